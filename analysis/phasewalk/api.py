@@ -1,0 +1,96 @@
+"""Phasewalk from Python.
+
+from phasewalk import api
+
+piece = api.read("loop.mid")
+for take in api.vary(piece, method="rotate", amount=0.5, seed=7).takes:
+    print(api.save(piece, take, "takes"), take.change)
+"""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from phasewalk.errors import PhasewalkError
+from phasewalk.formats.files import file_stem, write_new
+from phasewalk.formats.midi import MidiPiece, read_midi
+from phasewalk.formats.midi_writer import encode_clips, encode_take
+from phasewalk.music.clip import Clip, Metre, Note, Piece
+from phasewalk.music.take import Take
+from phasewalk.variation.job import Job, Result
+from phasewalk.variation.pipeline import run
+from phasewalk.variation.recipe import decode_recipe
+
+__all__ = [
+    "Clip",
+    "Metre",
+    "Note",
+    "PhasewalkError",
+    "Piece",
+    "Result",
+    "Take",
+    "read",
+    "save",
+    "vary",
+]
+
+Source = str | Path | Piece | Clip
+
+
+def read(source: Source) -> Piece:
+    """The piece in a file. A clip becomes a piece of one clip."""
+    if isinstance(source, Clip):
+        return Piece(source.name, (source,))
+    return source if isinstance(source, Piece) else read_midi(Path(source))
+
+
+def vary(
+    source: Source,
+    *,
+    clip: int | str | None = None,
+    partners: Sequence[Source] = (),
+    settings: Mapping[str, object] | None = None,
+    **values: object,
+) -> Result:
+    """Takes of a file, piece or clip.
+
+    `clip` picks one of a piece's clips, by name or by number from 1. `partners` are for a
+    chimaera. Parameters go as keywords or, for names with a dot, in `settings`.
+    """
+    return run(job_for(source, clip, partners, {**(settings or {}), **values}))
+
+
+def save(source: Source, take: Take, folder: str | Path) -> Path:
+    """Write a take of `source` as a new MIDI file in the folder, and return its path."""
+    piece = read(source)
+    if isinstance(piece, MidiPiece):
+        data = encode_take(piece, take)
+    else:
+        data = encode_clips([part.clip for part in take.parts], recipe=take.recipe)
+    stem = f"{file_stem(piece.name)}-{take.method}-{take.seed}-{decode_recipe(take.recipe).take}"
+    return write_new(Path(folder), stem, ".mid", data)
+
+
+def job_for(
+    source: Source, clip: int | str | None, partners: Sequence[Source], values: Mapping[str, object]
+) -> Job:
+    piece = read(source)
+    if not piece.clips:
+        raise PhasewalkError("The file has no notes. Export a track that has some.")
+    varied = range(len(piece.clips)) if clip is None else [clip_index(piece, clip)]
+    return Job(piece.clips, tuple(varied), tuple(read(p).clips for p in partners), values)
+
+
+def clip_index(piece: Piece, wanted: int | str) -> int:
+    """The index of the clip with this number (from 1) or name."""
+    text = str(wanted).strip()
+    numbers = [str(number) for number in range(1, len(piece.clips) + 1)]
+    if text in numbers:
+        return numbers.index(text)
+    matches = [n for n, clip in enumerate(piece.clips) if clip.name.casefold() == text.casefold()]
+    if len(matches) == 1:
+        return matches[0]
+    problem = "several clips are" if matches else "no clip is"
+    raise PhasewalkError(
+        f"In {piece.name}, {problem} called {text!r}. "
+        f"Give a number from 1 to {len(numbers)}, as `phasewalk clips` lists them."
+    )

@@ -1,0 +1,55 @@
+"""Finding sources on disk, and saving takes without overwriting anything."""
+
+from itertools import count
+from pathlib import Path
+
+from phasewalk.errors import PhasewalkError
+
+MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".smf")
+#: File names end at 255 bytes, and a character may take four.
+LONGEST_STEM = 50
+
+
+def midi_files(folder: Path) -> list[Path]:
+    """The MIDI files in and below a folder, less hidden ones such as macOS's `._` companions."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in MIDI_SUFFIXES
+        and path.is_file()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+
+
+def file_stem(name: str) -> str:
+    """A name that is one file's name on any system."""
+    safe = "".join("_" if c in '<>:"/\\|?*' or not c.isprintable() else c for c in name)
+    return safe[:LONGEST_STEM].strip(" .") or "clip"
+
+
+def write_new(folder: Path, stem: str, suffix: str, data: bytes) -> Path:
+    """Write a file under this name or, if it is taken, with a number added."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for number in count(1):
+            path = folder / f"{stem}{f' ({number})' if number > 1 else ''}{suffix}"
+            if _created(path, data):
+                break
+    except OSError as error:
+        raise PhasewalkError(
+            f"Cannot write in {folder} ({error.strerror}). Choose another folder with --out."
+        ) from None
+    return path
+
+
+def _created(path: Path, data: bytes) -> bool:
+    try:
+        path.touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    try:
+        path.write_bytes(data)
+    except BaseException:
+        path.unlink()
+        raise
+    return True

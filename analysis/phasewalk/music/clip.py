@@ -1,0 +1,59 @@
+"""Notes, clips and pieces. Times are in beats (quarter notes), as in Live."""
+
+from msgspec import Struct
+
+Span = tuple[float, float]
+
+
+class Note(Struct, frozen=True):
+    """A note with every field that Live stores."""
+
+    pitch: int
+    start: float
+    duration: float
+    velocity: float = 100.0
+    mute: bool = False
+    probability: float = 1.0
+    velocity_deviation: float = 0.0
+    release_velocity: float = 64.0
+
+    @property
+    def end(self) -> float:
+        return self.start + self.duration
+
+
+class Metre(Struct, frozen=True):
+    """A time signature, from the bar line at `start` onwards."""
+
+    numerator: int = 4
+    denominator: int = 4
+    start: float = 0.0
+
+
+class Clip(Struct, frozen=True):
+    """One instrument's notes. The `length` beats from `start` play; notes may lie outside them."""
+
+    notes: tuple[Note, ...]
+    length: float
+    start: float = 0.0
+    metres: tuple[Metre, ...] = (Metre(),)
+    name: str = ""
+    #: Known to play drums: it is on MIDI channel 10 or on a track with a Drum Rack.
+    percussion: bool = False
+    #: The pitch classes of Live's scale, if its scale mode is on.
+    host_scale: tuple[int, ...] = ()
+    #: Where the sustain pedal is down, in order.
+    pedal: tuple[Span, ...] = ()
+    #: Where the pitch wheel is off centre, in order.
+    bends: tuple[Span, ...] = ()
+
+    @property
+    def end(self) -> float:
+        return self.start + self.length
+
+
+class Piece(Struct, frozen=True):
+    """Clips that sound together. Each file format adds what else its file holds."""
+
+    name: str
+    clips: tuple[Clip, ...]

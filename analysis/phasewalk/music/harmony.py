@@ -1,0 +1,67 @@
+"""Pitch classes: which a clip uses, which are safe to add, and how much they clash."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from phasewalk.music.table import Floats, Ints, Mask, Table
+
+MAJOR = (0, 2, 4, 5, 7, 9, 11)
+#: One row for each of the twelve key signatures.
+SIGNATURES = np.array([[(pc - root) % 12 in MAJOR for pc in range(12)] for root in range(12)])
+#: Whether two pitch classes make a semitone, a tritone or a major seventh.
+CLASHES = np.array([[(a - b) % 12 in (1, 6, 11) for b in range(12)] for a in range(12)])
+#: Live's scale counts only if it holds this share of what the clip plays.
+HOST_SCALE_FIT = 0.95
+
+
+def class_shares(notes: Table) -> Floats:
+    """Each pitch class's share of the notes' total length. All zero for no notes."""
+    lengths = np.bincount(notes["pitch"] % 12, notes["end"] - notes["start"], minlength=12)
+    shares: Floats = lengths / max(lengths.sum(), 1)
+    return shares
+
+
+def classes_between(notes: Table, lines: Ints) -> Floats:
+    """How long each pitch class sounds between successive lines. Shape (len(lines) - 1, 12)."""
+    inside = np.minimum(notes["end"], lines[1:, None]) - np.maximum(
+        notes["start"], lines[:-1, None]
+    )
+    lengths: Floats = np.maximum(inside, 0) @ np.eye(12)[notes["pitch"] % 12]
+    return lengths
+
+
+def safe_classes(shares: Floats, host_scale: Sequence[int] = ()) -> Mask:
+    """The classes in use, and those that belong to every key that the music could be in.
+
+    A loop of two notes fits many keys, and the song around it may be in any of them.
+    """
+    used: Mask = shares > 0
+    scale = np.isin(np.arange(12), host_scale)
+    if shares[scale].sum() >= HOST_SCALE_FIT:
+        return used | scale
+    keys = SIGNATURES[(SIGNATURES | ~used).all(axis=1)]
+    return used | keys.all(axis=0) if len(keys) else used
+
+
+def under_pedal(notes: Table, pedal: Ints) -> Table:
+    """The notes as they sound: one released while the pedal is down rings until it lifts."""
+    if len(pedal) == 0:
+        return notes
+    press = np.searchsorted(pedal[:, 0], notes["end"], side="right") - 1
+    ringing = notes.copy()
+    ringing["end"] = np.maximum(notes["end"], np.where(press >= 0, pedal[press, 1], notes["end"]))
+    return ringing
+
+
+def clash_time(notes: Table, lines: Ints) -> Floats:
+    """For how many ticks pairs of notes clash between successive lines, summed over the pairs."""
+    if len(notes) == 0:
+        return np.zeros(len(lines) - 1)
+    times = np.concatenate([notes["start"], notes["end"]])
+    order = np.argsort(times, kind="stable")
+    struck = np.eye(12)[notes["pitch"] % 12]
+    sounding = np.cumsum(np.concatenate([struck, -struck])[order], axis=0)
+    pairs = ((sounding @ CLASHES) * sounding).sum(axis=1) / 2
+    so_far = np.concatenate([[0], np.cumsum(pairs[:-1] * np.diff(times[order]))])
+    return np.asarray(np.diff(np.interp(lines, times[order], so_far)))

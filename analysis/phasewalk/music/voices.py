@@ -1,0 +1,36 @@
+"""Voices within one clip: the tune, the notes that ground the harmony, and what lies between."""
+
+import numpy as np
+
+from phasewalk.music.events import run_starts
+from phasewalk.music.table import BEAT, Ints, Mask, Table
+
+#: A top note further than this below the highest note nearby belongs to the accompaniment.
+TUNE_REACH = 9
+NEARBY = 2 * BEAT
+
+
+def tops(notes: Table, groups: Ints, among: Mask) -> Ints:
+    """The index of the highest note of each group, among the chosen notes."""
+    chosen = np.flatnonzero(among)
+    order = chosen[np.lexsort((-notes["pitch"][chosen], groups[chosen]))]
+    return order[run_starts(groups[order])]
+
+
+def tune(notes: Table, events: Ints) -> Ints:
+    """The top voice of a keyboard texture. Unlike a skyline, it skips what fills its rests."""
+    top = tops(notes, events, np.ones(len(notes), dtype=bool))
+    starts, pitches = notes["start"][top, None], notes["pitch"][top, None]
+    higher_by = notes["pitch"] - pitches
+    covered = (higher_by > 0) & (notes["start"] < starts) & (notes["end"] > starts + BEAT // 6)
+    out_of_reach = (higher_by > TUNE_REACH) & (np.abs(notes["start"] - starts) <= NEARBY)
+    found: Ints = top[~(covered | out_of_reach).any(axis=1)]
+    return found
+
+
+def lowest_of(notes: Table, groups: Ints) -> Mask:
+    """The first strike of the lowest pitch in each group."""
+    order = np.lexsort((notes["start"], notes["pitch"], groups))
+    lowest = np.zeros(len(notes), dtype=bool)
+    lowest[order[run_starts(groups[order])]] = True
+    return lowest

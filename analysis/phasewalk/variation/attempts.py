@@ -1,0 +1,141 @@
+"""Making a take of a whole piece, passage by passage."""
+
+import zlib
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+
+from phasewalk.music.table import BEAT, Table, during, fingerprint, in_order, joined, shifted
+from phasewalk.variation.job import Job
+from phasewalk.variation.parameters import ROLE, SEED, TAKES, Settings
+from phasewalk.variation.passage import Passage, Stretch, stretches
+from phasewalk.variation.plans import plan_for
+from phasewalk.variation.ranking import best_draft
+from phasewalk.variation.reading import Palette, Reading, palette_of, read
+
+#: Tries beyond the takes asked for, since a try may find nothing new.
+SPARE_TRIES = 2
+
+
+@dataclass(frozen=True)
+class Study:
+    """A job with its clips read."""
+
+    settings: Settings
+    readings: tuple[Reading, ...]
+    varied: tuple[int, ...]
+    #: For each piece to cross with, its clips that play something.
+    partners: tuple[tuple[Reading, ...], ...]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """Every note of every clip, and the method that did most."""
+
+    tables: list[Table]
+    method: str
+
+
+@dataclass
+class Place:
+    """One passage of one clip, and what the takes so far have made of it."""
+
+    clip: int
+    stretch: Stretch
+    palette: Palette
+    partners: tuple[Reading, ...]
+    drafts: list[Table] = field(default_factory=list)
+    #: As last built. If nothing round it differs it serves again, with all that it has worked out.
+    passage: Passage | None = None
+
+
+def study_of(job: Job, settings: Settings) -> Study:
+    readings = tuple(
+        read(clip, settings[ROLE] if index in job.varied else ROLE.default)
+        for index, clip in enumerate(job.clips)
+    )
+    parents = count(1)
+    pieces = [[read(clip, parent=next(parents)) for clip in piece] for piece in job.partners]
+    partners = tuple(tuple(clip for clip in piece if len(clip.heard)) for piece in pieces)
+    return Study(settings, readings, job.varied, partners)
+
+
+def attempts(study: Study, method: str) -> list[Attempt]:
+    """As many as asked for that differ from the source and from each other, or fewer."""
+    places = []
+    for index in study.varied:
+        reading = study.readings[index]
+        if len(reading.free):
+            palette = palette_of(reading, study.readings, study.settings)
+            partners = tuple(_likest(reading, piece) for piece in study.partners if piece)
+            places += [Place(index, stretch, palette, partners) for stretch in stretches(reading)]
+    made: list[Attempt] = []
+    seen = {tuple(fingerprint(reading.table) for reading in study.readings)}
+    for number in range(study.settings[TAKES] + SPARE_TRIES):
+        attempt = _attempt(study, method, number, places)
+        if (identity := tuple(map(fingerprint, attempt.tables))) not in seen:
+            seen.add(identity)
+            made.append(attempt)
+        if len(made) == study.settings[TAKES]:
+            break
+    return made
+
+
+def _likest(reading: Reading, others: tuple[Reading, ...]) -> Reading:
+    def distance(other: Reading) -> tuple[bool, float]:
+        apart = abs(other.heard["pitch"].mean() - reading.heard["pitch"].mean())
+        mixed = (other.role == "drums") != (reading.role == "drums")
+        return mixed, float(apart) + 6 * (other.role != reading.role)
+
+    return min(others, key=distance)
+
+
+def _attempt(study: Study, method: str, number: int, places: list[Place]) -> Attempt:
+    """Vary the passages in turn, each against the piece as it stands by then."""
+    heard = [reading.heard for reading in study.readings]
+    work: Counter[str] = Counter()
+    for place in places:
+        reading, notes = study.readings[place.clip], place.stretch.notes
+        rest = heard[place.clip]
+        rest = rest[reading.changed(rest) | ~np.isin(rest["origin"], notes["origin"])]
+        heard[place.clip] = rest
+        place.passage = _passage(study, place, heard)
+        # A passage that comes round again draws the same luck, and so changes alike.
+        content = zlib.crc32(fingerprint(shifted(notes, -place.stretch.start)))
+        rng = np.random.default_rng([study.settings[SEED], number, content])
+        pick = best_draft(place.passage, plan_for(method, reading.role, number), place.drafts, rng)
+        if pick:
+            notes = pick.profile.notes
+            place.drafts.append(notes)
+            work[pick.method.name] += int(reading.changed(notes).sum()) + 1
+        heard[place.clip] = joined([rest, notes])
+    tables = [in_order(joined([h, r.unheard])) for h, r in zip(heard, study.readings, strict=True)]
+    return Attempt(tables, max(work, key=lambda name: work[name], default=method))
+
+
+def _passage(study: Study, place: Place, heard: list[Table]) -> Passage:
+    reading, stretch = study.readings[place.clip], place.stretch
+    first = min(stretch.start, int(stretch.notes["start"][0])) - BEAT // 2
+    last = max(stretch.end, int(reading.ringing(stretch.notes)["end"].max()))
+    around = in_order(during(joined([heard[place.clip], reading.unheard]), first, last))
+    pitched = [
+        during(part.ringing(notes), first, last)
+        for part, notes in zip(study.readings, heard, strict=True)
+        if "drums" not in (part.role, reading.role)
+    ]
+    backdrop, old = in_order(joined([around[:0], *pitched])), place.passage
+    if old and np.array_equal(old.around, around) and np.array_equal(old.backdrop, backdrop):
+        return old
+    return Passage(
+        reading,
+        place.palette,
+        study.settings,
+        place.partners,
+        stretch.notes,
+        stretch.start,
+        stretch.end,
+        around,
+        backdrop,
+    )

@@ -1,0 +1,135 @@
+"""What every take keeps, enforced on a draft whatever method made it."""
+
+import numpy as np
+
+from phasewalk.music.events import TOGETHER
+from phasewalk.music.harmony import clash_time
+from phasewalk.music.table import BEAT, Floats, Mask, Table, in_order, joined
+from phasewalk.variation.passage import Passage
+
+#: A note is dropped rather than cut shorter than this.
+SHORTEST = BEAT // 16
+
+
+def guarded(passage: Passage, draft: Table, *, own_harmony: bool) -> Table | None:
+    """The draft made valid, in order, or None if nothing of it can be used.
+
+    A draft that brings its `own_harmony` may clash within itself as it likes.
+    """
+    draft = valid(passage, draft)
+    alone = len(passage.backdrop) == 0
+    if passage.role == "drums" or (alone and (own_harmony or not passage.derive(_polyphonic))):
+        return draft if len(draft) else None
+    allowed = passage.derive(_source_clashes)
+    for _ in range(3):
+        clashes = _clashes(passage, draft)
+        if clashes.sum() <= allowed.sum():
+            return draft if len(draft) else None
+        # A clash may come from a note that rings on from the cell before.
+        worse = clashes > allowed
+        touched = np.isin(
+            np.arange(len(worse)), passage.cell_of(draft[passage.reading.changed(draft)])
+        )
+        worse |= np.roll(worse & ~touched, -1)
+        draft = restored(passage, draft, worse)
+    return None
+
+
+def restored(passage: Passage, draft: Table, cells: Mask) -> Table:
+    """The draft with the source back in the given cells."""
+    cell = passage.cell_of(draft)
+    kept, cell = draft[~cells[cell]], cell[~cells[cell]]
+    # A note that the draft lengthened or added stops where the source comes back.
+    entries = passage.onsets[np.searchsorted(passage.lines, passage.cell_lines)]
+    returns = np.append(np.where(cells, entries, np.iinfo(np.int64).max), np.iinfo(np.int64).max)
+    limit = np.minimum.accumulate(returns[::-1])[::-1][cell + 1]
+    models = passage.reading.table.take(np.where(kept["parent"] == 0, kept["origin"], 0))
+    as_before = (kept["parent"] == 0) & (kept["end"] <= models["end"]) & (models["start"] < limit)
+    kept["end"] = np.where(as_before, kept["end"], np.minimum(kept["end"], limit))
+    return valid(passage, joined([kept, passage.notes[cells[passage.cell_of(passage.notes)]]]))
+
+
+def valid(passage: Passage, draft: Table) -> Table:
+    """Keep changed notes inside the passage, and off other notes of their pitch."""
+    reading, draft = passage.reading, draft.copy()
+    changed = reading.changed(draft)
+    models = reading.table.take(np.where(draft["parent"] == 0, draft["origin"], 0))
+    in_place = (draft["parent"] == 0) & (draft["start"] == models["start"])
+    early = max(reading.start, passage.start - passage.grid.step // 2)
+    draft["start"] = np.where(in_place, draft["start"], np.maximum(draft["start"], early))
+    limit = np.where(in_place, np.maximum(models["end"], passage.end), passage.end)
+    draft["end"] = np.minimum(draft["end"], limit)
+    least = np.minimum(models["end"] - models["start"], SHORTEST)
+    draft = draft[~changed | (draft["end"] - draft["start"] >= least)]
+    while _settle_overlaps(passage, draft):
+        draft = draft[draft["end"] > draft["start"]]
+    return in_order(draft)
+
+
+def _settle_overlaps(passage: Passage, draft: Table) -> bool:
+    """Mend the new overlaps of one pitch in place, and say if there were any.
+
+    A note that only changed pitch gets its pitch back. Any other is cut short, or cut to nothing.
+    """
+    notes = joined([draft, passage.around])
+    order = np.lexsort((notes["start"], notes["pitch"]))
+    # Lay the pitches end to end in time, to find overlaps on all of them at once.
+    offset = notes["pitch"][order] << 40
+    reach = np.maximum.accumulate(notes["end"][order] + offset)
+    late = np.flatnonzero(notes["start"][order[1:]] + offset[1:] < reach[:-1]) + 1
+    if len(late) == 0:
+        return False
+    changed = np.append(passage.reading.changed(draft), np.zeros(len(passage.around), dtype=bool))
+    mended: set[int] = set()
+    for place in late.tolist():
+        second = int(order[place])
+        same_pitch = order[np.searchsorted(offset, offset[place]) : place]
+        for first in same_pitch[notes["end"][same_pitch] > notes["start"][second]].tolist():
+            if (changed[first] or changed[second]) and not mended & {first, second}:
+                if changed[first] and _cut_short(passage, draft, first, notes["start"][second]):
+                    mended.add(first)
+                else:
+                    loser = second if changed[second] else first
+                    _withdraw(passage, draft, loser)
+                    mended.add(loser)
+    return bool(mended)
+
+
+def _cut_short(passage: Passage, draft: Table, index: int, end: int) -> bool:
+    start, _, old_end, *_ = draft[index].tolist()
+    # A new pitch is not worth a new rhythm, beyond the sliver by which legato notes overlap.
+    if end - start < SHORTEST or (
+        _only_repitched(passage, draft, index) and old_end - end > TOGETHER
+    ):
+        return False
+    draft["end"][index] = end
+    return True
+
+
+def _withdraw(passage: Passage, draft: Table, index: int) -> None:
+    if _only_repitched(passage, draft, index):
+        draft["pitch"][index] = passage.reading.table["pitch"][draft["origin"][index]]
+    else:
+        draft["end"][index] = draft["start"][index]
+
+
+def _only_repitched(passage: Passage, draft: Table, index: int) -> bool:
+    start, pitch, _, _, parent, origin = draft[index].tolist()
+    model = passage.reading.table[origin if parent == 0 else 0]
+    return bool(parent == 0 and start == model["start"] and pitch != model["pitch"])
+
+
+def _polyphonic(passage: Passage) -> bool:
+    ringing = passage.reading.ringing(passage.notes)
+    held = np.maximum.accumulate(ringing["end"])[:-1] - ringing["start"][1:]
+    return bool((held > TOGETHER).any())
+
+
+def _source_clashes(passage: Passage) -> Floats:
+    return _clashes(passage, passage.notes)
+
+
+def _clashes(passage: Passage, notes: Table) -> Floats:
+    heard = joined([passage.reading.ringing(notes), passage.backdrop])
+    edges = np.concatenate([[passage.start - BEAT], passage.cell_lines[1:], [1 << 40]])
+    return clash_time(heard, edges)

@@ -1,0 +1,33 @@
+"""What goes into the pipeline, and what comes out."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from phasewalk.music.clip import Clip
+from phasewalk.music.roles import Role
+from phasewalk.music.take import Take
+
+
+class Job(Struct, frozen=True):
+    #: Clips that sound together.
+    clips: tuple[Clip, ...]
+    #: The indexes of those to vary. The rest are only listened to.
+    varied: tuple[int, ...]
+    #: Pieces to cross them with. Each clip is crossed with the likest clip of each.
+    partners: tuple[tuple[Clip, ...], ...]
+    #: Parameter values by name, as numbers or text. Those left out take their defaults.
+    values: Mapping[str, object]
+
+    @property
+    def partner_clips(self) -> tuple[Clip, ...]:
+        """In the order in which a note's `parent` counts them, from 1."""
+        return tuple(clip for piece in self.partners for clip in piece)
+
+
+class Result(Struct, frozen=True):
+    takes: tuple[Take, ...]
+    #: What each clip was taken to be.
+    roles: tuple[Role, ...]
+    #: Sentences for the user: why there are fewer takes, or what was done instead.
+    remarks: tuple[str, ...]

@@ -1,0 +1,8 @@
+"""The methods. Each is one file, listed here."""
+
+from phasewalk.variation.methods.chimaera import CHIMAERA
+from phasewalk.variation.methods.rotate import ROTATE
+from phasewalk.variation.methods.smooth import SMOOTH
+from phasewalk.variation.methods.walk import WALK
+
+METHODS = {method.name: method for method in (WALK, ROTATE, SMOOTH, CHIMAERA)}

@@ -1,0 +1,166 @@
+"""Rotate: turn a series in its lag space, which keeps its shape and changes its values."""
+
+import numpy as np
+
+from phasewalk.dynamics.rotation import tilt
+from phasewalk.music.roles import ROLES
+from phasewalk.music.table import Floats, Table, joined, shifted
+from phasewalk.variation.drums import kit_of
+from phasewalk.variation.lines import Line, reshaped
+from phasewalk.variation.method import PITCHED, TUNEFUL, Method, Move
+from phasewalk.variation.parameters import Choice, Integer
+from phasewalk.variation.passage import Passage
+from phasewalk.variation.rhythm import anchors, fitted_onsets, retimed, slots_of
+from phasewalk.variation.voicing import heights, revoiced
+
+WHAT = Choice(
+    "rotate.what",
+    "any",
+    "What turns. With any, it is pitch or rhythm, as suits the clip.",
+    ("any", "pitch", "rhythm", "length", "velocity"),
+)
+LONGEST_LAG = Integer(
+    "rotate.lag", 4, "How many notes back a note may borrow its shape from.", 1, 16
+)
+
+
+def turned(passage: Passage, series: Floats, strength: float, rng: np.random.Generator) -> Floats:
+    """At full strength a quarter turn, which leaves nothing of the present."""
+    lag = int(rng.integers(1, passage.settings[LONGEST_LAG] + 1))
+    return tilt(series, strength * np.pi / 2, lag=lag, towards=rng.normal(size=2))
+
+
+def turn_pitches(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+    if passage.settings[WHAT] not in ("any", "pitch"):
+        return []
+
+    def shape(line: Line) -> Floats:
+        # About each bar's own centre, so that the arc of the phrase survives.
+        detail = line.pitches - line.centres
+        return line.centres + np.array([turned(passage, detail, s, rng) for s in strengths])
+
+    return reshaped(passage, len(strengths), shape)
+
+
+def turn_voicings(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+    if passage.settings[WHAT] not in ("any", "pitch"):
+        return []
+    series = passage.derive(heights)
+    # Chords of one height have no shape to turn, so the whole series is lifted or lowered too.
+    return [
+        revoiced(passage, turned(passage, series, s, rng) + 4 * s * rng.normal(size=len(series)))
+        for s in strengths
+    ]
+
+
+def turn_rhythm(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+    if passage.settings[WHAT] not in ("any", "rhythm"):
+        return []
+    return _with_turned_rhythm(passage, [passage.notes] * len(strengths), strengths, rng)
+
+
+def turn_both(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+    if passage.settings[WHAT] != "any":
+        return []
+    return _with_turned_rhythm(passage, turn_pitches(passage, 0.8 * strengths, rng), strengths, rng)
+
+
+def turn_lanes(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+    """Start some pads' patterns from another place in each bar, over the same backbone."""
+    kit, slots, notes = passage.derive(kit_of), passage.derive(slots_of), passage.notes
+    if passage.settings[WHAT] not in ("any", "rhythm") or len(slots.lines) == 0:
+        return []
+    slot = np.minimum(np.searchsorted(slots.lines, kit.line), len(slots.lines) - 1)
+    loose = ~kit.backbone & (slots.lines[slot] == kit.line)
+    slot_bar = passage.bars.index(slots.lines)
+    first, count = np.searchsorted(slot_bar, slot_bar[slot]), np.bincount(slot_bar)[slot_bar[slot]]
+    taken = kit.line[~loose] * 128 + notes["pitch"][~loose]
+    drafts = []
+    for strength in strengths:
+        luck = rng.random(len(kit.pads))
+        turns = rng.choice([-4, -3, -2, -1, 1, 2, 3, 4], len(luck)) * (
+            luck <= max(strength, luck.min())
+        )
+        landing = first + (slot - first + turns[kit.lane]) % count
+        arrivals = slots.lines[landing] * 128 + notes["pitch"]
+        # A hit that lands where its pad already plays leaves that note as it was.
+        stays = ~loose | np.isin(kit.line * 128 + notes["pitch"], arrivals[loose])
+        moves = (
+            loose & ~np.isin(arrivals, kit.line * 128 + notes["pitch"]) & ~np.isin(arrivals, taken)
+        )
+        moved = shifted(notes[moves], (slots.times[landing] - notes["start"])[moves])
+        drafts.append(joined([notes[stays], moved]))
+    return drafts
+
+
+def turn_lengths(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+    """Turn the articulation: the share of its gap for which each event sounds."""
+    if passage.settings[WHAT] != "length":
+        return []
+    notes, event = passage.notes, passage.event
+    gaps = np.maximum(np.diff(passage.onsets, append=passage.end), 1)
+    lengths = notes["end"] - notes["start"]
+    held = np.minimum(np.bincount(event, lengths) / np.bincount(event) / gaps, 1)
+    drafts = []
+    for strength in strengths:
+        # Even articulation has no shape of its own, so it borrows the rhythm's.
+        shape = (
+            np.log(held) + 0.5 * np.log(gaps) + 0.3 * (passage.bars.beat_phase(passage.lines) == 0)
+        )
+        factor = np.minimum(np.exp(turned(passage, shape, strength, rng) - shape), 1 / held)
+        draft = notes.copy()
+        draft["end"] = notes["start"] + np.ceil(lengths * np.maximum(factor, 0.25)[event])
+        drafts.append(draft)
+    return drafts
+
+
+def turn_velocities(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+    if passage.settings[WHAT] != "velocity":
+        return []
+    notes, event = passage.notes, passage.event
+    levels = np.bincount(event, notes["velocity"]) / np.bincount(event)
+    # Even velocities have no shape of their own, so they borrow the metre's.
+    shape = levels + 12 * (passage.bars.beat_phase(passage.lines) == 0)
+    drafts = []
+    for strength in strengths:
+        draft = notes.copy()
+        louder = np.round(turned(passage, shape, strength, rng) - shape)[event]
+        draft["velocity"] = np.where(
+            louder, np.clip(notes["velocity"] + louder, 1, 127), notes["velocity"]
+        )
+        drafts.append(draft)
+    return drafts
+
+
+def _with_turned_rhythm(
+    passage: Passage, drafts: list[Table], strengths: Floats, rng: np.random.Generator
+) -> list[Table]:
+    """Turn the logarithms of the gaps, which stay positive, and stretch them between anchors."""
+    gaps = np.log(np.maximum(passage.gaps, passage.grid.step))
+    if np.ptp(gaps) == 0:
+        return []
+    lines = np.append(passage.lines, passage.lines[-1] + max(passage.gaps[-1], 1))
+    pins = np.flatnonzero(np.concatenate([[True], passage.derive(anchors)[1:], [True]]))
+    wanted = []
+    for strength in strengths:
+        elapsed = np.concatenate([[0], np.cumsum(np.exp(turned(passage, gaps, strength, rng)))])
+        wanted.append(np.interp(elapsed[:-1], elapsed[pins], lines[pins]))
+    onsets = fitted_onsets(passage, np.array(wanted))
+    return [retimed(passage, draft, row) for draft, row in zip(drafts, onsets, strict=True)]
+
+
+ROTATE = Method(
+    "rotate",
+    "Relatives of the same shape, in pitch, rhythm, length or velocity",
+    "how much changes",
+    (
+        Move(turn_pitches, TUNEFUL),
+        Move(turn_voicings, ("chords",)),
+        Move(turn_both, PITCHED),
+        Move(turn_rhythm, PITCHED),
+        Move(turn_lanes, ("drums",)),
+        Move(turn_lengths, ROLES),
+        Move(turn_velocities, ROLES),
+    ),
+    (WHAT, LONGEST_LAG),
+)

@@ -1,0 +1,176 @@
+"""Walk: follow the clip, and now and then carry on from another place where it was alike.
+
+Averaging the neighbours, as the thesis does, sends a short loop into a cycle. This samples one.
+"""
+
+import numpy as np
+
+from phasewalk.dynamics.embedding import embed
+from phasewalk.music.table import Floats, Ints, Table
+from phasewalk.variation.drums import kit_of, pattern_of, with_beats_from, with_hits_changed
+from phasewalk.variation.figures import (
+    Figure,
+    embellished,
+    passing_note,
+    push,
+    restrike,
+    spread,
+    tie,
+)
+from phasewalk.variation.lines import Line, lines_of, reshaped
+from phasewalk.variation.method import PITCHED, TUNEFUL, Method, Move
+from phasewalk.variation.parameters import Integer, Number
+from phasewalk.variation.passage import Passage
+from phasewalk.variation.sieve import note_sieves
+
+NEIGHBOURS = Integer(
+    "walk.neighbours", 6, "Among how many similar places the walk picks its next move.", 1, 32
+)
+GRAVITY = Number(
+    "walk.gravity", 0.35, "How firmly a borrowed move is pulled to the pitch it had.", 0, 1
+)
+#: The chance, at each note away from home, of choosing again.
+RESTLESSNESS = 0.35
+
+LINE_FIGURES: dict[Figure, float] = {passing_note: 4, push: 3, restrike: 1.5, tie: 1.5}
+CHORD_FIGURES: tuple[dict[Figure, float], ...] = (
+    {restrike: 4, push: 1, tie: 1},
+    {spread: 4, push: 1},
+    {passing_note: 4, restrike: 1},
+    {restrike: 2, spread: 1, passing_note: 2, push: 2, tie: 1},
+)
+
+
+def walk_pitches(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+    sieves, gravity = passage.derive(note_sieves), passage.settings[GRAVITY]
+
+    def shape(line: Line) -> Floats:
+        heads = _read_heads(passage.derive(_detours)[id(line)], strengths, rng)
+        moves = (line.pitches - np.roll(line.pitches, 1))[heads]
+        pulled = (1 - gravity) * moves + gravity * line.pitches[heads]
+        path = np.tile(line.pitches, (len(strengths), 1))
+        for n in range(1, len(line)):
+            if line.model[n] < n:
+                path[:, n] = path[:, line.model[n]]
+            else:
+                path[:, n] = sieves.fit(
+                    line.index[n], (1 - gravity) * path[:, n - 1] + pulled[:, n]
+                )
+        return path
+
+    return reshaped(passage, len(strengths), shape)
+
+
+def walk_figures(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+    return [
+        embellished(passage, passage.notes, strength, _figures(passage, rng), rng)
+        for strength in strengths
+    ]
+
+
+def walk_both(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+    return [
+        embellished(passage, draft, 0.4 * strength, _figures(passage, rng), rng)
+        for draft, strength in zip(
+            walk_pitches(passage, 0.8 * strengths, rng), strengths, strict=True
+        )
+    ]
+
+
+def walk_beats(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+    """Replace beats by other beats that the groove reaches from much the same place."""
+    pattern, beats = pattern_of(passage), passage.derive(kit_of).beats
+    count = len(beats)
+    states = np.hstack([np.roll(pattern, 1, axis=0).reshape(count, -1), pattern.reshape(count, -1)])
+    struck = (pattern > 0).reshape(count, -1).astype(np.float64)
+    place = passage.bars.phase(beats) // passage.bars.pulses[passage.bars.index(beats)]
+    distance = _distances(states) + 0.5 * (place[:, None] % 2 != place % 2)
+    distance[(_distances(struck) < 0.5) | ~struck.any(axis=1)] = np.inf
+    nearest = np.argsort(distance, axis=1, kind="stable")[:, :4]
+    known = np.isfinite(distance).sum(axis=1).clip(max=4)
+    if not known.any():
+        return []
+    drafts, beat = [], np.arange(count)
+    for strength in strengths:
+        replaced = (rng.permutation(count) < np.ceil(strength * count)) & (known > 0)
+        donors = nearest[beat, (rng.random(count) * known).astype(np.int64)]
+        drafts.append(with_beats_from(passage, np.where(replaced, donors, beat)))
+    return drafts
+
+
+def walk_hits(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+    return [with_hits_changed(passage, 0.4 * s, 0.25 * s, 0.3 * s, rng) for s in strengths]
+
+
+def _figures(passage: Passage, rng: np.random.Generator) -> dict[Figure, float]:
+    if passage.role in ("chords", "piano"):
+        return CHORD_FIGURES[rng.integers(len(CHORD_FIGURES))]
+    return LINE_FIGURES
+
+
+def _distances(states: Floats) -> Floats:
+    squares = (states**2).sum(axis=1)
+    # Rounded, so that equal states tie exactly and not by the accidents of summation.
+    squared: Floats = np.abs(squares[:, None] + squares - 2 * states @ states.T).round(9)
+    return np.sqrt(squared)
+
+
+def _detours(passage: Passage) -> dict[int, list[list[int]]]:
+    """For each line and note, the notes to carry on from instead, as often as they are likely."""
+    return {id(line): _line_detours(passage, line) for line in passage.derive(lines_of)}
+
+
+def _line_detours(passage: Passage, line: Line) -> list[list[int]]:
+    bars = passage.bars
+    bar = bars.index(line.times)
+    turns = [
+        bars.phase(line.times) / np.diff(bars.lines)[bar],
+        bars.beat_phase(line.times) / bars.pulses[bar],
+    ]
+    states = np.column_stack(
+        [
+            embed(np.roll(line.pitches, 1), dimension=3) / max(line.pitches.std(), 1),
+            *(0.5 * wave(2 * np.pi * turn) for turn in turns for wave in (np.sin, np.cos)),
+            0.7 * embed(np.log2(np.maximum(line.gaps, passage.grid.step / 2)), dimension=2),
+        ]
+    )
+    moves = line.pitches - np.roll(line.pitches, 1)
+    distance = np.where(moves[:, None] == moves, np.inf, _distances(states))
+    nearest = np.argsort(distance, axis=1, kind="stable")[:, : passage.settings[NEIGHBOURS]]
+    odds = np.cumsum((np.take_along_axis(distance, nearest, axis=1) + 0.3) ** -3, axis=1)
+    quantiles = odds[:, -1:, None] * (np.arange(32)[:, None] + 0.5) / 32
+    picks = np.take_along_axis(nearest, (odds[:, None, :] < quantiles).sum(axis=2), axis=1)
+    return list(np.where(odds[:, -1:] > 0, picks, np.arange(len(line))[:, None]).tolist())
+
+
+def _read_heads(detours: list[list[int]], strengths: Floats, rng: np.random.Generator) -> Ints:
+    """For each strength and note, the source note whose move it makes."""
+    count, heads = len(detours), []
+    for strength, luck in zip(
+        strengths, rng.random((len(strengths), count, 3)).tolist(), strict=True
+    ):
+        head, row = 0, [0]
+        for n in range(1, count):
+            choose, home, where = luck[n]
+            head = (head + 1) % count
+            if choose < (strength / 2 if head == n else RESTLESSNESS):
+                going_home = head != n and home > strength
+                head = n if going_home else detours[head][int(where * len(detours[head]))]
+            row.append(head)
+        heads.append(row)
+    return np.array(heads)
+
+
+WALK = Method(
+    "walk",
+    "New paths through the clip's own moves",
+    "how much changes",
+    (
+        Move(walk_pitches, TUNEFUL),
+        Move(walk_both, TUNEFUL),
+        Move(walk_figures, PITCHED),
+        Move(walk_beats, ("drums",)),
+        Move(walk_hits, ("drums",)),
+    ),
+    (NEIGHBOURS, GRAVITY),
+)

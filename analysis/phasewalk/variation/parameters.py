@@ -1,0 +1,139 @@
+"""Parameters, each declared once. Validation, help, the device and the docs follow from this."""
+
+import difflib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, cast
+
+from phasewalk.errors import PhasewalkError
+
+T = TypeVar("T")
+Value = str | int | float | bool | None
+
+
+@dataclass(frozen=True)
+class Parameter(ABC, Generic[T]):
+    name: str
+    default: T
+    #: One sentence for musicians.
+    help: str
+
+    @property
+    @abstractmethod
+    def allowed(self) -> str:
+        """The legal values, in words."""
+
+    @abstractmethod
+    def convert(self, text: str) -> T:
+        """The value that the text names. Raises ValueError if there is none."""
+
+    def parse(self, value: object) -> T:
+        try:
+            return self.convert(str(value).strip())
+        except (ValueError, OverflowError):
+            raise PhasewalkError(
+                f"{self.name} cannot be {str(value)[:60]!r}. Use {self.allowed}."
+            ) from None
+
+
+@dataclass(frozen=True)
+class Number(Parameter[float]):
+    low: float
+    high: float
+
+    @property
+    def allowed(self) -> str:
+        return f"a number from {self.low:g} to {self.high:g}"
+
+    def convert(self, text: str) -> float:
+        if not self.low <= float(text) <= self.high:
+            raise ValueError(text)
+        # Thousandths are all that a device sends, and every way in must agree.
+        return round(float(text), 3) + 0.0
+
+
+@dataclass(frozen=True)
+class Integer(Parameter[int]):
+    low: int
+    high: int
+
+    @property
+    def allowed(self) -> str:
+        return f"a whole number from {self.low} to {self.high}"
+
+    def convert(self, text: str) -> int:
+        number = float(text)
+        if not (self.low <= number <= self.high and number.is_integer()):
+            raise ValueError(text)
+        return int(number)
+
+
+@dataclass(frozen=True)
+class Choice(Parameter[str]):
+    choices: tuple[str, ...]
+
+    @property
+    def allowed(self) -> str:
+        return f"{', '.join(self.choices[:-1])} or {self.choices[-1]}"
+
+    def convert(self, text: str) -> str:
+        return self.choices[self.choices.index(text.lower())]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A checked value for every parameter."""
+
+    values: Mapping[str, Value]
+
+    def __getitem__(self, parameter: Parameter[T]) -> T:
+        return cast(T, self.values[parameter.name])
+
+
+def checked(parameters: Iterable[Parameter[Any]], given: Mapping[str, object]) -> Settings:
+    """The defaults, overridden by what is given. Values may be text; None is not given."""
+    declared = {parameter.name: parameter for parameter in parameters}
+    values = {name: cast(Value, parameter.default) for name, parameter in declared.items()}
+    for name, value in given.items():
+        if name not in declared:
+            close = difflib.get_close_matches(name, declared, n=1)
+            fix = f"Did you mean {close[0]}?" if close else "Run `phasewalk parameters` for a list."
+            raise PhasewalkError(f"There is no parameter called {name[:60]!r}. {fix}")
+        if value is not None:
+            values[name] = cast(Value, declared[name].parse(value))
+    return Settings(values)
+
+
+def assignments(lines: Iterable[str]) -> dict[str, str]:
+    """Read KEY=VALUE lines."""
+    pairs = {}
+    for line in lines:
+        name, equals, value = line.partition("=")
+        if not equals:
+            raise PhasewalkError(f"{line[:60]!r} sets nothing. Write it as KEY=VALUE.")
+        pairs[name.strip()] = value
+    return pairs
+
+
+AMOUNT = Number("amount", 0.4, "How far the takes stray. At 0 you get the source back.", 0, 1)
+TAKES = Integer("takes", 4, "How many different takes to make.", 1, 16)
+# Below 2^24 a whole number survives as one of Max's 32-bit floats.
+SEED = Integer("seed", 0, "The same seed gives the same takes. Drawn if not given.", 0, 2**24 - 1)
+ROLE = Choice(
+    "role",
+    "auto",
+    "What the clip is. Set it if the clip was taken for something else.",
+    ("auto", "melody", "bass", "chords", "piano", "drums"),
+)
+DRAFTS = Integer(
+    "drafts", 12, "How many drafts compete for each take. More is choosier and slower.", 1, 128
+)
+REACH = Integer(
+    "reach", 3, "How many semitones a take may go past the clip's highest or lowest note.", 0, 24
+)
+HARMONY_PULL = Number(
+    "harmony_pull", 0.5, "How strongly new notes are drawn to the main notes of their bar.", 0, 4
+)
+
+COMMON = (AMOUNT, TAKES, SEED, ROLE, DRAFTS, REACH, HARMONY_PULL)

@@ -1,0 +1,115 @@
+"""What the engine makes of a clip, worked out once for each job."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+
+from phasewalk.music.bars import bars_of
+from phasewalk.music.clip import Clip
+from phasewalk.music.events import event_onsets
+from phasewalk.music.grid import Grid, find_grid
+from phasewalk.music.harmony import class_shares, safe_classes, under_pedal
+from phasewalk.music.roles import Role, Verdict, detect_role, keyswitches
+from phasewalk.music.table import (
+    Floats,
+    Ints,
+    Mask,
+    Table,
+    columns,
+    joined,
+    playing,
+    spans_in_ticks,
+    table_of,
+    ticks,
+)
+from phasewalk.variation.parameters import REACH, ROLE, Settings
+
+
+@dataclass(frozen=True)
+class Reading:
+    role: Role
+    #: The clip may be drums after all.
+    in_doubt: bool
+    grid: Grid
+    #: The stretch that plays, in ticks.
+    start: int
+    end: int
+    #: Every note, in the clip's own order, so that `origin` indexes it.
+    table: Table
+    #: The notes that may change, in order.
+    free: Table
+    #: Notes that are heard but may not change.
+    fixed: Table
+    #: Muted notes, keyswitches and notes outside the loop.
+    unheard: Table
+    pedal: Ints
+    host_scale: tuple[int, ...]
+
+    @property
+    def heard(self) -> Table:
+        return joined([self.free, self.fixed])
+
+    def ringing(self, notes: Table) -> Table:
+        return under_pedal(notes, self.pedal)
+
+    def changed(self, notes: Table) -> Mask:
+        """Which of a draft's notes differ from the source note that they came from."""
+        own = (notes["parent"] == 0) & (notes["origin"] >= 0)
+        models = self.table.take(notes["origin"] * own)
+        return np.asarray(~(own & (columns(models) == columns(notes)).all(axis=1)))
+
+
+@dataclass(frozen=True)
+class Palette:
+    """The pitches that a clip's new notes may have."""
+
+    #: For each MIDI pitch.
+    allowed: Mask
+    #: Each pitch class's share of the whole piece.
+    shares: Floats
+
+
+def read(clip: Clip, role: str = ROLE.default, parent: int = 0) -> Reading:
+    verdict = detect_role(clip) if role == ROLE.default else Verdict(cast(Role, role))
+    table, heard = table_of(clip, parent), playing(clip)
+    heard["parent"] = parent
+    if verdict.role != "drums":
+        heard = heard[~keyswitches(heard)]
+    bent = _overlapping(heard, spans_in_ticks(clip.bends))
+    return Reading(
+        verdict.role,
+        verdict.in_doubt,
+        find_grid(event_onsets(heard), bars_of(clip)),
+        ticks(clip.start),
+        ticks(clip.end),
+        table,
+        heard[~bent],
+        heard[bent],
+        np.delete(table, heard["origin"]),
+        spans_in_ticks(clip.pedal),
+        clip.host_scale,
+    )
+
+
+def palette_of(reading: Reading, piece: Sequence[Reading], settings: Settings) -> Palette:
+    """The clip's key within its register; only its own pitches if they are, or may be, pads."""
+    pitches, own = np.arange(128), reading.heard["pitch"]
+    pitched = [part.heard for part in piece if part.role != "drums"]
+    shares = class_shares(joined(pitched or [reading.heard]))
+    if reading.role == "drums" or reading.in_doubt:
+        return Palette(np.isin(pitches, own), shares)
+    # Another part's stray notes do not widen this part's key.
+    key = safe_classes(shares, reading.host_scale)
+    key &= safe_classes(class_shares(reading.heard), reading.host_scale) | (shares >= 0.04)
+    key[own % 12] = True
+    reach = settings[REACH]
+    allowed = key[pitches % 12] & (pitches >= own.min() - reach) & (pitches <= own.max() + reach)
+    return Palette(allowed, shares)
+
+
+def _overlapping(notes: Table, spans: Ints) -> Mask:
+    return np.searchsorted(spans[:, 0], notes["end"]) > np.searchsorted(
+        spans[:, 1], notes["start"], side="right"
+    )

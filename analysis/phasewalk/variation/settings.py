@@ -1,0 +1,25 @@
+"""Every parameter in one list, and the way from what a user gives to checked settings."""
+
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+from phasewalk.variation.methods import METHODS
+from phasewalk.variation.parameters import COMMON, SEED, Choice, Parameter, Settings, checked
+from phasewalk.variation.plans import AUTO
+
+METHOD = Choice("method", AUTO, "How the takes are made.", (AUTO, *METHODS))
+PARAMETERS: tuple[Parameter[Any], ...] = (
+    METHOD,
+    *COMMON,
+    *(parameter for method in METHODS.values() for parameter in method.parameters),
+)
+#: A drawn seed is short enough to read off a clip's name and type again.
+DRAWN_SEEDS = 100_000
+
+
+def resolve(given: Mapping[str, object]) -> Settings:
+    """Check the given values, fill in the defaults, and draw a seed if there is none."""
+    if given.get(SEED.name) is None:
+        given = {**given, SEED.name: secrets.randbelow(DRAWN_SEEDS)}
+    return checked(PARAMETERS, given)

@@ -1,0 +1,1 @@
+"""The server that varies clips for the device and other clients."""

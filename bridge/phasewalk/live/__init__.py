@@ -1,0 +1,1 @@
+"""Builds the Max for Live device and installs it."""

@@ -1,0 +1,39 @@
+"""Builds the one-file device from the sources in max_patches."""
+
+import hashlib
+import json
+import re
+from importlib.resources import files
+from pathlib import Path
+
+from phasewalk.live.amxd import freeze
+
+DEVICE_FILE = "Phasewalk.amxd"
+PATCHER, SCRIPT = "Phasewalk.maxpat", "phasewalk.js"
+INCLUDE = re.compile(r'^include\("(.+)"\);$', re.MULTILINE)
+
+
+def sources_folder() -> Path:
+    """A checkout's own folder, so that edits count at once; else the copy in the package."""
+    checkout = Path(__file__).parents[3] / "max_patches"
+    return (
+        checkout
+        if (checkout / PATCHER).is_file()
+        else Path(str(files("phasewalk") / "max_patches"))
+    )
+
+
+def build_device(sources: Path | None = None) -> bytes:
+    folder = sources or sources_folder()
+
+    def text(name: str) -> str:
+        return (folder / name).read_text(encoding="utf-8")
+
+    script = INCLUDE.sub(lambda match: text(match[1]), text(SCRIPT)).encode("utf-8")
+    # Max may confuse scripts of one name in two versions of the device.
+    name = f"phasewalk-{hashlib.sha256(script).hexdigest()[:10]}.js"
+    document = json.loads(text(PATCHER).replace(SCRIPT, name))
+    patcher = document["patcher"]
+    patcher["dependency_cache"] = [{"name": name, "bootpath": ".", "type": "TEXT", "implicit": 1}]
+    encoded = json.dumps(document, indent=1).encode("utf-8")
+    return freeze(DEVICE_FILE, encoded, {name: script}, patcher["project"]["modificationdate"])

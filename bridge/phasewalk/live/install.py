@@ -1,0 +1,65 @@
+"""Puts the device where Live finds it."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from xml.etree import ElementTree
+
+import platformdirs
+
+from phasewalk.errors import PhasewalkError
+from phasewalk.live.build import DEVICE_FILE, build_device
+
+DEVICE_FOLDER = Path("Presets", "MIDI Effects", "Max MIDI Effect")
+
+
+def device_folder() -> Path:
+    for library in _user_libraries():
+        if library.is_dir():
+            return library / DEVICE_FOLDER
+    raise PhasewalkError(
+        "Live's User Library was not found. Live shows where it is under Settings > Library: "
+        "run `phasewalk install --to` with that folder."
+    )
+
+
+def _user_libraries() -> Iterator[Path]:
+    """Where each Live says it is, the last used first; then where Live puts it by default."""
+    preferences = Path.home() / "Library" / "Preferences"
+    if sys.platform == "win32":
+        preferences = Path(os.environ.get("APPDATA", ""))
+    configs = (preferences / "Ableton").glob("Live */**/Library.cfg")
+    for config in sorted(configs, key=lambda path: path.stat().st_mtime, reverse=True):
+        with suppress(ElementTree.ParseError, OSError):
+            project = ElementTree.parse(config).findall(".//UserLibrary/LibraryProject/*")
+            values = {element.tag: element.get("Value", "") for element in project}
+            if values.get("ProjectPath"):
+                yield Path(values["ProjectPath"], values.get("ProjectName", ""))
+    for parent in (Path.home() / "Music", platformdirs.user_documents_path()):
+        yield parent / "Ableton" / "User Library"
+
+
+def install_device(folder: Path) -> Path:
+    """Write the device, in place of an earlier Phasewalk but of nothing else."""
+    path, device = folder / DEVICE_FILE, build_device()
+    try:
+        if path.exists() and not _built_here(path.read_bytes()):
+            raise PhasewalkError(
+                f"{path} was edited, or is another device. Rename it, or choose a folder with --to."
+            )
+        folder.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(f".{DEVICE_FILE}.part")
+        partial.write_bytes(device)
+        partial.replace(path)
+    except OSError as error:
+        raise PhasewalkError(
+            f"Cannot write {path} ({error.strerror}). Choose another folder with --to."
+        ) from None
+    return path
+
+
+def _built_here(device: bytes) -> bool:
+    # Max lays the JSON out in its own way when it saves, so this matches no edited copy.
+    return b'\n  "dependency_cache": [\n   {\n    "name": "phasewalk-' in device

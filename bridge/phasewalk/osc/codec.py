@@ -1,0 +1,112 @@
+"""Messages to datagrams and back, checked against their declarations."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from pythonosc.osc_message import OscMessage, ParseError
+from pythonosc.osc_message_builder import OscMessageBuilder
+
+from phasewalk.errors import PhasewalkError
+from phasewalk.osc.protocol import MESSAGES, PREFIX, Field
+
+Row = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Packet:
+    name: str
+    values: Mapping[str, int]
+    rows: Sequence[Row] = ()
+
+    def __getitem__(self, field: str) -> int:
+        return self.values[field]
+
+
+class BadPacket(PhasewalkError):
+    """A datagram that is not a message. `values` holds the fields that were good."""
+
+    def __init__(self, reason: str, values: Mapping[str, int] | None = None) -> None:
+        super().__init__(reason)
+        self.values = values or {}
+
+
+def text_rows(text: str) -> list[Row]:
+    return [(ord(character),) for character in text]
+
+
+def text_of(rows: Iterable[Row]) -> str:
+    # Half a surrogate pair is no character, and could not be printed or stored.
+    return "".join("\ufffd" if 0xD800 <= code <= 0xDFFF else chr(code) for (code,) in rows)
+
+
+def encode(packet: Packet) -> bytes:
+    """Rows past the most that one message holds are left out."""
+    message = MESSAGES[packet.name]
+    builder = OscMessageBuilder(PREFIX + packet.name)
+    rows = packet.rows[: message.most_rows] if message.row else ()
+    for row in ([packet[field.name] for field in message.header + message.fields], *rows):
+        for value in row:
+            builder.add_arg(value, "i")
+    return builder.build().dgram
+
+
+def numbered(packets: Iterable[Packet], header: Mapping[str, int]) -> list[bytes]:
+    """A request or reply as numbered parts, with long runs of rows spread over several."""
+    parts = [part for packet in packets for part in _split(packet)]
+    return [
+        encode(Packet(p.name, {**header, "part": n, "parts": len(parts), **p.values}, p.rows))
+        for n, p in enumerate(parts)
+    ]
+
+
+def _split(packet: Packet) -> Iterator[Packet]:
+    message = MESSAGES[packet.name]
+    if not message.row:
+        yield packet
+        return
+    for first in range(0, len(packet.rows), message.most_rows):
+        yield Packet(packet.name, packet.values, packet.rows[first : first + message.most_rows])
+
+
+def decode(datagram: bytes) -> Packet:
+    try:
+        parsed = OscMessage(datagram)
+    except (ParseError, ValueError, LookupError, OverflowError):
+        raise BadPacket("The datagram is not an OSC message.") from None
+    name, arguments = parsed.address.removeprefix(PREFIX), parsed.params
+    if not parsed.address.startswith(PREFIX) or name not in MESSAGES:
+        raise BadPacket("The address is not one of Phasewalk's.")
+    message = MESSAGES[name]
+    fields, width = message.header + message.fields, len(message.row)
+    values: dict[str, int] = {}
+    for field, argument in zip(fields, arguments, strict=False):
+        values[field.name] = _number(name, field, argument, values)
+    # Numbers after the last field are ignored, so that later versions can add fields.
+    rest = arguments[len(fields) :] if width else []
+    if len(values) < len(fields) or (width and len(rest) % width):
+        layout = f"{len(fields)} numbers" + f", then rows of {width}" * bool(width)
+        raise BadPacket(f"{PREFIX}{name} has {len(arguments)} numbers. Send {layout}.", values)
+    if width and len(rest) > width * message.most_rows:
+        raise BadPacket(
+            f"{PREFIX}{name} is too long. Send {message.most_rows} rows at most.", values
+        )
+    columns = [
+        [_number(name, field, argument, values) for argument in rest[column::width]]
+        for column, field in enumerate(message.row)
+    ]
+    return Packet(name, values, list(zip(*columns, strict=True)))
+
+
+def _number(name: str, field: Field, argument: object, good: Mapping[str, int]) -> int:
+    # Max may send a whole number as either type.
+    if (
+        isinstance(argument, int | float)
+        and field.low <= argument <= field.high
+        and not argument % 1
+    ):
+        return int(argument)
+    raise BadPacket(
+        f"In {PREFIX}{name}, {field.name} is {str(argument)[:20]!r}. "
+        f"Send a whole number from {field.low} to {field.high}.",
+        good,
+    )

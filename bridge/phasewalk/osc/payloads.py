@@ -1,0 +1,183 @@
+"""Jobs as requests and results as replies, and back."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from phasewalk.errors import PhasewalkError
+from phasewalk.music.clip import Clip, Metre, Note, Span
+from phasewalk.music.roles import ROLES, Role
+from phasewalk.music.table import BEAT, NO_ORIGIN, from_rows, rounded, ticks, whole
+from phasewalk.music.take import Take, realise
+from phasewalk.osc.codec import Packet, Row, text_of, text_rows
+from phasewalk.osc.protocol import (
+    FIRST_PARTNER,
+    HEARD,
+    MOST_BEATS,
+    MOST_NOTES,
+    VARIED,
+    VERSION,
+)
+from phasewalk.variation.job import Job, Result
+from phasewalk.variation.parameters import assignments
+
+
+def check_size(job: Job) -> None:
+    for clips in (job.clips, job.partner_clips):
+        if sum(len(clip.notes) for clip in clips) > MOST_NOTES:
+            raise PhasewalkError(
+                f"The daemon takes up to {MOST_NOTES:,} notes. "
+                "Split the clip, or run `phasewalk vary` on its file."
+            )
+        if any(max(-clip.start, clip.end, clip.length) > MOST_BEATS for clip in clips):
+            raise PhasewalkError(
+                f"The daemon takes up to {MOST_BEATS:,} beats. "
+                "Split the clip, or run `phasewalk vary` on its file."
+            )
+
+
+def request_of(job: Job) -> Iterator[Packet]:
+    check_size(job)
+    yield Packet("vary", {"version": VERSION})
+    lines = [f"{name}={value}" for name, value in job.values.items() if value is not None]
+    yield _text("settings", "\n".join(lines))
+    for index, clip in enumerate(job.clips):
+        yield from _clip_packets(clip, VARIED if index in job.varied else HEARD)
+    for use, piece in enumerate(job.partners, FIRST_PARTNER):
+        for clip in piece:
+            yield from _clip_packets(clip, use)
+
+
+def job_from(request: Sequence[Packet]) -> Job:
+    if request[0].name != "vary":
+        raise PhasewalkError("The request does not open with /phasewalk/vary. Send that as part 0.")
+    if request[0]["version"] != VERSION:
+        raise PhasewalkError(
+            "The device and the daemon are from different versions. "
+            "Run `phasewalk install`, then restart the daemon."
+        )
+    uses = [(head["use"], _clip_from(head, _rows(rest))) for head, rest in _groups(request, "clip")]
+    own = [(use, clip) for use, clip in uses if use < FIRST_PARTNER]
+    partners: dict[int, list[Clip]] = defaultdict(list)
+    for use, clip in uses:
+        if use >= FIRST_PARTNER:
+            partners[use].append(clip)
+    if [use for use, _ in uses if use >= FIRST_PARTNER] != [
+        u for u in partners for _ in partners[u]
+    ]:
+        raise PhasewalkError("Clips of one partner are apart. Send them one after another.")
+    lines = text_of(_rows(request)["settings"]).splitlines()
+    job = Job(
+        tuple(clip for _, clip in own),
+        tuple(index for index, (use, _) in enumerate(own) if use == VARIED),
+        tuple(map(tuple, partners.values())),
+        assignments(line for line in lines if line.strip()),
+    )
+    check_size(job)
+    return job
+
+
+def reply_of(result: Result) -> Iterator[Packet]:
+    yield Packet("result", {"seed": result.takes[0].seed})
+    yield _text("remarks", "\n".join(result.remarks))
+    for take in result.takes:
+        yield Packet("take", {"change": whole(take.change * 1000)})
+        yield _text("method", take.method)
+        yield _text("recipe", take.recipe)
+        for part, role in zip(take.parts, result.roles, strict=True):
+            yield Packet("part", {"role": ROLES.index(role)})
+            rows = [
+                (
+                    *_note_row(note),
+                    o.parent,
+                    NO_ORIGIN if o.index is None else o.index,
+                    int(o.changed),
+                )
+                for note, o in zip(part.clip.notes, part.origins, strict=True)
+            ]
+            yield Packet("played", {}, rows)
+
+
+def result_from(reply: Sequence[Packet], job: Job) -> Result:
+    """The takes, with all that they left alone copied from the job's own exact notes."""
+    takes = []
+    roles: list[Role] = []
+    for head, rest in _groups(reply, "take"):
+        parts, roles, rows = [], [], _rows(rest)
+        for clip, (opening, notes) in zip(job.clips, _groups(rest, "part"), strict=True):
+            table = from_rows(
+                (start, pitch, start + duration, velocity, parent, origin)
+                for pitch, start, duration, velocity, *_, parent, origin, _ in _rows(notes)[
+                    "played"
+                ]
+            )
+            parts.append(realise(table, clip, job.partner_clips))
+            roles.append(ROLES[opening["role"]])
+        method, recipe = text_of(rows["method"]), text_of(rows["recipe"])
+        takes.append(Take(tuple(parts), method, reply[0]["seed"], head["change"] / 1000, recipe))
+    return Result(tuple(takes), tuple(roles), tuple(text_of(_rows(reply)["remarks"]).splitlines()))
+
+
+def _text(name: str, text: str) -> Packet:
+    return Packet(name, {}, text_rows(text))
+
+
+def _groups(packets: Sequence[Packet], name: str) -> list[tuple[Packet, Sequence[Packet]]]:
+    """Each packet of this name, with those that follow it up to the next."""
+    places = [place for place, packet in enumerate(packets) if packet.name == name]
+    return [(packets[a], packets[a + 1 : b]) for a, b in pairwise([*places, len(packets)])]
+
+
+def _rows(packets: Iterable[Packet]) -> dict[str, list[Row]]:
+    rows: dict[str, list[Row]] = defaultdict(list)
+    for packet in packets:
+        rows[packet.name] += packet.rows
+    return rows
+
+
+def _note_row(note: Note) -> Row:
+    start, pitch, end, velocity = rounded(note)
+    chance, deviation = whole(note.probability * 1000), whole(note.velocity_deviation)
+    release = whole(note.release_velocity)
+    return pitch, start, end - start, velocity, int(note.mute), chance, deviation, release
+
+
+def _clip_packets(clip: Clip, use: int) -> Iterator[Packet]:
+    scale = sum(1 << pitch_class for pitch_class in set(clip.host_scale))
+    region = {"start": ticks(clip.start), "end": ticks(clip.end)}
+    yield Packet("clip", {"use": use, **region, "percussion": int(clip.percussion), "scale": scale})
+    yield _text("name", clip.name)
+    yield Packet("metres", {}, [(m.numerator, m.denominator, ticks(m.start)) for m in clip.metres])
+    yield Packet("pedal", {}, [(ticks(start), ticks(end)) for start, end in clip.pedal])
+    yield Packet("bends", {}, [(ticks(start), ticks(end)) for start, end in clip.bends])
+    yield Packet("notes", {}, [_note_row(note) for note in clip.notes])
+
+
+def _clip_from(head: Packet, rows: dict[str, list[Row]]) -> Clip:
+    if head["end"] < head["start"]:
+        raise PhasewalkError("The clip ends before it starts. Send its start, then its end.")
+    notes = tuple(
+        Note(
+            pitch, start / BEAT, length / BEAT, velocity, bool(mute), chance / 1000, spread, release
+        )
+        for pitch, start, length, velocity, mute, chance, spread, release in rows["notes"]
+    )
+    signatures = {start: (above, below) for above, below, start in rows["metres"]}
+    if any(below.bit_count() != 1 for _, below in signatures.values()):
+        raise PhasewalkError("A time signature's lower number is odd. Send a power of two.")
+    metres = tuple(Metre(*signatures[start], start / BEAT) for start in sorted(signatures))
+    return Clip(
+        notes,
+        (head["end"] - head["start"]) / BEAT,
+        head["start"] / BEAT,
+        metres or (Metre(),),
+        text_of(rows["name"]),
+        bool(head["percussion"]),
+        tuple(pitch_class for pitch_class in range(12) if head["scale"] >> pitch_class & 1),
+        _spans(rows["pedal"]),
+        _spans(rows["bends"]),
+    )
+
+
+def _spans(rows: Iterable[Row]) -> tuple[Span, ...]:
+    return tuple((start / BEAT, end / BEAT) for start, end in sorted(rows))

@@ -1,0 +1,188 @@
+"""Every message, declared once. The codec, the device's script and the docs follow this table."""
+
+from dataclasses import dataclass
+
+VERSION = 1
+HOST = "127.0.0.1"
+DEFAULT_PORT = 19770
+PREFIX = "/phasewalk/"
+
+#: Max is known to pass a message of this many numbers whole. It is about 1,000 bytes.
+MOST_ARGUMENTS = 196
+#: Parts sent before waiting for the other side, well inside Max's queue of 512 messages.
+WINDOW = 32
+MOST_NOTES = 20_000
+MOST_BEATS = 4096
+#: Every number is smaller than this, so it is exact as an OSC float too.
+BIG = 2**24 - 1
+
+STATES = ("queued", "running", "done", "failed")
+#: A clip's `use`. Larger numbers are partners.
+VARIED, HEARD, FIRST_PARTNER = range(3)
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    low: int
+    high: int
+    help: str
+
+
+@dataclass(frozen=True)
+class Message:
+    name: str
+    help: str
+    #: What it opens with, and what follows that.
+    header: tuple[Field, ...]
+    fields: tuple[Field, ...] = ()
+    #: Fields that then repeat, as one row after another.
+    row: tuple[Field, ...] = ()
+
+    @property
+    def most_rows(self) -> int:
+        return (MOST_ARGUMENTS - len(self.header) - len(self.fields)) // len(self.row)
+
+
+def _time(name: str, help: str) -> Field:
+    return Field(name, -BIG, BIG, f"{help}, in ticks")
+
+
+TOKEN = Field("token", 1, BIG, "The client's random name for itself")
+PORT = Field("port", 1024, 65535, "The port on which the client listens")
+JOB = Field("job", 0, BIG, "The client's number for the request, new each time")
+PART = Field("part", 0, 99_999, "This message's place in the request or reply, from 0")
+PARTS = Field("parts", 1, 100_000, "How many messages the request or reply has")
+ROUND = Field("round", 0, BIG, "Counts the client's polls")
+PROTOCOL = Field("version", 0, BIG, f"The sender's protocol version: {VERSION}")
+REVISION = Field("revision", 0, BIG, "Counts the changes to the daemon's jobs")
+TEXT = (Field("character", 0, 0x10FFFF, "A Unicode code point"),)
+SPAN = (_time("start", "Where it begins"), _time("end", "Where it ends"))
+NOTE = (
+    Field("pitch", 0, 127, "MIDI pitch"),
+    _time("start", "Onset"),
+    Field("duration", 1, BIG, "Rounded end minus rounded start, in ticks"),
+    Field("velocity", 0, 127, "Rounded"),
+    Field("mute", 0, 1, "1 if muted"),
+    Field("probability", 0, 1000, "In thousandths"),
+    Field("velocity_deviation", -127, 127, "Rounded"),
+    Field("release_velocity", 0, 127, "Rounded"),
+)
+
+CLIENT = (TOKEN, PORT)
+REQUEST = (*CLIENT, JOB, PART, PARTS)
+REPLY = (TOKEN, JOB, PART, PARTS)
+
+TO_DAEMON = (
+    Message(
+        "hello",
+        "Asks for a `welcome`. A device repeats it every few seconds.",
+        CLIENT,
+        (PROTOCOL, Field("device", 0, 1, "1 if the client is a device in a DAW")),
+    ),
+    Message("vary", "Opens a request.", REQUEST, (PROTOCOL,)),
+    Message("settings", "Parameters, as lines of `KEY=VALUE`.", REQUEST, row=TEXT),
+    Message(
+        "clip",
+        "Opens a clip. The parts up to the next `clip` belong to it.",
+        REQUEST,
+        (
+            Field("use", 0, 65, "0 to vary it, 1 if it only sounds along, 2 and up for partners"),
+            _time("start", "Where the part that plays begins"),
+            _time("end", "Where it ends"),
+            Field("percussion", 0, 1, "1 if it is known to play drums"),
+            Field("scale", 0, 4095, "The host's scale: bit n is pitch class n. 0 for none"),
+        ),
+    ),
+    Message("name", "The clip's name.", REQUEST, row=TEXT),
+    Message(
+        "metres",
+        "The clip's time signatures, in order. 4/4 if there are none.",
+        REQUEST,
+        row=(
+            Field("numerator", 1, 255, "Beats in a bar"),
+            Field("denominator", 1, 64, "A power of two"),
+            _time("start", "Its first bar line"),
+        ),
+    ),
+    Message("pedal", "Where the sustain pedal is down, in order.", REQUEST, row=SPAN),
+    Message("bends", "Where the pitch wheel is off centre, in order.", REQUEST, row=SPAN),
+    Message("notes", "The clip's notes, in any order.", REQUEST, row=NOTE),
+    Message(
+        "poll",
+        "Asks how a request stands, and for these parts of its reply (the first ones, if none).",
+        (*CLIENT, JOB),
+        (ROUND,),
+        (PART,),
+    ),
+    Message("done", "Lets the daemon forget a reply.", (*CLIENT, JOB)),
+    Message(
+        "watch", "Asks for a `welcome`, and the jobs changed since a revision.", CLIENT, (REVISION,)
+    ),
+)
+
+TO_CLIENT = (
+    Message(
+        "welcome",
+        "The daemon is there.",
+        (TOKEN,),
+        (
+            PROTOCOL,
+            Field("boot", 0, BIG, "Drawn when the daemon starts"),
+            Field("devices", 0, BIG, "How many devices have said hello lately"),
+        ),
+    ),
+    Message(
+        "missing",
+        "Answers a poll: send these parts of the request. Skip any that it does not have.",
+        (TOKEN, JOB),
+        (ROUND,),
+        (PART,),
+    ),
+    Message("working", "Answers a poll: the request is whole, and not finished.", (TOKEN, JOB)),
+    Message("failed", "The request is over, for this reason.", (TOKEN, JOB), row=TEXT),
+    Message("result", "Opens a reply.", REPLY, (Field("seed", 0, BIG, "The seed that was used"),)),
+    Message("remarks", "Lines to show the user.", REPLY, row=TEXT),
+    Message(
+        "take",
+        "Opens a take. The parts up to the next `take` belong to it.",
+        REPLY,
+        (Field("change", 0, 1000, "The share of notes that changed, in thousandths"),),
+    ),
+    Message("method", "The method that made the take.", REPLY, row=TEXT),
+    Message("recipe", "The take's recipe, as JSON.", REPLY, row=TEXT),
+    Message(
+        "part",
+        "Opens the take's version of the next clip with `use` 0 or 1.",
+        REPLY,
+        (Field("role", 0, 4, "0 melody, 1 bass, 2 chords, 3 piano, 4 drums"),),
+    ),
+    Message(
+        "played",
+        "All the notes of that part, changed or not.",
+        REPLY,
+        row=(
+            *NOTE,
+            Field("parent", 0, BIG, "0 for the clip itself, else the nth partner clip sent"),
+            Field("origin", -1, BIG, "The note that it came from, in the order sent. -1 for none"),
+            Field("changed", 0, 1, "0 if it is exactly that note of the clip itself"),
+        ),
+    ),
+    Message(
+        "job",
+        "Answers a watch. The text is three lines: source, method and remark.",
+        (TOKEN,),
+        (
+            Field("after", 0, BIG, "The revision of the `job` before this one, or the one asked"),
+            REVISION,
+            Field("id", 1, BIG, "The daemon's number for the job"),
+            Field("state", 0, len(STATES) - 1, ", ".join(f"{n} {s}" for n, s in enumerate(STATES))),
+            Field("notes", 0, BIG, "In the source"),
+            Field("takes", 0, BIG, "Made"),
+            Field("milliseconds", 0, BIG, "From the whole request to the reply"),
+        ),
+        TEXT,
+    ),
+)
+
+MESSAGES = {message.name: message for message in (*TO_DAEMON, *TO_CLIENT)}

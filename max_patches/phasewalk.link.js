@@ -1,0 +1,164 @@
+// The connection to the daemon, and one request at a time over it.
+
+var SEARCH_MS = 500, HEARTBEAT_MS = 2000, POLL_MS = 200;
+// Polls in a row that may go unanswered.
+var PATIENCE = 12;
+
+// Neither the token nor the reply port is saved, so a duplicated track gets its own.
+var link = {token: 0, port: 0, daemonPort: DEFAULT_PORT, connected: null, unanswered: 0, jobs: 0};
+var exchange = null;
+var helloTask = new Task(sayHello, this);
+var pollTask = new Task(function () { guarded(pollDaemon); }, this);
+
+function connect() {
+    link.token = 1 + Math.floor(Math.random() * BIG);
+    outlet(TO_SENDER, ["port", link.daemonPort]);
+    pickReplyPort();
+    sayHello();
+}
+
+function setDaemonPort(number) {
+    link.daemonPort = number;
+    if (link.token) {
+        link.connected = null;
+        link.unanswered = 0;
+        outlet(TO_SENDER, ["port", number]);
+        sayHello();
+    }
+}
+
+// Max calls this when the device is removed.
+function notifydeleted() {
+    helloTask.cancel();
+    pollTask.cancel();
+    writeTask.cancel();
+}
+
+function pickReplyPort() {
+    link.port = 20001 + Math.floor(Math.random() * 9999);
+    outlet(TO_RECEIVER, ["port", link.port]);
+}
+
+function transmit(message) {
+    message.values.token = link.token;
+    message.values.port = link.port;
+    outlet(TO_SENDER, atomsOf(message));
+}
+
+function later(task, milliseconds) {
+    task.cancel();
+    task.schedule(milliseconds);
+}
+
+function sayHello() {
+    if (link.unanswered >= 2 && !exchange) {
+        showConnection(false, noDaemon());
+        // udpreceive does not tell us if its port is taken, so silence may mean that too.
+        pickReplyPort();
+        link.unanswered = 0;
+    }
+    link.unanswered += 1;
+    later(helloTask, link.connected ? HEARTBEAT_MS : SEARCH_MS);
+    transmit(packet("hello", {version: VERSION, device: 1}));
+}
+
+function noDaemon() {
+    return "No daemon on port " + link.daemonPort + ". Run phasewalk serve in a terminal.";
+}
+
+function showConnection(connected, text) {
+    if (link.connected !== connected) {
+        link.connected = connected;
+        outlet(TO_PANEL, ["link", "set", connected ? "Connected" : "Not connected"]);
+        if (!busy) {
+            say(text);
+        }
+    }
+}
+
+// Everything from the network comes through here, so it can never pick a function to call.
+function osc() {
+    var message = packetOf(arrayfromargs(arguments));
+    if (!message || message.values.token !== link.token) {
+        return;
+    }
+    link.unanswered = 0;
+    if (message.name === "welcome") {
+        showConnection(true, "Select a MIDI clip and press Vary.");
+    } else if (exchange && message.values.job === exchange.job) {
+        exchange.silent = 0;
+        guarded(function () { advance(message); });
+    }
+}
+
+// Send a request, and call back with the parts of the reply once they are all in.
+function ask(packets, onReply) {
+    var parts = splitRows(packets);
+    link.jobs += 1;
+    parts.forEach(function (part, n) {
+        part.values.job = link.jobs;
+        part.values.part = n;
+        part.values.parts = parts.length;
+    });
+    exchange = {
+        job: link.jobs, request: parts, onReply: onReply,
+        reply: [], total: WINDOW, wanted: [], round: 0, silent: 0
+    };
+    parts.slice(0, WINDOW).forEach(transmit);
+    pollDaemon();
+}
+
+function dropRequest() {
+    exchange = null;
+    pollTask.cancel();
+}
+
+function pollDaemon() {
+    exchange.wanted = [];
+    for (var n = 0; n < exchange.total && exchange.wanted.length < WINDOW; n++) {
+        if (!exchange.reply[n]) {
+            exchange.wanted.push({part: n});
+        }
+    }
+    if (!exchange.wanted.length) {
+        var finished = exchange;
+        dropRequest();
+        transmit(packet("done", {job: finished.job}));
+        finished.onReply(finished.reply);
+        return;
+    }
+    if (exchange.silent === PATIENCE) {
+        showConnection(false, "");
+        throw new Refusal(noDaemon());
+    }
+    exchange.silent += 1;
+    exchange.round += 1;
+    later(pollTask, POLL_MS);
+    transmit(packet("poll", {job: exchange.job, round: exchange.round}, exchange.wanted));
+}
+
+function advance(message) {
+    if (message.name === "failed") {
+        throw new Refusal(textOf(message.rows));
+    }
+    if (message.name === "missing" && message.values.round === exchange.round) {
+        // The daemon may have restarted, and its next reply need not match the last.
+        exchange.reply = [];
+        exchange.total = WINDOW;
+        message.rows.forEach(function (row) {
+            if (exchange.request[row.part]) {
+                transmit(exchange.request[row.part]);
+            }
+        });
+        pollDaemon();
+    } else if (message.values.part < message.values.parts) {
+        exchange.reply[message.values.part] = message;
+        exchange.total = message.values.parts;
+        var windowIsIn = exchange.wanted.every(function (row) {
+            return row.part >= exchange.total || exchange.reply[row.part];
+        });
+        if (windowIsIn) {
+            pollDaemon();
+        }
+    }
+}

@@ -1,0 +1,41 @@
+// Generated from the daemon's declarations by `python tools/generate.py`.
+
+var VERSION = 1;
+var DEFAULT_PORT = 19770;
+var PREFIX = "/phasewalk/";
+var MOST_ARGUMENTS = 196;
+var WINDOW = 32;
+var MOST_NOTES = 20000;
+var MOST_BEATS = 4096;
+var BIG = 16777215;
+var VARIED = 0;
+var FIRST_PARTNER = 2;
+var BEAT = 3840;
+var ROLES = ["melody", "bass", "chords", "piano", "drums"];
+var DRAWN_SEEDS = 100000;
+var MESSAGES = {
+    "hello": {"fields": ["token", "port", "version", "device"], "row": []},
+    "vary": {"fields": ["token", "port", "job", "part", "parts", "version"], "row": []},
+    "settings": {"fields": ["token", "port", "job", "part", "parts"], "row": ["character"]},
+    "clip": {"fields": ["token", "port", "job", "part", "parts", "use", "start", "end", "percussion", "scale"], "row": []},
+    "name": {"fields": ["token", "port", "job", "part", "parts"], "row": ["character"]},
+    "metres": {"fields": ["token", "port", "job", "part", "parts"], "row": ["numerator", "denominator", "start"]},
+    "pedal": {"fields": ["token", "port", "job", "part", "parts"], "row": ["start", "end"]},
+    "bends": {"fields": ["token", "port", "job", "part", "parts"], "row": ["start", "end"]},
+    "notes": {"fields": ["token", "port", "job", "part", "parts"], "row": ["pitch", "start", "duration", "velocity", "mute", "probability", "velocity_deviation", "release_velocity"]},
+    "poll": {"fields": ["token", "port", "job", "round"], "row": ["part"]},
+    "done": {"fields": ["token", "port", "job"], "row": []},
+    "watch": {"fields": ["token", "port", "revision"], "row": []},
+    "welcome": {"fields": ["token", "version", "boot", "devices"], "row": []},
+    "missing": {"fields": ["token", "job", "round"], "row": ["part"]},
+    "working": {"fields": ["token", "job"], "row": []},
+    "failed": {"fields": ["token", "job"], "row": ["character"]},
+    "result": {"fields": ["token", "job", "part", "parts", "seed"], "row": []},
+    "remarks": {"fields": ["token", "job", "part", "parts"], "row": ["character"]},
+    "take": {"fields": ["token", "job", "part", "parts", "change"], "row": []},
+    "method": {"fields": ["token", "job", "part", "parts"], "row": ["character"]},
+    "recipe": {"fields": ["token", "job", "part", "parts"], "row": ["character"]},
+    "part": {"fields": ["token", "job", "part", "parts", "role"], "row": []},
+    "played": {"fields": ["token", "job", "part", "parts"], "row": ["pitch", "start", "duration", "velocity", "mute", "probability", "velocity_deviation", "release_velocity", "parent", "origin", "changed"]},
+    "job": {"fields": ["token", "after", "revision", "id", "state", "notes", "takes", "milliseconds"], "row": ["character"]}
+};

@@ -1,0 +1,82 @@
+// Reading a clip from Live.
+
+function selectedClip() {
+    var clip = byPath("live_set view detail_clip");
+    if (!exists(clip)) {
+        clip = byPath("live_set view highlighted_clip_slot clip");
+    }
+    if (!exists(clip)) {
+        throw new Refusal("No clip is selected. Click a MIDI clip first.");
+    }
+    return byId(idOf(clip));
+}
+
+function trackOf(clip) {
+    return byPath(/^live_set tracks \d+/.exec(clip.unquotedpath)[0]);
+}
+
+function readClip(clip) {
+    // Asking an audio clip for its notes crashes older versions of Live.
+    if (!numberOf(clip, "is_midi_clip")) {
+        throw new Refusal("That is an audio clip. Select a MIDI clip.");
+    }
+    if (numberOf(clip, "is_recording")) {
+        throw new Refusal("That clip is recording. Stop the recording first.");
+    }
+    var json = notesJson(clip);
+    var track = trackOf(clip);
+    var read = {
+        id: idOf(clip),
+        label: nameOf(clip) || nameOf(track),
+        json: json,
+        notes: JSON.parse(json).notes,
+        // With the loop off, these two are the clip's start and end.
+        start: numberOf(clip, "loop_start"),
+        end: numberOf(clip, "loop_end"),
+        numerator: numberOf(clip, "signature_numerator"),
+        denominator: numberOf(clip, "signature_denominator"),
+        percussion: hasDrumRack(track),
+        scale: hostScale()
+    };
+    checkSize(read);
+    return read;
+}
+
+function checkSize(clip) {
+    if (!clip.notes.length) {
+        throw new Refusal("That clip has no notes. Select one that has.");
+    }
+    if (clip.notes.length > MOST_NOTES) {
+        throw new Refusal("That clip has over " + MOST_NOTES + " notes. Split it.");
+    }
+    var reach = clip.notes.reduce(function (most, note) {
+        return Math.max(most, -note.start_time, note.start_time, note.duration);
+    }, Math.max(-clip.start, clip.end, clip.end - clip.start));
+    if (reach > MOST_BEATS) {
+        throw new Refusal("That clip is over " + MOST_BEATS + " beats long. Crop or split it.");
+    }
+}
+
+// A Drum Rack may sit inside other racks.
+function hasDrumRack(holder) {
+    return childIds(holder, "devices").some(function (id) {
+        var device = byId(id);
+        if (numberOf(device, "can_have_drum_pads")) {
+            return true;
+        }
+        return numberOf(device, "can_have_chains") &&
+            childIds(device, "chains").some(function (chain) { return hasDrumRack(byId(chain)); });
+    });
+}
+
+// One bit for each pitch class, or 0: a Set is in C major until someone turns scale mode on.
+function hostScale() {
+    var song = byPath("live_set");
+    if (!offers(song, "scale_mode") || !numberOf(song, "scale_mode")) {
+        return 0;
+    }
+    var root = numberOf(song, "root_note");
+    return song.get("scale_intervals").reduce(function (bits, interval) {
+        return bits | (1 << ((root + Number(interval)) % 12));
+    }, 0);
+}

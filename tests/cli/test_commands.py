@@ -1,0 +1,123 @@
+import json
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from phasewalk import api
+from phasewalk.cli.main import main
+from tests.material import BASS, EXAMPLES, MELODY, midi_file
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments, status=0):
+        assert main([str(argument) for argument in arguments]) == status
+        printed = capsys.readouterr()
+        assert printed.err.count("\n") == (status != 0)
+        return json.loads(printed.out) if "--json" in arguments else printed.err or printed.out
+
+    return run
+
+
+def contents(records):
+    return [Path(take["path"]).read_bytes() for record in records for take in record["takes"]]
+
+
+def test_vary_writes_four_takes_and_shows_the_seed_that_repeats_them(run):
+    source = midi_file("mélodie 1.mid", MELODY)
+    (record,) = first = run("vary", source, "--json")
+    seed = record["takes"][0]["seed"]
+    assert record["source"] == str(source)
+    assert [set(take) for take in record["takes"]] == [{"path", "method", "seed", "change"}] * 4
+    assert contents(run("vary", source, "--seed", seed, "--json")) == contents(first)
+    assert f"seed {seed}" in run("vary", source, "--seed", seed)
+    assert len(list(Path("phasewalk-takes").iterdir())) == 12, "nothing is overwritten"
+
+
+def test_send_writes_the_files_that_vary_writes(run, daemon):
+    source = midi_file("band.mid", *EXAMPLES)
+    options = [source, "--seed", 3, "--clip", "melody", "--with", f"{source}:2", "--json"]
+    sent = run("send", *options, "--port", daemon.port)
+    assert contents(sent) == contents(run("vary", *options))
+    assert {take["method"] for take in sent[0]["takes"]} == {"chimaera"}
+
+
+def test_a_folder_run_skips_takes_and_carries_on_past_a_bad_file(run):
+    midi_file("loops/a/loop.MID", MELODY)
+    midi_file("loops/b/loop.mid", BASS)
+    Path("loops/a/._loop.MID").write_bytes(b"resource fork")
+    Path("loops/a/broken.mid").write_bytes(b"")
+    for _ in range(2):
+        records = run("vary", "loops", "--out", "loops/takes", "--takes", 1, "--json", status=1)
+        assert [sorted(record)[0] for record in records] == ["error", "remarks", "remarks"]
+    assert Path(records[2]["takes"][0]["path"]).parent == Path("loops/takes/b")
+
+
+def test_clips_lists_each_part(run):
+    source = midi_file("band.mid", *EXAMPLES[:3], replace(EXAMPLES[3], name=""))
+    records = run("clips", source, "--json")
+    assert [record["name"] for record in records] == ["melody", "bass", "chords", "band"]
+    drums = {
+        "clip": 4,
+        "name": "band",
+        "role": "drums",
+        "beats": 16,
+        "notes": len(EXAMPLES[3].notes),
+    }
+    assert records[3] == {"source": str(source), **drums}
+
+
+def test_names_cannot_steer_the_terminal_or_a_path(run):
+    hostile = replace(MELODY, name="../\x1b[2J\nx")
+    assert "\x1b" not in run("clips", midi_file("x.mid", hostile))
+    assert api.save(hostile, api.vary(hostile).takes[0], "out").parent == Path("out")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["vary", "absent.mid"], "does not exist"),
+        (["vary", "empty.mid"], "is empty"),
+        (["clips", "cut.mid"], "ends too early"),
+        (["vary", "text.mid"], "not a MIDI file"),
+        (["vary", "silent.mid"], "no notes"),
+        (["vary", "nothing"], "no MIDI files"),
+        (["vary", "good.mid", "--method", "wobble"], "Use auto, walk"),
+        (["vary", "good.mid", "--amount", "-1"], "from 0 to 1"),
+        (["vary", "good.mid", "--set", "drafts"], "KEY=VALUE"),
+        (["vary", "good.mid", "--clip", "3"], "from 1 to 1"),
+        (["vary", "good.mid", "--method", "chimaera"], "--with"),
+        (["vary", "good.mid", "--with", "absent.mid"], "does not exist"),
+        (["vary", "good.mid", "--out", "good.mid"], "Choose another folder"),
+        (["serve", "--port", "eighty"], "from 1024 to 65535"),
+        (["tui"], "needs a terminal"),
+    ],
+)
+def test_bad_input_gets_one_line(run, arguments, words):
+    good = midi_file("good.mid", MELODY).read_bytes()
+    midi_file("silent.mid", replace(MELODY, notes=()))
+    Path("nothing").mkdir()
+    for name, data in {"empty": b"", "cut": good[:60], "text": b"la la"}.items():
+        Path(f"{name}.mid").write_bytes(data)
+    assert words in run(*arguments, status=1)
+    assert Path("good.mid").read_bytes() == good
+
+
+@pytest.mark.parametrize("arguments", [["vary"], ["vary", "x.mid", "--wobble"], ["wobble"]])
+def test_bad_usage_gets_one_line(run, arguments):
+    assert "--help" in run(*arguments, status=2)
+
+
+def test_an_absent_daemon_gets_one_line(run, free_port):
+    error = run("send", midi_file("a.mid", MELODY), "--port", free_port, status=1)
+    assert f"No daemon answers on port {free_port}" in error
+
+
+def test_parameters_lists_methods_and_values(run):
+    assert "rotate.what=any" in run("parameters")
+
+
+def test_demo_without_a_terminal_writes_takes_and_exits(run):
+    assert run("demo", "--out", "demo").count("4 takes") == 4
+    assert len(list(Path("demo").glob("*.mid"))) == 20

@@ -1,0 +1,70 @@
+import socket
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from phasewalk.daemon.server import Daemon
+from phasewalk.live.build import build_device
+from tests.simlive.live import Live
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _scratch_folders(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PHASEWALK_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture(scope="session")
+def daemon():
+    with Daemon(0, workers=1) as running:
+        yield running
+
+
+@pytest.fixture
+def free_port():
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@pytest.fixture(scope="session")
+def amxd():
+    return build_device()
+
+
+@pytest.fixture
+def open_live():
+    opened = []
+
+    def open_one(**options):
+        opened.append(Live(**options))
+        return opened[-1]
+
+    yield open_one
+    for live in opened:
+        live.close()
+
+
+@pytest.fixture
+def live(open_live):
+    """Anything printed to the Max console fails the test."""
+    running = open_live()
+    yield running
+    assert running.console == []
+    assert running.symbols == set()
+
+
+@pytest.fixture
+def device(live, amxd, daemon):
+    loaded = live.load(amxd, Port=daemon.port)
+    loaded.wait_for_link()
+    return loaded

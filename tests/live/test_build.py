@@ -1,0 +1,134 @@
+"""The built device, its agreement with the engine, and the simulation's power to catch faults."""
+
+import json
+import shutil
+from itertools import combinations
+
+import dukpy
+import pytest
+
+from phasewalk.cli.main import main
+from phasewalk.live.build import PATCHER, build_device, sources_folder
+from phasewalk.osc.protocol import DEFAULT_PORT
+from phasewalk.variation.parameters import AMOUNT, SEED, TAKES
+from phasewalk.variation.settings import METHOD
+from tests.live.test_round_trip import expected, takes_on
+from tests.material import BASS, MELODY
+from tests.simlive.container import thaw
+
+
+def test_controls_match_the_declared_parameters(live, amxd):
+    controls = live.load(amxd).controls
+
+    def span(name):
+        return controls[name].low, controls[name].high, controls[name].value
+
+    assert [item.lower() for item in controls["Method"].parameter["enum"]] == list(METHOD.choices)
+    assert METHOD.choices[controls["Method"].value] == METHOD.default
+    assert span("Amount") == (100 * AMOUNT.low, 100 * AMOUNT.high, 100 * AMOUNT.default)
+    assert span("Takes") == (TAKES.low, TAKES.high, TAKES.default)
+    assert span("Seed")[:2] == (SEED.low, SEED.high)
+    assert controls["Port"].value == DEFAULT_PORT
+    assert all(control.spec["annotation"] for control in controls.values())
+
+
+def test_the_panel_fits_and_nothing_overlaps(amxd):
+    patcher, _ = thaw(amxd)
+    rects = [b["box"]["presentation_rect"] for b in patcher["boxes"] if "presentation" in b["box"]]
+    assert all(x + w <= patcher["devicewidth"] and y + h <= 169 for x, y, w, h in rects)
+    for (x, y, w, h), (u, v, p, q) in combinations(rects, 2):
+        assert x + w <= u or u + p <= x or y + h <= v or v + q <= y
+
+
+def use_everything(live, amxd, daemon, link_seconds=0.3):
+    device, track = live.load(amxd, Port=daemon.port), live.add_track()
+    device.wait_for_link(link_seconds)
+    device.play(0x90)
+    assert device.midi_out == [0x90]
+    second = live.add_clip(track, BASS, scene=1)
+    device.press("Second Clip")
+    assert device.shows("Partner") == "bass"
+    source = live.add_clip(track, MELODY)
+    device.set(Method="Chimaera", Amount=80, Takes=1, Seed=8, Hold=1)
+    assert device.vary(20).startswith("1 take of melody (melody) in Session scene 4, seed 8.")
+    options = {"method": "chimaera", "partners": [BASS], "amount": 0.8, "takes": 1, "seed": 8}
+    assert takes_on(track, source, second) == expected(MELODY, **options)
+    device.set(Hold=0)
+    status = device.vary(20)
+    device.set(Hold=1)
+    assert f"seed {device.controls['Seed'].value}." in status
+    assert live.console == []
+
+
+@pytest.fixture
+def sources(tmp_path):
+    return shutil.copytree(sources_folder(), tmp_path / "max_patches")
+
+
+def test_every_cord_is_needed(open_live, daemon, sources):
+    use_everything(open_live(), build_device(sources), daemon, link_seconds=10)
+    text = (sources / PATCHER).read_text(encoding="utf-8")
+    for index in range(len(json.loads(text)["patcher"]["lines"])):
+        document = json.loads(text)
+        del document["patcher"]["lines"][index]
+        (sources / PATCHER).write_text(json.dumps(document), encoding="utf-8")
+        with pytest.raises(AssertionError):
+            use_everything(open_live(), build_device(sources), daemon)
+
+
+@pytest.mark.parametrize(
+    ("file", "right", "wrong"),
+    [
+        ("phasewalk.js", "TO_SENDER = 0, TO_RECEIVER = 1", "TO_SENDER = 1, TO_RECEIVER = 0"),
+        ("phasewalk.js", "outlets = 3", "outlets = 2"),
+        ("phasewalk.js", "var busy", "let busy"),
+        ("phasewalk.api.js", "get_all_notes_extended", "get_all_notes"),
+        ("phasewalk.read.js", "is_recording", "recording"),
+        ("phasewalk.read.js", "view detail_clip", "view selected_clip"),
+        ("phasewalk.write.js", "{notes: notes}", "notes"),
+        ("phasewalk.notes.js", "mute: row.mute,", "mute: row.mute, note_id: 1,"),
+        ("phasewalk.codec.js", "numbers.every(isWhole)", "numbers.every(Number.isInteger)"),
+        (PATCHER, "prepend osc", "prepend net"),
+    ],
+)
+def test_a_planted_fault_is_caught(open_live, daemon, sources, file, right, wrong):
+    text = (sources / file).read_text(encoding="utf-8")
+    assert right in text
+    (sources / file).write_text(text.replace(right, wrong), encoding="utf-8")
+    with pytest.raises((AssertionError, dukpy.JSRuntimeError)):
+        use_everything(open_live(), build_device(sources), daemon)
+
+
+def test_install_upgrades_its_own_device_and_no_other(tmp_path, amxd, capsys):
+    path = tmp_path / "Gerät ♪" / "Phasewalk.amxd"
+    for _ in range(2):
+        assert main(["install", "--to", str(path.parent)]) == 0
+    assert [p.read_bytes() for p in path.parent.iterdir()] == [amxd]
+    path.write_bytes(b"someone's own device")
+    assert main(["install", "--to", str(path.parent)]) == 1
+    assert path.read_bytes() == b"someone's own device"
+    assert "Rename it" in capsys.readouterr().err
+
+
+def test_install_finds_the_user_library_wherever_it_is(tmp_path, monkeypatch, capsys):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    monkeypatch.setenv("APPDATA", str(tmp_path / "Library" / "Preferences"))
+    monkeypatch.setattr("platformdirs.user_documents_path", lambda: tmp_path / "Documents")
+    assert main(["install"]) == 1
+    assert "--to" in capsys.readouterr().err
+    usual, moved = tmp_path / "Music/Ableton/User Library", tmp_path / "R&B/User Library"
+    usual.mkdir(parents=True)
+    moved.mkdir(parents=True)
+    assert main(["install"]) == 0
+    config = tmp_path / "Library/Preferences/Ableton/Live 12.1/Preferences/Library.cfg"
+    config.parent.mkdir(parents=True)
+    config.write_text(
+        '<Ableton><ContentLibrary><UserLibrary><LibraryProject Id="0">'
+        f'<ProjectName Value="User Library"/><ProjectPath Value="{tmp_path}/R&amp;B"/>'
+        "</LibraryProject></UserLibrary></ContentLibrary></Ableton>",
+        encoding="utf-8",
+    )
+    assert main(["install"]) == 0
+    for library in (usual, moved):
+        assert (library / "Presets/MIDI Effects/Max MIDI Effect/Phasewalk.amxd").is_file()

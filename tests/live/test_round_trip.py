@@ -1,0 +1,215 @@
+"""From the Vary button, through the real daemon, into slots."""
+
+import json
+
+import pytest
+from msgspec.structs import replace
+
+from phasewalk import api
+from phasewalk.cli.main import main
+from phasewalk.music.clip import Note
+from tests.material import (
+    BASS,
+    CHORDS,
+    DRUMS,
+    EXAMPLES,
+    FOLDERS,
+    MELODY,
+    line,
+    long_line,
+    loops,
+    needs_data,
+    ordered,
+)
+from tests.simlive.live import clips_on, notes_of
+from tests.simlive.model import RackDevice
+
+
+def takes_on(track, *sources):
+    return [notes_of(clip) for clip in clips_on(track).values() if clip not in sources]
+
+
+def expected(clip, **options):
+    return [ordered(take.parts[0].clip.notes) for take in api.vary(clip, **options).takes]
+
+
+@pytest.mark.parametrize("clip", EXAMPLES, ids=lambda clip: clip.name)
+def test_vary_fills_four_slots_with_the_engines_notes(live, device, clip):
+    track = live.add_track()
+    source = live.add_clip(track, clip)
+    device.set(Seed=7, Hold=1)
+    status = device.vary()
+    assert status.strip() == f"4 takes of {clip.name} ({clip.name}) in Session scenes 3-6, seed 7."
+    assert takes_on(track, source) == expected(clip, seed=7)
+    assert notes_of(source) == ordered(clip.notes)
+
+
+@needs_data
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_real_loops_get_the_notes_that_the_command_line_writes(live, device, folder, capsys):
+    device.set(Seed=11, Hold=1)
+    for path in loops(folder)[::3]:
+        piece = api.read(path)
+        (clip,) = piece.clips
+        track = live.add_track()
+        if clip.percussion:
+            RackDevice(track, drums=True)
+        source = live.add_clip(track, clip)
+        assert device.vary().startswith("4 takes"), path
+        if clip.pedal:
+            # Live does not show a device the pedal, so it varies the clip without one.
+            assert takes_on(track, source) == expected(replace(clip, pedal=()), seed=11)
+            continue
+        assert main(["vary", str(path), "--seed", "11", "--json"]) == 0
+        written = json.loads(capsys.readouterr().out)[0]["takes"]
+
+        def in_file_ticks(notes, scale=piece.resolution):
+            return sorted(
+                (int(n.start * scale + 0.5), n.pitch, int(n.end * scale + 0.5), n.velocity)
+                for n in notes
+            )
+
+        files = [in_file_ticks(api.read(take["path"]).clips[0].notes) for take in written]
+        assert [in_file_ticks(notes) for notes in takes_on(track, source)] == files, path
+
+
+def test_every_control_reaches_the_engine(live, device):
+    track = live.add_track()
+    source = live.add_clip(track, MELODY)
+    device.set(Method="Rotate", Amount=73.26, Takes=2, Seed=2**24 - 1, Hold=1)
+    device.vary()
+    options = {"method": "rotate", "amount": 0.733, "takes": 2, "seed": 2**24 - 1}
+    assert takes_on(track, source) == expected(MELODY, **options)
+
+
+def test_a_5000_note_clip_crosses_whole(live, device):
+    track, clip = live.add_track(), long_line(5000)
+    source = live.add_clip(track, clip)
+    device.set(Seed=3, Hold=1, Takes=2)
+    device.vary()
+    assert takes_on(track, source) == expected(clip, seed=3, takes=2)
+
+
+def test_chimaera_crosses_with_the_remembered_clip(live, device):
+    track = live.add_track()
+    second = live.add_clip(track, BASS, scene=1)
+    device.set(Method="Chimaera", Seed=5, Hold=1)
+    assert "needs a second clip" in device.vary()
+    device.press("Second Clip")
+    assert device.shows("Partner") == "bass"
+    source = live.add_clip(track, MELODY)
+    device.vary()
+    assert takes_on(track, source, second) == expected(
+        MELODY, method="chimaera", partners=[BASS], seed=5
+    )
+
+
+def test_hold_keeps_the_seed_just_heard(live, device):
+    track = live.add_track()
+    source = live.add_clip(track, MELODY)
+    device.vary()
+    device.set(Hold=1)
+    assert f"seed {device.controls['Seed'].value}." in device.vary()
+    takes = takes_on(track, source)
+    assert takes[:4] == takes[4:]
+
+
+def test_unchanged_notes_keep_every_field_and_their_expression(live, device):
+    odd = [
+        replace(
+            n,
+            start=n.start + 1e-5,
+            velocity=n.velocity + 0.25,
+            probability=1 / 3,
+            velocity_deviation=-7.5,
+        )
+        for n in MELODY.notes
+    ]
+    strays = [Note(127, -1, 0.5), Note(0, 17, 1 / 3), Note(70, 2, 1, mute=True)]
+    clip, track = replace(MELODY, notes=(*odd, *strays)), live.add_track()
+    source = live.add_clip(track, clip)
+    source.has_envelopes = 1
+    source.expression = {
+        note["note_id"]: (note["pitch"], note["start_time"]) for note in source.notes
+    }
+    device.set(Seed=2, Hold=1)
+    device.vary()
+    assert takes_on(track, source) == expected(clip, seed=2)
+    for take, result in zip(
+        list(clips_on(track).values())[1:], api.vary(clip, seed=2).takes, strict=True
+    ):
+        assert take.has_envelopes
+        assert set(strays) <= set(notes_of(take))
+        expressive = sum(note["note_id"] in take.expression for note in take.notes)
+        assert expressive == sum(not origin.changed for origin in result.parts[0].origins)
+
+
+@pytest.mark.parametrize("looping", [0, 1])
+def test_an_arrangement_clip_from_bar_nine_comes_back_with_its_region(live, device, looping):
+    notes = tuple(replace(note, start=note.start + 32) for note in BASS.notes)
+    clip, track = replace(BASS, notes=notes, start=32), live.add_track()
+    live.add_clip(track, clip, scene=None).looping = looping
+    device.set(Seed=4, Hold=1)
+    assert "in Session scenes 1-4" in device.vary()
+    assert takes_on(track) == expected(clip, seed=4)
+    regions = {
+        (c.looping, c.loop_start, c.loop_end, c.start_marker) for c in clips_on(track).values()
+    }
+    assert regions == {(looping, 32, 48, 32)}
+
+
+def test_a_drum_rack_inside_a_rack_makes_the_clip_drums(live, device):
+    track = live.add_track()
+    RackDevice(RackDevice(track).chains[0], drums=True)
+    live.add_clip(track, MELODY)
+    assert "(drums)" in device.vary()
+
+
+@pytest.mark.parametrize(
+    ("mode", "root", "scale"), [(1, 2, (2, 4, 6, 7, 9, 11, 1)), (0, 2, ()), (1, 1, ())]
+)
+def test_lives_scale_counts_when_it_is_on_and_fits(live, device, mode, root, scale):
+    clip, track = line([62, 69, 62, 62, 69, 74, 69, 62] * 2), live.add_track()
+    live.song.scale_mode, live.song.root_note = mode, root
+    source = live.add_clip(track, clip)
+    device.set(Seed=1, Hold=1, Amount=100)
+    device.vary()
+    assert takes_on(track, source) == expected(replace(clip, host_scale=scale), seed=1, amount=1)
+    assert expected(replace(clip, host_scale=(2, 4, 6, 7, 9, 11, 1)), seed=1, amount=1) != expected(
+        clip, seed=1, amount=1
+    )
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"version": (11, 1), "missing_id": 0, "names_need_quotes": True},
+        {"version": (12, 0), "missing_id": "id 0", "names_come_in_pieces": True},
+        {"floats_on_the_wire": True},
+    ],
+)
+def test_works_whichever_way_max_behaves(open_live, amxd, daemon, options):
+    live = open_live(**options)
+    device, track = live.load(amxd, Port=daemon.port, Seed=9, Hold=1), live.add_track()
+    device.wait_for_link()
+    assert device.vary().startswith("No clip")
+    name = "夜 🎹 keys, 2; $1"
+    source = live.add_clip(track, replace(CHORDS, name=name))
+    device.vary()
+    assert takes_on(track, source) == expected(CHORDS, seed=9)
+    assert clips_on(track)[2].name == f"{name} ~ {api.vary(CHORDS, seed=9).takes[0].method} 9-1"
+    assert live.console == []
+
+
+def test_two_devices_work_at_once(live, amxd, device):
+    twin = live.load(amxd, **device.saved())
+    twin.wait_for_link()
+    tracks, sources = [live.add_track(), live.add_track()], []
+    for each, track, clip in zip((device, twin), tracks, (MELODY, DRUMS), strict=True):
+        sources.append(live.add_clip(track, clip))
+        each.set(Seed=6, Hold=1)
+        each.press("Vary")
+    device.wait()
+    twin.wait()
+    assert takes_on(tracks[0], *sources) == expected(MELODY, seed=6)
+    assert takes_on(tracks[1], *sources) == expected(DRUMS, seed=6)

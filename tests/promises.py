@@ -1,0 +1,74 @@
+"""What every take keeps, checked on plain notes and without the engine's own guards."""
+
+from collections import defaultdict
+
+MAJOR = {0, 2, 4, 5, 7, 9, 11}
+TICK = 1 / 3840
+
+
+def plays(clip, note):
+    return not note.mute and clip.start - TICK / 2 <= note.start < clip.end - TICK / 2
+
+
+def check_part(source, part, role, context=(), partners=(), scale=None):
+    take = part.clip
+    assert (take.start, take.length, take.metres) == (source.start, source.length, source.metres)
+    pairs = list(zip(take.notes, part.origins, strict=True))
+    kept = [origin.index for _, origin in pairs if not origin.changed]
+    assert len(kept) == len(set(kept))
+    assert all(note == source.notes[origin.index] for note, origin in pairs if not origin.changed)
+    for index, note in enumerate(source.notes):
+        bent = any(a < note.end - TICK and note.start + TICK < b for a, b in source.bends)
+        assert index in kept or (plays(source, note) and not bent), f"{note} may not change"
+
+    heard = [note.pitch for note in source.notes if plays(source, note)]
+    changed = [note for note, origin in pairs if origin.changed]
+    for note in changed:
+        assert plays(source, note), note
+        assert note.duration > 0
+        assert 0 <= note.pitch <= 127
+        assert 0 < note.velocity <= 127
+        if role == "drums":
+            assert note.pitch in heard or any(
+                note.pitch == n.pitch for c in partners for n in c.notes
+            )
+        else:
+            assert min(heard) - 3 <= note.pitch <= max(heard) + 3
+    if role != "drums" and changed:
+        own = {pitch % 12 for pitch in heard} | {n.pitch % 12 for c in context for n in c.notes}
+        used = {note.pitch % 12 for note in changed}
+        keys = [{(root + step) % 12 for step in MAJOR} for root in range(12)]
+        assert used <= (scale or own) or any(used | own <= key for key in keys if not scale)
+
+    by_pitch = defaultdict(list)
+    for note, origin in sorted(pairs, key=lambda pair: pair[0].start):
+        for other, other_changed in by_pitch[note.pitch][-8:]:
+            if origin.changed or other_changed:
+                assert other.end <= note.start + 1e-8, f"{other} overlaps {note}"
+        by_pitch[note.pitch].append((note, origin.changed))
+
+
+def check_result(clips, result, partners=(), scale=None):
+    def sound(parts):
+        return tuple(
+            tuple(sorted((n.start, n.pitch, n.duration, n.velocity) for n in clip.notes))
+            for clip in parts
+        )
+
+    for take in result.takes:
+        for source, part, role in zip(clips, take.parts, result.roles, strict=True):
+            check_part(source, part, role, clips if len(clips) > 1 else (), partners, scale)
+    sounds = [sound(clips), *(sound([part.clip for part in take.parts]) for take in result.takes)]
+    assert len(set(sounds)) == len(sounds), "takes must differ from the source and each other"
+
+
+def clash_beats(notes):
+    """For how long pairs of notes sound a semitone, tritone or major seventh apart."""
+    total, sounding = 0.0, []
+    for note in sorted(notes, key=lambda note: note.start):
+        sounding = [other for other in sounding if other.end > note.start]
+        for other in sounding:
+            if (other.pitch - note.pitch) % 12 in (1, 6, 11):
+                total += min(other.end, note.end) - note.start
+        sounding.append(note)
+    return total

@@ -1,0 +1,130 @@
+"""LiveAPI as Max's `js` object sees it, quirks included."""
+
+import json
+from dataclasses import dataclass
+
+from tests.simlive.model import LiveError, Thing, View, require
+
+
+@dataclass
+class Quirks:
+    """What differs between versions of Max, or is not known. The device must work either way."""
+
+    missing_id: object = "0"
+    names_need_quotes: bool = False
+    names_come_in_pieces: bool = False
+    floats_on_the_wire: bool = False
+
+
+class Api:
+    def __init__(self, song, version, quirks, console):
+        self.song, self.version, self.quirks, self.console = song, version, quirks, console
+        self.calls = self.edits = 0
+        self._known = {song.id: song}
+
+    def handle(self, verb, target, *arguments):
+        self.calls += 1
+        try:
+            if verb == "find":
+                thing = self._find(target)
+                return {"id": str(thing.id) if thing else self.quirks.missing_id}
+            thing = self._alive(target)
+            if verb == "describe":
+                return self._describe(thing)
+            require(thing, "no valid object set")
+            return getattr(self, f"_{verb}")(thing, *arguments)
+        except LiveError as error:
+            self.console.append(f"jsliveapi: {verb} {arguments[:1]}: {error}")
+            return {"id": self.quirks.missing_id} if verb == "find" else 0
+
+    def _has(self, listed, name):
+        return name in listed and listed[name] <= self.version
+
+    def _alive(self, number):
+        thing = self._known.get(int(str(number).removeprefix("id ")))
+        return thing if thing and self._path(thing) else None
+
+    def _path(self, thing):
+        """The canonical path, or None for what has been deleted."""
+        parent = thing.canonical_parent
+        if parent is None:
+            return "live_set"
+        above = self._path(parent)
+        for name in parent.CHILDREN if above else ():
+            child = getattr(parent, name)
+            if child is thing:
+                return f"{above} {name}"
+            if isinstance(child, list) and thing in child:
+                return f"{above} {name} {child.index(thing)}"
+        return None
+
+    def _find(self, path):
+        words = path.split()
+        if words[0] == "id":
+            return self._alive(words[1])
+        require(words[0] == "live_set", f"invalid path {path}")
+        thing = self.song
+        for word in words[1:]:
+            if isinstance(thing, list):
+                thing = thing[int(word)] if int(word) < len(thing) else None
+            else:
+                require(self._has(thing.CHILDREN, word), f"invalid path {path}")
+                thing = getattr(thing, word)
+            if thing is None:
+                return None
+        require(isinstance(thing, Thing), f"invalid path {path}")
+        self._known[thing.id] = thing
+        return self._alive(thing.id)
+
+    def _describe(self, thing):
+        if thing is None:
+            return {"path": "", "type": "unknown", "info": "No object"}
+        kind = "Song.View" if isinstance(thing, View) else type(thing).__name__
+        lines = [f"id {thing.id}", f"type {kind}"]
+        for label, listed in (("children", thing.CHILDREN), ("property", thing.GET)):
+            lines += [f"{label} {name} any" for name in listed if self._has(listed, name)]
+        lines += [f"function {name}" for name in thing.CALL if self._has(thing.CALL, name)]
+        return {"path": self._path(thing), "type": kind, "info": "\n".join([*lines, "done"])}
+
+    def _atoms(self, value):
+        if value is None:
+            return ["id", 0]
+        if isinstance(value, Thing):
+            self._known[value.id] = value
+            return ["id", value.id]
+        if isinstance(value, list):
+            return [atom for item in value for atom in self._atoms(item)]
+        if isinstance(value, str) and self.quirks.names_come_in_pieces:
+            return [int(word) if word.isdecimal() else word for word in value.split(" ")]
+        return [value]
+
+    def _get(self, thing, name):
+        known = self._has(thing.GET, name) or self._has(thing.CHILDREN, name)
+        require(known, f"'{type(thing).__name__}' object has no attribute '{name}'")
+        return self._atoms(getattr(thing, name))
+
+    def _getcount(self, thing, name):
+        require(self._has(thing.CHILDREN, name), "invalid property name")
+        return len(getattr(thing, name))
+
+    def _set(self, thing, name, value):
+        require(self._has(thing.SET, name), f"property '{name}' cannot be set")
+        require(isinstance(value, str) == (name == "name") and value is not None, "Invalid syntax")
+        if name == "name" and self.quirks.names_need_quotes:
+            value = value[1:-1] if value.startswith('"') else value.split(" ")[0]
+        self.edits += 1
+        thing.assign(name, value)
+
+    def _call(self, thing, name, *arguments):
+        require(self._has(thing.CALL, name), f"'{type(thing).__name__}' has no function '{name}'")
+        flat = [atom for item in arguments for atom in (item if isinstance(item, list) else [item])]
+        require(len(flat) <= 256, "too many atoms")
+        flat = [self._alive(a) if isinstance(a, str) and a.startswith("id ") else a for a in flat]
+        self.edits += not name.startswith("get_")
+        try:
+            result = getattr(thing, name)(*flat)
+        except TypeError as error:
+            raise LiveError(f"Invalid arguments: {error}") from None
+        if isinstance(result, dict):
+            return json.dumps(result)
+        return self._atoms(result) if isinstance(result, Thing) else result

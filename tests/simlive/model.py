@@ -1,0 +1,241 @@
+"""The part of Live's object model that a device can reach.
+
+GET, SET, CHILDREN and CALL list what Max sees of each class, with the version that brought it.
+"""
+
+import copy
+from itertools import count
+
+ALWAYS = (11, 0)
+NOTE_DEFAULTS = {
+    "velocity": 100.0,
+    "mute": 0,
+    "probability": 1.0,
+    "velocity_deviation": 0.0,
+    "release_velocity": 64.0,
+}
+_ids = count(1)
+
+
+class LiveError(Exception):
+    """Live refuses. Max prints this to its console, and the script carries on."""
+
+
+def require(condition, message):
+    if not condition:
+        raise LiveError(message)
+
+
+def members(names, **newer):
+    return dict.fromkeys(names.split(), ALWAYS) | newer
+
+
+class Thing:
+    GET = SET = CHILDREN = CALL = members("")
+
+    def __init__(self, parent):
+        self.id, self.canonical_parent = next(_ids), parent
+
+    @property
+    def song(self):
+        return self if self.canonical_parent is None else self.canonical_parent.song
+
+    def assign(self, name, value):
+        setattr(self, name, value)
+
+
+class Clip(Thing):
+    SET = members(
+        "name color looping loop_start loop_end start_marker end_marker "
+        "signature_numerator signature_denominator"
+    )
+    GET = SET | members("is_midi_clip is_recording is_arrangement_clip length has_envelopes")
+    CALL = members("add_new_notes remove_notes_by_id", get_all_notes_extended=(11, 1))
+
+    def __init__(self, parent, length, name=""):
+        super().__init__(parent)
+        self.name, self.color = name, 0x808080
+        self.looping = self.is_midi_clip = 1
+        self.is_recording = self.has_envelopes = 0
+        self.start_marker = self._loop_start = 0.0
+        self.end_marker = self._loop_end = float(length)
+        self.signature_numerator = self.signature_denominator = 4
+        self.notes = []
+        #: Per-note expression by note id. The API never shows it.
+        self.expression = {}
+
+    @property
+    def is_arrangement_clip(self):
+        return int(not isinstance(self.canonical_parent, ClipSlot))
+
+    # With the loop off, the loop's ends stand for the markers.
+    @property
+    def loop_start(self):
+        return self._loop_start if self.looping else self.start_marker
+
+    @property
+    def loop_end(self):
+        return self._loop_end if self.looping else self.end_marker
+
+    @property
+    def length(self):
+        return self.loop_end - self.loop_start
+
+    def assign(self, name, value):
+        if name in ("loop_start", "loop_end"):
+            name = f"_{name}" if self.looping else f"{name.removeprefix('loop_')}_marker"
+        state = vars(self) | {name: value}
+        require(state["_loop_start"] < state["_loop_end"], "Cannot set LoopStart behind LoopEnd")
+        require(state["start_marker"] < state["end_marker"], "Cannot set start behind end")
+        setattr(self, name, value)
+
+    def get_all_notes_extended(self):
+        assert self.is_midi_clip, "Live crashes when an audio clip is asked for notes"
+        return {"notes": sorted(self.notes, key=lambda note: (note["pitch"], note["start_time"]))}
+
+    def add_new_notes(self, argument):
+        require(isinstance(argument, dict) and set(argument) == {"notes"}, "Invalid arguments")
+        for note in argument["notes"]:
+            required = {"pitch", "start_time", "duration"}
+            require(required <= set(note) <= required | set(NOTE_DEFAULTS), "Invalid note keys")
+            require(all(type(value) in (int, float) for value in note.values()), "Not a number")
+            require(note["pitch"] in range(128) and note["duration"] > 0, "Invalid note")
+            require(0 <= note.get("velocity", 1) <= 127, "Invalid velocity")
+            require(0 <= note.get("probability", 1) <= 1, "Invalid probability")
+        by_pitch = {}
+        for note in self.notes:
+            by_pitch.setdefault(note["pitch"], []).append(note)
+        for given in argument["notes"]:
+            note = {"note_id": next(_ids), **NOTE_DEFAULTS, **given}
+            by_pitch[note["pitch"]] = [
+                *self._made_room(by_pitch.get(note["pitch"], []), note),
+                note,
+            ]
+        self.notes = [note for notes in by_pitch.values() for note in notes]
+
+    @staticmethod
+    def _made_room(notes, new):
+        """Live silently cuts or drops a note that another of its pitch overlaps."""
+        start, end = new["start_time"], new["start_time"] + new["duration"]
+        for note in notes:
+            if note["start_time"] < start - 1e-9:
+                if note["start_time"] + note["duration"] > start + 1e-9:
+                    note["duration"] = start - note["start_time"]
+                yield note
+            elif note["start_time"] >= end - 1e-9:
+                yield note
+
+    def remove_notes_by_id(self, *ids):
+        require(set(ids) <= {note["note_id"] for note in self.notes}, "Unknown note id")
+        self.notes = [note for note in self.notes if note["note_id"] not in ids]
+
+    def copy_into(self, parent):
+        twin = copy.copy(self)
+        Thing.__init__(twin, parent)
+        renumbered = {note["note_id"]: next(_ids) for note in self.notes}
+        twin.notes = [note | {"note_id": renumbered[note["note_id"]]} for note in self.notes]
+        twin.expression = {renumbered[old]: value for old, value in self.expression.items()}
+        return twin
+
+
+class ClipSlot(Thing):
+    GET = members("has_clip")
+    CHILDREN = members("clip")
+    CALL = members("create_clip delete_clip duplicate_clip_to")
+    clip = None
+
+    @property
+    def has_clip(self):
+        return int(self.clip is not None)
+
+    def create_clip(self, length):
+        self.canonical_parent.require_writable()
+        require(self.clip is None, "This clip slot already has a clip")
+        require(length > 0, "Invalid length")
+        self.clip = Clip(self, length)
+        return ["id", 0]  # As before Live 11.3.25.
+
+    def delete_clip(self):
+        require(self.clip, "The slot is empty")
+        self.clip = None
+
+    def duplicate_clip_to(self, target):
+        require(self.clip and isinstance(target, ClipSlot), "Invalid slot")
+        target.canonical_parent.require_writable()
+        target.clip = self.clip.copy_into(target)  # Whatever was there is gone.
+
+
+class Device(Thing):
+    GET = members("can_have_chains can_have_drum_pads")
+    can_have_chains = can_have_drum_pads = 0
+
+
+class Chain(Thing):
+    CHILDREN = members("devices")
+
+    def __init__(self, parent):
+        super().__init__(parent)
+        self.devices = []
+
+
+class RackDevice(Device):
+    CHILDREN = members("chains")
+    can_have_chains = 1
+
+    def __init__(self, holder, drums=False):
+        super().__init__(holder)
+        self.can_have_drum_pads, self.chains = int(drums), [Chain(self)]
+        holder.devices.append(self)
+
+
+class Track(Thing):
+    GET = members("name has_midi_input is_frozen is_foldable")
+    CHILDREN = members("clip_slots arrangement_clips devices")
+
+    def __init__(self, song, name):
+        super().__init__(song)
+        self.name, self.has_midi_input, self.is_frozen, self.is_foldable = name, 1, 0, 0
+        self.clip_slots = [ClipSlot(self) for _ in song.scenes]
+        self.arrangement_clips, self.devices = [], [Device(self)]
+        song.tracks.append(self)
+
+    def require_writable(self):
+        require(self.has_midi_input and not self.is_foldable, "Not a MIDI track")
+        require(not self.is_frozen, "The track is frozen")
+
+
+class Scene(Thing):
+    GET = members("name is_empty")
+    name = ""
+
+    @property
+    def is_empty(self):
+        index = self.song.scenes.index(self)
+        return int(not any(track.clip_slots[index].clip for track in self.song.tracks))
+
+
+class View(Thing):
+    CHILDREN = members("detail_clip highlighted_clip_slot")
+    detail_clip = highlighted_clip_slot = None
+
+
+class Song(Thing):
+    GET = members("root_note scale_intervals", scale_mode=(12, 0, 5))
+    CHILDREN = members("tracks scenes view")
+    CALL = members("create_scene")
+
+    def __init__(self, scenes=8):
+        super().__init__(None)
+        self.tracks, self.scenes = [], [Scene(self) for _ in range(scenes)]
+        self.view = View(self)
+        self.root_note, self.scale_intervals, self.scale_mode = 0, [0, 2, 4, 5, 7, 9, 11], 0
+        self.scene_limit = 10_000
+
+    def create_scene(self, index):
+        require(len(self.scenes) < self.scene_limit, "This edition of Live has no more scenes")
+        require(-1 <= index <= len(self.scenes), "Invalid index")
+        index = len(self.scenes) if index == -1 else index
+        self.scenes.insert(index, Scene(self))
+        for track in self.tracks:
+            track.clip_slots.insert(index, ClipSlot(track))
+        return self.scenes[index]

@@ -1,0 +1,51 @@
+"""The `phasewalk` command."""
+
+import io
+import sys
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError, Parameter
+
+from phasewalk.errors import PhasewalkError, one_line
+
+# Commands are named, not imported, so that each loads only what it needs.
+COMMANDS = (
+    ("demo", "demo:demo", "Vary the example clips through a daemon, and open the monitor."),
+    ("vary", "takes:vary", "Write takes of MIDI files or folders."),
+    ("clips", "listings:clips", "List the clips in files."),
+    ("parameters", "listings:parameters", "List the methods, and what --set can set."),
+    ("install", "device:install", "Put the device in Live's User Library."),
+    ("serve", "daemon:serve", "Run the daemon that the device talks to."),
+    ("send", "takes:send", "Write takes as vary does, but through the daemon."),
+    ("tui", "daemon:tui", "Open the monitor, and start a daemon if there is none."),
+)
+
+
+def build_app() -> App:
+    app = App(
+        name="phasewalk",
+        help="Variations of your own MIDI clips.",
+        version=lambda: version("phasewalk"),
+        default_parameter=Parameter(negative=()),
+        help_format="plaintext",
+        result_action="return_value",
+    )
+    for order, (name, target, summary) in enumerate(COMMANDS):
+        app.command(f"phasewalk.cli.{target}", name=name, help=summary, sort_key=order)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> int:
+    # A Windows pipe may be unable to show a clip's name, which is no reason to fail.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return int(build_app()(arguments, exit_on_error=False, print_error=False) or 0)
+    except CycloptsError as error:
+        print(f"{one_line(str(error))} Add --help to see what is possible.", file=sys.stderr)
+        return 2
+    except PhasewalkError as error:
+        print(one_line(str(error)), file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,25 @@
+"""Options that several commands share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, Token
+
+from phasewalk.variation.parameters import Integer
+
+PORT = Integer("port", 0, "The daemon's UDP port.", 1024, 65535)
+
+
+def _port(_: type, tokens: Sequence[Token]) -> int:
+    return PORT.parse(tokens[0].value)
+
+
+Paths = Annotated[list[Path], Parameter(name="PATH", help="MIDI files, or folders of them.")]
+Json = Annotated[
+    bool,
+    Parameter(name="--json", help="Print one JSON array and nothing else.", show_default=False),
+]
+Port = Annotated[int, Parameter(help=PORT.help, converter=_port)]
+Out = Annotated[Path, Parameter(help="The folder for the takes.")]
+DEFAULT_OUT = Path("phasewalk-takes")

@@ -1,0 +1,69 @@
+"""Running a command over files and folders, so that one bad file costs only its own result."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from phasewalk.errors import PhasewalkError, one_line
+from phasewalk.formats.files import midi_files
+from phasewalk.formats.midi import MidiPiece, read_midi
+
+Record = dict[str, object]
+
+
+class Source(NamedTuple):
+    path: Path
+    piece: MidiPiece
+    #: Where it lies below the folder that was given.
+    subfolder: Path
+
+
+class Report(NamedTuple):
+    """One source's result, for programs and for people."""
+
+    records: list[Record]
+    lines: list[str]
+
+
+def run_over(paths: Iterable[Path], act: Callable[[Source], Report], as_json: bool) -> int:
+    """Print each source's report, and return the exit status."""
+    records: list[Record] = []
+    status = 0
+    for path, source in _sources(paths):
+        try:
+            if isinstance(source, PhasewalkError):
+                raise source
+            report = act(source)
+        except PhasewalkError as error:
+            reason = str(error) if error is source else f"{path}: {error}"
+            print(one_line(reason), file=sys.stderr)
+            report, status = Report([{"source": str(path), "error": reason}], []), 1
+        records += report.records
+        for line in [] if as_json else report.lines:
+            print(one_line(line))
+    if as_json:
+        print(json.dumps(records, indent=2))
+    return status
+
+
+def _sources(paths: Iterable[Path]) -> Iterator[tuple[Path, Source | PhasewalkError]]:
+    for given in paths:
+        folder, found = given.is_dir(), 0
+        for path in midi_files(given) if folder else [given]:
+            try:
+                piece = read_midi(path)
+            except PhasewalkError as error:
+                found += 1
+                yield path, error
+                continue
+            if not (folder and piece.recipe):
+                found += 1
+                yield (
+                    path,
+                    Source(path, piece, path.parent.relative_to(given) if folder else Path()),
+                )
+        if not found:
+            reason = f"{given} has no MIDI files besides takes. Give a folder that has, or a file."
+            yield given, PhasewalkError(reason)

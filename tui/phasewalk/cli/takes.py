@@ -1,0 +1,131 @@
+"""`vary` and `send`."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from phasewalk import api
+from phasewalk.cli.options import DEFAULT_OUT, Json, Out, Paths, Port
+from phasewalk.cli.sources import Report, Source, run_over
+from phasewalk.errors import PhasewalkError, counted
+from phasewalk.formats.files import MIDI_SUFFIXES
+from phasewalk.osc.client import Client, NoDaemonError
+from phasewalk.osc.protocol import DEFAULT_PORT
+from phasewalk.variation import parameters
+from phasewalk.variation.job import Job, Result
+from phasewalk.variation.methods import METHODS
+from phasewalk.variation.parameters import AMOUNT, ROLE, SEED, TAKES, assignments
+from phasewalk.variation.pipeline import run
+from phasewalk.variation.settings import METHOD, resolve
+
+FILE_AND_CLIP = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, MIDI_SUFFIXES))})):(.+)", re.I)
+
+
+def _option(parameter: parameters.Parameter[Any]) -> Parameter:
+    default = "" if parameter is SEED else f" Default: {parameter.default}."
+    return Parameter(help=f"{parameter.help} Use {parameter.allowed}.{default}")
+
+
+# Values stay text here, so that the parameter's own declaration checks them.
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Options:
+    method: Annotated[str | None, _option(METHOD)] = None
+    amount: Annotated[str | None, _option(AMOUNT)] = None
+    takes: Annotated[str | None, _option(TAKES)] = None
+    seed: Annotated[str | None, _option(SEED)] = None
+    role: Annotated[str | None, _option(ROLE)] = None
+    partners: Annotated[
+        list[str],
+        Parameter(
+            name="--with",
+            help="A second clip, as FILE or FILE:CLIP. Repeatable.",
+            show_default=False,
+        ),
+    ] = field(default_factory=list)
+    clip: Annotated[str | None, Parameter(help="Vary only this clip: its number or name.")] = None
+    assigned: Annotated[
+        list[str],
+        Parameter(
+            name="--set",
+            help="KEY=VALUE, for any of `phasewalk parameters`. Repeatable.",
+            show_default=False,
+        ),
+    ] = field(default_factory=list)
+    out: Out = DEFAULT_OUT
+    as_json: Json = False
+
+    def values(self) -> dict[str, object]:
+        """The parameters that were given, checked, with one seed for all sources."""
+        named = {p.name: getattr(self, p.name) for p in (METHOD, AMOUNT, TAKES, SEED, ROLE)}
+        given = assignments(self.assigned) | {k: v for k, v in named.items() if v is not None}
+        if self.partners:
+            given.setdefault(METHOD.name, "chimaera")
+        settings = resolve(given)
+        method = METHODS.get(settings[METHOD])
+        if self.partners and not (method and method.crosses):
+            raise PhasewalkError(
+                f"{settings[METHOD]} does not use a second clip. Drop --with, or use chimaera."
+            )
+        return {name: settings.values[name] for name in (*given, SEED.name)}
+
+
+DEFAULTS = Options()
+
+
+def vary(paths: Paths, /, *, options: Options = DEFAULTS) -> int:
+    return write_takes(paths, options, run)
+
+
+def send(paths: Paths, /, *, options: Options = DEFAULTS, port: Port = DEFAULT_PORT) -> int:
+    with Client(port) as client:
+        absent = False
+
+        def ask(job: Job) -> Result:
+            nonlocal absent
+            # A folder must not wait for the same silence once for each file.
+            if absent:
+                raise NoDaemonError(port)
+            try:
+                return client.vary(job)
+            except NoDaemonError:
+                absent = True
+                raise
+
+        return write_takes(paths, options, ask)
+
+
+def write_takes(paths: list[Path], options: Options, engine: Callable[[Job], Result]) -> int:
+    values = options.values()
+    partners = [_partner(text) for text in options.partners]
+
+    def act(source: Source) -> Report:
+        job = api.job_for(source.piece, options.clip, partners, values)
+        result = engine(job)
+        roles = [result.roles[index] for index in job.varied]
+        count = counted(len(result.takes), "take")
+        lines = [f"{source.path} ({', '.join(roles)}): {count}, seed {values[SEED.name]}"]
+        takes = []
+        for take in result.takes:
+            path = api.save(source.piece, take, options.out / source.subfolder)
+            lines.append(f"  {take.method:<9}{take.change:>4.0%} changed  {path}")
+            takes.append(
+                {"path": str(path), "method": take.method, "seed": take.seed, "change": take.change}
+            )
+        record = {"source": str(source.path), "takes": takes, "roles": roles}
+        lines += [f"  {remark}" for remark in result.remarks]
+        return Report([{**record, "remarks": result.remarks}], lines)
+
+    return run_over(paths, act, options.as_json)
+
+
+def _partner(text: str) -> api.Piece:
+    match = FILE_AND_CLIP.fullmatch(text)
+    piece = api.read(match[1] if match else text)
+    if not piece.clips:
+        raise PhasewalkError(f"{text} has no notes. Give --with a file that has some.")
+    return api.read(piece.clips[api.clip_index(piece, match[2])]) if match else piece
