@@ -37,7 +37,7 @@ def turn_pitches(passage: Passage, strengths: Floats, rng: np.random.Generator) 
     def shape(line: Line) -> Floats:
         # About each bar's own centre, so that the arc of the phrase survives.
         detail = line.pitches - line.centres
-        return line.centres + np.array([turned(passage, detail, s, rng) for s in strengths])
+        return np.array([line.centres + turned(passage, detail, s, rng) for s in strengths])
 
     return reshaped(passage, len(strengths), shape)
 
