@@ -252,10 +252,12 @@ class Script(Box):
         return call
 
     def _run(self, code, **variables):
-        self.engine.evaljs(f"{code}\n;null", **variables)
-        if failure := self._failure:
-            self._failure = None
-            raise failure
+        try:
+            self.engine.evaljs(f"{code}\n;null", **variables)
+        finally:
+            if failure := self._failure:
+                self._failure = None
+                raise failure
 
     def _outlet(self, index, atoms):
         assert None not in atoms, f"undefined or NaN in {atoms[:8]}"
