@@ -67,7 +67,7 @@ function partner() {
         var clip = readClip(selectedClip());
         partnerId = clip.id;
         outlet(TO_PANEL, ["partner", "set", clip.label]);
-        say("Now select the clip to vary, and choose Chimaera.");
+        say("Now select the clip to vary, and choose Chimaera or Sieve.");
     });
 }
 
@@ -77,7 +77,7 @@ function vary() {
     }
     guarded(function () {
         var source = readClip(selectedClip());
-        var partners = panel.method === "chimaera" ? [readPartner()] : [];
+        var partners = panel.method === "chimaera" || panel.method === "sieve" ? [readPartner()] : [];
         var settings = {
             method: panel.method,
             amount: Math.round(panel.amount * 10) / 1000,
@@ -98,7 +98,7 @@ function vary() {
 function readPartner() {
     var clip = byId(partnerId);
     if (!exists(clip)) {
-        throw new Refusal("Chimaera needs a second clip. Select one and press Second Clip.");
+        throw new Refusal("This method needs a second clip. Select one and press Second Clip.");
     }
     return readClip(clip);
 }

@@ -35,7 +35,7 @@ var MESSAGES = {
     "take": {"fields": ["token", "job", "part", "parts", "change"], "row": []},
     "method": {"fields": ["token", "job", "part", "parts"], "row": ["character"]},
     "recipe": {"fields": ["token", "job", "part", "parts"], "row": ["character"]},
-    "part": {"fields": ["token", "job", "part", "parts", "role"], "row": []},
+    "part": {"fields": ["token", "job", "part", "parts", "role", "end"], "row": []},
     "played": {"fields": ["token", "job", "part", "parts"], "row": ["pitch", "start", "duration", "velocity", "mute", "probability", "velocity_deviation", "release_velocity", "parent", "origin", "changed"]},
     "job": {"fields": ["token", "after", "revision", "id", "state", "notes", "takes", "milliseconds"], "row": ["character"]}
 };

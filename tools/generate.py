@@ -11,7 +11,7 @@ from phasewalk.osc import protocol
 from phasewalk.variation.methods import METHODS
 from phasewalk.variation.parameters import SEED
 from phasewalk.variation.plans import AUTO, AUTO_SUMMARY
-from phasewalk.variation.settings import PARAMETERS
+from phasewalk.variation.settings import MUSICAL, PUBLISHED
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -30,10 +30,10 @@ def methods():
     return table(["Method", "You hear", "Amount is"], [auto, *rows])
 
 
-def parameters():
+def parameters(declared):
     rows = [
         [f"`{p.name}`", "drawn" if p is SEED else str(p.default), p.allowed, p.help]
-        for p in PARAMETERS
+        for p in declared
     ]
     return table(["Parameter", "Default", "Values", "Meaning"], rows)
 
@@ -67,7 +67,8 @@ def fields():
 
 BLOCKS = {
     "methods": methods,
-    "parameters": parameters,
+    "parameters": lambda: parameters(MUSICAL),
+    "published": lambda: parameters(PUBLISHED),
     "to_daemon": lambda: messages(protocol.TO_DAEMON),
     "to_client": lambda: messages(protocol.TO_CLIENT),
     "fields": fields,

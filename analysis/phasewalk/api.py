@@ -15,9 +15,10 @@ from phasewalk.formats.files import file_stem, write_new
 from phasewalk.formats.midi import MidiPiece, read_midi
 from phasewalk.formats.midi_writer import encode_clips, encode_take
 from phasewalk.music.clip import Clip, Metre, Note, Piece
+from phasewalk.music.series import Series, constant_rate, event_list, variable_rate
 from phasewalk.music.take import Take
 from phasewalk.variation.job import Job, Result
-from phasewalk.variation.pipeline import run
+from phasewalk.variation.pipeline import raw_series, run
 from phasewalk.variation.recipe import decode_recipe
 
 __all__ = [
@@ -28,8 +29,12 @@ __all__ = [
     "Piece",
     "Result",
     "Take",
+    "constant_rate",
+    "event_list",
     "read",
     "save",
+    "transform",
+    "variable_rate",
     "vary",
 ]
 
@@ -57,6 +62,24 @@ def vary(
     chimaera. Parameters go as keywords or, for names with a dot, in `settings`.
     """
     return run(job_for(source, clip, partners, {**(settings or {}), **values}))
+
+
+def transform(
+    source: Source,
+    *,
+    clip: int | str | None = None,
+    partners: Sequence[Source] = (),
+    settings: Mapping[str, object] | None = None,
+    **values: object,
+) -> list[Series]:
+    """The series that a published method makes of one clip, before any sieve: one for each take.
+
+    Each maps the transformed components' names to arrays. The arguments are those of `vary`.
+    """
+    job = job_for(source, clip, partners, {**(settings or {}), **values})
+    if len(job.varied) > 1:
+        raise PhasewalkError(f"The piece has {len(job.varied)} clips. Pick one with `clip`.")
+    return [series for (series,) in raw_series(job)]
 
 
 def save(source: Source, take: Take, folder: str | Path) -> Path:

@@ -1,10 +1,10 @@
 """Four loops that play together: four bars of A minor, over Am7, Fmaj7, C and G."""
 
 from phasewalk.music.clip import Clip, Note
+from phasewalk.music.scales import LETTERS
 
 BPM = 96
 BEATS = 16
-LETTERS = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
 #: How late every second sixteenth is played, in beats.
 SWING = 1 / 32
 
@@ -64,7 +64,7 @@ def _played(words: str, velocity: int) -> tuple[Note, ...]:
         accent = 8 * (step % 4 == 0) - 12 * (step % 2)
         for name in names.strip(".").split("+"):
             if name:
-                pitch = LETTERS[name[0]] + 12 * (int(name[1]) + 1)
+                pitch = LETTERS[name[0].lower()] + 12 * (int(name[1]) + 1)
                 notes.append(Note(pitch, start, end - start, velocity + accent))
         step += int(length)
     return tuple(notes)

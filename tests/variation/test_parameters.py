@@ -25,7 +25,7 @@ def test_a_seed_is_drawn_if_absent():
     [
         ({"amount": "40"}, "a number from 0 to 1"),
         ({"amount": "nan"}, "a number from 0 to 1"),
-        ({"takes": 2.5}, "a whole number from 1 to 16"),
+        ({"takes": 2.5}, "a whole number from 1 to 32"),
         ({"seed": 2**24}, "from 0 to 16777215"),
         ({"method": "wobble"}, "Use auto, walk"),
         ({"amuont": 1}, "Did you mean amount"),

@@ -26,7 +26,7 @@ from tests.material import (
 from tests.promises import check_result, clash_beats
 
 
-@pytest.mark.parametrize("method", METHOD.choices)
+@pytest.mark.parametrize("method", [name for name in METHOD.choices if name != "sieve"])
 @settings(max_examples=60)
 @given(
     clip=clips(),

@@ -1,26 +1,106 @@
-"""A series as an arc plus detail at each time scale."""
+"""A series as an arc plus detail at each time scale.
+
+Here and in the other decompositions, *bands* are rows that sum to the series, the slowest first.
+"""
 
 import numpy as np
 import pywt
+from numpy.typing import ArrayLike
 
-from phasewalk.dynamics.embedding import Floats
+from phasewalk.dynamics.embedding import Floats, as_series, embed, require_length
+from phasewalk.errors import PhasewalkError
+
+WAVELETS: tuple[str, ...] = tuple(pywt.wavelist(kind="discrete"))
+#: The boundary with which the thesis's figures reproduce.
+BOUNDARY = "symmetric"
+
+
+def most_levels(length: int, wavelet: str) -> int:
+    if wavelet not in WAVELETS:
+        raise PhasewalkError(f"There is no wavelet {wavelet!r}. Use one such as db1, db8 or sym4.")
+    return int(pywt.dwt_max_level(length, wavelet))
+
+
+def wavelet_bands(series: ArrayLike, *, wavelet: str = "db8", levels: int = 4) -> Floats:
+    """The approximation at the last level, then the details from that level to the first.
+
+    >>> wavelet_bands([1, 3, 5, 7], wavelet="db1", levels=1).round().tolist()
+    [[2.0, 2.0, 6.0, 6.0], [-1.0, 1.0, -1.0, 1.0]]
+    """
+    values = _fitting(series, wavelet, levels)
+    return np.array(pywt.mra(values, wavelet, levels, transform="dwt", mode=BOUNDARY))
+
+
+def approximation_error(series: ArrayLike, *, wavelet: str = "db8", levels: int = 4) -> float:
+    """The norm of the series less its approximation: eq. 4.5 without its square."""
+    return float(
+        np.linalg.norm(wavelet_bands(series, wavelet=wavelet, levels=levels)[1:].sum(axis=0))
+    )
+
+
+def with_turned_arc(
+    series: ArrayLike, turn: Floats, *, wavelet: str = "db8", levels: int = 4, lag: int = 1
+) -> Floats:
+    """Rotate the lag space of the approximation's coefficients, and keep the details (Figure 5-9).
+
+    `turn` is a rotation matrix, whose size is the dimension. It turns about the centroid.
+    """
+    values = _fitting(series, wavelet, levels)
+    arc, *details = pywt.wavedec(values, wavelet, BOUNDARY, levels)
+    require_length(len(arc), len(turn), lag)
+    states = embed(arc - arc.mean(), dimension=len(turn), lag=lag, loop=True)
+    turned = pywt.waverec([arc.mean() + states @ turn[:, 0], *details], wavelet, BOUNDARY)
+    return np.asarray(turned[: len(values)])
+
+
+def with_gains(bands: Floats, gains: ArrayLike) -> Floats:
+    """The series with each band scaled about its own mean. The last gain serves for any more bands.
+
+    >>> with_gains(np.array([[2.0, 2, 6, 6], [-1, 1, -1, 1]]), [1, 0]).tolist()
+    [2.0, 2.0, 6.0, 6.0]
+    """
+    given = np.atleast_1d(as_series(gains))
+    if len(given) > len(bands):
+        raise PhasewalkError(
+            f"There are {len(given)} gains for {len(bands)} bands. Give {len(bands)} or fewer."
+        )
+    means = bands.mean(axis=1, keepdims=True)
+    return np.asarray(
+        np.pad(given, (0, len(bands) - len(given)), "edge") @ (bands - means) + means.sum()
+    )
 
 
 def loop_bands(series: Floats, levels: int) -> Floats:
-    """The undecimated transform of a loop: details from the finest, then the arc.
+    """The undecimated transform of a loop.
 
-    The rows sum to the series. Unlike a decimated transform, the result does not depend on where
-    the loop starts, and any length will do. The filter is the linear spline's, [1, 2, 1] / 4.
+    Unlike a decimated transform, the result does not depend on where the loop starts, and any
+    length will do. The filter is the linear spline's, [1, 2, 1] / 4.
 
     >>> loop_bands(np.array([0.0, 4, 0, 4]), 1).tolist()
-    [[-2.0, 2.0, -2.0, 2.0], [2.0, 2.0, 2.0, 2.0]]
+    [[2.0, 2.0, 2.0, 2.0], [-2.0, 2.0, -2.0, 2.0]]
     """
-    taps = np.trim_zeros(np.array(pywt.Wavelet("bior2.2").rec_lo))
-    taps /= taps.sum()
-    places = np.arange(len(series))[:, None]
-    bands, arc = [], series
+    places = np.arange(len(series))
+    details, arc = [], series
     for level in range(levels):
-        smoother = arc[(places + 2**level * np.array([-1, 0, 1])) % len(series)] @ taps
-        bands.append(arc - smoother)
+        before, after = arc[(places - 2**level) % len(arc)], arc[(places + 2**level) % len(arc)]
+        smoother = (before + 2 * arc + after) / 4
+        details.append(arc - smoother)
         arc = smoother
-    return np.array([*bands, arc])
+    return np.array([arc, *reversed(details)])
+
+
+def _fitting(series: ArrayLike, wavelet: str, levels: int) -> Floats:
+    values = as_series(series)
+    most = most_levels(len(values), wavelet)
+    if not 1 <= levels <= most:
+        shorter = [
+            f"db{n}" for n in range(8, 0, -1) if most_levels(len(values), f"db{n}") >= levels
+        ]
+        needed = (pywt.Wavelet(wavelet).dec_len - 1) * 2**levels
+        fixes = [f"up to {most} levels"] * (most > 0) + shorter[:1]
+        raise PhasewalkError(
+            f"{wavelet} at level {levels} needs "
+            f"{needed} values, and there are {len(values)}. "
+            f"Use {', or '.join([*fixes, 'more music'])}."
+        )
+    return values.copy()

@@ -35,6 +35,9 @@ def encode_take(piece: MidiPiece, take: Take) -> bytes:
         dropped[lane.track] |= stale
         added[lane.track] += _note_messages(fresh, lane.channel, piece.resolution)
     added[0].append((0, ORIGINAL, mido.MetaMessage("text", text=RECIPE_MARK + take.recipe)))
+    if take.parts[0].clip.length > piece.clips[0].length:
+        end = whole(take.parts[0].clip.length * piece.resolution)
+        added[0].append((end, ORIGINAL, mido.MetaMessage("end_of_track")))
     tracks = [
         [
             (tick, ORIGINAL, message)

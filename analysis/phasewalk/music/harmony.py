@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from phasewalk.music.scales import MODES
 from phasewalk.music.table import Floats, Ints, Mask, Table
 
-MAJOR = (0, 2, 4, 5, 7, 9, 11)
+MAJOR = MODES["major"]
 #: One row for each of the twelve key signatures.
 SIGNATURES = np.array([[(pc - root) % 12 in MAJOR for pc in range(12)] for root in range(12)])
 #: Whether two pitch classes make a semitone, a tritone or a major seventh.

@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from phasewalk.music.clip import Clip, Note
-from phasewalk.music.table import BEAT, NO_ORIGIN, Table, rounded
+from phasewalk.music.table import BEAT, NO_ORIGIN, Table, rounded, ticks
 
 
 class Origin(Struct, frozen=True):
@@ -38,21 +38,27 @@ class Take(Struct, frozen=True):
     recipe: str
 
 
-def realise(table: Table, source: Clip, partners: Sequence[Clip] = ()) -> Part:
-    """Turn rounded rows into notes, copying from its parent each field that a row left alone."""
+def realise(
+    table: Table, source: Clip, partners: Sequence[Clip] = (), end: int | None = None
+) -> Part:
+    """Turn rounded rows into notes, copying from its parent each field that a row left alone.
+
+    The clip ends at the tick `end`, if one is given.
+    """
+    length = source.length if end in (None, ticks(source.end)) else (end or 0) / BEAT - source.start
     parents = (source, *partners)
     notes, origins = [], []
-    for start, pitch, end, velocity, parent, index in table.tolist():
+    for start, pitch, stop, velocity, parent, index in table.tolist():
         if index == NO_ORIGIN:
-            notes.append(Note(pitch, start / BEAT, (end - start) / BEAT, velocity))
+            notes.append(Note(pitch, start / BEAT, (stop - start) / BEAT, velocity))
             origins.append(Origin(0, None, changed=True))
             continue
         model = parents[parent].notes[index]
-        note = _edited(model, start, pitch, end, velocity)
+        note = _edited(model, start, pitch, stop, velocity)
         notes.append(note)
         origins.append(Origin(parent, index, changed=parent != 0 or note is not model))
     _part_touching_notes(notes, origins)
-    return Part(replace(source, notes=tuple(notes)), tuple(origins))
+    return Part(replace(source, notes=tuple(notes), length=length), tuple(origins))
 
 
 def _edited(model: Note, start: int, pitch: int, end: int, velocity: int) -> Note:

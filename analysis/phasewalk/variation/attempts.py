@@ -3,39 +3,20 @@
 import zlib
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import count
 
 import numpy as np
 
 from phasewalk.music.table import BEAT, Table, during, fingerprint, in_order, joined, shifted
-from phasewalk.variation.job import Job
-from phasewalk.variation.parameters import ROLE, SEED, TAKES, Settings
+from phasewalk.variation.methods import METHODS
+from phasewalk.variation.parameters import SEED, TAKES
 from phasewalk.variation.passage import Passage, Stretch, stretches
 from phasewalk.variation.plans import plan_for
 from phasewalk.variation.ranking import best_draft
-from phasewalk.variation.reading import Palette, Reading, palette_of, read
+from phasewalk.variation.reading import Palette, Reading, palette_of
+from phasewalk.variation.study import Attempt, Study, likest
 
 #: Tries beyond the takes asked for, since a try may find nothing new.
 SPARE_TRIES = 2
-
-
-@dataclass(frozen=True)
-class Study:
-    """A job with its clips read."""
-
-    settings: Settings
-    readings: tuple[Reading, ...]
-    varied: tuple[int, ...]
-    #: For each piece to cross with, its clips that play something.
-    partners: tuple[tuple[Reading, ...], ...]
-
-
-@dataclass(frozen=True)
-class Attempt:
-    """Every note of every clip, and the method that did most."""
-
-    tables: list[Table]
-    method: str
 
 
 @dataclass
@@ -51,25 +32,16 @@ class Place:
     passage: Passage | None = None
 
 
-def study_of(job: Job, settings: Settings) -> Study:
-    readings = tuple(
-        read(clip, settings[ROLE] if index in job.varied else ROLE.default)
-        for index, clip in enumerate(job.clips)
-    )
-    parents = count(1)
-    pieces = [[read(clip, parent=next(parents)) for clip in piece] for piece in job.partners]
-    partners = tuple(tuple(clip for clip in piece if len(clip.heard)) for piece in pieces)
-    return Study(settings, readings, job.varied, partners)
-
-
 def attempts(study: Study, method: str) -> list[Attempt]:
     """As many as asked for that differ from the source and from each other, or fewer."""
-    places = []
+    places, harmony = [], method in METHODS and METHODS[method].partner == "harmony"
     for index in study.varied:
         reading = study.readings[index]
         if len(reading.free):
-            palette = palette_of(reading, study.readings, study.settings)
-            partners = tuple(_likest(reading, piece) for piece in study.partners if piece)
+            partners = tuple(likest(reading, piece) for piece in study.partners if piece)
+            palette = palette_of(
+                reading, study.readings, study.settings, partners if harmony else ()
+            )
             places += [Place(index, stretch, palette, partners) for stretch in stretches(reading)]
     made: list[Attempt] = []
     seen = {tuple(fingerprint(reading.table) for reading in study.readings)}
@@ -81,15 +53,6 @@ def attempts(study: Study, method: str) -> list[Attempt]:
         if len(made) == study.settings[TAKES]:
             break
     return made
-
-
-def _likest(reading: Reading, others: tuple[Reading, ...]) -> Reading:
-    def distance(other: Reading) -> tuple[bool, float]:
-        apart = abs(other.heard["pitch"].mean() - reading.heard["pitch"].mean())
-        mixed = (other.role == "drums") != (reading.role == "drums")
-        return mixed, float(apart) + 6 * (other.role != reading.role)
-
-    return min(others, key=distance)
 
 
 def _attempt(study: Study, method: str, number: int, places: list[Place]) -> Attempt:

@@ -76,9 +76,16 @@ def with_beats_from(passage: Passage, donors: Ints) -> Table:
 
 
 def with_hits_changed(
-    passage: Passage, add: float, drop: float, move: float, rng: np.random.Generator
+    passage: Passage,
+    add: Floats | float,
+    drop: Floats | float,
+    move: float,
+    rng: np.random.Generator,
 ) -> Table:
-    """Add, drop and move the given shares of hits, alike in every bar or every other one."""
+    """Add, drop and move the given shares of hits, alike in bars that lie a period apart.
+
+    A share may be given for each beat.
+    """
     kit, notes, slots = passage.derive(kit_of), passage.notes, passage.derive(slots_of)
     if len(slots.lines) == 0:
         return notes
@@ -91,6 +98,10 @@ def with_hits_changed(
         places, which = np.unique(place, return_inverse=True)
         return rng.random(len(places))[which]
 
+    add, drop = (
+        np.broadcast_to(add, len(kit.beats)),
+        np.broadcast_to(drop, len(kit.beats))[kit.beat],
+    )
     # Soft hits go first.
     fate = luck(kit.line, kit.lane) * (0.6 + 0.8 * notes["velocity"] / 127)
     loose = ~kit.backbone
@@ -108,9 +119,14 @@ def with_hits_changed(
     moved = shifted(notes[moving], slots.times[landing] - notes["start"][moving])
 
     slot, lane = np.nonzero(openings)
-    chance = openings[slot, lane] * add * len(notes) / max(openings.sum(), 1e-9)
+    chance = (
+        openings[slot, lane]
+        * add[np.searchsorted(kit.beats, slots.lines[slot], "right") - 1]
+        * len(notes)
+        / max(openings.sum(), 1e-9)
+    )
     draws = luck(slots.lines[slot], lane) / np.maximum(chance, 1e-9)
-    chosen = draws <= max(1.0, draws.min(initial=np.inf)) if add else draws < 0
+    chosen = draws <= max(1.0, draws.min(initial=np.inf)) if add.any() else draws < 0
     models = notes[passage.derive(_soft_hits)[lane[chosen]]]
     added = shifted(models, slots.times[slot[chosen]] - models["start"])
     return joined([notes[~dropped], moved, added])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from phasewalk.dynamics.wavelets import loop_bands
 from phasewalk.music.events import TOGETHER
 from phasewalk.music.harmony import CLASHES
 from phasewalk.music.table import Floats, Ints, Table
@@ -64,6 +65,22 @@ def reshaped(passage: Passage, count: int, shape: Shaper) -> list[Table]:
     pitches = own + (pitches - own)[:, passage.leaders]
     _part_colliding(passage, pitches)
     return [with_pitches(passage.notes, row) for row in pitches]
+
+
+def bands_of(series: Floats) -> Floats:
+    return loop_bands(series, max(1, len(series).bit_length() - 3))
+
+
+def scaled_detail(series: Floats, gains: Floats, rng: np.random.Generator) -> Floats:
+    """For each gain g, the finest detail times 1 + g and the rest times 1 + g / 2.
+
+    The gain drifts along the series, differently each time, or all takes would be the same.
+    """
+    bands = bands_of(series)
+    detail = bands[-1] + bands[1:-1].sum(axis=0) / 2
+    cycles = rng.integers(1, 4, (len(gains), 1)) * np.arange(len(series)) / len(series)
+    drift = 1 + 0.5 * np.sin(2 * np.pi * (cycles + rng.random((len(gains), 1))))
+    return np.asarray(series + np.maximum(gains[:, None] * drift, -1) * detail)
 
 
 def with_pitches(notes: Table, pitches: Ints) -> Table:

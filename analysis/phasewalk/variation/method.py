@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from phasewalk.music.table import Floats, Table
 from phasewalk.variation.measures import Measures
 from phasewalk.variation.parameters import AMOUNT, Parameter
 from phasewalk.variation.passage import Passage
+from phasewalk.variation.published.material import Transform
 
 LINES: tuple[Role, ...] = ("melody", "bass")
 TUNEFUL: tuple[Role, ...] = (*LINES, "piano")
@@ -44,8 +45,11 @@ class Method:
     parameters: tuple[Parameter[Any], ...] = ()
     #: Scores a draft, if the amount does not mean how much changes.
     merit: Merit | None = None
-    #: It needs a second clip, and the bars that it borrows bring their own harmony.
-    crosses: bool = False
+    #: What it takes from a second clip: its "notes", which it needs, or its "harmony" if given one.
+    partner: Literal["notes", "harmony"] | None = None
+    #: The method as published, for `--raw`.
+    published: Transform | None = None
+    published_parameters: tuple[Parameter[Any], ...] = ()
 
 
 def wanted_change(passage: Passage) -> float:

@@ -2,14 +2,17 @@
 
 import difflib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, cast
 
 from phasewalk.errors import PhasewalkError
+from phasewalk.music.scales import read_scale
+from phasewalk.music.table import Mask
 
 T = TypeVar("T")
 Value = str | int | float | bool | None
+LONGEST_PHRASE = 200
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,34 @@ class Choice(Parameter[str]):
 
 
 @dataclass(frozen=True)
+class Flag(Parameter[bool]):
+    @property
+    def allowed(self) -> str:
+        return "yes or no"
+
+    def convert(self, text: str) -> bool:
+        return bool(("no", "yes", "false", "true", "0", "1", "off", "on").index(text.lower()) % 2)
+
+
+@dataclass(frozen=True)
+class Phrase(Parameter[str], Generic[T]):
+    """Text with a form of its own, such as a list. It is kept as typed, and read when needed."""
+
+    reader: Callable[[str], T]
+    form: str
+
+    @property
+    def allowed(self) -> str:
+        return self.form
+
+    def convert(self, text: str) -> str:
+        if len(text) > LONGEST_PHRASE:
+            raise ValueError(text)
+        self.reader(text)
+        return " ".join(text.split())
+
+
+@dataclass(frozen=True)
 class Settings:
     """A checked value for every parameter."""
 
@@ -89,6 +120,9 @@ class Settings:
 
     def __getitem__(self, parameter: Parameter[T]) -> T:
         return cast(T, self.values[parameter.name])
+
+    def read(self, phrase: Phrase[T]) -> T:
+        return phrase.reader(self[phrase])
 
 
 def checked(parameters: Iterable[Parameter[Any]], given: Mapping[str, object]) -> Settings:
@@ -116,8 +150,12 @@ def assignments(lines: Iterable[str]) -> dict[str, str]:
     return pairs
 
 
+def _scale(text: str) -> Mask | None:
+    return None if text.lower() == "auto" else read_scale(text)
+
+
 AMOUNT = Number("amount", 0.4, "How far the takes stray. At 0 you get the source back.", 0, 1)
-TAKES = Integer("takes", 4, "How many different takes to make.", 1, 16)
+TAKES = Integer("takes", 4, "How many different takes to make.", 1, 32)
 # Below 2^24 a whole number survives as one of Max's 32-bit floats.
 SEED = Integer("seed", 0, "The same seed gives the same takes. Drawn if not given.", 0, 2**24 - 1)
 ROLE = Choice(
@@ -126,6 +164,14 @@ ROLE = Choice(
     "What the clip is. Set it if the clip was taken for something else.",
     ("auto", "melody", "bass", "chords", "piano", "drums"),
 )
+SCALE = Phrase(
+    "scale",
+    "auto",
+    "The scale of new notes. With auto, the clip's own.",
+    _scale,
+    "auto, a name like E minor, pitch classes like C,E,G or 0,4,7, or a sieve like 3@0|4@1",
+)
+RAW = Flag("raw", False, "The method as published: no ranking, and no guard but valid notes.")
 DRAFTS = Integer(
     "drafts", 12, "How many drafts compete for each take. More is choosier and slower.", 1, 128
 )
@@ -136,4 +182,4 @@ HARMONY_PULL = Number(
     "harmony_pull", 0.5, "How strongly new notes are drawn to the main notes of their bar.", 0, 4
 )
 
-COMMON = (AMOUNT, TAKES, SEED, ROLE, DRAFTS, REACH, HARMONY_PULL)
+COMMON = (AMOUNT, TAKES, SEED, ROLE, SCALE, RAW, DRAFTS, REACH, HARMONY_PULL)

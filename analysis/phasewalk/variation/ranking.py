@@ -54,7 +54,7 @@ def best_draft(
             span = LITERAL_STRENGTHS if method.merit else STRENGTHS
             spread = rng.uniform(*span, passage.settings[DRAFTS])
             amount = passage.settings[AMOUNT]
-            if not method.crosses:
+            if method.partner != "notes":
                 amount = max(amount, 0.15 * (boldness > 1)) * boldness
             drafts = move.draft(passage, np.minimum(amount * spread, 1), rng)
             pick = _pick(passage, method, drafts, seen, rivals, rng, ROUND_COST * rounds)
@@ -78,7 +78,7 @@ def _pick(
     source, wanted = passage.derive(source_profile), wanted_change(passage)
     scored = []
     for raw in drafts:
-        draft = guarded(passage, raw, own_harmony=method.crosses)
+        draft = guarded(passage, raw, own_harmony=bool(method.partner))
         if draft is not None and not method.merit:
             draft = _thinned(passage, source.of(draft), rng)
         if draft is None or (identity := fingerprint(draft)) in seen:

@@ -24,11 +24,12 @@ from phasewalk.music.table import (
     table_of,
     ticks,
 )
-from phasewalk.variation.parameters import REACH, ROLE, Settings
+from phasewalk.variation.parameters import REACH, ROLE, SCALE, Settings
 
 
 @dataclass(frozen=True)
 class Reading:
+    clip: Clip
     role: Role
     #: The clip may be drums after all.
     in_doubt: bool
@@ -45,7 +46,6 @@ class Reading:
     #: Muted notes, keyswitches and notes outside the loop.
     unheard: Table
     pedal: Ints
-    host_scale: tuple[int, ...]
 
     @property
     def heard(self) -> Table:
@@ -79,6 +79,7 @@ def read(clip: Clip, role: str = ROLE.default, parent: int = 0) -> Reading:
         heard = heard[~keyswitches(heard)]
     bent = _overlapping(heard, spans_in_ticks(clip.bends))
     return Reading(
+        clip,
         verdict.role,
         verdict.in_doubt,
         find_grid(event_onsets(heard), bars_of(clip)),
@@ -89,24 +90,32 @@ def read(clip: Clip, role: str = ROLE.default, parent: int = 0) -> Reading:
         heard[bent],
         np.delete(table, heard["origin"]),
         spans_in_ticks(clip.pedal),
-        clip.host_scale,
     )
 
 
-def palette_of(reading: Reading, piece: Sequence[Reading], settings: Settings) -> Palette:
-    """The clip's key within its register; only its own pitches if they are, or may be, pads."""
-    pitches, own = np.arange(128), reading.heard["pitch"]
-    pitched = [part.heard for part in piece if part.role != "drums"]
-    shares = class_shares(joined(pitched or [reading.heard]))
-    if reading.role == "drums" or reading.in_doubt:
+def palette_of(
+    reading: Reading, piece: Sequence[Reading], settings: Settings, harmony: Sequence[Reading] = ()
+) -> Palette:
+    """The scale given, else the key of the clips that lend their `harmony`, else the clip's own.
+
+    Either way it stays in the clip's register. Pads, and what may be pads, are never added to.
+    """
+    pitches, own, host = np.arange(128), reading.heard["pitch"], reading.clip.host_scale
+    lenders = [part.heard for part in harmony if part.role != "drums"]
+    pitched = lenders or [part.heard for part in piece if part.role != "drums"]
+    shares, scale = class_shares(joined(pitched or [reading.heard])), settings.read(SCALE)
+    if reading.role == "drums" or (reading.in_doubt and scale is None and not lenders):
         return Palette(np.isin(pitches, own), shares)
-    # Another part's stray notes do not widen this part's key.
-    key = safe_classes(shares, reading.host_scale)
-    key &= safe_classes(class_shares(reading.heard), reading.host_scale) | (shares >= 0.04)
-    key[own % 12] = True
-    reach = settings[REACH]
-    allowed = key[pitches % 12] & (pitches >= own.min() - reach) & (pitches <= own.max() + reach)
-    return Palette(allowed, shares)
+    if scale is None:
+        key = safe_classes(shares, host)
+        if not lenders:
+            # Another part's stray notes do not widen this part's key.
+            key &= safe_classes(class_shares(reading.heard), host) | (shares >= 0.04)
+            key[own % 12] = True
+        scale = key[pitches % 12]
+    outside = np.maximum(own.min() - pitches, pitches - own.max())
+    # A sparse scale may have no note that near.
+    return Palette(scale & (outside <= max(settings[REACH], outside[scale].min())), shares)
 
 
 def _overlapping(notes: Table, spans: Ints) -> Mask:

@@ -7,13 +7,21 @@ from typing import Any
 from phasewalk.variation.methods import METHODS
 from phasewalk.variation.parameters import COMMON, SEED, Choice, Parameter, Settings, checked
 from phasewalk.variation.plans import AUTO
+from phasewalk.variation.published import parameters as published
 
 METHOD = Choice("method", AUTO, "How the takes are made.", (AUTO, *METHODS))
-PARAMETERS: tuple[Parameter[Any], ...] = (
+MUSICAL: tuple[Parameter[Any], ...] = (
     METHOD,
     *COMMON,
     *(parameter for method in METHODS.values() for parameter in method.parameters),
 )
+#: Those that count only with `raw`. Methods share some of them.
+PUBLISHED: tuple[Parameter[Any], ...] = tuple(
+    dict.fromkeys(
+        (*published.COMMON, *(p for m in METHODS.values() for p in m.published_parameters))
+    )
+)
+PARAMETERS = MUSICAL + PUBLISHED
 #: A drawn seed is short enough to read off a clip's name and type again.
 DRAWN_SEEDS = 100_000
 

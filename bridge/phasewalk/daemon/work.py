@@ -36,11 +36,11 @@ class Outcome:
 def carry_out(order: Order) -> Outcome:
     try:
         result = run(order.job)
+        reply = numbered(reply_of(result), order.header)
     except PhasewalkError as error:
         return Outcome(str(error))
     except Exception as error:
         return Outcome(f"Phasewalk hit a bug. Please report it, with the clip: {error!r}")
-    reply = numbered(reply_of(result), order.header)
     return Outcome(" ".join(result.remarks), reply, len(result.takes))
 
 

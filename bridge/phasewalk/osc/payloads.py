@@ -22,22 +22,17 @@ from phasewalk.variation.job import Job, Result
 from phasewalk.variation.parameters import assignments
 
 
-def check_size(job: Job) -> None:
-    for clips in (job.clips, job.partner_clips):
-        if sum(len(clip.notes) for clip in clips) > MOST_NOTES:
-            raise PhasewalkError(
-                f"The daemon takes up to {MOST_NOTES:,} notes. "
-                "Split the clip, or run `phasewalk vary` on its file."
-            )
-        if any(max(-clip.start, clip.end, clip.length) > MOST_BEATS for clip in clips):
-            raise PhasewalkError(
-                f"The daemon takes up to {MOST_BEATS:,} beats. "
-                "Split the clip, or run `phasewalk vary` on its file."
-            )
+def check_size(clips: Sequence[Clip], most_notes: int = MOST_NOTES) -> None:
+    fix = "Split the clip, or run `phasewalk vary` on its file."
+    if sum(len(clip.notes) for clip in clips) > most_notes:
+        raise PhasewalkError(f"The daemon takes up to {MOST_NOTES:,} notes. {fix}")
+    if any(max(-clip.start, clip.end, clip.length) > MOST_BEATS for clip in clips):
+        raise PhasewalkError(f"The daemon takes up to {MOST_BEATS:,} beats. {fix}")
 
 
 def request_of(job: Job) -> Iterator[Packet]:
-    check_size(job)
+    check_size(job.clips)
+    check_size(job.partner_clips)
     yield Packet("vary", {"version": VERSION})
     lines = [f"{name}={value}" for name, value in job.values.items() if value is not None]
     yield _text("settings", "\n".join(lines))
@@ -73,11 +68,15 @@ def job_from(request: Sequence[Packet]) -> Job:
         tuple(map(tuple, partners.values())),
         assignments(line for line in lines if line.strip()),
     )
-    check_size(job)
+    check_size(job.clips)
+    check_size(job.partner_clips)
     return job
 
 
 def reply_of(result: Result) -> Iterator[Packet]:
+    # A take may have more notes than its source.
+    for take in result.takes:
+        check_size([part.clip for part in take.parts], 2 * MOST_NOTES)
     yield Packet("result", {"seed": result.takes[0].seed})
     yield _text("remarks", "\n".join(result.remarks))
     for take in result.takes:
@@ -85,7 +84,7 @@ def reply_of(result: Result) -> Iterator[Packet]:
         yield _text("method", take.method)
         yield _text("recipe", take.recipe)
         for part, role in zip(take.parts, result.roles, strict=True):
-            yield Packet("part", {"role": ROLES.index(role)})
+            yield Packet("part", {"role": ROLES.index(role), "end": ticks(part.clip.end)})
             rows = [
                 (
                     *_note_row(note),
@@ -111,7 +110,7 @@ def result_from(reply: Sequence[Packet], job: Job) -> Result:
                     "played"
                 ]
             )
-            parts.append(realise(table, clip, job.partner_clips))
+            parts.append(realise(table, clip, job.partner_clips, opening["end"]))
             roles.append(ROLES[opening["role"]])
         method, recipe = text_of(rows["method"]), text_of(rows["recipe"])
         takes.append(Take(tuple(parts), method, reply[0]["seed"], head["change"] / 1000, recipe))

@@ -155,7 +155,7 @@ TO_CLIENT = (
         "part",
         "Opens the take's version of the next clip with `use` 0 or 1.",
         REPLY,
-        (Field("role", 0, 4, "0 melody, 1 bass, 2 chords, 3 piano, 4 drums"),),
+        (Field("role", 0, 4, "0 melody, 1 bass, 2 chords, 3 piano, 4 drums"), SPAN[1]),
     ),
     Message(
         "played",

@@ -18,9 +18,9 @@ from phasewalk.osc.protocol import DEFAULT_PORT
 from phasewalk.variation import parameters
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.methods import METHODS
-from phasewalk.variation.parameters import AMOUNT, ROLE, SEED, TAKES, assignments
+from phasewalk.variation.parameters import AMOUNT, RAW, ROLE, SCALE, SEED, TAKES, assignments
 from phasewalk.variation.pipeline import run
-from phasewalk.variation.settings import METHOD, resolve
+from phasewalk.variation.settings import METHOD, PUBLISHED, resolve
 
 FILE_AND_CLIP = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, MIDI_SUFFIXES))})):(.+)", re.I)
 
@@ -39,6 +39,8 @@ class Options:
     takes: Annotated[str | None, _option(TAKES)] = None
     seed: Annotated[str | None, _option(SEED)] = None
     role: Annotated[str | None, _option(ROLE)] = None
+    scale: Annotated[str | None, _option(SCALE)] = None
+    raw: Annotated[bool | None, Parameter(help=RAW.help)] = None
     partners: Annotated[
         list[str],
         Parameter(
@@ -61,15 +63,20 @@ class Options:
 
     def values(self) -> dict[str, object]:
         """The parameters that were given, checked, with one seed for all sources."""
-        named = {p.name: getattr(self, p.name) for p in (METHOD, AMOUNT, TAKES, SEED, ROLE)}
+        named = {
+            p.name: getattr(self, p.name) for p in (METHOD, AMOUNT, TAKES, SEED, ROLE, SCALE, RAW)
+        }
         given = assignments(self.assigned) | {k: v for k, v in named.items() if v is not None}
         if self.partners:
             given.setdefault(METHOD.name, "chimaera")
         settings = resolve(given)
         method = METHODS.get(settings[METHOD])
-        if self.partners and not (method and method.crosses):
+        unused = [p.name for p in PUBLISHED if p.name in given]
+        if unused and not settings[RAW]:
+            raise PhasewalkError(f"{unused[0]} belongs to the published methods. Add --raw.")
+        if self.partners and not (settings[RAW] or (method and method.partner)):
             raise PhasewalkError(
-                f"{settings[METHOD]} does not use a second clip. Drop --with, or use chimaera."
+                f"{settings[METHOD]} uses no second clip. Drop --with, or use chimaera or sieve."
             )
         return {name: settings.values[name] for name in (*given, SEED.name)}
 

@@ -15,6 +15,8 @@ from phasewalk.variation.measures import Measures
 from phasewalk.variation.method import LINES, TUNEFUL, Method, Move
 from phasewalk.variation.parameters import AMOUNT
 from phasewalk.variation.passage import Passage
+from phasewalk.variation.published.flows import cross
+from phasewalk.variation.published.parameters import ALIGN, CROSS, FLOW, LEVELS, WAVELET
 from phasewalk.variation.reading import Reading
 
 
@@ -239,5 +241,7 @@ CHIMAERA = Method(
     "the second clip's share",
     (Move(splice, ROLES), Move(blend, TUNEFUL, last_resort=True)),
     merit=balance,
-    crosses=True,
+    partner="notes",
+    published=cross,
+    published_parameters=(CROSS, ALIGN, *FLOW, WAVELET, LEVELS),
 )

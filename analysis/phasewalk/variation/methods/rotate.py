@@ -10,6 +10,8 @@ from phasewalk.variation.lines import Line, reshaped
 from phasewalk.variation.method import PITCHED, TUNEFUL, Method, Move
 from phasewalk.variation.parameters import Choice, Integer
 from phasewalk.variation.passage import Passage
+from phasewalk.variation.published.parameters import ABOUT, ANGLES, KIND, PLANES
+from phasewalk.variation.published.turns import turn
 from phasewalk.variation.rhythm import anchors, fitted_onsets, retimed, slots_of
 from phasewalk.variation.voicing import heights, revoiced
 
@@ -163,4 +165,6 @@ ROTATE = Method(
         Move(turn_velocities, ROLES),
     ),
     (WHAT, LONGEST_LAG),
+    published=turn,
+    published_parameters=(KIND, ANGLES, PLANES, ABOUT),
 )

@@ -4,32 +4,17 @@ import math
 
 import numpy as np
 
-from phasewalk.dynamics.wavelets import loop_bands
 from phasewalk.music.table import Floats, Table
 from phasewalk.variation.drums import with_hits_changed
 from phasewalk.variation.figures import embellished, tie
-from phasewalk.variation.lines import Line, reshaped
+from phasewalk.variation.lines import Line, reshaped, scaled_detail
 from phasewalk.variation.measures import Measures
 from phasewalk.variation.method import PITCHED, TUNEFUL, Method, Move
 from phasewalk.variation.parameters import AMOUNT
 from phasewalk.variation.passage import Passage
+from phasewalk.variation.published.bands import quieter_detail
+from phasewalk.variation.published.parameters import BANDS
 from phasewalk.variation.voicing import heights, revoiced
-
-
-def bands_of(series: Floats) -> Floats:
-    return loop_bands(series, max(1, int(math.log2(len(series))) - 2))
-
-
-def scaled_detail(series: Floats, gains: Floats, rng: np.random.Generator) -> Floats:
-    """For each gain g, the finest detail times 1 + g and the rest times 1 + g / 2.
-
-    The gain drifts along the series, differently each time, or all takes would be the same.
-    """
-    bands = bands_of(series)
-    detail = bands[0] + bands[1:-1].sum(axis=0) / 2
-    cycles = rng.integers(1, 4, (len(gains), 1)) * np.arange(len(series)) / len(series)
-    drift = 1 + 0.5 * np.sin(2 * np.pi * (cycles + rng.random((len(gains), 1))))
-    return np.asarray(series + np.maximum(gains[:, None] * drift, -1) * detail)
 
 
 def calm_lines(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
@@ -75,4 +60,6 @@ SMOOTH = Method(
         Move(calm_drums, ("drums",)),
     ),
     merit=calmness,
+    published=quieter_detail,
+    published_parameters=BANDS,
 )

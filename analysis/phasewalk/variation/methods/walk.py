@@ -21,6 +21,8 @@ from phasewalk.variation.lines import Line, lines_of, reshaped
 from phasewalk.variation.method import PITCHED, TUNEFUL, Method, Move
 from phasewalk.variation.parameters import Integer, Number
 from phasewalk.variation.passage import Passage
+from phasewalk.variation.published.flows import flow
+from phasewalk.variation.published.parameters import FLOW, LEVELS, WAVELET
 from phasewalk.variation.sieve import note_sieves
 
 NEIGHBOURS = Integer(
@@ -129,9 +131,10 @@ def _line_detours(passage: Passage, line: Line) -> list[list[int]]:
     ]
     states = np.column_stack(
         [
-            embed(np.roll(line.pitches, 1), dimension=3) / max(line.pitches.std(), 1),
+            embed(np.roll(line.pitches, 1), dimension=3, loop=True) / max(line.pitches.std(), 1),
             *(0.5 * wave(2 * np.pi * turn) for turn in turns for wave in (np.sin, np.cos)),
-            0.7 * embed(np.log2(np.maximum(line.gaps, passage.grid.step / 2)), dimension=2),
+            0.7
+            * embed(np.log2(np.maximum(line.gaps, passage.grid.step / 2)), dimension=2, loop=True),
         ]
     )
     moves = line.pitches - np.roll(line.pitches, 1)
@@ -173,4 +176,6 @@ WALK = Method(
         Move(walk_hits, ("drums",)),
     ),
     (NEIGHBOURS, GRAVITY),
+    published=flow,
+    published_parameters=(*FLOW, WAVELET, LEVELS),
 )

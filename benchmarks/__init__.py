@@ -1,0 +1,1 @@
+"""Speed, memory and musical quality. Run one with `python -m benchmarks.NAME`."""
