@@ -31,6 +31,7 @@ function requestFor(source, partners, settings) {
                 start: ticksOf(clip.start),
                 end: ticksOf(clip.end),
                 percussion: clip.percussion ? 1 : 0,
+                loops: clip.loops,
                 scale: clip.scale
             }),
             packet("name", {}, textRows(clip.label)),

@@ -33,6 +33,7 @@ function readClip(clip) {
         // With the loop off, these two are the clip's start and end.
         start: numberOf(clip, "loop_start"),
         end: numberOf(clip, "loop_end"),
+        loops: numberOf(clip, "looping"),
         numerator: numberOf(clip, "signature_numerator"),
         denominator: numberOf(clip, "signature_denominator"),
         percussion: hasDrumRack(track),

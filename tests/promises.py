@@ -1,6 +1,12 @@
 """What every take keeps, checked on plain notes and without the engine's own guards."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+
+import numpy as np
+import pytest
+
+from phasewalk.music.roles import keyswitches
+from phasewalk.music.table import playing
 
 MAJOR = {0, 2, 4, 5, 7, 9, 11}
 TICK = 1 / 3840
@@ -35,7 +41,10 @@ def check_part(source, part, role, context=(), partners=(), scale=None):
         else:
             assert min(heard) - 3 <= note.pitch <= max(heard) + 3
     if role != "drums" and changed:
-        own = {pitch % 12 for pitch in heard} | {n.pitch % 12 for c in context for n in c.notes}
+        parts = [playing(clip) for clip in (source, *context)]
+        own = {
+            pitch % 12 for notes in parts for pitch in notes["pitch"][~keyswitches(notes)].tolist()
+        }
         used = {note.pitch % 12 for note in changed}
         keys = [{(root + step) % 12 for step in MAJOR} for root in range(12)]
         assert used <= (scale or own) or any(used | own <= key for key in keys if not scale)
@@ -60,6 +69,32 @@ def check_result(clips, result, partners=(), scale=None):
             check_part(source, part, role, clips if len(clips) > 1 else (), partners, scale)
     sounds = [sound(clips), *(sound([part.clip for part in take.parts]) for take in result.takes)]
     assert len(set(sounds)) == len(sounds), "takes must differ from the source and each other"
+
+
+def check_lock(source, take, lock, role):
+    def times(clip):
+        return sorted((note.start, note.duration) for note in clip.notes)
+
+    def pitches(clip):
+        notes = sorted(clip.notes, key=lambda note: (round(note.start * 3840), note.pitch))
+        order = [note.pitch for note in notes if plays(clip, note)]
+        return sorted(order) if role == "drums" else order
+
+    if lock == "rhythm":
+        assert np.array(times(take)) == pytest.approx(np.array(times(source)), abs=TICK)
+    if lock == "pitch":
+        assert pitches(take) == pitches(source)
+
+
+def check_scope(source, part, measures):
+    if measures != "all":
+        bar = 4 * source.metres[0].numerator / source.metres[0].denominator
+        start, end = (int(measures[0]) - 1) * bar - TICK, int(measures[-1]) * bar
+
+        def outside(notes):
+            return Counter(note for note in notes if not start <= note.start < end)
+
+        assert outside(part.clip.notes) == outside(source.notes)
 
 
 def clash_beats(notes):

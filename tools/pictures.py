@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from msgspec.structs import replace
 
 from phasewalk import api
 from phasewalk.dynamics.components import pca
@@ -13,11 +14,22 @@ from phasewalk.dynamics.flow import Field, follow
 from phasewalk.dynamics.lags import mutual_information
 from phasewalk.dynamics.systems import lorenz, two_sines
 from phasewalk.dynamics.wavelets import wavelet_bands
-from phasewalk.examples import example_clips
+from phasewalk.examples import example_clips, played, struck
+from phasewalk.variation.settings import METHOD
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 INK, CHANGED, BORROWED, FAINT = "#27496d", "#e0532f", "#2a9d68", "#dcdcdc"
 MELODY = example_clips()[0]
+#: Second clips for the chimaeras, two bars each and played twice.
+SECOND = {
+    "melody": played(
+        "A4:1 C5:1 E5:2 A4:1 C5:1 E5:2 G5:2 E5:2 D5:4 C5:1 D5:1 E5:6 B4:4 A4:4 " * 2, 90
+    ),
+    "bass": played("A1:2 A2:2 A1:2 A2:2 C2:2 G2:2 E2:4 G1:6 G2:2 D2:4 E2:2 G1:2 " * 2, 100),
+    "chords": played("A2+A3+C4+E4:3 A2+A3+C4+E4:3 A2+A3+D4+F4:2 .:2 G2+G3+B3+E4:6 " * 4, 80),
+    "drums": struck({36: "X...X...X...X..." * 4, 39: "....X.......X..x" * 4, 46: "..x." * 16}),
+}
+SECOND["piano"] = SECOND["melody"] + SECOND["chords"]
 
 
 def sheet(rows, columns, width=11, height=2.6):
@@ -118,6 +130,50 @@ def bands():
     return figure
 
 
+def gallery(clip):
+    """A take of each method, at the default amount."""
+    figure, axes = sheet(3, 3, height=1.9)
+    piano_roll(axes.flat[0], clip, "Source")
+    extras = {
+        "sieve": {"scale": "A major"},
+        "chimaera": {"partners": [replace(clip, notes=SECOND[clip.name])], "amount": 0.5},
+    }
+    for each, method in zip(axes.flat[1:], METHOD.choices, strict=True):
+        take = api.vary(clip, method=method, seed=1, **extras.get(method, {})).takes[
+            method == "auto"
+        ]
+        name = method if take.method == method else f"{method}: {take.method}"
+        piano_roll(
+            each, take.parts[0].clip, f"{name}, {take.change:.0%}", take.parts[0].origins, clip
+        )
+    return figure
+
+
+def takes():
+    figure, axes = sheet(1, 4, height=1.9)
+    piano_roll(axes.flat[0], MELODY, "Your clip")
+    for each, take in zip(axes.flat[1:], api.vary(MELODY, seed=1).takes, strict=False):
+        piano_roll(each, take.parts[0].clip, take.method, take.parts[0].origins, MELODY)
+    return figure
+
+
+def longer():
+    figure, ((axes,),) = sheet(1, 1, height=1.9)
+    (part,) = api.vary(MELODY, bars=16, seed=1).takes[0].parts
+    piano_roll(axes, part.clip, "--bars 16", part.origins)
+    return figure
+
+
+def main():
+    _, bass, chords, drums = example_clips()
+    piano = replace(MELODY, name="piano", notes=MELODY.notes + chords.notes)
+    figures = {draw.__name__: draw() for draw in (embedding, flow, rotation, bands, takes, longer)}
+    figures |= {
+        f"gallery-{clip.name}": gallery(clip) for clip in (MELODY, bass, chords, piano, drums)
+    }
+    for name, figure in figures.items():
+        figure.savefig(IMAGES / f"{name}.png", dpi=90, metadata={"Software": None})
+
+
 if __name__ == "__main__":
-    for draw in (embedding, flow, rotation, bands):
-        draw().savefig(IMAGES / f"{draw.__name__}.png", dpi=90, metadata={"Software": None})
+    main()

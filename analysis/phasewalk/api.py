@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from phasewalk.errors import PhasewalkError
-from phasewalk.formats.files import file_stem, write_new
+from phasewalk.formats.files import file_stem, read_bytes, write_new
 from phasewalk.formats.midi import MidiPiece, read_midi
 from phasewalk.formats.midi_writer import encode_clips, encode_take
 from phasewalk.music.clip import Clip, Metre, Note, Piece
@@ -19,7 +19,7 @@ from phasewalk.music.series import Series, constant_rate, event_list, variable_r
 from phasewalk.music.take import Take
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.pipeline import raw_series, run
-from phasewalk.variation.recipe import decode_recipe
+from phasewalk.variation.recipe import Recipe, decode_recipe, follow_recipe
 
 __all__ = [
     "Clip",
@@ -32,6 +32,7 @@ __all__ = [
     "constant_rate",
     "event_list",
     "read",
+    "rebuild",
     "save",
     "transform",
     "variable_rate",
@@ -62,6 +63,31 @@ def vary(
     chimaera. Parameters go as keywords or, for names with a dot, in `settings`.
     """
     return run(job_for(source, clip, partners, {**(settings or {}), **values}))
+
+
+def rebuild(
+    source: Source, recipe: str | Path | Take, *, partners: Sequence[Source] = (), **values: object
+) -> Result:
+    """The take that a recipe describes. `recipe` is a take, or the path of one or of its JSON.
+
+    With other sources, or with values that override the recipe's, all the takes come back.
+    """
+    return follow_recipe(read_recipe(recipe), job_for(source, None, partners, values), run)
+
+
+def read_recipe(recipe: str | Path | Take) -> Recipe:
+    if isinstance(recipe, Take):
+        return decode_recipe(recipe.recipe)
+    path = Path(recipe)
+    is_json = path.suffix.lower() == ".json"
+    text = (
+        read_bytes(path, 1_000_000).decode("utf-8-sig", "replace")
+        if is_json
+        else read_midi(path).recipe
+    )
+    if text is None:
+        raise PhasewalkError(f"{path} carries no recipe. Give a take as Phasewalk saved it.")
+    return decode_recipe(text)
 
 
 def transform(

@@ -1,5 +1,7 @@
 """Four loops that play together: four bars of A minor, over Am7, Fmaj7, C and G."""
 
+from collections.abc import Mapping
+
 from phasewalk.music.clip import Clip, Note
 from phasewalk.music.scales import LETTERS
 
@@ -38,17 +40,20 @@ HITS = {"X": 112, "x": 88, "o": 44}
 
 
 def example_clips() -> tuple[Clip, ...]:
-    hits = [
+    return (
+        Clip(played(MELODY, 92), BEATS, name="melody"),
+        Clip(played(BASS, 100), BEATS, name="bass"),
+        Clip(played(CHORDS, 76), BEATS, name="chords"),
+        Clip(struck(DRUMS), BEATS, name="drums", percussion=True),
+    )
+
+
+def struck(lanes: Mapping[int, str]) -> tuple[Note, ...]:
+    return tuple(
         Note(pad, _swung(step), 0.125, HITS[sign])
-        for pad, signs in DRUMS.items()
+        for pad, signs in lanes.items()
         for step, sign in enumerate(signs.replace(" ", ""))
         if sign in HITS
-    ]
-    return (
-        Clip(_played(MELODY, 92), BEATS, name="melody"),
-        Clip(_played(BASS, 100), BEATS, name="bass"),
-        Clip(_played(CHORDS, 76), BEATS, name="chords"),
-        Clip(tuple(hits), BEATS, name="drums", percussion=True),
     )
 
 
@@ -56,7 +61,7 @@ def _swung(step: int) -> float:
     return step / 4 + SWING * (step % 2)
 
 
-def _played(words: str, velocity: int) -> tuple[Note, ...]:
+def played(words: str, velocity: int) -> tuple[Note, ...]:
     notes, step = [], 0
     for word in words.split():
         names, _, length = word.partition(":")

@@ -90,6 +90,11 @@ def test_names_cannot_steer_the_terminal_or_a_path(run):
         (["vary", "good.mid", "--method", "chimaera"], "--with"),
         (["vary", "good.mid", "--with", "absent.mid"], "does not exist"),
         (["vary", "good.mid", "--out", "good.mid"], "Choose another folder"),
+        (["vary", "good.mid", "--measures", "9"], "no bar 9 in 4 bars"),
+        (["vary", "good.mid", "--measures", "3-2"], "like 17-24"),
+        (["vary", "good.mid", "--scale", "H dur"], "like E minor"),
+        (["vary", "good.mid", "--method", "sieve"], "--scale or --with"),
+        (["vary", "good.mid", "--set", "flow.notes=9"], "Add --raw"),
         (["serve", "--port", "eighty"], "from 1024 to 65535"),
         (["tui"], "needs a terminal"),
     ],
@@ -121,3 +126,25 @@ def test_parameters_lists_methods_and_values(run):
 def test_demo_without_a_terminal_writes_takes_and_exits(run):
     assert run("demo", "--out", "demo").count("4 takes") == 4
     assert len(list(Path("demo").glob("*.mid"))) == 20
+
+
+def test_a_recipe_rebuilds_its_take(run):
+    source, other = midi_file("band.mid", *EXAMPLES), midi_file("other.mid", BASS)
+    options = ["--clip", 2, "--lock", "rhythm", "--measures", "3-7", "--bars", 8, "--scale", "Am"]
+    (record,) = run("vary", source, *options, "--set", "walk.gravity=0.1", "--json")
+    third = Path(record["takes"][2]["path"])
+    assert contents(run("vary", source, "--recipe", third, "--json")) == [third.read_bytes()]
+    Path("r.json").write_text(api.read(third).recipe, encoding="utf-8-sig")
+    assert contents(run("vary", source, "--recipe", "r.json", "--json")) == [third.read_bytes()]
+    assert api.rebuild(source, third).takes[0].recipe == api.read(third).recipe
+    assert "only its settings were used" in run("vary", other, "--recipe", third)
+    assert "carries no recipe" in run("vary", source, "--recipe", other, status=1)
+
+
+def test_a_recipe_of_format_1_still_opens(run):
+    recipe = {"format": 1, "version": "0.1.0", "sources": [], "partners": [], "varied": [0]}
+    recipe |= {"settings": {"method": "rotate", "seed": 12, "takes": 1}, "take": 1}
+    Path("r.json").write_text(json.dumps(recipe), encoding="utf-8")
+    assert "rotate-12-1" in run("vary", midi_file("a.mid", MELODY), "--recipe", "r.json")
+    Path("r.json").write_text(json.dumps(recipe | {"format": 2}), encoding="utf-8")
+    assert "Upgrade" in run("vary", "a.mid", "--recipe", "r.json", status=1)

@@ -169,3 +169,34 @@ def test_the_midi_test_suite_has_the_expected_notes():
         assert sum(len(clip.notes) for clip in piece.clips) == int(row["notes"]), row["file"]
         if 3 < int(row["notes"]) < 200 and not any(clip.bends for clip in piece.clips):
             check_result(piece.clips, api.vary(piece, takes=1, seed=1))
+
+
+@pytest.mark.parametrize(("bars", "end", "times"), [(6, 1920, 2), (1, 288, 1)])
+def test_another_length_repeats_or_cuts_the_controllers(bars, end, times):
+    song = file_of(
+        [
+            (0, mido.MetaMessage("time_signature", numerator=3, denominator=4)),
+            (288, mido.MetaMessage("time_signature", numerator=7, denominator=8)),
+            (200, mido.MetaMessage("set_tempo", tempo=450_000)),
+            (250, mido.Message("control_change", control=64, value=127)),
+            (400, mido.Message("control_change", control=64, value=0)),
+            *(
+                m
+                for n, pitch in enumerate(TUNE)
+                for m in (on(48 * n, pitch), off(48 * n + 48, pitch))
+            ),
+            (960, mido.MetaMessage("end_of_track")),
+        ]
+    )
+    piece = decode_midi(song, "song")
+    (take,) = api.vary(piece, bars=bars, takes=1, seed=1).takes
+    data = encode_take(piece, take)
+    (clip,) = decode_midi(data, "take").clips
+    assert clip.length * 96 == end
+    assert ordered(clip.notes) == ordered(take.parts[0].clip.notes)
+    assert [tick for tick, _ in messages(data, lambda m: m.type == "set_tempo")[1][0]] == [
+        200,
+        1160,
+    ][:times]
+    assert [round(up * 96) for _, up in clip.pedal] == ([400, 1360] if times == 2 else [288])
+    assert len(clip.metres) == (4 if times == 2 else 1)

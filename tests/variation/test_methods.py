@@ -1,13 +1,20 @@
 """Each method does what its name says."""
 
+import json
+from collections import Counter
 from itertools import pairwise
 from statistics import mean
 
 import pytest
+from msgspec.structs import replace
 
 from phasewalk import api
 from phasewalk.music.clip import Piece
+from phasewalk.variation.settings import METHOD
 from tests.material import BASS, CHORDS, DRUMS, EXAMPLES, MELODY, line, long_line, ordered
+from tests.promises import check_lock
+
+SCALE = [60, 62, 64, 65, 67, 69, 71, 72, 74, 76]
 
 
 def takes(clip, **options):
@@ -66,14 +73,19 @@ def test_a_repeated_figure_changes_alike():
 
 def test_a_method_with_nothing_to_do_says_what_stood_in():
     result = api.vary(line([60] * 4, 1), method="rotate", seed=1)
-    assert result.remarks == ("rotate found nothing to change here, so walk stood in.",)
-    assert {take.method for take in result.takes} == {"walk"}
+    assert result.remarks == ("rotate found nothing to change here, so sharpen and walk stood in.",)
+    assert {take.method for take in result.takes} == {"sharpen", "walk"}
 
 
 @pytest.mark.parametrize(("amount", "bars"), [(0.25, 1), (0.5, 2), (0.75, 3), (1, 4)])
 def test_a_chimaera_takes_its_share_of_bars_from_the_partner(amount, bars):
     result = api.vary(
-        MELODY, method="chimaera", partners=[long_line(64)], amount=amount, seed=1, takes=2
+        MELODY,
+        method="chimaera",
+        partners=[line([n.pitch for n in long_line(32).notes])],
+        amount=amount,
+        seed=1,
+        takes=2,
     )
     for take in result.takes:
         pairs = list(zip(take.parts[0].clip.notes, take.parts[0].origins, strict=True))
@@ -94,3 +106,108 @@ def test_a_chimaera_with_a_piece_uses_its_likest_clip():
         line([40, 43, 45, 47] * 4), method="chimaera", partners=[Piece("band", EXAMPLES)]
     )
     assert {origin.parent for take in result.takes for origin in take.parts[0].origins} == {0, 2}
+
+
+def test_sharpen_widens_the_leaps():
+    bolder = takes(MELODY, method="sharpen", amount=0.8, lock="rhythm")
+    assert all(leap(notes) > 1.1 * leap(MELODY.notes) for notes in bolder)
+
+
+def test_contour_moves_the_arc_and_keeps_the_detail():
+    figure = [0, 4, 2, 5]
+    clip = line([SCALE[step + bar] for bar in (0, 0, 1, 2, 4, 4, 2, 1) for step in figure], 0.25)
+    for notes in takes(clip, method="contour", amount=1):
+        turns = [
+            (b.pitch > a.pitch, d.pitch > c.pitch)
+            for (a, b), (c, d) in zip(pairwise(notes), pairwise(clip.notes), strict=True)
+        ]
+        assert mean(ours == theirs for ours, theirs in turns) > 0.8
+        assert mean(a.pitch != b.pitch for a, b in zip(notes, clip.notes, strict=True)) > 0.5
+
+
+def test_sieve_gives_the_plain_change_of_mode_first():
+    clip = line(SCALE[:8] + SCALE[8:0:-1])
+    first, *others = takes(clip, method="sieve", scale="C minor")
+    assert [note.pitch for note in first[:8]] == [60, 62, 63, 65, 67, 68, 70, 72]
+    assert len(others) == 3
+    assert {note.pitch % 12 for notes in others for note in notes} <= {0, 2, 3, 5, 7, 8, 10}
+
+
+def test_sieve_moves_a_whole_piece_alike_and_leaves_its_drums():
+    for take in api.vary(Piece("band", EXAMPLES), method="sieve", scale="A major", seed=1).takes:
+        assert {n.pitch % 12 for p in take.parts[:3] for n in p.clip.notes} <= {
+            9,
+            11,
+            1,
+            2,
+            4,
+            6,
+            8,
+        }
+        assert ordered(take.parts[3].clip.notes) == ordered(DRUMS.notes)
+
+
+def test_sieve_follows_a_second_clips_chords():
+    flat = tuple(replace(note, pitch=note.pitch + 1) for note in CHORDS.notes)
+    (notes,) = takes(
+        MELODY, method="sieve", partners=[replace(CHORDS, notes=flat)], amount=1, takes=1
+    )
+    chords = [{n.pitch % 12 for n in flat if n.start // 4 == bar} for bar in range(4)]
+    assert mean(note.pitch % 12 in chords[int(note.start // 4)] for note in notes) > 0.8
+
+
+@pytest.mark.parametrize("clip", EXAMPLES, ids=lambda clip: clip.name)
+@pytest.mark.parametrize("lock", ["none", "rhythm", "pitch"])
+@pytest.mark.parametrize("method", METHOD.choices)
+def test_each_method_works_on_each_role_or_says_what_it_did(clip, lock, method):
+    partner = replace(
+        clip,
+        notes=tuple(replace(n, start=15.5 - n.start // 0.5 / 2, duration=0.2) for n in clip.notes),
+    )
+    options = {"partners": [partner], "scale": "A dorian" if method == "sieve" else "auto"}
+    result = api.vary(clip, method=method, lock=lock, seed=1, takes=2, drafts=6, **options)
+    for take in result.takes:
+        check_lock(clip, take.parts[0].clip, lock, clip.name)
+        assert method in ("auto", take.method) or take.method in result.remarks[0]
+
+
+def test_chords_get_more_than_one_kind_of_change():
+    made = takes(CHORDS, amount=0.6, takes=5)
+    sizes = [Counter(note.start for note in notes) for notes in made]
+    assert any(len(size) > 9 and min(size.values()) >= 3 for size in sizes), "a new rhythm"
+    assert any(min(size.values()) == 1 for size in sizes), "single voices"
+    assert any(len(size) == 9 for size in sizes), "a new voicing"
+
+
+@pytest.mark.parametrize("clip", [line([45], 4), line([60] * 16, 0.25), line([36, 43], 2)])
+def test_sparse_and_even_clips_get_real_variations(clip):
+    result = api.vary(clip, seed=1)
+    assert len(result.takes) == 4
+    assert all(take.change > 0.1 for take in result.takes)
+
+
+def test_a_longer_take_develops_and_amount_zero_only_repeats():
+    (plain,) = takes(MELODY, bars=16, amount=0)
+    assert plain == [replace(n, start=n.start + 16 * lap) for lap in range(4) for n in MELODY.notes]
+    for take in api.vary(MELODY, bars=16, seed=1).takes:
+        pairs = list(zip(take.parts[0].clip.notes, take.parts[0].origins, strict=True))
+        laps = [
+            [(n.start % 16, n.pitch) for n, _ in pairs if n.start // 16 == lap] for lap in range(4)
+        ]
+        changed = Counter(note.start // 16 for note, origin in pairs if origin.changed)
+        assert len(set(map(tuple, laps))) == 4
+        assert changed[0] < changed[3]
+        assert {lap[0] for lap in laps} == {(0, MELODY.notes[0].pitch)}
+
+
+def test_a_file_that_stops_at_its_last_note_repeats_by_whole_bars():
+    short = line([60, 62, 64], 1)
+    assert [n.start for n in takes(short, bars=2, amount=0)[0]] == [0, 1, 2, 4, 5, 6]
+    assert [n.start for n in takes(replace(short, loops=True), bars=2, amount=0)[0]] == [*range(8)]
+
+
+def test_a_chimaera_records_the_parent_of_each_bar():
+    for take in api.vary(MELODY, method="chimaera", partners=[BASS], amount=0.5, seed=1).takes:
+        pairs = zip(take.parts[0].clip.notes, take.parts[0].origins, strict=True)
+        parents = {note.start // 4: "AB"[origin.parent] for note, origin in pairs}
+        assert json.loads(take.recipe)["parents"] == [[parents[bar] for bar in range(4)]]

@@ -23,28 +23,53 @@ from tests.material import (
     needs_data,
     ordered,
 )
-from tests.promises import check_result, clash_beats
+from tests.promises import check_lock, check_result, check_scope, clash_beats, plays
 
 
-@pytest.mark.parametrize("method", [name for name in METHOD.choices if name != "sieve"])
-@settings(max_examples=60)
+@pytest.mark.parametrize("method", METHOD.choices)
+@settings(max_examples=80)
 @given(
     clip=clips(),
     partner=clips(),
     amount=st.sampled_from([0.001, 0.4, 1]),
     role=st.sampled_from(["auto", "auto", *ROLES]),
+    lock=st.sampled_from(["none", "none", "rhythm", "pitch"]),
+    measures=st.sampled_from(["all", "all", "1", "2-3"]),
+    scaled=st.booleans(),
 )
-def test_any_clip_gives_valid_takes_or_a_reason(method, clip, partner, amount, role):
-    options = {"amount": amount, "role": role, "seed": 1, "takes": 2, "drafts": 3}
+def test_any_clip_gives_valid_takes_or_a_reason(
+    method, clip, partner, amount, role, lock, measures, scaled
+):
+    scale = {2, 4, 6, 7, 9, 11, 1} if scaled or method == "sieve" else None
+    options = {"amount": amount, "role": role, "lock": lock, "measures": measures, "seed": 1}
+    options |= {"takes": 2, "drafts": 3, "scale": "D major" if scale else "auto"}
     try:
         result = api.vary(clip, method=method, partners=[partner], **options)
     except api.PhasewalkError as error:
         reason = str(error)
     else:
-        check_result([clip], result, [partner])
+        check_result([clip], result, [partner], scale)
+        for take in result.takes:
+            check_lock(clip, take.parts[0].clip, lock, result.roles[0])
+            check_scope(clip, take.parts[0], measures)
         assert len(result.takes) == 2 or "only" in " ".join(result.remarks)
         return
-    assert "no room" in reason or "pitch bend" in reason
+    assert any(words in reason for words in ("no room", "pitch bend", "scope", "no bar"))
+
+
+@settings(max_examples=60)
+@given(clip=clips(), bars=st.sampled_from([1, 3, 8]), loops=st.booleans())
+def test_any_clip_can_be_given_another_length(clip, bars, loops):
+    clip = replace(clip, loops=loops, bends=())
+    plain = api.vary(clip, bars=bars, amount=0).takes[0].parts[0].clip
+    metre = clip.metres[0]
+    assert plain.length == pytest.approx(bars * 4 * metre.numerator / metre.denominator, abs=1e-3)
+    for take in api.vary(clip, bars=bars, seed=1, takes=1, drafts=3).takes:
+        (part,) = take.parts
+        assert part.clip.length == plain.length
+        pairs = list(zip(part.clip.notes, part.origins, strict=True))
+        assert all(plays(plain, note) for note, origin in pairs if origin.changed)
+        assert {note for note, origin in pairs if not origin.changed} <= set(plain.notes)
 
 
 @given(clip=clips())
@@ -76,7 +101,7 @@ def test_real_loops_give_four_valid_takes(folder):
         piece = api.read(path)
         result = api.vary(piece, amount=0.5, seed=1)
         check_result(piece.clips, result)
-        assert len(result.takes) == 4, path
+        assert len(result.takes) == 4 or (len(piece.clips[0].notes) < 4 and result.remarks), path
         for take in result.takes:
             assert_file_holds(api.read(api.save(piece, take, "takes")), take, piece)
 
@@ -134,7 +159,7 @@ def test_only_the_chosen_clip_of_a_piece_changes():
         assert same == [True, False, True, True]
 
 
-@pytest.mark.parametrize("method", ["auto", "walk", "rotate", "smooth"])
+@pytest.mark.parametrize("method", ["auto", "walk", "rotate", "smooth", "sharpen", "contour"])
 def test_a_bass_keeps_its_downbeats_and_drums_their_backbone(method):
     roots = {(n.start, n.pitch) for n in BASS.notes if n.start % 4 == 0}
     backbone = {

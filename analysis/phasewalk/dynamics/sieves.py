@@ -74,7 +74,7 @@ class RowSieves:
         above = np.column_stack([above[:, 1:], np.full(len(pulls), width)])
         below, above = np.where(below < 0, above, below), np.where(above == width, below, above)
         rows = np.arange(len(pulls))[:, None]
-        self.lowest, self.highest = lowest, lowest + width - 1
+        self.pulls, self.lowest, self.highest = pulls, lowest, lowest + width - 1
         self.below, self.above = below + lowest, above + lowest
         self.threshold = thresholds(self.below, self.above, pulls[rows, below], pulls[rows, above])
 

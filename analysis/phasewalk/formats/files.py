@@ -21,6 +21,21 @@ def midi_files(folder: Path) -> list[Path]:
     )
 
 
+def read_bytes(path: Path, most: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(most + 1)
+    except FileNotFoundError:
+        raise PhasewalkError(f"{path} does not exist. Check the name and the folder.") from None
+    except OSError as error:
+        raise PhasewalkError(
+            f"{path} cannot be read ({error.strerror}). Check that it is a file you may open."
+        ) from None
+    if len(data) > most:
+        raise PhasewalkError(f"{path} is over {most // 10**6} MB. Export a smaller part of it.")
+    return data
+
+
 def file_stem(name: str) -> str:
     """A name that is one file's name on any system."""
     safe = "".join("_" if c in '<>:"/\\|?*' or not c.isprintable() else c for c in name)

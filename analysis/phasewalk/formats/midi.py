@@ -10,6 +10,7 @@ import mido
 from msgspec import Struct
 
 from phasewalk.errors import PhasewalkError
+from phasewalk.formats.files import read_bytes
 from phasewalk.music.clip import Clip, Metre, Note, Piece, Span
 
 MAX_BYTES = 8_000_000
@@ -47,15 +48,7 @@ class MidiPiece(Piece, frozen=True):
 
 
 def read_midi(path: Path) -> MidiPiece:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except FileNotFoundError:
-        raise PhasewalkError(f"{path} does not exist. Check the name and the folder.") from None
-    except OSError as error:
-        raise PhasewalkError(
-            f"{path} cannot be read ({error.strerror}). Check that it is a file you may open."
-        ) from None
+    data = read_bytes(path, MAX_BYTES)
     try:
         return decode_midi(data, path.stem)
     except PhasewalkError as error:
@@ -109,8 +102,6 @@ def _parse(data: bytes) -> mido.MidiFile:
         raise PhasewalkError("is empty. Export it again as a MIDI file.")
     if not data.startswith(b"MThd"):
         raise PhasewalkError("is not a MIDI file. Export the music as a .mid file.")
-    if len(data) > MAX_BYTES:
-        raise PhasewalkError(f"is over {MAX_BYTES // 10**6} MB. Export a shorter part of it.")
     try:
         file = mido.MidiFile(file=io.BytesIO(data))
     except EOFError:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from phasewalk.formats.midi import (
     DRUM_CHANNEL,
     RECIPE_MARK,
+    SUSTAIN_PEDAL,
     Lane,
     MidiPiece,
     Timed,
@@ -23,6 +24,11 @@ from phasewalk.music.take import Part, Take
 # must not be cut by the release of the note before it.
 NEW_RELEASE, ORIGINAL, NEW_STRIKE = range(3)
 
+REPEATED = (
+    *("control_change", "program_change", "pitchwheel", "aftertouch", "polytouch"),
+    *("set_tempo", "time_signature", "key_signature"),
+)
+
 Ranked = tuple[int, int, mido.Message]
 
 
@@ -30,24 +36,56 @@ def encode_take(piece: MidiPiece, take: Take) -> bytes:
     """The source file with the take's notes and recipe. All else stays, in its order."""
     dropped: list[set[int]] = [set() for _ in piece.tracks]
     added: list[list[Ranked]] = [[] for _ in piece.tracks]
-    for lane, part in zip(piece.lanes, take.parts, strict=True):
-        stale, fresh = _edits(piece.tracks[lane.track], lane, part)
+    for lane, clip, part in zip(piece.lanes, piece.clips, take.parts, strict=True):
+        stale, fresh = _edits(piece.tracks[lane.track], lane, clip, part)
         dropped[lane.track] |= stale
         added[lane.track] += _note_messages(fresh, lane.channel, piece.resolution)
     added[0].append((0, ORIGINAL, mido.MetaMessage("text", text=RECIPE_MARK + take.recipe)))
-    if take.parts[0].clip.length > piece.clips[0].length:
-        end = whole(take.parts[0].clip.length * piece.resolution)
-        added[0].append((end, ORIGINAL, mido.MetaMessage("end_of_track")))
     tracks = [
         [
             (tick, ORIGINAL, message)
             for place, (tick, message) in enumerate(track)
             if place not in stale and not holds_recipe(message)
         ]
-        + fresh
-        for track, stale, fresh in zip(piece.tracks, dropped, added, strict=True)
+        for track, stale in zip(piece.tracks, dropped, strict=True)
     ]
-    return _encode(tracks, piece.resolution, piece.file_type)
+    end = whole(take.parts[0].clip.length * piece.resolution)
+    if take.period:
+        tracks = [
+            _played_round(track, whole(take.period * piece.resolution), end) for track in tracks
+        ]
+    if take.parts[0].clip.length != piece.clips[0].length:
+        added[0].append((end, ORIGINAL, mido.MetaMessage("end_of_track")))
+    merged = [track + fresh for track, fresh in zip(tracks, added, strict=True)]
+    return _encode(merged, piece.resolution, piece.file_type)
+
+
+def _played_round(track: Sequence[Ranked], period: int, end: int) -> list[Ranked]:
+    """The track up to `end`, with its controllers, tempos and signatures repeated every period."""
+    repeating = [entry for entry in track if entry[2].type in REPEATED and entry[0] <= period]
+    played = [
+        (min(tick, end), rank, m)
+        for tick, rank, m in track
+        if tick < end or m.type.startswith("note")
+    ]
+    played += [
+        (start + tick, rank, message)
+        for start in range(period, end, period)
+        for tick, rank, message in repeating
+        if start + tick < end
+    ]
+    played.sort(key=lambda entry: entry[0])
+    # Nothing is left hanging where the take is cut off.
+    last = {
+        (m.type, m.channel): m
+        for _, _, m in played
+        if m.type == "pitchwheel" or m.is_cc(SUSTAIN_PEDAL)
+    }
+    rests = [m.copy(**{"value" if m.is_cc() else "pitch": 0}) for m in last.values()]
+    played += [
+        (end, ORIGINAL, rest) for rest, was in zip(rests, last.values(), strict=True) if rest != was
+    ]
+    return [*played, (end, ORIGINAL, mido.MetaMessage("end_of_track"))]
 
 
 def encode_clips(clips: Sequence[Clip], bpm: float = 120, recipe: str | None = None) -> bytes:
@@ -81,10 +119,15 @@ def _track(clip: Clip, channel: int) -> list[Ranked]:
     return [(0, ORIGINAL, name), *_note_messages(notes, channel, BEAT)]
 
 
-def _edits(track: Sequence[Timed], lane: Lane, part: Part) -> tuple[set[int], list[Note]]:
+def _edits(
+    track: Sequence[Timed], lane: Lane, source: Clip, part: Part
+) -> tuple[set[int], list[Note]]:
     """The places of the messages to remove, and the notes to write afresh."""
-    same = {origin.index for origin in part.origins if not origin.changed}
-    if len(same) == len(lane.places) == len(part.origins):
+    indexes = [
+        origin.index if not origin.changed and note == source.notes[origin.index or 0] else None
+        for note, origin in zip(part.clip.notes, part.origins, strict=True)
+    ]
+    if None not in indexes and len(indexes) == len(lane.places):
         return set(), []
     # Stray releases go and missing ones are written, or new notes would pair up wrongly.
     stale = {
@@ -93,8 +136,8 @@ def _edits(track: Sequence[Timed], lane: Lane, part: Part) -> tuple[set[int], li
         if message.type in ("note_on", "note_off") and message.channel == lane.channel
     }
     fresh = []
-    for note, origin in zip(part.clip.notes, part.origins, strict=True):
-        on, off = (0, None) if origin.index is None or origin.changed else lane.places[origin.index]
+    for note, index in zip(part.clip.notes, indexes, strict=True):
+        on, off = (0, None) if index is None else lane.places[index]
         if off is None or on not in stale:
             fresh.append(note)
         else:

@@ -40,6 +40,8 @@ class Clip(Struct, frozen=True):
     name: str = ""
     #: Known to play drums: it is on MIDI channel 10 or on a track with a Drum Rack.
     percussion: bool = False
+    #: The host plays exactly this region round and round.
+    loops: bool = False
     #: The pitch classes of Live's scale, if its scale mode is on.
     host_scale: tuple[int, ...] = ()
     #: Where the sustain pedal is down, in order.

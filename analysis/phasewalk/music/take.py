@@ -16,6 +16,7 @@ class Origin(Struct, frozen=True):
     parent: int
     #: The note's index in that parent, or None for a wholly new note.
     index: int | None
+    #: False for that very note, and for its plain repeats in a longer take.
     changed: bool
 
 
@@ -36,28 +37,28 @@ class Take(Struct, frozen=True):
     change: float
     #: JSON that records how the take was made.
     recipe: str
+    #: The beats after which the source was repeated to fill the take, or 0 if it kept its length.
+    period: float = 0.0
 
 
 def realise(
-    table: Table, source: Clip, partners: Sequence[Clip] = (), end: int | None = None
+    table: Table, changed: Sequence[bool], source: Clip, partners: Sequence[Clip], end: int
 ) -> Part:
     """Turn rounded rows into notes, copying from its parent each field that a row left alone.
 
-    The clip ends at the tick `end`, if one is given.
+    The clip ends at the tick `end`.
     """
-    length = source.length if end in (None, ticks(source.end)) else (end or 0) / BEAT - source.start
-    parents = (source, *partners)
-    notes, origins = [], []
-    for start, pitch, stop, velocity, parent, index in table.tolist():
+    parents, notes, origins = (source, *partners), [], []
+    for (start, pitch, stop, velocity, parent, index), new in zip(
+        table.tolist(), changed, strict=True
+    ):
         if index == NO_ORIGIN:
             notes.append(Note(pitch, start / BEAT, (stop - start) / BEAT, velocity))
-            origins.append(Origin(0, None, changed=True))
-            continue
-        model = parents[parent].notes[index]
-        note = _edited(model, start, pitch, stop, velocity)
-        notes.append(note)
-        origins.append(Origin(parent, index, changed=parent != 0 or note is not model))
-    _part_touching_notes(notes, origins)
+        else:
+            notes.append(_edited(parents[parent].notes[index], start, pitch, stop, velocity))
+        origins.append(Origin(parent, None if index == NO_ORIGIN else index, new))
+    _part_touching_notes(notes, source)
+    length = source.length if end == ticks(source.end) else end / BEAT - source.start
     return Part(replace(source, notes=tuple(notes), length=length), tuple(origins))
 
 
@@ -75,20 +76,22 @@ def _edited(model: Note, start: int, pitch: int, end: int, velocity: int) -> Not
     )
 
 
-def _part_touching_notes(notes: list[Note], origins: list[Origin]) -> None:
+def _part_touching_notes(notes: list[Note], source: Clip) -> None:
     """Notes that touch in ticks can overlap by a sliver in beats: the changed one gives way."""
     latest: dict[int, int] = {}
+    exact = set(map(id, source.notes))
     for index in sorted(range(len(notes)), key=lambda i: notes[i].start):
         note = notes[index]
         before = latest.get(note.pitch)
-        latest[note.pitch] = index
+        if before is None or note.end > notes[before].end:
+            latest[note.pitch] = index
         if before is None:
             continue
         first = notes[before]
         sliver = first.end - note.start
         if not 1e-9 < sliver < min(1 / BEAT, first.duration, note.duration):
             continue
-        if origins[before].changed:
+        if id(first) not in exact:
             notes[before] = replace(first, duration=note.start - first.start)
-        elif origins[index].changed:
+        elif id(note) not in exact:
             notes[index] = replace(note, start=first.end, duration=note.duration - sliver)

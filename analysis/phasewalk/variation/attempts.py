@@ -2,16 +2,18 @@
 
 import zlib
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from phasewalk.music.table import BEAT, Table, during, fingerprint, in_order, joined, shifted
+from phasewalk.music.table import BEAT, Table, during, fingerprint, in_order, joined, shifted, ticks
+from phasewalk.variation.guards import valid
+from phasewalk.variation.measures import Gauge
 from phasewalk.variation.methods import METHODS
-from phasewalk.variation.parameters import SEED, TAKES
+from phasewalk.variation.parameters import AMOUNT, LOCK, SEED, TAKES
 from phasewalk.variation.passage import Passage, Stretch, stretches
-from phasewalk.variation.plans import plan_for
-from phasewalk.variation.ranking import best_draft
+from phasewalk.variation.plans import AUTO, Plan, plan_for
+from phasewalk.variation.ranking import Pick, best_draft, gauge_of
 from phasewalk.variation.reading import Palette, Reading, palette_of
 from phasewalk.variation.study import Attempt, Study, likest
 
@@ -27,7 +29,7 @@ class Place:
     stretch: Stretch
     palette: Palette
     partners: tuple[Reading, ...]
-    drafts: list[Table] = field(default_factory=list)
+    drafts: list[Gauge] = field(default_factory=list)
     #: As last built. If nothing round it differs it serves again, with all that it has worked out.
     passage: Passage | None = None
 
@@ -42,20 +44,27 @@ def attempts(study: Study, method: str) -> list[Attempt]:
             palette = palette_of(
                 reading, study.readings, study.settings, partners if harmony else ()
             )
-            places += [Place(index, stretch, palette, partners) for stretch in stretches(reading)]
+            passages = stretches(reading, ticks(study.period))
+            places += [Place(index, stretch, palette, partners) for stretch in passages]
     made: list[Attempt] = []
     seen = {tuple(fingerprint(reading.table) for reading in study.readings)}
-    for number in range(study.settings[TAKES] + SPARE_TRIES):
-        attempt = _attempt(study, method, number, places)
+    cheap = method in METHODS and METHODS[method].alike_throughout
+    for number in range((study.settings[TAKES] + SPARE_TRIES) * (3 if cheap else 1)):
+        # A spread is no spread if one method has made it all.
+        names = {attempt.method for attempt in made}
+        shunned = names if method == AUTO and len(names) == 1 and len(made) >= 2 else set()
+        attempt = _attempt(study, method, number, places, shunned)
         if (identity := tuple(map(fingerprint, attempt.tables))) not in seen:
             seen.add(identity)
             made.append(attempt)
-        if len(made) == study.settings[TAKES]:
+        if len(made) == study.settings[TAKES] or (not made and number == SPARE_TRIES and not cheap):
             break
     return made
 
 
-def _attempt(study: Study, method: str, number: int, places: list[Place]) -> Attempt:
+def _attempt(
+    study: Study, method: str, number: int, places: list[Place], shunned: set[str]
+) -> Attempt:
     """Vary the passages in turn, each against the piece as it stands by then."""
     heard = [reading.heard for reading in study.readings]
     work: Counter[str] = Counter()
@@ -65,17 +74,32 @@ def _attempt(study: Study, method: str, number: int, places: list[Place]) -> Att
         rest = rest[reading.changed(rest) | ~np.isin(rest["origin"], notes["origin"])]
         heard[place.clip] = rest
         place.passage = _passage(study, place, heard)
-        # A passage that comes round again draws the same luck, and so changes alike.
-        content = zlib.crc32(fingerprint(shifted(notes, -place.stretch.start)))
-        rng = np.random.default_rng([study.settings[SEED], number, content])
-        pick = best_draft(place.passage, plan_for(method, reading.role, number), place.drafts, rng)
+        plan = plan_for(method, reading.role, study.settings[LOCK], number)
+        others = [entry for entry in plan if entry[0].name not in shunned]
+        pick = _pick(place, others, number) or (_pick(place, plan, number) if shunned else None)
         if pick:
-            notes = pick.profile.notes
-            place.drafts.append(notes)
+            notes = pick.notes
+            place.drafts.append(replace(place.passage.derive(gauge_of), notes=notes))
             work[pick.method.name] += int(reading.changed(notes).sum()) + 1
         heard[place.clip] = joined([rest, notes])
     tables = [in_order(joined([h, r.unheard])) for h, r in zip(heard, study.readings, strict=True)]
     return Attempt(tables, max(work, key=lambda name: work[name], default=method))
+
+
+def _pick(place: Place, plan: Plan, number: int) -> Pick | None:
+    passage, stretch = place.passage, place.stretch
+    assert passage
+    seed = [passage.settings[SEED], number]
+    if plan and plan[0][0].alike_throughout:
+        # The first take is the plain one.
+        method, move = plan[0]
+        strength = np.array([passage.settings[AMOUNT] * (number > 0) + number / 50])
+        notes = valid(passage, move.draft(passage, strength, np.random.default_rng(seed))[0])
+        return Pick(notes, method) if len(notes) else None
+    # A passage that comes round again draws the same luck, and so changes alike.
+    content = zlib.crc32(fingerprint(shifted(stretch.notes, -stretch.start)))
+    rng = np.random.default_rng([*seed, content, stretch.lap])
+    return best_draft(passage, plan, place.drafts, rng)
 
 
 def _passage(study: Study, place: Place, heard: list[Table]) -> Passage:
@@ -95,6 +119,7 @@ def _passage(study: Study, place: Place, heard: list[Table]) -> Passage:
         reading,
         place.palette,
         study.settings,
+        min(study.settings[AMOUNT] * stretch.boldness, 1),
         place.partners,
         stretch.notes,
         stretch.start,

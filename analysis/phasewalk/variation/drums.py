@@ -13,6 +13,8 @@ from phasewalk.variation.rhythm import slots_of
 GHOST_VELOCITY = 45
 #: A hit is loud from this share of its pad's loudest.
 LOUD = 0.7
+#: General MIDI pads that can stand in for each other: time-keeping cymbals, snares and toms.
+KINDS = ((*TIMEKEEPERS, 53, 59), (37, 38, 39, 40), (41, 43, 45, 47, 48, 50))
 
 
 @dataclass(frozen=True)
@@ -102,8 +104,9 @@ def with_hits_changed(
         np.broadcast_to(add, len(kit.beats)),
         np.broadcast_to(drop, len(kit.beats))[kit.beat],
     )
-    # Soft hits go first.
+    # Soft hits go first, and those that mark the beat last.
     fate = luck(kit.line, kit.lane) * (0.6 + 0.8 * notes["velocity"] / 127)
+    fate += 0.6 * (kit.line == kit.beats[kit.beat])
     loose = ~kit.backbone
     dropped, moving = (
         loose & (fate < drop),
@@ -130,6 +133,22 @@ def with_hits_changed(
     models = notes[passage.derive(_soft_hits)[lane[chosen]]]
     added = shifted(models, slots.times[slot[chosen]] - models["start"])
     return joined([notes[~dropped], moved, added])
+
+
+def with_pads_swapped(passage: Passage, share: float, rng: np.random.Generator) -> Table:
+    """Play some hits on another of the clip's pads of the same kind, alike in every bar."""
+    kit, draft = passage.derive(kit_of), passage.notes.copy()
+    places = np.unique(passage.bars.phase(kit.line) * 128 + kit.lane, return_inverse=True)[1]
+    chosen = ~kit.backbone & (rng.random(places.max() + 1) < 0.6 * share)[places]
+    for kind in KINDS:
+        pads = np.intersect1d(kit.pads, kind)
+        hits = chosen & np.isin(draft["pitch"], pads)
+        if len(pads) > 1:
+            turn = rng.integers(1, len(pads))
+            draft["pitch"][hits] = pads[
+                (np.searchsorted(pads, draft["pitch"][hits]) + turn) % len(pads)
+            ]
+    return draft
 
 
 def _soft_hits(passage: Passage) -> Ints:

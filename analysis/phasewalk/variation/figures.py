@@ -9,11 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from phasewalk.music.events import run_starts
-from phasewalk.music.harmony import CLASHES
 from phasewalk.music.table import BEAT, Floats, Table, from_rows
+from phasewalk.variation.method import LINES
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.rhythm import anchors, slots_of, tied_to
 from phasewalk.variation.sieve import bar_harmony, passing_harmony
+from phasewalk.variation.voicing import MUD_LINE
 
 START, PITCH, END, VELOCITY = range(4)
 Row = list[int]
@@ -38,9 +39,9 @@ class Site:
     notes: range
     #: Earlier notes that last until it.
     tied: list[int]
-    #: Free slots after it, and the one before it if it may move there.
+    #: Free slots after it, and shortly before it in its bar.
     after: list[Spot]
-    before: Spot | None
+    before: list[Spot]
     #: When the next event begins.
     limit: int
     accent: float
@@ -55,8 +56,8 @@ class Sketch:
     passage: Passage
     #: The passage's notes. A figure empties the rows that it drops, and adds new ones at the end.
     rows: list[Row]
-    #: The top pitch of the event after the one in hand.
-    heading: int = 0
+    #: The pitches of the event after the one in hand.
+    heading: list[int]
 
     def at(self, site: Site) -> list[Row]:
         return sorted((self.rows[n] for n in site.notes), key=lambda row: row[PITCH])
@@ -81,8 +82,8 @@ def embellished(
     edges = np.cumsum(list(figures.values()))
     kinds = np.searchsorted(edges, luck[:, 1] * edges[-1]).tolist()
     draws, choices = luck.tolist(), list(figures)
-    sketch = Sketch(passage, [list(row) for row in notes.tolist()])
-    tops = np.maximum.reduceat(notes["pitch"], run_starts(passage.event)).tolist()
+    sketch = Sketch(passage, [list(row) for row in notes.tolist()], [])
+    pitches = notes["pitch"].tolist()
     busy = False
     for event, site in enumerate(sites):
         chance, _, first, second = draws[group[event]]
@@ -91,7 +92,7 @@ def embellished(
         if chance > share or (busy and figure in (push, tie)):
             busy = False
             continue
-        sketch.heading = tops[(event + 1) % len(tops)]
+        sketch.heading = [pitches[n] for n in sites[(event + 1) % len(sites)].notes]
         figure(sketch, site, first, second)
         busy = True
     return from_rows(tuple(row) for row in sketch.rows if row)
@@ -101,7 +102,7 @@ def push(sketch: Sketch, site: Site, direction: float, _: float) -> None:
     """Play the event a step early or late."""
     rows = sketch.at(site)
     late = site.after[0] if site.after else None
-    spot = site.before if site.before and (direction < 0.6 or not late) else late
+    spot = site.before[-1] if site.before and (direction < 0.6 or not late) else late
     if site.anchored or spot is None:
         return
     move = spot.time - min(row[START] for row in rows)
@@ -112,7 +113,7 @@ def push(sketch: Sketch, site: Site, direction: float, _: float) -> None:
     for row in (sketch.rows[n] for n in site.tied):
         if row and row[END] + move > row[START]:
             row[END] += move
-    if site.notes[0] > 0 and move < 0:
+    if move < 0:
         _end_by(sketch, site, spot.time)
 
 
@@ -131,44 +132,73 @@ def tie(sketch: Sketch, site: Site, _: float, __: float) -> None:
 def restrike(sketch: Sketch, site: Site, place: float, more: float) -> None:
     """Strike the event again, once or in a pattern. A chord may keep its bass held."""
     rows = [row for row in sketch.at(site) if row[END] <= site.limit + BEAT // 4]
+    if site.before and not (site.after or site.tied):
+        # With no room after it, the event is foreshadowed in the rest before it.
+        spot = _pick(site.before, place)
+        _end_by(sketch, site, spot.time)
+        for row in rows:
+            end = min(spot.time + row[END] - row[START], row[START])
+            sketch.rows.append([spot.time, row[PITCH], end, *row[VELOCITY:]])
     if len(rows) > 2 and (more * 8) % 1 < 0.4:
         rows = rows[1:]
-    spots = site.after
-    for _ in range(1 + int(more**2 * min(len(spots) / 2, 3))):
-        if not spots:
-            return
-        spot = _pick(spots, place)
+    # A long note struck again at once sounds like a stumble.
+    spots, chosen = site.after[len(site.after) // 3 :], []
+    for _ in range(min(1 + int(more**2 * min(len(spots) / 2, 3)), len(spots))):
+        chosen.append(_pick([spot for spot in spots if spot not in chosen], place))
+        place = (place * 7) % 1
+    for spot in sorted(chosen, key=lambda spot: spot.time):
         rows = [_split(sketch, site, row, spot) for row in rows]
-        spots, place = [s for s in spots if s.time > spot.time], (place * 7) % 1
 
 
 def passing_note(sketch: Sketch, site: Site, place: float, choice: float) -> None:
-    """Lead the top note to the next event by way of another."""
+    """Lead a line, or the upper voices of a chord, to the next event by way of other notes."""
     if not site.after:
+        # In an unbroken run of one pitch there is no room between notes, so one of them gives way.
+        rows = sketch.at(site)
+        if sketch.passage.role in LINES and not site.anchored and rows[-1][PITCH] in sketch.heading:
+            interval = _passing_interval(sketch, rows, [], site.bar, choice)
+            for row in rows:
+                row[PITCH] += interval
         return
     # Late in the gap, where it is heard as leading somewhere.
-    spot = _pick(site.after[len(site.after) // 2 :][-3:], place)
-    *lower, top = sketch.at(site)
-    if top[END] > site.limit + BEAT // 4:
-        return
-    doubles = [row for row in lower if len(lower) < 2 and (top[PITCH] - row[PITCH]) % 12 == 0]
-    held = [row[PITCH] for row in lower if row[END] > spot.time and row not in doubles]
-    pulls = sketch.passage.derive(_passing_pulls)[spot.bar]
+    spot = _pick(site.after[len(site.after) // 2 :][-4:], place)
+    rows = [row for row in sketch.at(site) if row[END] <= site.limit + BEAT // 4]
+    if len(rows) == 2 and (rows[1][PITCH] - rows[0][PITCH]) % 12 == 0:
+        voices = [rows]
+    else:
+        voices = [[row] for row in rows[len(site.notes) > 1 :][::-1][: 1 + (choice < 0.7)]]
+    sounding = [row for row in sketch.at(site) if row[END] > spot.time]
+    for voice in voices:
+        others = [row[PITCH] for row in sounding if row not in voice]
+        interval = _passing_interval(sketch, voice, others, spot.bar, choice)
+        for row in voice if interval else ():
+            moved = _split(sketch, site, row, spot)
+            moved[PITCH] += interval
+            sounding = [moved if other is row else other for other in sounding]
+
+
+def _passing_interval(
+    sketch: Sketch, voice: list[Row], others: list[int], bar: int, choice: float
+) -> int:
+    """The step to a pitch between this one and the next event's nearest, or 0 if none fits."""
+    pitch, allowed = voice[-1][PITCH], sketch.passage.palette.allowed
+    aim = min(sketch.heading, key=lambda other: abs(other - pitch))
+    reach = 4 if others else 7
     options = [
-        (pull / (1 + abs(pitch - top[PITCH]) + abs(pitch - sketch.heading)) ** 2, pitch)
-        for pitch, pull in pulls
-        if 0 < abs(pitch - top[PITCH]) <= 7
-        and pitch != sketch.heading
-        and all(pitch > other + 1 and not CLASHES[pitch % 12, other % 12] for other in held)
-        and all(
-            sketch.passage.palette.allowed[max(pitch - top[PITCH] + d[PITCH], 0)] for d in doubles
-        )
+        (pull / (1 + abs(new - pitch) + abs(new - aim)) ** 2, new - pitch)
+        for new, pull in sketch.passage.derive(_passing_pulls)[bar]
+        if 0 < abs(new - pitch) <= reach
+        and (others or new != aim)
+        and all(allowed[max(row[PITCH] + new - pitch, 0)] for row in voice)
+        and not any(_rubs(new, other, above=pitch > other) for other in others)
     ]
-    if options:
-        best = sorted(options, reverse=True)[: 2 if choice > 0.65 else 1]
-        interval = best[-1][1] - top[PITCH]
-        for row in (top, *doubles):
-            _split(sketch, site, row, spot)[PITCH] += interval
+    return sorted(options, reverse=True)[: 1 + (choice % 0.1 > 0.065)][-1][1] if options else 0
+
+
+def _rubs(pitch: int, other: int, above: bool) -> bool:
+    """It would clash with the other voice, cross it, or crowd it where that is muddy."""
+    apart = pitch - other if above else other - pitch
+    return apart < (3 if pitch < MUD_LINE else 2) or apart % 12 in (1, 6, 11)
 
 
 def spread(sketch: Sketch, site: Site, order: float, pace: float) -> None:
@@ -197,8 +227,10 @@ def _split(sketch: Sketch, site: Site, row: Row, spot: Spot) -> Row:
 
 
 def _end_by(sketch: Sketch, site: Site, time: int) -> None:
-    """Stop the short notes of the event before a pushed one, so that they do not run into it."""
+    """Stop the short notes of the event before this one, so that they do not run past a time."""
     passage = sketch.passage
+    if site.notes[0] == 0:
+        return
     onset = passage.onsets[passage.event[site.notes[0]]]
     for index in passage.derive(_sites)[passage.event[site.notes[0]] - 1].notes:
         row = sketch.rows[index]
@@ -252,11 +284,13 @@ def _sites(passage: Passage) -> list[Site]:
             if onset + step // 2 < spot.time < min(limit - step // 2, ending + FIGURE_SPAN)
             and (spot.time <= onset + FIGURE_SPAN or spot.time >= ending - FIGURE_SPAN)
         ]
-        before = (
-            spots[until[event] - 1] if until[event] > (since[event - 1] if event else 0) else None
-        )
-        if before and (before.bar != bar[event] or line - before.time > BEAT):
-            before = None
+        before = [
+            spot
+            for spot in spots[
+                max(since[event - 1] if event else 0, until[event] - 4) : until[event]
+            ]
+            if spot.bar == bar[event] and line - spot.time <= 2 * BEAT
+        ]
         accent = spots[since[event] - 1].accent if since[event] else 1.0
         notes = range(firsts[event], firsts[event + 1])
         sites.append(

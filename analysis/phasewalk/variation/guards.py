@@ -5,6 +5,7 @@ import numpy as np
 from phasewalk.music.events import TOGETHER
 from phasewalk.music.harmony import clash_time
 from phasewalk.music.table import BEAT, Floats, Mask, Table, in_order, joined
+from phasewalk.variation.method import LINES
 from phasewalk.variation.passage import Passage
 
 #: A note is dropped rather than cut shorter than this.
@@ -16,23 +17,57 @@ def guarded(passage: Passage, draft: Table, *, own_harmony: bool) -> Table | Non
 
     A draft that brings its `own_harmony` may clash within itself as it likes.
     """
-    draft = valid(passage, draft)
+    draft = valid(passage, _in_scale(passage, draft))
     alone = len(passage.backdrop) == 0
-    if passage.role == "drums" or (alone and (own_harmony or not passage.derive(_polyphonic))):
-        return draft if len(draft) else None
+    if passage.role != "drums" and not (alone and (own_harmony or not passage.derive(_polyphonic))):
+        draft = _without_new_clashes(passage, draft)
+    return draft if len(draft) and _keeps_lock(passage, draft) else None
+
+
+def _without_new_clashes(passage: Passage, draft: Table) -> Table:
     allowed = passage.derive(_source_clashes)
     for _ in range(3):
         clashes = _clashes(passage, draft)
         if clashes.sum() <= allowed.sum():
-            return draft if len(draft) else None
+            return draft
         # A clash may come from a note that rings on from the cell before.
-        worse = clashes > allowed
-        touched = np.isin(
-            np.arange(len(worse)), passage.cell_of(draft[passage.reading.changed(draft)])
-        )
+        worse, touched = clashes > allowed, np.zeros(len(allowed), dtype=bool)
+        touched[passage.cell_of(draft[passage.reading.changed(draft)])] = True
         worse |= np.roll(worse & ~touched, -1)
-        draft = restored(passage, draft, worse)
-    return None
+        draft = valid(passage, restored(passage, draft, worse))
+    return draft[:0]
+
+
+def _in_scale(passage: Passage, draft: Table) -> Table:
+    """A note that moved in time has changed, so it too must lie in a scale that was asked for."""
+    if not passage.palette.imposed:
+        return draft
+    stray = passage.reading.changed(draft) & ~passage.palette.allowed[draft["pitch"]]
+    if passage.locked("pitch"):
+        return restored(
+            passage,
+            draft,
+            np.isin(np.arange(len(passage.cell_lines)), passage.cell_of(draft[stray])),
+        )
+    members, draft = np.flatnonzero(passage.palette.allowed), draft.copy()
+    draft["pitch"][stray] = members[np.abs(draft["pitch"][stray, None] - members).argmin(axis=1)]
+    return draft
+
+
+def _keeps_lock(passage: Passage, draft: Table) -> bool:
+    def times(notes: Table) -> list[tuple[int, int]]:
+        return sorted(zip(notes["start"].tolist(), notes["end"].tolist(), strict=True))
+
+    if passage.locked("rhythm"):
+        return times(draft) == times(passage.notes)
+    if passage.locked("pitch"):
+        # Pads are voices of their own, so hits on two of them may pass each other.
+        order = np.sort if passage.role == "drums" else np.asarray
+        after, before = (
+            in_order(joined([t, passage.around]))["pitch"] for t in (draft, passage.notes)
+        )
+        return np.array_equal(order(after), order(before))
+    return True
 
 
 def restored(passage: Passage, draft: Table, cells: Mask) -> Table:
@@ -46,7 +81,7 @@ def restored(passage: Passage, draft: Table, cells: Mask) -> Table:
     models = passage.reading.table.take(np.where(kept["parent"] == 0, kept["origin"], 0))
     as_before = (kept["parent"] == 0) & (kept["end"] <= models["end"]) & (models["start"] < limit)
     kept["end"] = np.where(as_before, kept["end"], np.minimum(kept["end"], limit))
-    return valid(passage, joined([kept, passage.notes[cells[passage.cell_of(passage.notes)]]]))
+    return joined([kept, passage.notes[cells[passage.cell_of(passage.notes)]]])
 
 
 def valid(passage: Passage, draft: Table) -> Table:
@@ -55,9 +90,14 @@ def valid(passage: Passage, draft: Table) -> Table:
     changed = reading.changed(draft)
     models = reading.table.take(np.where(draft["parent"] == 0, draft["origin"], 0))
     in_place = (draft["parent"] == 0) & (draft["start"] == models["start"])
-    early = max(reading.start, passage.start - passage.grid.step // 2)
+    early = max((reading.scope or (reading.start,))[0], passage.start - passage.grid.step // 2)
     draft["start"] = np.where(in_place, draft["start"], np.maximum(draft["start"], early))
     limit = np.where(in_place, np.maximum(models["end"], passage.end), passage.end)
+    if passage.role in LINES and len(reading.fixed):
+        # A line makes way for its own notes that may not change.
+        entries = np.append(reading.fixed["start"], 1 << 40)
+        entry = entries[np.searchsorted(entries, draft["start"], side="right")]
+        limit = np.minimum(limit, np.where(in_place, np.maximum(entry, models["end"]), entry))
     draft["end"] = np.minimum(draft["end"], limit)
     least = np.minimum(models["end"] - models["start"], SHORTEST)
     draft = draft[~changed | (draft["end"] - draft["start"] >= least)]
@@ -97,9 +137,10 @@ def _settle_overlaps(passage: Passage, draft: Table) -> bool:
 
 def _cut_short(passage: Passage, draft: Table, index: int, end: int) -> bool:
     start, _, old_end, *_ = draft[index].tolist()
+    sliver = 0 if passage.locked("rhythm") else TOGETHER
     # A new pitch is not worth a new rhythm, beyond the sliver by which legato notes overlap.
     if end - start < SHORTEST or (
-        _only_repitched(passage, draft, index) and old_end - end > TOGETHER
+        _only_repitched(passage, draft, index) and old_end - end > sliver
     ):
         return False
     draft["end"][index] = end
@@ -108,7 +149,7 @@ def _cut_short(passage: Passage, draft: Table, index: int, end: int) -> bool:
 
 def _withdraw(passage: Passage, draft: Table, index: int) -> None:
     if _only_repitched(passage, draft, index):
-        draft["pitch"][index] = passage.reading.table["pitch"][draft["origin"][index]]
+        draft[index] = passage.reading.table[draft["origin"][index]]
     else:
         draft["end"][index] = draft["start"][index]
 
@@ -116,7 +157,8 @@ def _withdraw(passage: Passage, draft: Table, index: int) -> None:
 def _only_repitched(passage: Passage, draft: Table, index: int) -> bool:
     start, pitch, _, _, parent, origin = draft[index].tolist()
     model = passage.reading.table[origin if parent == 0 else 0]
-    return bool(parent == 0 and start == model["start"] and pitch != model["pitch"])
+    way_back = passage.palette.allowed[model["pitch"]] or passage.locked("rhythm")
+    return bool(parent == 0 and start == model["start"] and pitch != model["pitch"] and way_back)
 
 
 def _polyphonic(passage: Passage) -> bool:

@@ -9,7 +9,7 @@ from phasewalk.dynamics.wavelets import loop_bands
 from phasewalk.music.events import TOGETHER
 from phasewalk.music.harmony import CLASHES
 from phasewalk.music.table import Floats, Ints, Table
-from phasewalk.music.voices import tops, tune
+from phasewalk.music.voices import tops
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.sieve import note_sieves, overlaps
 
@@ -42,9 +42,7 @@ def lines_of(passage: Passage) -> list[Line]:
     notes, event = passage.notes, passage.event
     leading = passage.leaders == np.arange(len(notes))
     if passage.role == "piano":
-        upper = tune(notes, event)
-        leading[upper] = False
-        voices = [upper, tops(notes, event, leading)]
+        voices = [tops(notes, event, leading & side) for side in (passage.tune, ~passage.tune)]
     else:
         voices = [tops(notes, event, leading)]
     return [_line(passage, index) for index in voices if len(index) >= 2]

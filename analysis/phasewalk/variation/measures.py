@@ -1,37 +1,67 @@
-"""How a draft compares with its source."""
+"""How drafts compare with their source. All the drafts of a round are measured at once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from phasewalk.music.events import skyline
+from phasewalk.music.events import TOGETHER, run_starts
 from phasewalk.music.grid import Grid
-from phasewalk.music.harmony import classes_between
-from phasewalk.music.table import Floats, Ints, Table
+from phasewalk.music.table import Floats, Ints, Table, joined
 
 #: Intervals fall in nine classes: 0, and 1-2, 3-4, 5-7 and 8 or more semitones each way.
 INTERVAL_EDGES = np.array([-7.5, -4.5, -2.5, -0.5, 0.5, 2.5, 4.5, 7.5])
 #: Added to leaps and spreads, so that a line on one pitch has a ratio.
 FLAT = 0.25
+#: A key packs a note's step, its pitch, and how many notes nearer the line have both the same.
+TWINS = 64
+STEP_KEY = 256 * TWINS
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Tables laid end to end, each in order."""
+
+    notes: Table
+    #: The table that each note belongs to.
+    owner: Ints
+    count: int
+
+    def total(self, values: Floats | None = None, owner: Ints | None = None) -> Floats:
+        """The sum of the values, or the number of notes, for each table."""
+        owners = self.owner if owner is None else owner
+        return np.bincount(owners, values, self.count).astype(np.float64)
+
+
+def batch_of(tables: Sequence[Table]) -> Batch:
+    owner = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
+    return sorted_batch(joined(tables), owner, len(tables))
+
+
+def sorted_batch(notes: Table, owner: Ints, count: int) -> Batch:
+    order = np.argsort((owner << 48) + (notes["start"] << 7) + notes["pitch"], kind="stable")
+    return Batch(notes.take(order), owner[order], count)
 
 
 @dataclass(frozen=True)
 class Measures:
+    """One value for each draft."""
+
     #: 1 - F1 over pitches on grid steps. A note moved by octaves counts half.
-    change: float
+    change: Floats
     #: The overlap of the two histograms of interval pairs, from 0 to 1.
-    motion: float
+    motion: Floats
     #: The mean cosine of each bar's pitch-class lengths.
-    harmony: float
-    #: The mean interval and the spread of pitches, over the source's.
-    leap: float
-    spread: float
+    harmony: Floats
+    #: The mean interval and the spread of the top line, over the source's.
+    leap: Floats
+    spread: Floats
 
 
 @dataclass(frozen=True)
-class Profile:
-    """A table of notes, in order, as the measures see it."""
+class Gauge:
+    """Measures drafts against one source, which must have notes, on the source's own grid."""
 
     notes: Table
     grid: Grid
@@ -40,104 +70,124 @@ class Profile:
     drums: bool
 
     @cached_property
-    def lines(self) -> Ints:
-        return self.grid.snap(self.notes["start"])
+    def source(self) -> Batch:
+        return batch_of([self.notes])
+
+    def mismatch(self, drafts: Batch) -> tuple[Floats, Floats]:
+        """How far notes lack a match on the other side: 0, a half or 1.
+
+        The first has the shape (drafts, notes of `source`). The second is for the drafts' notes.
+        """
+        order, own_keys, own_times = self._own_keys
+        keys, times = self._keys(drafts)
+        missing, extra = np.ones((drafts.count, len(order))), np.ones(len(keys))
+        left = np.arange(len(keys))
+        # The same step; then less than a step off, though rounded to the next; then other octaves.
+        passes = [(0, 0.0), (-STEP_KEY, 0.0), (STEP_KEY, 0.0)]
+        passes += [] if self.drums else [(12 * TWINS * n, 0.5) for n in (-1, 1, -2, 2)]
+        for offset, cost in passes:
+            sought = keys[left] // TWINS * TWINS + offset if offset else keys
+            place = np.minimum(np.searchsorted(own_keys, sought), len(order) - 1)
+            hits = np.flatnonzero(own_keys[place] == sought)
+            if len(hits):
+                rows, theirs = left[hits], order[place[hits]]
+                free = missing[drafts.owner[rows], theirs] == 1
+                if abs(offset) == STEP_KEY:
+                    free &= np.abs(times[rows] - own_times[theirs]) < self.grid.step - 1
+                    # One that sits on the next line is there on purpose, however loose the source.
+                    free &= np.abs(times[rows] - self.grid.snap(times[rows])) > self.grid.step // 8
+                missing[drafts.owner[rows[free]], theirs[free]] = extra[rows[free]] = cost
+                left = left[extra[left] == 1]
+        return missing, extra
+
+    def change(self, drafts: Batch) -> Floats:
+        missing, extra = self.mismatch(drafts)
+        return np.asarray(
+            (missing.sum(axis=1) + drafts.total(extra)) / (len(self.notes) + drafts.total())
+        )
+
+    def measure(self, drafts: Batch, change: Floats | None = None) -> Measures:
+        """`change` may be passed in if it is known."""
+        own_moves, own_leap, own_spread = self._own_shape
+        moves, leap, spread = _shape(drafts)
+        own, theirs = self._own_harmony, self._harmony(drafts)
+        sounding = (own.any(axis=2) | theirs.any(axis=2)).sum(axis=1)
+        return Measures(
+            self.change(drafts) if change is None else change,
+            np.minimum(own_moves, moves).sum(axis=1) + (not own_moves.any()),
+            (own * theirs).sum(axis=(1, 2)) / np.maximum(sounding, 1),
+            leap / own_leap,
+            spread / own_spread,
+        )
+
+    def copy(self, draft: Table, change: float) -> float:
+        """The best F1 of a draft against the source, from anywhere in the loop and in any key."""
+        steps = max((self.bar_lines[-1] - self.bar_lines[0]) // self.grid.step, 1)
+        ours, theirs = (self.grid.snap(t["start"]) // self.grid.step for t in (self.notes, draft))
+        shifts = (theirs[:, None] - ours) % steps
+        intervals = draft["pitch"][:, None] - self.notes["pitch"]
+        pairs = shifts[intervals == 0] if self.drums else (shifts * 256 + intervals).ravel()
+        runs = run_starts(np.sort(pairs.astype(np.int32)).astype(np.int64))
+        best = np.diff(runs, append=len(pairs)).max(initial=0)
+        return min(1.0, max(1 - change, 2 * int(best) / (len(self.notes) + len(draft))))
 
     @cached_property
-    def keys(self) -> list[int]:
-        """Step and pitch in one number."""
-        steps = self.lines // self.grid.step
-        return list((steps * 128 + self.notes["pitch"]).tolist())
+    def _own_keys(self) -> tuple[Ints, Ints, Ints]:
+        keys, times = self._keys(self.source)
+        return np.argsort(keys), np.sort(keys), times
 
     @cached_property
-    def straight(self) -> list[int]:
-        """Onsets with the groove taken out."""
-        return list((self.notes["start"] - self.grid.lean(self.lines)).tolist())
+    def _own_shape(self) -> tuple[Floats, Floats, Floats]:
+        return _shape(self.source)
 
     @cached_property
-    def top(self) -> Ints:
-        return skyline(self.notes)
+    def _own_harmony(self) -> Floats:
+        return self._harmony(self.source)
 
-    @cached_property
-    def intervals(self) -> Ints:
-        return self.top[1:] - self.top[:-1]
+    def _keys(self, batch: Batch) -> tuple[Ints, Ints]:
+        """Each note's key, and its onset with the groove taken out."""
+        lines = self.grid.snap(batch.notes["start"])
+        keys = lines // self.grid.step * STEP_KEY + (batch.notes["pitch"] + 64) * TWINS
+        owned = keys + (batch.owner << 48)
+        firsts = run_starts(np.sort(owned))
+        if len(firsts) < len(keys):
+            order = np.lexsort((np.abs(batch.notes["start"] - lines), owned))
+            earlier = np.arange(len(keys)) - np.repeat(firsts, np.diff(firsts, append=len(keys)))
+            keys[order] += np.minimum(earlier, TWINS - 1)
+        leans = self.grid.lean(lines) if self.grid.groove.any() else 0
+        return keys, batch.notes["start"] - leans
 
-    @cached_property
-    def moves(self) -> Floats:
-        kinds = np.searchsorted(INTERVAL_EDGES, self.intervals)
-        return np.bincount(kinds[:-1] * 9 + kinds[1:], minlength=81) / max(len(kinds) - 1, 1)
-
-    @cached_property
-    def leap(self) -> float:
-        return float(np.abs(self.intervals).sum() / max(len(self.intervals), 1)) + FLAT
-
-    @cached_property
-    def spread(self) -> float:
-        return float(self.top.std()) + FLAT
-
-    @cached_property
-    def harmony(self) -> Floats:
-        """A unit vector of pitch classes for each bar, or zeros for a silent one."""
-        lengths = classes_between(self.notes, self.bar_lines)
-        return np.asarray(lengths / np.maximum(np.sqrt((lengths**2).sum(axis=1))[:, None], 1e-9))
-
-    def of(self, notes: Table) -> "Profile":
-        """The profile of other notes on the same grid."""
-        return Profile(notes, self.grid, self.bar_lines, self.drums)
-
-
-def unmatched(source: Profile, draft: Profile) -> tuple[list[float], list[float]]:
-    """For each note of the two, how far it lacks a match in the other: 0, a half or 1."""
-    missing, extra = [1.0] * len(source.keys), [1.0] * len(draft.keys)
-    waiting: dict[int, list[int]] = {}
-    for index, key in enumerate(source.keys):
-        waiting.setdefault(key, []).append(index)
-    left = []
-    for index, key in enumerate(draft.keys):
-        if waiting.get(key):
-            missing[waiting[key].pop()] = extra[index] = 0.0
-        else:
-            left.append(index)
-    for index in left:
-        key = draft.keys[index]
-        # Less than a step late is the same note, even if it rounds to the next line.
-        for near in (key - 128, key + 128):
-            if waiting.get(near) and (
-                abs(draft.straight[index] - source.straight[waiting[near][-1]])
-                < source.grid.step - 1
-            ):
-                missing[waiting[near].pop()] = extra[index] = 0.0
-                break
-    for index in [] if source.drums else left:
-        key = draft.keys[index]
-        for octave in (key - 12, key + 12, key - 24, key + 24, key - 36, key + 36):
-            if extra[index] == 1 and waiting.get(octave) and octave // 128 == key // 128:
-                missing[waiting[octave].pop()] = extra[index] = 0.5
-    return missing, extra
+    def _harmony(self, batch: Batch) -> Floats:
+        """A unit vector of pitch classes for each table and bar, or zeros for a silent bar."""
+        notes, lines, bars = batch.notes, self.bar_lines[:, None], len(self.bar_lines) - 1
+        inside = np.minimum(notes["end"], lines[1:]) - np.maximum(notes["start"], lines[:-1])
+        bar, note = np.nonzero(inside > 0)
+        places = (batch.owner[note] * bars + bar) * 12 + notes["pitch"][note] % 12
+        lengths = np.bincount(places, inside[bar, note], batch.count * bars * 12).reshape(
+            -1, bars, 12
+        )
+        return np.asarray(
+            lengths / np.maximum(np.sqrt((lengths**2).sum(axis=2, keepdims=True)), 1e-9)
+        )
 
 
-def change(source: Profile, draft: Profile) -> float:
-    missing, extra = unmatched(source, draft)
-    return (sum(missing) + sum(extra)) / max(len(missing) + len(extra), 1)
-
-
-def measure(source: Profile, draft: Profile) -> Measures:
-    """Neither may be empty."""
-    sounding = np.count_nonzero(source.harmony.any(axis=1) | draft.harmony.any(axis=1))
-    return Measures(
-        change(source, draft),
-        float(np.minimum(source.moves, draft.moves).sum()) if source.moves.any() else 1.0,
-        float((source.harmony * draft.harmony).sum()) / max(int(sounding), 1),
-        draft.leap / source.leap,
-        draft.spread / source.spread,
+def _shape(batch: Batch) -> tuple[Floats, Floats, Floats]:
+    """For each table's top line: its histogram of interval pairs, its mean leap and its spread."""
+    starts, opens = (
+        batch.notes["start"] + (batch.owner << 40),
+        np.ones(len(batch.owner), dtype=bool),
     )
-
-
-def copy(source: Profile, draft: Profile) -> float:
-    """The best F1 of the draft against the source, started anywhere in the loop and in any key."""
-    length = source.bar_lines[-1] - source.bar_lines[0]
-    shifts = (draft.lines[:, None] - source.lines) % length
-    intervals = draft.notes["pitch"][:, None] - source.notes["pitch"]
-    pairs = shifts[intervals == 0] if source.drums else shifts * 256 + intervals
-    best = np.unique(pairs, return_counts=True)[1].max(initial=0)
-    return min(1.0, 2 * int(best) / (len(source.notes) + len(draft.notes)))
+    opens[1:] = starts[1:] - starts[:-1] > TOGETHER
+    firsts = np.flatnonzero(opens)
+    top, owner = (
+        np.maximum.reduceat(batch.notes["pitch"], firsts).astype(np.float64),
+        batch.owner[firsts],
+    )
+    intervals, within = top[1:] - top[:-1], owner[1:] == owner[:-1]
+    kinds = np.searchsorted(INTERVAL_EDGES, intervals)
+    pairs = (owner[2:] * 81 + kinds[:-1] * 9 + kinds[1:])[within[:-1] & within[1:]]
+    moves = np.bincount(pairs, minlength=batch.count * 81).reshape(-1, 81)
+    events = np.maximum(batch.total(None, owner), 1)
+    leap = batch.total(np.abs(intervals) * within, owner[1:]) / np.maximum(events - 1, 1)
+    variance = batch.total(top**2, owner) / events - (batch.total(top, owner) / events) ** 2
+    return moves / np.maximum(events - 2, 1)[:, None], leap + FLAT, np.sqrt(np.abs(variance)) + FLAT

@@ -1,6 +1,5 @@
 """What a method is: a name, some ways of drafting, and a taste in drafts."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -10,7 +9,7 @@ import numpy as np
 from phasewalk.music.roles import Role
 from phasewalk.music.table import Floats, Table
 from phasewalk.variation.measures import Measures
-from phasewalk.variation.parameters import AMOUNT, Parameter
+from phasewalk.variation.parameters import Parameter
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.published.material import Transform
 
@@ -20,7 +19,9 @@ PITCHED: tuple[Role, ...] = (*TUNEFUL, "chords")
 
 #: Gives a draft for each strength from 0 to 1, or none if it has nothing to work on.
 Drafter = Callable[[Passage, Floats, np.random.Generator], list[Table]]
-Merit = Callable[[Passage, Measures], float]
+Merit = Callable[[Passage, Measures], Floats]
+#: For `Move.keeps`.
+PITCH, RHYTHM = ("pitch",), ("rhythm",)
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,12 @@ class Move:
 
     draft: Drafter
     roles: tuple[Role, ...]
-    #: Tried only when the method's other moves give nothing good.
+    #: The locks that it honours.
+    keeps: tuple[str, ...] = ()
+    #: Tried only when the method's other moves give nothing new.
     last_resort: bool = False
+    #: Its drafts come best first, by something that the measures cannot see.
+    ranked: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,8 @@ class Method:
     merit: Merit | None = None
     #: What it takes from a second clip: its "notes", which it needs, or its "harmony" if given one.
     partner: Literal["notes", "harmony"] | None = None
+    #: It makes one draft for each take, with the same luck in every passage and part.
+    alike_throughout: bool = False
     #: The method as published, for `--raw`.
     published: Transform | None = None
     published_parameters: tuple[Parameter[Any], ...] = ()
@@ -54,15 +61,24 @@ class Method:
 
 def wanted_change(passage: Passage) -> float:
     """A line can lose more of its notes than a texture or a groove and still be itself."""
-    return passage.settings[AMOUNT] * (0.7 if passage.role in LINES else 0.45)
+    return passage.amount * (0.7 if passage.role in LINES else 0.45)
 
 
-def likeness(passage: Passage, measures: Measures) -> float:
+def likeness(passage: Passage, measures: Measures) -> Floats:
     """At best 2: the source's kind of motion, in its harmony, with its leaps and range."""
     if passage.role == "drums":
         return 1 + measures.harmony
-    strain = abs(math.log(measures.leap)) + abs(math.log(measures.spread))
+    strain = np.abs(np.log(measures.leap)) + np.abs(np.log(measures.spread))
     if passage.role in LINES:
-        return measures.motion + measures.harmony - strain
+        # Past these edges a line is heard as another kind of line, however well it does elsewhere.
+        astray = (
+            (measures.harmony < 0.82)
+            | (measures.motion < 0.47)
+            | (np.abs(np.log(measures.leap)) > 0.27)
+        )
+        return np.asarray(measures.motion + measures.harmony - strain - 0.3 * astray)
     # The top notes of a texture say less about it than its harmony does.
-    return 0.3 * (measures.motion - strain) + 3 * measures.harmony - 1.3
+    blurred = measures.harmony < 0.91
+    return np.asarray(
+        0.25 * (measures.motion - strain) + 3 * measures.harmony - 1.25 - 0.5 * blurred
+    )

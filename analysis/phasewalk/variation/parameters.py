@@ -1,6 +1,7 @@
 """Parameters, each declared once. Validation, help, the device and the docs follow from this."""
 
 import difflib
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -154,6 +155,15 @@ def _scale(text: str) -> Mask | None:
     return None if text.lower() == "auto" else read_scale(text)
 
 
+def _measures(text: str) -> tuple[int, int] | None:
+    if text.lower() == "all":
+        return None
+    numbers = [int(number) for number in re.split(r"[-\u2013]|\.\.", text, maxsplit=1)]
+    if not 0 < numbers[0] <= numbers[-1]:
+        raise ValueError(text)
+    return numbers[0], numbers[-1]
+
+
 AMOUNT = Number("amount", 0.4, "How far the takes stray. At 0 you get the source back.", 0, 1)
 TAKES = Integer("takes", 4, "How many different takes to make.", 1, 32)
 # Below 2^24 a whole number survives as one of Max's 32-bit floats.
@@ -171,9 +181,21 @@ SCALE = Phrase(
     _scale,
     "auto, a name like E minor, pitch classes like C,E,G or 0,4,7, or a sieve like 3@0|4@1",
 )
+LOCK = Choice(
+    "lock",
+    "none",
+    "Keep the rhythm, or the order of pitches, exactly.",
+    ("none", "rhythm", "pitch"),
+)
+BARS = Integer(
+    "bars", 0, "The take's length. A loop repeats and develops. 0 is as the source.", 0, 1024
+)
+MEASURES = Phrase(
+    "measures", "all", "The bars that may change.", _measures, "all, a bar, or bars like 17-24"
+)
 RAW = Flag("raw", False, "The method as published: no ranking, and no guard but valid notes.")
 DRAFTS = Integer(
-    "drafts", 12, "How many drafts compete for each take. More is choosier and slower.", 1, 128
+    "drafts", 20, "How many drafts compete for each take. More is choosier and slower.", 1, 128
 )
 REACH = Integer(
     "reach", 3, "How many semitones a take may go past the clip's highest or lowest note.", 0, 24
@@ -182,4 +204,4 @@ HARMONY_PULL = Number(
     "harmony_pull", 0.5, "How strongly new notes are drawn to the main notes of their bar.", 0, 4
 )
 
-COMMON = (AMOUNT, TAKES, SEED, ROLE, SCALE, RAW, DRAFTS, REACH, HARMONY_PULL)
+COMMON = (AMOUNT, TAKES, SEED, ROLE, SCALE, LOCK, BARS, MEASURES, RAW, DRAFTS, REACH, HARMONY_PULL)

@@ -1,7 +1,7 @@
 """A passage: the stretch of a clip that the methods vary at once. A loop is one passage."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -12,8 +12,8 @@ from phasewalk.music.events import event_numbers, octave_leaders, run_starts
 from phasewalk.music.grid import Grid
 from phasewalk.music.roles import Role
 from phasewalk.music.table import BEAT, Ints, Mask, Table
-from phasewalk.music.voices import lowest_of
-from phasewalk.variation.parameters import Settings
+from phasewalk.music.voices import lowest_of, tune
+from phasewalk.variation.parameters import LOCK, Settings
 from phasewalk.variation.reading import Palette, Reading
 
 T = TypeVar("T")
@@ -21,6 +21,9 @@ T = TypeVar("T")
 #: Methods compare every note of a passage with every other, so passages stay this small.
 MOST_NOTES = 300
 MOST_BARS = 16
+#: A repeated loop opens near its source and strays further each time round.
+GROWTH = (0.4, 1.4)
+MOST_LAPS = 16
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,9 @@ class Stretch:
     notes: Table
     start: int
     end: int
+    #: In a take that repeats its source: which time round this is, and its part of the amount.
+    lap: int = 0
+    boldness: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,7 @@ class Passage:
     reading: Reading
     palette: Palette
     settings: Settings
+    amount: float
     #: The clips to cross it with.
     partners: tuple[Reading, ...]
     notes: Table
@@ -61,6 +68,9 @@ class Passage:
         if function not in self._derived:
             self._derived[function] = function(self)
         return cast(T, self._derived[function])
+
+    def locked(self, what: str) -> bool:
+        return self.settings[LOCK] == what
 
     @cached_property
     def bars(self) -> Bars:
@@ -101,6 +111,11 @@ class Passage:
         return np.where(alone, leaders, np.arange(len(leaders)))
 
     @cached_property
+    def tune(self) -> Mask:
+        """In a keyboard texture: the top voice, with its octaves."""
+        return np.isin(self.leaders, tune(self.notes, self.event))
+
+    @cached_property
     def grounding(self) -> Mask:
         """The bass notes on which the harmony stands."""
         if self.role == "bass":
@@ -126,32 +141,42 @@ class Passage:
         return np.searchsorted(self.cell_lines[1:], self.grid.snap(notes["start"]), side="right")
 
 
-def stretches(reading: Reading) -> Iterator[Stretch]:
-    """Cut a clip into passages, at bar lines where it can, skipping silence."""
-    notes, bars = reading.free, reading.grid.bars
-    events = event_numbers(notes["start"])
-    lines = reading.grid.snap(notes["start"][run_starts(events)])[events]
-    bar = bars.index(lines)
+def stretches(reading: Reading, period: int = 0) -> Iterator[Stretch]:
+    """Cut a clip into passages: first where it repeats, if it does so every `period` ticks."""
+    start, end = reading.scope or (reading.start, reading.end)
+    events = event_numbers(reading.free["start"])
+    lines = reading.grid.snap(reading.free["start"][run_starts(events)])[events]
+    seams = np.arange(reading.start, end, period or end - reading.start + 1)
+    seams = seams[seams > start]
+    seams = seams[:: len(seams) // MOST_LAPS + 1] if len(seams) >= MOST_LAPS else seams
+    edges, firsts = (
+        [start, *seams.tolist(), end],
+        [0, *np.searchsorted(lines, seams).tolist(), len(lines)],
+    )
+    for lap, boldness in enumerate(
+        np.linspace(*GROWTH, len(edges) - 1).tolist() if len(seams) else [1.0]
+    ):
+        part = slice(firsts[lap], firsts[lap + 1])
+        whole = Stretch(reading.free[part], edges[lap], edges[lap + 1], lap, boldness)
+        yield from _cut(whole, lines[part], reading.grid.bars)
 
-    def cut(first_bar: int, count: int) -> Iterator[Stretch]:
-        stop_bar = min(first_bar + count, len(bars))
-        first, stop = np.searchsorted(bar, [first_bar, stop_bar]).tolist()
-        if first == stop:
-            return
-        if count > MOST_BARS or (stop - first > MOST_NOTES and count > 1):
-            yield from cut(first_bar, count // 2)
-            yield from cut(first_bar + count // 2, count // 2)
-            return
-        start = max(reading.start, int(bars.lines[first_bar]))
-        end = min(reading.end, int(bars.lines[stop_bar]))
-        for head in range(first, stop, MOST_NOTES):
-            tail = min(head + MOST_NOTES, stop)
-            opening = start if head == first else int(notes["start"][head])
-            closing = end if tail == stop else int(notes["start"][tail])
-            yield Stretch(notes[head:tail], opening, max(closing, opening + 1))
 
+def _cut(whole: Stretch, lines: Ints, bars: Bars) -> Iterator[Stretch]:
+    """Halve a stretch at bar lines until it is small enough, skipping silence."""
+    if len(lines) == 0:
+        return
+    first, last = bars.index(np.array([whole.start, whole.end - 1])).tolist()
     # A pickup bar does not split a loop in two.
-    if len(bars) <= MOST_BARS + 1 and 0 < len(notes) <= MOST_NOTES:
-        yield Stretch(notes, reading.start, reading.end)
+    if last - first <= MOST_BARS and len(lines) <= MOST_NOTES:
+        yield whole
+        return
+    if last > first:
+        seam = int(bars.lines[first + (1 << (last - first).bit_length() - 1)])
+        middle = int(np.searchsorted(lines, seam))
     else:
-        yield from cut(0, 1 << (len(bars) - 1).bit_length())
+        middle = len(lines) // 2
+        seam = min(max(int(whole.notes["start"][middle]), whole.start), whole.end)
+    before = replace(whole, notes=whole.notes[:middle], end=max(seam, whole.start + 1))
+    yield from _cut(before, lines[:middle], bars)
+    after = replace(whole, notes=whole.notes[middle:], start=min(seam, whole.end - 1))
+    yield from _cut(after, lines[middle:], bars)

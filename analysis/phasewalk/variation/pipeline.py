@@ -4,16 +4,18 @@ import numpy as np
 
 from phasewalk.errors import PhasewalkError, counted
 from phasewalk.music.series import Series
-from phasewalk.music.table import Table, fingerprint, in_order
-from phasewalk.music.take import Take, realise
+from phasewalk.music.table import Table, fingerprint
+from phasewalk.music.take import Part, Take, realise
 from phasewalk.variation.attempts import attempts
 from phasewalk.variation.job import Job, Result
-from phasewalk.variation.measures import Profile, unmatched
+from phasewalk.variation.measures import Gauge, batch_of
 from phasewalk.variation.methods import METHODS
-from phasewalk.variation.parameters import AMOUNT, RAW, SCALE, SEED, TAKES
+from phasewalk.variation.methods.chimaera import lineage
+from phasewalk.variation.parameters import AMOUNT, LOCK, MEASURES, RAW, SCALE, SEED, TAKES
 from phasewalk.variation.plans import AUTO
 from phasewalk.variation.published.takes import published_attempts, transformed
-from phasewalk.variation.recipe import recipes_for
+from phasewalk.variation.reading import Reading
+from phasewalk.variation.recipe import recipe_for, recipe_text
 from phasewalk.variation.settings import METHOD, resolve
 from phasewalk.variation.study import Attempt, Study, study_of
 
@@ -25,11 +27,15 @@ def run(job: Job) -> Result:
     untouched = Attempt([reading.table for reading in study.readings], settings[METHOD])
     make = _published if settings[RAW] else _varied
     made, remarks = make(study) if settings[AMOUNT] else ([untouched], [])
-    takes = []
-    for attempt, recipe in zip(made, recipes_for(job, settings, len(made)), strict=True):
-        pairs = zip(attempt.tables, job.clips, strict=True)
-        parts = tuple(realise(table, clip, job.partner_clips, attempt.end) for table, clip in pairs)
-        takes.append(Take(parts, attempt.method, settings[SEED], _change(study, attempt), recipe))
+    recipe, takes = recipe_for(job, settings), []
+    for number, attempt in enumerate(made, 1):
+        parts = tuple(_part(job, study, attempt, index) for index in range(len(job.clips)))
+        crossed = attempt.method == "chimaera" and not settings[RAW]
+        parents = [lineage(study.readings[n], attempt.tables[n]) for n in job.varied if crossed]
+        text, change = recipe_text(recipe, number, parents), _change(study, attempt)
+        takes.append(Take(parts, attempt.method, settings[SEED], change, text, study.period))
+    if settings[AMOUNT] and not settings[RAW] and not all(take.change for take in takes):
+        remarks.append("A take at 0% differs only in its lengths or velocities.")
     return Result(tuple(takes), tuple(r.role for r in study.readings), tuple(remarks))
 
 
@@ -41,12 +47,14 @@ def raw_series(job: Job) -> list[list[Series]]:
 
 
 def _check(study: Study) -> None:
-    if not any(len(study.readings[index].table) for index in study.varied):
-        raise PhasewalkError("The clip has no notes. Pick one that has.")
     settings = study.settings
     name, method = settings[METHOD], METHODS.get(settings[METHOD])
     if settings[RAW] and not (method and method.published):
         raise PhasewalkError(f"{name} has no published form. Name a method, or drop --raw.")
+    if settings[RAW] and (settings[LOCK] != LOCK.default or settings.read(MEASURES)):
+        raise PhasewalkError(
+            "--raw has no locks or scope. Drop them, and choose what changes with raw.components."
+        )
     if method and method.partner:
         if not all(study.partners):
             raise PhasewalkError("The second clip plays no notes. Pick one that does.")
@@ -55,6 +63,8 @@ def _check(study: Study) -> None:
         if not study.partners and settings.read(SCALE) is None:
             raise PhasewalkError(f"{name} needs a scale or a second clip. Give --scale or --with.")
     if settings[AMOUNT] and not any(len(study.readings[index].free) for index in study.varied):
+        if any(study.readings[index].scoped for index in study.varied):
+            raise PhasewalkError("No note that can change starts in that scope. Widen it.")
         raise PhasewalkError(
             "Every note is muted, outside the loop or under a pitch bend, and those never change. "
             "Unmute some, or move the loop."
@@ -66,39 +76,53 @@ def _published(study: Study) -> tuple[list[Attempt], list[str]]:
     remarks = ["The family has more members. Ask for more takes."] * more
     if len(made) < study.settings[TAKES]:
         remarks.append(f"These settings give {counted(len(made), 'different result')}.")
-    if any(all(map(_same, a.tables, (r.table for r in study.readings))) for a in made):
+    source = [fingerprint(reading.table) for reading in study.readings]
+    if any(list(map(fingerprint, attempt.tables)) == source for attempt in made):
         remarks.append("Once sieved, a result is the same as the source. Try a higher amount.")
     return made, remarks
 
 
-def _same(first: Table, second: Table) -> bool:
-    return fingerprint(first) == fingerprint(second)
-
-
 def _varied(study: Study) -> tuple[list[Attempt], list[str]]:
     name, remarks = study.settings[METHOD], []
+    locked = study.settings[LOCK] != LOCK.default
     made = attempts(study, name)
     if not made and name != AUTO:
         made = attempts(study, AUTO)
         instead = " and ".join(sorted({attempt.method for attempt in made}))
         remarks.append(f"{name} found nothing to change here, so {instead} stood in.")
     if not made:
-        raise PhasewalkError("The clip leaves no room to vary it. Make it longer, or add a note.")
+        fix = "Take the lock off." if locked else "Make it longer, or add a note."
+        raise PhasewalkError(f"The clip leaves no room to vary it. {fix}")
     if len(made) < study.settings[TAKES]:
+        freer = "no lock" if locked else "a longer clip"
         remarks.append(
             f"This clip gives only {counted(len(made), 'different take')}. "
-            "Another method or amount, or a longer clip, may give more."
+            f"Another method or amount, or {freer}, may give more."
         )
     return made, remarks
 
 
+def _part(job: Job, study: Study, attempt: Attempt, index: int) -> Part:
+    reading, table = study.readings[index], attempt.tables[index].copy()
+    changed = reading.changed(table).tolist()
+    own = (table["parent"] == 0) & (table["origin"] >= 0)
+    table["origin"][own] = study.origins[index][table["origin"][own]]
+    return realise(table, changed, job.clips[index], job.partner_clips, attempt.end or reading.end)
+
+
 def _change(study: Study, attempt: Attempt) -> float:
-    costs: list[float] = []
+    differing = notes = 0.0
     for index in study.varied:
-        reading, table = study.readings[index], attempt.tables[index]
-        unheard = ~reading.changed(table) & np.isin(table["origin"], reading.unheard["origin"])
-        grid, drums = reading.grid, reading.role == "drums"
-        source = Profile(in_order(reading.heard), grid, grid.bars.lines, drums)
-        for side in unmatched(source, source.of(in_order(table[~unheard]))):
-            costs += side
-    return round(sum(costs) / max(len(costs), 1), 3)
+        reading = study.readings[index]
+        if len(reading.heard):
+            take = batch_of([_heard(reading, attempt.tables[index])])
+            gauge = Gauge(
+                reading.heard, reading.grid, reading.grid.bars.lines, reading.role == "drums"
+            )
+            size = len(reading.heard) + len(take.notes)
+            differing, notes = differing + size * float(gauge.change(take)[0]), notes + size
+    return round(differing / max(notes, 1), 3)
+
+
+def _heard(reading: Reading, table: Table) -> Table:
+    return table[reading.changed(table) | ~np.isin(table["origin"], reading.unheard["origin"])]

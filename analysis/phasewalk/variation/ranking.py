@@ -1,143 +1,144 @@
 """From drafts to the one that a take gets."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice, product
 
 import numpy as np
 
-from phasewalk.music.events import run_starts
-from phasewalk.music.table import Ints, Table, fingerprint
+from phasewalk.music.table import Floats, Table, fingerprint
 from phasewalk.variation.guards import guarded, restored
-from phasewalk.variation.measures import Profile, change, copy, measure, unmatched
+from phasewalk.variation.measures import Gauge, Measures, batch_of
 from phasewalk.variation.method import Method, Move, likeness, wanted_change
-from phasewalk.variation.parameters import AMOUNT, DRAFTS
+from phasewalk.variation.parameters import DRAFTS
 from phasewalk.variation.passage import Passage
+from phasewalk.variation.thinning import thinned
 
 #: Drafts are made at these multiples of the amount. Those that go too far are thinned out.
-STRENGTHS = (0.8, 2.0)
+STRENGTHS = (0.8, 1.9)
 #: For methods whose amount is a strength or a share.
 LITERAL_STRENGTHS = (0.85, 1.2)
+#: How much bolder each lap of the moves is, if the laps before it gave nothing good.
+LAPS = (1.0, 1.6, 2.5)
+#: The drafts that look best are guarded and measured exactly. The others never need to be.
+SHORTLIST, MOST_GUARDED = 3, 6
 #: A draft this near the wanted change, and this like its source, ends the search.
-NEAR_ENOUGH, LIKE_ENOUGH = 0.08, 1.35
+NEAR_ENOUGH, LIKE_ENOUGH = 0.08, 1.45
 #: What each further round costs, so that takes keep to their own moves where they can.
 ROUND_COST = 0.12
-#: Rounds stop here once there is any draft at all.
-USUAL_ROUNDS = 4
+#: Without a good draft, rounds stop here if the best is near the wanted change, and if it is not.
+ROUNDS_IF_NEAR, ROUNDS_IF_FAR = 3, 6
 
 
 @dataclass(frozen=True)
 class Pick:
-    profile: Profile
+    notes: Table
     method: Method
-    score: float
-    good: bool
+    score: float = 0.0
+    good: bool = True
+    near: bool = True
 
 
-def source_profile(passage: Passage) -> Profile:
-    return Profile(passage.notes, passage.grid, passage.bars.lines, passage.role == "drums")
+def gauge_of(passage: Passage) -> Gauge:
+    return Gauge(passage.notes, passage.grid, passage.bars.lines, passage.role == "drums")
 
 
 def best_draft(
     passage: Passage,
     plan: Sequence[tuple[Method, Move]],
-    earlier: Sequence[Table],
+    earlier: Sequence[Gauge],
     rng: np.random.Generator,
 ) -> Pick | None:
-    """Try the moves in turn, then again more boldly, until one gives a good and new draft."""
-    source = passage.derive(source_profile)
-    seen = {fingerprint(notes) for notes in (passage.notes, *earlier)}
-    rivals = [source.of(notes) for notes in earlier]
+    """Try the moves in turn, then again more boldly, until one gives a good and new draft.
+
+    `earlier` are the other takes' versions of the passage.
+    """
+    seen = {fingerprint(passage.notes), *(fingerprint(rival.notes) for rival in earlier)}
+    usual = [entry for entry in plan if not entry[1].last_resort]
+    resorts = [entry for entry in plan if entry[1].last_resort]
     best: Pick | None = None
-    rounds = 0
-    for boldness in (1.0, 1.6, 2.5):
-        for method, move in plan:
-            span = LITERAL_STRENGTHS if method.merit else STRENGTHS
-            spread = rng.uniform(*span, passage.settings[DRAFTS])
-            amount = passage.settings[AMOUNT]
-            if method.partner != "notes":
-                amount = max(amount, 0.15 * (boldness > 1)) * boldness
-            drafts = move.draft(passage, np.minimum(amount * spread, 1), rng)
-            pick = _pick(passage, method, drafts, seen, rivals, rng, ROUND_COST * rounds)
-            rounds += bool(drafts)
-            if pick and (best is None or pick.score > best.score):
-                best = pick
-            if best and (best.good or rounds >= USUAL_ROUNDS):
-                return best
-    return best
-
-
-def _pick(
-    passage: Passage,
-    method: Method,
-    drafts: Sequence[Table],
-    seen: set[bytes],
-    rivals: Sequence[Profile],
-    rng: np.random.Generator,
-    handicap: float,
-) -> Pick | None:
-    source, wanted = passage.derive(source_profile), wanted_change(passage)
-    scored = []
-    for raw in drafts:
-        draft = guarded(passage, raw, own_harmony=bool(method.partner))
-        if draft is not None and not method.merit:
-            draft = _thinned(passage, source.of(draft), rng)
-        if draft is None or (identity := fingerprint(draft)) in seen:
-            continue
-        seen.add(identity)
-        profile = source.of(draft)
-        measures = measure(source, profile)
-        if method.merit:
-            score, good = method.merit(passage, measures), True
-        else:
-            miss, like = abs(measures.change - wanted), likeness(passage, measures)
-            score, good = like - 3 * miss, miss <= NEAR_ENOUGH and like >= LIKE_ENOUGH
-        # Other lengths or velocities alone make a take only when nothing else does.
-        scored.append(Pick(profile, method, score - (measures.change == 0) - handicap, good))
-
-    # The costly measures only ever lower a score, so most drafts never need them.
-    best: Pick | None = None
-    for pick in sorted(scored, key=lambda pick: -pick.score):
-        if best and pick.score <= best.score:
+    rounds, worked, unchanged = 0, 0, passage.notes.tobytes()
+    for boldness, (method, move) in (*product(LAPS, usual), *product(LAPS[::2], resorts)):
+        if best and (best.good or move.last_resort):
             break
-        nearest = min((change(rival, pick.profile) for rival in rivals), default=1.0)
-        penalty = 3 * max(0.0, 0.7 * wanted - nearest) + 0.5 * (nearest == 0)
-        if not method.merit:
-            penalty += 2 * max(0.0, copy(source, pick.profile) - max(1.1 - wanted, 0.6))
-        if best is None or pick.score - penalty > best.score:
-            good = nearest > 0 if method.merit else pick.good and penalty < 0.25
-            best = Pick(pick.profile, method, pick.score - penalty, good)
+        if best and worked >= (ROUNDS_IF_NEAR if best.near else ROUNDS_IF_FAR):
+            break
+        amount = passage.amount
+        if boldness > 1 and method.partner != "notes":
+            amount = max(amount, 0.15) * boldness
+        spread = rng.uniform(
+            *LITERAL_STRENGTHS if method.merit else STRENGTHS, passage.settings[DRAFTS]
+        )
+        drafts = move.draft(passage, np.minimum(amount * spread, 1), rng)
+        drafts = [draft for draft in drafts if len(draft) and draft.tobytes() != unchanged]
+        worked += bool(drafts)
+        if move.ranked:
+            shortlist = list(islice(_new_and_safe(passage, method, drafts, seen), 1))
+        else:
+            promising = _by_promise(passage, method, drafts, rng) if drafts else ()
+            shortlist = list(islice(_new_and_safe(passage, method, promising, seen), SHORTLIST))
+        if shortlist:
+            pick = _judged(passage, method, shortlist, earlier)
+            pick = replace(pick, score=pick.score - ROUND_COST * rounds)
+            best, rounds = pick if best is None or pick.score > best.score else best, rounds + 1
     return best
 
 
-def _thinned(passage: Passage, draft: Profile, rng: np.random.Generator) -> Table | None:
-    """Give back whole figures of a draft that changed too much, and their repeats with them."""
-    source, wanted = passage.derive(source_profile), wanted_change(passage)
-    missing, extra = unmatched(source, draft)
-    if sum(missing) + sum(extra) <= (wanted + NEAR_ENOUGH / 2) * (len(missing) + len(extra)):
-        return draft.notes
-    figure = passage.derive(_figures)
-    theirs, ours = figure[passage.cell_of(source.notes)], figure[passage.cell_of(draft.notes)]
-    count = len(figure)
-    cost = (np.bincount(theirs, missing, count) + np.bincount(ours, extra, count)).tolist()
-    growth = (np.bincount(ours, None, count) - np.bincount(theirs, None, count)).tolist()
-    spent, notes, kept = 0.0, 2 * len(missing), np.zeros(count, dtype=bool)
-    # Later figures are likelier to stay changed: a loop is known by how it opens.
-    for group in np.argsort(rng.random(count) - 0.5 * np.arange(count) / count).tolist():
-        closer = abs((spent + cost[group]) / (notes + growth[group]) - wanted) < abs(
-            spent / notes - wanted
+def _scores(passage: Passage, method: Method, measures: Measures) -> Floats:
+    if method.merit:
+        scores = method.merit(passage, measures)
+    else:
+        # The amount is a promise, so a wide miss costs more than any likeness makes up for.
+        miss = np.abs(measures.change - wanted_change(passage))
+        scores = likeness(passage, measures) - 3 * miss - 6 * np.maximum(0, miss - NEAR_ENOUGH)
+    # Other lengths or velocities alone make a take only when nothing else does.
+    return np.asarray(scores - 2 * (measures.change == 0))
+
+
+def _by_promise(
+    passage: Passage, method: Method, drafts: list[Table], rng: np.random.Generator
+) -> Iterator[Table]:
+    """The drafts, thinned to the wanted change, with those that look best first."""
+    gauge, batch = passage.derive(gauge_of), batch_of(drafts)
+    back, change = np.zeros((len(drafts), 0), dtype=bool), None
+    if not method.merit:
+        back, batch, change = thinned(passage, gauge, batch, wanted_change(passage), rng)
+    for index in np.argsort(-_scores(passage, method, gauge.measure(batch, change)), kind="stable"):
+        yield (
+            restored(passage, drafts[index], back[index]) if back[index].any() else drafts[index]
         )
-        if cost[group] and (closer or not spent):
-            spent, notes, kept[group] = spent + cost[group], notes + growth[group], True
-    return guarded(passage, restored(passage, draft.notes, ~kept[figure]), own_harmony=False)
 
 
-def _figures(passage: Passage) -> Ints:
-    """For each cell, the first cell that plays the same."""
-    cell = passage.cell_of(passage.notes)
-    places = passage.lines[passage.event] - passage.cell_lines[cell]
-    contents = np.split(places * 128 + passage.notes["pitch"], run_starts(cell)[1:])
-    figure = np.arange(len(passage.cell_lines))
-    first: dict[bytes, int] = {}
-    for number, content in zip(cell[run_starts(cell)].tolist(), contents, strict=True):
-        figure[number] = first.setdefault(np.sort(content).tobytes(), number)
-    return figure
+def _new_and_safe(
+    passage: Passage, method: Method, drafts: Iterable[Table], seen: set[bytes]
+) -> Iterator[Table]:
+    tried = set(seen)
+    most = len(tried) + MOST_GUARDED
+    for draft in drafts:
+        if len(tried) == most:
+            return
+        if (rough := fingerprint(draft)) not in tried:
+            tried.add(rough)
+            safe = guarded(passage, draft, own_harmony=bool(method.partner))
+            if safe is not None and (identity := fingerprint(safe)) not in seen:
+                seen.add(identity)
+                yield safe
+
+
+def _judged(
+    passage: Passage, method: Method, drafts: list[Table], earlier: Sequence[Gauge]
+) -> Pick:
+    gauge, batch, wanted = passage.derive(gauge_of), batch_of(drafts), wanted_change(passage)
+    measures = gauge.measure(batch)
+    nearest = np.min([np.ones(len(drafts)), *(rival.change(batch) for rival in earlier)], axis=0)
+    penalty = 3 * np.maximum(0, 0.7 * wanted - nearest) + 0.5 * (nearest == 0)
+    good = (nearest > 0) & (measures.change > 0)
+    near = bool(method.merit) | (np.abs(measures.change - wanted) <= NEAR_ENOUGH)
+    if not method.merit:
+        copies = [gauge.copy(*pair) for pair in zip(drafts, measures.change.tolist(), strict=True)]
+        penalty += 2 * np.maximum(0, np.array(copies) - max(1.1 - wanted, 0.6))
+        good &= near & (penalty < 0.25)
+        good &= likeness(passage, measures) >= LIKE_ENOUGH - 0.8 * max(0, wanted - 0.35)
+    scores = _scores(passage, method, measures) - penalty
+    best = int(scores.argmax())
+    return Pick(drafts[best], method, float(scores[best]), bool(good[best]), bool(near[best]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import cast
 
 import numpy as np
@@ -18,12 +19,14 @@ from phasewalk.music.table import (
     Mask,
     Table,
     columns,
+    in_order,
     joined,
     playing,
     spans_in_ticks,
     table_of,
     ticks,
 )
+from phasewalk.variation.idioms import Idiom, idioms
 from phasewalk.variation.parameters import REACH, ROLE, SCALE, Settings
 
 
@@ -37,6 +40,8 @@ class Reading:
     #: The stretch that plays, in ticks.
     start: int
     end: int
+    #: The stretch that may change, if it is not all of that.
+    scope: tuple[int, int] | None
     #: Every note, in the clip's own order, so that `origin` indexes it.
     table: Table
     #: The notes that may change, in order.
@@ -48,8 +53,16 @@ class Reading:
     pedal: Ints
 
     @property
+    def scoped(self) -> bool:
+        return self.scope is not None
+
+    @cached_property
     def heard(self) -> Table:
-        return joined([self.free, self.fixed])
+        return in_order(joined([self.free, self.fixed]))
+
+    @cached_property
+    def idioms(self) -> set[Idiom]:
+        return set(idioms(self.heard, [self.grid], self.role == "drums"))
 
     def ringing(self, notes: Table) -> Table:
         return under_pedal(notes, self.pedal)
@@ -69,25 +82,35 @@ class Palette:
     allowed: Mask
     #: Each pitch class's share of the whole piece.
     shares: Floats
+    #: The key was asked for, and need not be the one that the clip is in.
+    imposed: bool = False
 
 
-def read(clip: Clip, role: str = ROLE.default, parent: int = 0) -> Reading:
+def read(
+    clip: Clip, role: str = ROLE.default, parent: int = 0, scope: tuple[int, int] | None = None
+) -> Reading:
     verdict = detect_role(clip) if role == ROLE.default else Verdict(cast(Role, role))
     table, heard = table_of(clip, parent), playing(clip)
     heard["parent"] = parent
     if verdict.role != "drums":
         heard = heard[~keyswitches(heard)]
-    bent = _overlapping(heard, spans_in_ticks(clip.bends))
+    grid = find_grid(event_onsets(heard), bars_of(clip))
+    fixed = _overlapping(heard, spans_in_ticks(clip.bends))
+    if scope:
+        # A note on the scope's edge by the clock or by the grid is left alone.
+        times = np.stack([heard["start"], grid.snap(heard["start"])])
+        fixed |= ((times < scope[0]) | (times >= scope[1])).any(axis=0)
     return Reading(
         clip,
         verdict.role,
         verdict.in_doubt,
-        find_grid(event_onsets(heard), bars_of(clip)),
+        grid,
         ticks(clip.start),
         ticks(clip.end),
+        scope,
         table,
-        heard[~bent],
-        heard[bent],
+        heard[~fixed],
+        heard[fixed],
         np.delete(table, heard["origin"]),
         spans_in_ticks(clip.pedal),
     )
@@ -106,6 +129,7 @@ def palette_of(
     shares, scale = class_shares(joined(pitched or [reading.heard])), settings.read(SCALE)
     if reading.role == "drums" or (reading.in_doubt and scale is None and not lenders):
         return Palette(np.isin(pitches, own), shares)
+    imposed = scale is not None or bool(lenders)
     if scale is None:
         key = safe_classes(shares, host)
         if not lenders:
@@ -115,7 +139,7 @@ def palette_of(
         scale = key[pitches % 12]
     outside = np.maximum(own.min() - pitches, pitches - own.max())
     # A sparse scale may have no note that near.
-    return Palette(scale & (outside <= max(settings[REACH], outside[scale].min())), shares)
+    return Palette(scale & (outside <= max(settings[REACH], outside[scale].min())), shares, imposed)
 
 
 def _overlapping(notes: Table, spans: Ints) -> Mask:

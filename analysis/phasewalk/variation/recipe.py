@@ -1,20 +1,24 @@
-"""The record of how a take was made."""
+"""The record of how a take was made, and making it again."""
 
 import hashlib
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.metadata import version
 
 import msgspec
+from msgspec.structs import replace
 
+from phasewalk.errors import PhasewalkError
 from phasewalk.music.clip import Clip
 from phasewalk.music.table import rounded, spans_in_ticks, ticks
-from phasewalk.variation.job import Job
-from phasewalk.variation.parameters import Settings, Value
+from phasewalk.variation.job import Job, Result
+from phasewalk.variation.parameters import RAW, Settings, Value
+from phasewalk.variation.settings import MUSICAL, PARAMETERS
 
 RECIPE_FORMAT = 1
 
 
-class Recipe(msgspec.Struct, frozen=True):
+class Recipe(msgspec.Struct, frozen=True, omit_defaults=True):
     format: int
     #: The version of Phasewalk that made the take.
     version: str
@@ -26,6 +30,8 @@ class Recipe(msgspec.Struct, frozen=True):
     settings: dict[str, Value]
     #: Which of the job's takes this is, from 1.
     take: int
+    #: For a chimaera: for each varied clip, the parents of each bar. A is the clip itself.
+    parents: tuple[tuple[str, ...], ...] = ()
 
 
 @cache
@@ -33,17 +39,58 @@ def phasewalk_version() -> str:
     return version("phasewalk")
 
 
-def recipes_for(job: Job, settings: Settings, count: int) -> list[str]:
-    sources, partners = tuple(map(clip_hash, job.clips)), tuple(map(clip_hash, job.partner_clips))
-    common = RECIPE_FORMAT, phasewalk_version(), sources, partners, job.varied
-    return [
-        msgspec.json.encode(Recipe(*common, dict(settings.values), take)).decode("utf-8")
-        for take in range(1, count + 1)
-    ]
+def recipe_for(job: Job, settings: Settings) -> Recipe:
+    """What all the takes of a job share."""
+    values = {p.name: settings.values[p.name] for p in (PARAMETERS if settings[RAW] else MUSICAL)}
+    return Recipe(RECIPE_FORMAT, phasewalk_version(), *_hashes(job), job.varied, values, take=1)
+
+
+def recipe_text(recipe: Recipe, take: int, parents: Sequence[tuple[str, ...]]) -> str:
+    return msgspec.json.encode(replace(recipe, take=take, parents=tuple(parents))).decode("utf-8")
 
 
 def decode_recipe(text: str) -> Recipe:
-    return msgspec.json.decode(text, type=Recipe)
+    try:
+        recipe = msgspec.json.decode(text, type=Recipe)
+    except msgspec.DecodeError as error:
+        raise PhasewalkError(
+            f"The recipe is damaged ({error}). Use a take as it was saved."
+        ) from None
+    if recipe.format > RECIPE_FORMAT:
+        raise PhasewalkError(f"The recipe is from Phasewalk {recipe.version}. Upgrade to use it.")
+    return recipe
+
+
+def follow_recipe(recipe: Recipe, job: Job, engine: Callable[[Job], Result]) -> Result:
+    """The recipe's own take, if the job has its sources and no values of its own.
+
+    Otherwise the recipe's settings are a starting point, and all the takes come back.
+    """
+    same_sources = _hashes(job) == (recipe.sources, recipe.partners)
+    whole = len(job.varied) == len(job.clips)
+    varied = recipe.varied if same_sources and whole else job.varied
+    if not set(varied) <= set(range(len(job.clips))):
+        raise PhasewalkError(
+            "The recipe names clips that are not there. Use a take as it was saved."
+        )
+    result = engine(replace(job, varied=varied, values={**recipe.settings, **job.values}))
+    remarks = []
+    if not same_sources:
+        remarks.append("The recipe was made from other clips, so only its settings were used.")
+    elif recipe.version != phasewalk_version():
+        remarks.append(f"The recipe is from Phasewalk {recipe.version}, so the notes may differ.")
+    if (
+        same_sources
+        and varied == recipe.varied
+        and not job.values
+        and 0 < recipe.take <= len(result.takes)
+    ):
+        return replace(result, takes=(result.takes[recipe.take - 1],), remarks=tuple(remarks))
+    return replace(result, remarks=(*remarks, *result.remarks))
+
+
+def _hashes(job: Job) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    return tuple(map(clip_hash, job.clips)), tuple(map(clip_hash, job.partner_clips))
 
 
 def clip_hash(clip: Clip) -> str:
@@ -52,6 +99,7 @@ def clip_hash(clip: Clip) -> str:
         sorted((*rounded(note), note.mute) for note in clip.notes),
         (ticks(clip.start), ticks(clip.end)),
         [(metre.numerator, metre.denominator, ticks(metre.start)) for metre in clip.metres],
+        (clip.percussion, sorted(clip.host_scale)),
         spans_in_ticks(clip.pedal).tolist(),
         spans_in_ticks(clip.bends).tolist(),
     )

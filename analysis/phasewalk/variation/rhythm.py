@@ -1,10 +1,12 @@
 """Moving events in time: where the clip's feel lets them land, and what moves with them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from phasewalk.music.table import BEAT, Floats, Ints, Mask, Table
+from phasewalk.music.table import BEAT, Floats, Ints, Mask, Table, during
+from phasewalk.variation.method import LINES
 from phasewalk.variation.passage import Passage
 
 #: A step that the clip hardly uses is a slip or an ornament, not a place for new notes.
@@ -40,6 +42,10 @@ def slots_of(passage: Passage) -> Slots:
     # Eighths are safe unless the clip swings them, and then it uses other steps instead.
     straight = usual[in_beat * grid.step == BEAT // 2].any() or not usual[in_beat > 0].any()
     usual |= (in_beat == 0) | (straight & (in_beat * grid.step % (BEAT // 2) == 0))
+    if passage.role in LINES:
+        fixed = during(passage.reading.fixed, passage.start, passage.end)
+        taken = (lines[:, None] >= grid.snap(fixed["start"])) & (lines[:, None] < fixed["end"])
+        usual &= ~taken.any(axis=1)
     weights = rate(in_bar, bars.phase(passage.lines) // grid.step) + 0.25 * beat_rate + 0.1
 
     velocities, step = passage.notes["velocity"], played_in_beat[passage.event]
@@ -124,3 +130,18 @@ def fitted_onsets(passage: Passage, wanted: Floats) -> Ints:
     times = options(passage.onsets[:, None], slots.times[near])
     picks = np.array(chosen[::-1]).T[..., None]
     return np.take_along_axis(times, picks, axis=2)[..., 0].astype(np.int64)
+
+
+def log_gaps(passage: Passage) -> Floats:
+    """The rhythm as a series. Whatever is done to logarithms, the gaps stay positive."""
+    return np.log(np.maximum(passage.gaps, passage.grid.step))
+
+
+def with_gaps(passage: Passage, drafts: Sequence[Table], gaps: Floats) -> list[Table]:
+    """Give each draft its row of `log_gaps`, stretched to fit between the anchors."""
+    lines = np.append(passage.lines, passage.lines[-1] + max(passage.gaps[-1], 1))
+    pins = np.flatnonzero(np.concatenate([[True], passage.derive(anchors)[1:], [True]]))
+    elapsed = np.pad(np.cumsum(np.exp(gaps), axis=1), ((0, 0), (1, 0)))
+    wanted = np.array([np.interp(row[:-1], row[pins], lines[pins]) for row in elapsed])
+    onsets = fitted_onsets(passage, wanted)
+    return [retimed(passage, draft, row) for draft, row in zip(drafts, onsets, strict=True)]

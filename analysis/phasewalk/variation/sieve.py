@@ -13,6 +13,8 @@ from phasewalk.variation.passage import Passage
 PIECE_WEIGHT, KEY_WEIGHT = 0.25, 0.01
 #: A class with a smaller share of the piece is an accident, and stays in its own bars.
 RARE = 0.04
+#: A voice that moves further than a sixth is heard as another voice.
+FURTHEST_IN_TEXTURE = 9
 
 
 def bar_harmony(passage: Passage) -> Floats:
@@ -62,6 +64,7 @@ def _weights(passage: Passage) -> Floats:
     passing = off_beat & (notes["end"] - notes["start"] <= 0.6 * BEAT)
     passing |= ((bars > 0).sum(axis=1) < 3)[passage.bar]
     extra = passage.derive(passing_harmony)[passage.bar] * passing[:, None]
+    extra += KEY_WEIGHT * passage.palette.imposed
     return np.asarray(bars[passage.bar] + extra)
 
 
@@ -90,4 +93,18 @@ def _room(passage: Passage, pitches: Ints) -> Mask:
     bottom = np.where(heard_with, theirs, 128).min(axis=1, initial=128)
     floor = np.where(own > top, np.maximum(floor, top), floor)
     ceiling = np.where(own < bottom, np.minimum(ceiling, bottom), ceiling)
+    if passage.role in ("piano", "chords"):
+        room &= _own_layer(passage, pitches)
     return np.asarray(room & (pitches > floor[:, None]) & (pitches < ceiling[:, None]))
+
+
+def _own_layer(passage: Passage, pitches: Ints) -> Mask:
+    """In each bar the tune stays over its accompaniment, and that stays over its bass."""
+    own, bar, tune = passage.notes["pitch"], passage.bar, passage.tune
+    lowest, under = np.full(len(passage.bars), 127), np.full(len(passage.bars), -1)
+    np.minimum.at(lowest, bar, own)
+    np.maximum.at(under, bar[~tune], own[~tune])
+    floor = np.where(tune, np.maximum(np.minimum(own, under[bar] + 1), lowest[bar]), lowest[bar])
+    ceiling = np.where(tune, 127, under[bar] + 2)
+    near = np.abs(pitches - own[:, None]) <= FURTHEST_IN_TEXTURE
+    return np.asarray(near & (pitches >= floor[:, None]) & (pitches <= ceiling[:, None]))

@@ -80,7 +80,7 @@ def reply_of(result: Result) -> Iterator[Packet]:
     yield Packet("result", {"seed": result.takes[0].seed})
     yield _text("remarks", "\n".join(result.remarks))
     for take in result.takes:
-        yield Packet("take", {"change": whole(take.change * 1000)})
+        yield Packet("take", {"change": whole(take.change * 1000), "period": ticks(take.period)})
         yield _text("method", take.method)
         yield _text("recipe", take.recipe)
         for part, role in zip(take.parts, result.roles, strict=True):
@@ -104,16 +104,25 @@ def result_from(reply: Sequence[Packet], job: Job) -> Result:
     for head, rest in _groups(reply, "take"):
         parts, roles, rows = [], [], _rows(rest)
         for clip, (opening, notes) in zip(job.clips, _groups(rest, "part"), strict=True):
+            played = _rows(notes)["played"]
             table = from_rows(
                 (start, pitch, start + duration, velocity, parent, origin)
-                for pitch, start, duration, velocity, *_, parent, origin, _ in _rows(notes)[
-                    "played"
-                ]
+                for pitch, start, duration, velocity, *_, parent, origin, _ in played
             )
-            parts.append(realise(table, clip, job.partner_clips, opening["end"]))
+            changed = [bool(row[-1]) for row in played]
+            parts.append(realise(table, changed, clip, job.partner_clips, opening["end"]))
             roles.append(ROLES[opening["role"]])
         method, recipe = text_of(rows["method"]), text_of(rows["recipe"])
-        takes.append(Take(tuple(parts), method, reply[0]["seed"], head["change"] / 1000, recipe))
+        takes.append(
+            Take(
+                tuple(parts),
+                method,
+                reply[0]["seed"],
+                head["change"] / 1000,
+                recipe,
+                head["period"] / BEAT,
+            )
+        )
     return Result(tuple(takes), tuple(roles), tuple(text_of(_rows(reply)["remarks"]).splitlines()))
 
 
@@ -144,7 +153,16 @@ def _note_row(note: Note) -> Row:
 def _clip_packets(clip: Clip, use: int) -> Iterator[Packet]:
     scale = sum(1 << pitch_class for pitch_class in set(clip.host_scale))
     region = {"start": ticks(clip.start), "end": ticks(clip.end)}
-    yield Packet("clip", {"use": use, **region, "percussion": int(clip.percussion), "scale": scale})
+    yield Packet(
+        "clip",
+        {
+            "use": use,
+            **region,
+            "percussion": int(clip.percussion),
+            "loops": int(clip.loops),
+            "scale": scale,
+        },
+    )
     yield _text("name", clip.name)
     yield Packet("metres", {}, [(m.numerator, m.denominator, ticks(m.start)) for m in clip.metres])
     yield Packet("pedal", {}, [(ticks(start), ticks(end)) for start, end in clip.pedal])
@@ -172,6 +190,7 @@ def _clip_from(head: Packet, rows: dict[str, list[Row]]) -> Clip:
         metres or (Metre(),),
         text_of(rows["name"]),
         bool(head["percussion"]),
+        bool(head["loops"]),
         tuple(pitch_class for pitch_class in range(12) if head["scale"] >> pitch_class & 1),
         _spans(rows["pedal"]),
         _spans(rows["bends"]),

@@ -91,6 +91,7 @@ TO_DAEMON = (
             _time("start", "Where the part that plays begins"),
             _time("end", "Where it ends"),
             Field("percussion", 0, 1, "1 if it is known to play drums"),
+            Field("loops", 0, 1, "1 if the host repeats exactly this region"),
             Field("scale", 0, 4095, "The host's scale: bit n is pitch class n. 0 for none"),
         ),
     ),
@@ -147,7 +148,10 @@ TO_CLIENT = (
         "take",
         "Opens a take. The parts up to the next `take` belong to it.",
         REPLY,
-        (Field("change", 0, 1000, "The share of notes that changed, in thousandths"),),
+        (
+            Field("change", 0, 1000, "The share of notes that changed, in thousandths"),
+            Field("period", 0, BIG, "Ticks after which the source was repeated, or 0"),
+        ),
     ),
     Message("method", "The method that made the take.", REPLY, row=TEXT),
     Message("recipe", "The take's recipe, as JSON.", REPLY, row=TEXT),
@@ -165,7 +169,7 @@ TO_CLIENT = (
             *NOTE,
             Field("parent", 0, BIG, "0 for the clip itself, else the nth partner clip sent"),
             Field("origin", -1, BIG, "The note that it came from, in the order sent. -1 for none"),
-            Field("changed", 0, 1, "0 if it is exactly that note of the clip itself"),
+            Field("changed", 0, 1, "0 if it is that note of the clip itself, or a plain repeat"),
         ),
     ),
     Message(

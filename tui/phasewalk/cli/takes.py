@@ -1,7 +1,7 @@
 """`vary` and `send`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,9 +18,21 @@ from phasewalk.osc.protocol import DEFAULT_PORT
 from phasewalk.variation import parameters
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.methods import METHODS
-from phasewalk.variation.parameters import AMOUNT, RAW, ROLE, SCALE, SEED, TAKES, assignments
+from phasewalk.variation.parameters import (
+    AMOUNT,
+    BARS,
+    LOCK,
+    MEASURES,
+    RAW,
+    ROLE,
+    SCALE,
+    SEED,
+    TAKES,
+    assignments,
+)
 from phasewalk.variation.pipeline import run
-from phasewalk.variation.settings import METHOD, PUBLISHED, resolve
+from phasewalk.variation.recipe import decode_recipe, follow_recipe
+from phasewalk.variation.settings import METHOD, PARAMETERS, PUBLISHED, resolve
 
 FILE_AND_CLIP = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, MIDI_SUFFIXES))})):(.+)", re.I)
 
@@ -39,6 +51,10 @@ class Options:
     takes: Annotated[str | None, _option(TAKES)] = None
     seed: Annotated[str | None, _option(SEED)] = None
     role: Annotated[str | None, _option(ROLE)] = None
+    lock: Annotated[str | None, _option(LOCK)] = None
+    bars: Annotated[str | None, _option(BARS)] = None
+    measures: Annotated[str | None, _option(MEASURES)] = None
+    recipe: Annotated[Path | None, Parameter(help="Make this take again, from its source.")] = None
     scale: Annotated[str | None, _option(SCALE)] = None
     raw: Annotated[bool | None, Parameter(help=RAW.help)] = None
     partners: Annotated[
@@ -61,15 +77,13 @@ class Options:
     out: Out = DEFAULT_OUT
     as_json: Json = False
 
-    def values(self) -> dict[str, object]:
-        """The parameters that were given, checked, with one seed for all sources."""
-        named = {
-            p.name: getattr(self, p.name) for p in (METHOD, AMOUNT, TAKES, SEED, ROLE, SCALE, RAW)
-        }
+    def values(self, base: Mapping[str, object]) -> dict[str, object]:
+        """The parameters that were given, checked against what they override."""
+        named = {p.name: getattr(self, p.name) for p in PARAMETERS if hasattr(self, p.name)}
         given = assignments(self.assigned) | {k: v for k, v in named.items() if v is not None}
-        if self.partners:
+        if self.partners and METHOD.name not in base:
             given.setdefault(METHOD.name, "chimaera")
-        settings = resolve(given)
+        settings = resolve({**base, **given})
         method = METHODS.get(settings[METHOD])
         unused = [p.name for p in PUBLISHED if p.name in given]
         if unused and not settings[RAW]:
@@ -78,7 +92,8 @@ class Options:
             raise PhasewalkError(
                 f"{settings[METHOD]} uses no second clip. Drop --with, or use chimaera or sieve."
             )
-        return {name: settings.values[name] for name in (*given, SEED.name)}
+        # One seed serves all the sources, so that one number repeats the whole run.
+        return {name: settings.values[name] for name in (*given, *{SEED.name} - set(base))}
 
 
 DEFAULTS = Options()
@@ -107,22 +122,24 @@ def send(paths: Paths, /, *, options: Options = DEFAULTS, port: Port = DEFAULT_P
 
 
 def write_takes(paths: list[Path], options: Options, engine: Callable[[Job], Result]) -> int:
-    values = options.values()
+    recipe = api.read_recipe(options.recipe) if options.recipe else None
+    values = options.values(recipe.settings if recipe else {})
     partners = [_partner(text) for text in options.partners]
 
     def act(source: Source) -> Report:
         job = api.job_for(source.piece, options.clip, partners, values)
-        result = engine(job)
-        roles = [result.roles[index] for index in job.varied]
+        result = follow_recipe(recipe, job, engine) if recipe else engine(job)
+        roles = [result.roles[index] for index in decode_recipe(result.takes[0].recipe).varied]
         count = counted(len(result.takes), "take")
-        lines = [f"{source.path} ({', '.join(roles)}): {count}, seed {values[SEED.name]}"]
+        lines = [f"{source.path} ({', '.join(roles)}): {count}, seed {result.takes[0].seed}"]
         takes = []
         for take in result.takes:
             path = api.save(source.piece, take, options.out / source.subfolder)
             lines.append(f"  {take.method:<9}{take.change:>4.0%} changed  {path}")
-            takes.append(
-                {"path": str(path), "method": take.method, "seed": take.seed, "change": take.change}
-            )
+            parents = decode_recipe(take.recipe).parents
+            lines += [f"{'':<11}bars: {' '.join(bars)}" for bars in parents if len(bars) <= 32]
+            figures = {"method": take.method, "seed": take.seed, "change": take.change}
+            takes.append({"path": str(path), **figures} | ({"parents": parents} if parents else {}))
         record = {"source": str(source.path), "takes": takes, "roles": roles}
         lines += [f"  {remark}" for remark in result.remarks]
         return Report([{**record, "remarks": result.remarks}], lines)

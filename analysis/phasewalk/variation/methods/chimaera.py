@@ -1,62 +1,91 @@
 """Chimaera: a cross between the clip and its partners, brought to the clip's key and register."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
 
-from phasewalk.music.events import event_numbers, run_starts, skyline
-from phasewalk.music.harmony import class_shares
+from phasewalk.music.events import event_numbers, event_onsets, run_starts, skyline
 from phasewalk.music.roles import ROLES
-from phasewalk.music.table import BEAT, Floats, Ints, Table, in_order, joined, shifted
-from phasewalk.music.voices import tops
+from phasewalk.music.table import Floats, Table, joined
+from phasewalk.variation.donors import borrowed, donors_of, excerpt
+from phasewalk.variation.idioms import Idiom, idioms, presence
 from phasewalk.variation.lines import Line, reshaped
 from phasewalk.variation.measures import Measures
-from phasewalk.variation.method import LINES, TUNEFUL, Method, Move
-from phasewalk.variation.parameters import AMOUNT
+from phasewalk.variation.method import PITCH, PITCHED, RHYTHM, Method, Move
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.published.flows import cross
 from phasewalk.variation.published.parameters import ALIGN, CROSS, FLOW, LEVELS, WAVELET
 from phasewalk.variation.reading import Reading
+from phasewalk.variation.rhythm import log_gaps, with_gaps
 
-
-@dataclass(frozen=True)
-class Donor:
-    """A partner's notes, ready to stand among the passage's."""
-
-    reading: Reading
-    notes: Table
-    lines: Ints
-    #: False if only its rhythm can be used, as with drums for a melody.
-    same_kind: bool
+#: Many splices come out the same, or lose a parent.
+TRIES_PER_DRAFT = 3
+#: From this share of the idioms each, both parents are plainly there.
+PLAINLY_PRESENT = 0.25
 
 
 def splice(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
-    """Take the amount's share of the segments from a partner, where the seams fit best."""
-    edges, donors = passage.derive(_segment_edges), passage.derive(_donors)
-    own = passage.derive(_own_segments)
-    count, amount = len(own), passage.settings[AMOUNT]
-    quota = min(max(round(amount * count), 1), count if amount == 1 else max(count - 1, 1))
-    drafts = []
-    for _ in strengths:
+    """Take the amount's share of the segments from the partners, so that both parents are heard."""
+    edges, donors = passage.derive(_segment_edges), passage.derive(donors_of)
+    count, amount = len(edges) - 1, passage.amount
+    # A bar of a busy clip outweighs a bar of a sparse one, so the sparse one gets more room.
+    busier = np.mean([np.log2(_pace(donor.reading) / _pace(passage.reading)) for donor in donors])
+    share = amount - 0.3 * amount * (1 - amount) * np.clip(busier, -2, 2)
+    quota = min(max(round(share * count), 1), count if amount == 1 else max(count - 1, 1))
+    borrow = passage.derive(_borrower)
+    drafts = {}
+    for _ in range(TRIES_PER_DRAFT * len(strengths)):
         # Often the partner starts from its first bar, so that the two phrases run side by side.
-        offset = int(rng.integers(64)) * (rng.random() < 0.6)
-        turn = rng.permutation(count) % len(donors)
-        theirs = [
-            _borrowed(passage, donors[turn[n]], edges[n], edges[n + 1], offset)
-            for n in range(count)
-        ]
-        cost = np.array([_seam(a, b) for a, b in zip(own, theirs, strict=True)])
-        cost += rng.normal(0, 4, count)
-        cost[0] += 100  # The clip is known by how it opens.
-        taken = set(np.argsort(cost)[:quota].tolist())
-        drafts.append(_assembled(passage, edges, theirs, taken))
-    return drafts
+        offset, key, turn = (
+            int(rng.integers(64)) * (rng.random() < 0.75),
+            int(rng.integers(6)),
+            int(rng.integers(len(donors))),
+        )
+        segments = _segments_to_give(count, quota, rng)
+        choice = tuple(
+            (segment, (turn + n * len(donors) // quota) % len(donors))
+            for n, segment in enumerate(segments)
+        )
+        asks = tuple(
+            (
+                s,
+                d,
+                offset % len(donors[d].reading.grid.bars),
+                donors[d].shifts[key % len(donors[d].shifts)],
+            )
+            for s, d in choice
+        )
+        if asks not in drafts:
+            drafts[asks] = _assembled(passage, edges, {ask[0]: borrow(*ask) for ask in asks})
+    ours, theirs = passage.derive(_parents_idioms)
+    grids = [passage.grid, *(donor.reading.grid for donor in donors)]
+
+    def heard(draft: Table) -> float:
+        return min(
+            presence(idioms(draft, grids, passage.role == "drums"), ours, theirs), PLAINLY_PRESENT
+        )
+
+    return sorted(drafts.values(), key=heard, reverse=True)
+
+
+def _pace(reading: Reading) -> float:
+    return len(event_onsets(reading.heard)) / max(reading.end - reading.start, 1)
+
+
+def _segments_to_give(count: int, quota: int, rng: np.random.Generator) -> list[int]:
+    """In runs, since a phrase says more than its bars apart. The clip's opening is given last."""
+    waves = rng.choice([1, 1, 2, max(count // 4, 1)])
+    cost = np.cos(2 * np.pi * (waves * np.arange(count) / count + rng.random()))
+    cost += rng.normal(0, 0.3, count)
+    cost[0] += 100
+    return sorted(np.argsort(cost)[:quota].tolist())
 
 
 def blend(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
     """Keep the clip's rhythm, and mix its contour with a partner's."""
-    donors = [donor for donor in passage.derive(_donors) if donor.reading.role != "drums"]
+    donors = [donor for donor in passage.derive(donors_of) if donor.reading.role != "drums"]
     if not donors:
         return []
 
@@ -64,7 +93,7 @@ def blend(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list
         ours, contours = line.pitches - line.pitches.mean(), []
         for mix in strengths:
             donor = donors[rng.integers(len(donors))]
-            bars, heard = donor.reading.grid.bars, in_order(donor.reading.heard)
+            bars, heard = donor.reading.grid.bars, donor.reading.heard
             start = bars.lines[rng.integers(len(bars))] - bars.lines[0]
             times = (line.times - passage.grid.bars.lines[0] + start) % np.ptp(bars.lines)
             onsets = donor.reading.grid.snap(
@@ -82,8 +111,41 @@ def blend(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list
     return reshaped(passage, len(strengths), shape)
 
 
-def balance(passage: Passage, measures: Measures) -> float:
-    return 0.3 * measures.harmony - abs(measures.change - 0.95 * passage.settings[AMOUNT])
+def blend_gaps(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+    """Keep the clip's pitches, and mix its rhythm with a partner's."""
+    ours, donors, rhythms = log_gaps(passage), passage.derive(donors_of), []
+    for mix in strengths:
+        lines = np.unique(donors[rng.integers(len(donors))].notes["start"])
+        theirs = np.log(np.diff(lines)) if len(lines) > 1 else np.zeros(1)
+        borrowed = theirs[(rng.integers(len(theirs)) + np.arange(len(ours))) % len(theirs)]
+        rhythms.append((1 - mix) * ours + mix * borrowed)
+    return with_gaps(passage, [passage.notes] * len(strengths), np.array(rhythms))
+
+
+def lineage(reading: Reading, take: Table) -> tuple[str, ...]:
+    """Each bar's parents: A for the clip itself, then B, C and so on for the partners' clips.
+
+    A bar of the clip's own notes in a partner's rhythm or contour is "A+".
+    """
+    grid, bars = reading.grid, reading.grid.bars
+    own = reading.table.take(take["origin"] * (take["parent"] == 0))
+    lines = grid.snap(take["start"])
+    # A held note that is struck afresh after a seam is still the clip's own.
+    moved = (
+        (take["start"] < own["start"])
+        | (take["start"] >= own["end"])
+        | (take["pitch"] != own["pitch"])
+    )
+    names: list[set[str]] = [set() for _ in range(len(bars))]
+    for bar, parent, mixed in zip(
+        bars.index(lines).tolist(), take["parent"].tolist(), moved.tolist(), strict=True
+    ):
+        names[bar].add(chr(ord("A") + min(parent, 25)) + "+" * (mixed and not parent))
+    return tuple("".join(sorted(bar - {"A"} if "A+" in bar else bar)) or "-" for bar in names)
+
+
+def balance(passage: Passage, measures: Measures) -> Floats:
+    return 0.3 * measures.harmony - np.abs(measures.change - 0.95 * passage.amount)
 
 
 def _segment_edges(passage: Passage) -> list[int]:
@@ -96,150 +158,43 @@ def _segment_edges(passage: Passage) -> list[int]:
     return [passage.start, *inside, passage.end]
 
 
-def _own_segments(passage: Passage) -> list[Table]:
-    edges, lines = passage.derive(_segment_edges), passage.lines[passage.event]
-    pitched = passage.role != "drums"
-    return [_excerpt(passage.notes, lines, a, b, pitched) for a, b in pairwise(edges)]
+def _borrower(passage: Passage) -> Callable[[int, int, int, int], Table]:
+    edges, donors = passage.derive(_segment_edges), passage.derive(donors_of)
+
+    @cache
+    def borrow(segment: int, donor: int, offset: int, shift: int) -> Table:
+        return borrowed(passage, donors[donor], edges[segment], edges[segment + 1], offset, shift)
+
+    return borrow
 
 
-def _excerpt(notes: Table, lines: Ints, start: int, end: int, pitched: bool) -> Table:
-    """The notes of a stretch, cut at its end. A note held well into it is struck afresh."""
-    held = pitched & (lines < start) & (notes["end"] >= start + min(BEAT, (end - start) // 2))
-    excerpt = notes[held | ((lines >= start) & (lines < end))]
-    excerpt["start"] = np.where(
-        lines[held | ((lines >= start) & (lines < end))] < start, start, excerpt["start"]
-    )
-    excerpt["end"] = np.maximum(np.minimum(excerpt["end"], end), excerpt["start"] + 1)
-    return excerpt
+def _parents_idioms(passage: Passage) -> tuple[set[Idiom], set[Idiom]]:
+    def of(readings: Sequence[Reading]) -> set[Idiom]:
+        return set().union(*(reading.idioms for reading in readings))
+
+    return of([passage.reading]), of(passage.partners)
 
 
-def _assembled(passage: Passage, edges: list[int], theirs: list[Table], taken: set[int]) -> Table:
-    notes, lines = passage.notes, passage.lines[passage.event]
-    pieces, start = [theirs[n] for n in sorted(taken)], edges[0]
-    # The clip's own segments go in whole runs, so that only a seam cuts a note.
-    for n in [*sorted(taken), len(theirs)]:
-        last = n == len(theirs)
-        if edges[n] > start:
-            end = 1 << 40 if last else edges[n]
-            begin = -(1 << 40) if start == edges[0] else start
-            pieces.append(_excerpt(notes, lines, begin, end, passage.role != "drums"))
-        start = start if last else edges[n + 1]
+def _assembled(passage: Passage, edges: list[int], theirs: dict[int, Table]) -> Table:
+    """The clip's own segments go in whole runs, so that only a seam cuts a note."""
+    far, lines, pieces = 1 << 40, passage.lines[passage.event], list(theirs.values())
+    seams = [-far, *edges[1:-1], far]
+    for before, after in pairwise([-1, *sorted(theirs), len(edges) - 1]):
+        if after > before + 1:
+            start, end = seams[before + 1], seams[after]
+            pieces.append(excerpt(passage.notes, lines, start, end, passage.role != "drums"))
     return joined(pieces)
-
-
-def _borrowed(passage: Passage, donor: Donor, start: int, end: int, offset: int) -> Table:
-    """What the partner plays at this place in one of its bars. A shorter bar repeats."""
-    ours, theirs = passage.grid.bars, donor.reading.grid.bars
-    bar = int(ours.index(np.array([start]))[0])
-    first, stop = theirs.lines[(bar + offset) % len(theirs) :][:2].tolist()
-    near = slice(
-        max(np.searchsorted(donor.lines, first) - 32, 0), np.searchsorted(donor.lines, stop)
-    )
-    pieces = []
-    for line in range(int(ours.lines[bar]), end, stop - first):
-        begin, finish = max(start - line, 0) + first, min(end - line + first, stop)
-        if begin < finish:
-            pitched = donor.reading.role != "drums"
-            excerpt = _excerpt(donor.notes[near], donor.lines[near], begin, finish, pitched)
-            pieces.append(shifted(excerpt, line - first))
-    borrowed = _regridded(passage, donor, joined(pieces))
-    return borrowed if donor.same_kind else _in_rhythm_of(passage, borrowed)
-
-
-def _regridded(passage: Passage, donor: Donor, notes: Table) -> Table:
-    """Move borrowed notes onto the clip's own grid and groove, unless both are straight."""
-    grid, other = passage.grid, donor.reading.grid
-    if (
-        not grid.groove.any()
-        and not other.groove.any()
-        and (grid.step % other.step == 0 or other.step % grid.step == 0)
-    ):
-        return notes
-    lines = (other if grid.step % other.step == 0 else grid).snap(notes["start"])
-    on_grid = grid.snap(lines) == lines
-    moved = shifted(notes, lines + grid.lean(lines) * on_grid - notes["start"])
-    moved["end"] = np.maximum(np.minimum(moved["end"], notes["end"]), moved["start"] + 1)
-    return moved
-
-
-def _in_rhythm_of(passage: Passage, rhythm: Table) -> Table:
-    """The clip's own events, struck where the given notes are."""
-    if len(rhythm) == 0:
-        return rhythm
-    rhythm = in_order(rhythm)
-    strikes = rhythm[run_starts(passage.grid.snap(rhythm["start"]))]
-    sounding = np.maximum(
-        np.searchsorted(passage.lines, passage.grid.snap(strikes["start"]), side="right") - 1, 0
-    )
-    strike, note = np.nonzero(sounding[:, None] == passage.event)
-    struck = passage.notes[note]
-    gap_ends = np.append(
-        strikes["start"][1:], max(rhythm["end"].max(), strikes["start"][-1] + passage.grid.step)
-    )
-    struck["end"] = np.minimum(
-        strikes["start"][strike] + struck["end"] - struck["start"], gap_ends[strike]
-    )
-    struck["start"] = strikes["start"][strike]
-    return struck
-
-
-def _seam(ours: Table, theirs: Table) -> float:
-    """How far a borrowed segment starts and ends from where the clip's own did."""
-    if len(theirs) == 0:
-        return 50.0
-    if len(ours) == 0:
-        return 12.0
-    return float(np.abs(ours["pitch"][[0, -1]] - theirs["pitch"][[0, -1]]).clip(max=12).sum()) / 2
-
-
-def _donors(passage: Passage) -> list[Donor]:
-    return [_donor(passage, partner) for partner in passage.partners]
-
-
-def _donor(passage: Passage, partner: Reading) -> Donor:
-    notes = in_order(partner.heard)
-    events = event_numbers(notes["start"])
-    lines = partner.grid.snap(notes["start"][run_starts(events)])[events]
-    drums = (passage.role == "drums", partner.role == "drums")
-    if all(drums):
-        return Donor(partner, notes, lines, same_kind=True)
-    if any(drums) or (passage.role not in LINES and partner.role in LINES):
-        return Donor(partner, notes, lines, same_kind=False)
-    if passage.role in LINES:
-        voice = notes.copy()
-        voice["pitch"] *= -1 if passage.role == "bass" else 1
-        chosen = tops(voice, events, np.ones(len(notes), dtype=bool))
-        notes, lines = notes[chosen], lines[chosen]
-        if partner.role not in LINES:
-            notes["end"][:-1] = np.minimum(notes["end"][:-1], notes["start"][1:])
-    notes["pitch"] = _transposed(passage, notes)
-    return Donor(partner, notes, lines, same_kind=True)
-
-
-def _transposed(passage: Passage, notes: Table) -> Ints:
-    """The partner's pitches, moved to match the clip's classes and height, then sieved."""
-    allowed = np.flatnonzero(passage.palette.allowed)
-    in_key = np.isin(np.arange(12), allowed % 12)
-    shares, ours = class_shares(notes), passage.reading.heard["pitch"]
-    middle = round(ours.mean() - notes["pitch"].mean())
-
-    def fit(shift: int) -> float:
-        pitches = notes["pitch"] + shift
-        inside = np.mean((pitches >= allowed[0]) & (pitches <= allowed[-1]))
-        return float(np.roll(shares, shift) @ (in_key + passage.palette.shares) + 0.5 * inside)
-
-    pitches = notes["pitch"] + max(range(middle - 6, middle + 6), key=fit)
-    # The nearest allowed pitch, but an octave of the same class before a far-off neighbour.
-    distance = np.abs(np.arange(-64, 192)[:, None] - allowed)
-    nearest = allowed[np.where(distance % 12 == 0, distance / 5, distance).argmin(axis=1)]
-    return np.asarray(nearest[np.clip(pitches + 64, 0, 255)])
 
 
 CHIMAERA = Method(
     "chimaera",
     "A cross with a second clip",
     "the second clip's share",
-    (Move(splice, ROLES), Move(blend, TUNEFUL, last_resort=True)),
+    (
+        Move(splice, ROLES, ranked=True),
+        Move(blend, PITCHED, RHYTHM, last_resort=True),
+        Move(blend_gaps, PITCHED, PITCH, last_resort=True),
+    ),
     merit=balance,
     partner="notes",
     published=cross,

@@ -6,10 +6,11 @@ from phasewalk.dynamics.rotation import tilt
 from phasewalk.music.table import Floats, Table
 from phasewalk.variation.drums import kit_of, with_hits_changed
 from phasewalk.variation.lines import Line, bands_of, reshaped
-from phasewalk.variation.method import PITCHED, Method, Move
+from phasewalk.variation.method import PITCH, PITCHED, RHYTHM, Method, Move
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.published.bands import turned_arc
 from phasewalk.variation.published.parameters import ANGLES, LEVELS, PLANES, WAVELET
+from phasewalk.variation.rhythm import log_gaps, with_gaps
 from phasewalk.variation.voicing import heights, revoiced
 
 #: An arc flatter than this many semitones has too little shape to turn, and is given some.
@@ -39,6 +40,13 @@ def arc_voicings(passage: Passage, strengths: Floats, rng: np.random.Generator) 
     return [revoiced(passage, row) for row in on_new_arcs(passage.derive(heights), strengths, rng)]
 
 
+def arc_gaps(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+    """The arc of a rhythm is where it hurries and where it lingers."""
+    # Scaled so that the least arc, which is in semitones, is a gentle change of pace.
+    paces = on_new_arcs(8 * log_gaps(passage), strengths, rng) / 8
+    return with_gaps(passage, [passage.notes] * len(strengths), paces)
+
+
 def arc_drums(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
     """A groove's arc is how busy it is: thin it out in one stretch, and fill it in another."""
     beats, drafts = passage.derive(kit_of).beats, []
@@ -53,7 +61,12 @@ CONTOUR = Method(
     "contour",
     "The same detail on a new arc",
     "how much changes",
-    (Move(arc_voicings, ("chords",)), Move(arc_lines, PITCHED), Move(arc_drums, ("drums",))),
+    (
+        Move(arc_voicings, ("chords",), RHYTHM),
+        Move(arc_lines, PITCHED, RHYTHM),
+        Move(arc_drums, ("drums",)),
+        Move(arc_gaps, PITCHED, PITCH, last_resort=True),
+    ),
     published=turned_arc,
     published_parameters=(WAVELET, LEVELS, ANGLES, PLANES),
 )

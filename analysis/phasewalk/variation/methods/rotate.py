@@ -5,14 +5,14 @@ import numpy as np
 from phasewalk.dynamics.rotation import tilt
 from phasewalk.music.roles import ROLES
 from phasewalk.music.table import Floats, Table, joined, shifted
-from phasewalk.variation.drums import kit_of
+from phasewalk.variation.drums import kit_of, with_pads_swapped
 from phasewalk.variation.lines import Line, reshaped
-from phasewalk.variation.method import PITCHED, TUNEFUL, Method, Move
+from phasewalk.variation.method import PITCH, PITCHED, RHYTHM, TUNEFUL, Method, Move
 from phasewalk.variation.parameters import Choice, Integer
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.published.parameters import ABOUT, ANGLES, KIND, PLANES
 from phasewalk.variation.published.turns import turn
-from phasewalk.variation.rhythm import anchors, fitted_onsets, retimed, slots_of
+from phasewalk.variation.rhythm import log_gaps, slots_of, with_gaps
 from phasewalk.variation.voicing import heights, revoiced
 
 WHAT = Choice(
@@ -24,6 +24,8 @@ WHAT = Choice(
 LONGEST_LAG = Integer(
     "rotate.lag", 4, "How many notes back a note may borrow its shape from.", 1, 16
 )
+#: In slots. Mostly even, which keeps strong hits on strong steps.
+LANE_TURNS = (-6, -4, -4, -3, -2, -2, -1, 1, 2, 2, 3, 4, 4, 6)
 
 
 def turned(passage: Passage, series: Floats, strength: float, rng: np.random.Generator) -> Floats:
@@ -80,9 +82,7 @@ def turn_lanes(passage: Passage, strengths: Floats, rng: np.random.Generator) ->
     drafts = []
     for strength in strengths:
         luck = rng.random(len(kit.pads))
-        turns = rng.choice([-4, -3, -2, -1, 1, 2, 3, 4], len(luck)) * (
-            luck <= max(strength, luck.min())
-        )
+        turns = rng.choice(LANE_TURNS, len(luck)) * (luck <= max(strength, luck.min()))
         landing = first + (slot - first + turns[kit.lane]) % count
         arrivals = slots.lines[landing] * 128 + notes["pitch"]
         # A hit that lands where its pad already plays leaves that note as it was.
@@ -95,9 +95,15 @@ def turn_lanes(passage: Passage, strengths: Floats, rng: np.random.Generator) ->
     return drafts
 
 
+def turn_pads(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+    if passage.settings[WHAT] not in ("any", "pitch"):
+        return []
+    return [with_pads_swapped(passage, strength, rng) for strength in strengths]
+
+
 def turn_lengths(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
     """Turn the articulation: the share of its gap for which each event sounds."""
-    if passage.settings[WHAT] != "length":
+    if not _asked_for(passage, "length"):
         return []
     notes, event = passage.notes, passage.event
     gaps = np.maximum(np.diff(passage.onsets, append=passage.end), 1)
@@ -117,7 +123,7 @@ def turn_lengths(passage: Passage, strengths: Floats, rng: np.random.Generator) 
 
 
 def turn_velocities(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
-    if passage.settings[WHAT] != "velocity":
+    if not _asked_for(passage, "velocity"):
         return []
     notes, event = passage.notes, passage.event
     levels = np.bincount(event, notes["velocity"]) / np.bincount(event)
@@ -137,18 +143,16 @@ def turn_velocities(passage: Passage, strengths: Floats, rng: np.random.Generato
 def _with_turned_rhythm(
     passage: Passage, drafts: list[Table], strengths: Floats, rng: np.random.Generator
 ) -> list[Table]:
-    """Turn the logarithms of the gaps, which stay positive, and stretch them between anchors."""
-    gaps = np.log(np.maximum(passage.gaps, passage.grid.step))
+    gaps = log_gaps(passage)
     if np.ptp(gaps) == 0:
         return []
-    lines = np.append(passage.lines, passage.lines[-1] + max(passage.gaps[-1], 1))
-    pins = np.flatnonzero(np.concatenate([[True], passage.derive(anchors)[1:], [True]]))
-    wanted = []
-    for strength in strengths:
-        elapsed = np.concatenate([[0], np.cumsum(np.exp(turned(passage, gaps, strength, rng)))])
-        wanted.append(np.interp(elapsed[:-1], elapsed[pins], lines[pins]))
-    onsets = fitted_onsets(passage, np.array(wanted))
-    return [retimed(passage, draft, row) for draft, row in zip(drafts, onsets, strict=True)]
+    return with_gaps(passage, drafts, np.array([turned(passage, gaps, s, rng) for s in strengths]))
+
+
+def _asked_for(passage: Passage, what: str) -> bool:
+    """Lengths and velocities turn on request, or when a lock leaves little else."""
+    choice = passage.settings[WHAT]
+    return choice == what or (choice == "any" and not passage.locked("none"))
 
 
 ROTATE = Method(
@@ -156,13 +160,15 @@ ROTATE = Method(
     "Relatives of the same shape, in pitch, rhythm, length or velocity",
     "how much changes",
     (
-        Move(turn_pitches, TUNEFUL),
-        Move(turn_voicings, ("chords",)),
-        Move(turn_both, PITCHED),
-        Move(turn_rhythm, PITCHED),
-        Move(turn_lanes, ("drums",)),
-        Move(turn_lengths, ROLES),
-        Move(turn_velocities, ROLES),
+        Move(turn_pitches, TUNEFUL, RHYTHM),
+        Move(turn_voicings, ("chords",), RHYTHM),
+        Move(turn_both, TUNEFUL),
+        Move(turn_rhythm, PITCHED, PITCH),
+        Move(turn_lanes, ("drums",), PITCH),
+        Move(turn_pitches, ("chords",), RHYTHM, last_resort=True),
+        Move(turn_pads, ("drums",), RHYTHM, last_resort=True),
+        Move(turn_lengths, PITCHED, PITCH, last_resort=True),
+        Move(turn_velocities, ROLES, PITCH + RHYTHM, last_resort=True),
     ),
     (WHAT, LONGEST_LAG),
     published=turn,

@@ -1,7 +1,5 @@
 """Sharpen: turn up a line's wavelet details and keep its arc."""
 
-import math
-
 import numpy as np
 
 from phasewalk.music.table import Floats, Table
@@ -9,17 +7,17 @@ from phasewalk.variation.drums import with_hits_changed
 from phasewalk.variation.figures import Figure, embellished, passing_note, push, restrike, spread
 from phasewalk.variation.lines import Line, reshaped, scaled_detail
 from phasewalk.variation.measures import Measures
-from phasewalk.variation.method import PITCHED, TUNEFUL, Method, Move
-from phasewalk.variation.parameters import AMOUNT
+from phasewalk.variation.method import PITCH, PITCHED, RHYTHM, TUNEFUL, Method, Move
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.published.bands import louder_detail
 from phasewalk.variation.published.parameters import BANDS
+from phasewalk.variation.rhythm import log_gaps, with_gaps
 from phasewalk.variation.voicing import heights, revoiced
 
 
 def bold_lines(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
     def shape(line: Line) -> Floats:
-        return scaled_detail(line.pitches, 1.5 * strengths, rng)
+        return scaled_detail(line.pitches, 2.2 * strengths, rng)
 
     return reshaped(passage, len(strengths), shape)
 
@@ -30,13 +28,8 @@ def bold_voicings(passage: Passage, strengths: Floats, rng: np.random.Generator)
 
 
 def bold_rhythm(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
-    figures: dict[Figure, float] = {
-        passing_note: 3.0,
-        restrike: 1,
-        push: 1,
-        spread: 2 * (passage.role == "chords"),
-    }
-    share = 0.8 if passage.role == "chords" else 0.3
+    figures: dict[Figure, float] = {passing_note: 3, restrike: 1.5, push: 1}
+    share = 0.8 if passage.role == "chords" else 0.4
     drafts = bold_lines(passage, strengths, rng)
     return [
         embellished(passage, draft, share * strength, figures, rng)
@@ -44,16 +37,24 @@ def bold_rhythm(passage: Passage, strengths: Floats, rng: np.random.Generator) -
     ]
 
 
+def spread_chords(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+    return [embellished(passage, passage.notes, s, {spread: 1}, rng) for s in strengths]
+
+
+def bold_gaps(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+    sharper = scaled_detail(log_gaps(passage), 2 * strengths, rng)
+    return with_gaps(passage, [passage.notes] * len(strengths), sharper)
+
+
 def bold_drums(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
-    return [with_hits_changed(passage, 0.6 * strength, 0, 0, rng) for strength in strengths]
+    return [with_hits_changed(passage, 0.7 * strength, 0, 0, rng) for strength in strengths]
 
 
-def boldness(passage: Passage, measures: Measures) -> float:
-    amount = passage.settings[AMOUNT]
-    if passage.role in ("drums", "chords"):
-        return measures.harmony - 2 * abs(measures.change - 0.3 * amount)
-    calmer = measures.leap < 1
-    return measures.harmony - 2 * abs(math.log(measures.leap / (1 + 0.6 * amount))) - calmer
+def boldness(passage: Passage, measures: Measures) -> Floats:
+    if passage.role in ("drums", "chords") or passage.locked("pitch"):
+        return np.asarray(measures.harmony - 2 * np.abs(measures.change - 0.3 * passage.amount))
+    miss = np.abs(np.log(measures.leap / (1 + 0.9 * passage.amount)))
+    return np.asarray(measures.harmony - 2 * miss - (measures.leap < 1))
 
 
 SHARPEN = Method(
@@ -61,10 +62,12 @@ SHARPEN = Method(
     "The same arc with bolder detail",
     "how strongly",
     (
-        Move(bold_lines, TUNEFUL),
+        Move(bold_lines, TUNEFUL, RHYTHM),
+        Move(spread_chords, ("chords",)),
         Move(bold_rhythm, PITCHED),
-        Move(bold_voicings, ("chords",)),
+        Move(bold_voicings, ("chords",), RHYTHM),
         Move(bold_drums, ("drums",)),
+        Move(bold_gaps, PITCHED, PITCH, last_resort=True),
     ),
     merit=boldness,
     published=louder_detail,

@@ -1,7 +1,5 @@
 """Smooth: turn down a line's wavelet details and keep its arc."""
 
-import math
-
 import numpy as np
 
 from phasewalk.music.table import Floats, Table
@@ -9,17 +7,17 @@ from phasewalk.variation.drums import with_hits_changed
 from phasewalk.variation.figures import embellished, tie
 from phasewalk.variation.lines import Line, reshaped, scaled_detail
 from phasewalk.variation.measures import Measures
-from phasewalk.variation.method import PITCHED, TUNEFUL, Method, Move
-from phasewalk.variation.parameters import AMOUNT
+from phasewalk.variation.method import PITCH, PITCHED, RHYTHM, TUNEFUL, Method, Move
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.published.bands import quieter_detail
 from phasewalk.variation.published.parameters import BANDS
+from phasewalk.variation.rhythm import log_gaps, with_gaps
 from phasewalk.variation.voicing import heights, revoiced
 
 
 def calm_lines(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
     def shape(line: Line) -> Floats:
-        return scaled_detail(line.pitches, -strengths, rng)
+        return scaled_detail(line.pitches, -1.5 * strengths, rng)
 
     return reshaped(passage, len(strengths), shape)
 
@@ -37,16 +35,20 @@ def calm_rhythm(passage: Passage, strengths: Floats, rng: np.random.Generator) -
     ]
 
 
+def calm_gaps(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+    evener = scaled_detail(log_gaps(passage), -strengths, rng)
+    return with_gaps(passage, [passage.notes] * len(strengths), evener)
+
+
 def calm_drums(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
     return [with_hits_changed(passage, 0, 0.55 * strength, 0, rng) for strength in strengths]
 
 
-def calmness(passage: Passage, measures: Measures) -> float:
-    amount = passage.settings[AMOUNT]
-    if passage.role == "drums":
-        return -abs(measures.change - 0.3 * amount)
-    rougher = measures.leap > 1
-    return measures.harmony - 2 * abs(math.log(measures.leap / (1 - 0.5 * amount))) - rougher
+def calmness(passage: Passage, measures: Measures) -> Floats:
+    if passage.role == "drums" or passage.locked("pitch"):
+        return -np.abs(measures.change - 0.3 * passage.amount)
+    miss = np.abs(np.log(measures.leap / (1 - 0.65 * passage.amount)))
+    return np.asarray(measures.harmony - 2 * miss - (measures.leap > 1))
 
 
 SMOOTH = Method(
@@ -54,10 +56,11 @@ SMOOTH = Method(
     "The same arc with calmer detail",
     "how strongly",
     (
-        Move(calm_lines, TUNEFUL),
-        Move(calm_voicings, ("chords",)),
+        Move(calm_lines, TUNEFUL, RHYTHM),
+        Move(calm_voicings, ("chords",), RHYTHM),
         Move(calm_rhythm, PITCHED),
         Move(calm_drums, ("drums",)),
+        Move(calm_gaps, PITCHED, PITCH, last_resort=True),
     ),
     merit=calmness,
     published=quieter_detail,

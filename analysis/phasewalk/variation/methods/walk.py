@@ -6,6 +6,7 @@ Averaging the neighbours, as the thesis does, sends a short loop into a cycle. T
 import numpy as np
 
 from phasewalk.dynamics.embedding import embed
+from phasewalk.music.roles import ROLES
 from phasewalk.music.table import Floats, Ints, Table
 from phasewalk.variation.drums import kit_of, pattern_of, with_beats_from, with_hits_changed
 from phasewalk.variation.figures import (
@@ -18,7 +19,8 @@ from phasewalk.variation.figures import (
     tie,
 )
 from phasewalk.variation.lines import Line, lines_of, reshaped
-from phasewalk.variation.method import PITCHED, TUNEFUL, Method, Move
+from phasewalk.variation.measures import INTERVAL_EDGES
+from phasewalk.variation.method import PITCH, PITCHED, RHYTHM, TUNEFUL, Method, Move
 from phasewalk.variation.parameters import Integer, Number
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.published.flows import flow
@@ -33,46 +35,73 @@ GRAVITY = Number(
 )
 #: The chance, at each note away from home, of choosing again.
 RESTLESSNESS = 0.35
+#: What a pair of moves that the clip lacks costs: as much as landing this power of e further off.
+STRANGE_MOVE = 4.0
 
 LINE_FIGURES: dict[Figure, float] = {passing_note: 4, push: 3, restrike: 1.5, tie: 1.5}
-CHORD_FIGURES: tuple[dict[Figure, float], ...] = (
-    {restrike: 4, push: 1, tie: 1},
-    {spread: 4, push: 1},
-    {passing_note: 4, restrike: 1},
-    {restrike: 2, spread: 1, passing_note: 2, push: 2, tie: 1},
-)
+CHORD_FIGURES: dict[Figure, float] = {restrike: 2, spread: 1, passing_note: 2, push: 2, tie: 1}
+STRIKES: dict[Figure, float] = {restrike: 4, push: 1.5, tie: 1}
 
 
 def walk_pitches(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
-    sieves, gravity = passage.derive(note_sieves), passage.settings[GRAVITY]
-
     def shape(line: Line) -> Floats:
-        heads = _read_heads(passage.derive(_detours)[id(line)], strengths, rng)
-        moves = (line.pitches - np.roll(line.pitches, 1))[heads]
-        pulled = (1 - gravity) * moves + gravity * line.pitches[heads]
-        path = np.tile(line.pitches, (len(strengths), 1))
-        for n in range(1, len(line)):
-            if line.model[n] < n:
-                path[:, n] = path[:, line.model[n]]
-            else:
-                path[:, n] = sieves.fit(
-                    line.index[n], (1 - gravity) * path[:, n - 1] + pulled[:, n]
-                )
-        return path
+        return _path(passage, line, _read_heads(passage.derive(_detours)[id(line)], strengths, rng))
 
     return reshaped(passage, len(strengths), shape)
 
 
+def _path(passage: Passage, line: Line, heads: Ints) -> Floats:
+    """Make each head's move from where the path stands, and land in the note's sieve.
+
+    Sieving bends a move, so of the pitches nearby the walk prefers one that makes, with the move
+    before it, a pair that the clip itself has.
+    """
+    sieves, gravity = passage.derive(note_sieves), passage.settings[GRAVITY]
+    own, width = line.pitches.astype(np.int64) - sieves.lowest, sieves.pulls.shape[1]
+    places, moves = np.arange(width), own - np.roll(own, 1)
+    kinds = np.searchsorted(INTERVAL_EDGES, places - places[:, None])
+    played = np.searchsorted(INTERVAL_EDGES, moves)
+    strange = np.full((9, 9), STRANGE_MOVE)
+    strange[np.roll(played, 1), played] = 0
+    aims = ((1 - gravity) * moves + gravity * own)[heads]
+    with np.errstate(divide="ignore"):
+        unwelcome = -np.log(sieves.pulls[line.index])
+    path, last = np.tile(own, (len(heads), 1)), np.full(len(heads), played[0])
+    for n, model in enumerate(line.model.tolist()[1:], 1):
+        before = path[:, n - 1]
+        if model < n:
+            path[:, n] = path[:, model]
+        else:
+            off = np.abs(places - ((1 - gravity) * before + aims[:, n])[:, None])
+            cost = np.log(off + 0.3) + unwelcome[n] + strange[last[:, None], kinds[before]]
+            path[:, n] = cost.argmin(axis=1)
+        last = kinds[before, path[:, n]]
+    return np.asarray(path + sieves.lowest, dtype=np.float64)
+
+
 def walk_figures(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
-    return [
-        embellished(passage, passage.notes, strength, _figures(passage, rng), rng)
-        for strength in strengths
-    ]
+    return [embellished(passage, passage.notes, s, _figures(passage), rng) for s in strengths]
+
+
+def walk_strikes(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+    """The same chords in a new rhythm."""
+    return [embellished(passage, passage.notes, s, STRIKES, rng) for s in strengths]
+
+
+def walk_voices(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+    """The same chords, with voices that pass from one to the next."""
+    return [embellished(passage, passage.notes, 1.5 * s, {passing_note: 1}, rng) for s in strengths]
+
+
+def walk_pushes(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+    if passage.role == "drums":
+        return [with_hits_changed(passage, 0, 0, 0.7 * s, rng) for s in strengths]
+    return [embellished(passage, passage.notes, s, {push: 1}, rng) for s in strengths]
 
 
 def walk_both(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
     return [
-        embellished(passage, draft, 0.4 * strength, _figures(passage, rng), rng)
+        embellished(passage, draft, 0.4 * strength, _figures(passage), rng)
         for draft, strength in zip(
             walk_pitches(passage, 0.8 * strengths, rng), strengths, strict=True
         )
@@ -104,10 +133,8 @@ def walk_hits(passage: Passage, strengths: Floats, rng: np.random.Generator) -> 
     return [with_hits_changed(passage, 0.4 * s, 0.25 * s, 0.3 * s, rng) for s in strengths]
 
 
-def _figures(passage: Passage, rng: np.random.Generator) -> dict[Figure, float]:
-    if passage.role in ("chords", "piano"):
-        return CHORD_FIGURES[rng.integers(len(CHORD_FIGURES))]
-    return LINE_FIGURES
+def _figures(passage: Passage) -> dict[Figure, float]:
+    return CHORD_FIGURES if passage.role in ("chords", "piano") else LINE_FIGURES
 
 
 def _distances(states: Floats) -> Floats:
@@ -169,11 +196,15 @@ WALK = Method(
     "New paths through the clip's own moves",
     "how much changes",
     (
-        Move(walk_pitches, TUNEFUL),
+        Move(walk_pitches, TUNEFUL, RHYTHM),
         Move(walk_both, TUNEFUL),
+        Move(walk_strikes, ("chords",)),
+        Move(walk_voices, ("chords",)),
         Move(walk_figures, PITCHED),
         Move(walk_beats, ("drums",)),
         Move(walk_hits, ("drums",)),
+        Move(walk_pushes, ROLES, PITCH, last_resort=True),
+        Move(walk_pitches, ("chords",), RHYTHM, last_resort=True),
     ),
     (NEIGHBOURS, GRAVITY),
     published=flow,

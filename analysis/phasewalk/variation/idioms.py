@@ -1,0 +1,45 @@
+"""A clip's idioms: its pairs of successive moves, by which a listener might know it in a cross."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from phasewalk.music.events import event_numbers, run_starts
+from phasewalk.music.grid import Grid
+from phasewalk.music.table import Table, in_order
+from phasewalk.variation.measures import INTERVAL_EDGES
+
+Move = tuple[int, int]
+Idiom = tuple[Move, Move]
+
+
+def idioms(notes: Table, grids: Sequence[Grid], drums: bool) -> list[Idiom]:
+    """A move is a gap with an interval class or, for drums, with the set of pads that it leads to.
+
+    Each onset counts as lying on whichever of the grids explains it best.
+    """
+    if len(notes) == 0:
+        return []
+    notes = in_order(notes)
+    firsts = run_starts(event_numbers(notes["start"]))
+    onsets = notes["start"][firsts]
+    lines = np.array([grid.snap(onsets) for grid in grids])
+    errors = np.abs(onsets - lines - [grids[0].lean(lines[0]), *np.zeros_like(lines[1:])])
+    gaps = np.diff(lines[errors.argmin(axis=0), np.arange(len(onsets))])
+    if drums:
+        kinds = np.bitwise_or.reduceat(1 << notes["pitch"] % 61, firsts)[1:]
+    else:
+        kinds = np.searchsorted(
+            INTERVAL_EDGES, np.diff(np.maximum.reduceat(notes["pitch"], firsts))
+        )
+    return list(pairwise(zip(kinds.tolist(), gaps.tolist(), strict=True)))
+
+
+def presence(cross: Sequence[Idiom], first: set[Idiom], second: set[Idiom]) -> float:
+    """The share of a cross's idioms that only its less heard parent could have given it."""
+    only = [
+        sum(i in one and i not in other for i in cross)
+        for one, other in ((first, second), (second, first))
+    ]
+    return min(only) / max(len(cross), 1)
