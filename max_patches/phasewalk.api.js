@@ -47,6 +47,35 @@ function offers(object, member) {
     return new RegExp("\\s" + member + "(\\s|$)").test(object.info);
 }
 
+function trackOf(object) {
+    return byPath(/^live_set tracks \d+/.exec(object.unquotedpath)[0]);
+}
+
+// The device may sit in a rack, but its path still starts with its track's.
+function ownTrack() {
+    return trackOf(byPath("this_device"));
+}
+
+function isInSession(clip) {
+    return /clip_slots \d+ clip$/.test(clip.unquotedpath);
+}
+
+function slotHolding(clip) {
+    return byPath(clip.unquotedpath.replace(/ clip$/, ""));
+}
+
+function slotOf(track, scene) {
+    return byPath(track.unquotedpath + " clip_slots " + scene);
+}
+
+function clipIn(slot) {
+    return byPath(slot.unquotedpath + " clip");
+}
+
+function notesOf(clip) {
+    return JSON.parse(notesJson(clip)).notes;
+}
+
 function notesJson(clip) {
     return String(clip.call("get_all_notes_extended"));
 }

@@ -1,4 +1,4 @@
-// The Phasewalk device: its panel, and what pressing Vary sets in motion.
+// The Phasewalk device: its panel, and what its buttons set in motion.
 // Max 8 runs ES5 only. The build pastes the included files into this one.
 
 inlets = 1;
@@ -16,24 +16,51 @@ include("phasewalk.link.js");
 include("phasewalk.api.js");
 include("phasewalk.read.js");
 include("phasewalk.notes.js");
+include("phasewalk.places.js");
 include("phasewalk.write.js");
+include("phasewalk.choose.js");
+include("phasewalk.selftest.js");
 
-var panel = {method: "auto", amount: 40, takes: 4, seed: 1, hold: 0};
+var WATCH_MS = 400;
+// How many sent clips are remembered, for takes that the monitor sends back.
+var REMEMBERED = 8;
+
+var panel = {
+    method: "auto", amount: 40, takes: 4, bars: 0, lock: "none", role: "auto",
+    selection: 0, seed: 1, hold: 0
+};
 var partnerId = 0;
 var lastSeed = null;
+var sent = {};
+var shown = {};
 var busy = false;
 var loaded = false;
+var watchTask = new Task(watchClips, this);
 
 // live.thisdevice bangs again when a preset is loaded or saved.
 function ready() {
     if (!loaded) {
         loaded = true;
         connect();
+        watchClips();
     }
 }
 
-function method(name) {
-    panel.method = String(name).toLowerCase();
+function method(item) {
+    panel.method = String(item).toLowerCase();
+}
+
+function role(item) {
+    panel.role = String(item).toLowerCase();
+}
+
+// The menu's items are Same, then 1, 2, 4 bars and so on.
+function bars(index) {
+    panel.bars = index ? 1 << (index - 1) : 0;
+}
+
+function lock(index) {
+    panel.lock = ["none", "rhythm", "pitch"][index];
 }
 
 function amount(percent) {
@@ -42,6 +69,10 @@ function amount(percent) {
 
 function takes(count) {
     panel.takes = Math.round(count);
+}
+
+function selectiononly(on) {
+    panel.selection = on;
 }
 
 function seed(value) {
@@ -62,37 +93,56 @@ function daemonport(number) {
     setDaemonPort(Math.round(number));
 }
 
+function untune() {
+    transmit(packet("untune"));
+}
+
 function partner() {
-    guarded(function () {
-        var clip = readClip(selectedClip());
-        partnerId = clip.id;
-        outlet(TO_PANEL, ["partner", "set", clip.label]);
+    whenIdle(function () {
+        partnerId = readClip(selectedClip()).id;
+        watchClips();
         say("Now select the clip to vary, and choose Chimaera or Sieve.");
     });
 }
 
 function vary() {
-    if (busy || !loaded) {
-        return;
-    }
-    guarded(function () {
+    whenIdle(function () {
         var source = readClip(selectedClip());
         var partners = panel.method === "chimaera" || panel.method === "sieve" ? [readPartner()] : [];
-        var settings = {
-            method: panel.method,
-            amount: Math.round(panel.amount * 10) / 1000,
-            takes: panel.takes,
-            seed: panel.hold ? panel.seed : Math.floor(Math.random() * DRAWN_SEEDS)
-        };
-        checkWritable(source);
-        busy = true;
-        say("Varying " + source.label + "...");
-        ask(requestFor(source, partners, settings), function (reply) {
+        source.selection = panel.selection ? selectionOf(source) : [];
+        checkWritable(trackOf(byId(source.id)));
+        begin("Varying " + source.label + "...");
+        var job = ask(requestFor(source, partners, panelSettings(), 1), function (reply) {
             var result = resultFrom(reply);
             lastSeed = result.seed;
-            writeTakes(source, partners, result, finish);
+            writeTakes(source, partners, result, 1);
         });
+        sent[job] = {source: source, partners: partners};
+        delete sent[job - REMEMBERED];
     });
+}
+
+function panelSettings() {
+    return {
+        method: panel.method,
+        amount: Math.round(panel.amount * 10) / 1000,
+        takes: panel.takes,
+        bars: panel.bars,
+        lock: panel.lock,
+        role: panel.role,
+        seed: panel.hold ? panel.seed : Math.floor(Math.random() * DRAWN_SEEDS)
+    };
+}
+
+// A take from the monitor. If its source is not here as it was, it becomes a new clip on this track.
+function receive(result) {
+    var origin = sent[result.source.request];
+    var clip = byId(origin ? origin.source.id : 0);
+    if (exists(clip) && notesJson(clip) === origin.source.json) {
+        writeTakes(origin.source, origin.partners, result, result.source.number);
+    } else {
+        writeTakes({id: 0, label: result.label || "Take"}, [], result, result.source.number);
+    }
 }
 
 function readPartner() {
@@ -103,8 +153,42 @@ function readPartner() {
     return readClip(clip);
 }
 
+// Polled, since an observer's callback could not be trusted to leave the Set alone.
+function watchClips() {
+    later(watchTask, WATCH_MS);
+    var clip = openClip(), second = byId(partnerId);
+    var what = panel.selection ? "Selected notes of " : "Clip: ";
+    show("clip", exists(clip) ? what + labelOf(clip) : "No clip selected");
+    show("partner", exists(second) ? labelOf(second) : "None");
+}
+
+function show(display, text) {
+    if (shown[display] !== text) {
+        shown[display] = text;
+        outlet(TO_PANEL, [display, "set", text]);
+    }
+}
+
+function showTuning(count) {
+    if (shown.tuned !== count) {
+        shown.tuned = count;
+        outlet(TO_PANEL, ["tuned", "text", "Reset " + count + " Tuned"]);
+        outlet(TO_PANEL, ["tuned", "hidden", count ? 0 : 1]);
+    }
+}
+
+// In tenths, because each new text is a symbol that Max keeps for good.
+function showProgress(share) {
+    say("Varying... " + 10 * Math.floor(share * 10) + "%");
+}
+
 function say(text) {
-    outlet(TO_PANEL, ["status", "set", text]);
+    show("status", text);
+}
+
+function begin(text) {
+    busy = true;
+    say(text);
 }
 
 function finish(text) {
@@ -117,12 +201,19 @@ function Refusal(text) {
     this.text = text;
 }
 
+function whenIdle(action) {
+    if (loaded && !busy) {
+        guarded(action);
+    }
+}
+
 // Whatever goes wrong shows on the panel, and leaves the device ready for another try.
 function guarded(action) {
     try {
         action();
     } catch (problem) {
         dropRequest();
+        steps = [];
         finish(problem instanceof Refusal ? problem.text : "Phasewalk hit a bug: " + problem);
     }
 }

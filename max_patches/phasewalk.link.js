@@ -3,10 +3,13 @@
 var SEARCH_MS = 500, HEARTBEAT_MS = 2000, POLL_MS = 200;
 // Polls in a row that may go unanswered.
 var PATIENCE = 12;
+var LONGEST_NAME = 60;
 
 // Neither the token nor the reply port is saved, so a duplicated track gets its own.
 var link = {token: 0, port: 0, daemonPort: DEFAULT_PORT, connected: null, unanswered: 0, jobs: 0};
 var exchange = null;
+// Offers that have been collected. The daemon repeats one until it hears so.
+var collected = {};
 var helloTask = new Task(sayHello, this);
 var pollTask = new Task(function () { guarded(pollDaemon); }, this);
 
@@ -32,6 +35,7 @@ function notifydeleted() {
     helloTask.cancel();
     pollTask.cancel();
     writeTask.cancel();
+    watchTask.cancel();
 }
 
 function pickReplyPort() {
@@ -59,7 +63,8 @@ function sayHello() {
     }
     link.unanswered += 1;
     later(helloTask, link.connected ? HEARTBEAT_MS : SEARCH_MS);
-    transmit(packet("hello", {version: VERSION, device: 1}));
+    var name = textRows(nameOf(ownTrack())).slice(0, LONGEST_NAME);
+    transmit(packet("hello", {version: VERSION, device: 1}, name));
 }
 
 function noDaemon() {
@@ -69,7 +74,7 @@ function noDaemon() {
 function showConnection(connected, text) {
     if (link.connected !== connected) {
         link.connected = connected;
-        outlet(TO_PANEL, ["link", "set", connected ? "Connected" : "Not connected"]);
+        outlet(TO_PANEL, ["link", "set", connected ? 1 : 0]);
         if (!busy) {
             say(text);
         }
@@ -84,10 +89,40 @@ function osc() {
     }
     link.unanswered = 0;
     if (message.name === "welcome") {
-        showConnection(true, "Select a MIDI clip and press Vary.");
+        welcomed(message.values);
+    } else if (message.name === "offer") {
+        collect(message.values.job);
     } else if (exchange && message.values.job === exchange.job) {
         exchange.silent = 0;
         guarded(function () { advance(message); });
+    }
+}
+
+function welcomed(daemon) {
+    if (daemon.version === VERSION) {
+        showConnection(true, "Select a MIDI clip and press Vary.");
+        showTuning(daemon.tuned);
+    } else if (!busy) {
+        showConnection(false, "");
+        say(
+            "The device and the daemon are from different versions. " +
+            "Run phasewalk install, restart the daemon and load the device again."
+        );
+    }
+}
+
+// The monitor has sent a take. While the device is busy, the offer just comes again.
+function collect(job) {
+    if (collected[job]) {
+        transmit(packet("done", {job: job}));
+    } else if (!busy) {
+        guarded(function () {
+            begin("Receiving a take...");
+            startExchange(job, [], function (reply) {
+                collected[job] = true;
+                receive(resultFrom(reply));
+            });
+        });
     }
 }
 
@@ -100,8 +135,13 @@ function ask(packets, onReply) {
         part.values.part = n;
         part.values.parts = parts.length;
     });
+    startExchange(link.jobs, parts, onReply);
+    return link.jobs;
+}
+
+function startExchange(job, parts, onReply) {
     exchange = {
-        job: link.jobs, request: parts, onReply: onReply,
+        job: job, request: parts, onReply: onReply,
         reply: [], total: WINDOW, wanted: [], round: 0, silent: 0
     };
     parts.slice(0, WINDOW).forEach(transmit);
@@ -141,7 +181,12 @@ function advance(message) {
     if (message.name === "failed") {
         throw new Refusal(textOf(message.rows));
     }
-    if (message.name === "missing" && message.values.round === exchange.round) {
+    if (message.name === "working" && message.values.progress) {
+        showProgress(message.values.progress / 1000);
+    } else if (message.name === "missing" && message.values.round === exchange.round) {
+        if (!exchange.request.length) {
+            throw new Refusal("The daemon restarted. Send the take again.");
+        }
         // The daemon may have restarted, and its next reply need not match the last.
         exchange.reply = [];
         exchange.total = WINDOW;

@@ -18,10 +18,10 @@ function rowOf(note) {
     };
 }
 
-function requestFor(source, partners, settings) {
+function requestFor(source, partners, settings, keep) {
     var lines = Object.keys(settings).map(function (key) { return key + "=" + settings[key]; });
     var packets = [
-        packet("vary", {version: VERSION}),
+        packet("vary", {version: VERSION, keep: keep}),
         packet("settings", {}, textRows(lines.join("\n")))
     ];
     [source].concat(partners).forEach(function (clip, n) {
@@ -38,24 +38,29 @@ function requestFor(source, partners, settings) {
             packet("metres", {}, [
                 {numerator: clip.numerator, denominator: clip.denominator, start: 0}
             ]),
-            packet("notes", {}, clip.notes.map(rowOf))
+            packet("tempos", {}, [{start: 0, pace: Math.round(60e6 / clip.tempo)}]),
+            packet("notes", {}, clip.notes.map(rowOf)),
+            packet("selection", {}, clip.selection.map(function (place) { return {note: place}; }))
         );
     });
     return packets;
 }
 
 function resultFrom(reply) {
-    var result = {seed: reply[0].values.seed, role: "", remarks: "", takes: []};
+    var result = {seed: reply[0].values.seed, role: "", key: "", label: "", remarks: "", takes: []};
     reply.forEach(function (part) {
         var take = result.takes[result.takes.length - 1];
-        if (part.name === "remarks") {
-            result.remarks += textOf(part.rows).replace(/\n/g, " ");
+        if (part.name === "remarks" || part.name === "key" || part.name === "label") {
+            result[part.name] += textOf(part.rows).replace(/\n/g, " ");
+        } else if (part.name === "source") {
+            result.source = part.values;
         } else if (part.name === "take") {
-            result.takes.push({change: part.values.change / 1000, method: "", rows: []});
+            result.takes.push({period: part.values.period / BEAT, method: "", rows: []});
         } else if (part.name === "method") {
             take.method += textOf(part.rows);
         } else if (part.name === "part") {
             result.role = ROLES[part.values.role];
+            take.end = part.values.end / BEAT;
         } else if (part.name === "played") {
             part.rows.forEach(function (row) { take.rows.push(row); });
         }
@@ -63,16 +68,15 @@ function resultFrom(reply) {
     return result;
 }
 
-// A take as Live's notes: {kept, added}. What a row left alone is copied exactly from its parent.
+// A take as Live's notes. What a row left alone is copied exactly from its parent, if that is known.
 function realise(take, parents) {
-    var kept = [], added = [];
-    take.rows.forEach(function (row) {
-        var model = row.origin < 0 ? null : parents[row.parent].notes[row.origin];
+    var entries = take.rows.map(function (row) {
+        var model = parents[row.parent] && parents[row.parent].notes[row.origin];
         var note = noteOf(row, model);
-        (row.changed ? added : kept).push(note);
+        return {note: note, exact: model && !row.changed && note.start_time === model.start_time};
     });
-    partTouchingNotes(kept, added);
-    return {kept: kept, added: added};
+    partTouchingNotes(entries);
+    return entries.map(function (entry) { return entry.note; });
 }
 
 // A fresh object without note_id, which would make Live refuse the whole call.
@@ -93,21 +97,19 @@ function noteOf(row, model) {
 }
 
 // Notes that touch in ticks can overlap by a sliver in beats, and Live would cut or drop one.
-function partTouchingNotes(kept, added) {
-    var all = kept.map(function (note) { return {note: note, changed: false}; })
-        .concat(added.map(function (note) { return {note: note, changed: true}; }));
+function partTouchingNotes(all) {
     all.sort(function (a, b) {
         return a.note.pitch - b.note.pitch || a.note.start_time - b.note.start_time;
     });
     for (var n = 1; n < all.length; n++) {
         var first = all[n - 1].note, second = all[n].note;
         var sliver = first.start_time + first.duration - second.start_time;
-        if (first.pitch !== second.pitch || sliver <= 1e-9) {
+        if (first.pitch !== second.pitch || sliver <= 1e-9 || sliver > 1 / BEAT) {
             continue;
         }
-        if (all[n - 1].changed) {
+        if (!all[n - 1].exact) {
             first.duration -= sliver;
-        } else if (all[n].changed) {
+        } else if (!all[n].exact) {
             second.start_time += sliver;
             second.duration -= sliver;
         }

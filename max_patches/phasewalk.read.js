@@ -1,18 +1,41 @@
 // Reading a clip from Live.
 
-function selectedClip() {
+// It may not exist.
+function openClip() {
     var clip = byPath("live_set view detail_clip");
     if (!exists(clip)) {
         clip = byPath("live_set view highlighted_clip_slot clip");
     }
-    if (!exists(clip)) {
-        throw new Refusal("No clip is selected. Click a MIDI clip first.");
-    }
     return byId(idOf(clip));
 }
 
-function trackOf(clip) {
-    return byPath(/^live_set tracks \d+/.exec(clip.unquotedpath)[0]);
+function selectedClip() {
+    var clip = openClip();
+    if (!exists(clip)) {
+        throw new Refusal("No clip is selected. Click a MIDI clip first.");
+    }
+    return clip;
+}
+
+function labelOf(clip) {
+    return nameOf(clip) || nameOf(trackOf(clip));
+}
+
+// The places, among the clip's notes, of those that are selected.
+function selectionOf(source) {
+    var chosen = {};
+    JSON.parse(String(byId(source.id).call("get_selected_notes_extended"))).notes
+        .forEach(function (note) { chosen[note.note_id] = true; });
+    var places = [];
+    source.notes.forEach(function (note, place) {
+        if (chosen[note.note_id]) {
+            places.push(place);
+        }
+    });
+    if (!places.length) {
+        throw new Refusal("Selection Only is on, and no notes are selected. Select some.");
+    }
+    return places;
 }
 
 function readClip(clip) {
@@ -27,7 +50,7 @@ function readClip(clip) {
     var track = trackOf(clip);
     var read = {
         id: idOf(clip),
-        label: nameOf(clip) || nameOf(track),
+        label: labelOf(clip),
         json: json,
         notes: JSON.parse(json).notes,
         // With the loop off, these two are the clip's start and end.
@@ -37,7 +60,9 @@ function readClip(clip) {
         numerator: numberOf(clip, "signature_numerator"),
         denominator: numberOf(clip, "signature_denominator"),
         percussion: hasDrumRack(track),
-        scale: hostScale()
+        tempo: numberOf(byPath("live_set"), "tempo"),
+        scale: hostScale(),
+        selection: []
     };
     checkSize(read);
     return read;

@@ -1,10 +1,18 @@
-// Writing takes into Session slots, a small step at a time so that Live keeps drawing.
+// Writing takes, a small step at a time so that Live keeps drawing.
 
 // Notes in one call to Live.
 var BATCH = 200;
+// Each job's takes get the next of these, so that jobs can be told apart.
+var COLOURS = [0x5CFFE8, 0xD86CE4, 0xFFA529, 0x92A7FF];
 
 var steps = [];
+var jobsWritten = 0;
 var writeTask = new Task(function () { guarded(nextStep); }, this);
+
+function runSteps(list) {
+    steps = list;
+    later(writeTask, 0);
+}
 
 function nextStep() {
     steps.shift()();
@@ -13,130 +21,128 @@ function nextStep() {
     }
 }
 
-function checkWritable(source) {
-    var clip = byId(source.id);
-    if (!exists(clip)) {
-        throw new Refusal("The clip was deleted while Phasewalk worked on it.");
+// A source with no id is not in this Set.
+function writeTakes(source, partners, result, firstNumber) {
+    var job = {
+        source: source, parents: source.id ? [source].concat(partners) : [], result: result,
+        colour: COLOURS[jobsWritten++ % COLOURS.length], scenes: [], lanes: 0, duplicated: false
+    };
+    startChoosing(source.id);
+    runSteps(result.takes.map(function (take, n) {
+        var name = source.label.replace(TAKE_NAME, "").replace(KEPT_NAME, "") +
+            " ~ " + take.method + " " + result.seed + "-" + (firstNumber + n);
+        return function () { writeTake(job, take, name); };
+    }).concat(function () { finish(report(job)); }));
+}
+
+function report(job) {
+    var result = job.result, first = job.scenes[0] + 1, last = job.scenes[job.scenes.length - 1] + 1;
+    var where = last > first ? "Session scenes " + first + "-" + last : "Session scene " + first;
+    return [
+        counted(result.takes.length, "take") + " of " + job.source.label,
+        "(" + result.role + (result.key ? " in " + result.key : "") + ")",
+        "in " + (job.lanes ? counted(job.lanes, "new take lane") : where) + ",",
+        "seed " + result.seed + ".",
+        job.duplicated ? "" : "Envelopes, note expression and the groove were not copied.",
+        result.remarks
+    ].filter(Boolean).join(" ");
+}
+
+function unchangedSource(source) {
+    var original = byId(source.id);
+    if (!exists(original)) {
+        throw new Refusal("The clip was deleted meanwhile. Its takes are in the monitor's history.");
     }
-    if (numberOf(trackOf(clip), "is_frozen")) {
-        throw new Refusal("The clip's track is frozen. Unfreeze it to get takes.");
+    if (notesJson(original) !== source.json) {
+        throw new Refusal("The clip was edited meanwhile. Press Vary again.");
     }
-    return clip;
+    return original;
 }
 
-function writeTakes(source, partners, result, onDone) {
-    var scenes = [];
-    steps = result.takes.map(function (take, n) {
-        return function () {
-            var original = checkWritable(source);
-            if (notesJson(original) !== source.json) {
-                throw new Refusal("The clip was edited meanwhile. Press Vary again.");
-            }
-            var name = source.label + " ~ " + take.method + " " + result.seed + "-" + (n + 1);
-            scenes.push(nextScene(trackOf(original), scenes[n - 1]));
-            writeTake(original, realise(take, [source].concat(partners)), name, scenes[n]);
-        };
-    });
-    steps.push(function () {
-        var first = scenes[0] + 1, last = scenes[scenes.length - 1] + 1;
-        onDone(
-            counted(scenes.length, "take") + " of " + source.label + " (" + result.role + ") in " +
-            (last > first ? "Session scenes " + first + "-" + last : "Session scene " + first) +
-            ", seed " + result.seed + ". " + result.remarks
-        );
-    });
-    later(writeTask, 0);
-}
-
-// Duplicating overwrites, so the scene is chosen in the same step as the write.
-function nextScene(track, previous) {
-    var song = byPath("live_set");
-    var scene = firstFreeScene(track, previous);
-    for (var count = song.getcount("scenes"); count <= scene; count++) {
-        song.call("create_scene", -1);
-        if (song.getcount("scenes") === count) {
-            throw new Refusal("Live has no room for another scene. Delete some takes.");
-        }
-    }
-    return scene;
-}
-
-// An empty slot among the song's scenes is part of the song, so takes go below them all. One scene
-// stays free under a clip on this track, or its Follow Action would run on into the takes.
-function firstFreeScene(track, previous) {
-    var scenes = childIds(byPath("live_set"), "scenes");
-    var used = scenes.length;
-    while (used > 0 && isSpare(byId(scenes[used - 1]))) {
-        used -= 1;
-    }
-    var underClip = used > 0 && used - 1 !== previous && numberOf(slotOf(track, used - 1), "has_clip");
-    return underClip ? used + 1 : used;
-}
-
-// An empty scene with a name is there to stop the music.
-function isSpare(scene) {
-    return numberOf(scene, "is_empty") && /^\s*\d*\s*$/.test(nameOf(scene));
-}
-
-function slotOf(track, scene) {
-    return byPath(track.unquotedpath + " clip_slots " + scene);
-}
-
-function slotHolding(clip) {
-    return byPath(clip.unquotedpath.replace(/ clip$/, ""));
-}
-
-function writeTake(original, take, name, scene) {
-    var slot = slotOf(trackOf(original), scene);
-    var inSession = /clip_slots \d+ clip$/.test(original.unquotedpath);
-    if (inSession) {
-        // A duplicate keeps the envelopes, the settings and the expression of unchanged notes.
-        slotHolding(original).call("duplicate_clip_to", "id " + idOf(slot));
+function writeTake(job, take, name) {
+    var original = job.source.id ? unchangedSource(job.source) : null;
+    var track = checkWritable(original ? trackOf(original) : ownTrack());
+    var shape = original ? shapeOf(original) : shapeFrom(job.result.source);
+    var resized = !original || ticksOf(take.end) !== ticksOf(shape.loop_end);
+    var clip;
+    job.duplicated = Boolean(original) && isInSession(original);
+    if (original && !job.duplicated && offers(track, "create_take_lane")) {
+        var span = numberOf(original, "end_time") - numberOf(original, "start_time");
+        clip = newLaneClip(track, original, name, resized ? take.end - shape.loop_start : span);
+        job.lanes += 1;
     } else {
-        slot.call("create_clip", numberOf(original, "length"));
-    }
-    // create_clip does not always return the clip.
-    var clip = byPath(slot.unquotedpath + " clip");
-    if (!exists(clip)) {
-        throw new Refusal("Live would not make a clip in scene " + (scene + 1) + ".");
+        var from = job.scenes.length ? job.scenes[job.scenes.length - 1] + 1 : firstSpareScene();
+        job.scenes.push(freeScene(track, from));
+        clip = newSessionClip(track, job.scenes[job.scenes.length - 1], original);
     }
     rename(clip, name);
-    if (!inSession) {
-        copyLoop(original, clip);
+    clip.set("color", job.colour);
+    if (job.duplicated && take.period) {
+        repeatEnvelopes(clip, take.end);
     }
-    steps = editSteps(idOf(clip), take).concat(steps);
+    if (resized) {
+        shape.loop_end = shape.end_marker = take.end;
+        shape.start_marker = shape.start_marker < take.end ? shape.start_marker : shape.loop_start;
+    }
+    if (resized || !job.duplicated) {
+        reshape(clip, shape);
+    }
+    var id = idOf(clip);
+    steps = editSteps(id, realise(take, job.parents)).concat(function () { remember(id); }, steps);
 }
 
-function copyLoop(original, clip) {
-    ["signature_numerator", "signature_denominator", "looping", "color"].forEach(function (property) {
-        clip.set(property, numberOf(original, property));
-    });
-    [["loop_start", "loop_end"], ["start_marker", "end_marker"]].forEach(function (pair) {
+var SHAPE = [
+    "signature_numerator", "signature_denominator", "looping",
+    "loop_start", "loop_end", "start_marker", "end_marker"
+];
+
+function shapeOf(clip) {
+    var shape = {};
+    SHAPE.forEach(function (property) { shape[property] = numberOf(clip, property); });
+    return shape;
+}
+
+function shapeFrom(offered) {
+    return {
+        signature_numerator: offered.numerator, signature_denominator: offered.denominator,
+        looping: 1, loop_start: offered.start / BEAT, start_marker: offered.start / BEAT
+    };
+}
+
+function reshape(clip, shape) {
+    SHAPE.slice(0, 3).forEach(function (property) { clip.set(property, shape[property]); });
+    [SHAPE.slice(3, 5), SHAPE.slice(5)].forEach(function (pair) {
         // A start may never pass its end, even for a moment.
-        var endFirst = numberOf(original, pair[0]) >= numberOf(clip, pair[1]);
+        var endFirst = shape[pair[0]] >= numberOf(clip, pair[1]);
         (endFirst ? [pair[1], pair[0]] : pair).forEach(function (property) {
-            clip.set(property, numberOf(original, property));
+            clip.set(property, shape[property]);
         });
     });
 }
 
-function keyOf(note) {
-    return note.pitch + " " + ticksOf(note.start_time);
+// Doubling the loop is the only way that a device can repeat a clip's envelopes.
+function repeatEnvelopes(clip, end) {
+    for (var n = 0; n < 12 && numberOf(clip, "loop_end") < end - 1 / BEAT; n++) {
+        clip.call("duplicate_loop");
+    }
 }
 
-// Remove from the clip what the take does not keep, add what it lacks, and check the result.
-function editSteps(id, take) {
-    var lacking = {};
-    take.kept.forEach(function (note) { lacking[keyOf(note)] = note; });
-    var stale = [];
-    JSON.parse(notesJson(byId(id))).notes.forEach(function (note) {
-        if (lacking[keyOf(note)]) {
-            delete lacking[keyOf(note)];
-        } else {
+function keyOf(note) {
+    var row = rowOf(note);
+    return [row.pitch, row.start, row.duration, row.velocity, row.mute].join();
+}
+
+// Remove from the clip what is not among the notes, add what it lacks, and check the result.
+function editSteps(id, notes) {
+    var lacking = {}, stale = [];
+    notes.forEach(function (note) { lacking[keyOf(note)] = note; });
+    notesOf(byId(id)).forEach(function (note) {
+        if (!lacking[keyOf(note)]) {
             stale.push(note.note_id);
         }
+        delete lacking[keyOf(note)];
     });
-    var fresh = Object.keys(lacking).map(function (key) { return lacking[key]; }).concat(take.added);
+    var fresh = Object.keys(lacking).map(function (key) { return lacking[key]; });
 
     function takeClip() {
         var clip = byId(id);
@@ -147,25 +153,43 @@ function editSteps(id, take) {
     }
     return batches(stale, function (ids) {
         takeClip().call("remove_notes_by_id", ids);
-    }).concat(batches(fresh, function (notes) {
-        takeClip().call("add_new_notes", {notes: notes});
+    }).concat(function () {
+        // Some versions are said to remove only the first id of a list.
+        var gone = {};
+        stale.forEach(function (noteId) { gone[noteId] = true; });
+        var left = notesOf(takeClip()).filter(function (note) { return gone[note.note_id]; });
+        steps = batches(left, function (some) {
+            var clip = takeClip();
+            some.forEach(function (note) { clip.call("remove_notes_by_id", note.note_id); });
+        }).concat(steps);
+    }, batches(fresh, function (some) {
+        takeClip().call("add_new_notes", {notes: some});
     }), function () {
-        checkWritten(takeClip(), take.kept.concat(take.added));
+        checkWritten(takeClip(), notes);
     });
 }
 
 function batches(items, act) {
-    var made = [];
+    var list = [];
     for (var first = 0; first < items.length; first += BATCH) {
-        made.push(act.bind(null, items.slice(first, first + BATCH)));
+        list.push(act.bind(null, items.slice(first, first + BATCH)));
     }
-    return made;
+    return list;
 }
 
+// Only onsets are compared: a take from a file may have overlaps that Live shortens.
 function checkWritten(clip, notes) {
-    var written = JSON.parse(notesJson(clip)).notes;
-    if (written.map(keyOf).sort().join() !== notes.map(keyOf).sort().join()) {
-        slotHolding(clip).call("delete_clip");
-        throw new Refusal("Live did not accept a take's notes, so it was removed. Please report this.");
+    function onsets(list) {
+        var seen = {};
+        list.forEach(function (note) { seen[note.pitch + " " + ticksOf(note.start_time)] = true; });
+        return Object.keys(seen).sort().join();
+    }
+    if (onsets(notesOf(clip)) !== onsets(notes)) {
+        if (isInSession(clip)) {
+            slotHolding(clip).call("delete_clip");
+        } else {
+            rename(clip, "Incomplete take");
+        }
+        throw new Refusal("Live did not accept a take's notes. Press Self-test, and report it.");
     }
 }

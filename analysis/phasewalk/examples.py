@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from phasewalk.music.clip import Clip, Note
 from phasewalk.music.scales import LETTERS
 
-BPM = 96
+TEMPO = ((0.0, 100.0),)
 BEATS = 16
 #: How late every second sixteenth is played, in beats.
 SWING = 1 / 32
@@ -41,10 +41,10 @@ HITS = {"X": 112, "x": 88, "o": 44}
 
 def example_clips() -> tuple[Clip, ...]:
     return (
-        Clip(played(MELODY, 92), BEATS, name="melody"),
-        Clip(played(BASS, 100), BEATS, name="bass"),
-        Clip(played(CHORDS, 76), BEATS, name="chords"),
-        Clip(struck(DRUMS), BEATS, name="drums", percussion=True),
+        Clip(played(MELODY, 92), BEATS, name="melody", tempos=TEMPO),
+        Clip(played(BASS, 100), BEATS, name="bass", tempos=TEMPO),
+        Clip(played(CHORDS, 76), BEATS, name="chords", tempos=TEMPO),
+        Clip(struck(DRUMS), BEATS, name="drums", percussion=True, tempos=TEMPO),
     )
 
 

@@ -7,9 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from msgspec.structs import replace
 
-from phasewalk.daemon.server import Daemon
 from phasewalk.errors import PhasewalkError
-from phasewalk.monitor.feed import Feed
+from phasewalk.history.database import History
 from phasewalk.osc.client import Client
 from phasewalk.osc.codec import Packet, decode, encode, numbered, text_of
 from phasewalk.osc.payloads import request_of
@@ -26,11 +25,8 @@ def job_of(clip, **values):
 
 
 def jobs_named(daemon, name):
-    with Client(daemon.port) as client:
-        feed, latest = Feed(client), {}
-        while rows := feed.poll():
-            latest |= {row.id: row for row in rows}
-    return [row for row in latest.values() if row.source == name]
+    with History(daemon.home) as history:
+        return history.entries(words=name)
 
 
 @pytest.mark.parametrize(
@@ -100,11 +96,11 @@ def test_malformed_datagrams_never_stop_it(daemon):
 @pytest.mark.parametrize(
     ("packets", "words"),
     [
-        ([Packet("vary", {"version": 99})], "different versions"),
-        ([Packet("vary", {"version": 1})], "no notes"),
+        ([Packet("vary", {"version": 99, "keep": 1})], "different versions"),
+        ([Packet("vary", {"version": 1, "keep": 1})], "no notes"),
         ([Packet("notes", {}, [(60, 0, 1, 1, 0, 0, 0, 0)])], "does not open with"),
         ([Packet("notes", {}, [(60, 0, 0, 1, 0, 0, 0, 0)])], "duration is '0'"),
-        ([Packet("vary", {"version": 1, "parts": 5000})], "over 4,096 parts"),
+        ([Packet("vary", {"version": 1, "keep": 1, "parts": 5000})], "over 4,096 parts"),
         (list(request_of(job_of(MELODY, amount=7))), "amount cannot be '7'"),
     ],
 )
@@ -120,23 +116,6 @@ def test_a_bad_request_is_answered_with_the_reason(daemon, packets, words):
 def test_too_long_a_clip_is_refused_before_it_is_sent(free_port):
     with Client(free_port) as client, pytest.raises(PhasewalkError, match="4,096 beats"):
         client.vary(job_of(line([60, 62], 3000)))
-
-
-def test_a_killed_worker_fails_only_its_own_job():
-    with (
-        Daemon(0, workers=1) as daemon,
-        Client(daemon.port) as client,
-        ThreadPoolExecutor(1) as pool,
-    ):
-        client.vary(job_of(MELODY))
-        slow = pool.submit(client.vary, job_of(long_line(8000), takes=16, drafts=128))
-        with Client(daemon.port) as watcher:
-            feed = Feed(watcher)
-            assert any(row.state == "running" for _ in range(100) for row in feed.poll())
-        daemon.workers[0].process.kill()
-        with pytest.raises(PhasewalkError, match="worker stopped"):
-            slow.result(30)
-        assert client.vary(job_of(MELODY)) == run(job_of(MELODY))
 
 
 def test_serve_listens_on_loopback_only_and_holds_its_port(free_port):

@@ -1,19 +1,28 @@
 """The built device, its agreement with the engine, and the simulation's power to catch faults."""
 
+import ast
+import gzip
 import json
 import shutil
+from importlib.metadata import distribution
+from importlib.resources import files
 from itertools import combinations
 
 import dukpy
+import py2max
 import pytest
+from py2max.lint import lint
 
 from phasewalk.cli.main import main
 from phasewalk.live.build import PATCHER, build_device, sources_folder
-from phasewalk.osc.protocol import DEFAULT_PORT
-from phasewalk.variation.parameters import AMOUNT, SEED, TAKES
+from phasewalk.osc.protocol import DEFAULT_PORT, PANEL_PARAMETERS
+from phasewalk.store.presets import save_tuned
+from phasewalk.variation.parameters import AMOUNT, ROLE, SEED, TAKES
 from phasewalk.variation.settings import METHOD
 from tests.live.test_round_trip import expected, takes_on
 from tests.material import BASS, MELODY
+from tests.simlive import model
+from tests.simlive.boxes import Script
 from tests.simlive.container import thaw
 
 
@@ -25,11 +34,29 @@ def test_controls_match_the_declared_parameters(live, amxd):
 
     assert [item.lower() for item in controls["Method"].parameter["enum"]] == list(METHOD.choices)
     assert METHOD.choices[controls["Method"].value] == METHOD.default
+    assert [item.lower() for item in controls["Role"].parameter["enum"]] == list(ROLE.choices)
     assert span("Amount") == (100 * AMOUNT.low, 100 * AMOUNT.high, 100 * AMOUNT.default)
     assert span("Takes") == (TAKES.low, TAKES.high, TAKES.default)
     assert span("Seed")[:2] == (SEED.low, SEED.high)
     assert controls["Port"].value == DEFAULT_PORT
     assert all(control.spec["annotation"] for control in controls.values())
+    # Sets recall these by name.
+    assert set(live.devices[0].saved()) == {
+        *(
+            "Method",
+            "Role",
+            "Amount",
+            "Takes",
+            "Length",
+            "Lock",
+            "Selection Only",
+            "Seed",
+            "Hold",
+            "Port",
+        )
+    }
+    (script,) = live.devices[0].all(Script)
+    assert script.engine.evaljs("Object.keys(panelSettings())") == list(PANEL_PARAMETERS)
 
 
 def test_the_panel_fits_and_nothing_overlaps(amxd):
@@ -40,24 +67,98 @@ def test_the_panel_fits_and_nothing_overlaps(amxd):
         assert x + w <= u or u + p <= x or y + h <= v or v + q <= y
 
 
+def test_py2max_finds_nothing_wrong():
+    findings = lint(py2max.Patcher.from_file(str(sources_folder() / PATCHER)))
+    assert [str(finding) for finding in findings] == []
+
+
+def test_boxes_and_what_they_are_told_are_in_maxs_reference(live, amxd):
+    bundle = files("py2max") / "maxref" / "data" / "bundle.json.gz"
+    reference = json.loads(gzip.decompress(bundle.read_bytes()))["objects"]
+    for box in live.load(amxd).boxes.values():
+        name = (
+            box.spec["text"].split()[0]
+            if box.spec["maxclass"] == "newobj"
+            else box.spec["maxclass"]
+        )
+        if name not in ("route", "js"):
+            assert len(reference[name]["outlets"]) == box.outlets, name
+        assert {a[1:] for a in box.arguments if str(a).startswith("@")} <= set(
+            reference[name]["attributes"]
+        )
+    told = {
+        "udpsend": "port",
+        "udpreceive": "port",
+        "live.comment": "set",
+        "live.numbox": "set",
+        "live.text": "set",
+    }
+    assert all(message in reference[name]["methods"] for name, message in told.items())
+    assert {"text", "texton", "mode"} <= set(reference["live.text"]["attributes"])
+
+
+def test_the_simulation_has_only_what_live_has():
+    def members(module, *path):
+        stub = distribution("ableton-live-stubs").locate_file(f"Live-stubs/{module}.pyi")
+        scope = ast.parse(stub.read_text(encoding="utf-8"))
+        for name in (module, *path):
+            (scope,) = (n for n in scope.body if isinstance(n, ast.ClassDef) and n.name == name)
+        return {node.name for node in scope.body if isinstance(node, ast.FunctionDef)}
+
+    kinds = [*model.Thing.__subclasses__(), model.RackDevice]
+    assert len(kinds) == 11
+    for kind in kinds:
+        real = members("Song", "View") if kind is model.View else members(kind.__name__)
+        real |= members("Device") if kind is model.RackDevice else set()
+        real |= members("Track") & {"devices"} if kind is model.Chain else set()
+        assert {*kind.GET, *kind.SET, *kind.CHILDREN, *kind.CALL} <= real, kind
+
+
 def use_everything(live, amxd, daemon, link_seconds=0.3):
+    """Touch every control, and check every display."""
+    save_tuned(daemon.home, {"reach": 2})
     device, track = live.load(amxd, Port=daemon.port), live.add_track()
     device.wait_for_link(link_seconds)
     device.play(0x90)
     assert device.midi_out == [0x90]
+    assert device.shows("Reset Tuning") == "Reset 1 Tuned"
+    device.press("Reset Tuning")
+    live.run_until(lambda: device.shows("Reset Tuning") is None, link_seconds)
     second = live.add_clip(track, BASS, scene=1)
     device.press("Second Clip")
-    assert device.shows("Partner") == "bass"
+    assert (device.shows("Clip"), device.shows("Partner")) == ("Clip: bass", "bass")
     source = live.add_clip(track, MELODY)
-    device.set(Method="Chimaera", Amount=80, Takes=1, Seed=8, Hold=1)
-    assert device.vary(20).startswith("1 take of melody (melody) in Session scene 4, seed 8.")
+    device.set(**{"Selection Only": 1})
+    assert "no notes are selected" in device.vary()
+    device.set(**{"Selection Only": 0})
+    device.set(
+        Method="Chimaera",
+        Amount=80,
+        Takes=1,
+        Seed=8,
+        Hold=1,
+        Role="Bass",
+        Lock="Rhythm",
+        Length="2 Bars",
+    )
+    assert device.vary(20) == "1 take of melody (bass in A minor) in Session scene 4, seed 8."
     options = {"method": "chimaera", "partners": [BASS], "amount": 0.8, "takes": 1, "seed": 8}
+    options |= {"role": "bass", "lock": "rhythm", "bars": 2}
     assert takes_on(track, source, second) == expected(MELODY, **options)
+    for button, words in [
+        ("Next", "take 1"),
+        ("Keep", "Kept"),
+        ("Previous", "source"),
+        ("Discard", "Removed"),
+    ]:
+        assert words in device.use(button)
     device.set(Hold=0)
     status = device.vary(20)
     device.set(Hold=1)
     assert f"seed {device.controls['Seed'].value}." in status
     assert live.console == []
+    device.press("Self-test")
+    assert device.status == "Testing..."
 
 
 @pytest.fixture
@@ -65,7 +166,7 @@ def sources(tmp_path):
     return shutil.copytree(sources_folder(), tmp_path / "max_patches")
 
 
-def test_every_cord_is_needed(open_live, daemon, sources):
+def test_every_cord_is_needed(open_live, daemon, sources, home):
     use_everything(open_live(), build_device(sources), daemon, link_seconds=10)
     text = (sources / PATCHER).read_text(encoding="utf-8")
     for index in range(len(json.loads(text)["patcher"]["lines"])):
@@ -85,13 +186,13 @@ def test_every_cord_is_needed(open_live, daemon, sources):
         ("phasewalk.api.js", "get_all_notes_extended", "get_all_notes"),
         ("phasewalk.read.js", "is_recording", "recording"),
         ("phasewalk.read.js", "view detail_clip", "view selected_clip"),
-        ("phasewalk.write.js", "{notes: notes}", "notes"),
+        ("phasewalk.write.js", "{notes: some}", "some"),
         ("phasewalk.notes.js", "mute: row.mute,", "mute: row.mute, note_id: 1,"),
         ("phasewalk.codec.js", "numbers.every(isWhole)", "numbers.every(Number.isInteger)"),
         (PATCHER, "prepend osc", "prepend net"),
     ],
 )
-def test_a_planted_fault_is_caught(open_live, daemon, sources, file, right, wrong):
+def test_a_planted_fault_is_caught(open_live, daemon, home, sources, file, right, wrong):
     text = (sources / file).read_text(encoding="utf-8")
     assert right in text
     (sources / file).write_text(text.replace(right, wrong), encoding="utf-8")

@@ -39,7 +39,8 @@ def test_vary_fills_four_slots_with_the_engines_notes(live, device, clip):
     source = live.add_clip(track, clip)
     device.set(Seed=7, Hold=1)
     status = device.vary()
-    assert status.strip() == f"4 takes of {clip.name} ({clip.name}) in Session scenes 3-6, seed 7."
+    found = clip.name + f" in {api.vary(clip).key}" * (clip.name != "drums")
+    assert status == f"4 takes of {clip.name} ({found}) in Session scenes 3-6, seed 7."
     assert takes_on(track, source) == expected(clip, seed=7)
     assert notes_of(source) == ordered(clip.notes)
 
@@ -77,8 +78,13 @@ def test_every_control_reaches_the_engine(live, device):
     track = live.add_track()
     source = live.add_clip(track, MELODY)
     device.set(Method="Rotate", Amount=73.26, Takes=2, Seed=2**24 - 1, Hold=1)
+    device.set(Role="Bass", Lock="Rhythm", Length="8 Bars")
     device.vary()
     options = {"method": "rotate", "amount": 0.733, "takes": 2, "seed": 2**24 - 1}
+    options |= {"role": "bass", "lock": "rhythm", "bars": 8}
+    assert [(clip.length, clip.envelope_beats) for clip in clips_on(track).values()][1:] == [
+        (32, 32)
+    ] * 2
     assert takes_on(track, source) == expected(MELODY, **options)
 
 
@@ -88,6 +94,7 @@ def test_a_5000_note_clip_crosses_whole(live, device):
     device.set(Seed=3, Hold=1, Takes=2)
     device.vary()
     assert takes_on(track, source) == expected(clip, seed=3, takes=2)
+    assert live.api.largest_write == 200
 
 
 def test_chimaera_crosses_with_the_remembered_clip(live, device):
@@ -145,12 +152,13 @@ def test_unchanged_notes_keep_every_field_and_their_expression(live, device):
 
 
 @pytest.mark.parametrize("looping", [0, 1])
-def test_an_arrangement_clip_from_bar_nine_comes_back_with_its_region(live, device, looping):
+def test_an_arrangement_clip_goes_to_session_where_live_has_no_lanes(live, device, looping):
+    live.api.version = (12, 1)
     notes = tuple(replace(note, start=note.start + 32) for note in BASS.notes)
     clip, track = replace(BASS, notes=notes, start=32), live.add_track()
     live.add_clip(track, clip, scene=None).looping = looping
     device.set(Seed=4, Hold=1)
-    assert "in Session scenes 1-4" in device.vary()
+    assert "in Session scenes 1-4, seed 4. Envelopes, note expression" in device.vary()
     assert takes_on(track) == expected(clip, seed=4)
     regions = {
         (c.looping, c.loop_start, c.loop_end, c.start_marker) for c in clips_on(track).values()

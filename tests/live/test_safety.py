@@ -109,7 +109,7 @@ def test_says_so_without_a_daemon_and_connects_when_one_starts(live, amxd, free_
         device.wait_for_link()
         assert device.vary().startswith("4 takes")
     live.skip(8)
-    assert device.shows("Link") == "Not connected"
+    assert device.shows("Link") == "No Daemon"
 
 
 def test_moves_on_from_a_reply_port_that_is_taken(live, amxd, daemon):
@@ -140,4 +140,4 @@ def test_stray_datagrams_do_nothing(live, device):
             stranger.sendto(build_msg(address, numbers).dgram, ("127.0.0.1", receiver.port))
     live.tick(0.2)
     assert device.status.startswith("Select")
-    assert live.api.calls == 0
+    assert live.api.edits == 0

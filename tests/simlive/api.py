@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from tests.simlive.model import LiveError, Thing, View, require
+from tests.simlive.model import Application, LiveError, Thing, View, require
 
 
 @dataclass
@@ -20,7 +20,12 @@ class Api:
     def __init__(self, song, version, quirks, console):
         self.song, self.version, self.quirks, self.console = song, version, quirks, console
         self.calls = self.edits = 0
-        self._known = {song.id: song}
+        self.app = Application(version)
+        self._known = {song.id: song, self.app.id: self.app}
+        #: The device whose script is running.
+        self.caller = None
+        #: The most notes that one call has written.
+        self.largest_write = 0
 
     def handle(self, verb, target, *arguments):
         self.calls += 1
@@ -48,7 +53,7 @@ class Api:
         """The canonical path, or None for what has been deleted."""
         parent = thing.canonical_parent
         if parent is None:
-            return "live_set"
+            return "live_app" if thing is self.app else "live_set"
         above = self._path(parent)
         for name in parent.CHILDREN if above else ():
             child = getattr(parent, name)
@@ -62,8 +67,9 @@ class Api:
         words = path.split()
         if words[0] == "id":
             return self._alive(words[1])
-        require(words[0] == "live_set", f"invalid path {path}")
-        thing = self.song
+        roots = {"live_set": self.song, "live_app": self.app, "this_device": self.caller}
+        require(words[0] in roots, f"invalid path {path}")
+        thing = roots[words[0]]
         for word in words[1:]:
             if isinstance(thing, list):
                 thing = thing[int(word)] if int(word) < len(thing) else None
@@ -121,6 +127,8 @@ class Api:
         require(len(flat) <= 256, "too many atoms")
         flat = [self._alive(a) if isinstance(a, str) and a.startswith("id ") else a for a in flat]
         self.edits += not name.startswith("get_")
+        if name == "add_new_notes" and isinstance(flat[0], dict):
+            self.largest_write = max(self.largest_write, len(flat[0].get("notes", ())))
         try:
             result = getattr(thing, name)(*flat)
         except TypeError as error:

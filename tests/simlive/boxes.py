@@ -144,6 +144,16 @@ class Menu(Control):
 
 
 class Text(Control):
+    @property
+    def shown(self):
+        return None if self.spec.get("hidden") else self.spec["texton" if self.value else "text"]
+
+    def receive(self, inlet, message):
+        if message[0] in ("text", "hidden"):
+            self.spec[message[0]] = message[1]
+        else:
+            super().receive(inlet, message)
+
     def output(self):
         self.emit(1, [self.spec["texton" if self.value else "text"]])
         self.emit(0, ["bang"] if self.spec.get("mode", 1) == 0 else [self.value])
@@ -274,6 +284,7 @@ class Script(Box):
     def _api(self, *request):
         assert self.device.ready, "LiveAPI was used before live.thisdevice banged"
         assert not self.live.in_high_priority, "LiveAPI was used in the scheduler thread"
+        self.live.api.caller = self.device.object
         return self.live.api.handle(*request)
 
     def receive(self, inlet, message):
@@ -340,5 +351,6 @@ WIDGETS = {
     "live.dial": Control,
     "live.numbox": Control,
     "live.menu": Menu,
+    "live.tab": Menu,
     "live.text": Text,
 }

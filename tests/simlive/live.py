@@ -6,7 +6,7 @@ from collections import deque
 from contextlib import contextmanager
 
 from phasewalk.music.clip import Note
-from tests.simlive import boxes
+from tests.simlive import boxes, model
 from tests.simlive.api import Api, Quirks
 from tests.simlive.container import thaw
 from tests.simlive.model import Clip, Song, Track
@@ -14,6 +14,9 @@ from tests.simlive.model import Clip, Song, Track
 
 class Device:
     def __init__(self, live, amxd, saved):
+        self.track = live.add_track("Phasewalk")
+        self.object = model.Device(model.RackDevice(self.track).chains[0])
+        self.object.canonical_parent.devices.append(self.object)
         self.live, self.ready, self.midi_out = live, False, []
         self.patcher, self.files = thaw(amxd)
         assert self.patcher["project"]["amxdtype"] == int.from_bytes(b"mmmm")
@@ -54,14 +57,15 @@ class Device:
         self.live.tick()
 
     def press(self, name):
+        assert self.controls[name].shown, f"{name} is hidden"
         # A mapped button fires in the scheduler thread.
         with self.live.high_priority():
             self.controls[name].output()
         self.live.tick()
 
     def shows(self, name):
-        (comment,) = (box for box in self.all(boxes.Comment) if box.spec.get("varname") == name)
-        return comment.shown
+        (box,) = (box for box in self.boxes.values() if box.spec.get("varname") == name)
+        return box.shown
 
     @property
     def status(self):
@@ -79,13 +83,17 @@ class Device:
         self.live.run_until(lambda: self.shows("Link") == "Connected", seconds)
 
     def wait(self, seconds=60):
-        self.live.run_until(lambda: not self.status.startswith("Varying"), seconds)
+        self.live.run_until(lambda: "..." not in self.status, seconds)
         return self.status
 
     def vary(self, seconds=60):
         """Press Vary, and return the status line once the work is over."""
         self.press("Vary")
         return self.wait(seconds)
+
+    def use(self, button):
+        self.press(button)
+        return self.wait()
 
 
 class Live:
@@ -121,6 +129,7 @@ class Live:
         holder = track if scene is None else track.clip_slots[scene]
         made = Clip(holder, clip.end, clip.name)
         made.start_marker = made._loop_start = clip.start
+        made._span = clip.length
         made.signature_numerator = clip.metres[0].numerator
         made.signature_denominator = clip.metres[0].denominator
         made.add_new_notes({"notes": [live_note(note) for note in clip.notes]})

@@ -49,14 +49,24 @@ class Clip(Thing):
         "name color looping loop_start loop_end start_marker end_marker "
         "signature_numerator signature_denominator"
     )
-    GET = SET | members("is_midi_clip is_recording is_arrangement_clip length has_envelopes")
-    CALL = members("add_new_notes remove_notes_by_id", get_all_notes_extended=(11, 1))
+    GET = SET | members(
+        "is_midi_clip is_recording is_playing is_arrangement_clip length has_envelopes muted "
+        "start_time end_time"
+    )
+    CALL = members(
+        "add_new_notes remove_notes_by_id get_selected_notes_extended select_all_notes "
+        "duplicate_loop",
+        get_all_notes_extended=(11, 1),
+    )
 
     def __init__(self, parent, length, name=""):
         super().__init__(parent)
         self.name, self.color = name, 0x808080
         self.looping = self.is_midi_clip = 1
-        self.is_recording = self.has_envelopes = 0
+        self.is_recording = self.has_envelopes = self.muted = 0
+        self.start_time, self._span, self.selected = 0.0, float(length), set()
+        #: How many beats its envelopes cover.
+        self.envelope_beats = float(length)
         self.start_marker = self._loop_start = 0.0
         self.end_marker = self._loop_end = float(length)
         self.signature_numerator = self.signature_denominator = 4
@@ -80,6 +90,31 @@ class Clip(Thing):
     @property
     def length(self):
         return self.loop_end - self.loop_start
+
+    @property
+    def end_time(self):
+        return self.start_time + (self._span if self.looping else self.length)
+
+    @property
+    def is_playing(self):
+        return int(getattr(self.canonical_parent.canonical_parent, "playing", None) is self)
+
+    def get_selected_notes_extended(self):
+        return {"notes": [note for note in self.notes if note["note_id"] in self.selected]}
+
+    def select_all_notes(self):
+        self.selected = {note["note_id"] for note in self.notes}
+
+    def duplicate_loop(self):
+        start, end, length = self.loop_start, self.loop_end, self.length
+        inside = [dict(note) for note in self.notes if start <= note["start_time"] < end]
+        for note in inside + [note for note in self.notes if note["start_time"] >= end]:
+            note["start_time"] += length
+        self.add_new_notes(
+            {"notes": [{k: v for k, v in n.items() if k != "note_id"} for n in inside]}
+        )
+        self.assign("loop_end", end + length)
+        self.envelope_beats += length
 
     def assign(self, name, value):
         if name in ("loop_start", "loop_end"):
@@ -127,7 +162,8 @@ class Clip(Thing):
 
     def remove_notes_by_id(self, *ids):
         require(set(ids) <= {note["note_id"] for note in self.notes}, "Unknown note id")
-        self.notes = [note for note in self.notes if note["note_id"] not in ids]
+        gone = set(ids[:1] if self.song.removes_one_note_only else ids)
+        self.notes = [note for note in self.notes if note["note_id"] not in gone]
 
     def copy_into(self, parent):
         twin = copy.copy(self)
@@ -141,7 +177,7 @@ class Clip(Thing):
 class ClipSlot(Thing):
     GET = members("has_clip")
     CHILDREN = members("clip")
-    CALL = members("create_clip delete_clip duplicate_clip_to")
+    CALL = members("create_clip delete_clip duplicate_clip_to fire")
     clip = None
 
     @property
@@ -154,6 +190,9 @@ class ClipSlot(Thing):
         require(length > 0, "Invalid length")
         self.clip = Clip(self, length)
         return ["id", 0]  # As before Live 11.3.25.
+
+    def fire(self):
+        self.canonical_parent.playing = self.clip
 
     def delete_clip(self):
         require(self.clip, "The slot is empty")
@@ -188,16 +227,39 @@ class RackDevice(Device):
         holder.devices.append(self)
 
 
+class TakeLane(Thing):
+    GET = SET = members("name")
+    CHILDREN = members("arrangement_clips")
+    CALL = members("create_midi_clip")
+
+    def __init__(self, track):
+        super().__init__(track)
+        self.name, self.arrangement_clips = "", []
+
+    def create_midi_clip(self, start_time, length):
+        self.canonical_parent.require_writable()
+        require(0 <= start_time <= 1_576_800 and length > 0, "Invalid time")
+        self.arrangement_clips.append(Clip(self, length))
+        self.arrangement_clips[-1].start_time = start_time
+        return self.arrangement_clips[-1]
+
+
 class Track(Thing):
     GET = members("name has_midi_input is_frozen is_foldable")
-    CHILDREN = members("clip_slots arrangement_clips devices")
+    CHILDREN = members("clip_slots arrangement_clips devices", take_lanes=(12, 2))
+    CALL = members("", create_take_lane=(12, 2))
+    playing = None
 
     def __init__(self, song, name):
         super().__init__(song)
         self.name, self.has_midi_input, self.is_frozen, self.is_foldable = name, 1, 0, 0
         self.clip_slots = [ClipSlot(self) for _ in song.scenes]
-        self.arrangement_clips, self.devices = [], [Device(self)]
+        self.arrangement_clips, self.take_lanes, self.devices = [], [], [Device(self)]
         song.tracks.append(self)
+
+    def create_take_lane(self):
+        self.take_lanes.append(TakeLane(self))
+        return self.take_lanes[-1]
 
     def require_writable(self):
         require(self.has_midi_input and not self.is_foldable, "Not a MIDI track")
@@ -206,12 +268,17 @@ class Track(Thing):
 
 class Scene(Thing):
     GET = members("name is_empty")
+    CHILDREN = members("clip_slots")
     name = ""
 
     @property
-    def is_empty(self):
+    def clip_slots(self):
         index = self.song.scenes.index(self)
-        return int(not any(track.clip_slots[index].clip for track in self.song.tracks))
+        return [track.clip_slots[index] for track in self.song.tracks]
+
+    @property
+    def is_empty(self):
+        return int(not any(slot.clip for slot in self.clip_slots))
 
 
 class View(Thing):
@@ -220,9 +287,10 @@ class View(Thing):
 
 
 class Song(Thing):
-    GET = members("root_note scale_intervals", scale_mode=(12, 0, 5))
+    GET = members("root_note scale_intervals tempo", scale_mode=(12, 0, 5))
     CHILDREN = members("tracks scenes view")
-    CALL = members("create_scene")
+    CALL = members("create_scene create_midi_track delete_track")
+    tempo, removes_one_note_only = 120.0, False
 
     def __init__(self, scenes=8):
         super().__init__(None)
@@ -230,6 +298,14 @@ class Song(Thing):
         self.view = View(self)
         self.root_note, self.scale_intervals, self.scale_mode = 0, [0, 2, 4, 5, 7, 9, 11], 0
         self.scene_limit = 10_000
+
+    def create_midi_track(self, index):
+        require(index == -1, "Only the end is simulated")
+        return Track(self, "MIDI")
+
+    def delete_track(self, index):
+        require(0 <= index < len(self.tracks), "Invalid index")
+        del self.tracks[index]
 
     def create_scene(self, index):
         require(len(self.scenes) < self.scene_limit, "This edition of Live has no more scenes")
@@ -239,3 +315,20 @@ class Song(Thing):
         for track in self.tracks:
             track.clip_slots.insert(index, ClipSlot(track))
         return self.scenes[index]
+
+
+class Application(Thing):
+    CALL = members("get_major_version get_minor_version get_bugfix_version")
+
+    def __init__(self, version):
+        super().__init__(None)
+        self.version = (*version, 0)
+
+    def get_major_version(self):
+        return self.version[0]
+
+    def get_minor_version(self):
+        return self.version[1]
+
+    def get_bugfix_version(self):
+        return self.version[2]

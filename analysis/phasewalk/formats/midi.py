@@ -70,6 +70,10 @@ def decode_midi(data: bytes, name: str) -> MidiPiece:
         raise PhasewalkError(f"has over {MAX_NOTES:,} notes. Export a shorter part of it.")
 
     metres = _metres(messages, resolution)
+    paces = {0: 500_000} | {
+        tick: m.tempo for tick, m in messages if m.type == "set_tempo" and m.tempo
+    }
+    tempos = tuple((tick / resolution, mido.tempo2bpm(pace)) for tick, pace in paces.items())
     pedal = _spans(messages, _pedal_down, end, resolution)
     bends = _spans(messages, _wheel_bent, end, resolution)
     clips, lanes = [], []
@@ -85,6 +89,7 @@ def decode_midi(data: bytes, name: str) -> MidiPiece:
                     percussion=channel == DRUM_CHANNEL,
                     pedal=tuple(pedal[channel]),
                     bends=tuple(bends[channel]),
+                    tempos=tempos,
                 )
             )
     recipes = (m.text.removeprefix(RECIPE_MARK) for _, m in messages if holds_recipe(m))

@@ -88,12 +88,17 @@ def _played_round(track: Sequence[Ranked], period: int, end: int) -> list[Ranked
     return [*played, (end, ORIGINAL, mido.MetaMessage("end_of_track"))]
 
 
-def encode_clips(clips: Sequence[Clip], bpm: float = 120, recipe: str | None = None) -> bytes:
+def encode_clips(clips: Sequence[Clip], recipe: str | None = None) -> bytes:
     """A file of what the clips play, one track each, in the metre and length of the first."""
     first = clips[0]
-    header = [
-        (0, mido.MetaMessage("set_tempo", tempo=mido.bpm2tempo(bpm))),
-        (whole(first.length * BEAT), mido.MetaMessage("end_of_track")),
+    header = [(whole(first.length * BEAT), mido.MetaMessage("end_of_track"))]
+    header += [
+        (
+            max(0, whole((start - first.start) * BEAT)),
+            mido.MetaMessage("set_tempo", tempo=mido.bpm2tempo(bpm)),
+        )
+        for start, bpm in first.tempos
+        if start < first.end
     ]
     for metre in first.metres:
         signature = mido.MetaMessage(
@@ -116,7 +121,14 @@ def _track(clip: Clip, channel: int) -> list[Ranked]:
         for note in clip.notes
         if clip.start <= note.start < clip.end and not note.mute
     ]
-    return [(0, ORIGINAL, name), *_note_messages(notes, channel, BEAT)]
+    pedal = mido.Message("control_change", channel=channel, control=SUSTAIN_PEDAL)
+    presses = [
+        (whole((min(time, clip.end) - clip.start) * BEAT), ORIGINAL, pedal.copy(value=value))
+        for span in clip.pedal
+        if clip.start <= span[0] < clip.end
+        for time, value in zip(span, (127, 0), strict=True)
+    ]
+    return [(0, ORIGINAL, name), *presses, *_note_messages(notes, channel, BEAT)]
 
 
 def _edits(

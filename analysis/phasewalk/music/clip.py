@@ -48,6 +48,10 @@ class Clip(Struct, frozen=True):
     pedal: tuple[Span, ...] = ()
     #: Where the pitch wheel is off centre, in order.
     bends: tuple[Span, ...] = ()
+    #: From which beat each tempo holds, and its beats per minute. For listening and export only.
+    tempos: tuple[tuple[float, float], ...] = ((0.0, 120.0),)
+    #: The indexes of the only notes that may change. Empty if all may.
+    selection: tuple[int, ...] = ()
 
     @property
     def end(self) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from phasewalk.music.scales import MODES
+from phasewalk.music.scales import CLASS_NAMES, MODES
 from phasewalk.music.table import Floats, Ints, Mask, Table
 
 MAJOR = MODES["major"]
@@ -12,6 +12,11 @@ MAJOR = MODES["major"]
 SIGNATURES = np.array([[(pc - root) % 12 in MAJOR for pc in range(12)] for root in range(12)])
 #: Whether two pitch classes make a semitone, a tritone or a major seventh.
 CLASHES = np.array([[(a - b) % 12 in (1, 6, 11) for b in range(12)] for a in range(12)])
+#: Krumhansl and Kessler's ratings of how well each degree fits a key.
+KEY_PROFILES = {
+    "major": (6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88),
+    "minor": (6.33, 2.68, 3.52, 5.38, 2.60, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 3.17),
+}
 #: Live's scale counts only if it holds this share of what the clip plays.
 HOST_SCALE_FIT = 0.95
 
@@ -43,6 +48,16 @@ def safe_classes(shares: Floats, host_scale: Sequence[int] = ()) -> Mask:
         return used | scale
     keys = SIGNATURES[(SIGNATURES | ~used).all(axis=1)]
     return used | keys.all(axis=0) if len(keys) else used
+
+
+def key_name(shares: Floats) -> str:
+    """The key whose profile the shares match best, or nothing for under three pitch classes."""
+    if np.count_nonzero(shares) < 3 or np.ptp(shares) == 0:
+        return ""
+    keys = [(root, mode) for mode in KEY_PROFILES for root in range(12)]
+    profiles = np.array([np.roll(KEY_PROFILES[mode], root) for root, mode in keys])
+    root, mode = keys[np.corrcoef(shares, profiles)[0, 1:].argmax()]
+    return f"{CLASS_NAMES[root]} {mode}"
 
 
 def under_pedal(notes: Table, pedal: Ints) -> Table:

@@ -1,15 +1,16 @@
 """Repeating or cutting clips to another length."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
-import numpy as np
 from msgspec.structs import replace
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.music.bars import bars_of
-from phasewalk.music.clip import Clip, Metre, Span
+from phasewalk.music.clip import Clip, Span
 from phasewalk.music.table import BEAT, ticks
 
+T = TypeVar("T")
 MOST_NOTES = 200_000
 
 
@@ -30,16 +31,40 @@ def period_of(clips: Sequence[Clip]) -> float:
     return float(lines[-2 if only_tails else -1]) / BEAT - first.start
 
 
+def played_round(clip: Clip, period: float, length: float) -> Clip:
+    """The clip at another length, with all but its notes repeating every `period` beats."""
+    offsets, end, turn = _offsets(period, length), clip.start + length, clip.start + period
+
+    def again(spans: tuple[Span, ...]) -> tuple[Span, ...]:
+        repeats = ((a + by, min(b, turn) + by) for by in offsets for a, b in spans if a < turn)
+        return tuple((a, min(b, end)) for a, b in repeats if a < end)
+
+    def changes(items: Sequence[T], start_of: Callable[[T], float]) -> list[tuple[T, float]]:
+        within = [item for n, item in enumerate(items) if n == 0 or start_of(item) < turn]
+        repeats = [(item, start_of(item) + by) for by in offsets for item in within]
+        return repeats[:1] + [
+            repeat for repeat in repeats[1:] if len(within) > 1 and repeat[1] < end
+        ]
+
+    return replace(
+        clip,
+        length=length,
+        metres=tuple(
+            replace(m, start=start) for m, start in changes(clip.metres, lambda m: m.start)
+        ),
+        tempos=tuple((start, t[1]) for t, start in changes(clip.tempos, lambda t: t[0])),
+        pedal=again(clip.pedal),
+        bends=again(clip.bends),
+    )
+
+
 def resized(clip: Clip, bars: int, period: float) -> tuple[Clip, list[int]]:
     """The clip played round for this many bars, and each note's index in the original."""
-    metres = _metres(clip, bars, period)
-    reach = replace(
-        clip, length=bars * max(4 * m.numerator / m.denominator for m in metres), metres=metres
-    )
-    lines = bars_of(reach).lines
+    longest = bars * max(4 * m.numerator / m.denominator for m in clip.metres)
+    lines = bars_of(played_round(Clip((), 0, clip.start, clip.metres), period, longest)).lines
     # A clip that starts in the middle of a bar ends there too.
-    end = float(lines[min(bars, len(lines) - 1)] - lines[0]) / BEAT + clip.start
-    offsets = (period * np.arange(-(-ticks(end - clip.start) // max(ticks(period), 1)))).tolist()
+    length = float(lines[min(bars, len(lines) - 1)] - lines[0]) / BEAT
+    end, offsets = clip.start + length, _offsets(period, length)
     if len(offsets) * len(clip.notes) > MOST_NOTES:
         raise PhasewalkError(f"That many bars would hold over {MOST_NOTES:,} notes. Ask for fewer.")
     notes, origins = [], []
@@ -56,18 +81,18 @@ def resized(clip: Clip, bars: int, period: float) -> tuple[Clip, list[int]]:
                 duration = note.duration if whole else stop - note.start - offset
                 notes.append(replace(note, start=note.start + offset, duration=duration))
                 origins.append(index)
+    chosen = set(clip.selection)
+    # If the selection is cut off, -1 keeps it from meaning every note.
+    selection = tuple(n for n, origin in enumerate(origins) if origin in chosen) or (-1,) * bool(
+        chosen
+    )
+    return replace(
+        played_round(clip, period, length), notes=tuple(notes), selection=selection
+    ), origins
 
-    def again(spans: tuple[Span, ...]) -> tuple[Span, ...]:
-        return tuple((a + by, min(b, clip.start + period) + by) for by in offsets for a, b in spans)
 
-    kept = tuple(metre for n, metre in enumerate(metres) if n == 0 or metre.start < end)
-    grown = replace(clip, notes=tuple(notes), length=end - clip.start, metres=kept)
-    return replace(grown, pedal=again(clip.pedal), bends=again(clip.bends)), origins
-
-
-def _metres(clip: Clip, bars: int, period: float) -> tuple[Metre, ...]:
-    within = [m for n, m in enumerate(clip.metres) if n == 0 or m.start < clip.start + period]
-    if len(within) == 1:
-        return tuple(within)
-    rounds = bars // len(within) + 1
-    return tuple(replace(m, start=m.start + n * period) for n in range(rounds) for m in within)
+def _offsets(period: float, length: float) -> list[float]:
+    count = -(-ticks(length) // max(ticks(period), 1))
+    if count > MOST_NOTES:
+        raise PhasewalkError("The loop is too short to repeat for that many bars. Ask for fewer.")
+    return [period * lap for lap in range(max(count, 1))]

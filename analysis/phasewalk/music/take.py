@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from phasewalk.music.clip import Clip, Note
+from phasewalk.music.repeats import played_round
 from phasewalk.music.table import BEAT, NO_ORIGIN, Table, rounded, ticks
 
 
@@ -42,11 +43,16 @@ class Take(Struct, frozen=True):
 
 
 def realise(
-    table: Table, changed: Sequence[bool], source: Clip, partners: Sequence[Clip], end: int
+    table: Table,
+    changed: Sequence[bool],
+    source: Clip,
+    partners: Sequence[Clip],
+    end: int,
+    period: float,
 ) -> Part:
     """Turn rounded rows into notes, copying from its parent each field that a row left alone.
 
-    The clip ends at the tick `end`.
+    The clip ends at the tick `end`, and repeats its source every `period` beats if that is not 0.
     """
     parents, notes, origins = (source, *partners), [], []
     for (start, pitch, stop, velocity, parent, index), new in zip(
@@ -59,7 +65,8 @@ def realise(
         origins.append(Origin(parent, None if index == NO_ORIGIN else index, new))
     _part_touching_notes(notes, source)
     length = source.length if end == ticks(source.end) else end / BEAT - source.start
-    return Part(replace(source, notes=tuple(notes), length=length), tuple(origins))
+    clip = played_round(source, period, length) if period else replace(source, length=length)
+    return Part(replace(clip, notes=tuple(notes), selection=()), tuple(origins))
 
 
 def _edited(model: Note, start: int, pitch: int, end: int, velocity: int) -> Note:

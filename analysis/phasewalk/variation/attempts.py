@@ -68,7 +68,8 @@ def _attempt(
     """Vary the passages in turn, each against the piece as it stands by then."""
     heard = [reading.heard for reading in study.readings]
     work: Counter[str] = Counter()
-    for place in places:
+    for done, place in enumerate(places):
+        study.progress(min((number + done / len(places)) / study.settings[TAKES], 1))
         reading, notes = study.readings[place.clip], place.stretch.notes
         rest = heard[place.clip]
         rest = rest[reading.changed(rest) | ~np.isin(rest["origin"], notes["origin"])]

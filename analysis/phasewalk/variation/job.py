@@ -1,12 +1,16 @@
 """What goes into the pipeline, and what comes out."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from msgspec import Struct
 
 from phasewalk.music.clip import Clip
 from phasewalk.music.roles import Role
 from phasewalk.music.take import Take
+
+#: Told the share of a job that is done, from 0 to 1.
+Progress = Callable[[float], None]
 
 
 class Job(Struct, frozen=True):
@@ -17,7 +21,7 @@ class Job(Struct, frozen=True):
     #: Pieces to cross them with. Each clip is crossed with the likest clip of each.
     partners: tuple[tuple[Clip, ...], ...]
     #: Parameter values by name, as numbers or text. Those left out take their defaults.
-    values: Mapping[str, object]
+    values: Mapping[str, Any]
 
     @property
     def partner_clips(self) -> tuple[Clip, ...]:
@@ -31,3 +35,5 @@ class Result(Struct, frozen=True):
     roles: tuple[Role, ...]
     #: Sentences for the user: why there are fewer takes, or what was done instead.
     remarks: tuple[str, ...]
+    #: Such as "A minor". Empty for drums, and for too few pitches to tell.
+    key: str = ""

@@ -140,6 +140,13 @@ def checked(parameters: Iterable[Parameter[Any]], given: Mapping[str, object]) -
     return Settings(values)
 
 
+def shown(value: Value) -> str:
+    """As a user would type it."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
 def assignments(lines: Iterable[str]) -> dict[str, str]:
     """Read KEY=VALUE lines."""
     pairs = {}
@@ -205,3 +212,5 @@ HARMONY_PULL = Number(
 )
 
 COMMON = (AMOUNT, TAKES, SEED, ROLE, SCALE, LOCK, BARS, MEASURES, RAW, DRAFTS, REACH, HARMONY_PULL)
+#: These mean nothing to a published method.
+GUARDED_ONLY = (LOCK, MEASURES, DRAFTS, REACH, HARMONY_PULL)

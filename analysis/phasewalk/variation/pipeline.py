@@ -3,11 +3,12 @@
 import numpy as np
 
 from phasewalk.errors import PhasewalkError, counted
+from phasewalk.music.harmony import class_shares, key_name
 from phasewalk.music.series import Series
-from phasewalk.music.table import Table, fingerprint
+from phasewalk.music.table import Table, fingerprint, joined
 from phasewalk.music.take import Part, Take, realise
 from phasewalk.variation.attempts import attempts
-from phasewalk.variation.job import Job, Result
+from phasewalk.variation.job import Job, Progress, Result
 from phasewalk.variation.measures import Gauge, batch_of
 from phasewalk.variation.methods import METHODS
 from phasewalk.variation.methods.chimaera import lineage
@@ -20,9 +21,9 @@ from phasewalk.variation.settings import METHOD, resolve
 from phasewalk.variation.study import Attempt, Study, study_of
 
 
-def run(job: Job) -> Result:
+def run(job: Job, progress: Progress = lambda _: None) -> Result:
     settings = resolve(job.values)
-    study = study_of(job, settings)
+    study = study_of(job, settings, progress)
     _check(study)
     untouched = Attempt([reading.table for reading in study.readings], settings[METHOD])
     make = _published if settings[RAW] else _varied
@@ -36,7 +37,7 @@ def run(job: Job) -> Result:
         takes.append(Take(parts, attempt.method, settings[SEED], change, text, study.period))
     if settings[AMOUNT] and not settings[RAW] and not all(take.change for take in takes):
         remarks.append("A take at 0% differs only in its lengths or velocities.")
-    return Result(tuple(takes), tuple(r.role for r in study.readings), tuple(remarks))
+    return Result(tuple(takes), tuple(r.role for r in study.readings), tuple(remarks), _key(study))
 
 
 def raw_series(job: Job) -> list[list[Series]]:
@@ -102,12 +103,24 @@ def _varied(study: Study) -> tuple[list[Attempt], list[str]]:
     return made, remarks
 
 
+def _key(study: Study) -> str:
+    pitched = [reading.heard for reading in study.readings if reading.role != "drums"]
+    return key_name(class_shares(joined(pitched))) if pitched else ""
+
+
 def _part(job: Job, study: Study, attempt: Attempt, index: int) -> Part:
     reading, table = study.readings[index], attempt.tables[index].copy()
     changed = reading.changed(table).tolist()
     own = (table["parent"] == 0) & (table["origin"] >= 0)
     table["origin"][own] = study.origins[index][table["origin"][own]]
-    return realise(table, changed, job.clips[index], job.partner_clips, attempt.end or reading.end)
+    return realise(
+        table,
+        changed,
+        job.clips[index],
+        job.partner_clips,
+        attempt.end or reading.end,
+        study.period,
+    )
 
 
 def _change(study: Study, attempt: Attempt) -> float:

@@ -100,6 +100,9 @@ def read(
         # A note on the scope's edge by the clock or by the grid is left alone.
         times = np.stack([heard["start"], grid.snap(heard["start"])])
         fixed |= ((times < scope[0]) | (times >= scope[1])).any(axis=0)
+    if clip.selection:
+        fixed |= ~np.isin(heard["origin"], clip.selection)
+        scope = _reach(heard[~fixed], grid, scope or (ticks(clip.start), ticks(clip.end)))
     return Reading(
         clip,
         verdict.role,
@@ -140,6 +143,18 @@ def palette_of(
     outside = np.maximum(own.min() - pitches, pitches - own.max())
     # A sparse scale may have no note that near.
     return Palette(scale & (outside <= max(settings[REACH], outside[scale].min())), shares, imposed)
+
+
+def _reach(notes: Table, grid: Grid, limits: tuple[int, int]) -> tuple[int, int]:
+    """From the first of these notes to the end of the beat in which the last one stops."""
+    if len(notes) == 0:
+        return limits
+    first, last = int(notes["start"][0]), int(notes["end"].max()) - 1
+    beats = np.append(grid.bars.beats(), max(last + 1, limits[1]))
+    start = min(first, int(grid.snap(notes["start"])[0]))
+    return max(start, limits[0]), min(
+        int(beats[np.searchsorted(beats, last, side="right")]), limits[1]
+    )
 
 
 def _overlapping(notes: Table, spans: Ints) -> Mask:

@@ -95,8 +95,9 @@ def _hashes(job: Job) -> tuple[tuple[str, ...], tuple[str, ...]]:
 
 def clip_hash(clip: Clip) -> str:
     """Of the rounded view, so a clip has one hash whether it came from a file or from Live."""
+    chosen = set(clip.selection)
     view = (
-        sorted((*rounded(note), note.mute) for note in clip.notes),
+        sorted((*rounded(note), note.mute, n in chosen) for n, note in enumerate(clip.notes)),
         (ticks(clip.start), ticks(clip.end)),
         [(metre.numerator, metre.denominator, ticks(metre.start)) for metre in clip.metres],
         (clip.percussion, sorted(clip.host_scale)),

@@ -5,7 +5,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from phasewalk.variation.methods import METHODS
-from phasewalk.variation.parameters import COMMON, SEED, Choice, Parameter, Settings, checked
+from phasewalk.variation.parameters import (
+    COMMON,
+    GUARDED_ONLY,
+    SEED,
+    Choice,
+    Parameter,
+    Settings,
+    checked,
+)
 from phasewalk.variation.plans import AUTO
 from phasewalk.variation.published import parameters as published
 
@@ -24,6 +32,17 @@ PUBLISHED: tuple[Parameter[Any], ...] = tuple(
 PARAMETERS = MUSICAL + PUBLISHED
 #: A drawn seed is short enough to read off a clip's name and type again.
 DRAWN_SEEDS = 100_000
+
+
+def parameters_of(name: str, *, raw: bool) -> list[Parameter[Any]]:
+    """Those that have a say under this method."""
+    methods = [METHODS[name]] if name in METHODS else list(METHODS.values())
+    if not raw:
+        return [METHOD, *COMMON, *(p for method in methods for p in method.parameters)]
+    own = dict.fromkeys(
+        p for method in methods if name in METHODS for p in method.published_parameters
+    )
+    return [METHOD, *(p for p in COMMON if p not in GUARDED_ONLY), *published.COMMON, *own]
 
 
 def resolve(given: Mapping[str, object]) -> Settings:

@@ -11,7 +11,7 @@ from phasewalk.music.bars import bars_of
 from phasewalk.music.clip import Clip
 from phasewalk.music.repeats import period_of, resized
 from phasewalk.music.table import Ints, Table, ticks
-from phasewalk.variation.job import Job
+from phasewalk.variation.job import Job, Progress
 from phasewalk.variation.parameters import BARS, MEASURES, ROLE, Settings
 from phasewalk.variation.reading import Reading, read
 
@@ -28,6 +28,7 @@ class Study:
     varied: tuple[int, ...]
     #: For each piece to cross with, its clips that play something.
     partners: tuple[tuple[Reading, ...], ...]
+    progress: Progress
 
     @property
     def clips(self) -> list[Clip]:
@@ -44,7 +45,7 @@ class Attempt:
     end: int | None = None
 
 
-def study_of(job: Job, settings: Settings) -> Study:
+def study_of(job: Job, settings: Settings, progress: Progress = lambda _: None) -> Study:
     if not any(job.clips[index].notes for index in job.varied):
         raise PhasewalkError("The clip has no notes. Pick one that has.")
     period = period_of(job.clips) if settings[BARS] else 0.0
@@ -61,7 +62,7 @@ def study_of(job: Job, settings: Settings) -> Study:
     parents = count(1)
     pieces = [[read(clip, parent=next(parents)) for clip in piece] for piece in job.partners]
     partners = tuple(tuple(clip for clip in piece if len(clip.heard)) for piece in pieces)
-    return Study(settings, tuple(readings), tuple(origins), period, job.varied, partners)
+    return Study(settings, tuple(readings), tuple(origins), period, job.varied, partners, progress)
 
 
 def likest(reading: Reading, others: tuple[Reading, ...]) -> Reading:

@@ -1,222 +1,217 @@
-"""The daemon: gathers requests from their parts, queues them for workers, and serves replies."""
+"""The daemon: what it does with each message."""
 
-import queue
-import secrets
 import threading
 import time
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from itertools import islice
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from functools import partial
+from itertools import count
+from pathlib import Path
 from typing import NamedTuple, Self
 
-from phasewalk.daemon.ledger import Entry, Ledger
+from msgspec.structs import replace
+
+from phasewalk.daemon.dispatcher import Dispatcher, Ticket
+from phasewalk.daemon.exchanges import Exchanges, Sender
 from phasewalk.daemon.work import Order, Outcome
-from phasewalk.daemon.workers import Worker
+from phasewalk.daemon.workers import CANCELLED
 from phasewalk.errors import PhasewalkError
-from phasewalk.osc.codec import BadPacket, Packet, decode, encode, text_rows
-from phasewalk.osc.payloads import job_from
+from phasewalk.history.database import History
+from phasewalk.osc.codec import BadPacket, Packet, Row, decode, encode, numbered
+from phasewalk.osc.payloads import job_from, offer_of
 from phasewalk.osc.port import Port
-from phasewalk.osc.protocol import BIG, MESSAGES, REQUEST, VERSION, WINDOW
-from phasewalk.variation.settings import METHOD
+from phasewalk.osc.protocol import BIG, FIRST_OFFER, MESSAGES, REQUEST, VERSION, WINDOW
+from phasewalk.store.home import data_folder
+from phasewalk.store.presets import load_tuned, save_tuned
 
 WORKERS = 2
-#: Requests that may be half received, or waiting for a worker, at once.
-MOST_OPEN = 64
-#: Twice what the largest clip and partner need.
-MOST_PARTS = 4096
-#: Finished requests are remembered, so that a late copy of one does not run it again.
-MOST_REMEMBERED = 1024
-FORGET_SECONDS = 30.0
-DEVICE_SECONDS = 10.0
+#: A device that has not said hello for this long has gone.
+DEVICE_SECONDS = 7.0
+MOST_DEVICES = 256
 
 
-class Sender(NamedTuple):
-    token: int
+class Device(NamedTuple):
     port: int
-    job: int
-
-
-@dataclass
-class Exchange:
-    """One request, from its first part to its reply."""
-
-    parts: dict[int, Packet] = field(default_factory=dict)
-    total: int = WINDOW
-    accepted: bool = False
-    outcome: Outcome | None = None
-    heard: float = field(default_factory=time.monotonic)
+    name: list[Row]
+    seen: float
 
 
 class Daemon:
-    """Serves from when it is entered until it is left. Port 0 picks a free port."""
+    """Serves until it is closed. Port 0 picks a free port."""
 
-    def __init__(self, port: int, workers: int = WORKERS) -> None:
-        try:
-            self._port = Port(port)
-        except OSError:
-            raise PhasewalkError(
-                f"Port {port} is in use, perhaps by another Phasewalk daemon. "
-                "Stop that program, or choose another port with --port and on the device."
-            ) from None
-        self.port = self._port.number
-        self.workers = [Worker() for _ in range(workers)]
-        self._boot = secrets.randbelow(BIG)
-        self._lock, self._closing = threading.Lock(), threading.Event()
-        self._exchanges: dict[Sender, Exchange] = {}
-        self._devices: dict[int, float] = {}
-        self._ledger = Ledger()
-        self._queue: queue.Queue[tuple[Sender, Entry, Order, float] | None] = queue.Queue()
-        self._threads = [threading.Thread(target=self._listen, daemon=True)] + [
-            threading.Thread(target=self._feed, args=(w,), daemon=True) for w in self.workers
-        ]
+    def __init__(self, port: int, home: Path | None = None, workers: int = WORKERS) -> None:
+        self.home = home or data_folder()
+        with ExitStack() as parts:
+            try:
+                self._port = Port(port)
+            except OSError:
+                raise PhasewalkError(
+                    f"Port {port} is in use, perhaps by another Phasewalk daemon. "
+                    "Stop that program, or choose another port with --port and on the device."
+                ) from None
+            parts.callback(self._port.close)
+            self.port = self._port.number
+            self._history = parts.enter_context(History(self.home))
+            self._history.abandon(self.port)
+            parts.callback(self._abandon)
+            self.dispatcher = Dispatcher(self._history, workers)
+            parts.callback(self.dispatcher.close)
+            self._parts = parts.pop_all()
+        #: Set when a client asks it to stop, or it is closed.
+        self.stopping = threading.Event()
+        self._lock, self._exchanges = threading.RLock(), Exchanges()
+        self._devices: dict[int, Device] = {}
+        #: Takes on their way to devices, by the monitor's request that sent them.
+        self._offers: dict[Sender, Sender] = {}
+        self._offer_numbers = count(int(time.time()))
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
 
     def __enter__(self) -> Self:
-        for thread in self._threads:
-            thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._closing.set()
-        for worker in self.workers:
-            worker.stop()
-            self._queue.put(None)
-        for thread in self._threads:
-            thread.join()
-        self._port.close()
+        self.stopping.set()
+        self._listener.join()
+
+    def _abandon(self) -> None:
+        with suppress(PhasewalkError):
+            self._history.abandon(self.port)
 
     def _listen(self) -> None:
         swept = time.monotonic()
-        while not self._closing.is_set():
-            datagram = self._port.receive(0.25)
-            with self._lock:
-                if datagram:
-                    self._receive(datagram)
-                if time.monotonic() - swept > 1:
-                    self._forget(swept := time.monotonic())
+        with self._parts:
+            while not self.stopping.is_set():
+                datagram = self._port.receive(0.25)
+                with self._lock:
+                    if datagram:
+                        self._receive(datagram)
+                    if time.monotonic() - swept > 1:
+                        self._sweep(swept := time.monotonic())
+
+    def _sweep(self, now: float) -> None:
+        self._exchanges.forget_the_silent()
+        self._devices = {t: d for t, d in self._devices.items() if now - d.seen < DEVICE_SECONDS}
+        self._offers = {a: b for a, b in self._offers.items() if self._exchanges.is_closed(b)}
 
     def _receive(self, datagram: bytes) -> None:
         try:
             packet = decode(datagram)
         except BadPacket as error:
-            if all(name in error.values for name in Sender._fields):
-                self._refuse(Sender(*(error.values[name] for name in Sender._fields)), str(error))
+            self._refuse(error.values, error)
             return
-        if packet.name in ("hello", "watch"):
-            self._welcome(packet)
-        elif "port" in packet.values:
-            sender = Sender(packet["token"], packet["port"], packet["job"])
-            if MESSAGES[packet.name].header == REQUEST:
-                self._gather(sender, packet)
-            elif packet.name == "poll":
-                self._answer(sender, packet["round"], [part for (part,) in packet.rows])
-            elif (exchange := self._exchanges.get(sender)) and exchange.outcome:
-                exchange.outcome = Outcome("The reply was already collected. Send a new request.")
-
-    def _welcome(self, packet: Packet) -> None:
-        token = packet["token"]
-        if packet.values.get("device") and (token in self._devices or len(self._devices) < 1024):
-            self._devices[token] = time.monotonic()
-        state = {"version": VERSION, "boot": self._boot, "devices": len(self._devices)}
-        answers = [Packet("welcome", {"token": token, **state})]
-        if packet.name == "watch":
-            answers += islice(self._ledger.since(packet["revision"], token), WINDOW)
-        self._port.send(packet["port"], map(encode, answers))
-
-    def _gather(self, sender: Sender, packet: Packet) -> None:
-        exchange = self._exchanges.get(sender)
-        if exchange is None:
-            if sum(known.outcome is None for known in self._exchanges.values()) >= MOST_OPEN:
-                self._refuse(sender, "The daemon has too many jobs waiting. Try again shortly.")
-                return
-            exchange = self._exchanges[sender] = Exchange(total=packet["parts"])
-        exchange.heard = time.monotonic()
-        if exchange.accepted:
-            return
-        if packet["parts"] > MOST_PARTS:
-            self._refuse(sender, f"The request has over {MOST_PARTS:,} parts. Send a shorter clip.")
-        elif packet["parts"] != exchange.total or packet["part"] >= exchange.total:
-            self._refuse(sender, "The request's parts are misnumbered. Count them from 0.")
-        else:
-            exchange.parts[packet["part"]] = packet
-            if len(exchange.parts) == exchange.total:
-                self._accept(sender, exchange)
-
-    def _accept(self, sender: Sender, exchange: Exchange) -> None:
         try:
-            job = job_from([exchange.parts[n] for n in range(exchange.total)])
+            if "job" not in packet.values:
+                self._converse(packet)
+            elif "port" in packet.values:
+                self._exchange(Sender(packet["token"], packet["port"], packet["job"]), packet)
         except PhasewalkError as error:
-            self._refuse(sender, str(error))
+            self._refuse(packet.values, error)
+
+    def _refuse(self, values: Mapping[str, int], error: PhasewalkError) -> None:
+        if all(name in values for name in Sender._fields):
+            sender = Sender(*(values[name] for name in Sender._fields))
+            if not (self._exchanges.ticket(sender) or self._exchanges.is_closed(sender)):
+                self._close(sender, Outcome(str(error)))
+
+    def _converse(self, packet: Packet) -> None:
+        """Messages outside any request. Each is answered with a welcome."""
+        if "port" not in packet.values:
             return
-        exchange.accepted, exchange.parts = True, {}
-        clips = [job.clips[index] for index in job.varied]
-        entry = self._ledger.open(
-            ", ".join(dict.fromkeys(clip.name for clip in clips)),
-            str(job.values.get(METHOD.name, METHOD.default)),
-            sum(len(clip.notes) for clip in clips),
+        token, answers = packet["token"], []
+        if packet.name == "hello" and packet["device"]:
+            if token in self._devices or len(self._devices) < MOST_DEVICES:
+                self._devices[token] = Device(packet["port"], list(packet.rows), time.monotonic())
+        elif packet.name == "watch":
+            listed = list(self._devices.items())[:WINDOW]
+            answers = [Packet("device", {"token": token, "device": t}, d.name) for t, d in listed]
+        elif packet.name == "abort":
+            tickets = [known.ticket for known in self._exchanges.open.values() if known.ticket]
+            for ticket in (ticket for ticket in tickets if ticket.id == packet["id"]):
+                self.dispatcher.cancel(ticket)
+        elif packet.name == "untune":
+            save_tuned(self.home, {})
+        elif packet.name == "stop":
+            self.stopping.set()
+        try:
+            tuned = len(load_tuned(self.home))
+        except PhasewalkError:
+            tuned = 1  # So that the device offers the reset that mends it.
+        state = {"version": VERSION, "tuned": tuned, "devices": len(self._devices)}
+        state |= {
+            "open": len(self._exchanges.open),
+            "workers": sum(w.warm for w in self.dispatcher.workers),
+        }
+        self._port.send(
+            packet["port"], map(encode, [*answers, Packet("welcome", {"token": token, **state})])
+        )
+
+    def _exchange(self, sender: Sender, packet: Packet) -> None:
+        if MESSAGES[packet.name].header == REQUEST:
+            if request := self._exchanges.gather(sender, packet):
+                self._accept(sender, request)
+        elif packet.name == "poll":
+            wanted = [part for (part,) in packet.rows]
+            self._port.send(sender.port, self._exchanges.answer(sender, packet["round"], wanted))
+        elif packet.name == "done":
+            self._exchanges.release(sender)
+        elif packet.name == "deliver":
+            self._deliver(sender, packet)
+        elif ticket := self._exchanges.ticket(sender):
+            self.dispatcher.cancel(ticket)
+        else:
+            raise PhasewalkError(CANCELLED)
+
+    def _accept(self, sender: Sender, request: list[Packet]) -> None:
+        job = job_from(request)
+        job = replace(job, values={**load_tuned(self.home), **job.values})
+        stored = (
+            self._history.add(job, self.port, sender.token, sender.job)
+            if request[0]["keep"]
+            else None
         )
         order = Order(job, {"token": sender.token, "job": sender.job})
-        self._queue.put((sender, entry, order, time.monotonic()))
+        ticket = self._exchanges.open[sender].ticket = Ticket(
+            order, stored, partial(self._close, sender)
+        )
+        self.dispatcher.submit(ticket)
 
-    def _refuse(self, sender: Sender, reason: str) -> None:
-        exchange = self._exchanges.setdefault(sender, Exchange())
-        if not exchange.accepted:
-            exchange.accepted, exchange.parts, exchange.outcome = True, {}, Outcome(reason)
-            self._answer(sender)
-            self._trim()
+    def _close(self, sender: Sender, outcome: Outcome) -> None:
+        with self._lock:
+            self._exchanges.close(sender, outcome)
+            self._port.send(sender.port, self._exchanges.answer(sender))
 
-    def _answer(self, sender: Sender, poll: int = 0, wanted: list[int] | None = None) -> None:
-        exchange = self._exchanges.get(sender, Exchange())
-        exchange.heard, outcome = time.monotonic(), exchange.outcome
-        header = {"token": sender.token, "job": sender.job, "round": poll}
-        if outcome and outcome.reply:
-            parts = (wanted or range(WINDOW))[:WINDOW]
-            self._port.send(
-                sender.port, [outcome.reply[n] for n in parts if n < len(outcome.reply)]
+    def _deliver(self, sender: Sender, packet: Packet) -> None:
+        """Offer a stored take to a device. The monitor repeats this until the device has it."""
+        if sender not in self._offers:
+            device = self._devices.get(packet["device"])
+            if device is None:
+                raise PhasewalkError("That device is no longer connected. Open its Set in Live.")
+            entry, (job, result) = (
+                self._history.entry(packet["id"]),
+                self._history.music(packet["id"]),
             )
-            return
-        if outcome:
-            packet = Packet("failed", header, text_rows(outcome.remark))
-        elif exchange.accepted:
-            packet = Packet("working", header)
-        else:
-            missing = ((n,) for n in range(exchange.total) if n not in exchange.parts)
-            packet = Packet("missing", header, list(islice(missing, WINDOW)))
-        self._port.send(sender.port, [encode(packet)])
-
-    def _feed(self, worker: Worker) -> None:
-        # A worker that died while starting is replaced by its first order.
-        with suppress(EOFError, OSError):
-            worker.warm_up()
-        while (waiting := self._queue.get()) and not self._closing.is_set():
-            sender, entry, order, arrived = waiting
-            with self._lock:
-                self._ledger.record(replace(entry, state="running"))
-            outcome = worker.carry_out(order)
-            with self._lock:
-                self._ledger.record(
-                    replace(
-                        entry,
-                        state="done" if outcome.reply else "failed",
-                        takes=outcome.takes,
-                        seconds=time.monotonic() - arrived,
-                        remark=outcome.remark,
-                    )
+            if (
+                result is None
+                or packet["take"] > len(result.takes)
+                or packet["clip"] >= len(job.clips)
+            ):
+                raise PhasewalkError(
+                    f"Job {entry.id} has no take {packet['take']}. Pick one that it has."
                 )
-                self._exchanges[sender].outcome = outcome
-                self._answer(sender)
-                self._trim()
-
-    def _trim(self) -> None:
-        if len(self._exchanges) > MOST_REMEMBERED:
-            finished = (sender for sender, known in self._exchanges.items() if known.outcome)
-            del self._exchanges[next(finished)]
-
-    def _forget(self, now: float) -> None:
-        self._devices = {
-            t: seen for t, seen in self._devices.items() if now - seen < DEVICE_SECONDS
-        }
-        self._exchanges = {
-            sender: known
-            for sender, known in self._exchanges.items()
-            if now - known.heard < FORGET_SECONDS or (known.accepted and not known.outcome)
-        }
+            number = FIRST_OFFER + next(self._offer_numbers) % (BIG - FIRST_OFFER)
+            asked = entry.request if entry.token == packet["device"] else 0
+            parts = offer_of(job, result, packet["take"], packet["clip"], asked)
+            reply = numbered(parts, {"token": packet["device"], "job": number})
+            self._offers[sender] = Sender(packet["device"], device.port, number)
+            self._exchanges.close(self._offers[sender], Outcome("", reply))
+        offer = self._offers[sender]
+        collected = self._exchanges.is_collected(offer)
+        if not collected:
+            self._port.send(
+                offer.port, [encode(Packet("offer", {"token": offer.token, "job": offer.job}))]
+            )
+        answer = Packet(
+            "delivered" if collected else "working", {**sender._asdict(), "progress": 0}
+        )
+        self._port.send(sender.port, [encode(answer)])

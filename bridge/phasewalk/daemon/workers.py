@@ -2,11 +2,17 @@
 
 import multiprocessing
 import threading
+import time
+from collections.abc import Callable
 
 from phasewalk.daemon.work import Order, Outcome, serve_orders
+from phasewalk.variation.job import Progress
 
-#: Far longer than the largest request takes with the default settings.
-JOB_SECONDS = 300.0
+#: A worker that reports nothing for this long has hung.
+SILENT_SECONDS = 120.0
+#: How often a running job is checked for cancellation.
+CHECK_SECONDS = 0.05
+CANCELLED = "The job was cancelled."
 
 
 class Worker:
@@ -23,24 +29,34 @@ class Worker:
         self.process = context.Process(target=serve_orders, args=(theirs,), daemon=True)
         self.process.start()
         theirs.close()
-        self._warm = False
+        self.warm = False
 
-    def warm_up(self) -> None:
-        """Wait until the process is ready. Raises EOFError or OSError if it has died."""
-        if not self._warm:
-            self._pipe.recv()
-            self._warm = True
+    def warm_up(self) -> bool:
+        """Wait until the process is ready, or has died."""
+        try:
+            if not self.warm and self._pipe.poll(SILENT_SECONDS):
+                self.warm = self._pipe.recv() is None
+        except (EOFError, OSError):
+            return False
+        return self.warm
 
-    def carry_out(self, order: Order) -> Outcome:
+    def carry_out(self, order: Order, progress: Progress, cancelled: Callable[[], bool]) -> Outcome:
         if not self.process.is_alive():
             self._replace()
         try:
-            self.warm_up()
+            if not self.warm_up():
+                raise EOFError
             self._pipe.send(order)
-            if self._pipe.poll(JOB_SECONDS):
-                outcome: Outcome = self._pipe.recv()
-                return outcome
-            reason = f"The job ran for {JOB_SECONDS:g} s and was stopped. Ask for fewer takes."
+            heard = time.monotonic()
+            while not cancelled() and time.monotonic() - heard < SILENT_SECONDS:
+                if self._pipe.poll(CHECK_SECONDS):
+                    news, heard = self._pipe.recv(), time.monotonic()
+                    if isinstance(news, Outcome):
+                        return news
+                    progress(news)
+            reason = (
+                CANCELLED if cancelled() else "The job hung and was stopped. Try a shorter clip."
+            )
         except (EOFError, OSError):
             reason = "The worker stopped in the middle of the job. Try again."
         self._replace()

@@ -10,7 +10,9 @@ from xml.etree import ElementTree
 import platformdirs
 
 from phasewalk.errors import PhasewalkError
+from phasewalk.formats.files import read_bytes
 from phasewalk.live.build import DEVICE_FILE, build_device
+from phasewalk.store.home import write_whole
 
 DEVICE_FOLDER = Path("Presets", "MIDI Effects", "Max MIDI Effect")
 
@@ -43,23 +45,28 @@ def _user_libraries() -> Iterator[Path]:
 
 def install_device(folder: Path) -> Path:
     """Write the device, in place of an earlier Phasewalk but of nothing else."""
-    path, device = folder / DEVICE_FILE, build_device()
-    try:
-        if path.exists() and not _built_here(path.read_bytes()):
-            raise PhasewalkError(
-                f"{path} was edited, or is another device. Rename it, or choose a folder with --to."
-            )
-        folder.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f".{DEVICE_FILE}.part")
-        partial.write_bytes(device)
-        partial.replace(path)
-    except OSError as error:
+    path = folder / DEVICE_FILE
+    if path.is_file() and not _built_here(path):
         raise PhasewalkError(
-            f"Cannot write {path} ({error.strerror}). Choose another folder with --to."
-        ) from None
+            f"{path} was edited, or is another device. Rename it, or choose a folder with --to."
+        )
+    write_whole(path, build_device(), "Choose another folder with --to.")
     return path
 
 
-def _built_here(device: bytes) -> bool:
+def remove_device(folder: Path) -> str:
+    """What was done, in words."""
+    path = folder / DEVICE_FILE
+    if not path.is_file():
+        return f"There was no device in {folder}"
+    if not _built_here(path):
+        return f"Left {path}, which was edited."
+    path.unlink()
+    return f"Removed {path}. Sets that use it will say that it is missing."
+
+
+def _built_here(path: Path) -> bool:
     # Max lays the JSON out in its own way when it saves, so this matches no edited copy.
-    return b'\n  "dependency_cache": [\n   {\n    "name": "phasewalk-' in device
+    return b'\n  "dependency_cache": [\n   {\n    "name": "phasewalk-' in read_bytes(
+        path, 100_000_000
+    )

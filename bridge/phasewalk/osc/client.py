@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import count, islice
 from typing import Self
@@ -17,6 +17,8 @@ from phasewalk.variation.job import Job, Result
 POLL_SECONDS = 0.2
 #: Polls in a row that may go unanswered.
 PATIENCE = 12
+DELIVERY_PATIENCE = 40
+QUICK_SECONDS = 0.5
 
 
 class NoDaemonError(PhasewalkError):
@@ -31,7 +33,8 @@ class Client:
     def __init__(self, daemon_port: int = DEFAULT_PORT) -> None:
         self.daemon_port = daemon_port
         self._port = Port()
-        self._identity = {"token": 1 + secrets.randbelow(BIG), "port": self._port.number}
+        self.token = 1 + secrets.randbelow(BIG)
+        self._identity = {"token": self.token, "port": self._port.number}
         self._jobs = count(1)
 
     def __enter__(self) -> Self:
@@ -49,7 +52,7 @@ class Client:
         deadline = time.monotonic() + seconds
         while (left := deadline - time.monotonic()) > 0 and (datagram := self._port.receive(left)):
             with suppress(BadPacket):
-                if (packet := decode(datagram))["token"] == self._identity["token"]:
+                if (packet := decode(datagram))["token"] == self.token:
                     yield packet
 
     def hello(self, tries: int = PATIENCE) -> Packet | None:
@@ -61,18 +64,50 @@ class Client:
                     return packet
         return None
 
-    def vary(self, job: Job) -> Result:
+    def vary(
+        self, job: Job, *, keep: bool = True, wanted: Callable[[], bool] = lambda: True
+    ) -> Result:
+        """Unless the job is kept, it is a preview and stays out of the history.
+
+        If a slow job is no longer `wanted`, it is cancelled.
+        """
         number = next(self._jobs)
-        request = numbered(request_of(job), {**self._identity, "job": number})
+        request = numbered(request_of(job, keep), {**self._identity, "job": number})
+        try:
+            reply = self._exchange(number, request, wanted)
+        except KeyboardInterrupt:
+            self.send("cancel", job=number)
+            raise
+        self.send("done", job=number)
+        return result_from(reply, job)
+
+    def deliver(self, job_id: int, take: int, clip: int, device: int) -> None:
+        """Have a device collect a stored take."""
+        number = next(self._jobs)
+        for _ in range(DELIVERY_PATIENCE):
+            self.send("deliver", job=number, id=job_id, take=take, clip=clip, device=device)
+            for packet in self.listen(POLL_SECONDS):
+                if packet.values.get("job") == number and packet.name == "failed":
+                    raise PhasewalkError(text_of(packet.rows))
+                if packet.values.get("job") == number and packet.name == "delivered":
+                    return
+        raise PhasewalkError("The device did not collect the take. Check that Live is not busy.")
+
+    def _exchange(
+        self, number: int, request: list[bytes], still_wanted: Callable[[], bool]
+    ) -> list[Packet]:
         self._port.send(self.daemon_port, request[:WINDOW])
         reply: dict[int, Packet] = {}
-        total, silent = WINDOW, 0
+        total, silent, started = WINDOW, 0, time.monotonic()
         for poll in count():
             wanted = set(islice((n for n in range(total) if n not in reply), WINDOW))
             if not wanted:
                 break
             if silent == PATIENCE:
                 raise NoDaemonError(self.daemon_port)
+            # Cancelling costs the daemon a warm worker, which a quick job is not worth.
+            if time.monotonic() - started > QUICK_SECONDS and not still_wanted():
+                self.send("cancel", job=number)
             self.send("poll", [(n,) for n in sorted(wanted)], job=number, round=poll)
             silent += 1
             for packet in self.listen(POLL_SECONDS):
@@ -91,5 +126,4 @@ class Client:
                     reply[packet["part"]], total = packet, packet["parts"]
                     if all(n in reply or n >= total for n in wanted):
                         break
-        self.send("done", job=number)
-        return result_from([reply[n] for n in range(total)], job)
+        return [reply[n] for n in range(total)]

@@ -1,10 +1,14 @@
 """Messages to datagrams and back, checked against their declarations."""
 
+import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from typing import Any
 
 from pythonosc.osc_message import OscMessage, ParseError
-from pythonosc.osc_message_builder import OscMessageBuilder
+from pythonosc.parsing.osc_types import ParseError as TypeParseError
+from pythonosc.parsing.osc_types import get_string, write_string
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.osc.protocol import MESSAGES, PREFIX, Field
@@ -36,18 +40,17 @@ def text_rows(text: str) -> list[Row]:
 
 def text_of(rows: Iterable[Row]) -> str:
     # Half a surrogate pair is no character, and could not be printed or stored.
-    return "".join("\ufffd" if 0xD800 <= code <= 0xDFFF else chr(code) for (code,) in rows)
+    return "".join(["\ufffd" if 0xD800 <= code <= 0xDFFF else chr(code) for (code,) in rows])
 
 
 def encode(packet: Packet) -> bytes:
     """Rows past the most that one message holds are left out."""
     message = MESSAGES[packet.name]
-    builder = OscMessageBuilder(PREFIX + packet.name)
     rows = packet.rows[: message.most_rows] if message.row else ()
-    for row in ([packet[field.name] for field in message.header + message.fields], *rows):
-        for value in row:
-            builder.add_arg(value, "i")
-    return builder.build().dgram
+    numbers = [*(packet[field.name] for field in message.header + message.fields), *chain(*rows)]
+    # One call for all the numbers is ten times as fast as python-osc's builder.
+    opening = write_string(PREFIX + packet.name) + write_string("," + "i" * len(numbers))
+    return opening + struct.pack(f">{len(numbers)}i", *numbers)
 
 
 def numbered(packets: Iterable[Packet], header: Mapping[str, int]) -> list[bytes]:
@@ -69,12 +72,9 @@ def _split(packet: Packet) -> Iterator[Packet]:
 
 
 def decode(datagram: bytes) -> Packet:
-    try:
-        parsed = OscMessage(datagram)
-    except (ParseError, ValueError, LookupError, OverflowError):
-        raise BadPacket("The datagram is not an OSC message.") from None
-    name, arguments = parsed.address.removeprefix(PREFIX), parsed.params
-    if not parsed.address.startswith(PREFIX) or name not in MESSAGES:
+    address, arguments = _parse(datagram)
+    name = address.removeprefix(PREFIX)
+    if not address.startswith(PREFIX) or name not in MESSAGES:
         raise BadPacket("The address is not one of Phasewalk's.")
     message = MESSAGES[name]
     fields, width = message.header + message.fields, len(message.row)
@@ -90,11 +90,30 @@ def decode(datagram: bytes) -> Packet:
         raise BadPacket(
             f"{PREFIX}{name} is too long. Send {message.most_rows} rows at most.", values
         )
-    columns = [
-        [_number(name, field, argument, values) for argument in rest[column::width]]
-        for column, field in enumerate(message.row)
-    ]
+    columns = [_column(name, f, rest[n::width], values) for n, f in enumerate(message.row)]
     return Packet(name, values, list(zip(*columns, strict=True)))
+
+
+def _parse(datagram: bytes) -> tuple[str, Sequence[Any]]:
+    try:
+        address, place = get_string(datagram, 0)
+        tags, place = get_string(datagram, place) if place < len(datagram) else (",", place)
+        if tags.startswith(",") and not tags[1:].strip("if"):
+            return address, struct.unpack_from(">" + tags[1:], datagram, place)
+        return address, OscMessage(datagram).params
+    except (ParseError, TypeParseError, struct.error, ValueError, LookupError, OverflowError):
+        raise BadPacket("The datagram is not an OSC message.") from None
+
+
+def _column(
+    name: str, field: Field, arguments: Sequence[Any], good: Mapping[str, int]
+) -> Sequence[int]:
+    if (
+        set(map(type, arguments)) == {int}
+        and field.low <= min(arguments) <= max(arguments) <= field.high
+    ):
+        return arguments
+    return [_number(name, field, argument, good) for argument in arguments]
 
 
 def _number(name: str, field: Field, argument: object, good: Mapping[str, int]) -> int:

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
+from msgspec.structs import replace
+
 from phasewalk.errors import PhasewalkError
 from phasewalk.music.clip import Clip, Metre, Note, Span
 from phasewalk.music.roles import ROLES, Role
@@ -30,10 +32,10 @@ def check_size(clips: Sequence[Clip], most_notes: int = MOST_NOTES) -> None:
         raise PhasewalkError(f"The daemon takes up to {MOST_BEATS:,} beats. {fix}")
 
 
-def request_of(job: Job) -> Iterator[Packet]:
+def request_of(job: Job, keep: bool = True) -> Iterator[Packet]:
     check_size(job.clips)
     check_size(job.partner_clips)
-    yield Packet("vary", {"version": VERSION})
+    yield Packet("vary", {"version": VERSION, "keep": int(keep)})
     lines = [f"{name}={value}" for name, value in job.values.items() if value is not None]
     yield _text("settings", "\n".join(lines))
     for index, clip in enumerate(job.clips):
@@ -78,6 +80,7 @@ def reply_of(result: Result) -> Iterator[Packet]:
     for take in result.takes:
         check_size([part.clip for part in take.parts], 2 * MOST_NOTES)
     yield Packet("result", {"seed": result.takes[0].seed})
+    yield _text("key", result.key)
     yield _text("remarks", "\n".join(result.remarks))
     for take in result.takes:
         yield Packet("take", {"change": whole(take.change * 1000), "period": ticks(take.period)})
@@ -97,6 +100,17 @@ def reply_of(result: Result) -> Iterator[Packet]:
             yield Packet("played", {}, rows)
 
 
+def offer_of(job: Job, result: Result, number: int, index: int, request: int) -> Iterator[Packet]:
+    """A reply that holds one part of one take, for a device that did not ask."""
+    take = result.takes[number - 1]
+    clip, metre = job.clips[index], job.clips[index].metres[0]
+    single = replace(take, parts=(take.parts[index],))
+    opening, *rest = reply_of(Result((single,), (result.roles[index],), (), result.key))
+    source = {"request": request, "number": number, "start": ticks(clip.start)}
+    signature = {"numerator": metre.numerator, "denominator": metre.denominator}
+    yield from (opening, Packet("source", source | signature), _text("label", clip.name), *rest)
+
+
 def result_from(reply: Sequence[Packet], job: Job) -> Result:
     """The takes, with all that they left alone copied from the job's own exact notes."""
     takes = []
@@ -110,7 +124,11 @@ def result_from(reply: Sequence[Packet], job: Job) -> Result:
                 for pitch, start, duration, velocity, *_, parent, origin, _ in played
             )
             changed = [bool(row[-1]) for row in played]
-            parts.append(realise(table, changed, clip, job.partner_clips, opening["end"]))
+            parts.append(
+                realise(
+                    table, changed, clip, job.partner_clips, opening["end"], head["period"] / BEAT
+                )
+            )
             roles.append(ROLES[opening["role"]])
         method, recipe = text_of(rows["method"]), text_of(rows["recipe"])
         takes.append(
@@ -123,7 +141,9 @@ def result_from(reply: Sequence[Packet], job: Job) -> Result:
                 head["period"] / BEAT,
             )
         )
-    return Result(tuple(takes), tuple(roles), tuple(text_of(_rows(reply)["remarks"]).splitlines()))
+    rows = _rows(reply)
+    remarks = tuple(text_of(rows["remarks"]).splitlines())
+    return Result(tuple(takes), tuple(roles), remarks, text_of(rows["key"]))
 
 
 def _text(name: str, text: str) -> Packet:
@@ -165,9 +185,11 @@ def _clip_packets(clip: Clip, use: int) -> Iterator[Packet]:
     )
     yield _text("name", clip.name)
     yield Packet("metres", {}, [(m.numerator, m.denominator, ticks(m.start)) for m in clip.metres])
+    yield Packet("tempos", {}, [(ticks(start), whole(60e6 / bpm)) for start, bpm in clip.tempos])
     yield Packet("pedal", {}, [(ticks(start), ticks(end)) for start, end in clip.pedal])
     yield Packet("bends", {}, [(ticks(start), ticks(end)) for start, end in clip.bends])
     yield Packet("notes", {}, [_note_row(note) for note in clip.notes])
+    yield Packet("selection", {}, [(index,) for index in clip.selection])
 
 
 def _clip_from(head: Packet, rows: dict[str, list[Row]]) -> Clip:
@@ -194,6 +216,10 @@ def _clip_from(head: Packet, rows: dict[str, list[Row]]) -> Clip:
         tuple(pitch_class for pitch_class in range(12) if head["scale"] >> pitch_class & 1),
         _spans(rows["pedal"]),
         _spans(rows["bends"]),
+        tuple(
+            (start / BEAT, 60e6 / pace) for start, pace in sorted(rows["tempos"]) or [(0, 500_000)]
+        ),
+        tuple(index for (index,) in rows["selection"]),
     )
 
 

@@ -41,3 +41,11 @@ class Port:
     def close(self) -> None:
         self._inbox.close()
         self._outbox.close()
+
+
+def port_is_free(number: int) -> bool:
+    try:
+        Port(number).close()
+    except OSError:
+        return False
+    return True

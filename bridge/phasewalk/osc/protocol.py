@@ -16,7 +16,10 @@ MOST_BEATS = 4096
 #: Every number is smaller than this, so it is exact as an OSC float too.
 BIG = 2**24 - 1
 
-STATES = ("queued", "running", "done", "failed")
+#: Job numbers from here up are the daemon's own, for takes that it offers to a device.
+FIRST_OFFER = 2**23
+#: The parameters that the device sends with every request, so that tuning them has no effect on it.
+PANEL_PARAMETERS = ("method", "amount", "takes", "bars", "lock", "role", "seed")
 #: A clip's `use`. Larger numbers are partners.
 VARIED, HEARD, FIRST_PARTNER = range(3)
 
@@ -55,9 +58,15 @@ PART = Field("part", 0, 99_999, "This message's place in the request or reply, f
 PARTS = Field("parts", 1, 100_000, "How many messages the request or reply has")
 ROUND = Field("round", 0, BIG, "Counts the client's polls")
 PROTOCOL = Field("version", 0, BIG, f"The sender's protocol version: {VERSION}")
-REVISION = Field("revision", 0, BIG, "Counts the changes to the daemon's jobs")
+STORED = Field("id", 1, BIG, "A job's number in the history")
+DEVICE = Field("device", 1, BIG, "A device's token")
 TEXT = (Field("character", 0, 0x10FFFF, "A Unicode code point"),)
 SPAN = (_time("start", "Where it begins"), _time("end", "Where it ends"))
+METRE = (
+    Field("numerator", 1, 255, "Beats in a bar"),
+    Field("denominator", 1, 64, "A power of two"),
+    _time("start", "Its first bar line"),
+)
 NOTE = (
     Field("pitch", 0, 127, "MIDI pitch"),
     _time("start", "Onset"),
@@ -76,11 +85,17 @@ REPLY = (TOKEN, JOB, PART, PARTS)
 TO_DAEMON = (
     Message(
         "hello",
-        "Asks for a `welcome`. A device repeats it every few seconds.",
+        "Asks for a `welcome`. A device repeats it every 2 seconds, with its track's name.",
         CLIENT,
         (PROTOCOL, Field("device", 0, 1, "1 if the client is a device in a DAW")),
+        TEXT,
     ),
-    Message("vary", "Opens a request.", REQUEST, (PROTOCOL,)),
+    Message(
+        "vary",
+        "Opens a request.",
+        REQUEST,
+        (PROTOCOL, Field("keep", 0, 1, "0 for a preview, which the history does not get")),
+    ),
     Message("settings", "Parameters, as lines of `KEY=VALUE`.", REQUEST, row=TEXT),
     Message(
         "clip",
@@ -100,15 +115,23 @@ TO_DAEMON = (
         "metres",
         "The clip's time signatures, in order. 4/4 if there are none.",
         REQUEST,
-        row=(
-            Field("numerator", 1, 255, "Beats in a bar"),
-            Field("denominator", 1, 64, "A power of two"),
-            _time("start", "Its first bar line"),
-        ),
+        row=METRE,
+    ),
+    Message(
+        "tempos",
+        "The tempo, for listening and export. 120 if there is none.",
+        REQUEST,
+        row=(SPAN[0], Field("pace", 1, BIG, "Microseconds in a quarter note")),
     ),
     Message("pedal", "Where the sustain pedal is down, in order.", REQUEST, row=SPAN),
     Message("bends", "Where the pitch wheel is off centre, in order.", REQUEST, row=SPAN),
     Message("notes", "The clip's notes, in any order.", REQUEST, row=NOTE),
+    Message(
+        "selection",
+        "If any are sent, only these notes of the clip may change.",
+        REQUEST,
+        row=(Field("note", 0, BIG, "A note's place in the order sent"),),
+    ),
     Message(
         "poll",
         "Asks how a request stands, and for these parts of its reply (the first ones, if none).",
@@ -117,9 +140,22 @@ TO_DAEMON = (
         (PART,),
     ),
     Message("done", "Lets the daemon forget a reply.", (*CLIENT, JOB)),
+    Message("cancel", "Stops the client's own request, which then fails.", (*CLIENT, JOB)),
+    Message("untune", "Resets the tuned parameters. Answered by a `welcome`.", CLIENT),
+    Message("watch", "Asks for a `device` for each one connected, then a `welcome`.", CLIENT),
+    Message("abort", "Stops any client's job. Answered by a `welcome`.", CLIENT, (STORED,)),
     Message(
-        "watch", "Asks for a `welcome`, and the jobs changed since a revision.", CLIENT, (REVISION,)
+        "deliver",
+        "Offers a stored take to a device. Repeat it until `delivered` or `failed`.",
+        (*CLIENT, JOB),
+        (
+            STORED,
+            Field("take", 1, BIG, "From 1"),
+            Field("clip", 0, BIG, "Which clip of the piece, from 0"),
+            DEVICE,
+        ),
     ),
+    Message("stop", "Stops the daemon.", CLIENT),
 )
 
 TO_CLIENT = (
@@ -129,8 +165,10 @@ TO_CLIENT = (
         (TOKEN,),
         (
             PROTOCOL,
-            Field("boot", 0, BIG, "Drawn when the daemon starts"),
+            Field("tuned", 0, BIG, "How many parameters are tuned"),
             Field("devices", 0, BIG, "How many devices have said hello lately"),
+            Field("open", 0, BIG, "How many requests are arriving, waiting or running"),
+            Field("workers", 0, BIG, "How many workers are warm"),
         ),
     ),
     Message(
@@ -140,9 +178,15 @@ TO_CLIENT = (
         (ROUND,),
         (PART,),
     ),
-    Message("working", "Answers a poll: the request is whole, and not finished.", (TOKEN, JOB)),
+    Message(
+        "working",
+        "Answers a poll: the request is whole, and not finished.",
+        (TOKEN, JOB),
+        (Field("progress", 0, 1000, "In thousandths"),),
+    ),
     Message("failed", "The request is over, for this reason.", (TOKEN, JOB), row=TEXT),
     Message("result", "Opens a reply.", REPLY, (Field("seed", 0, BIG, "The seed that was used"),)),
+    Message("key", "The key that the engine found, such as `A minor`.", REPLY, row=TEXT),
     Message("remarks", "Lines to show the user.", REPLY, row=TEXT),
     Message(
         "take",
@@ -172,21 +216,21 @@ TO_CLIENT = (
             Field("changed", 0, 1, "0 if it is that note of the clip itself, or a plain repeat"),
         ),
     ),
+    Message("device", "Answers a watch, with the device's name.", (TOKEN,), (DEVICE,), TEXT),
+    Message("offer", "A take is waiting for this device. Poll for this job.", (TOKEN, JOB)),
     Message(
-        "job",
-        "Answers a watch. The text is three lines: source, method and remark.",
-        (TOKEN,),
+        "source",
+        "In an offer, after `result`: the clip that the take was made from.",
+        REPLY,
         (
-            Field("after", 0, BIG, "The revision of the `job` before this one, or the one asked"),
-            REVISION,
-            Field("id", 1, BIG, "The daemon's number for the job"),
-            Field("state", 0, len(STATES) - 1, ", ".join(f"{n} {s}" for n, s in enumerate(STATES))),
-            Field("notes", 0, BIG, "In the source"),
-            Field("takes", 0, BIG, "Made"),
-            Field("milliseconds", 0, BIG, "From the whole request to the reply"),
+            Field("request", 0, BIG, "The device's own job that sent the clip, or 0"),
+            Field("number", 1, BIG, "Which take of its job this is"),
+            SPAN[0],
+            *METRE[:2],
         ),
-        TEXT,
     ),
+    Message("label", "In an offer: that clip's name.", REPLY, row=TEXT),
+    Message("delivered", "The device has collected the take.", (TOKEN, JOB)),
 )
 
 MESSAGES = {message.name: message for message in (*TO_DAEMON, *TO_CLIENT)}

@@ -55,6 +55,7 @@ def _results(study: Study, method: Method, subjects: list[Subject]) -> Iterator[
     """A transform that draws no luck is run once, and one that does is run for each take."""
     assert method.published
     for number in range(study.settings[TAKES]):
+        study.progress(number / study.settings[TAKES])
         rng = np.random.default_rng([study.settings[SEED], number])
         untouched = rng.bit_generator.state
         families = [method.published(subject.material, rng) for subject in subjects]

@@ -1,0 +1,1 @@
+"""What Phasewalk keeps in its data folder."""

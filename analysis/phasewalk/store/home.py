@@ -1,0 +1,35 @@
+"""The data folder, and writing in it without ever leaving half a file."""
+
+import os
+import secrets
+from pathlib import Path
+
+import platformdirs
+
+from phasewalk.errors import PhasewalkError
+
+HOME_VARIABLE = "PHASEWALK_HOME"
+
+
+def data_folder() -> Path:
+    chosen = os.environ.get(HOME_VARIABLE)
+    return Path(chosen).expanduser() if chosen else platformdirs.user_data_path("Phasewalk", False)
+
+
+def write_whole(
+    path: Path, data: bytes, fix: str = f"Free some space, or set {HOME_VARIABLE}."
+) -> None:
+    """Replace a file. If anything goes wrong, the old one stays."""
+    partial = path.with_name(f".{secrets.token_hex(4)}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("xb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise PhasewalkError(f"Cannot write {path} ({error.strerror}). {fix}") from None

@@ -1,0 +1,126 @@
+"""The queue: hands jobs to workers, and stores each outcome before anyone hears of it."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+from phasewalk.daemon.work import Order, Outcome
+from phasewalk.daemon.workers import CANCELLED, Worker
+from phasewalk.errors import PhasewalkError
+from phasewalk.history.database import History
+from phasewalk.variation.job import Job
+from phasewalk.variation.parameters import BARS, DRAFTS, RAW, TAKES
+from phasewalk.variation.settings import resolve
+
+#: Notes times takes, at the usual number of drafts, that take about a third of a second.
+SHORT_JOB = 2500
+
+
+@dataclass(eq=False)
+class Ticket:
+    order: Order
+    #: Its number in the history, or None for a preview, which is not stored.
+    id: int | None
+    finished: Callable[[Outcome], None]
+    arrived: float = field(default_factory=time.monotonic)
+    progress: float = 0.0
+    cancelled: bool = False
+    long: bool = False
+
+
+class Dispatcher:
+    def __init__(self, history: History, workers: int) -> None:
+        self._history, self._closing = history, False
+        self._changed = threading.Condition()
+        self._waiting: list[Ticket] = []
+        self.workers = [Worker() for _ in range(workers)]
+        # The first worker of several takes only short jobs, so that those never wait for long ones.
+        self._threads = [
+            threading.Thread(target=self._feed, args=(worker, n > 0 or workers == 1), daemon=True)
+            for n, worker in enumerate(self.workers)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def submit(self, ticket: Ticket) -> None:
+        ticket.long = _is_long(ticket.order.job)
+        with self._changed:
+            self._waiting.append(ticket)
+            self._changed.notify_all()
+
+    def cancel(self, ticket: Ticket) -> None:
+        with self._changed:
+            ticket.cancelled, waiting = True, ticket in self._waiting
+            if waiting:
+                self._waiting.remove(ticket)
+        if waiting:
+            self._finish(ticket, Outcome(CANCELLED))
+
+    def close(self) -> None:
+        with self._changed:
+            self._closing = True
+            self._changed.notify_all()
+        for worker in self.workers:
+            worker.stop()
+        for thread in self._threads:
+            thread.join()
+
+    def _feed(self, worker: Worker, takes_long: bool) -> None:
+        while True:
+            worker.warm_up()
+            ticket = self._next(takes_long)
+            if ticket is None:
+                return
+            self._advance(ticket, 0.0)
+            advance, cancelled = (
+                partial(self._advance, ticket),
+                partial(getattr, ticket, "cancelled"),
+            )
+            outcome = worker.carry_out(ticket.order, advance, cancelled)
+            if outcome.reply or not self._closing:
+                self._finish(ticket, outcome)
+
+    def _next(self, takes_long: bool) -> Ticket | None:
+        with self._changed:
+            while not self._closing:
+                for ticket in self._waiting:
+                    if takes_long or not ticket.long:
+                        self._waiting.remove(ticket)
+                        return ticket
+                self._changed.wait()
+        return None
+
+    def _advance(self, ticket: Ticket, share: float) -> None:
+        ticket.progress = share
+        # If the history cannot be written, the end of the job will say so.
+        with suppress(PhasewalkError):
+            if ticket.id is not None:
+                self._history.advance(ticket.id, share)
+
+    def _finish(self, ticket: Ticket, outcome: Outcome) -> None:
+        if ticket.id is not None:
+            state = "done" if outcome.reply else "cancelled" if ticket.cancelled else "failed"
+            seconds = time.monotonic() - ticket.arrived
+            try:
+                self._history.finish(
+                    ticket.id, state, seconds, outcome.remark, outcome.packed, outcome.summary
+                )
+            except PhasewalkError as error:
+                outcome = Outcome(str(error))
+        ticket.finished(outcome)
+
+
+def _is_long(job: Job) -> bool:
+    try:
+        settings = resolve(job.values)
+    except PhasewalkError:
+        return False
+    notes = sum(len(clip.notes) for clip in (*job.clips, *job.partner_clips))
+    beats = max((clip.length for clip in job.clips), default=1)
+    # Each time round a repeated loop costs about as much as a passage of 64 notes.
+    laps = settings[BARS] * 4 / max(beats, 1)
+    work = max(notes, beats, laps * max(notes, 64)) * settings[TAKES]
+    return settings[RAW] or work * settings[DRAFTS] / DRAFTS.default > SHORT_JOB

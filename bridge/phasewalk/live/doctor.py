@@ -1,0 +1,84 @@
+"""Finds what is wrong with the set-up, and names the fix."""
+
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from phasewalk.errors import PhasewalkError, counted
+from phasewalk.examples import example_clips
+from phasewalk.history.database import History
+from phasewalk.live.build import DEVICE_FILE, build_device
+from phasewalk.live.install import device_folder
+from phasewalk.osc.client import Client
+from phasewalk.osc.port import port_is_free
+from phasewalk.osc.protocol import VERSION
+from phasewalk.store.home import data_folder
+from phasewalk.store.presets import load_tuned
+from phasewalk.variation.job import Job
+from phasewalk.variation.recipe import decode_recipe, phasewalk_version
+
+
+class Finding(NamedTuple):
+    subject: str
+    healthy: bool
+    text: str
+
+
+def examine(port: int, folder: Path | None) -> Iterator[Finding]:
+    yield _finding("Device", lambda: _device(folder or device_folder()))
+    yield _finding("Data", _data)
+    with Client(port) as client:
+        yield (daemon := _finding("Daemon", lambda: _daemon(client)))
+        if daemon.healthy:
+            yield _finding("Round trip", lambda: _round_trip(client))
+
+
+def _finding(subject: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(subject, True, check())
+    except PhasewalkError as error:
+        return Finding(subject, False, str(error))
+
+
+def _device(folder: Path) -> str:
+    path = folder / DEVICE_FILE
+    if not path.is_file():
+        raise PhasewalkError(f"It is not in {folder}. Run `phasewalk install`.")
+    if path.read_bytes() != build_device():
+        raise PhasewalkError(f"{path} is from another version, or edited. Run `phasewalk install`.")
+    return str(path)
+
+
+def _data() -> str:
+    home = data_folder()
+    with History(home) as history:
+        history.entries(limit=1)
+    return f"{home}, with {counted(len(load_tuned(home)), 'tuned parameter')}"
+
+
+def _daemon(client: Client) -> str:
+    port, welcome = client.daemon_port, client.hello(tries=5)
+    if welcome is None and port_is_free(port):
+        raise PhasewalkError(
+            f"None runs on port {port}. Run `phasewalk serve`, or `phasewalk install --autostart`."
+        )
+    if welcome is None:
+        raise PhasewalkError(
+            f"Another program holds port {port}. Close it, or use --port and the device's Port."
+        )
+    if welcome["version"] != VERSION:
+        raise PhasewalkError(
+            "It is from another version. Run `phasewalk stop`, and start it again."
+        )
+    return f"port {port}, with {counted(welcome['devices'], 'device')} connected"
+
+
+def _round_trip(client: Client) -> str:
+    started = time.monotonic()
+    result = client.vary(Job(example_clips()[:1], (0,), (), {}), keep=False)
+    if (version := decode_recipe(result.takes[0].recipe).version) != phasewalk_version():
+        raise PhasewalkError(
+            f"The daemon is version {version}. Run `phasewalk stop`, and start it again."
+        )
+    return f"{counted(len(result.takes), 'take')} in {(time.monotonic() - started) * 1000:.0f} ms"

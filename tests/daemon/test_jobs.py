@@ -1,0 +1,159 @@
+"""Jobs under stress, and what is stored of them."""
+
+import json
+import sqlite3
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import psutil
+import pytest
+from msgspec.structs import replace
+
+from phasewalk import api
+from phasewalk.cli.main import main
+from phasewalk.daemon import exchanges, workers
+from phasewalk.daemon.server import Daemon
+from phasewalk.errors import PhasewalkError
+from phasewalk.history.database import FILE_NAME, History
+from phasewalk.osc.client import Client
+from phasewalk.osc.codec import Packet, decode, encode, text_of
+from phasewalk.osc.port import Port
+from phasewalk.store.home import data_folder
+from phasewalk.variation.pipeline import run
+from tests.daemon.test_server import job_of
+from tests.material import MELODY, long_line, midi_file, ordered
+
+ENDLESS = job_of(long_line(4000), takes=32, drafts=128)
+
+
+def ask(daemon, job):
+    with Client(daemon.port) as client:
+        return client.vary(job)
+
+
+def wait_for(daemon, condition):
+    with History(daemon.home) as history:
+        for _ in range(600):
+            if (entries := history.entries()[::-1]) and condition(entries):
+                return entries
+            time.sleep(0.05)
+    raise AssertionError(entries)
+
+
+def test_long_jobs_show_progress_make_way_and_can_be_cancelled():
+    with ThreadPoolExecutor(2) as pool, Daemon(0) as daemon, Client(daemon.port) as monitor:
+        slow = [pool.submit(ask, daemon, ENDLESS) for _ in range(2)]
+        entries = wait_for(
+            daemon, lambda jobs: len(jobs) == 2 and any(job.progress for job in jobs)
+        )
+        assert sorted(entry.state for entry in entries) == ["queued", "running"]
+        assert ask(daemon, job_of(MELODY)) == run(job_of(MELODY))
+        assert all(psutil.Process(w.process.pid).nice() > 0 for w in daemon.dispatcher.workers)
+        for entry in sorted(entries, key=lambda entry: entry.state):
+            monitor.send("abort", id=entry.id)
+        for future in slow:
+            with pytest.raises(PhasewalkError, match="cancelled"):
+                future.result(30)
+        wait_for(daemon, lambda jobs: [job.state for job in jobs] == ["cancelled"] * 2 + ["done"])
+
+
+@pytest.mark.parametrize(("mishap", "reason"), [("kill", "worker stopped"), ("suspend", "hung")])
+def test_a_worker_that_dies_or_hangs_fails_only_its_own_job(mishap, reason, monkeypatch):
+    with ThreadPoolExecutor(1) as pool, Daemon(0, workers=1) as daemon:
+        slow = pool.submit(ask, daemon, ENDLESS)
+        wait_for(daemon, lambda jobs: jobs[0].progress)
+        getattr(psutil.Process(daemon.dispatcher.workers[0].process.pid), mishap)()
+        with monkeypatch.context() as patch:
+            patch.setattr(workers, "SILENT_SECONDS", 0.5 if mishap == "suspend" else 60)
+            with pytest.raises(PhasewalkError, match=reason):
+                slow.result(30)
+        assert ask(daemon, job_of(MELODY)) == run(job_of(MELODY))
+        assert reason in wait_for(daemon, bool)[0].remark
+
+
+def test_kill_9_loses_no_finished_job_and_tuning_survives(free_port, capsys):
+    command = [sys.executable, "-m", "phasewalk.cli", "serve", "--port", str(free_port)]
+    assert main(["presets", "tune", "reach=0"]) == 0
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server, Client(free_port) as client:
+        try:
+            server.stdout.readline()
+            result = client.vary(job_of(MELODY))
+        finally:
+            server.kill()
+    assert result == run(job_of(MELODY, reach=0))
+    with History(data_folder()) as history:
+        assert history.music(1)[1] == result
+        history.add(job_of(MELODY), free_port)
+    with Daemon(free_port, workers=1) as daemon:
+        assert ask(daemon, job_of(MELODY)) == result
+    assert main(["history", "--json"]) == 0
+    jobs = [(j["id"], j["state"], len(j["takes"])) for j in json.loads(capsys.readouterr().out)]
+    assert jobs == [(1, "done", 4), (2, "failed", 0), (3, "done", 4)]
+
+
+def test_values_resolve_from_tuned_through_preset_to_request(daemon, home, capsys):
+    assert main(["presets", "tune", "reach=1", "drafts=5", "amount=0.9"]) == 0
+    assert main(["presets", "save", "../夜: mine", "drafts=6", "amount=0.8"]) == 0
+    assert main(["presets", "save", "../夜: MINE", "drafts=7"]) == 1
+    options = ["--preset", "../夜: mine", "--amount", "0.7", "--json"]
+    found = []
+    for command in (["send", "--port", str(daemon.port)], ["vary"]):
+        capsys.readouterr()
+        assert main([*command, str(midi_file("a.mid", MELODY)), *options]) == 0
+        settings = api.read_recipe(
+            json.loads(capsys.readouterr().out)[0]["takes"][0]["path"]
+        ).settings
+        found.append([settings[name] for name in ("reach", "drafts", "amount")])
+    assert found == [[1, 6, 0.7], [3, 6, 0.7]]
+    assert main(["presets", "delete", "../夜: mine"]) == 0
+    assert not list(home.rglob("*mine*"))
+
+
+def test_history_exports_replays_and_deletes(daemon, home, capsys):
+    name = "'); DROP TABLE jobs; --"
+    result = ask(daemon, replace(job_of(replace(MELODY, name=name)), values={}))
+    with History(home) as history:
+        (entry,) = history.entries(words="drop table")
+    written = []
+    for command in ("export", "replay"):
+        assert main(["history", command, str(entry.id), "--out", command]) == 0
+        paths = capsys.readouterr().out.splitlines()
+        written.append([ordered(api.read(path).clips[0].notes) for path in paths])
+    takes = [ordered(take.parts[0].clip.notes) for take in result.takes]
+    assert written == [[ordered(MELODY.notes), *takes], takes]
+    assert main(["history", "--find", "drop"]) == 0
+    assert name in capsys.readouterr().out
+    assert main(["history", "delete", str(entry.id)]) == 0
+    assert main(["history", "export", str(entry.id)]) == 1
+
+
+def test_a_preview_is_not_stored(daemon):
+    with Client(daemon.port) as client, History(daemon.home) as history:
+        client.vary(job_of(replace(MELODY, name="passing fancy")), keep=False)
+        assert history.entries(words="fancy") == []
+
+
+def test_half_received_requests_are_bounded():
+    with Daemon(0, workers=1) as daemon, closing(Port()) as port:
+        for job in range(exchanges.MOST_OPEN + 1):
+            header = {"token": 1, "port": port.number, "job": job, "part": 0, "parts": 2}
+            port.send(daemon.port, [encode(Packet("vary", header | {"version": 1, "keep": 1}))])
+        answer = decode(port.receive(10))
+    assert (answer["job"], text_of(answer.rows)) == (exchanges.MOST_OPEN, exchanges.BUSY)
+
+
+def test_a_damaged_or_newer_history_is_named_and_left_alone(capsys):
+    path = Path(data_folder(), FILE_NAME)
+    History(data_folder()).close()
+    with closing(sqlite3.connect(path)) as db:
+        db.execute("PRAGMA user_version = 99")
+    assert main(["history"]) == 1
+    assert "newer Phasewalk" in capsys.readouterr().err
+    path.write_bytes(b"not a database" * 100)
+    assert main(["history"]) == 1
+    assert "damaged" in capsys.readouterr().err
+    assert path.read_bytes() == b"not a database" * 100
