@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from phasewalk.daemon.server import Daemon
 from phasewalk.live.build import build_device
+from phasewalk.store.presets import save_tuned
 from tests.simlive.live import Live
 
 settings.register_profile(
@@ -24,9 +25,17 @@ def _scratch_folders(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def daemon():
-    with Daemon(0, workers=1) as running:
+def daemon(tmp_path_factory):
+    with Daemon(0, tmp_path_factory.mktemp("home"), workers=1) as running:
         yield running
+
+
+@pytest.fixture
+def home(daemon, monkeypatch):
+    """The shared daemon's data folder, as this test's own. It is left untuned."""
+    monkeypatch.setenv("PHASEWALK_HOME", str(daemon.home))
+    yield daemon.home
+    save_tuned(daemon.home, {})
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import strategies as st
 
-from phasewalk.examples import BPM, example_clips
+from phasewalk.examples import example_clips
 from phasewalk.formats.midi_writer import encode_clips
 from phasewalk.music.clip import Clip, Metre, Note
 
@@ -30,7 +30,7 @@ def loops(folder):
 def midi_file(path, *clips):
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(encode_clips(clips, BPM))
+    path.write_bytes(encode_clips(clips))
     return path
 
 

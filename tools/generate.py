@@ -9,7 +9,7 @@ from pathlib import Path
 from phasewalk.live.protocol_script import protocol_script
 from phasewalk.osc import protocol
 from phasewalk.variation.methods import METHODS
-from phasewalk.variation.parameters import SEED
+from phasewalk.variation.parameters import SEED, shown
 from phasewalk.variation.plans import AUTO, AUTO_SUMMARY
 from phasewalk.variation.settings import MUSICAL, PUBLISHED
 
@@ -32,7 +32,7 @@ def methods():
 
 def parameters(declared):
     rows = [
-        [f"`{p.name}`", "drawn" if p is SEED else str(p.default), p.allowed, p.help]
+        [f"`{p.name}`", "drawn" if p is SEED else shown(p.default), p.allowed, p.help]
         for p in declared
     ]
     return table(["Parameter", "Default", "Values", "Meaning"], rows)

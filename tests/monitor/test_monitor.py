@@ -1,65 +1,236 @@
 import asyncio
-from contextlib import suppress
+import os
+import sys
+from pathlib import Path
 
+import pytest
 from msgspec.structs import replace
 
+from phasewalk import api
 from phasewalk.daemon.server import Daemon
 from phasewalk.errors import PhasewalkError
-from phasewalk.monitor.app import ConfirmQuit, Monitor
-from phasewalk.osc.client import Client
-from phasewalk.osc.protocol import VERSION
-from phasewalk.variation.job import Job
-from tests.material import MELODY
+from phasewalk.formats.wav import encode_wav
+from phasewalk.history.database import History
+from phasewalk.monitor.dialogs import Confirm, Help
+from phasewalk.monitor.keys import KEYS
+from phasewalk.store.presets import load_preset, load_tuned
+from tests.daemon.test_jobs import ENDLESS
+from tests.formats.test_midi import SONG, messages
+from tests.live.test_round_trip import expected
+from tests.material import BASS, MELODY, ordered
+from tests.monitor.driving import monitor, screen, sees, send, synchronous, until
+from tests.simlive.live import clips_on, notes_of
 
 
-async def until(pilot, condition):
-    for _ in range(400):
-        if condition():
-            return
-        await pilot.pause(0.05)
-    raise AssertionError("the monitor never showed it")
+@pytest.fixture(scope="module")
+def own_daemon(tmp_path_factory):
+    with Daemon(0, tmp_path_factory.mktemp("home"), workers=1) as running:
+        yield running
 
 
-def send(port, name, **values):
-    with Client(port) as client, suppress(PhasewalkError):
-        client.vary(Job((replace(MELODY, name=name),), (0,), (), values))
+@pytest.fixture
+def daemon(own_daemon):
+    """With an empty history and nothing tuned."""
+    with History(own_daemon.home) as history:
+        history.delete([entry.id for entry in history.entries()])
+    (own_daemon.home / "tuned.json").unlink(missing_ok=True)
+    return own_daemon
 
 
-def rows(app):
-    return [[cell.plain for cell in app.table.get_row_at(n)] for n in range(app.table.row_count)]
+async def with_melody(app, daemon, **values):
+    await send(daemon.port, MELODY, **values)
+    await until(app, lambda: app.takes.take and app.health.connected)
 
 
-def test_jobs_show_as_they_arrive_and_across_a_restart(free_port):
-    async def watch():
-        app = Monitor(free_port)
-        async with app.run_test(size=(80, 24)) as pilot:
-            await until(pilot, lambda: "no daemon" in app.health.content)
-            with Daemon(free_port, workers=1):
-                await asyncio.to_thread(send, free_port, "[bold]夜[/]", method="walk")
-                await until(pilot, lambda: [row[4] for row in rows(app)] == ["done"])
-                assert rows(app)[0][:6] == ["1", "[bold]夜[/]", "25", "walk", "done", "4"]
-            await until(pilot, lambda: "no daemon" in app.health.content)
-            with Daemon(free_port, workers=1):
-                await asyncio.to_thread(send, free_port, "second", method="chimaera")
-                await until(pilot, lambda: [row[4] for row in rows(app)] == ["done", "failed"])
-                await until(pilot, lambda: "needs a second clip" in app.detail.content)
-
-    asyncio.run(watch())
+async def type_into(app, pilot, name, text):
+    await pilot.press("t")
+    app.tuning.fields[name].focus()
+    await pilot.press("enter", *text, "enter")
 
 
-def test_quitting_asks_before_it_stops_a_daemon_that_a_device_uses(daemon):
-    async def leave():
-        app = Monitor(daemon.port, owns_daemon=True)
-        async with app.run_test() as pilot:
-            with Client(daemon.port) as device:
-                device.send("hello", version=VERSION, device=1)
-            await until(pilot, lambda: app.devices)
-            await pilot.press("q")
-            assert isinstance(app.screen, ConfirmQuit)
-            await pilot.press("escape")
-            assert app.return_code is None
-            await pilot.press("q")
-            await pilot.click("#stop")
-        assert app.return_code == 0
+def shown_notes(app):
+    return ordered(app.takes.take.parts[0].clip.notes)
 
-    asyncio.run(leave())
+
+@synchronous
+async def test_all_the_way_round(daemon, live, amxd):
+    device, track = live.load(amxd, Port=daemon.port, Seed=5, Hold=1), live.add_track()
+    device.wait_for_link()
+    live.add_clip(track, MELODY).has_envelopes = 1
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        device.vary()
+        await until(app, lambda: app.takes.take and app.health.devices, live)
+        await type_into(app, pilot, "reach", "0")
+        await until(app, lambda: app.bench.preview, live)
+        assert len(app.history.entries()) == 1, "a preview is not stored"
+        await pilot.press("escape", "2", "l")
+        await sees(app, "Sent to Phasewalk", live)
+        assert len(app.history.entries()) == 2
+        device.wait()
+    take = clips_on(track)[6]
+    assert notes_of(take) == expected(MELODY, seed=5, reach=0)[1]
+    assert take.has_envelopes
+
+
+@synchronous
+async def test_only_the_newest_preview_counts_and_applied_values_reach_the_next_request(daemon):
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        await with_melody(app, daemon)
+        await pilot.press("t", "right", "right", "right", "left")
+        await until(app, lambda: app.bench.preview and app.bench.preview[0].values["amount"] == 0.5)
+        assert shown_notes(app) == expected(MELODY, seed=1, amount=0.5)[0]
+        await type_into(app, pilot, "walk.gravity", "0.9")
+        await pilot.press("a")
+        assert load_tuned(daemon.home) == {"walk.gravity": 0.9}
+        await sees(app, "1 tuned")
+        assert '"walk.gravity":0.9' in (await send(daemon.port, BASS)).takes[0].recipe
+        await until(app, lambda: len(app.jobs.entries) == 2)
+        assert app.jobs.entry.source == "melody", "a new job does not take the bench from an edit"
+
+
+@synchronous
+async def test_a_bad_value_is_refused_beside_its_field(daemon):
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        await type_into(app, pilot, "amount", "7")
+        lines = screen(app).splitlines()
+        (row,) = (n for n, line in enumerate(lines) if "◆ amount" in line)
+        assert "Use a number from 0 to 1." in lines[row + 1]
+        await pilot.press("escape")
+        assert app.edits == {}
+
+
+@synchronous
+async def test_presets_are_stored_loaded_and_reset(daemon):
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        await with_melody(app, daemon)
+        await type_into(app, pilot, "drafts", "3")
+        await pilot.press("a", "P", *"few", "enter", "R")
+        await pilot.click("#yes")
+        assert (load_preset(daemon.home, "few"), load_tuned(daemon.home)) == ({"drafts": 3}, {})
+        assert app.values()["drafts"] == 20
+        await pilot.press("L", "enter")
+        await until(app, lambda: app.bench.preview and app.bench.preview[0].values["drafts"] == 3)
+
+
+@synchronous
+async def test_the_mouse_alone_will_do(daemon):
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+
+        async def click(text, skip=0):
+            y, line = next(
+                (y, line) for y, line in enumerate(screen(app).splitlines()) if text in line
+            )
+            await pilot.click(offset=(line.index(text) + skip, y))
+
+        await with_melody(app, daemon)
+        await click("Source  1  2", 11)
+        assert app.takes.number == 2
+        await click("◆ method", 33)
+        await until(app, lambda: app.bench.preview)
+        assert app.takes.take.method == "walk"
+        await click("Save")
+        await until(app, lambda: list(Path().glob("takes/*.mid")))
+        assert ordered(api.read(next(Path("takes").iterdir())).clips[0].notes) == shown_notes(app)
+        await until(app, lambda: len(app.jobs.entries) == 2)
+        await click("Star")
+        await sees(app, "★")
+
+
+@synchronous
+async def test_jobs_can_be_run_again_varied_further_filtered_and_deleted(daemon):
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        await send(daemon.port, replace(BASS, name="[bold]夜[/]"))
+        await sees(app, "[bold]夜[/]")
+        await with_melody(app, daemon, method="rotate")
+        await until(app, lambda: app.bench.entry.source == "melody" and app.takes.take)
+        await pilot.press("r")
+        await until(
+            app, lambda: len(app.jobs.entries) == 3 and app.takes.take and app.takes.take.seed != 1
+        )
+        take = shown_notes(app)
+        await pilot.press("v")
+        await until(app, lambda: ordered(app.bench.job.clips[0].notes) == take and app.takes.take)
+        assert app.takes.take.method == "rotate"
+        await pilot.press("slash", *"BOLD", "enter")
+        await until(app, lambda: len(app.jobs.entries) == 1 and app.bench.entry == app.jobs.entry)
+        await pilot.press("d")
+        await pilot.click("#yes")
+        await sees(app, "No job matches")
+        assert len(app.history.entries()) == 3
+
+
+@synchronous
+async def test_a_running_job_shows_progress_and_can_be_cancelled(daemon):
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        slow = asyncio.create_task(send(daemon.port, ENDLESS.clips[0], **ENDLESS.values))
+        await until(app, lambda: app.bench and app.jobs.entry.progress)
+        assert "░" in screen(app)
+        await pilot.press("c")
+        with pytest.raises(PhasewalkError, match="cancelled"):
+            await slow
+        await sees(app, "The job was cancelled.")
+
+
+@synchronous
+async def test_an_opened_file_keeps_its_other_messages_in_a_saved_take(daemon):
+    Path("my song.mid").write_bytes(SONG)
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        await pilot.press("o", *"absent", "enter")
+        await sees(app, "does not exist")
+        await pilot.press("o", *"'my song.mid'", "enter")
+        await until(app, lambda: app.takes.take and app.pieces)
+        await pilot.press("p", "e")
+        await sees(app, "Role  drums")
+        await pilot.press("s")
+        await sees(app, "Saved")
+    (saved,) = Path("takes").iterdir()
+    assert messages(saved.read_bytes(), lambda m: m.type == "sysex") == messages(
+        SONG, lambda m: m.type == "sysex"
+    )
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in player is a shell script")
+@synchronous
+async def test_listening_hands_the_takes_audio_to_the_player(daemon, tmp_path, monkeypatch):
+    Path("afplay").write_text(
+        f'#!/bin/sh\ncp "$1" "{tmp_path}/a" && mv "{tmp_path}/a" "{tmp_path}/heard"\n',
+        encoding="utf-8",
+    )
+    Path("afplay").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        await with_melody(app, daemon)
+        await pilot.press("space")
+        await until(app, Path("heard").exists)
+        assert Path("heard").read_bytes() == encode_wav([app.takes.take.parts[0].clip], ["melody"])
+
+
+@synchronous
+async def test_it_says_when_the_daemon_goes_and_recovers(free_port, tmp_path):
+    async with monitor(free_port, tmp_path) as (app, pilot):
+        with Daemon(free_port, tmp_path, workers=1) as first:
+            await with_melody(app, first)
+        await sees(app, "No daemon")
+        await pilot.press("t", "right")
+        await sees(app, "Previews need the daemon")
+        with Daemon(free_port, tmp_path, workers=1):
+            await sees(app, "melody: preview")
+
+
+@synchronous
+async def test_help_palette_and_quitting(daemon, device, live):
+    async with monitor(daemon.port, daemon.home, owns_daemon=True) as (app, pilot):
+        assert {key.description for key in KEYS} <= {
+            c.title for c in app.get_system_commands(app.screen)
+        }
+        await pilot.press("question_mark")
+        assert isinstance(app.screen, Help)
+        await pilot.press("escape")
+        await until(app, lambda: app.health.devices, live)
+        await pilot.press("q")
+        assert isinstance(app.screen, Confirm)
+        await pilot.press("escape")
+        assert app.return_code is None
+        await pilot.press("q")
+        await pilot.click("#yes")
+    assert app.return_code == 0

@@ -1,25 +1,30 @@
 """`demo`."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from phasewalk.cli.daemon import has_terminal, open_monitor
-from phasewalk.cli.options import DEFAULT_OUT, Out
+from phasewalk.cli.daemon import open_monitor
+from phasewalk.cli.options import DEFAULT_OUT, Out, has_terminal
 from phasewalk.cli.takes import Options, write_takes
 from phasewalk.daemon.server import Daemon
-from phasewalk.examples import BPM, example_clips
+from phasewalk.examples import example_clips
 from phasewalk.formats.files import write_new
 from phasewalk.formats.midi_writer import encode_clips
 from phasewalk.osc.client import Client
 
 
 def demo(*, out: Out = DEFAULT_OUT) -> int:
-    sources = [_example(out, clip.name, encode_clips([clip], BPM)) for clip in example_clips()]
-    with Daemon(0) as daemon, Client(daemon.port) as client:
+    sources = [_example(out, clip.name, encode_clips([clip])) for clip in example_clips()]
+    with (
+        TemporaryDirectory() as home,
+        Daemon(0, Path(home)) as daemon,
+        Client(daemon.port) as client,
+    ):
         print(f"Sending four example loops to a daemon on port {daemon.port}.\n", flush=True)
         status = write_takes(sources, Options(out=out), client.vary)
         note = f"The loops and their takes are in {out.resolve()}. Drag them into a DAW to listen."
         if has_terminal():
-            open_monitor(daemon.port, owns_daemon=True, note=note)
+            open_monitor(daemon.port, daemon.home, out, owns_daemon=True, note=note)
     print(f"\n{note}")
     return status
 

@@ -1,15 +1,54 @@
-"""`install`."""
+"""`install`, `uninstall` and `doctor`."""
 
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
+from rich.prompt import Confirm
 
-from phasewalk.live.install import device_folder, install_device
+from phasewalk.cli.options import Port, has_terminal
+from phasewalk.errors import one_line
+from phasewalk.live import startup
+from phasewalk.live.doctor import examine
+from phasewalk.live.install import device_folder, install_device, remove_device
+from phasewalk.osc.protocol import DEFAULT_PORT
+from phasewalk.store.home import data_folder
+
+Folder = Annotated[Path | None, Parameter(help="The device's folder, if not Live's User Library.")]
 
 
 def install(
-    *, to: Annotated[Path | None, Parameter(help="Put the device in this folder instead.")] = None
+    *,
+    to: Folder = None,
+    autostart: Annotated[bool, Parameter(help="Start the daemon now and at each login.")] = False,
+    port: Port = DEFAULT_PORT,
 ) -> None:
     print(f"Installed {install_device(to or device_folder())}")
-    print("Run `phasewalk serve`, then drag Phasewalk onto a MIDI track in Live.")
+    asking = to is None and has_terminal() and startup.can_autostart()
+    question = "Start the daemon now, and each time you log in?"
+    if autostart or (asking and (startup.autostarts() or Confirm.ask(question, default=True))):
+        startup.enable_autostart(port)
+        # One that is running may be the version from before an upgrade.
+        startup.stop_daemon(port)
+        startup.start_daemon(port)
+        print("The daemon is running, and will start at each login.")
+        print("In Live, drag Phasewalk from the User Library onto a MIDI track.")
+    else:
+        print("Run `phasewalk serve`, then drag Phasewalk onto a MIDI track in Live.")
+
+
+def uninstall(*, to: Folder = None, port: Port = DEFAULT_PORT) -> None:
+    if to is None:
+        startup.disable_autostart()
+        stopped = startup.stop_daemon(port)
+        print("The daemon " + "has stopped, and " * stopped + "will not start at login.")
+    print(remove_device(to or device_folder()))
+    print(f"Your history and presets are still in {data_folder()}")
+
+
+def doctor(*, to: Folder = None, port: Port = DEFAULT_PORT) -> int:
+    status = 0
+    for finding in examine(port, to):
+        print(one_line(f"{'ok' if finding.healthy else 'FIX':<5}{finding.subject}: {finding.text}"))
+        status |= not finding.healthy
+    return status

@@ -5,6 +5,7 @@ from phasewalk.cli.sources import Record, Report, Source, run_over
 from phasewalk.errors import counted
 from phasewalk.music.roles import detect_role
 from phasewalk.variation.methods import METHODS
+from phasewalk.variation.parameters import shown
 from phasewalk.variation.plans import AUTO, AUTO_SUMMARY
 from phasewalk.variation.settings import PARAMETERS
 
@@ -39,5 +40,5 @@ def parameters() -> None:
         print(f"  {method.name:<10}{method.summary}. Amount is {method.amount}.")
     print("\nParameters, with their defaults")
     for parameter in PARAMETERS:
-        print(f"  {parameter.name}={parameter.default}")
+        print(f"  {parameter.name}={shown(parameter.default)}")
         print(f"      {parameter.help} Use {parameter.allowed}.")

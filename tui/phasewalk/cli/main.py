@@ -14,8 +14,13 @@ COMMANDS = (
     ("vary", "takes:vary", "Write takes of MIDI files or folders."),
     ("clips", "listings:clips", "List the clips in files."),
     ("parameters", "listings:parameters", "List the methods, and what --set can set."),
+    ("presets", "presets:app", "List, save and delete presets, and tune the daemon."),
+    ("history", "history:app", "List, export, replay and delete the daemon's past jobs."),
     ("install", "device:install", "Put the device in Live's User Library."),
+    ("doctor", "device:doctor", "Check the set-up, and name the fix for what is wrong."),
+    ("uninstall", "device:uninstall", "Remove the device and stop the daemon. Keeps the history."),
     ("serve", "daemon:serve", "Run the daemon that the device talks to."),
+    ("stop", "daemon:stop", "Stop the daemon."),
     ("send", "takes:send", "Write takes as vary does, but through the daemon."),
     ("tui", "daemon:tui", "Open the monitor, and start a daemon if there is none."),
 )

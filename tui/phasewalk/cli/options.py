@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -23,3 +24,7 @@ Json = Annotated[
 Port = Annotated[int, Parameter(help=PORT.help, converter=_port)]
 Out = Annotated[Path, Parameter(help="The folder for the takes.")]
 DEFAULT_OUT = Path("phasewalk-takes")
+
+
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()

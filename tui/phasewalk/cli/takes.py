@@ -12,9 +12,12 @@ from phasewalk import api
 from phasewalk.cli.options import DEFAULT_OUT, Json, Out, Paths, Port
 from phasewalk.cli.sources import Report, Source, run_over
 from phasewalk.errors import PhasewalkError, counted
-from phasewalk.formats.files import MIDI_SUFFIXES
+from phasewalk.formats.files import MIDI_SUFFIXES, write_new
+from phasewalk.formats.wav import encode_wav
 from phasewalk.osc.client import Client, NoDaemonError
 from phasewalk.osc.protocol import DEFAULT_PORT
+from phasewalk.store.home import data_folder
+from phasewalk.store.presets import load_preset
 from phasewalk.variation import parameters
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.methods import METHODS
@@ -54,6 +57,7 @@ class Options:
     lock: Annotated[str | None, _option(LOCK)] = None
     bars: Annotated[str | None, _option(BARS)] = None
     measures: Annotated[str | None, _option(MEASURES)] = None
+    preset: Annotated[str | None, Parameter(help="Start from a saved preset.")] = None
     recipe: Annotated[Path | None, Parameter(help="Make this take again, from its source.")] = None
     scale: Annotated[str | None, _option(SCALE)] = None
     raw: Annotated[bool | None, Parameter(help=RAW.help)] = None
@@ -74,6 +78,9 @@ class Options:
             show_default=False,
         ),
     ] = field(default_factory=list)
+    wav: Annotated[bool, Parameter(help="Also write each take as audio.", show_default=False)] = (
+        False
+    )
     out: Out = DEFAULT_OUT
     as_json: Json = False
 
@@ -81,6 +88,7 @@ class Options:
         """The parameters that were given, checked against what they override."""
         named = {p.name: getattr(self, p.name) for p in PARAMETERS if hasattr(self, p.name)}
         given = assignments(self.assigned) | {k: v for k, v in named.items() if v is not None}
+        given = {**(load_preset(data_folder(), self.preset) if self.preset else {}), **given}
         if self.partners and METHOD.name not in base:
             given.setdefault(METHOD.name, "chimaera")
         settings = resolve({**base, **given})
@@ -139,7 +147,11 @@ def write_takes(paths: list[Path], options: Options, engine: Callable[[Job], Res
             parents = decode_recipe(take.recipe).parents
             lines += [f"{'':<11}bars: {' '.join(bars)}" for bars in parents if len(bars) <= 32]
             figures = {"method": take.method, "seed": take.seed, "change": take.change}
-            takes.append({"path": str(path), **figures} | ({"parents": parents} if parents else {}))
+            written: dict[str, object] = {"path": str(path), **figures}
+            if options.wav:
+                audio = encode_wav([part.clip for part in take.parts], result.roles)
+                written["wav"] = str(write_new(path.parent, path.stem, ".wav", audio))
+            takes.append(written | ({"parents": parents} if parents else {}))
         record = {"source": str(source.path), "takes": takes, "roles": roles}
         lines += [f"  {remark}" for remark in result.remarks]
         return Report([{**record, "remarks": result.remarks}], lines)

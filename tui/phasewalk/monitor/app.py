@@ -1,120 +1,308 @@
-"""The monitor: the daemon's jobs as they arrive."""
+"""The monitor: what each key and button does."""
 
-from typing import ClassVar
+import dataclasses
+import re
+import sys
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
 
-from rich.text import Text
-from textual import work
-from textual.app import App, ComposeResult
+from textual.app import SystemCommand
 from textual.binding import BindingType
-from textual.containers import Horizontal, Vertical
-from textual.message import Message
-from textual.screen import ModalScreen
-from textual.widgets import Button, DataTable, Footer, Static
-from textual.worker import get_current_worker
+from textual.screen import Screen
 
-from phasewalk.errors import counted
-from phasewalk.monitor.feed import Feed, JobRow
+from phasewalk import api
+from phasewalk.errors import PhasewalkError, counted
+from phasewalk.formats.wav import encode_wav
+from phasewalk.history.database import OPEN_STATES, Entry
+from phasewalk.monitor.bench import Bench
+from phasewalk.monitor.dialogs import Ask, Confirm, Dialog, Help, OpenFile, Pick
+from phasewalk.monitor.keys import DIGITS, KEYS, key_list
+from phasewalk.monitor.player import Player
+from phasewalk.monitor.workbench import Workbench
+from phasewalk.music.clip import Piece
+from phasewalk.music.roles import detect_role
+from phasewalk.music.take import Take
 from phasewalk.osc.client import Client
+from phasewalk.osc.protocol import PANEL_PARAMETERS
+from phasewalk.store import presets
+from phasewalk.variation.job import Job
+from phasewalk.variation.settings import PARAMETERS
 
-COLUMNS = ("Job", "Source", "Notes", "Method", "State", "Takes", "Time")
-STATE_STYLES = {"queued": "dim", "running": "yellow", "done": "green", "failed": "bold red"}
-
-
-class Polled(Message):
-    def __init__(self, rows: list[JobRow], connected: bool, devices: int) -> None:
-        super().__init__()
-        self.rows, self.connected, self.devices = rows, connected, devices
+DEFAULTS: presets.Values = {parameter.name: parameter.default for parameter in PARAMETERS}
 
 
-class ConfirmQuit(ModalScreen[bool]):
-    BINDINGS: ClassVar[list[BindingType]] = [("escape", "dismiss(False)", "Keep running")]
-
-    def compose(self) -> ComposeResult:
-        with Vertical():
-            yield Static("A device in Live is using this monitor's daemon. Quitting stops it.")
-            with Horizontal():
-                yield Button("Keep running", id="stay", variant="primary")
-                yield Button("Stop and quit", id="stop", variant="error")
-
-    def on_button_pressed(self, event: Button.Pressed) -> None:
-        self.dismiss(event.button.id == "stop")
-
-
-class Monitor(App[None]):
+class Monitor(Workbench):
     TITLE = "Phasewalk"
     CSS_PATH = "monitor.tcss"
-    BINDINGS: ClassVar[list[BindingType]] = [("q", "quit", "Quit")]
+    BINDINGS: ClassVar[list[BindingType]] = [*KEYS, *DIGITS]
 
-    def __init__(self, port: int, *, owns_daemon: bool = False, note: str = "") -> None:
-        super().__init__()
-        self.port, self.owns_daemon, self.devices = port, owns_daemon, 0
-        self.jobs: dict[str, JobRow] = {}
-        self.table: DataTable[Text] = DataTable(cursor_type="row", zebra_stripes=True)
-        self.health = Static("Phasewalk", id="health", markup=False)
-        self.note = note
-        waiting = "No jobs yet. Press Vary on the device in Live, or run: phasewalk send FILE.mid"
-        self.detail = Static(waiting, id="detail", markup=False)
-
-    def compose(self) -> ComposeResult:
-        yield self.health
-        yield self.table
-        yield self.detail
-        yield Footer()
+    def __init__(
+        self, port: int, home: Path, out: Path, *, owns_daemon: bool = False, note: str = ""
+    ) -> None:
+        super().__init__(port, home)
+        self.out, self.owns_daemon, self.note = out, owns_daemon, note
+        self.player = Player()
+        self.HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
 
     def on_mount(self) -> None:
-        for column in COLUMNS:
-            self.table.add_column(column, key=column)
-        self.follow_daemon()
+        if self.note:
+            self.notify(self.note, markup=False, timeout=8)
 
-    @work(thread=True)
-    def follow_daemon(self) -> None:
-        with Client(self.port) as client:
-            feed = Feed(client)
-            while not get_current_worker().is_cancelled:
-                self.post_message(Polled(feed.poll(), feed.connected, feed.devices))
+    def on_unmount(self) -> None:
+        self.player.close()
 
-    def on_polled(self, event: Polled) -> None:
-        self.devices = event.devices
-        health = f"daemon on port {self.port}, {counted(event.devices, 'device')}"
-        if not event.connected:
-            health = f"no daemon on port {self.port}. Run: phasewalk serve"
-        if self.health.content != (line := f"Phasewalk: {health}"):
-            self.health.update(line)
-            self.health.set_class(not event.connected, "lost")
-        following = self.table.cursor_row >= self.table.row_count - 1
-        for job in event.rows:
-            self._show(job)
-        if event.rows:
-            if following:
-                self.table.move_cursor(row=self.table.row_count - 1)
-            self.on_data_table_row_highlighted()
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for key in KEYS:
+            yield SystemCommand(key.description, key.tooltip, partial(self.run_action, key.action))
+        yield from (c for c in super().get_system_commands(screen) if c.title == "Theme")
 
-    def _show(self, job: JobRow) -> None:
-        finished = job.state in ("done", "failed")
-        # Text objects, because the table would read a clip's name as markup.
-        cells = (
-            Text(str(job.id), justify="right"),
-            Text(job.source or "(no name)"),
-            Text(f"{job.notes:,}", justify="right"),
-            Text(job.method),
-            Text(job.state, STATE_STYLES[job.state]),
-            Text(str(job.takes or ""), justify="right"),
-            Text(f"{job.milliseconds:,} ms" if finished else "", justify="right"),
+    def ask(self, dialog: Dialog[Any], then: Callable[[Any], object]) -> None:
+        self.push_screen(
+            dialog, lambda answer: None if answer is None else self.safely(then, answer)
         )
-        cells[1].truncate(24, overflow="ellipsis")
-        if job.key in self.jobs:
-            for column, cell in zip(COLUMNS, cells, strict=True):
-                self.table.update_cell(job.key, column, cell, update_width=True)
-        else:
-            self.table.add_row(*cells, key=job.key)
-        self.jobs[job.key] = job
 
-    def on_data_table_row_highlighted(self) -> None:
-        job = list(self.jobs.values())[self.table.cursor_row]
-        self.detail.update(f"{job.source}: {job.remark}" if job.remark else self.note or job.source)
+    def safely(self, action: Callable[..., object], *arguments: object) -> None:
+        try:
+            action(*arguments)
+        except PhasewalkError as error:
+            self.tell(str(error), bad=True)
+
+    def with_job(self, action: Callable[[Bench], object]) -> None:
+        if self.bench:
+            self.safely(action, self.bench)
+        else:
+            self.tell("No job is selected. Press o to open a file.")
+
+    def with_take(self, action: Callable[[Bench, Take], object]) -> None:
+        if self.bench and self.takes.take:
+            self.safely(action, self.bench, self.takes.take)
+        else:
+            self.tell("No take is on show. Choose one with 1 to 9.")
+
+    def stored(self, bench: Bench) -> int:
+        """Acting on a preview stores it, as a job that is then selected."""
+        job_id = bench.keep_preview(self.history)
+        if job_id != bench.entry.id:
+            self.jobs.awaited = job_id
+            bench.piece = self.pieces.get(bench.entry.id)
+            self.pieces |= {job_id: bench.piece} if bench.piece else {}
+            bench.entry, bench.stored = self.history.entry(job_id), bench.result
+            bench.job, bench.preview = bench.edited, None
+        return job_id
+
+    def submit(self, job: Job, asker: Entry | None = None, piece: Piece | None = None) -> None:
+        """Run a job through the daemon. It counts as asked by whoever asked for `asker`."""
+
+        def run() -> int:
+            with Client(self.port) as client:
+                client.vary(job)
+                return self.history.hand_over(
+                    client.token, *((asker.token, asker.request) if asker else (0, 0))
+                )
+
+        def select(job_id: int) -> None:
+            self.pieces |= {job_id: piece} if piece else {}
+            self.jobs.awaited = job_id
+            self.jobs.show(self.history.entries(self.jobs.limit, self.jobs.words))
+
+        self.aside(run, select)
+
+    # Takes
+
+    def action_take(self, number: int) -> None:
+        if self.bench and self.bench.result and number <= len(self.bench.result.takes):
+            self.takes.choose(number)
+
+    def action_turn(self, step: int) -> None:
+        self.takes.choose(self.takes.number + step)
+
+    def action_part(self) -> None:
+        self.takes.next_part()
+
+    def action_listen(self) -> None:
+        def listen(bench: Bench) -> None:
+            clips = (
+                [part.clip for part in take.parts] if (take := self.takes.take) else bench.job.clips
+            )
+            roles = bench.result.roles if bench.result else [detect_role(c).role for c in clips]
+            self.aside(partial(encode_wav, clips, roles), partial(self.safely, self.player.play))
+
+        self.with_job(listen)
+
+    def action_hush(self) -> None:
+        self.player.stop()
+        self.jobs.table.focus()
+
+    def action_save(self) -> None:
+        def save(bench: Bench, take: Take) -> None:
+            bench.piece = self.pieces.get(self.stored(bench))
+            self.aside(
+                partial(bench.save, take, self.out),
+                lambda path: self.tell(f"Saved {path.resolve()}"),
+            )
+
+        self.with_take(save)
+
+    def action_further(self) -> None:
+        def further(bench: Bench, take: Take) -> None:
+            self.stored(bench)
+            self.submit(bench.further(take), dataclasses.replace(bench.entry, request=0))
+
+        self.with_take(further)
+
+    def action_send(self) -> None:
+        def send(bench: Bench, _: Take) -> None:
+            if not devices:
+                raise PhasewalkError("No device is connected. Put Phasewalk on a track in Live.")
+            if len(devices) == 1:
+                deliver(bench, 0)
+                return
+            asked = [token == bench.entry.token for token, _ in devices]
+            names = [
+                name + " (asked for it)" * it for (_, name), it in zip(devices, asked, strict=True)
+            ]
+            first = asked.index(True) if any(asked) else 0
+            self.ask(
+                Pick("Send the take to the device on which track?", names, first),
+                partial(deliver, bench),
+            )
+
+        def deliver(bench: Bench, place: int) -> None:
+            (token, name), job_id, take = devices[place], self.stored(bench), self.takes.number
+
+            def hand() -> None:
+                with Client(self.port) as client:
+                    client.deliver(job_id, take, self.takes.part, token)
+
+            self.aside(hand, lambda _: self.tell(f"Sent to {name}. The device says where it went."))
+
+        devices = self.health.devices
+        self.with_take(send)
+
+    # Tuning
+
+    def action_tab(self, name: str) -> None:
+        self.set_focus(None)
+        self.tabs.active = name
+        self.call_after_refresh(
+            self.tuning.focus_field if name == "tune" else self.jobs.table.focus
+        )
+
+    def action_apply(self) -> None:
+        deep = {name: value for name, value in self.edits.items() if name not in PANEL_PARAMETERS}
+
+        def apply() -> None:
+            if not deep:
+                raise PhasewalkError(
+                    "Nothing to apply. Edit a value that has no ◆: the device sets those."
+                )
+            tuned = presets.load_tuned(self.home) | deep
+            presets.save_tuned(self.home, {k: v for k, v in tuned.items() if v != DEFAULTS[k]})
+            self.tell(
+                f"Every device's next request gets {', '.join(f'{k}={v}' for k, v in deep.items())}"
+            )
+
+        self.safely(apply)
+
+    def action_reset(self) -> None:
+        def reset(_: bool) -> None:
+            presets.save_tuned(self.home, {})
+            self.edits.clear()
+            self.edit(
+                {
+                    k: v
+                    for k, v in DEFAULTS.items()
+                    if k not in PANEL_PARAMETERS and self.values()[k] != v
+                }
+            )
+
+        self.ask(
+            Confirm("Drop the edits, and put every applied value back to its default?", "Reset"),
+            reset,
+        )
+
+    def action_save_preset(self) -> None:
+        values = {k: v for k, v in self.values().items() if v != DEFAULTS[k] and k != "seed"}
+
+        def save(name: str, overwrite: bool = False) -> None:
+            if not overwrite and name.casefold() in map(
+                str.casefold, presets.preset_names(self.home)
+            ):
+                self.ask(Confirm(f"Replace the preset {name}?", "Replace"), partial(save, name))
+            else:
+                presets.save_preset(self.home, name, values, replace=overwrite)
+                self.tell(f"Stored {counted(len(values), 'value')} as {name}")
+
+        self.ask(Ask("A name for the preset"), save)
+
+    def action_load_preset(self) -> None:
+        def load(place: int) -> None:
+            now, wanted = self.values(), DEFAULTS | presets.load_preset(self.home, names[place])
+            self.edit({k: v for k, v in wanted.items() if v != now[k] and k != "seed"})
+
+        if names := presets.preset_names(self.home):
+            self.ask(Pick("Try which preset?", names), load)
+        else:
+            self.tell("There are no presets yet. Press P to store one.")
+
+    # Jobs
+
+    def action_open(self) -> None:
+        def start(piece: Piece) -> None:
+            self.safely(lambda: self.submit(api.job_for(piece, None, (), {}), piece=piece))
+
+        self.ask(
+            OpenFile("Type a path, drop a file here, or pick one below"),
+            lambda text: self.aside(partial(api.read, _dropped_path(text)), start),
+        )
+
+    def action_filter(self) -> None:
+        self.jobs.filter.focus()
+
+    def action_again(self) -> None:
+        self.with_job(
+            lambda bench: self.submit(bench.again(), bench.entry, self.pieces.get(bench.entry.id))
+        )
+
+    def action_cancel(self) -> None:
+        def cancel(bench: Bench) -> None:
+            if bench.entry.state not in OPEN_STATES:
+                raise PhasewalkError("That job is over. Select one that is queued or running.")
+            with Client(bench.entry.port) as client:
+                client.send("abort", id=bench.entry.id)
+
+        self.with_job(cancel)
+
+    def action_star(self) -> None:
+        def star(bench: Bench) -> None:
+            job_id = self.stored(bench)
+            self.history.star(job_id, not self.history.entry(job_id).starred)
+
+        self.with_job(star)
+
+    def action_delete(self) -> None:
+        def delete(bench: Bench) -> None:
+            question = f"Delete job {bench.entry.id} and its takes for good?"
+            self.ask(Confirm(question, "Delete"), lambda _: self.history.delete([bench.entry.id]))
+
+        self.with_job(delete)
+
+    def action_help(self) -> None:
+        self.push_screen(Help(key_list()))
 
     async def action_quit(self) -> None:
-        if not (self.owns_daemon and self.devices):
+        if not (self.owns_daemon and self.health.devices):
             self.exit()
-        elif not isinstance(self.screen, ConfirmQuit):
-            self.push_screen(ConfirmQuit(), lambda stop: self.exit() if stop else None)
+        elif not isinstance(self.screen, Confirm):
+            question = "A device in Live is using this monitor's daemon. Quitting stops it."
+            self.ask(Confirm(question, "Stop and quit"), lambda _: self.exit())
+
+
+def _dropped_path(text: str) -> Path:
+    """A terminal puts quotes or backslashes into the path of a file that is dropped on it."""
+    plain = Path(text.strip("\"'")).expanduser()
+    if plain.exists() or sys.platform == "win32":
+        return plain
+    return Path(re.sub(r"\\(.)", r"\1", str(plain)))

@@ -1,0 +1,51 @@
+"""Running the monitor under Textual's pilot."""
+
+import asyncio
+import functools
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from phasewalk.monitor.app import Monitor
+from phasewalk.osc.client import Client
+from phasewalk.variation.job import Job
+
+
+def synchronous(test):
+    @functools.wraps(test)
+    def run(*arguments, **keywords):
+        asyncio.run(test(*arguments, **keywords))
+
+    return run
+
+
+@asynccontextmanager
+async def monitor(port, home, size=(80, 24), **options):
+    app = Monitor(port, home, Path("takes"), **options)
+    async with app.run_test(size=size, notifications=True) as pilot:
+        yield app, pilot
+
+
+async def until(app, condition, live=None):
+    for _ in range(1500):
+        if condition():
+            return
+        await asyncio.sleep(0.01)
+        for _ in range(5 if live else 0):
+            live.tick()
+    raise AssertionError(screen(app))
+
+
+async def sees(app, text, live=None):
+    await until(app, lambda: text in screen(app), live)
+
+
+def screen(app):
+    return "\n".join(strip.text.rstrip() for strip in app.screen._compositor.render_strips())
+
+
+async def send(port, clip, **values):
+    def ask():
+        with Client(port) as client:
+            return client.vary(Job((clip,), (0,), (), {"seed": 1, **values}))
+
+    return await asyncio.to_thread(ask)

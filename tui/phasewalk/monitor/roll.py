@@ -1,0 +1,190 @@
+"""A piano roll in half blocks: two rows of pitches to each line of text."""
+
+from itertools import groupby
+from typing import ClassVar
+
+import numpy as np
+from rich.segment import Segment
+from rich.style import Style
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.color import Color
+from textual.strip import Strip
+from textual.widget import Widget
+
+from phasewalk.music.bars import bars_of
+from phasewalk.music.clip import Clip
+from phasewalk.music.scales import CLASS_NAMES
+from phasewalk.music.table import BEAT, Ints, Table, playing, ticks
+from phasewalk.music.take import Part
+
+GUTTER = 6
+#: The most ticks that one column shows, unless the user zooms out.
+WIDEST_COLUMN = BEAT
+# What a cell shows. Each kind of note has a brighter twin, one higher, for its attack.
+EMPTY, BAR_LINE, GHOST, SAME, CHANGED, BORROWED = 0, 1, 2, 4, 6, 8
+PADS = {
+    35: "kick",
+    36: "kick",
+    37: "rim",
+    38: "snare",
+    39: "clap",
+    40: "snare",
+    42: "hat",
+    22: "hat",
+}
+PADS |= {44: "pedal", 46: "open", 26: "open", 49: "crash", 57: "crash", 51: "ride", 59: "ride"}
+
+
+class PianoRoll(Widget, can_focus=True):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("left", "pan(-1)", "Earlier", show=False),
+        Binding("right", "pan(1)", "Later", show=False),
+        Binding("plus,equals_sign", "zoom(0.5)", "Zoom in", show=False),
+        Binding("minus", "zoom(2)", "Zoom out", show=False),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._source: Clip | None = None
+        self._first, self._zoom = 0, 1.0
+        self._strips: list[Strip] | None = None
+
+    def show(
+        self, source: Clip, part: Part | None, drums: bool, parents: tuple[str, ...] = ()
+    ) -> None:
+        """A take's part over its source, or the source alone."""
+        if source is not self._source:
+            self._source, self._ghost, self._first, self._zoom = source, playing(source), 0, 1.0
+        self._clip, self._drums, self._parents = part.clip if part else source, drums, parents
+        self._notes = playing(part.clip) if part else self._ghost
+        kinds = (
+            [BORROWED if o.parent else CHANGED if o.changed else SAME for o in part.origins]
+            if part
+            else []
+        )
+        self._kinds = (
+            np.array(kinds, dtype=np.int64)[self._notes["origin"]]
+            if part
+            else np.full(len(self._notes), SAME)
+        )
+        self._bar_lines = bars_of(self._clip).lines
+        self.redraw()
+
+    def redraw(self) -> None:
+        self._strips = None
+        self.refresh()
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._strips = None
+
+    def on_mouse_scroll_down(self, _: events.MouseScrollDown) -> None:
+        self.action_pan(0.25)
+
+    def on_mouse_scroll_up(self, _: events.MouseScrollUp) -> None:
+        self.action_pan(-0.25)
+
+    def action_pan(self, direction: float) -> None:
+        if self._source:
+            self._first += round(direction * self._span() / 2)
+            self.redraw()
+
+    def action_zoom(self, factor: float) -> None:
+        if self._source and (factor < 1 or self._span() < ticks(self._clip.length)):
+            self._zoom = max(self._zoom * factor, 1 / 64)
+            self.redraw()
+
+    def _span(self) -> int:
+        whole = max(ticks(self._clip.length), 1)
+        usual = min(whole, WIDEST_COLUMN * max(self.size.width - GUTTER, 1))
+        return max(min(round(usual * self._zoom), whole), 1)
+
+    def render_line(self, y: int) -> Strip:
+        if self._strips is None:
+            self._strips = self._draw() if self._source and self.size.width > GUTTER else []
+        return (
+            self._strips[y]
+            if y < len(self._strips)
+            else Strip.blank(self.size.width, self.rich_style)
+        )
+
+    def _draw(self) -> list[Strip]:
+        width, lines, span = self.size.width - GUTTER, max(self.size.height - 1, 1), self._span()
+        self._first = max(0, min(self._first, ticks(self._clip.length) - span))
+        start = ticks(self._clip.start) + self._first
+        rows, labels = self._rows(lines)
+        cells = np.zeros((2 * lines, width), dtype=np.int64)
+        bars = np.flatnonzero((self._bar_lines >= start) & (self._bar_lines < start + span))
+        columns = (self._bar_lines[bars] - start) * width // span
+        cells[:, columns[:: max(1, 4 * len(columns) // width)]] = BAR_LINE
+
+        def paint(notes: Table, kinds: Ints) -> None:
+            seen = (notes["start"] < start + span) & (notes["end"] > start)
+            lefts = ((notes["start"][seen] - start) * width + span // 3) // span
+            rights = (
+                lefts if self._drums else ((notes["end"][seen] - start) * width + span // 2) // span
+            )
+            for pitch, left, right, kind in zip(
+                notes["pitch"][seen], lefts, rights, kinds[seen], strict=True
+            ):
+                cells[rows[pitch], max(left, 0) : max(right, 0)] = kind
+                cells[rows[pitch], min(max(left, 0), width - 1)] = kind + (left >= 0)
+
+        paint(self._ghost, np.full(len(self._ghost), GHOST))
+        # Changed notes last, so that they show where notes share a cell.
+        order = np.argsort(self._kinds, kind="stable")
+        paint(self._notes[order], self._kinds[order])
+        colours, quiet = self._colours(), self.rich_style + Style(dim=True)
+        strips = [Strip([Segment(self._ruler(bars, columns, width), quiet)])]
+        for line in range(lines):
+            segments = [Segment(f"{labels.get(line, ''):>{GUTTER - 1}} ", quiet)]
+            for (upper, lower), run in groupby(
+                zip(*cells[2 * line : 2 * line + 2].tolist(), strict=True)
+            ):
+                style = Style.from_color(colours[upper].rich_color, colours[lower].rich_color)
+                segments.append(Segment((" " if upper == lower else "▀") * len(list(run)), style))
+            strips.append(Strip(segments))
+        return strips
+
+    def _rows(self, lines: int) -> tuple[dict[int, slice], dict[int, str]]:
+        """Each pitch's half rows from the top, and the labels of some lines."""
+        used = np.union1d(self._ghost["pitch"], self._notes["pitch"])[::-1].tolist() or [60]
+        order = used if self._drums else list(range(used[0], used[-1] - 1, -1))
+        if len(order) > 2 * lines:
+            order = used
+        tall = min(2 * lines // len(order), 2) or 2 * lines / len(order)
+        pace = 4 if self._drums and 4 * len(order) <= 2 * lines + 2 else tall
+        margin = int(lines - (pace * (len(order) - 1) + tall) / 2) // 2 * 2
+        tops = {pitch: margin + int(n * pace) for n, pitch in enumerate(order)}
+        # Live calls middle C "C3".
+        names = {pitch: f"{CLASS_NAMES[pitch % 12]}{pitch // 12 - 2}" for pitch in used}
+        names = (
+            {pitch: PADS.get(pitch, name) for pitch, name in names.items()}
+            if self._drums
+            else names
+        )
+        named = [
+            p for p in used if self._drums or tall == 2 or p % 12 == 0 or p in (used[0], used[-1])
+        ]
+        rows = {pitch: slice(top, top + max(int(tall), 1)) for pitch, top in tops.items()}
+        return rows, {tops[pitch] // 2: names[pitch] for pitch in named}
+
+    def _ruler(self, bars: Ints, columns: Ints, width: int) -> str:
+        text = ""
+        for bar, column in zip(bars.tolist(), columns.tolist(), strict=True):
+            if column >= len(text):
+                text = f"{text:<{column}}{bar + 1}{' '.join(['', *self._parents[bar : bar + 1]])} "
+        return " " * GUTTER + f"{text:<{width}}"[:width]
+
+    def _colours(self) -> list[Color]:
+        paper, theme = self.background_colors[1], self.app.theme_variables
+        ink = Color.parse(theme["foreground"])
+        colours = [paper, paper.blend(ink, 0.05), paper.blend(ink, 0.17), paper.blend(ink, 0.22)]
+        for name in ("primary", "warning", "success"):
+            bright = Color.parse(theme[f"text-{name}"])
+            colours += [paper.blend(bright, 0.62), bright]
+        return colours

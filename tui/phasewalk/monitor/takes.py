@@ -1,0 +1,116 @@
+"""The takes of the job on the bench: a tab for each, its roll and its figures."""
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.message import Message
+from textual.widgets import Button, Static
+
+from phasewalk.errors import one_line
+from phasewalk.monitor.bench import Bench
+from phasewalk.monitor.roll import PianoRoll
+from phasewalk.music.take import Take
+from phasewalk.variation.insight import compared
+from phasewalk.variation.recipe import decode_recipe
+
+EMPTY = "No jobs yet.\n\nPress Vary on the device in Live,\nor press o to open a MIDI file."
+NO_MATCH = "No job matches.\n\nPress / to change the filter."
+ACTIONS = (("Listen", "listen"), ("To Live", "send"), ("Save", "save"), ("Vary this", "further"))
+#: Tabs on each side of the chosen one.
+NEIGHBOURS = 4
+
+
+class TakesPane(Vertical):
+    class Chosen(Message):
+        """Another take or part is on show."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.bench: Bench | None = None
+        #: 0 is the source.
+        self.number, self.part = 1, 0
+        self.filtered = False
+        self.tabs, self.roll = Static(id="tabs"), PianoRoll()
+        self.notice = Static(EMPTY, id="notice", markup=False)
+        self.figures = Static(id="figures", markup=False)
+
+    def compose(self) -> ComposeResult:
+        yield from (self.tabs, self.roll, self.notice, self.figures)
+        with Horizontal(classes="buttons"):
+            for label, action in ACTIONS:
+                yield Button(label, action=f"app.{action}", compact=True)
+
+    @property
+    def take(self) -> Take | None:
+        result = self.bench.result if self.bench else None
+        return result.takes[self.number - 1] if result and self.number else None
+
+    def show(self, bench: Bench | None) -> None:
+        if bench and bench is not self.bench:
+            same = self.bench and self.bench.job.clips == bench.job.clips
+            self.number = self.number if same else 1
+            self.part = self.part if same else next(iter(bench.job.varied), 0)
+        self.bench = bench
+        shown = bool(bench and bench.job.clips)
+        self.set_class(not shown, "empty")
+        if not (bench and shown):
+            self.border_title = ""
+            self.notice.update(
+                bench.entry.remark if bench else NO_MATCH if self.filtered else EMPTY
+            )
+            return
+        result, source = bench.result, bench.job.clips[self.part]
+        self.number = min(self.number, len(result.takes)) if result else self.number
+        take, insight = self.take, bench.insight(self.part)
+        recipe = decode_recipe(take.recipe) if take else None
+        parents = dict(zip(recipe.varied, recipe.parents, strict=False)) if recipe else {}
+        part = take.parts[self.part] if take else None
+        self.roll.show(source, part, insight.reading.role == "drums", parents.get(self.part, ()))
+        self.tabs.update(self._tabs(len(result.takes) if result else 0))
+        name = source.name + f" ({self.part + 1}/{len(bench.job.clips)})" * (
+            len(bench.job.clips) > 1
+        )
+        self.border_title = Content(one_line(name) + ": preview" * bool(bench.preview))
+        words = (
+            bench.entry.remark or f"{bench.entry.state.title()}..."
+            if result is None
+            else "The source"
+        )
+        if take and part:
+            figures = [
+                f"{name} {value:.2f}"
+                for name, value in compared(insight.reading, part.clip).items()
+            ]
+            words = ", ".join([f"{take.method}: {take.change:.0%} changed", *figures])
+        self.say(
+            " ".join([words + ".", *result.remarks]) if result else words,
+            bad=bench.entry.state == "failed" and not result,
+        )
+        self.post_message(self.Chosen())
+
+    def say(self, text: str, *, bad: bool = False) -> None:
+        self.figures.update(one_line(text))
+        self.figures.set_class(bad, "bad")
+
+    def choose(self, number: int) -> None:
+        if self.bench and self.bench.result:
+            self.number = number % (len(self.bench.result.takes) + 1)
+            self.show(self.bench)
+
+    def next_part(self) -> None:
+        if self.bench and self.bench.job.clips:
+            self.part = (self.part + 1) % len(self.bench.job.clips)
+            self.show(self.bench)
+
+    def _tabs(self, count: int) -> Content:
+        chosen = self.number if count else 0
+        first = max(1, min(chosen - NEIGHBOURS, count - 2 * NEIGHBOURS))
+        tabs = ""
+        for number in (0, *range(first, min(count, first + 2 * NEIGHBOURS) + 1)):
+            label = (
+                f"[reverse] {number or 'Source'} [/]"
+                if number == chosen
+                else f" {number or 'Source'} "
+            )
+            tabs += f"[@click=app.take({number})]{label}[/]"
+        return Content.from_markup(tabs)

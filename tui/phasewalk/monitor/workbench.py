@@ -1,0 +1,243 @@
+"""The monitor's screen, and keeping it true to the daemon, the history and the edited values."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, TypeVar
+
+from textual import work
+from textual.app import App, ComposeResult
+from textual.containers import Horizontal, VerticalScroll
+from textual.message import Message
+from textual.widgets import Footer, Static, TabbedContent, TabPane
+from textual.worker import get_current_worker
+
+from phasewalk.errors import PhasewalkError, counted, one_line
+from phasewalk.history.database import Entry, History
+from phasewalk.monitor.bench import Bench
+from phasewalk.monitor.fields import Field
+from phasewalk.monitor.jobs import JobsPane
+from phasewalk.monitor.takes import TakesPane
+from phasewalk.monitor.tuning import TuningPane
+from phasewalk.monitor.watcher import Health, Jobs, watch
+from phasewalk.music.clip import Piece
+from phasewalk.osc.client import Client
+from phasewalk.store.presets import Values, load_tuned
+from phasewalk.variation.job import Job, Result
+from phasewalk.variation.parameters import shown
+from phasewalk.variation.recipe import decode_recipe
+from phasewalk.variation.settings import PARAMETERS, parameters_of
+
+if TYPE_CHECKING:
+    from phasewalk.monitor.engine_view import EngineView
+
+T = TypeVar("T")
+
+
+@dataclass
+class Finished(Message):
+    """Work in a thread is over, and this is what the screen should do about it."""
+
+    then: Callable[[], object]
+
+
+class Workbench(App[None]):
+    def __init__(self, port: int, home: Path) -> None:
+        super().__init__()
+        self.port, self.home, self.history = port, home, History(home)
+        self.health = Health()
+        self.bench: Bench | None = None
+        #: Values edited while no job is selected.
+        self.loose_edits: Values = {}
+        #: Files opened here, by their jobs.
+        self.pieces: dict[int, Piece] = {}
+        self.status = Static("Phasewalk", id="health", markup=False)
+        self.jobs, self.takes, self.tuning = JobsPane(), TakesPane(), TuningPane()
+        self.tabs, self.recipe = TabbedContent(), Static(markup=False)
+        self.engine: EngineView | None = None
+        self._wanted_entry: Entry | None = None
+        self._wanted_preview: Job | None = None
+        self._previewing = threading.Lock()
+
+    def compose(self) -> ComposeResult:
+        yield from (self.status, self.jobs)
+        with Horizontal(id="bench"):
+            yield self.takes
+            with self.tabs:
+                yield TabPane("Tune", self.tuning, id="tune")
+                yield TabPane("Engine", id="engine")
+                yield TabPane("Recipe", VerticalScroll(self.recipe), id="recipe")
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self.jobs.table.focus()
+        self.show_bench()
+        self._watch()
+
+    def on_unmount(self) -> None:
+        self._wanted_preview = None
+        self.history.close()
+
+    @work(thread=True)
+    def _watch(self) -> None:
+        worker = get_current_worker()
+        watch(
+            self.port,
+            self.home,
+            lambda: (self.jobs.limit, self.jobs.words),
+            self.post_message,
+            lambda: worker.is_cancelled,
+        )
+
+    def aside(self, task: Callable[[], T], then: Callable[[T], object] = lambda _: None) -> None:
+        """Do something slow in a thread. What goes wrong is shown."""
+
+        def attempt() -> None:
+            try:
+                self.post_message(Finished(partial(then, task())))
+            except PhasewalkError as error:
+                self.post_message(Finished(partial(self.tell, str(error), bad=True)))
+
+        # Not one of Textual's workers, which would hold up quitting until a long job had ended.
+        threading.Thread(target=attempt, daemon=True).start()
+
+    def on_finished(self, event: Finished) -> None:
+        event.then()
+
+    def tell(self, text: str, *, bad: bool = False) -> None:
+        self.notify(one_line(text), severity="error" if bad else "information", markup=False)
+
+    def on_health(self, health: Health) -> None:
+        returned, self.health = health.connected and not self.health.connected, health
+        devices = ", ".join(name for _, name in health.devices)
+        facts = [f"Daemon on {self.port}" + ", warming up" * (not health.workers)]
+        facts += [f"{counted(health.open_jobs, 'job')} open"] * bool(health.open_jobs)
+        facts += [f"{health.tuned} tuned"] * bool(health.tuned)
+        facts += [f"In Live: {devices}" if devices else "No device connected"]
+        if not health.connected:
+            facts = [f"No daemon on port {self.port}. Run: phasewalk serve"]
+        elif not health.same_version:
+            facts = ["The daemon is another version. Run: phasewalk stop"]
+        self.status.update(one_line(" │ ".join(["Phasewalk", *facts])), layout=False)
+        self.status.set_class(not (health.connected and health.same_version), "bad")
+        if returned and self.bench and self.bench.edits:
+            self._preview()
+
+    def on_jobs(self, event: Jobs) -> None:
+        if event.problem:
+            self.takes.notice.update(event.problem)
+        else:
+            self.jobs.following = not self.edits
+            self.takes.filtered = bool(self.jobs.words)
+            self.jobs.show(event.entries)
+
+    def on_jobs_pane_selected(self) -> None:
+        entry, before = self.jobs.entry, self._wanted_entry
+        self._wanted_entry = entry
+        if entry is None:
+            self.bench = None
+            self.show_bench()
+        elif before is None or (entry.id, entry.state) != (before.id, before.state):
+            self.aside(partial(self._load, entry), self._put_on_bench)
+
+    def _load(self, entry: Entry) -> Bench:
+        bench = Bench(entry, *self.history.music(entry.id))
+        for part in bench.job.varied[:1]:
+            bench.insight(part)
+        return bench
+
+    def _put_on_bench(self, bench: Bench) -> None:
+        wanted = self._wanted_entry
+        if wanted and (wanted.id, wanted.state) == (bench.entry.id, bench.entry.state):
+            self.bench, self._wanted_preview = bench, None
+            self.show_bench()
+
+    @property
+    def edits(self) -> Values:
+        return self.bench.edits if self.bench else self.loose_edits
+
+    def values(self) -> Values:
+        """What the editor shows: the job's values or, with no job, the tuned ones."""
+        values: Values = {parameter.name: parameter.default for parameter in PARAMETERS}
+        with suppress(PhasewalkError):
+            given = self.bench.settled.values if self.bench else load_tuned(self.home)
+            for parameter in (p for p in PARAMETERS if given.get(p.name) is not None):
+                # A job may have failed for the very reason that a value is bad.
+                with suppress(PhasewalkError):
+                    values[parameter.name] = parameter.parse(given[parameter.name])
+        return values | self.edits
+
+    def show_bench(self) -> None:
+        self.takes.show(self.bench)
+        self.tuning.show(self.values(), self.edits)
+
+    def edit(self, values: Values) -> None:
+        self.edits.update(values)
+        self._preview()
+        self.tuning.show(self.values(), self.edits)
+
+    def on_field_changed(self, event: Field.Changed) -> None:
+        self.edit({event.parameter.name: event.value})
+
+    def _preview(self) -> None:
+        if self.bench and not self.health.connected:
+            self.takes.say("Previews need the daemon. Run: phasewalk serve", bad=True)
+        elif self.bench:
+            self._wanted_preview = job = self.bench.edited
+            self.aside(partial(self._run_preview, job), partial(self._show_preview, job))
+
+    def _run_preview(self, job: Job) -> Result | str:
+        """One at a time, and only if no newer one has been asked for meanwhile."""
+        with self._previewing, Client(self.port) as client:
+            try:
+                if job is not self._wanted_preview:
+                    return ""
+                return client.vary(job, keep=False, wanted=lambda: job is self._wanted_preview)
+            except PhasewalkError as error:
+                return str(error)
+
+    def _show_preview(self, job: Job, outcome: Result | str) -> None:
+        if job is self._wanted_preview and self.bench:
+            self.bench.preview = None if isinstance(outcome, str) else (job, outcome)
+            self.takes.show(self.bench)
+            if isinstance(outcome, str):
+                self.takes.say(outcome, bad=True)
+
+    def on_tabbed_content_tab_activated(self) -> None:
+        if self.tabs.active == "engine" and self.engine is None:
+            # The plotting library takes half a second to load, which the first screen cannot spare.
+            self.aside(partial(import_module, "phasewalk.monitor.engine_view"), self._add_engine)
+        self.on_takes_pane_chosen()
+
+    def _add_engine(self, module: ModuleType) -> None:
+        if self.engine is None:
+            self.engine = view = module.EngineView()
+            self.call_later(self._mount_engine, view)
+
+    async def _mount_engine(self, view: "EngineView") -> None:
+        await self.tabs.get_pane("engine").mount(view)
+        self.on_takes_pane_chosen()
+
+    def on_takes_pane_chosen(self) -> None:
+        bench, take = self.bench, self.takes.take
+        if self.tabs.active == "recipe":
+            self.recipe.update(_recipe_lines(take.recipe) if take else "Choose a take.")
+        elif self.tabs.active == "engine" and bench and bench.job.clips:
+            key = bench.result.key if bench.result else ""
+            if self.engine and self.engine.is_mounted:
+                self.engine.show(bench.insight(self.takes.part), key)
+
+
+def _recipe_lines(text: str) -> str:
+    recipe = decode_recipe(text)
+    used = parameters_of(str(recipe.settings["method"]), raw=bool(recipe.settings.get("raw")))
+    lines = [f"Take {recipe.take}, by Phasewalk {recipe.version}"]
+    lines += [
+        f"{p.name}={shown(recipe.settings[p.name])}" for p in used if p.name in recipe.settings
+    ]
+    return "\n".join([*lines, *(f"source {digest}" for digest in recipe.sources + recipe.partners)])
