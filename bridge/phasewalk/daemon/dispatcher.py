@@ -74,7 +74,6 @@ class Dispatcher:
             ticket = self._next(takes_long)
             if ticket is None:
                 return
-            self._advance(ticket, 0.0)
             advance, cancelled = (
                 partial(self._advance, ticket),
                 partial(getattr, ticket, "cancelled"),

@@ -1,5 +1,6 @@
 """What runs inside a worker process."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -75,6 +76,8 @@ def serve_orders(daemon: Connection) -> None:
     clips = example_clips()
     warming = Job(clips, tuple(range(len(clips))), (), {"takes": 2})
     carry_out(Order(warming, {"token": 1, "job": 0}), lambda _: None)
+    # What is loaded by now stays for good, so the collector need not walk it during jobs.
+    gc.freeze()
     told = 0.0
 
     def tell(share: float) -> None:

@@ -47,6 +47,7 @@ class Worker:
             if not self.warm_up():
                 raise EOFError
             self._pipe.send(order)
+            progress(0.0)
             heard = time.monotonic()
             while not cancelled() and time.monotonic() - heard < SILENT_SECONDS:
                 if self._pipe.poll(CHECK_SECONDS):
