@@ -44,7 +44,6 @@ class Monitor(Workbench):
         super().__init__(port, home)
         self.out, self.owns_daemon, self.note = out, owns_daemon, note
         self.player = Player()
-        self.HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
 
     def on_mount(self) -> None:
         if self.note:

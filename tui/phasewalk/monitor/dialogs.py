@@ -20,6 +20,7 @@ T = TypeVar("T")
 class Dialog(ModalScreen[T | None]):
     """Gives None if it is closed without an answer."""
 
+    AUTO_FOCUS = "*"
     BINDINGS: ClassVar[list[BindingType]] = [("escape", "dismiss(None)", "Close")]
 
     def __init__(self, question: str) -> None:

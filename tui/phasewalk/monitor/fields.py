@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from textual import events
-from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal
+from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Input, Static
@@ -15,18 +14,12 @@ from phasewalk.errors import PhasewalkError
 from phasewalk.osc.protocol import PANEL_PARAMETERS
 from phasewalk.variation.parameters import Choice, Flag, Integer, Number, Parameter, Value, shown
 
-
-class Arrow(Static):
-    def __init__(self, direction: int) -> None:
-        super().__init__("◀" if direction < 0 else "▶")
-        self.direction = direction
-
-    async def on_click(self, event: events.Click) -> None:
-        event.stop()
-        await self.query_ancestor(Field).run_action(f"step({self.direction})")
+NAME_WIDTH = 21
 
 
 class Field(Widget, can_focus=True):
+    """Draws its own row: a widget for each piece would double the time to the first screen."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left", "step(-1)", "Less", key_display="←"),
         Binding("right", "step(1)", "More", key_display="→"),
@@ -46,23 +39,26 @@ class Field(Widget, can_focus=True):
 
     def __init__(self, parameter: Parameter[Any], value: Value) -> None:
         super().__init__()
-        self.parameter, self.value = parameter, value
-        self.display_value = Static(shown(value), classes="value", markup=False)
-        self.problem = Static(classes="problem", markup=False)
+        self.parameter, self.value, self.edited = parameter, value, False
 
-    def compose(self) -> ComposeResult:
-        with Horizontal():
-            mark = "◆" if self.parameter.name in PANEL_PARAMETERS else " "
-            yield Static(f"{mark} {self.parameter.name}", classes="name")
-            steps = isinstance(self.parameter, Number | Integer | Choice | Flag)
-            yield from (Arrow(-1), self.display_value, Arrow(1)) if steps else (self.display_value,)
-        yield self.problem
+    @property
+    def steps(self) -> bool:
+        return isinstance(self.parameter, Number | Integer | Choice | Flag)
+
+    def render(self) -> Content:
+        mark = "◆" if self.parameter.name in PANEL_PARAMETERS else " "
+        name = Content(f"{mark} {self.parameter.name}").truncate(NAME_WIDTH, pad=True)
+        room = max(self.size.width - NAME_WIDTH - 2 * self.steps, 1)
+        style = "bold $text-warning" if self.edited else ""
+        value = Content.styled(shown(self.value), style).truncate(room, ellipsis=True)
+        value = value.pad_left((room - value.cell_length) // 2).truncate(room, pad=True)
+        less, more = (Content.styled(arrow * self.steps, "$text-disabled") for arrow in "◀▶")
+        return name + less + value + more
 
     def set(self, value: Value, *, edited: bool) -> None:
-        if value != self.value:
-            self.value = value
-            self.display_value.update(shown(value), layout=False)
-        self.set_class(edited, "edited")
+        if (value, edited) != (self.value, self.edited):
+            self.value, self.edited = value, edited
+            self.refresh()
 
     def _change(self, value: Value) -> None:
         if value != self.value:
@@ -86,21 +82,25 @@ class Field(Widget, can_focus=True):
         self._change(self.parameter.default)
 
     async def on_click(self, event: events.Click) -> None:
-        if event.widget is self.display_value:
+        if event.widget is not self or event.x < NAME_WIDTH:
+            return
+        if self.steps and event.x in (NAME_WIDTH, self.size.width - 1):
+            self.action_step(-1 if event.x == NAME_WIDTH else 1)
+        else:
             await self.action_edit()
 
     async def action_edit(self) -> None:
-        if not self.has_class("editing"):
-            self.add_class("editing")
+        if not self.children:
             box = Input(shown(self.value), compact=True)
-            await self.query_one(Horizontal).mount(box)
+            box.styles.margin = (0, 0, 0, NAME_WIDTH)
+            await self.mount(box, Static(markup=False))
             box.focus()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         try:
             value = self.parameter.parse(event.value)
         except PhasewalkError:
-            self.problem.update(f"Use {self.parameter.allowed}.")
+            self.query_one(Static).update(f"Use {self.parameter.allowed}.")
             self.add_class("refused")
             return
         self.action_close()
@@ -114,5 +114,5 @@ class Field(Widget, can_focus=True):
         self._close()
 
     def _close(self) -> None:
-        self.remove_class("editing", "refused")
-        self.query(Input).remove()
+        self.remove_class("refused")
+        self.remove_children()

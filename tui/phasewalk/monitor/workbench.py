@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, TypeVar
 
-from textual import work
+from textual import events, work
 from textual.app import App, ComposeResult
 from textual.containers import Horizontal, VerticalScroll
 from textual.message import Message
@@ -47,6 +47,8 @@ class Finished(Message):
 
 
 class Workbench(App[None]):
+    AUTO_FOCUS = "DataTable"
+
     def __init__(self, port: int, home: Path) -> None:
         super().__init__()
         self.port, self.home, self.history = port, home, History(home)
@@ -75,9 +77,16 @@ class Workbench(App[None]):
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
-        self.jobs.table.focus()
+        self._fit(self.size.width)
         self.show_bench()
         self._watch()
+
+    def on_resize(self, event: events.Resize) -> None:
+        self._fit(event.size.width)
+
+    def _fit(self, width: int) -> None:
+        # Not one of Textual's breakpoints, which would restyle every widget.
+        self.tabs.styles.width = 46 if width >= 110 else 35
 
     def on_unmount(self) -> None:
         self._wanted_preview = None
