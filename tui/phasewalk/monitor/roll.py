@@ -146,7 +146,9 @@ class PianoRoll(Widget, can_focus=True):
                 zip(*cells[2 * line : 2 * line + 2].tolist(), strict=True)
             ):
                 style = Style.from_color(colours[upper].rich_color, colours[lower].rich_color)
-                segments.append(Segment((" " if upper == lower else "▀") * len(list(run)), style))
+                # A block, not just a background, so that a note shows without colour too.
+                glyph = "▀" if upper != lower else "█" if upper >= SAME else " "
+                segments.append(Segment(glyph * len(list(run)), style))
             strips.append(Strip(segments))
         return strips
 
