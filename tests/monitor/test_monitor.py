@@ -234,3 +234,23 @@ async def test_help_palette_and_quitting(daemon, device, live):
         await pilot.press("q")
         await pilot.click("#yes")
     assert app.return_code == 0
+
+
+@pytest.mark.parametrize("path", ["~nobody-at-all/a.mid", "long" * 80])
+@synchronous
+async def test_an_impossible_path_is_refused(daemon, path):
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        await pilot.press("o")
+        app.screen.query_one("Input").value = path
+        await pilot.press("enter")
+        await sees(app, "Check")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
+@synchronous
+async def test_a_folder_is_listed_without_what_cannot_be_examined(daemon):
+    Path("song.mid").write_bytes(SONG)
+    Path("link").symlink_to("long" * 80)
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        await pilot.press("o")
+        await sees(app, "song.mid")

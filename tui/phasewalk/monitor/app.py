@@ -4,6 +4,7 @@ import dataclasses
 import re
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -301,7 +302,12 @@ class Monitor(Workbench):
 
 def _dropped_path(text: str) -> Path:
     """A terminal puts quotes or backslashes into the path of a file that is dropped on it."""
-    plain = Path(text.strip("\"'")).expanduser()
-    if plain.exists() or sys.platform == "win32":
+    plain = Path(text.strip("\"'"))
+    # If the home folder is unknown or the name too long, reading the file says what is wrong.
+    with suppress(RuntimeError, OSError):
+        plain = plain.expanduser()
+        if plain.exists():
+            return plain
+    if sys.platform == "win32":
         return plain
     return Path(re.sub(r"\\(.)", r"\1", str(plain)))

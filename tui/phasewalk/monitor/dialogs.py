@@ -81,7 +81,14 @@ class Pick(Dialog[int]):
 class MusicTree(DirectoryTree):
     def filter_paths(self, paths: Iterable[Path]) -> Iterable[Path]:
         visible = (path for path in paths if not path.name.startswith("."))
-        return [path for path in visible if path.suffix.lower() in MIDI_SUFFIXES or path.is_dir()]
+        return [p for p in visible if p.suffix.lower() in MIDI_SUFFIXES or _is_folder(p)]
+
+
+def _is_folder(path: Path) -> bool:
+    try:
+        return path.is_dir()
+    except OSError:
+        return False
 
 
 class OpenFile(Ask):
