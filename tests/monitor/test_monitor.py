@@ -254,3 +254,17 @@ async def test_a_folder_is_listed_without_what_cannot_be_examined(daemon):
     async with monitor(daemon.port, daemon.home) as (app, pilot):
         await pilot.press("o")
         await sees(app, "song.mid")
+
+
+async def open_song(app, pilot):
+    Path("a.mid").write_bytes(SONG)
+    await pilot.press("o", *"a.mid", "enter")
+    await until(app, lambda: app.bench and app.bench.entry.id in app.pieces)
+
+
+@synchronous
+async def test_a_filter_does_not_hide_the_file_just_opened(daemon):
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        await pilot.press("slash", "asterisk", "enter")
+        await open_song(app, pilot)
+        assert app.jobs.filter.value == ""

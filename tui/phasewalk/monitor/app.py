@@ -63,12 +63,6 @@ class Monitor(Workbench):
             dialog, lambda answer: None if answer is None else self.safely(then, answer)
         )
 
-    def safely(self, action: Callable[..., object], *arguments: object) -> None:
-        try:
-            action(*arguments)
-        except PhasewalkError as error:
-            self.tell(str(error), bad=True)
-
     def with_job(self, action: Callable[[Bench], object]) -> None:
         if self.bench:
             self.safely(action, self.bench)
@@ -85,7 +79,7 @@ class Monitor(Workbench):
         """Acting on a preview stores it, as a job that is then selected."""
         job_id = bench.keep_preview(self.history)
         if job_id != bench.entry.id:
-            self.jobs.awaited = job_id
+            self.select(job_id)
             bench.piece = self.pieces.get(bench.entry.id)
             self.pieces |= {job_id: bench.piece} if bench.piece else {}
             bench.entry, bench.stored = self.history.entry(job_id), bench.result
@@ -104,8 +98,7 @@ class Monitor(Workbench):
 
         def select(job_id: int) -> None:
             self.pieces |= {job_id: piece} if piece else {}
-            self.jobs.awaited = job_id
-            self.jobs.show(self.history.entries(self.jobs.limit, self.jobs.words))
+            self.select(job_id)
 
         self.aside(run, select)
 
@@ -127,7 +120,7 @@ class Monitor(Workbench):
                 [part.clip for part in take.parts] if (take := self.takes.take) else bench.job.clips
             )
             roles = bench.result.roles if bench.result else [detect_role(c).role for c in clips]
-            self.aside(partial(encode_wav, clips, roles), partial(self.safely, self.player.play))
+            self.aside(partial(encode_wav, clips, roles), self.player.play)
 
         self.with_job(listen)
 
@@ -251,7 +244,7 @@ class Monitor(Workbench):
 
     def action_open(self) -> None:
         def start(piece: Piece) -> None:
-            self.safely(lambda: self.submit(api.job_for(piece, None, (), {}), piece=piece))
+            self.submit(api.job_for(piece, None, (), {}), piece=piece)
 
         self.ask(
             OpenFile("Type a path, drop a file here, or pick one below"),

@@ -116,7 +116,13 @@ class Workbench(App[None]):
         threading.Thread(target=attempt, daemon=True).start()
 
     def on_finished(self, event: Finished) -> None:
-        event.then()
+        self.safely(event.then)
+
+    def safely(self, action: Callable[..., object], *arguments: object) -> None:
+        try:
+            action(*arguments)
+        except PhasewalkError as error:
+            self.tell(str(error), bad=True)
 
     def tell(self, text: str, *, bad: bool = False) -> None:
         self.notify(one_line(text), severity="error" if bad else "information", markup=False)
@@ -144,6 +150,16 @@ class Workbench(App[None]):
             self.jobs.following = not self.edits
             self.takes.filtered = bool(self.jobs.words)
             self.jobs.show(event.entries)
+
+    def select(self, job_id: int) -> None:
+        """Put the cursor on a job that was just made, clearing a filter that would hide it."""
+        jobs = self.jobs
+        entries = self.history.entries(jobs.limit, jobs.words)
+        if all(entry.id != job_id for entry in entries):
+            jobs.words = jobs.filter.value = ""
+            entries = self.history.entries(jobs.limit)
+        jobs.awaited = job_id
+        jobs.show(entries)
 
     def on_jobs_pane_selected(self) -> None:
         entry, before = self.jobs.entry, self._wanted_entry
