@@ -14,6 +14,7 @@ from phasewalk.history.database import History
 from phasewalk.monitor.dialogs import Confirm, Help
 from phasewalk.monitor.keys import KEYS
 from phasewalk.store.presets import load_preset, load_tuned
+from phasewalk.variation.job import Job
 from tests.daemon.test_jobs import ENDLESS
 from tests.formats.test_midi import SONG, messages
 from tests.live.test_round_trip import expected
@@ -268,3 +269,49 @@ async def test_a_filter_does_not_hide_the_file_just_opened(daemon):
         await pilot.press("slash", "asterisk", "enter")
         await open_song(app, pilot)
         assert app.jobs.filter.value == ""
+
+
+@pytest.mark.parametrize("key", ["s", "r", "v"])
+@synchronous
+async def test_edits_can_be_applied_after_they_have_made_a_job(daemon, key):
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        await with_melody(app, daemon)
+        await type_into(app, pilot, "reach", "0")
+        await until(app, lambda: app.bench.preview)
+        first = app.bench
+        await pilot.press(key)
+        await until(app, lambda: app.bench is not first and app.bench.entry.id in app.tried)
+        await pilot.press("a")
+        assert load_tuned(daemon.home) == {"reach": 0}
+
+
+@synchronous
+async def test_values_edited_with_no_job_reach_the_file_that_is_opened(daemon):
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        await type_into(app, pilot, "takes", "2")
+        await open_song(app, pilot)
+        await until(app, lambda: app.takes.take)
+        assert len(app.bench.result.takes) == 2
+
+
+@synchronous
+async def test_edits_outlast_the_end_of_their_job(daemon):
+    with History(daemon.home) as history:
+        job_id = history.add(Job((MELODY,), (0,), (), {}))
+        async with monitor(daemon.port, daemon.home) as (app, pilot):
+            await until(app, lambda: app.bench)
+            await type_into(app, pilot, "takes", "2")
+            history.finish(job_id, "cancelled", 0, "", None, "[]")
+            await until(app, lambda: app.bench.entry.state == "cancelled")
+            assert app.edits == {"takes": 2}
+
+
+@synchronous
+async def test_a_reset_goes_back_to_the_stored_takes(daemon):
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        await with_melody(app, daemon)
+        await pilot.press("t", "right")
+        await sees(app, "melody: preview")
+        await pilot.press("R")
+        await pilot.click("#yes")
+        await until(app, lambda: app.takes.border_title == "melody")

@@ -79,15 +79,16 @@ class Monitor(Workbench):
         """Acting on a preview stores it, as a job that is then selected."""
         job_id = bench.keep_preview(self.history)
         if job_id != bench.entry.id:
-            self.select(job_id)
+            self.tried[job_id] = self.edited_names()
             bench.piece = self.pieces.get(bench.entry.id)
             self.pieces |= {job_id: bench.piece} if bench.piece else {}
-            bench.entry, bench.stored = self.history.entry(job_id), bench.result
-            bench.job, bench.preview = bench.edited, None
+            bench.become(self.history.entry(job_id))
+            self.select(job_id)
         return job_id
 
     def submit(self, job: Job, asker: Entry | None = None, piece: Piece | None = None) -> None:
         """Run a job through the daemon. It counts as asked by whoever asked for `asker`."""
+        tried = self.edited_names() & job.values.keys()
 
         def run() -> int:
             with Client(self.port) as client:
@@ -98,6 +99,7 @@ class Monitor(Workbench):
 
         def select(job_id: int) -> None:
             self.pieces |= {job_id: piece} if piece else {}
+            self.tried[job_id] = tried
             self.select(job_id)
 
         self.aside(run, select)
@@ -184,7 +186,8 @@ class Monitor(Workbench):
         )
 
     def action_apply(self) -> None:
-        deep = {name: value for name, value in self.edits.items() if name not in PANEL_PARAMETERS}
+        names = self.edited_names().difference(PANEL_PARAMETERS)
+        deep = {name: value for name, value in self.values().items() if name in names}
 
         def apply() -> None:
             if not deep:
@@ -203,6 +206,7 @@ class Monitor(Workbench):
         def reset(_: bool) -> None:
             presets.save_tuned(self.home, {})
             self.edits.clear()
+            self.tried.clear()
             self.edit(
                 {
                     k: v
@@ -244,7 +248,8 @@ class Monitor(Workbench):
 
     def action_open(self) -> None:
         def start(piece: Piece) -> None:
-            self.submit(api.job_for(piece, None, (), {}), piece=piece)
+            values = {} if self.bench else dict(self.loose_edits)
+            self.submit(api.job_for(piece, None, (), values), piece=piece)
 
         self.ask(
             OpenFile("Type a path, drop a file here, or pick one below"),

@@ -1,7 +1,6 @@
 """The job on the workbench: its takes, the values being tried on it, and their preview."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -29,7 +28,7 @@ class Bench:
     preview: tuple[Job, Result] | None = None
     _insights: dict[tuple[int, str], Insight] = field(default_factory=dict)
 
-    @cached_property
+    @property
     def settled(self) -> Job:
         return with_recipe(self.job, self.stored)
 
@@ -58,6 +57,12 @@ class Bench:
             job_id, "done", 0, " ".join(result.remarks), pack(result), summary_of(result)
         )
         return job_id
+
+    def become(self, entry: Entry) -> None:
+        """The preview has been stored as this job. Edits made since it ran stay edits."""
+        if self.preview:
+            self.entry, (self.job, self.stored), self.preview = entry, self.preview, None
+            self.edits = {k: v for k, v in self.edits.items() if v != self.job.values.get(k)}
 
     def save(self, take: Take, folder: Path) -> Path:
         return (

@@ -58,6 +58,8 @@ class Workbench(App[None]):
         self.loose_edits: Values = {}
         #: Files opened here, by their jobs.
         self.pieces: dict[int, Piece] = {}
+        #: For each job made here, the parameters that were edited on the way to it.
+        self.tried: dict[int, set[str]] = {}
         self.status = Static("Phasewalk", id="health", markup=False)
         self.jobs, self.takes, self.tuning = JobsPane(), TakesPane(), TuningPane()
         self.tabs, self.recipe = TabbedContent(), Static(markup=False)
@@ -179,12 +181,20 @@ class Workbench(App[None]):
     def _put_on_bench(self, bench: Bench) -> None:
         wanted = self._wanted_entry
         if wanted and (wanted.id, wanted.state) == (bench.entry.id, bench.entry.state):
-            self.bench, self._wanted_preview = bench, None
+            if self.bench and self.bench.entry.id == bench.entry.id:
+                bench.edits = self.bench.edits
+            self.bench, self._wanted_preview, self.loose_edits = bench, None, {}
             self.show_bench()
+            if bench.edits:
+                self._preview()
 
     @property
     def edits(self) -> Values:
         return self.bench.edits if self.bench else self.loose_edits
+
+    def edited_names(self) -> set[str]:
+        """What has been edited, on this job or on those that it was made from."""
+        return {*self.edits, *(self.tried.get(self.bench.entry.id, ()) if self.bench else ())}
 
     def values(self) -> Values:
         """What the editor shows: the job's values or, with no job, the tuned ones."""
@@ -210,7 +220,11 @@ class Workbench(App[None]):
         self.edit({event.parameter.name: event.value})
 
     def _preview(self) -> None:
-        if self.bench and not self.health.connected:
+        self._wanted_preview = None
+        if self.bench and not self.edits:
+            self.bench.preview = None
+            self.takes.show(self.bench)
+        elif self.bench and not self.health.connected:
             self.takes.say("Previews need the daemon. Run: phasewalk serve", bad=True)
         elif self.bench:
             self._wanted_preview = job = self.bench.edited
