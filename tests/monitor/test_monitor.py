@@ -315,3 +315,44 @@ async def test_a_reset_goes_back_to_the_stored_takes(daemon):
         await pilot.press("R")
         await pilot.click("#yes")
         await until(app, lambda: app.takes.border_title == "melody")
+
+
+async def saves_the_songs_other_messages(app, pilot):
+    await pilot.press("s")
+    await sees(app, "Saved")
+    (saved,) = Path("takes").glob("a-*.mid")
+    assert messages(saved.read_bytes(), lambda m: m.type == "sysex") == messages(
+        SONG, lambda m: m.type == "sysex"
+    )
+
+
+@synchronous
+async def test_a_take_of_a_take_keeps_the_files_other_messages(daemon):
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        await open_song(app, pilot)
+        await until(app, lambda: app.takes.take)
+        first, notes = app.bench.entry.id, len(shown_notes(app))
+        await pilot.press("v")
+        await until(app, lambda: len(app.pieces) == 2 and app.bench.entry.id > first)
+        await until(app, lambda: app.takes.take)
+        assert len(app.bench.job.clips[0].notes) == notes
+        await saves_the_songs_other_messages(app, pilot)
+
+
+@synchronous
+async def test_a_failed_job_that_is_mended_keeps_the_files_other_messages(daemon):
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        app.edit({"method": "chimaera"})
+        await open_song(app, pilot)
+        await until(app, lambda: app.bench.entry.state == "failed" and app.health.connected)
+        app.edit({"method": "walk"})
+        await until(app, lambda: app.bench.preview)
+        await saves_the_songs_other_messages(app, pilot)
+
+
+@synchronous
+async def test_it_says_when_the_daemon_has_another_history(daemon, tmp_path):
+    Path("a.mid").write_bytes(SONG)
+    async with monitor(daemon.port, tmp_path) as (app, pilot):
+        await pilot.press("o", *"a.mid", "enter")
+        await sees(app, "PHASEWALK_HOME")

@@ -21,17 +21,22 @@ from phasewalk.monitor.bench import Bench
 from phasewalk.monitor.dialogs import Ask, Confirm, Dialog, Help, OpenFile, Pick
 from phasewalk.monitor.keys import DIGITS, KEYS, key_list
 from phasewalk.monitor.player import Player
-from phasewalk.monitor.workbench import Workbench
+from phasewalk.monitor.workbench import Finished, Workbench
 from phasewalk.music.clip import Piece
 from phasewalk.music.roles import detect_role
 from phasewalk.music.take import Take
 from phasewalk.osc.client import Client
 from phasewalk.osc.protocol import PANEL_PARAMETERS
 from phasewalk.store import presets
+from phasewalk.store.home import HOME_VARIABLE
 from phasewalk.variation.job import Job
 from phasewalk.variation.settings import PARAMETERS
 
 DEFAULTS: presets.Values = {parameter.name: parameter.default for parameter in PARAMETERS}
+ELSEWHERE = (
+    "The job is not in this history. "
+    f"Unless you deleted it, give the monitor the same {HOME_VARIABLE} as the daemon."
+)
 
 
 class Monitor(Workbench):
@@ -90,19 +95,26 @@ class Monitor(Workbench):
         """Run a job through the daemon. It counts as asked by whoever asked for `asker`."""
         tried = self.edited_names() & job.values.keys()
 
-        def run() -> int:
+        def run() -> None:
+            failure = None
             with Client(self.port) as client:
-                client.vary(job)
-                return self.history.hand_over(
-                    client.token, *((asker.token, asker.request) if asker else (0, 0))
-                )
+                try:
+                    client.vary(job)
+                except PhasewalkError as error:
+                    failure = error
+            # A job that failed can be tuned until it works, so it too needs its asker and file.
+            asked = (asker.token, asker.request) if asker else (0, 0)
+            if job_id := self.history.hand_over(client.token, *asked):
+                self.post_message(Finished(partial(select, job_id)))
+            if failure or not job_id:
+                raise failure or PhasewalkError(ELSEWHERE)
 
         def select(job_id: int) -> None:
             self.pieces |= {job_id: piece} if piece else {}
             self.tried[job_id] = tried
             self.select(job_id)
 
-        self.aside(run, select)
+        self.aside(run)
 
     # Takes
 
@@ -142,8 +154,11 @@ class Monitor(Workbench):
 
     def action_further(self) -> None:
         def further(bench: Bench, take: Take) -> None:
-            self.stored(bench)
-            self.submit(bench.further(take), dataclasses.replace(bench.entry, request=0))
+            bench.piece = self.pieces.get(self.stored(bench))
+            asker = dataclasses.replace(bench.entry, request=0)
+            self.aside(
+                partial(bench.further, take), lambda made: self.submit(made[0], asker, made[1])
+            )
 
         self.with_take(further)
 

@@ -6,6 +6,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from phasewalk import api
+from phasewalk.formats.midi import MidiPiece, decode_midi
+from phasewalk.formats.midi_writer import encode_take
 from phasewalk.history.database import Entry, History, summary_of
 from phasewalk.history.export import export_take, with_recipe
 from phasewalk.history.packing import pack
@@ -75,6 +77,11 @@ class Bench:
         """With a new seed: the old one would only give the same takes."""
         return replace(self.edited, values={**self.edited.values, "seed": None})
 
-    def further(self, take: Take) -> Job:
+    def further(self, take: Take) -> tuple[Job, Piece | None]:
+        """A job whose source is the take and, if a file was opened, the take as a file."""
         values = {**self.again().values, "bars": 0}
-        return replace(self.job, clips=tuple(part.clip for part in take.parts), values=values)
+        if isinstance(self.piece, MidiPiece):
+            piece = decode_midi(encode_take(self.piece, take), self.piece.name)
+            return api.job_for(piece, None, (), values), piece
+        clips = tuple(part.clip for part in take.parts)
+        return replace(self.job, clips=clips, values=values), None
