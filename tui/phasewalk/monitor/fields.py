@@ -21,8 +21,8 @@ class Field(Widget, can_focus=True):
     """Draws its own row: a widget for each piece would double the time to the first screen."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("left", "step(-1)", "Less", key_display="←"),
-        Binding("right", "step(1)", "More", key_display="→"),
+        Binding("left", "step(-1)", "Step", key_display="←→"),
+        Binding("right", "step(1)", show=False),
         Binding("shift+left", "step(-5)", show=False),
         Binding("shift+right", "step(5)", show=False),
         Binding("enter", "edit", "Type"),

@@ -27,6 +27,7 @@ from phasewalk.monitor.tuning import TuningPane
 from phasewalk.monitor.watcher import Health, Jobs, watch
 from phasewalk.music.clip import Piece
 from phasewalk.osc.client import Client
+from phasewalk.osc.protocol import DEFAULT_PORT
 from phasewalk.store.presets import Values, load_tuned
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.parameters import shown
@@ -129,6 +130,9 @@ class Workbench(App[None]):
     def tell(self, text: str, *, bad: bool = False) -> None:
         self.notify(one_line(text), severity="error" if bad else "information", markup=False)
 
+    def _command(self, name: str) -> str:
+        return f"phasewalk {name}" + f" --port {self.port}" * (self.port != DEFAULT_PORT)
+
     def on_health(self, health: Health) -> None:
         returned, self.health = health.connected and not self.health.connected, health
         devices = ", ".join(name for _, name in health.devices)
@@ -137,9 +141,9 @@ class Workbench(App[None]):
         facts += [f"{health.tuned} tuned"] * bool(health.tuned)
         facts += [f"In Live: {devices}" if devices else "No device connected"]
         if not health.connected:
-            facts = [f"No daemon on port {self.port}. Run: phasewalk serve"]
+            facts = [f"No daemon on port {self.port}. Run: {self._command('serve')}"]
         elif not health.same_version:
-            facts = ["The daemon is another version. Run: phasewalk stop"]
+            facts = [f"The daemon is another version. Run: {self._command('stop')}"]
         self.status.update(one_line(" │ ".join(["Phasewalk", *facts])), layout=False)
         self.status.set_class(not (health.connected and health.same_version), "bad")
         if returned and self.bench and self.bench.edits:
@@ -225,7 +229,7 @@ class Workbench(App[None]):
             self.bench.preview = None
             self.takes.show(self.bench)
         elif self.bench and not self.health.connected:
-            self.takes.say("Previews need the daemon. Run: phasewalk serve", bad=True)
+            self.takes.say(f"Previews need the daemon. Run: {self._command('serve')}", bad=True)
         elif self.bench:
             self._wanted_preview = job = self.bench.edited
             self.aside(partial(self._run_preview, job), partial(self._show_preview, job))
