@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
+from textual.widgets import Input
 
 from phasewalk import api
 from phasewalk.daemon.server import Daemon
@@ -118,6 +119,7 @@ async def test_the_mouse_alone_will_do(daemon):
     async with monitor(daemon.port, daemon.home) as (app, pilot):
 
         async def click(text, skip=0):
+            await sees(app, text)
             y, line = next(
                 (y, line) for y, line in enumerate(screen(app).splitlines()) if text in line
             )
@@ -129,6 +131,10 @@ async def test_the_mouse_alone_will_do(daemon):
         await click("◆ method", 33)
         await until(app, lambda: app.bench.preview)
         assert app.takes.take.method == "walk"
+        await click("◆ takes", 21)
+        await until(app, lambda: len(app.bench.result.takes) == 3)
+        await click("◆ seed", 27)
+        await until(app, lambda: isinstance(app.focused, Input))
         await click("Save")
         await until(app, lambda: list(Path().glob("takes/*.mid")))
         assert ordered(api.read(next(Path("takes").iterdir())).clips[0].notes) == shown_notes(app)
@@ -242,7 +248,7 @@ async def test_help_palette_and_quitting(daemon, device, live):
 async def test_an_impossible_path_is_refused(daemon, path):
     async with monitor(daemon.port, daemon.home) as (app, pilot):
         await pilot.press("o")
-        app.screen.query_one("Input").value = path
+        app.screen.query_one(Input).value = path
         await pilot.press("enter")
         await sees(app, "Check")
 

@@ -20,6 +20,7 @@ NAME_WIDTH = 21
 class Field(Widget, can_focus=True):
     """Draws its own row: a widget for each piece would double the time to the first screen."""
 
+    ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left", "step(-1)", "Step", key_display="←→"),
         Binding("right", "step(1)", show=False),
@@ -82,7 +83,7 @@ class Field(Widget, can_focus=True):
         self._change(self.parameter.default)
 
     async def on_click(self, event: events.Click) -> None:
-        if event.widget is not self or event.x < NAME_WIDTH:
+        if self.children or event.x < NAME_WIDTH:
             return
         if self.steps and event.x in (NAME_WIDTH, self.size.width - 1):
             self.action_step(-1 if event.x == NAME_WIDTH else 1)
