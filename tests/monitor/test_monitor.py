@@ -14,6 +14,8 @@ from phasewalk.formats.wav import encode_wav
 from phasewalk.history.database import History
 from phasewalk.monitor.dialogs import Confirm, Help
 from phasewalk.monitor.keys import KEYS
+from phasewalk.monitor.watcher import Health
+from phasewalk.osc.client import Client
 from phasewalk.store.presets import load_preset, load_tuned
 from phasewalk.variation.job import Job
 from tests.daemon.test_jobs import ENDLESS
@@ -362,3 +364,20 @@ async def test_it_says_when_the_daemon_has_another_history(daemon, tmp_path):
     async with monitor(daemon.port, tmp_path) as (app, pilot):
         await pilot.press("o", *"a.mid", "enter")
         await sees(app, "PHASEWALK_HOME")
+
+
+@synchronous
+async def test_a_new_job_does_not_change_which_take_is_being_sent(daemon, monkeypatch):
+    sent = []
+    monkeypatch.setattr(Client, "deliver", lambda _, *what: sent.append(what))
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        await with_melody(app, daemon)
+        chosen = app.bench.entry.id
+        await pilot.press("3")
+        app.health = Health(True, devices=((1, "Keys"), (2, "Bass")))
+        app.action_send()
+        await send(daemon.port, BASS)
+        await until(app, lambda: app.bench.entry.id != chosen)
+        await pilot.press("enter")
+        await until(app, lambda: sent)
+    assert sent == [(chosen, 3, 0, 1)]

@@ -180,15 +180,16 @@ class Monitor(Workbench):
             )
 
         def deliver(bench: Bench, place: int) -> None:
-            (token, name), job_id, take = devices[place], self.stored(bench), self.takes.number
+            (token, name), job_id = devices[place], self.stored(bench)
 
             def hand() -> None:
                 with Client(self.port) as client:
-                    client.deliver(job_id, take, self.takes.part, token)
+                    client.deliver(job_id, take, part, token)
 
             self.aside(hand, lambda _: self.tell(f"Sent to {name}. The device says where it went."))
 
-        devices = self.health.devices
+        # Noted now, because a new job may take the bench while the user picks a device.
+        devices, take, part = self.health.devices, self.takes.number, self.takes.part
         self.with_take(send)
 
     # Tuning
