@@ -27,7 +27,7 @@ var REMEMBERED = 8;
 
 var panel = {
     method: "auto", amount: 40, takes: 4, bars: 0, lock: "none", role: "auto",
-    selection: 0, seed: 1, hold: 0
+    selection: 0, trackStyle: 0, seed: 1, hold: 0
 };
 var partnerId = 0;
 var lastSeed = null;
@@ -75,6 +75,10 @@ function selectiononly(on) {
     panel.selection = on;
 }
 
+function trackstyle(on) {
+    panel.trackStyle = on;
+}
+
 function seed(value) {
     panel.seed = Math.round(value);
     lastSeed = null;
@@ -108,7 +112,7 @@ function partner() {
 function vary() {
     whenIdle(function () {
         var source = readClip(selectedClip());
-        var partners = panel.method === "chimaera" || panel.method === "sieve" ? [readPartner()] : [];
+        var partners = partnersFor(source);
         source.selection = panel.selection ? selectionOf(source) : [];
         checkWritable(trackOf(byId(source.id)));
         begin("Varying " + source.label + "...");
@@ -143,6 +147,13 @@ function receive(result) {
     } else {
         writeTakes({id: 0, label: result.label || "Take"}, [], result, result.source.number);
     }
+}
+
+function partnersFor(source) {
+    if (panel.method === "improvise" && panel.trackStyle) {
+        return readSiblings(source);
+    }
+    return panel.method === "chimaera" || panel.method === "sieve" ? [readPartner()] : [];
 }
 
 function readPartner() {

@@ -1,5 +1,7 @@
 // Reading a clip from Live.
 
+var MOST_SIBLINGS = 32;
+
 // It may not exist.
 function openClip() {
     var clip = byPath("live_set view detail_clip");
@@ -66,6 +68,50 @@ function readClip(clip) {
     };
     checkSize(read);
     return read;
+}
+
+// The user's other clips on the source's track, as many as one request can carry.
+function readSiblings(source) {
+    var track = trackOf(byId(source.id)), siblings = [], seen = {}, room = MOST_NOTES;
+    var ids = childIds(track, "clip_slots").map(function (id) { return idOf(clipIn(byId(id))); });
+    seen[contentOf(source)] = true;
+    ids.concat(childIds(track, "arrangement_clips")).forEach(function (id) {
+        var clip = id && siblings.length < MOST_SIBLINGS ? byId(id) : null;
+        if (clip && !TAKE_NAME.test(nameOf(clip))) {
+            var read = readIfPossible(clip);
+            if (read && !seen[contentOf(read)] && read.notes.length <= room && playsANote(read)) {
+                seen[contentOf(read)] = true;
+                room -= read.notes.length;
+                siblings.push(read);
+            }
+        }
+    });
+    if (!siblings.length) {
+        throw new Refusal("Track Style needs other clips of yours on this track. Or turn it off.");
+    }
+    return siblings;
+}
+
+// A loop copied all through an arrangement teaches no more than one copy does.
+function contentOf(clip) {
+    return clip.notes.map(keyOf).sort().join();
+}
+
+function readIfPossible(clip) {
+    try {
+        return readClip(clip);
+    } catch (problem) {
+        if (problem instanceof Refusal) {
+            return null;
+        }
+        throw problem;
+    }
+}
+
+function playsANote(clip) {
+    return clip.notes.some(function (note) {
+        return !note.mute && note.start_time >= clip.start && note.start_time < clip.end;
+    });
 }
 
 function checkSize(clip) {

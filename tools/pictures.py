@@ -132,7 +132,7 @@ def bands():
 
 def gallery(clip):
     """A take of each method, at the default amount."""
-    figure, axes = sheet(3, 3, height=1.9)
+    figure, axes = sheet(5, 2, height=1.7)
     piano_roll(axes.flat[0], clip, "Source")
     extras = {
         "sieve": {"scale": "A major"},

@@ -16,9 +16,12 @@ from phasewalk.formats.midi import MidiPiece, read_midi
 from phasewalk.formats.midi_writer import encode_clips, encode_take
 from phasewalk.music.clip import Clip, Metre, Note, Piece
 from phasewalk.music.series import Series, constant_rate, event_list, variable_rate
+from phasewalk.music.table import Floats
 from phasewalk.music.take import Take
-from phasewalk.variation.job import Job, Result
-from phasewalk.variation.pipeline import raw_series, run
+from phasewalk.store.styles import load_style, place_for_style, save_style
+from phasewalk.variation import pipeline
+from phasewalk.variation import style as styles
+from phasewalk.variation.job import Job, Progress, Result
 from phasewalk.variation.recipe import Recipe, decode_recipe, follow_recipe
 
 __all__ = [
@@ -31,9 +34,11 @@ __all__ = [
     "Take",
     "constant_rate",
     "event_list",
+    "learn",
     "read",
     "rebuild",
     "save",
+    "surprise",
     "transform",
     "variable_rate",
     "vary",
@@ -105,7 +110,26 @@ def transform(
     job = job_for(source, clip, partners, {**(settings or {}), **values})
     if len(job.varied) > 1:
         raise PhasewalkError(f"The piece has {len(job.varied)} clips. Pick one with `clip`.")
-    return [series for (series,) in raw_series(job)]
+    return [series for (series,) in pipeline.raw_series(job)]
+
+
+def learn(sources: Sequence[Source], name: str, *, replace: bool = False) -> None:
+    """Learn a style from files, pieces or clips, and store it under a name."""
+    place_for_style(name, replace=replace)
+    save_style(name, styles.learn([read(source) for source in sources]), replace=replace)
+
+
+def surprise(clip: Clip, style: str | None = None) -> Floats:
+    """Each note's surprise in bits, from the notes before it and a style, if one is named.
+
+    Notes that do not play get NaN.
+    """
+    return styles.surprises(clip, None if style is None else load_style(style))
+
+
+def run(job: Job, progress: Progress = lambda _: None) -> Result:
+    """The pipeline, with the user's styles."""
+    return pipeline.run(job, progress, load_style)
 
 
 def save(source: Source, take: Take, folder: str | Path) -> Path:

@@ -50,6 +50,7 @@ def test_controls_match_the_declared_parameters(live, amxd):
             "Length",
             "Lock",
             "Selection Only",
+            "Track Style",
             "Seed",
             "Hold",
             "Port",
@@ -127,6 +128,9 @@ def use_everything(live, amxd, daemon, link_seconds=0.3):
     second = live.add_clip(track, BASS, scene=1)
     device.press("Second Clip")
     assert (device.shows("Clip"), device.shows("Partner")) == ("Clip: bass", "bass")
+    live.add_clip(live.add_track(), MELODY)
+    device.set(**{"Method": "Improvise", "Track Style": 1})
+    assert "needs other clips" in device.vary()
     source = live.add_clip(track, MELODY)
     device.set(**{"Selection Only": 1})
     assert "no notes are selected" in device.vary()

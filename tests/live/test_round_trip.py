@@ -221,3 +221,20 @@ def test_two_devices_work_at_once(live, amxd, device):
     twin.wait()
     assert takes_on(tracks[0], *sources) == expected(MELODY, seed=6)
     assert takes_on(tracks[1], *sources) == expected(DRUMS, seed=6)
+
+
+def test_track_style_learns_from_the_users_other_clips_and_not_from_takes(live, device):
+    track, sibling = live.add_track(), long_line(48)
+    source = live.add_clip(track, MELODY)
+    device.set(**{"Method": "Improvise", "Track Style": 1})
+    device.set(Seed=7, Hold=1, Takes=1)
+    assert "needs other clips" in device.vary()
+    other = live.add_clip(track, sibling, scene=1)
+    live.add_clip(track, replace(BASS, notes=()), scene=2)
+    live.add_clip(track, MELODY, scene=3)
+    for _ in range(2):
+        live.song.view.detail_clip = source
+        assert "1 take of" in device.vary()
+    wanted = expected(MELODY, method="improvise", partners=[sibling], seed=7, takes=1)
+    assert takes_on(track, source, other)[2:] == wanted * 2
+    assert wanted != expected(MELODY, method="improvise", seed=7, takes=1)

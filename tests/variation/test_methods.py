@@ -164,7 +164,8 @@ def test_each_method_works_on_each_role_or_says_what_it_did(clip, lock, method):
         clip,
         notes=tuple(replace(n, start=15.5 - n.start // 0.5 / 2, duration=0.2) for n in clip.notes),
     )
-    options = {"partners": [partner], "scale": "A dorian" if method == "sieve" else "auto"}
+    options = {"scale": "A dorian" if method == "sieve" else "auto"}
+    options |= {"partners": [partner] * (method != "improvise")}
     result = api.vary(clip, method=method, lock=lock, seed=1, takes=2, drafts=6, **options)
     for take in result.takes:
         check_lock(clip, take.parts[0].clip, lock, clip.name)

@@ -43,8 +43,10 @@ def test_any_clip_gives_valid_takes_or_a_reason(
     scale = {2, 4, 6, 7, 9, 11, 1} if scaled or method == "sieve" else None
     options = {"amount": amount, "role": role, "lock": lock, "measures": measures, "seed": 1}
     options |= {"takes": 2, "drafts": 3, "scale": "D major" if scale else "auto"}
+    # An improviser would learn a style from each partner, which takes too long for this many.
+    options |= {"partners": [partner] * (method != "improvise")}
     try:
-        result = api.vary(clip, method=method, partners=[partner], **options)
+        result = api.vary(clip, method=method, **options)
     except api.PhasewalkError as error:
         reason = str(error)
     else:

@@ -133,7 +133,9 @@ def test_a_short_clip_is_told_what_would_fit():
 @given(
     clip=st.sampled_from([MELODY, BASS]) | clips(),
     partner=clips(),
-    method=st.sampled_from([name for name, method in METHODS.items() if method.published]),
+    method=st.sampled_from(
+        [name for name, m in METHODS.items() if m.published and not m.improviser]
+    ),
     choices=st.fixed_dictionaries(
         {p.name: st.sampled_from(p.choices) for p in PUBLISHED if isinstance(p, Choice)}
     ),

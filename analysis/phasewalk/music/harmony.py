@@ -60,6 +60,15 @@ def key_name(shares: Floats) -> str:
     return f"{CLASS_NAMES[root]} {mode}"
 
 
+def shift_to_c(shares: Floats) -> int:
+    """The semitones, from -6 to 5, that take the music to the signature of C major and A minor."""
+    profile = np.add(KEY_PROFILES["major"], np.roll(KEY_PROFILES["minor"], 9))
+    fits = [
+        SIGNATURES[root] @ shares + 0.01 * np.roll(profile, root) @ shares for root in range(12)
+    ]
+    return (6 - int(np.argmax(fits))) % 12 - 6
+
+
 def under_pedal(notes: Table, pedal: Ints) -> Table:
     """The notes as they sound: one released while the pedal is down rings until it lifts."""
     if len(pedal) == 0:

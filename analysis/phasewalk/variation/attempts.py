@@ -30,6 +30,7 @@ class Place:
     palette: Palette
     partners: tuple[Reading, ...]
     drafts: list[Gauge] = field(default_factory=list)
+    offered: set[object] = field(default_factory=set)
     #: As last built. If nothing round it differs it serves again, with all that it has worked out.
     passage: Passage | None = None
 
@@ -44,7 +45,9 @@ def attempts(study: Study, method: str) -> list[Attempt]:
             palette = palette_of(
                 reading, study.readings, study.settings, partners if harmony else ()
             )
-            passages = stretches(reading, ticks(study.period))
+            # An improviser hears the repeats of a loop as one phrase.
+            whole = method in METHODS and METHODS[method].improviser
+            passages = stretches(reading, 0 if whole else ticks(study.period))
             places += [Place(index, stretch, palette, partners) for stretch in passages]
     made: list[Attempt] = []
     seen = {tuple(fingerprint(reading.table) for reading in study.readings)}
@@ -78,6 +81,10 @@ def _attempt(
         plan = plan_for(method, reading.role, study.settings[LOCK], number)
         others = [entry for entry in plan if entry[0].name not in shunned]
         pick = _pick(place, others, number) or (_pick(place, plan, number) if shunned else None)
+        if method in METHODS and (improviser := METHODS[method].improviser):
+            rng = np.random.default_rng([study.settings[SEED], number, done])
+            new = improviser(place.passage, place.offered, rng)
+            pick = None if new is None else Pick(new, METHODS[method])
         if pick:
             notes = pick.notes
             place.drafts.append(replace(place.passage.derive(gauge_of), notes=notes))
@@ -127,4 +134,6 @@ def _passage(study: Study, place: Place, heard: list[Table]) -> Passage:
         stretch.end,
         around,
         backdrop,
+        ticks(study.period),
+        study.style,
     )

@@ -19,6 +19,8 @@ PITCHED: tuple[Role, ...] = (*TUNEFUL, "chords")
 
 #: Gives a draft for each strength from 0 to 1, or none if it has nothing to work on.
 Drafter = Callable[[Passage, Floats, np.random.Generator], list[Table]]
+#: The set is its own memory of the passage, from take to take.
+Improviser = Callable[[Passage, set[Any], np.random.Generator], Table | None]
 Merit = Callable[[Passage, Measures], Floats]
 #: For `Move.keeps`.
 PITCH, RHYTHM = ("pitch",), ("rhythm",)
@@ -50,8 +52,10 @@ class Method:
     parameters: tuple[Parameter[Any], ...] = ()
     #: Scores a draft, if the amount does not mean how much changes.
     merit: Merit | None = None
-    #: What it takes from a second clip: its "notes", which it needs, or its "harmony" if given one.
-    partner: Literal["notes", "harmony"] | None = None
+    #: What it takes from a second clip: its "notes", which it needs, or else what it is given.
+    partner: Literal["notes", "harmony", "manner"] | None = None
+    #: In place of moves: makes a guarded version of a passage by itself, with no ranking.
+    improviser: Improviser | None = None
     #: It makes one draft for each take, with the same luck in every passage and part.
     alike_throughout: bool = False
     #: The method as published, for `--raw`.

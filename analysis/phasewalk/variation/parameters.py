@@ -210,6 +210,13 @@ REACH = Integer(
 HARMONY_PULL = Number(
     "harmony_pull", 0.5, "How strongly new notes are drawn to the main notes of their bar.", 0, 4
 )
+STYLE = Phrase(
+    "style",
+    "none",
+    "A style to improvise in.",
+    str,
+    "none, or a name that `phasewalk styles` lists",
+)
 
 COMMON = (AMOUNT, TAKES, SEED, ROLE, SCALE, LOCK, BARS, MEASURES, RAW, DRAFTS, REACH, HARMONY_PULL)
 #: These mean nothing to a published method.

@@ -15,6 +15,7 @@ from phasewalk.music.table import BEAT, Ints, Mask, Table
 from phasewalk.music.voices import lowest_of, tune
 from phasewalk.variation.parameters import LOCK, Settings
 from phasewalk.variation.reading import Palette, Reading
+from phasewalk.variation.style import Style
 
 T = TypeVar("T")
 
@@ -53,6 +54,9 @@ class Passage:
     around: Table
     #: All else that is heard with it, from this clip and others, ringing under the pedal.
     backdrop: Table
+    #: The ticks after which the source repeats, in a take that is longer than it.
+    period: int = 0
+    style: Style | None = None
     _derived: dict[Callable[["Passage"], Any], Any] = field(default_factory=dict)
 
     @property

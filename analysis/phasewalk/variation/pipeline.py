@@ -1,8 +1,12 @@
 """The one pipeline. The device, the monitor, the command line and Python all end up in `run`."""
 
+from dataclasses import replace
+from functools import lru_cache
+
 import numpy as np
 
 from phasewalk.errors import PhasewalkError, counted
+from phasewalk.music.clip import Clip, Piece
 from phasewalk.music.harmony import class_shares, key_name
 from phasewalk.music.series import Series
 from phasewalk.music.table import Table, fingerprint, joined
@@ -12,23 +16,26 @@ from phasewalk.variation.job import Job, Progress, Result
 from phasewalk.variation.measures import Gauge, batch_of
 from phasewalk.variation.methods import METHODS
 from phasewalk.variation.methods.chimaera import lineage
-from phasewalk.variation.parameters import AMOUNT, LOCK, MEASURES, RAW, SCALE, SEED, TAKES
+from phasewalk.variation.parameters import AMOUNT, LOCK, MEASURES, RAW, SCALE, SEED, STYLE, TAKES
 from phasewalk.variation.plans import AUTO
 from phasewalk.variation.published.takes import published_attempts, transformed
 from phasewalk.variation.reading import Reading
 from phasewalk.variation.recipe import recipe_for, recipe_text
 from phasewalk.variation.settings import METHOD, resolve
 from phasewalk.variation.study import Attempt, Study, study_of
+from phasewalk.variation.style import Style, Styles, learn
 
 
-def run(job: Job, progress: Progress = lambda _: None) -> Result:
+def run(job: Job, progress: Progress = lambda _: None, styles: Styles | None = None) -> Result:
+    """`styles` finds stored styles, since the pipeline itself reads no disk."""
     settings = resolve(job.values)
     study = study_of(job, settings, progress)
     _check(study)
+    study = replace(study, style=_style(job, study, styles))
     untouched = Attempt([reading.table for reading in study.readings], settings[METHOD])
     make = _published if settings[RAW] else _varied
     made, remarks = make(study) if settings[AMOUNT] else ([untouched], [])
-    recipe, takes = recipe_for(job, settings), []
+    recipe, takes = recipe_for(job, settings, study.style), []
     for number, attempt in enumerate(made, 1):
         parts = tuple(_part(job, study, attempt, index) for index in range(len(job.clips)))
         crossed = attempt.method == "chimaera" and not settings[RAW]
@@ -61,7 +68,7 @@ def _check(study: Study) -> None:
             raise PhasewalkError("The second clip plays no notes. Pick one that does.")
         if not study.partners and method.partner == "notes":
             raise PhasewalkError(f"{name} needs a second clip. Pick one, or give one with --with.")
-        if not study.partners and settings.read(SCALE) is None:
+        if not study.partners and method.partner == "harmony" and settings.read(SCALE) is None:
             raise PhasewalkError(f"{name} needs a scale or a second clip. Give --scale or --with.")
     if settings[AMOUNT] and not any(len(study.readings[index].free) for index in study.varied):
         if any(study.readings[index].scoped for index in study.varied):
@@ -70,6 +77,26 @@ def _check(study: Study) -> None:
             "Every note is muted, outside the loop or under a pitch bend, and those never change. "
             "Unmute some, or move the loop."
         )
+
+
+def _style(job: Job, study: Study, styles: Styles | None) -> Style | None:
+    """For a method that takes a manner: that of the second clips, or else the style named."""
+    settings, method = study.settings, METHODS.get(study.settings[METHOD])
+    if not (method and method.partner == "manner") or settings[RAW] or not settings[AMOUNT]:
+        return None
+    if job.partners:
+        return _learned(job.partners)
+    if settings[STYLE].casefold() in (STYLE.default, ""):
+        return None
+    if styles is None:
+        raise PhasewalkError("No styles can be found from here. Use phasewalk.api.")
+    return styles(settings[STYLE])
+
+
+@lru_cache(maxsize=1)
+def _learned(pieces: tuple[tuple[Clip, ...], ...]) -> Style:
+    """Remembered, since a musician presses Vary many times over the same clips."""
+    return learn([Piece("", clips) for clips in pieces])
 
 
 def _published(study: Study) -> tuple[list[Attempt], list[str]]:

@@ -14,6 +14,7 @@ from phasewalk.music.table import rounded, spans_in_ticks, ticks
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.parameters import RAW, Settings, Value
 from phasewalk.variation.settings import MUSICAL, PARAMETERS
+from phasewalk.variation.style import Style
 
 RECIPE_FORMAT = 1
 
@@ -32,6 +33,8 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True):
     take: int
     #: For a chimaera: for each varied clip, the parents of each bar. A is the clip itself.
     parents: tuple[tuple[str, ...], ...] = ()
+    #: A hash of what the style was learned from, if there was a style.
+    style: str = ""
 
 
 @cache
@@ -39,10 +42,11 @@ def phasewalk_version() -> str:
     return version("phasewalk")
 
 
-def recipe_for(job: Job, settings: Settings) -> Recipe:
+def recipe_for(job: Job, settings: Settings, style: Style | None) -> Recipe:
     """What all the takes of a job share."""
     values = {p.name: settings.values[p.name] for p in (PARAMETERS if settings[RAW] else MUSICAL)}
-    return Recipe(RECIPE_FORMAT, phasewalk_version(), *_hashes(job), job.varied, values, take=1)
+    recipe = Recipe(RECIPE_FORMAT, phasewalk_version(), *_hashes(job), job.varied, values, take=1)
+    return replace(recipe, style=style.digest) if style else recipe
 
 
 def recipe_text(recipe: Recipe, take: int, parents: Sequence[tuple[str, ...]]) -> str:
@@ -77,6 +81,8 @@ def follow_recipe(recipe: Recipe, job: Job, engine: Callable[[Job], Result]) -> 
     remarks = []
     if not same_sources:
         remarks.append("The recipe was made from other clips, so only its settings were used.")
+    elif not job.values and decode_recipe(result.takes[0].recipe).style != recipe.style:
+        remarks.append("The style has been learned again from other music, so the notes differ.")
     elif recipe.version != phasewalk_version():
         remarks.append(f"The recipe is from Phasewalk {recipe.version}, so the notes may differ.")
     if (

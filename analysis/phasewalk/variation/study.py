@@ -14,6 +14,7 @@ from phasewalk.music.table import Ints, Table, ticks
 from phasewalk.variation.job import Job, Progress
 from phasewalk.variation.parameters import BARS, MEASURES, ROLE, Settings
 from phasewalk.variation.reading import Reading, read
+from phasewalk.variation.style import Style
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Study:
     #: For each piece to cross with, its clips that play something.
     partners: tuple[tuple[Reading, ...], ...]
     progress: Progress
+    style: Style | None = None
 
     @property
     def clips(self) -> list[Clip]:

@@ -12,8 +12,8 @@ from phasewalk.daemon.workers import CANCELLED, Worker
 from phasewalk.errors import PhasewalkError
 from phasewalk.history.database import History
 from phasewalk.variation.job import Job
-from phasewalk.variation.parameters import BARS, DRAFTS, RAW, TAKES
-from phasewalk.variation.settings import resolve
+from phasewalk.variation.parameters import BARS, DRAFTS, RAW, STYLE, TAKES
+from phasewalk.variation.settings import METHOD, resolve
 
 #: Notes times takes, at the usual number of drafts, that take about a third of a second.
 SHORT_JOB = 2500
@@ -36,7 +36,7 @@ class Dispatcher:
         self._history, self._closing = history, False
         self._changed = threading.Condition()
         self._waiting: list[Ticket] = []
-        self.workers = [Worker() for _ in range(workers)]
+        self.workers = [Worker(history.path.parent) for _ in range(workers)]
         # The first worker of several takes only short jobs, so that those never wait for long ones.
         self._threads = [
             threading.Thread(target=self._feed, args=(worker, n > 0 or workers == 1), daemon=True)
@@ -122,4 +122,5 @@ def _is_long(job: Job) -> bool:
     # Each time round a repeated loop costs about as much as a passage of 64 notes.
     laps = settings[BARS] * 4 / max(beats, 1)
     work = max(notes, beats, laps * max(notes, 64)) * settings[TAKES]
-    return settings[RAW] or work * settings[DRAFTS] / DRAFTS.default > SHORT_JOB
+    learns = settings[METHOD] == "improvise" and (job.partners or settings[STYLE] != STYLE.default)
+    return bool(learns) or settings[RAW] or work * settings[DRAFTS] / DRAFTS.default > SHORT_JOB

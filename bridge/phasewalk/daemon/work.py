@@ -9,18 +9,20 @@ import threading
 import time
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 import psutil
 from threadpoolctl import threadpool_limits
 
+from phasewalk.api import run
 from phasewalk.errors import PhasewalkError
 from phasewalk.examples import example_clips
 from phasewalk.history.database import summary_of
 from phasewalk.history.packing import pack
 from phasewalk.osc.codec import numbered
 from phasewalk.osc.payloads import reply_of
+from phasewalk.store.home import HOME_VARIABLE
 from phasewalk.variation.job import Job, Progress
-from phasewalk.variation.pipeline import run
 
 PROGRESS_SECONDS = 0.2
 #: Read by the maths libraries that load later on.
@@ -66,16 +68,18 @@ def give_way() -> None:
     threadpool_limits(1)
 
 
-def serve_orders(daemon: Connection) -> None:
+def serve_orders(daemon: Connection, home: Path) -> None:
     """Send None once warm. Then for each order send its progress as floats, and its outcome."""
     # Ctrl-C reaches every process of the terminal; the daemon ends its workers itself.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_leave_with_daemon, daemon=True).start()
     give_way()
+    os.environ[HOME_VARIABLE] = str(home)
     # The first run of anything in numpy is slow, so it is not left for the first request.
     clips = example_clips()
-    warming = Job(clips, tuple(range(len(clips))), (), {"takes": 2})
-    carry_out(Order(warming, {"token": 1, "job": 0}), lambda _: None)
+    for values in ({"takes": 2}, {"takes": 1, "method": "improvise"}):
+        warming = Job(clips, tuple(range(len(clips))), (), values)
+        carry_out(Order(warming, {"token": 1, "job": 0}), lambda _: None)
     # What is loaded by now stays for good, so the collector need not walk it during jobs.
     gc.freeze()
     told = 0.0

@@ -4,6 +4,7 @@ import multiprocessing
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from phasewalk.daemon.work import Order, Outcome, serve_orders
 from phasewalk.variation.job import Progress
@@ -18,7 +19,8 @@ CANCELLED = "The job was cancelled."
 class Worker:
     """One process. One thread gives it orders; any thread may stop it."""
 
-    def __init__(self) -> None:
+    def __init__(self, home: Path) -> None:
+        self._home = home
         self._stopped = False
         self._lock = threading.Lock()
         self._start()
@@ -26,7 +28,7 @@ class Worker:
     def _start(self) -> None:
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
-        self.process = context.Process(target=serve_orders, args=(theirs,), daemon=True)
+        self.process = context.Process(target=serve_orders, args=(theirs, self._home), daemon=True)
         self.process.start()
         theirs.close()
         self.warm = False

@@ -12,7 +12,7 @@ from phasewalk.live.build import DEVICE_FILE, build_device
 from phasewalk.live.install import device_folder
 from phasewalk.osc.client import Client
 from phasewalk.osc.port import port_is_free
-from phasewalk.osc.protocol import VERSION
+from phasewalk.osc.protocol import DEFAULT_PORT, VERSION
 from phasewalk.store.home import data_folder
 from phasewalk.store.presets import load_tuned
 from phasewalk.variation.job import Job
@@ -26,7 +26,7 @@ class Finding(NamedTuple):
 
 
 def examine(port: int, folder: Path | None) -> Iterator[Finding]:
-    yield _finding("Device", lambda: _device(folder or device_folder()))
+    yield _finding("Device", lambda: _device(folder))
     yield _finding("Data", _data)
     with Client(port) as client:
         yield (daemon := _finding("Daemon", lambda: _daemon(client)))
@@ -41,12 +41,18 @@ def _finding(subject: str, check: Callable[[], str]) -> Finding:
         return Finding(subject, False, str(error))
 
 
-def _device(folder: Path) -> str:
+def port_option(port: int) -> str:
+    return f" --port {port}" * (port != DEFAULT_PORT)
+
+
+def _device(chosen: Path | None) -> str:
+    folder = chosen or device_folder()
     path = folder / DEVICE_FILE
+    fix = f'Run `phasewalk install --to "{chosen}"`.' if chosen else "Run `phasewalk install`."
     if not path.is_file():
-        raise PhasewalkError(f"It is not in {folder}. Run `phasewalk install`.")
+        raise PhasewalkError(f"It is not in {folder}. {fix}")
     if path.read_bytes() != build_device():
-        raise PhasewalkError(f"{path} is from another version, or edited. Run `phasewalk install`.")
+        raise PhasewalkError(f"{path} is from another version, or edited. {fix}")
     return str(path)
 
 
@@ -61,7 +67,8 @@ def _daemon(client: Client) -> str:
     port, welcome = client.daemon_port, client.hello(tries=5)
     if welcome is None and port_is_free(port):
         raise PhasewalkError(
-            f"None runs on port {port}. Run `phasewalk serve`, or `phasewalk install --autostart`."
+            f"None runs on port {port}. Run `phasewalk serve{port_option(port)}`, "
+            f"or `phasewalk install --autostart{port_option(port)}`."
         )
     if welcome is None:
         raise PhasewalkError(

@@ -9,7 +9,7 @@ from rich.prompt import Confirm
 from phasewalk.cli.options import Port, has_terminal
 from phasewalk.errors import one_line
 from phasewalk.live import startup
-from phasewalk.live.doctor import examine
+from phasewalk.live.doctor import examine, port_option
 from phasewalk.live.install import device_folder, install_device, remove_device
 from phasewalk.osc.protocol import DEFAULT_PORT
 from phasewalk.store.home import data_folder
@@ -34,7 +34,9 @@ def install(
         print("The daemon is running, and will start at each login.")
         print("In Live, drag Phasewalk from the User Library onto a MIDI track.")
     else:
-        print("Run `phasewalk serve`, then drag Phasewalk onto a MIDI track in Live.")
+        print(
+            f"Run `phasewalk serve{port_option(port)}`, then drag Phasewalk onto a MIDI track in Live."
+        )
 
 
 def uninstall(*, to: Folder = None, port: Port = DEFAULT_PORT) -> None:
@@ -43,7 +45,7 @@ def uninstall(*, to: Folder = None, port: Port = DEFAULT_PORT) -> None:
         stopped = startup.stop_daemon(port)
         print("The daemon " + "has stopped, and " * stopped + "will not start at login.")
     print(remove_device(to or device_folder()))
-    print(f"Your history and presets are still in {data_folder()}")
+    print(f"Your history, presets and styles are still in {data_folder()}")
 
 
 def doctor(*, to: Folder = None, port: Port = DEFAULT_PORT) -> int:

@@ -46,7 +46,9 @@ def list_jobs(
         line = f"{entry.id:>5}{' *'[entry.starred]} {when}  "
         line += f"{entry.method:<10}{outcome:<10}{entry.source}"
         print(one_line(line + f": {entry.remark}" * (entry.state == "failed")))
-    if not entries:
+    if not entries and find:
+        print("No job matches. Try fewer words.")
+    elif not entries:
         print("No jobs. The daemon records each clip that the device or `phasewalk send` gives it.")
 
 

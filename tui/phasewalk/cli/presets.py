@@ -37,6 +37,7 @@ def list_presets() -> None:
 def save(name: str, /, *pairs: Pairs, replace: bool = False) -> None:
     """Save values under a name, for --preset. --replace reuses a name."""
     save_preset(data_folder(), name, assignments(pairs), replace=replace)
+    print(_line(name, load_preset(data_folder(), name)))
 
 
 @app.command
@@ -49,3 +50,4 @@ def delete(name: str, /) -> None:
 def tune(*pairs: Pairs) -> None:
     """Put these values, and no others, under every request to the daemon. None resets them."""
     save_tuned(data_folder(), assignments(pairs))
+    print(_line("Tuned", load_tuned(data_folder())))

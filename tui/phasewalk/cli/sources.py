@@ -31,7 +31,7 @@ def run_over(paths: Iterable[Path], act: Callable[[Source], Report], as_json: bo
     """Print each source's report, and return the exit status."""
     records: list[Record] = []
     status = 0
-    for path, source in _sources(paths):
+    for path, source in sources_in(paths):
         try:
             if isinstance(source, PhasewalkError):
                 raise source
@@ -48,7 +48,7 @@ def run_over(paths: Iterable[Path], act: Callable[[Source], Report], as_json: bo
     return status
 
 
-def _sources(paths: Iterable[Path]) -> Iterator[tuple[Path, Source | PhasewalkError]]:
+def sources_in(paths: Iterable[Path]) -> Iterator[tuple[Path, Source | PhasewalkError]]:
     for given in paths:
         folder, found = given.is_dir(), 0
         for path in midi_files(given) if folder else [given]:

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from phasewalk import api
+from phasewalk.api import run
 from phasewalk.cli.options import DEFAULT_OUT, Json, Out, Paths, Port
 from phasewalk.cli.sources import Report, Source, run_over
 from phasewalk.errors import PhasewalkError, counted
@@ -30,10 +31,10 @@ from phasewalk.variation.parameters import (
     ROLE,
     SCALE,
     SEED,
+    STYLE,
     TAKES,
     assignments,
 )
-from phasewalk.variation.pipeline import run
 from phasewalk.variation.recipe import decode_recipe, follow_recipe
 from phasewalk.variation.settings import METHOD, PARAMETERS, PUBLISHED, resolve
 
@@ -57,6 +58,7 @@ class Options:
     lock: Annotated[str | None, _option(LOCK)] = None
     bars: Annotated[str | None, _option(BARS)] = None
     measures: Annotated[str | None, _option(MEASURES)] = None
+    style: Annotated[str | None, _option(STYLE)] = None
     preset: Annotated[str | None, Parameter(help="Start from a saved preset.")] = None
     recipe: Annotated[Path | None, Parameter(help="Make this take again, from its source.")] = None
     scale: Annotated[str | None, _option(SCALE)] = None
@@ -89,6 +91,8 @@ class Options:
         named = {p.name: getattr(self, p.name) for p in PARAMETERS if hasattr(self, p.name)}
         given = assignments(self.assigned) | {k: v for k, v in named.items() if v is not None}
         given = {**(load_preset(data_folder(), self.preset) if self.preset else {}), **given}
+        if self.style and METHOD.name not in base:
+            given.setdefault(METHOD.name, "improvise")
         if self.partners and METHOD.name not in base:
             given.setdefault(METHOD.name, "chimaera")
         settings = resolve({**base, **given})
@@ -96,9 +100,11 @@ class Options:
         unused = [p.name for p in PUBLISHED if p.name in given]
         if unused and not settings[RAW]:
             raise PhasewalkError(f"{unused[0]} belongs to the published methods. Add --raw.")
+        if self.style and (self.partners or settings[RAW] or settings[METHOD] != "improvise"):
+            raise PhasewalkError("--style is for improvise, with no --with or --raw. Drop one.")
         if self.partners and not (settings[RAW] or (method and method.partner)):
             raise PhasewalkError(
-                f"{settings[METHOD]} uses no second clip. Drop --with, or use chimaera or sieve."
+                f"{settings[METHOD]} uses no second clip. Drop --with, or use chimaera."
             )
         # One seed serves all the sources, so that one number repeats the whole run.
         return {name: settings.values[name] for name in (*given, *{SEED.name} - set(base))}

@@ -2,6 +2,7 @@
 
 from phasewalk.variation.methods.chimaera import CHIMAERA
 from phasewalk.variation.methods.contour import CONTOUR
+from phasewalk.variation.methods.improvise import IMPROVISE
 from phasewalk.variation.methods.rotate import ROTATE
 from phasewalk.variation.methods.sharpen import SHARPEN
 from phasewalk.variation.methods.sieve import SIEVE
@@ -9,5 +10,6 @@ from phasewalk.variation.methods.smooth import SMOOTH
 from phasewalk.variation.methods.walk import WALK
 
 METHODS = {
-    method.name: method for method in (WALK, ROTATE, SMOOTH, SHARPEN, CONTOUR, SIEVE, CHIMAERA)
+    method.name: method
+    for method in (WALK, ROTATE, SMOOTH, SHARPEN, CONTOUR, SIEVE, CHIMAERA, IMPROVISE)
 }

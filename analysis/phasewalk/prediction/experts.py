@@ -1,0 +1,98 @@
+"""The opinions that the mixture weighs: a log chance for every pitch, before each note."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from phasewalk.music.table import Ints
+from phasewalk.prediction.contexts import Contexts
+from phasewalk.prediction.readout import log_softmax, softmax
+from phasewalk.prediction.reservoir import Singles, reservoir
+
+PITCHES = 128
+#: A leap is an interval from two notes back, which is where a voice was in a two-part figure.
+View = Literal["pitch", "class", "interval", "leap"]
+BACK = {"interval": 1, "leap": 2}
+#: Wider intervals than this count as this, and so do the notes that open a piece.
+WIDEST = 60
+RECALLED_NOTES = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Viewpoint:
+    """A context model of one view of the pitches."""
+
+    view: View
+    contexts: Contexts
+
+    def study(self, sequences: Iterable[Ints]) -> "Viewpoint":
+        self.contexts.study(self._seen(pitches) for pitches in sequences)
+        return self
+
+    def opinions(
+        self, pitches: Ints, first: int = 0, *, learn: bool = False
+    ) -> tuple[Singles, Ints]:
+        """Before each note from `first` on: its opinion, and how long a context it knew."""
+        symbols, order = self._seen(pitches), self.contexts.order
+        chances = np.empty((len(pitches) - first, self.contexts.size), np.float32)
+        matched = np.empty(len(chances), np.int64)
+        for n in range(first, len(pitches)):
+            past = symbols[max(n - order, 0) : n]
+            chances[n - first], matched[n - first] = self.contexts.expect(past)
+            if learn:
+                self.contexts.learn(past, symbols[n])
+        meant = self._symbols(np.arange(PITCHES)[None], self._before(pitches)[first:, None])
+        logs = np.log(np.take_along_axis(chances, meant, axis=1) + 1e-12)
+        return log_softmax(logs).astype(np.float32), matched
+
+    def _before(self, pitches: Ints) -> Ints:
+        return np.concatenate([np.full(BACK.get(self.view, 0), -PITCHES), pitches])[: len(pitches)]
+
+    def _symbols(self, pitches: Ints, before: Ints) -> Ints:
+        if self.view in BACK:
+            return np.asarray(np.clip(pitches - before, -WIDEST, WIDEST) + WIDEST)
+        return pitches % 12 if self.view == "class" else pitches
+
+    def _seen(self, pitches: Ints) -> bytes:
+        return self._symbols(pitches, self._before(pitches)).astype(np.uint8).tobytes()
+
+
+def viewpoint(view: View, order: int, discount: float) -> Viewpoint:
+    size = {"pitch": PITCHES, "class": 12}.get(view, 2 * WIDEST + 1)
+    return Viewpoint(view, Contexts(size, order, discount))
+
+
+def adapted(states: Singles, scores: Singles, pitches: Ints) -> Singles:
+    """A readout's opinions, if it learns from each note after giving its opinion of it."""
+    learned, scores = np.zeros((PITCHES, states.shape[1]), np.float32), scores.copy()
+    # The lessons of a block reach its later notes through the states' products with each other.
+    for first in range(0, len(pitches), 64):
+        block, ours = states[first : first + 64], scores[first : first + 64]
+        products, lessons = block @ block.T, np.zeros_like(ours)
+        ours += block @ learned.T
+        for n, pitch in enumerate(pitches[first : first + 64].tolist()):
+            ours[n] += products[n] @ lessons
+            lessons[n] = -softmax(ours[n])
+            lessons[n, pitch] += 1
+            lessons[n] *= 2 / (products[n, n] + 1e-3)
+        learned += lessons.T @ block
+    return log_softmax(scores).astype(np.float32)
+
+
+def recalled(pitches: Ints) -> Singles:
+    """Earlier notes vote for their own pitch: the likelier their state and the nearer, the more."""
+    # A quick reservoir, since it is the last few notes that tell a repeat.
+    states = reservoir(200, PITCHES, radius=0.9, leak=0.9, gain=0.5).states_before([pitches])
+    units = states / (np.linalg.norm(states, axis=1, keepdims=True) + 1e-6)
+    votes, struck = np.empty((len(pitches), PITCHES), np.float32), np.eye(PITCHES, dtype=np.float32)
+    for first in range(0, len(pitches), 256):
+        now = np.arange(first, min(first + 256, len(pitches)))
+        then = np.arange(max(first - RECALLED_NOTES, 0), now[-1] + 1)
+        lags = (now[:, None] - then).astype(np.float32)
+        weights = np.exp(10 * units[now] @ units[then].T) * (lags > 0) / np.sqrt(lags.clip(min=1))
+        votes[now] = weights @ struck[pitches[then]]
+    return log_softmax(np.log(votes + 1e-4 * votes.sum(axis=1, keepdims=True) + 0.05)).astype(
+        np.float32
+    )

@@ -1,0 +1,105 @@
+"""Improvising on one short clip: how new the takes are, and how much of the clip they keep."""
+
+from collections import defaultdict
+from itertools import pairwise
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.tools import best_seconds, percent, print_table, real_loops
+from phasewalk import api
+from phasewalk.variation.reading import read
+
+MAJOR = (0, 2, 4, 5, 7, 9, 11)
+
+
+def chords_on(grid, clip):
+    """The set of pitches on each grid line that has any, in order."""
+    found = defaultdict(set)
+    for note in clip.notes:
+        if not note.mute and clip.start <= note.start < clip.end:
+            found[int(grid.snap(np.array(round(note.start * 3840))))].add(note.pitch)
+    return [(line, frozenset(found[line])) for line in sorted(found)]
+
+
+def windows(chords, lines, size):
+    return [
+        tuple((line - start, chord) for line, chord in chords if start <= line < end)
+        for start, end in pairwise(lines[::size])
+    ]
+
+
+def known_moves(chords, drums):
+    """The loop's moves from chord to chord, at every degree of the key that holds most of it."""
+    moves = set(pairwise([*chords, chords[0]]))
+    if drums:
+        return moves
+    pitches = [pitch for chord in chords for pitch in chord]
+    root = max(range(12), key=lambda root: sum((p - root) % 12 in MAJOR for p in pitches))
+    scale = [pitch for pitch in range(-24, 152) if (pitch - root) % 12 in MAJOR]
+    return moves | {
+        tuple(frozenset(scale[scale.index(p) + by] for p in chord) for chord in move)
+        for move in moves
+        if all(pitch in scale for chord in move for pitch in chord)
+        for by in range(-7, 8)
+    }
+
+
+def improvised(clip, **values):
+    return api.vary(clip, **{"method": "improvise", "amount": 0.5, "seed": 1, **values})
+
+
+def judged(clip, amount=0.5):
+    """Means over four takes of eight bars: new bars, known moves and density."""
+    (source,) = improvised(clip, bars=8, amount=0).takes[0].parts
+    reading, whole = read(source.clip), read(clip)
+    grid, lines = reading.grid, reading.grid.bars.lines.tolist()
+    own, loop = chords_on(grid, source.clip), chords_on(whole.grid, clip)
+    size = next((size for size in (1, 2) if len(own) * size >= 16), 4)
+    old = {*windows(own, lines, size), *windows(loop, whole.grid.bars.lines.tolist(), size)}
+    drums = reading.role == "drums"
+    known = known_moves([c for _, c in own], drums) | known_moves([c for _, c in loop], drums)
+    figures = []
+    for take in improvised(clip, bars=8, amount=amount).takes:
+        chords = chords_on(grid, take.parts[0].clip)
+        sequence = [chord for _, chord in chords]
+        new = np.mean([window not in old for window in windows(chords, lines, size)])
+        kept = np.mean([move in known for move in pairwise([*sequence, sequence[0]])])
+        figures.append((new, kept, len(take.parts[0].clip.notes) / len(source.clip.notes)))
+    return np.array(figures)
+
+
+def fewest_distinct(clip):
+    """Among any 8 bars in a row of a take of 64."""
+    (part,) = improvised(clip, bars=64, takes=1).takes[0].parts
+    grid = read(improvised(clip, bars=64, amount=0).takes[0].parts[0].clip).grid
+    bars = windows(chords_on(grid, part.clip), grid.bars.lines.tolist(), 1)
+    return min(len(set(bars[first : first + 8])) for first in range(57))
+
+
+def row_for(name, clips):
+    takes = [judged(clip) for clip in clips]
+    new, known, _ = np.array([each.mean(axis=0) for each in takes]).T
+    times = [1000 * best_seconds(lambda c=clip: improvised(c, bars=8), 2) for clip in clips]
+    return [
+        name,
+        len(clips),
+        f"{new.mean():.0%}",
+        f"{known.mean():.0%}",
+        percent((new >= 0.25) & (new <= 0.75) & (known >= 0.9)),
+        percent([0.7 <= density <= 1.4 for each in takes for density in each[:, 2]]),
+        percent([fewest_distinct(clip) >= 3 for clip in clips]),
+        f"{np.median(times):.0f}, {max(times):.0f}",
+    ]
+
+
+def main():
+    folders = {n: [c for c in each if 16 <= len(c.notes) <= 64] for n, each in real_loops().items()}
+    with threadpool_limits(1):
+        rows = [row_for(name, clips) for name, clips in folders.items() if clips]
+    heading = ["Folder", "Clips", "New", "Known", "Pass", "Density", "Never stuck"]
+    print_table([*heading, "ms: median, slowest"], rows)
+
+
+if __name__ == "__main__":
+    main()
