@@ -21,7 +21,7 @@ from phasewalk.variation.job import Job
 from tests.daemon.test_jobs import ENDLESS
 from tests.formats.test_midi import SONG, messages
 from tests.live.test_round_trip import expected
-from tests.material import BASS, MELODY, ordered
+from tests.material import BASS, MELODY, midi_file, ordered
 from tests.monitor.driving import monitor, screen, sees, send, synchronous, until
 from tests.simlive.live import clips_on, notes_of
 
@@ -381,3 +381,13 @@ async def test_a_new_job_does_not_change_which_take_is_being_sent(daemon, monkey
         await pilot.press("enter")
         await until(app, lambda: sent)
     assert sent == [(chosen, 3, 0, 1)]
+
+
+@synchronous
+async def test_a_file_becomes_the_second_clip(daemon):
+    path = midi_file(Path("b.mid"), BASS)
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        await with_melody(app, daemon)
+        await pilot.press("w", *str(path), "enter")
+        await until(app, lambda: app.takes.take and app.takes.take.method == "chimaera")
+        assert shown_notes(app) == expected(MELODY, method="chimaera", partners=[path], seed=1)[0]

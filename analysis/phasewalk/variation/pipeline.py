@@ -67,9 +67,14 @@ def _check(study: Study) -> None:
         if not all(study.partners):
             raise PhasewalkError("The second clip plays no notes. Pick one that does.")
         if not study.partners and method.partner == "notes":
-            raise PhasewalkError(f"{name} needs a second clip. Pick one, or give one with --with.")
+            raise PhasewalkError(
+                f"{name} needs a second clip. Give --with, or press w in the monitor."
+            )
         if not study.partners and method.partner == "harmony" and settings.read(SCALE) is None:
-            raise PhasewalkError(f"{name} needs a scale or a second clip. Give --scale or --with.")
+            raise PhasewalkError(
+                f"{name} needs a scale or a second clip. "
+                "Give --scale or --with, or press w in the monitor."
+            )
     if settings[AMOUNT] and not any(len(study.readings[index].free) for index in study.varied):
         if any(study.readings[index].scoped for index in study.varied):
             raise PhasewalkError("No note that can change starts in that scope. Widen it.")

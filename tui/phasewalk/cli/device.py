@@ -34,9 +34,7 @@ def install(
         print("The daemon is running, and will start at each login.")
         print("In Live, drag Phasewalk from the User Library onto a MIDI track.")
     else:
-        print(
-            f"Run `phasewalk serve{port_option(port)}`, then drag Phasewalk onto a MIDI track in Live."
-        )
+        print(f"Run `phasewalk serve{port_option(port)}`, then drag Phasewalk onto a MIDI track.")
 
 
 def uninstall(*, to: Folder = None, port: Port = DEFAULT_PORT) -> None:

@@ -272,6 +272,20 @@ class Monitor(Workbench):
             lambda text: self.aside(partial(api.read, _dropped_path(text)), start),
         )
 
+    def action_partner(self) -> None:
+        def start(bench: Bench, piece: Piece) -> None:
+            self.submit(bench.crossed(piece), bench.entry, self.pieces.get(bench.entry.id))
+
+        def ask(bench: Bench) -> None:
+            self.ask(
+                OpenFile("The second clip: type a path, drop a file here, or pick one below"),
+                lambda text: self.aside(
+                    partial(api.read, _dropped_path(text)), partial(start, bench)
+                ),
+            )
+
+        self.with_job(ask)
+
     def action_filter(self) -> None:
         self.jobs.filter.focus()
 

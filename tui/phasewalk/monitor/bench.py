@@ -16,6 +16,7 @@ from phasewalk.music.take import Take
 from phasewalk.store.presets import Values
 from phasewalk.variation.insight import Insight, insight_into
 from phasewalk.variation.job import Job, Result
+from phasewalk.variation.methods import METHODS
 
 
 @dataclass
@@ -76,6 +77,13 @@ class Bench:
     def again(self) -> Job:
         """With a new seed: the old one would only give the same takes."""
         return replace(self.edited, values={**self.edited.values, "seed": None})
+
+    def crossed(self, partner: Piece) -> Job:
+        """With this second clip, by a method that uses one."""
+        values = self.edited.values
+        method = METHODS.get(str(values.get("method")))
+        chosen = method.name if method and method.partner else "chimaera"
+        return replace(self.job, partners=(partner.clips,), values={**values, "method": chosen})
 
     def further(self, take: Take) -> tuple[Job, Piece | None]:
         """A job whose source is the take and, if a file was opened, the take as a file."""

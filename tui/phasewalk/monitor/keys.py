@@ -25,6 +25,7 @@ KEYS = (
     _key("L", "load_preset", "Load preset", "Try a preset on this job"),
     _key("R", "reset", "Reset", "Drop the edits, and reset what is applied"),
     _key("o", "open", "Open", "Open a file and vary it", shown=True),
+    _key("w", "partner", "Second clip", "Run the job with a file as its second clip"),
     _key("slash", "filter", "Filter", "Filter the jobs by words, or * for starred"),
     _key("r", "again", "Again", "Run the job again with a new seed"),
     _key("c", "cancel", "Cancel", "Cancel the job"),
