@@ -12,8 +12,9 @@ from pathlib import Path
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.files import file_stem, read_bytes, write_new
-from phasewalk.formats.midi import MidiPiece, read_midi
+from phasewalk.formats.midi import MidiPiece
 from phasewalk.formats.midi_writer import encode_clips, encode_take
+from phasewalk.formats.sources import expand, read_file, recipe_in
 from phasewalk.music.clip import Clip, Metre, Note, Piece
 from phasewalk.music.series import Series, constant_rate, event_list, variable_rate
 from phasewalk.music.table import Floats
@@ -22,7 +23,7 @@ from phasewalk.store.styles import load_style, place_for_style, save_style
 from phasewalk.variation import pipeline
 from phasewalk.variation import style as styles
 from phasewalk.variation.job import Job, Progress, Result
-from phasewalk.variation.recipe import Recipe, decode_recipe, follow_recipe
+from phasewalk.variation.recipe import Recipe, clip_hash, decode_recipe, follow_recipe
 
 __all__ = [
     "Clip",
@@ -36,6 +37,7 @@ __all__ = [
     "event_list",
     "learn",
     "read",
+    "read_all",
     "rebuild",
     "save",
     "surprise",
@@ -47,11 +49,24 @@ __all__ = [
 Source = str | Path | Piece | Clip
 
 
-def read(source: Source) -> Piece:
-    """The piece in a file. A clip becomes a piece of one clip."""
+def read(source: Source, clip: int | str | None = None) -> Piece:
+    """The piece in a file or, where it has several, the one that holds `clip`."""
+    return pick(read_all(source), clip)[0]
+
+
+def read_all(source: Source) -> list[Piece]:
+    """A piece for each work in a file, folder or corpus name, and for each clip of a Live Set.
+
+    A clip becomes a piece of one clip.
+    """
     if isinstance(source, Clip):
-        return Piece(source.name, (source,))
-    return source if isinstance(source, Piece) else read_midi(Path(source))
+        return [Piece(source.name, (source,))]
+    if isinstance(source, Piece):
+        return [source]
+    paths = expand(source)
+    if not paths:
+        raise PhasewalkError(f"{source} has no music files. Give a folder that has, or a file.")
+    return [piece for path in paths for piece in read_file(path)]
 
 
 def vary(
@@ -77,7 +92,16 @@ def rebuild(
 
     With other sources, or with values that override the recipe's, all the takes come back.
     """
-    return follow_recipe(read_recipe(recipe), job_for(source, None, partners, values), run)
+    followed, pieces = read_recipe(recipe), read_all(source)
+    piece = pick(made_from(pieces, followed), None)[0]
+    return follow_recipe(followed, job_for(piece, None, partners, values), run)
+
+
+def made_from(pieces: Sequence[Piece], recipe: Recipe) -> Sequence[Piece]:
+    """The one piece that the recipe was made from. All of them, if it is none of these."""
+    if len(pieces) == 1:
+        return pieces
+    return [p for p in pieces if tuple(map(clip_hash, p.clips)) == recipe.sources][:1] or pieces
 
 
 def read_recipe(recipe: str | Path | Take) -> Recipe:
@@ -88,7 +112,7 @@ def read_recipe(recipe: str | Path | Take) -> Recipe:
     text = (
         read_bytes(path, 1_000_000).decode("utf-8-sig", "replace")
         if is_json
-        else read_midi(path).recipe
+        else recipe_in(read_all(path)[0])
     )
     if text is None:
         raise PhasewalkError(f"{path} carries no recipe. Give a take as Phasewalk saved it.")
@@ -116,7 +140,8 @@ def transform(
 def learn(sources: Sequence[Source], name: str, *, replace: bool = False) -> None:
     """Learn a style from files, pieces or clips, and store it under a name."""
     place_for_style(name, replace=replace)
-    save_style(name, styles.learn([read(source) for source in sources]), replace=replace)
+    pieces = [piece for source in sources for piece in read_all(source) if piece.clips]
+    save_style(name, styles.learn(pieces), replace=replace)
 
 
 def surprise(clip: Clip, style: str | None = None) -> Floats:
@@ -134,7 +159,7 @@ def run(job: Job, progress: Progress = lambda _: None) -> Result:
 
 def save(source: Source, take: Take, folder: str | Path) -> Path:
     """Write a take of `source` as a new MIDI file in the folder, and return its path."""
-    piece = read(source)
+    piece = pick(made_from(read_all(source), decode_recipe(take.recipe)), None)[0]
     if isinstance(piece, MidiPiece):
         data = encode_take(piece, take)
     else:
@@ -146,24 +171,37 @@ def save(source: Source, take: Take, folder: str | Path) -> Path:
 def job_for(
     source: Source, clip: int | str | None, partners: Sequence[Source], values: Mapping[str, object]
 ) -> Job:
-    piece = read(source)
-    if not piece.clips:
+    piece, index = pick(read_all(source), clip)
+    if not any(clip.notes for clip in piece.clips):
         raise PhasewalkError("The file has no notes. Export a track that has some.")
-    varied = range(len(piece.clips)) if clip is None else [clip_index(piece, clip)]
+    varied = range(len(piece.clips)) if index is None else [index]
     return Job(piece.clips, tuple(varied), tuple(read(p).clips for p in partners), values)
 
 
-def clip_index(piece: Piece, wanted: int | str) -> int:
-    """The index of the clip with this number (from 1) or name."""
+def pick(pieces: Sequence[Piece], wanted: int | str | None) -> tuple[Piece, int | None]:
+    """The piece that holds the clip with this name or number, and the clip's index in it.
+
+    Numbers run from 1 through all the pieces. With no clip wanted, there must be only one piece.
+    """
+    if wanted is None:
+        if len(pieces) > 1:
+            raise PhasewalkError(
+                f"The source holds {len(pieces)} separate pieces. "
+                "Pick a clip, as `phasewalk clips` lists them."
+            )
+        return pieces[0], None
     text = str(wanted).strip()
-    numbers = [str(number) for number in range(1, len(piece.clips) + 1)]
-    if text in numbers:
-        return numbers.index(text)
-    matches = [n for n, clip in enumerate(piece.clips) if clip.name.casefold() == text.casefold()]
+    places = [(piece, index) for piece in pieces for index in range(len(piece.clips))]
+    if not places:
+        raise PhasewalkError("The file has no notes. Export a track that has some.")
+    numbered = {str(number): place for number, place in enumerate(places, 1)}
+    if text in numbered:
+        return numbered[text]
+    matches = [(p, n) for p, n in places if p.clips[n].name.casefold() == text.casefold()]
     if len(matches) == 1:
         return matches[0]
     problem = "several clips are" if matches else "no clip is"
     raise PhasewalkError(
-        f"In {piece.name}, {problem} called {text!r}. "
-        f"Give a number from 1 to {len(numbers)}, as `phasewalk clips` lists them."
+        f"In {pieces[0].name if len(pieces) == 1 else 'this file'}, {problem} called {text!r}. "
+        f"Give a number from 1 to {len(places)}, as `phasewalk clips` lists them."
     )

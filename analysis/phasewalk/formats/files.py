@@ -1,24 +1,14 @@
-"""Finding sources on disk, and saving takes without overwriting anything."""
+"""Reading sources within limits, and saving takes without overwriting anything."""
 
 from itertools import count
 from pathlib import Path
 
 from phasewalk.errors import PhasewalkError
 
-MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".smf")
+#: For one piece, in any format.
+MAX_NOTES, MAX_BEATS = 200_000, 100_000
 #: File names end at 255 bytes, and a character may take four.
 LONGEST_STEM = 50
-
-
-def midi_files(folder: Path) -> list[Path]:
-    """The MIDI files in and below a folder, less hidden ones such as macOS's `._` companions."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in MIDI_SUFFIXES
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
 
 
 def read_bytes(path: Path, most: int) -> bytes:

@@ -1,29 +1,24 @@
 """Standard MIDI files. A file is kept as its messages, so that writing it back loses nothing."""
 
-import io
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
-from itertools import accumulate
 from pathlib import Path
 
 import mido
 from msgspec import Struct
 
 from phasewalk.errors import PhasewalkError
-from phasewalk.formats.files import read_bytes
+from phasewalk.formats.files import MAX_BEATS, MAX_NOTES, read_bytes
+from phasewalk.formats.midi_parser import Timed, parse_midi
 from phasewalk.music.clip import Clip, Metre, Note, Piece, Span
 
 MAX_BYTES = 8_000_000
-MAX_NOTES = 200_000
-MAX_BEATS = 100_000
 DRUM_CHANNEL = 9
 SUSTAIN_PEDAL = 64
 #: A wheel at rest is rarely at exactly 0. This is under 2 cents at the usual range.
 BEND_AT_REST = 64
 #: Starts the text event that holds a take's recipe.
 RECIPE_MARK = "phasewalk-recipe "
-
-Timed = tuple[int, mido.Message]
 
 
 class Lane(Struct, frozen=True):
@@ -56,18 +51,11 @@ def read_midi(path: Path) -> MidiPiece:
 
 
 def decode_midi(data: bytes, name: str) -> MidiPiece:
-    file = _parse(data)
-    tracks = tuple(
-        tuple(zip(accumulate(message.time for message in track), track, strict=True))
-        for track in file.tracks
-    )
+    file_type, resolution, tracks = parse_midi(data, MAX_NOTES)
     messages = sorted((timed for track in tracks for timed in track), key=lambda timed: timed[0])
-    resolution = file.ticks_per_beat
     end = messages[-1][0] if messages else 0
     if end > MAX_BEATS * resolution:
         raise PhasewalkError(f"is over {MAX_BEATS:,} beats long. Export a shorter part of it.")
-    if sum(_strikes(message) for _, message in messages) > MAX_NOTES:
-        raise PhasewalkError(f"has over {MAX_NOTES:,} notes. Export a shorter part of it.")
 
     metres = _metres(messages, resolution)
     paces = {0: 500_000} | {
@@ -94,28 +82,12 @@ def decode_midi(data: bytes, name: str) -> MidiPiece:
             )
     recipes = (m.text.removeprefix(RECIPE_MARK) for _, m in messages if holds_recipe(m))
     return MidiPiece(
-        name, tuple(clips), tuple(lanes), tracks, resolution, file.type, next(recipes, None)
+        name, tuple(clips), tuple(lanes), tracks, resolution, file_type, next(recipes, None)
     )
 
 
 def holds_recipe(message: mido.Message) -> bool:
     return bool(message.type == "text" and message.text.startswith(RECIPE_MARK))
-
-
-def _parse(data: bytes) -> mido.MidiFile:
-    if not data:
-        raise PhasewalkError("is empty. Export it again as a MIDI file.")
-    if not data.startswith(b"MThd"):
-        raise PhasewalkError("is not a MIDI file. Export the music as a .mid file.")
-    try:
-        file = mido.MidiFile(file=io.BytesIO(data))
-    except EOFError:
-        raise PhasewalkError("ends too early. Copy or export it again.") from None
-    except (OSError, ValueError, LookupError, mido.KeySignatureError) as error:
-        raise PhasewalkError(f"is damaged ({error}). Export it again.") from None
-    if file.ticks_per_beat <= 0:
-        raise PhasewalkError("is not timed in beats. Export it with bars and beats, not SMPTE.")
-    return file
 
 
 def _strikes(message: mido.Message) -> bool:

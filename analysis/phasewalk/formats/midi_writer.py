@@ -13,9 +13,9 @@ from phasewalk.formats.midi import (
     SUSTAIN_PEDAL,
     Lane,
     MidiPiece,
-    Timed,
     holds_recipe,
 )
+from phasewalk.formats.midi_parser import Timed
 from phasewalk.music.clip import Clip, Note
 from phasewalk.music.table import BEAT, whole
 from phasewalk.music.take import Part, Take

@@ -63,3 +63,10 @@ class Piece(Struct, frozen=True):
 
     name: str
     clips: tuple[Clip, ...]
+
+    def printed_bars(self) -> tuple[tuple[float, str], ...]:
+        """For a score, each measure as played: the beat of its downbeat, and its printed number.
+
+        A pickup's downbeat lies before its first note.
+        """
+        return ()

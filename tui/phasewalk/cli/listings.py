@@ -3,6 +3,7 @@
 from phasewalk.cli.options import Json, Paths
 from phasewalk.cli.sources import Record, Report, Source, run_over
 from phasewalk.errors import counted
+from phasewalk.formats.live_sets import SetPiece
 from phasewalk.music.roles import detect_role
 from phasewalk.variation.methods import METHODS
 from phasewalk.variation.parameters import shown
@@ -16,8 +17,12 @@ def clips(paths: Paths, /, *, as_json: Json = False) -> int:
 
 def _list_clips(source: Source) -> Report:
     records: list[Record] = []
-    lines = [f"{source.path}: {counted(len(source.piece.clips), 'clip')}"]
-    for number, clip in enumerate(source.piece.clips, 1):
+    found = [(piece, clip) for piece in source.pieces for clip in piece.clips]
+    lines = [f"{source.path}: {counted(len(found), 'clip') if found else '0 clips (no notes)'}"]
+    for number, (piece, clip) in enumerate(found, 1):
+        where = {"work": piece.name} if len(source.pieces) > 1 else {}
+        if isinstance(piece, SetPiece):
+            where = {"track": piece.track, "view": piece.view}
         role, notes = detect_role(clip).role, len(clip.notes)
         records.append(
             {
@@ -27,10 +32,12 @@ def _list_clips(source: Source) -> Report:
                 "role": role,
                 "beats": clip.length,
                 "notes": notes,
+                **where,
             }
         )
         size = f"{clip.length:>7.6g} beats {counted(notes, 'note'):>12}"
-        lines.append(f"{number:>4}  {role:<7}{size}  {clip.name}")
+        aside = ", ".join(text for text in where.values() if text != clip.name)
+        lines.append(f"{number:>4}  {role:<7}{size}  {clip.name}{f' ({aside})' if aside else ''}")
     return Report(records, lines)
 
 

@@ -16,7 +16,10 @@ def _port(_: type, tokens: Sequence[Token]) -> int:
     return PORT.parse(tokens[0].value)
 
 
-Paths = Annotated[list[Path], Parameter(name="PATH", help="MIDI files, or folders of them.")]
+Paths = Annotated[
+    list[Path],
+    Parameter(name="PATH", help="MIDI files, Live Sets, scores, folders or corpus:NAME."),
+]
 Json = Annotated[
     bool,
     Parameter(name="--json", help="Print one JSON array and nothing else.", show_default=False),

@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from phasewalk.errors import PhasewalkError, one_line
-from phasewalk.formats.files import midi_files
-from phasewalk.formats.midi import MidiPiece, read_midi
+from phasewalk.formats.sources import CORPUS, expand, read_file, recipe_in
+from phasewalk.music.clip import Piece
 
 Record = dict[str, object]
 
 
 class Source(NamedTuple):
     path: Path
-    piece: MidiPiece
+    #: One for each work in the file, or for each clip of a Live Set.
+    pieces: list[Piece]
     #: Where it lies below the folder that was given.
     subfolder: Path
 
@@ -50,20 +51,25 @@ def run_over(paths: Iterable[Path], act: Callable[[Source], Report], as_json: bo
 
 def sources_in(paths: Iterable[Path]) -> Iterator[tuple[Path, Source | PhasewalkError]]:
     for given in paths:
-        folder, found = given.is_dir(), 0
-        for path in midi_files(given) if folder else [given]:
+        try:
+            files = expand(given)
+        except PhasewalkError as error:
+            yield given, error
+            continue
+        folder, found = not str(given).startswith(CORPUS) and given.is_dir(), 0
+        for path in files:
             try:
-                piece = read_midi(path)
+                pieces = read_file(path)
             except PhasewalkError as error:
                 found += 1
                 yield path, error
                 continue
-            if not (folder and piece.recipe):
+            if not (folder and recipe_in(pieces[0])):
                 found += 1
                 yield (
                     path,
-                    Source(path, piece, path.parent.relative_to(given) if folder else Path()),
+                    Source(path, pieces, path.parent.relative_to(given) if folder else Path()),
                 )
         if not found:
-            reason = f"{given} has no MIDI files besides takes. Give a folder that has, or a file."
+            reason = f"{given} has no music files besides takes. Give a folder that has, or a file."
             yield given, PhasewalkError(reason)

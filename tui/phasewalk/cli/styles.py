@@ -58,11 +58,13 @@ def _library(paths: list[Path]) -> list[Piece]:
     for path, source in sources_in(paths):
         if isinstance(source, PhasewalkError):
             print(one_line(f"Skipped: {source}"), file=sys.stderr)
-        elif not source.piece.clips:
+        elif not any(clip.notes for piece in source.pieces for clip in piece.clips):
             print(one_line(f"Skipped: {path} has no notes."), file=sys.stderr)
         else:
-            pieces.append(Piece(source.piece.name, source.piece.clips))
-            notes += sum(len(clip.notes) for clip in source.piece.clips)
+            for piece in source.pieces:
+                if count := sum(len(clip.notes) for clip in piece.clips):
+                    pieces.append(Piece(piece.name, piece.clips))
+                    notes += count
         # Learning will refuse it, so the rest need not be read.
         if notes > style.MOST_NOTES:
             break

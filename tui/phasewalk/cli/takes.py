@@ -1,7 +1,7 @@
 """`vary` and `send`."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,7 +13,8 @@ from phasewalk.api import run
 from phasewalk.cli.options import DEFAULT_OUT, Json, Out, Paths, Port
 from phasewalk.cli.sources import Report, Source, run_over
 from phasewalk.errors import PhasewalkError, counted
-from phasewalk.formats.files import MIDI_SUFFIXES, write_new
+from phasewalk.formats.files import write_new
+from phasewalk.formats.sources import CORPUS, SUFFIXES
 from phasewalk.formats.wav import encode_wav
 from phasewalk.osc.client import Client, NoDaemonError
 from phasewalk.osc.protocol import DEFAULT_PORT
@@ -38,7 +39,9 @@ from phasewalk.variation.parameters import (
 from phasewalk.variation.recipe import decode_recipe, follow_recipe
 from phasewalk.variation.settings import METHOD, PARAMETERS, PUBLISHED, resolve
 
-FILE_AND_CLIP = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, MIDI_SUFFIXES))})):(.+)", re.I)
+FILE_AND_CLIP = re.compile(
+    rf"({CORPUS}[^:]+|.+?(?:{'|'.join(map(re.escape, SUFFIXES))})):(.+)", re.I
+)
 
 
 def _option(parameter: parameters.Parameter[Any]) -> Parameter:
@@ -140,34 +143,85 @@ def write_takes(paths: list[Path], options: Options, engine: Callable[[Job], Res
     values = options.values(recipe.settings if recipe else {})
     partners = [_partner(text) for text in options.partners]
 
-    def act(source: Source) -> Report:
-        job = api.job_for(source.piece, options.clip, partners, values)
+    def takes_of(piece: api.Piece, clip: int | None, source: Source) -> _Written:
+        job = api.job_for(piece, clip, partners, values)
         result = follow_recipe(recipe, job, engine) if recipe else engine(job)
-        roles = [result.roles[index] for index in decode_recipe(result.takes[0].recipe).varied]
-        count = counted(len(result.takes), "take")
-        lines = [f"{source.path} ({', '.join(roles)}): {count}, seed {result.takes[0].seed}"]
-        takes = []
-        for take in result.takes:
-            path = api.save(source.piece, take, options.out / source.subfolder)
-            lines.append(f"  {take.method:<9}{take.change:>4.0%} changed  {path}")
-            parents = decode_recipe(take.recipe).parents
-            lines += [f"{'':<11}bars: {' '.join(bars)}" for bars in parents if len(bars) <= 32]
-            figures = {"method": take.method, "seed": take.seed, "change": take.change}
-            written: dict[str, object] = {"path": str(path), **figures}
-            if options.wav:
-                audio = encode_wav([part.clip for part in take.parts], result.roles)
-                written["wav"] = str(write_new(path.parent, path.stem, ".wav", audio))
-            takes.append(written | ({"parents": parents} if parents else {}))
-        record = {"source": str(source.path), "takes": takes, "roles": roles}
-        lines += [f"  {remark}" for remark in result.remarks]
-        return Report([{**record, "remarks": result.remarks}], lines)
+        label = f"{source.path}: {piece.name}" if len(source.pieces) > 1 else str(source.path)
+        return _write(piece, result, label, options.out / source.subfolder, options)
+
+    def act(source: Source) -> Report:
+        pieces = api.made_from(source.pieces, recipe) if recipe else source.pieces
+        if options.clip is None and len(pieces) > 1:
+            done = _each(pieces, lambda piece: takes_of(piece, None, source))
+        else:
+            piece, index = api.pick(source.pieces if options.clip else pieces, options.clip)
+            done = takes_of(piece, None if index is None else index + 1, source)
+        record = {"source": str(source.path), "takes": done.takes, "roles": done.roles}
+        return Report([{**record, "remarks": done.remarks}], done.lines)
 
     return run_over(paths, act, options.as_json)
 
 
+@dataclass
+class _Written:
+    takes: list[dict[str, object]] = field(default_factory=list)
+    roles: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
+
+
+def _each(pieces: Sequence[api.Piece], takes_of: Callable[[api.Piece], _Written]) -> _Written:
+    """Most Sets have a clip that is empty or too plain to vary, which must not stop the rest."""
+    done = _Written()
+    for piece in pieces:
+        try:
+            if not any(clip.notes for clip in piece.clips):
+                raise PhasewalkError("It has no notes.")
+            one = takes_of(piece)
+        except NoDaemonError:
+            raise
+        except PhasewalkError as error:
+            remark = f"Skipped {piece.name}: {error}"
+            one = _Written(remarks=[remark], lines=[remark])
+        done.takes += [{**take, "piece": piece.name} for take in one.takes]
+        done.roles += one.roles
+        done.remarks += one.remarks
+        done.lines += one.lines
+    if not done.takes:
+        raise PhasewalkError(f"None of its {len(pieces)} pieces gave a take. {done.remarks[0]}")
+    return done
+
+
+def _write(
+    piece: api.Piece, result: Result, label: str, folder: Path, options: Options
+) -> _Written:
+    roles: list[str] = [result.roles[n] for n in decode_recipe(result.takes[0].recipe).varied]
+    count = counted(len(result.takes), "take")
+    lines = [f"{label} ({', '.join(roles)}): {count}, seed {result.takes[0].seed}"]
+    takes = []
+    for take in result.takes:
+        path = api.save(piece, take, folder)
+        lines.append(f"  {take.method:<9}{take.change:>4.0%} changed  {path}")
+        parents = decode_recipe(take.recipe).parents
+        lines += [f"{'':<11}bars: {' '.join(bars)}" for bars in parents if len(bars) <= 32]
+        figures = {"method": take.method, "seed": take.seed, "change": take.change}
+        written: dict[str, object] = {"path": str(path), **figures}
+        if options.wav:
+            audio = encode_wav([part.clip for part in take.parts], result.roles)
+            written["wav"] = str(write_new(path.parent, path.stem, ".wav", audio))
+        takes.append(written | ({"parents": parents} if parents else {}))
+    lines += [f"  {remark}" for remark in result.remarks]
+    return _Written(takes, roles, list(result.remarks), lines)
+
+
 def _partner(text: str) -> api.Piece:
     match = FILE_AND_CLIP.fullmatch(text)
-    piece = api.read(match[1] if match else text)
-    if not piece.clips:
+    pieces = api.read_all(match[1] if match else text)
+    if not any(piece.clips for piece in pieces):
         raise PhasewalkError(f"{text} has no notes. Give --with a file that has some.")
-    return api.read(piece.clips[api.clip_index(piece, match[2])]) if match else piece
+    if len(pieces) > 1 and not match:
+        raise PhasewalkError(
+            f"{text} holds {len(pieces)} separate pieces. Name a clip, as in --with {text}:1."
+        )
+    piece, index = api.pick(pieces, match[2] if match else None)
+    return piece if index is None else api.read(piece.clips[index])

@@ -12,7 +12,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, DirectoryTree, Input, OptionList, Static
 
 from phasewalk.errors import one_line
-from phasewalk.formats.files import MIDI_SUFFIXES
+from phasewalk.formats.sources import SUFFIXES
 
 T = TypeVar("T")
 
@@ -81,7 +81,7 @@ class Pick(Dialog[int]):
 class MusicTree(DirectoryTree):
     def filter_paths(self, paths: Iterable[Path]) -> Iterable[Path]:
         visible = (path for path in paths if not path.name.startswith("."))
-        return [p for p in visible if p.suffix.lower() in MIDI_SUFFIXES or _is_folder(p)]
+        return [p for p in visible if p.suffix.lower() in SUFFIXES or _is_folder(p)]
 
 
 def _is_folder(path: Path) -> bool:

@@ -1,0 +1,208 @@
+"""Live Sets and Live Clips, read as a stream: their XML is mostly devices, and can be huge."""
+
+import gzip
+import io
+import math
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from xml.parsers.expat import ExpatError
+
+from phasewalk.errors import PhasewalkError
+from phasewalk.formats.files import MAX_BEATS, MAX_NOTES, read_bytes
+from phasewalk.formats.safe_xml import xml_parser
+from phasewalk.music.clip import Clip, Metre, Note, Piece
+from phasewalk.music.scales import MODES
+
+MAX_BYTES = 200_000_000
+MAX_UNPACKED = 2_000_000_000
+#: For the whole Set. An Arrangement stores every copy of a clip.
+MAX_SET_NOTES = 1_000_000
+MAX_DEPTH = 1000
+BLOCK = 1 << 22
+
+TRACK = ["Ableton", "LiveSet", "Tracks", "MidiTrack"]
+#: Clips also lie in take lanes and in the groove pool, where they do not play.
+PLACES = {
+    "DeviceChain/MainSequencer/ClipSlotList/ClipSlot/ClipSlot/Value/MidiClip": "session",
+    "DeviceChain/MainSequencer/ClipTimeable/ArrangerAutomation/Events/MidiClip": "arrangement",
+}
+TEMPO = ["DeviceChain", "Mixer", "Tempo", "Manual"]
+METRE = "TimeSignature/TimeSignatures/RemoteableTimeSignature"
+#: Live 12.2 and later store a scale's place in the menu, not its name.
+SCALE_MENU = ("major", "minor", "dorian", "mixolydian", "lydian", "phrygian", "locrian")
+
+Attributes = Mapping[str, str]
+
+
+class SetPiece(Piece, frozen=True):
+    """One clip of a Set. Each is a piece of its own, since they need not sound together."""
+
+    track: str
+    #: "session" or "arrangement".
+    view: str
+
+
+@dataclass
+class _Track:
+    name: str = ""
+    drum_rack: bool = False
+
+
+@dataclass
+class _StoredClip:
+    track: _Track
+    view: str
+    depth: int
+    #: Values by their path below the clip.
+    values: dict[str, str] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+    #: Events that wait for their pitch, which follows them.
+    events: list[Attributes] = field(default_factory=list)
+
+
+class _Collector:
+    """Picks what matters out of the elements as they pass."""
+
+    def __init__(self) -> None:
+        self.path: list[str] = []
+        self.track = _Track()
+        self.clip: _StoredClip | None = None
+        self.clips: list[_StoredClip] = []
+        self.tempo = 120.0
+        self.notes = 0
+
+    def start(self, tag: str, attributes: Attributes) -> None:
+        path = self.path
+        if not path and tag != "Ableton":
+            raise PhasewalkError("is not a Live Set. Save it from Live as .als or .alc.")
+        path.append(tag)
+        if len(path) > MAX_DEPTH:
+            raise ValueError("it is nested too deeply")
+        if self.clip:
+            self._in_clip(self.clip, tag, attributes)
+        elif tag == "MidiTrack" and path == TRACK:
+            self.track = _Track()
+        elif tag == "Manual" and path[3:] == TEMPO and path[2] in ("MasterTrack", "MainTrack"):
+            self.tempo = _number(attributes["Value"], 10, 999)
+        elif tag in ("MidiClip", "EffectiveName", "DrumGroupDevice") and path[:4] == TRACK:
+            below = "/".join(path[4:])
+            if below in PLACES:
+                self.clip = _StoredClip(self.track, PLACES[below], len(path))
+                self.clips.append(self.clip)
+            elif below == "Name/EffectiveName":
+                self.track.name = attributes.get("Value", "")
+            elif tag == "DrumGroupDevice":
+                self.track.drum_rack = True
+
+    def end(self, _: str) -> None:
+        if self.clip and len(self.path) == self.clip.depth:
+            self.clip = None
+        self.path.pop()
+
+    def _in_clip(self, clip: _StoredClip, tag: str, attributes: Attributes) -> None:
+        if tag == "MidiNoteEvent":
+            clip.events.append(attributes)
+            self.notes += 1
+            if self.notes > MAX_SET_NOTES or len(clip.notes) + len(clip.events) > MAX_NOTES:
+                raise PhasewalkError(
+                    f"has over {MAX_SET_NOTES:,} notes, or {MAX_NOTES:,} in one clip. "
+                    "Export the clips that you want as MIDI."
+                )
+        elif tag == "MidiKey":
+            pitch = int(_number(attributes["Value"], 0, 127))
+            clip.notes += [_note(pitch, event) for event in clip.events]
+            clip.events.clear()
+        elif "Value" in attributes:
+            clip.values.setdefault("/".join(self.path[clip.depth :]), attributes["Value"])
+
+
+def read_set(path: Path) -> list[Piece]:
+    """The Session and Arrangement clips, track by track. A Set with none gives an empty piece."""
+    data = read_bytes(path, MAX_BYTES)
+    try:
+        found = _collect(data)
+        clips = [_clip(stored, found.tempo, path.stem) for stored in found.clips]
+    except PhasewalkError as error:
+        raise PhasewalkError(f"{path} {error}") from None
+    except (ExpatError, OSError, EOFError, zlib.error, ValueError, LookupError) as error:
+        raise PhasewalkError(f"{path} is damaged ({error}). Save it again from Live.") from None
+    return [
+        SetPiece(f"{path.stem[:24]}-{number}-{clip.name}", (clip,), stored.track.name, stored.view)
+        for number, (clip, stored) in enumerate(zip(clips, found.clips, strict=True), 1)
+    ] or [Piece(path.stem, ())]
+
+
+def _collect(data: bytes) -> _Collector:
+    found, parser = _Collector(), xml_parser()
+    parser.StartElementHandler, parser.EndElementHandler = found.start, found.end
+    packed = data.startswith(b"\x1f\x8b")
+    with gzip.open(io.BytesIO(data)) if packed else io.BytesIO(data) as stream:
+        # Unpacking is far quicker than parsing, and the size that gzip records can be false.
+        while stream.read(BLOCK):
+            if stream.tell() > MAX_UNPACKED:
+                raise PhasewalkError(
+                    f"unpacks to over {MAX_UNPACKED // 10**6:,} MB. "
+                    "Save a copy with fewer tracks, or export the clips as MIDI."
+                )
+        stream.seek(0)
+        while block := stream.read(BLOCK):
+            parser.Parse(block, False)
+    parser.Parse(b"", True)
+    return found
+
+
+def _number(text: str, least: float, most: float) -> float:
+    value = float(text)
+    if not math.isfinite(value):
+        raise ValueError(f"{text} is not a number")
+    return min(max(value, least), most)
+
+
+def _beats(text: str) -> float:
+    value = _number(text, -math.inf, math.inf)
+    if abs(value) > MAX_BEATS:
+        raise PhasewalkError(f"has a clip over {MAX_BEATS:,} beats long. Crop it in Live.")
+    return value
+
+
+def _note(pitch: int, event: Attributes) -> Note:
+    return Note(
+        pitch,
+        _beats(event["Time"]),
+        _number(event["Duration"], 0, MAX_BEATS),
+        _number(event.get("Velocity", "100"), 0, 127),
+        mute=event.get("IsEnabled") == "false",
+        probability=_number(event.get("Probability", "1"), 0, 1),
+        velocity_deviation=_number(event.get("VelocityDeviation", "0"), -127, 127),
+        release_velocity=_number(event.get("OffVelocity", "64"), 0, 127),
+    )
+
+
+def _clip(stored: _StoredClip, tempo: float, file_name: str) -> Clip:
+    values = stored.values
+    # These two mark the region that plays, whether or not the clip loops.
+    start, end = _beats(values["Loop/LoopStart"]), _beats(values["Loop/LoopEnd"])
+    numerator = int(_number(values.get(f"{METRE}/Numerator", "4"), 1, 99))
+    denominator = int(_number(values.get(f"{METRE}/Denominator", "4"), 1, 16))
+    return Clip(
+        tuple(sorted(stored.notes, key=lambda note: (note.start, note.pitch))),
+        max(end - start, 0),
+        start,
+        (Metre(numerator, denominator),),
+        name=values.get("Name") or stored.track.name or file_name,
+        percussion=stored.track.drum_rack,
+        loops=values.get("Loop/LoopOn") == "true",
+        host_scale=_scale(values),
+        tempos=((0.0, tempo),),
+    )
+
+
+def _scale(values: Attributes) -> tuple[int, ...]:
+    if values.get("IsInKey") != "true":
+        return ()
+    name = values.get("ScaleInformation/Name", "").lower()
+    name = {str(place): mode for place, mode in enumerate(SCALE_MENU)}.get(name, name)
+    root = int(values.get("ScaleInformation/Root") or values.get("ScaleInformation/RootNote") or 0)
+    return tuple(sorted((root + step) % 12 for step in MODES.get(name, ())))

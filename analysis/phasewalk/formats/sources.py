@@ -1,0 +1,86 @@
+"""What a user can name as a source: a file, a folder, or a part of music21's corpus."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from phasewalk.errors import PhasewalkError
+from phasewalk.formats.live_sets import read_set
+from phasewalk.formats.midi import read_midi
+from phasewalk.music.clip import Piece
+
+MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".smf", ".rmi")
+SET_SUFFIXES = (".als", ".alc")
+#: Where the corpus has one work in several formats, the earliest of these is meant.
+SCORE_SUFFIXES = (".mxl", ".musicxml", ".xml", ".krn", ".abc", ".mei")
+SUFFIXES = (*MIDI_SUFFIXES, *SET_SUFFIXES, *SCORE_SUFFIXES)
+CORPUS = "corpus:"
+
+
+def expand(given: str | Path) -> list[Path]:
+    """The files that a name stands for. A folder may have none."""
+    if str(given).startswith(CORPUS):
+        return _corpus_files(str(given).removeprefix(CORPUS).replace("\\", "/").strip("/"))
+    return _music_files(Path(given)) if Path(given).is_dir() else [Path(given)]
+
+
+def read_file(path: Path) -> list[Piece]:
+    """A piece for each work in the file, or for each clip of a Live Set. Never none."""
+    suffix = path.suffix.lower()
+    if suffix in SET_SUFFIXES:
+        return read_set(path)
+    return [read_midi(path)]
+
+
+def recipe_in(piece: Piece) -> str | None:
+    """The recipe, if the piece was read from one of Phasewalk's takes."""
+    return getattr(piece, "recipe", None)
+
+
+def _music_files(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in SUFFIXES and path.is_file() and _is_wanted(path, folder)
+    )
+
+
+def _is_wanted(path: Path, folder: Path) -> bool:
+    """Not hidden, as macOS's `._` companions are, nor Live's backup, nor some other XML."""
+    parts, suffix = path.relative_to(folder).parts, path.suffix.lower()
+    if any(part.startswith(".") for part in parts):
+        return False
+    if suffix in SET_SUFFIXES:
+        return "Backup" not in parts
+    if suffix != ".xml":
+        return True
+    try:
+        with path.open("rb") as file:
+            # Without its zero bytes, UTF-16 reads as ASCII.
+            head = file.read(8192).replace(b"\0", b"")
+    except OSError:
+        return True  # Reading it will tell the user why it cannot be read.
+    return b"score-partwise" in head or b"score-timewise" in head or b"<mei" in head
+
+
+def _corpus_files(name: str) -> list[Path]:
+    # Importing music21 just to find its folder would cost a second.
+    spec = find_spec("music21")
+    root = Path(spec.origin if spec and spec.origin else "").parent / "corpus"
+    wanted = f"/{name.casefold()}"
+    paths = {
+        f"/{path.relative_to(root).as_posix().casefold()}": path
+        for path in sorted(root.rglob("*"))
+        if path.suffix in SCORE_SUFFIXES
+    }
+    works: dict[Path, Path] = {}
+    for suffix in ("", *SCORE_SUFFIXES):
+        for key, path in paths.items():
+            if key.endswith(wanted + suffix):
+                works.setdefault(path.with_suffix(""), path)
+    below = [path for key, path in paths.items() if f"{wanted}/" in key]
+    if not (works or below):
+        raise PhasewalkError(
+            f"music21's corpus has nothing called {name!r}. "
+            "Give a folder or a work in it, such as corpus:bach or corpus:bach/bwv66.6."
+        )
+    return below or sorted(works.values())
