@@ -16,6 +16,7 @@ from phasewalk.monitor.dialogs import Confirm, Help
 from phasewalk.monitor.keys import KEYS
 from phasewalk.monitor.watcher import Health
 from phasewalk.osc.client import Client
+from phasewalk.store.home import data_folder
 from phasewalk.store.presets import load_preset, load_tuned
 from phasewalk.variation.job import Job
 from tests.daemon.test_jobs import ENDLESS
@@ -110,7 +111,7 @@ async def test_presets_are_stored_loaded_and_reset(daemon):
         await type_into(app, pilot, "drafts", "3")
         await pilot.press("a", "P", *"few", "enter", "R")
         await pilot.click("#yes")
-        assert (load_preset(daemon.home, "few"), load_tuned(daemon.home)) == ({"drafts": 3}, {})
+        assert (load_preset(data_folder(), "few"), load_tuned(daemon.home)) == ({"drafts": 3}, {})
         assert app.values()["drafts"] == 20
         await pilot.press("L", "enter")
         await until(app, lambda: app.bench.preview and app.bench.preview[0].values["drafts"] == 3)

@@ -39,13 +39,27 @@ class Reservoir:
         return csr_array(self.weights)
 
     @cached_property
+    def _few_links(self) -> tuple[Ints, Singles, Singles] | None:
+        """W as a row for each link, if it is that sparse. For one state, gathering beats scipy."""
+        if np.count_nonzero(self.weights, axis=1).max() > LINKS:
+            return None
+        sources = np.argsort(self.weights == 0, axis=1, kind="stable")[:, :LINKS]
+        strengths = np.take_along_axis(self.weights, sources, axis=1)
+        return sources.T.copy(), strengths.T.copy(), np.ones(sources.shape[1], np.float32)
+
+    @cached_property
     def _leak(self) -> Singles:
         # numpy takes longer to convert a Python float than to multiply a state by it.
         return np.array(self.leak, np.float32)
 
     def step(self, states: Singles, drives: Singles) -> Singles:
         """One state, or a row for each of several."""
-        new: Singles = (self._links @ states.T).T
+        new: Singles
+        if states.ndim == 1 and self._few_links:
+            sources, strengths, ones = self._few_links
+            new = ones.dot(strengths * states.take(sources, mode="wrap"))
+        else:
+            new = (self._links @ states.T).T
         new += drives
         np.tanh(new, out=new)
         new -= states

@@ -6,6 +6,7 @@ import numpy as np
 
 from phasewalk.music.clip import Clip
 from phasewalk.music.events import skyline
+from phasewalk.music.grid import Grid
 from phasewalk.music.table import BEAT, Floats, playing
 from phasewalk.variation.lines import bands_of
 from phasewalk.variation.measures import Gauge, batch_of
@@ -32,9 +33,18 @@ def insight_into(clip: Clip, role: str) -> Insight:
     if role == "drums":
         notes["pitch"] = notes["velocity"]
     series = skyline(notes).astype(np.float64) if len(notes) else np.zeros(1)
-    swing = int(grid.groove[1] - grid.groove[0]) / grid.step if BEAT // grid.step in (2, 4) else 0
-    name = GRIDS[BEAT // grid.step] + f", swing {0.5 + swing / 2:.0%}" * (swing > 0.04)
+    name = grid_name(grid) + f", swing {swing_of(grid):.0%}" * (swing_of(grid) > 0.52)
     return Insight(reading, name, series, bands_of(series))
+
+
+def grid_name(grid: Grid) -> str:
+    return GRIDS[BEAT // grid.step]
+
+
+def swing_of(grid: Grid) -> float:
+    """The share of a pair of steps that the first takes: 0.5 is straight."""
+    late = int(grid.groove[1] - grid.groove[0]) if BEAT // grid.step in (2, 4) else 0
+    return 0.5 + late / grid.step / 2
 
 
 def compared(source: Reading, take: Clip) -> dict[str, float]:

@@ -72,11 +72,13 @@ def surprises(clip: Clip, style: Style | None = None) -> Floats:
     """Each note's surprise in bits, given the notes before it. NaN for one that does not play."""
     heard, found = playing(clip), np.full(len(clip.notes), np.nan)
     if len(heard):
-        pitches = _in_c(heard)["pitch"]
-        found[heard["origin"]] = bits(
-            online_chances(pitches, style.model if style else None), pitches
-        )
+        found[heard["origin"]] = surprises_of(heard, style)
     return found
+
+
+def surprises_of(notes: Table, style: Style | None) -> Floats:
+    pitches = _in_c(notes)["pitch"]
+    return bits(online_chances(pitches, style.model if style else None), pitches)
 
 
 def _in_c(notes: Table) -> Table:

@@ -16,9 +16,8 @@ from phasewalk.osc.client import Client
 def demo(*, out: Out = DEFAULT_OUT) -> int:
     sources = [_example(out, clip.name, encode_clips([clip])) for clip in example_clips()]
     with (
-        TemporaryDirectory() as scratch,
-        # What the user stores in the monitor must outlast the demo.
-        Daemon(0, None if has_terminal() else Path(scratch)) as daemon,
+        TemporaryDirectory() as home,
+        Daemon(0, Path(home)) as daemon,
         Client(daemon.port) as client,
     ):
         print(f"Sending four example loops to a daemon on port {daemon.port}.\n", flush=True)

@@ -14,6 +14,7 @@ COMMANDS = (
     ("vary", "takes:vary", "Write takes of MIDI files or folders."),
     ("clips", "listings:clips", "List the clips in files."),
     ("parameters", "listings:parameters", "List the methods, and what --set can set."),
+    ("analyze", "analysis:analyze", "Analyse a piece, or a folder of them."),
     ("learn", "styles:learn", "Learn a style from your own MIDI files."),
     ("styles", "styles:app", "List and delete styles."),
     ("presets", "presets:app", "List, save and delete presets, and tune the daemon."),

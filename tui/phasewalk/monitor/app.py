@@ -28,7 +28,7 @@ from phasewalk.music.take import Take
 from phasewalk.osc.client import Client
 from phasewalk.osc.protocol import PANEL_PARAMETERS
 from phasewalk.store import presets
-from phasewalk.store.home import HOME_VARIABLE
+from phasewalk.store.home import HOME_VARIABLE, data_folder
 from phasewalk.variation.job import Job
 from phasewalk.variation.settings import PARAMETERS
 
@@ -241,21 +241,21 @@ class Monitor(Workbench):
 
         def save(name: str, overwrite: bool = False) -> None:
             if not overwrite and name.casefold() in map(
-                str.casefold, presets.preset_names(self.home)
+                str.casefold, presets.preset_names(data_folder())
             ):
                 self.ask(Confirm(f"Replace the preset {name}?", "Replace"), partial(save, name))
             else:
-                presets.save_preset(self.home, name, values, replace=overwrite)
+                presets.save_preset(data_folder(), name, values, replace=overwrite)
                 self.tell(f"Stored {counted(len(values), 'value')} as {name}")
 
         self.ask(Ask("A name for the preset"), save)
 
     def action_load_preset(self) -> None:
         def load(place: int) -> None:
-            now, wanted = self.values(), DEFAULTS | presets.load_preset(self.home, names[place])
+            now, wanted = self.values(), DEFAULTS | presets.load_preset(data_folder(), names[place])
             self.edit({k: v for k, v in wanted.items() if v != now[k] and k != "seed"})
 
-        if names := presets.preset_names(self.home):
+        if names := presets.preset_names(data_folder()):
             self.ask(Pick("Try which preset?", names), load)
         else:
             self.tell("There are no presets yet. Press P to store one.")

@@ -1,0 +1,1 @@
+"""Analysing many files: in parallel, and never the same one twice."""

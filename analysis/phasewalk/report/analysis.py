@@ -1,0 +1,96 @@
+"""One piece in, one record out: plain lists, dictionaries, numbers and text."""
+
+from typing import Any
+
+import numpy as np
+
+from phasewalk.music.clip import Clip
+from phasewalk.music.events import event_onsets
+from phasewalk.music.table import BEAT, in_order, joined
+from phasewalk.report.fingerprint import fingerprint
+from phasewalk.report.form import motifs, sections
+from phasewalk.report.motion import main_line, motion, voices_of
+from phasewalk.report.parameters import KEY_BARS, SAMPLE, SECTIONS
+from phasewalk.report.subject import Subject, Voice, subject_of
+from phasewalk.report.tonal import tonal
+from phasewalk.variation.insight import grid_name, swing_of
+from phasewalk.variation.parameters import MEASURES, Settings
+from phasewalk.variation.recipe import phasewalk_version
+from phasewalk.variation.style import Style, surprises_of
+
+Record = dict[str, Any]
+NOTE_COLUMNS = ("part", "bar", "beat", "start", "duration", "pitch", "velocity", "surprise")
+
+
+def analyse(
+    name: str,
+    clips: tuple[Clip, ...],
+    printed_bars: tuple[tuple[float, str], ...],
+    settings: Settings,
+    style: Style | None,
+) -> Record:
+    subject = subject_of(clips, printed_bars, settings.read(MEASURES))
+    pitched, ruler = subject.pitched, subject.ruler
+    drums = [part for part in subject.parts if part.reading.role == "drums"]
+    tuned = [part for part in subject.parts if part.reading.role != "drums"]
+    every = in_order(joined([part.notes for part in subject.parts]))
+    line = main_line(pitched) if len(pitched) else pitched
+    bits = surprises_of(pitched, style) if len(pitched) else np.zeros(0)
+    peaks = np.argsort(-bits, kind="stable")[:5]
+    metres = (f"{metre.numerator}/{metre.denominator}" for metre in clips[0].metres)
+    return {
+        "name": name,
+        "version": phasewalk_version(),
+        "parameters": {**settings.values, **({"style_hash": style.digest} if style else {})},
+        "notes": len(every),
+        "bars": int(np.ptp(ruler.index(every["start"]))) + 1,
+        "metres": list(dict.fromkeys(metres)),
+        "parts": [{"name": part.name, "role": part.reading.role} for part in subject.parts],
+        "range": [int(pitched["pitch"].min()), int(pitched["pitch"].max())] if tuned else None,
+        "tonal": tonal(subject, settings[KEY_BARS]),
+        "drums": [_groove(part) for part in drums],
+        "motion": [motion(voice, settings) for part in tuned for voice in voices_of(part)],
+        "sections": sections(pitched if tuned else every, ruler, settings[SECTIONS]),
+        "motifs": motifs(line, ruler),
+        "surprise": round(float(bits.mean()), 3) if tuned else None,
+        "most_surprising": [
+            place | {"pitch": int(pitched["pitch"][n]), "bits": round(float(bits[n]), 1)}
+            for n, place in zip(peaks, ruler.places(pitched["start"][peaks]), strict=True)
+        ],
+        "fingerprint": fingerprint(pitched),
+        "line": line["pitch"][: settings[SAMPLE]].tolist(),
+        "rows": _rows(subject, [*bits.round(2).tolist()], drums),
+    }
+
+
+def _groove(part: Voice) -> Record:
+    grid, notes = part.reading.grid, part.notes
+    bars = int(np.ptp(grid.bars.index(grid.snap(event_onsets(notes))))) + 1
+    return {
+        "part": part.name,
+        "grid": grid_name(grid),
+        "swing": round(swing_of(grid), 3),
+        "hits_per_bar": round(len(notes) / bars, 2),
+        "pads": np.unique(notes["pitch"]).tolist(),
+    }
+
+
+def _rows(subject: Subject, bits: list[float | None], drums: list[Voice]) -> list[list[Any]]:
+    """A row of `NOTE_COLUMNS` for each note, in order of time. Drums have no surprise."""
+    notes = joined([subject.pitched, *(part.notes for part in drums)])
+    bits += [None] * (len(notes) - len(bits))
+    rows = [
+        [
+            subject.parts[part].name,
+            *place.values(),
+            start / BEAT,
+            (end - start) / BEAT,
+            pitch,
+            loud,
+            bit,
+        ]
+        for (start, pitch, end, loud, part, _), place, bit in zip(
+            notes.tolist(), subject.ruler.places(notes["start"]), bits, strict=True
+        )
+    ]
+    return sorted(rows, key=lambda row: row[3])

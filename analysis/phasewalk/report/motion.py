@@ -1,0 +1,164 @@
+"""How each voice moves: the thesis's estimates, each tested against shuffles of the same values."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from phasewalk.dynamics.components import pca
+from phasewalk.dynamics.dimension import best_dimension
+from phasewalk.dynamics.embedding import embed
+from phasewalk.dynamics.lags import best_lag, mutual_information
+from phasewalk.dynamics.wavelets import wavelet_bands
+from phasewalk.music.events import event_numbers, run_starts
+from phasewalk.music.table import BEAT, Floats, Ints, Mask, Table
+from phasewalk.music.voices import tune
+from phasewalk.report.parameters import SAMPLE, SEED, SHUFFLES
+from phasewalk.report.subject import Voice
+from phasewalk.variation.parameters import Settings
+
+LEAST_VALUES, LEVELS, STATE = 32, 4, 3
+#: Two values are alike within this share of the standard deviation.
+RADIUS = 0.2
+SIGNIFICANT = 0.05
+TOO_SHORT, CONSTANT = "too short to tell", "never changes"
+#: A sieve leaves out what is rarer than this.
+RARE = 0.015
+
+
+def voices_of(part: Voice) -> Iterator[Voice]:
+    """A line is one voice. A texture is heard as its top and its bottom."""
+    notes, events = part.notes, event_numbers(part.notes["start"])
+    if part.reading.role in ("melody", "bass") and events[-1] + 1 > 0.9 * len(notes):
+        yield Voice(part.name, part.reading, notes[np.append(np.diff(events) > 0, True)])
+        return
+    yield Voice(f"{part.name}, top", part.reading, notes[tune(notes, events)])
+    lowest = np.lexsort((notes["pitch"], events))[run_starts(events)]
+    yield Voice(f"{part.name}, bottom", part.reading, notes[lowest])
+
+
+def components_of(voice: Voice) -> dict[str, Floats]:
+    notes = voice.notes
+    return {
+        "pitch": notes["pitch"] * 1.0,
+        "interval": np.diff(notes["pitch"]) * 1.0,
+        "gap": np.diff(voice.reading.grid.snap(notes["start"])) / BEAT,
+        "duration": np.round((notes["end"] - notes["start"]) * 24 / BEAT) / 24,
+        "velocity": notes["velocity"] * 1.0,
+    }
+
+
+def motion(voice: Voice, settings: Settings) -> dict[str, Any]:
+    pitches, grid = voice.notes["pitch"], voice.reading.grid
+    lines = grid.snap(voice.notes["start"])
+    lengths = np.diff(grid.bars.lines)[grid.bars.index(lines)]
+    bar = Counter(lengths.tolist()).most_common(1)[0][0]
+    places = grid.bars.phase(lines[lengths == bar]) // grid.step
+    intervals = Counter(np.diff(pitches).tolist()).most_common(8)
+    return {
+        "voice": voice.name,
+        "notes": len(pitches),
+        "lowest": int(pitches.min()),
+        "highest": int(pitches.max()),
+        "intervals": {f"{size:+d}": count for size, count in intervals},
+        "pitch_sieve": _sieve(pitches % 12, 12),
+        "time_sieve": _sieve(places, max(bar // grid.step, 1)),
+        "time_unit": grid.step / BEAT,
+        "components": {
+            name: estimates(values[: settings[SAMPLE]], settings)
+            for name, values in components_of(voice).items()
+        },
+    }
+
+
+def estimates(values: Floats, settings: Settings) -> dict[str, Any]:
+    """Each with `p`: how often the values in a random order look as orderly."""
+    if len(values) < LEAST_VALUES or np.ptp(values) == 0:
+        return {
+            "sample": len(values),
+            "verdict": CONSTANT if len(values) >= LEAST_VALUES else TOO_SHORT,
+        }
+    lag, dimension = best_lag(values), best_dimension(values, highest=6)
+    rng = np.random.default_rng(settings[SEED])
+    own = _statistics(values, dimension)
+    others = [_statistics(rng.permutation(values), dimension) for _ in range(settings[SHUFFLES])]
+    chance = (1 + (np.array(others) >= own - 1e-12).sum(axis=0)) / (1 + len(others))
+    found = {
+        "lag": lag,
+        "dimension": dimension,
+        "correlation_sum": round(float(own[2]), 4),
+        "recurrence": round(float(own[3]), 3),
+        "energy": energies(values).round(3).tolist(),
+        "principal_components": _variances(values).round(3).tolist(),
+    }
+    tested = {
+        name: {"value": value, "p": round(float(p), 3)}
+        for (name, value), p in zip(found.items(), chance, strict=True)
+    }
+    # Of six tests one passes by luck about a time in four, so the verdict asks for three.
+    orderly = np.count_nonzero(chance <= SIGNIFICANT) >= 3
+    return {
+        "sample": len(values),
+        "verdict": "orderly" if orderly else "like its shuffles",
+        **tested,
+    }
+
+
+def recurrences(values: Floats, most: int) -> list[Mask]:
+    """For runs of 1 to `most` values: which two runs are alike throughout."""
+    single = values.astype(np.float32)
+    alike = np.abs(single[:, None] - single) <= RADIUS * single.std()
+    np.fill_diagonal(alike, False)
+    runs = [alike]
+    for length in range(1, most):
+        runs.append(runs[-1][:-1, :-1] & alike[length:, length:])
+    return runs
+
+
+def bands(values: Floats) -> Floats:
+    return wavelet_bands(values - values.mean(), wavelet="db1", levels=LEVELS)
+
+
+def energies(values: Floats) -> Floats:
+    """The shares of the arc, then of details over 16, 8, 4 and 2 notes."""
+    squares = (bands(values) ** 2).sum(axis=1)
+    return np.asarray(squares / max(squares.sum(), 1e-12))
+
+
+def _variances(values: Floats) -> Floats:
+    states = embed(values, dimension=STATE)
+    variances = pca(states).into(states).var(axis=0)
+    return np.asarray(variances / max(variances.sum(), 1e-12))
+
+
+def _statistics(values: Floats, dimension: int) -> Floats:
+    """For each estimate, a figure that is higher the more order there is for it to describe."""
+    counts = [int(np.count_nonzero(run)) for run in recurrences(values, max(dimension, STATE) + 1)]
+    states = len(values) - STATE + 1
+    return np.array(
+        [
+            mutual_information(values, longest_lag=1)[1],
+            counts[dimension] / max(counts[dimension - 1], 1),
+            counts[STATE - 1] / (states * (states - 1)),
+            counts[STATE] / max(counts[STATE - 1], 1),
+            np.abs(energies(values) - 0.5 ** np.array([4, 4, 3, 2, 1])).sum(),
+            _variances(values)[0],
+        ]
+    )
+
+
+def _sieve(residues: Ints, modulus: int) -> str:
+    """In Xenakis's notation, with the widest classes first, so 16@0|16@8 is 8@0."""
+    members = np.bincount(residues % modulus, minlength=modulus) >= max(RARE * len(residues), 1)
+    left, terms = members.copy(), []
+    for period in (n for n in range(1, modulus + 1) if modulus % n == 0):
+        for shift in range(period):
+            if members[shift::period].all() and left[shift::period].any():
+                left[shift::period] = False
+                terms.append(f"{period}@{shift}")
+    return "|".join(terms)
+
+
+def main_line(notes: Table) -> Table:
+    return notes[tune(notes, event_numbers(notes["start"]))]

@@ -1,0 +1,66 @@
+"""One HTML page that needs no other file."""
+
+from base64 import b64encode
+from collections.abc import Iterable
+from html import escape
+
+from phasewalk.report.analysis import Record
+from phasewalk.report.figures import Picture, pictures
+from phasewalk.report.notation import MOST_BARS, can_engrave, engraved
+from phasewalk.report.text import headline, provenance, summary
+
+#: Pieces after this many get a line each, or the page would be too big to open.
+MOST_IN_FULL = 24
+STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; color: #1d2733; background: #fff;
+       max-width: 68rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
+h1 { margin-bottom: 0 } h2 { margin: 0; font-size: 1.1rem } p { margin: .2rem 0 }
+figure { margin: 1.5rem 0 } img { width: 100% } small, figure p { color: #566270 }
+.portrait, .recurrence { display: inline-block; vertical-align: top; width: min(100%, 31rem);
+                         margin-right: 2rem }
+table { margin: 1rem 0 } td { padding-left: 1rem }
+th { text-align: left; vertical-align: top; white-space: pre; font-weight: 600 }
+"""
+
+
+def section_of(record: Record, *, full: bool) -> str:
+    title = escape(record.get("name") or record["source"])
+    if "error" in record:
+        return f"<p><b>{title}</b>: {escape(record['error'])}</p>"
+    about = f"<small>{escape(record['source'])}. {escape(provenance(record))}</small>"
+    if not full:
+        return f"<p><b>{title}</b>: {escape(headline(record))}<br>{about}</p>"
+    lines, shown = list(summary(record)), pictures(record)
+    first_voice = next((n for n, (label, _) in enumerate(lines) if label == "Voice"), len(lines))
+    if svg := engraved(record):
+        reading = f"Up to {MOST_BARS} bars, written out afresh from the notes that were analysed."
+        shown.insert(1, Picture("notation", "Notation", reading, svg))
+    figures = "".join(map(_figure, shown))
+    if not can_engrave():
+        figures += "<p>For notation, install Phasewalk with its <code>notation</code> extra.</p>"
+    return (
+        f"<section><h1>{title}</h1><p>{escape(headline(record))}</p>{_table(lines[:first_voice])}"
+        f"{figures}{_table(lines[first_voice:])}{about}</section>"
+    )
+
+
+def page_of(sections: Iterable[str]) -> bytes:
+    head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+    return (
+        f'<!doctype html><html lang="en"><head>{head}<title>Phasewalk analysis</title>'
+        f"<style>{STYLE}</style></head><body>{''.join(sections)}</body></html>"
+    ).encode("utf-8", "replace")
+
+
+def _table(lines: list[tuple[str, str]]) -> str:
+    rows = (f"<tr><th>{escape(label)}</th><td>{escape(text)}</td></tr>" for label, text in lines)
+    return f"<table>{''.join(rows)}</table>"
+
+
+def _figure(picture: Picture) -> str:
+    # As an image, an SVG can neither run a script nor clash with another's ids.
+    source = "data:image/svg+xml;base64," + b64encode(picture.svg.encode("utf-8")).decode("ascii")
+    return (
+        f'<figure class="{picture.name}"><h2>{picture.title}</h2><p>{picture.reading}</p>'
+        f'<img alt="{picture.title}" src="{source}"></figure>'
+    )

@@ -1,0 +1,87 @@
+"""A record in words, for the terminal and the page."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from phasewalk.errors import counted
+from phasewalk.music.scales import CLASS_NAMES
+from phasewalk.report.analysis import Record
+from phasewalk.report.motion import SIGNIFICANT
+from phasewalk.report.subject import Place
+
+MOST_LISTED = 8
+
+
+def pitch_name(pitch: int) -> str:
+    """With middle C as C4, as scores have it."""
+    return f"{CLASS_NAMES[pitch % 12]}{pitch // 12 - 1}"
+
+
+def headline(record: Record) -> str:
+    facts = [counted(record["bars"], "bar"), counted(record["notes"], "note")]
+    key = [record["tonal"]["key"]] if "key" in record["tonal"] else []
+    return ", ".join([*key, _some(record["metres"], 3), *facts])
+
+
+def provenance(record: Record) -> str:
+    values = " ".join(f"{name}={value}" for name, value in record["parameters"].items())
+    return f"Phasewalk {record['version']}, input {record['input']}, {values}"
+
+
+def summary(record: Record) -> Iterator[tuple[str, str]]:
+    """Lines, each with a label."""
+    tonal = record["tonal"]
+    yield "Parts", _some(f"{part['name']} ({part['role']})" for part in record["parts"])
+    if record["range"]:
+        yield "Range", " to ".join(map(pitch_name, record["range"]))
+    if "key" in tonal:
+        fits = f"fit {tonal['confidence']:.2f}; next {tonal['next_key']}"
+        yield "Key", f"{tonal['key']} ({fits}, {tonal['next_confidence']:.2f})"
+        yield "Keys", _some(f"{each['key']} from bar {each['bar']}" for each in tonal["keys"])
+    if chords := tonal.get("chords"):
+        yield "Opens", _some(f"{chord['numeral']} at {_place(chord)}" for chord in chords)
+        yield "Chords", _tally(dict(Counter(c["numeral"] for c in chords).most_common()))
+    if tonal.get("set_classes"):
+        yield "Set classes", _tally(tonal["set_classes"])
+    yield from (("Note", remark) for remark in tonal["remarks"])
+    for each in record["drums"]:
+        feel = f"grid {each['grid']}, swing {each['swing']:.0%}"
+        yield "Drums", f"{each['part']}: {feel}, {each['hits_per_bar']:g} hits a bar"
+    spans = (f"{s['label']} {s['first_bar']}-{s['last_bar']}" for s in record["sections"])
+    yield "Sections", _some(spans, 26)
+    for motif in record["motifs"]:
+        notes = " ".join(map(pitch_name, motif["pitches"]))
+        yield "Motif", f"{notes}, at {_some(map(_place, motif['places']), 6)}"
+    if record["surprise"] is not None:
+        peaks = _some(f"{pitch_name(n['pitch'])} at {_place(n)}" for n in record["most_surprising"])
+        yield "Surprise", f"{record['surprise']:.2f} bits a note; most for {peaks}"
+    for voice in record["motion"]:
+        yield from _voice(voice)
+
+
+def _voice(voice: Record) -> Iterator[tuple[str, str]]:
+    span = f"{pitch_name(voice['lowest'])} to {pitch_name(voice['highest'])}"
+    yield "Voice", f"{voice['voice']}: {counted(voice['notes'], 'note')}, {span}"
+    if voice["intervals"]:
+        yield "  steps", _tally(voice["intervals"])
+    yield "  sieves", f"pitch {voice['pitch_sieve']}, time {voice['time_sieve']}"
+    for name, found in voice["components"].items():
+        passed = [
+            f"{estimate.replace('_', ' ')} {found[estimate]['value']}"
+            for estimate in ("lag", "dimension", "recurrence")
+            if found["verdict"] == "orderly" and found[estimate]["p"] <= SIGNIFICANT
+        ]
+        yield f"  {name}", ", ".join([found["verdict"], *passed]) + f" ({found['sample']} values)"
+
+
+def _place(place: Place) -> str:
+    return f"{place['bar']}:{float(place['beat']):.3g}"
+
+
+def _tally(counts: dict[str, int]) -> str:
+    return _some(f"{name} ({count})" for name, count in counts.items())
+
+
+def _some(items: Iterable[str], most: int = MOST_LISTED) -> str:
+    listed = list(items)
+    return ", ".join(listed[:most]) + f" and {len(listed) - most} more" * (len(listed) > most)

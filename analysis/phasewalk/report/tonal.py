@@ -1,0 +1,188 @@
+"""Keys, chords and set classes. The key weights and all the names are music21's."""
+
+from collections import Counter
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from phasewalk.music.events import event_numbers
+from phasewalk.music.table import Floats, Ints, Table
+from phasewalk.report.subject import Subject
+
+MODES = ("major", "minor")
+TONICS = {
+    "major": ("C", "D-", "D", "E-", "E", "F", "F#", "G", "A-", "A", "B-", "B"),
+    "minor": ("C", "C#", "D", "E-", "E", "F", "F#", "G", "G#", "A", "B-", "B"),
+}
+#: How a chord's root is spelt, by its semitones above a tonic of C.
+ROOTS = ("C", "D-", "D", "E-", "E", "F", "F#", "G", "A-", "A", "B-", "B")
+SEMITONES = {"P1": 0, "m3": 3, "M3": 4, "d5": 6, "P5": 7, "A5": 8, "d7": 9, "m7": 10, "M7": 11}
+QUALITIES = tuple(
+    ("P1", *quality.split())
+    for quality in (
+        *("M3 P5", "m3 P5", "m3 d5", "M3 A5", "M3 P5 m7", "M3 m7"),
+        *("m3 P5 m7", "M3 P5 M7", "m3 d5 m7", "m3 d5 d7"),
+    )
+)
+TEMPLATES = np.array(
+    [
+        np.isin((np.arange(12) - root) % 12, [SEMITONES[step] for step in quality])
+        for quality in QUALITIES
+        for root in range(12)
+    ]
+)
+#: Below this correlation with every key, music is not taken to be in one.
+LEAST_FIT = 0.5
+#: A chord is named if its notes make up this much of what sounds in the beat.
+LEAST_SHARE = 0.75
+
+
+def tonal(subject: Subject, key_bars: int) -> dict[str, Any]:
+    notes, ruler = subject.pitched, subject.ruler
+    if not len(notes):
+        return {"remarks": ["There are only drums, which have no key or chords."]}
+    beats = np.append(ruler.bars.beats(), max(ruler.bars.lines[-1], notes["end"].max() + 1))
+    sounding, basses = _sounding(notes, beats)
+    bars = ruler.index(beats[:-1])
+    by_bar = np.zeros((len(ruler.numbers), 12))
+    np.add.at(by_bar, bars, sounding)
+    # A repeat is heard twice but written once, and it is the score's key that is asked for.
+    once = by_bar[np.unique(ruler.numbers, return_index=True)[1]].sum(axis=0)
+    fits = key_fits(once if once.any() else by_bar.sum(axis=0))
+    best, second = np.argsort(-fits, kind="stable")[:2].tolist()
+    found: dict[str, Any] = {"remarks": [], "set_classes": _set_classes(notes)}
+    if np.count_nonzero(by_bar.any(axis=0)) < 3 or fits[best] < LEAST_FIT:
+        found["remarks"].append("No major or minor key fits, so no key or numerals are given.")
+        return found
+    local = _keys_over_time(by_bar, best, key_bars)
+    heard = np.flatnonzero(by_bar.any(axis=1))
+    changes = heard[np.append(True, np.diff(local[heard]) != 0)].tolist()
+    found |= {
+        "key": key_name(best),
+        "confidence": round(float(fits[best]), 3),
+        "next_key": key_name(second),
+        "next_confidence": round(float(fits[second]), 3),
+        "keys": [{"bar": ruler.numbers[bar], "key": key_name(local[bar])} for bar in changes],
+    }
+    if not found["set_classes"]:
+        found["remarks"].append("No three pitch classes sound together, so no chords are named.")
+        return found
+    named = _chords(sounding, basses, local[bars])
+    places = ruler.places(beats[list(named)])
+    return found | {"chords": [a | b for a, b in zip(places, named.values(), strict=True)]}
+
+
+def key_name(key: int) -> str:
+    mode = MODES[key // 12]
+    return f"{TONICS[mode][key % 12].replace('-', 'b')} {mode}"
+
+
+def key_fits(lengths: Floats) -> Floats:
+    """Correlations with the 12 major and then the 12 minor keys, for rows of class lengths."""
+    centred = lengths - lengths.mean(axis=-1, keepdims=True)
+    return np.asarray(
+        centred @ _profiles().T / (np.linalg.norm(centred, axis=-1, keepdims=True) + 1e-9)
+    )
+
+
+@cache
+def _profiles() -> Floats:
+    from music21.analysis.discrete import AardenEssen
+
+    weights = [AardenEssen().getWeights(mode) for mode in MODES]
+    rows = np.array([np.roll(each, tonic) for each in weights for tonic in range(12)])
+    rows -= rows.mean(axis=1, keepdims=True)
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
+
+
+def _sounding(notes: Table, lines: Ints) -> tuple[Floats, Ints]:
+    """Between successive lines: how long each class sounds, and the class of the lowest note."""
+    lengths, basses = np.zeros((len(lines) - 1, 12)), np.zeros(len(lines) - 1, np.int64)
+    for pitch in np.unique(notes["pitch"])[::-1].tolist():
+        own, so_far = notes[notes["pitch"] == pitch], np.zeros(len(lines))
+        for times, sign in ((own["start"], 1), (np.sort(own["end"]), -1)):
+            before = np.searchsorted(times, lines)
+            so_far += sign * (before * lines - np.append(0, times.cumsum())[before])
+        lengths[:, pitch % 12] += np.diff(so_far)
+        basses[np.diff(so_far) > np.diff(lines) / 8] = pitch % 12
+    return lengths, basses
+
+
+def _keys_over_time(by_bar: Floats, home: int, key_bars: int) -> Ints:
+    """The path of keys that fits the bars best, where each change has a price."""
+    around = by_bar / (by_bar.sum(axis=1, keepdims=True) + 1e-9)
+    around = around + 0.5 * (
+        np.pad(around, ((1, 0), (0, 0)))[:-1] + np.pad(around, ((0, 1), (0, 0)))[1:]
+    )
+    fits, price = key_fits(around), 0.12 * key_bars
+    fits[:, home] += 0.05
+    totals, sources = np.zeros(24), []
+    for row in fits:
+        stays = totals >= totals.max() - price
+        sources.append(np.where(stays, np.arange(24), totals.argmax()))
+        totals = np.maximum(totals, totals.max() - price) + row
+    path = [int(totals.argmax())]
+    for source in sources[:0:-1]:
+        path.append(int(source[path[-1]]))
+    return np.array(path[::-1])
+
+
+def _chords(sounding: Floats, basses: Ints, keys: Ints) -> dict[int, dict[str, str]]:
+    """By beat, wherever the chord changes: the triad or seventh that best explains the beat."""
+    shares = sounding / (sounding.sum(axis=1, keepdims=True) + 1e-9)
+    explained, whole = shares @ TEMPLATES.T, (shares < 0.04) @ TEMPLATES.T.astype(float) == 0
+    on_root = np.arange(len(TEMPLATES)) % 12 == basses[:, None]
+    # A seventh must explain clearly more than the triad inside it.
+    best = np.where(whole, explained - 0.1 * TEMPLATES.sum(axis=1) + 0.02 * on_root, -1).argmax(1)
+    rows = np.arange(len(best))
+    named, last = {}, None
+    for beat in np.flatnonzero(whole[rows, best] & (explained[rows, best] >= LEAST_SHARE)).tolist():
+        (quality, root), key = divmod(int(best[beat]), 12), int(keys[beat])
+        bass = int(basses[beat] - root) % 12
+        chord = _named(quality, (root - key) % 12, bass, MODES[key // 12]), key
+        if chord != last:
+            (numeral, kind), last = chord[0], chord
+            named[beat] = {"numeral": numeral, "key": key_name(key), "chord": kind}
+    return named
+
+
+@cache
+def _named(quality: int, root: int, bass: int, mode: str) -> tuple[str, str]:
+    """Asked in C whatever the key, so that the slow answer serves again."""
+    from music21 import chord, key, pitch, roman
+
+    steps = QUALITIES[quality]
+    # A diminished chord leads upwards, so its root is a sharp.
+    sharps = {1: "C#", 3: "D#", 8: "G#"} if "d5" in steps else {}
+    lowest = pitch.Pitch(sharps.get(root, ROOTS[root]) + "4")
+    pitches = [lowest.transpose(step) for step in steps]
+    for step, each in zip(steps, pitches, strict=True):
+        each.octave = 2 if SEMITONES[step] == bass else each.octave
+    spelt = chord.Chord(pitches)
+    return roman.romanNumeralFromChord(spelt, key.Key("C", mode)).figure, spelt.commonName
+
+
+def _set_classes(notes: Table) -> dict[str, int]:
+    """Of what sounds at each attack, where that is three classes or more: the eight commonest."""
+    events = event_numbers(notes["start"])
+    times = notes["start"][np.searchsorted(events, np.arange(events[-1] + 1), side="right") - 1]
+    masks = np.zeros(len(times), np.int64)
+    for pitch_class in range(12):
+        own = notes[notes["pitch"] % 12 == pitch_class]
+        # A legato note that only laps over the attack does not count.
+        ends = np.sort(np.maximum(own["end"] - 240, own["start"] + 1))
+        held = np.searchsorted(own["start"], times, "right") > np.searchsorted(ends, times, "right")
+        masks |= held.astype(np.int64) << pitch_class
+    counts: Counter[str] = Counter()
+    for mask, count in Counter(masks.tolist()).items():
+        if mask.bit_count() >= 3:
+            counts[_forte(min((mask | mask << 12) >> n & 4095 for n in range(12)))] += count
+    return dict(counts.most_common(8))
+
+
+@cache
+def _forte(mask: int) -> str:
+    from music21 import chord
+
+    return str(chord.Chord([n for n in range(12) if mask >> n & 1]).forteClass)

@@ -1,0 +1,139 @@
+"""`analyze`."""
+
+import codecs
+import json
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+from rich.console import Console
+from rich.progress import track
+
+from phasewalk.cli.options import Json, Paths
+from phasewalk.corpus.runs import run_files
+from phasewalk.corpus.tasks import Request
+from phasewalk.errors import PhasewalkError, one_line
+from phasewalk.formats.files import file_stem, write_new
+from phasewalk.formats.sources import expand
+from phasewalk.report import figures, page, tables, text
+from phasewalk.report.analysis import Record
+from phasewalk.report.fingerprint import distance
+from phasewalk.report.parameters import SEED, STYLE, analysis_settings
+from phasewalk.store.styles import load_style
+from phasewalk.variation.parameters import MEASURES, assignments
+
+LABEL_WIDTH, MOST_ALIKE = 13, 20
+#: Long lists that only the figures and the CSV of notes need.
+BULK = ("rows", "line")
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Options:
+    clip: Annotated[str | None, Parameter(help="Only this clip: its number or name.")] = None
+    measures: Annotated[str | None, Parameter(help="Only these bars, such as 17-24.")] = None
+    style: Annotated[str | None, Parameter(help=STYLE.help)] = None
+    seed: Annotated[str | None, Parameter(help=SEED.help)] = None
+    assigned: Annotated[
+        list[str], Parameter(name="--set", help="KEY=VALUE. Repeatable.", show_default=False)
+    ] = field(default_factory=list)
+    like: Annotated[Path | None, Parameter(help="Rank by likeness of motion to this file.")] = None
+    as_json: Json = False
+    csv: Annotated[Path | None, Parameter(help="Write a row for each piece to this file.")] = None
+    notes_csv: Annotated[Path | None, Parameter(help="Write a row for each note.")] = None
+    html: Annotated[Path | None, Parameter(help="Write one self-contained page.")] = None
+    svg: Annotated[Path | None, Parameter(help="Write the figures into this folder.")] = None
+    scheduler: Annotated[str | None, Parameter(help="A Dask scheduler's address.")] = None
+
+    def request(self) -> Request:
+        named = {MEASURES.name: self.measures, STYLE.name: self.style, SEED.name: self.seed}
+        given = assignments(self.assigned) | {k: v for k, v in named.items() if v is not None}
+        settings = analysis_settings(given)
+        style = None if settings[STYLE] == STYLE.default else load_style(settings[STYLE])
+        return Request(settings, style, self.clip)
+
+
+DEFAULTS = Options()
+
+
+def analyze(paths: Paths, /, *, options: Options = DEFAULTS) -> int:
+    request = options.request()
+    model = _fingerprint_of(options.like) if options.like else None
+    records, sections, notes = list[Record](), list[str](), list[bytes]()
+    for record in _records(paths, request, options.scheduler):
+        if model and record.get("fingerprint"):
+            record["distance"] = distance(model, record["fingerprint"])
+        if options.html:
+            sections.append(page.section_of(record, full=len(sections) < page.MOST_IN_FULL))
+        if "error" in record:
+            print(one_line(record["error"]), file=sys.stderr)
+        else:
+            notes += [tables.encode_rows(tables.note_rows(record))] if options.notes_csv else []
+            for picture in figures.pictures(record) if options.svg else ():
+                name = f"{file_stem(record['name'])}-{picture.name}.svg"
+                _write(Path(options.svg or "", name), picture.svg.encode("utf-8"))
+        records.append({key: value for key, value in record.items() if key not in BULK})
+    if model:
+        records.sort(key=lambda record: record.get("distance", 2))
+    # The mark at the start is what makes Excel read UTF-8.
+    if options.csv:
+        rows = [tables.PIECE_HEADING, *map(tables.piece_row, records)]
+        _write(options.csv, codecs.BOM_UTF8 + tables.encode_rows(rows))
+    if options.notes_csv:
+        heading = tables.encode_rows([tables.NOTE_HEADING])
+        _write(options.notes_csv, b"".join([codecs.BOM_UTF8, heading, *notes]))
+    if options.html:
+        _write(options.html, page.page_of(sections))
+    if options.as_json:
+        print(json.dumps(records, indent=2))
+    else:
+        _show([record for record in records if "error" not in record], options.like)
+    return int(any("error" in record for record in records))
+
+
+def _records(paths: Sequence[Path], request: Request, scheduler: str | None) -> Iterator[Record]:
+    files = []
+    for given in paths:
+        if not (found := expand(given)):
+            yield {"source": str(given), "error": f"{given} has no music. Give a file or folder."}
+        files += [(path, replace(request, skip_takes=given.is_dir())) for path in found]
+    hidden = len(files) < 2 or not sys.stderr.isatty()
+    done = run_files(files, scheduler)
+    for records in track(
+        done, "Analysing", len(files), console=Console(stderr=True), transient=True, disable=hidden
+    ):
+        yield from records
+
+
+def _fingerprint_of(path: Path) -> list[float]:
+    record = next(_records([path], Request(analysis_settings({})), None), {})
+    if not record.get("fingerprint"):
+        raise PhasewalkError(record.get("error", f"{path} has too few pitches. Give a longer one."))
+    return list(record["fingerprint"])
+
+
+def _write(path: Path, data: bytes) -> None:
+    written = write_new(path.parent, path.stem, path.suffix, data)
+    print(one_line(f"Wrote {written}"), file=sys.stderr)
+
+
+def _show(records: list[Record], like: Path | None) -> None:
+    ranked = [record for record in records if "distance" in record][:MOST_ALIKE]
+    for record in ranked:
+        print(one_line(f"{record['distance']:.3f}  {record['name']}  {record['source']}"))
+    if like and ranked:
+        print(one_line(f"The nearest make good partners for a chimaera: vary {like} --with FILE"))
+    for record in () if ranked else records:
+        print(one_line(f"{record['name']}: {text.headline(record)}"))
+        for label, line in text.summary(record) if len(records) == 1 else ():
+            opening, width = f"  {label:<{LABEL_WIDTH}}", shutil.get_terminal_size().columns
+            wrapper = textwrap.TextWrapper(max(width, 40), opening, " " * len(opening))
+            print(wrapper.fill(one_line(line)))
+    if records:
+        whose = "hashes in --json" if len(records) > 1 else records[0]["input"]
+        print(one_line(text.provenance({**records[0], "input": whose})))
