@@ -1,4 +1,4 @@
-"""A run over files. Finished records are kept in the data folder, so a run can be taken up again."""
+"""A run over files. Finished records are kept in the data folder, so that a run can resume."""
 
 import multiprocessing
 import os
@@ -61,7 +61,10 @@ def _started(path: Path, request: Request, executor: Executor | None, *, remote:
 
     work: Outcome = partial(records_of, path, request, contents)
     try:
-        work, fresh = partial(list, msgspec.msgpack.decode(zlib.decompress(kept.read_bytes()))), False
+        work, fresh = (
+            partial(list, msgspec.msgpack.decode(zlib.decompress(kept.read_bytes()))),
+            False,
+        )
     except (OSError, zlib.error, msgspec.DecodeError):
         fresh = True
         if executor:

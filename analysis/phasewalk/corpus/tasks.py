@@ -12,6 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from phasewalk import api
 from phasewalk.errors import PhasewalkError
+from phasewalk.formats.sources import recipe_in
+from phasewalk.music.clip import Clip, Piece
 from phasewalk.report.analysis import Record, analyse
 from phasewalk.variation.parameters import Settings
 from phasewalk.variation.recipe import phasewalk_version
@@ -50,23 +52,20 @@ def records_of(path: Path, request: Request, contents: bytes | None = None) -> l
             (copy := Path(folder, path.name)).write_bytes(contents)
             return records_of(copy, request)
     try:
-        pieces = api.read_all(path)
+        pieces = [p for p in api.read_all(path) if not (request.skip_takes and recipe_in(p))]
+        if request.clip is not None and pieces:
+            piece, index = api.pick(pieces, request.clip)
+            return [_record(piece, (piece.clips[index or 0],), request)]
     except PhasewalkError as error:
-        return [{"error": str(error)}]
-    if not pieces:
-        return [{"error": f"{path.name} has no notes. Give a file that has some."}]
-    records = []
-    for piece in pieces:
-        if not (request.skip_takes and getattr(piece, "recipe", None)):
-            try:
-                clips = piece.clips
-                if request.clip is not None and clips:
-                    clips = (clips[api.clip_index(piece, request.clip)],)
-                bars = piece.printed_bars()
-                records.append(analyse(piece.name, clips, bars, request.settings, request.style))
-            except PhasewalkError as error:
-                records.append({"name": piece.name, "error": f"{piece.name}: {error}"})
-    return records
+        return [{"error": str(error) if path.name in str(error) else f"{path}: {error}"}]
+    return [_record(piece, piece.clips, request) for piece in pieces]
+
+
+def _record(piece: Piece, clips: tuple[Clip, ...], request: Request) -> Record:
+    try:
+        return analyse(piece.name, clips, piece.printed_bars(), request.settings, request.style)
+    except PhasewalkError as error:
+        return {"name": piece.name, "error": f"{piece.name}: {error}"}
 
 
 def start_worker() -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,7 +54,6 @@ class Reservoir:
 
     def step(self, states: Singles, drives: Singles) -> Singles:
         """One state, or a row for each of several."""
-        new: Singles
         if states.ndim == 1 and self._few_links:
             sources, strengths, ones = self._few_links
             new = ones.dot(strengths * states.take(sources, mode="wrap"))
@@ -65,7 +64,7 @@ class Reservoir:
         new -= states
         new *= self._leak
         new += states
-        return new
+        return cast(Singles, new)
 
     def run(self, drives: Singles) -> Singles:
         """The state after each drive, from rest."""

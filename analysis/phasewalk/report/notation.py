@@ -40,8 +40,9 @@ def _musicxml(record: Record) -> str:
     tonic, mode = record["tonal"].get("key", "C major").split()
     signature, score = key.Key(tonic[0] + tonic[1:].replace("b", "-"), mode), stream.Score()
     spellings = {each.pitchClass: each.name for each in signature.pitches}
-    for name, events in list(parts.items())[:MOST_PARTS]:
-        part, times = stream.Part(), sorted(events)
+    names = dict.fromkeys(part["name"] for part in record["parts"] if part["name"] in parts)
+    for name in list(names)[:MOST_PARTS]:
+        part, events, times = stream.Part(), parts[name], sorted(parts[name])
         part.partName = "".join(filter(str.isprintable, name))
         part.append([meter.TimeSignature(metre.ratioString), key.KeySignature(signature.sharps)])
         for time, after in zip(times, [*times[1:], times[-1] + 16], strict=True):

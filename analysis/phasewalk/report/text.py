@@ -1,7 +1,8 @@
 """A record in words, for the terminal and the page."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from phasewalk.errors import counted
 from phasewalk.music.scales import CLASS_NAMES
@@ -10,11 +11,15 @@ from phasewalk.report.motion import SIGNIFICANT
 from phasewalk.report.subject import Place
 
 MOST_LISTED = 8
+FLATS, SHARPS = "C Db D Eb E F Gb G Ab A Bb B", "C C# D D# E F F# G G# A A# B"
 
 
-def pitch_name(pitch: int) -> str:
-    """With middle C as C4, as scores have it."""
-    return f"{CLASS_NAMES[pitch % 12]}{pitch // 12 - 1}"
+def pitch_name(pitch: int, key: str = "") -> str:
+    """With middle C as C4, as scores have it, and with flats or sharps as the key has."""
+    flat = "b " in key or key in ("F major", "D minor", "G minor", "C minor", "F minor")
+    plain = key in ("", "C major", "A minor")
+    names = CLASS_NAMES if plain else (FLATS if flat else SHARPS).split()
+    return f"{names[pitch % 12]}{pitch // 12 - 1}"
 
 
 def headline(record: Record) -> str:
@@ -31,9 +36,10 @@ def provenance(record: Record) -> str:
 def summary(record: Record) -> Iterator[tuple[str, str]]:
     """Lines, each with a label."""
     tonal = record["tonal"]
+    name = partial(pitch_name, key=tonal.get("key", ""))
     yield "Parts", _some(f"{part['name']} ({part['role']})" for part in record["parts"])
     if record["range"]:
-        yield "Range", " to ".join(map(pitch_name, record["range"]))
+        yield "Range", " to ".join(map(name, record["range"]))
     if "key" in tonal:
         fits = f"fit {tonal['confidence']:.2f}; next {tonal['next_key']}"
         yield "Key", f"{tonal['key']} ({fits}, {tonal['next_confidence']:.2f})"
@@ -50,28 +56,31 @@ def summary(record: Record) -> Iterator[tuple[str, str]]:
     spans = (f"{s['label']} {s['first_bar']}-{s['last_bar']}" for s in record["sections"])
     yield "Sections", _some(spans, 26)
     for motif in record["motifs"]:
-        notes = " ".join(map(pitch_name, motif["pitches"]))
+        notes = " ".join(map(name, motif["pitches"]))
         yield "Motif", f"{notes}, at {_some(map(_place, motif['places']), 6)}"
     if record["surprise"] is not None:
-        peaks = _some(f"{pitch_name(n['pitch'])} at {_place(n)}" for n in record["most_surprising"])
+        peaks = _some(f"{name(n['pitch'])} at {_place(n)}" for n in record["most_surprising"])
         yield "Surprise", f"{record['surprise']:.2f} bits a note; most for {peaks}"
     for voice in record["motion"]:
-        yield from _voice(voice)
+        yield from _voice(voice, name)
 
 
-def _voice(voice: Record) -> Iterator[tuple[str, str]]:
-    span = f"{pitch_name(voice['lowest'])} to {pitch_name(voice['highest'])}"
+def _voice(voice: Record, name: Callable[[int], str]) -> Iterator[tuple[str, str]]:
+    span = f"{name(voice['lowest'])} to {name(voice['highest'])}"
     yield "Voice", f"{voice['voice']}: {counted(voice['notes'], 'note')}, {span}"
     if voice["intervals"]:
         yield "  steps", _tally(voice["intervals"])
     yield "  sieves", f"pitch {voice['pitch_sieve']}, time {voice['time_sieve']}"
-    for name, found in voice["components"].items():
+    for component, found in voice["components"].items():
         passed = [
             f"{estimate.replace('_', ' ')} {found[estimate]['value']}"
             for estimate in ("lag", "dimension", "recurrence")
             if found["verdict"] == "orderly" and found[estimate]["p"] <= SIGNIFICANT
         ]
-        yield f"  {name}", ", ".join([found["verdict"], *passed]) + f" ({found['sample']} values)"
+        yield (
+            f"  {component}",
+            ", ".join([found["verdict"], *passed]) + f" ({found['sample']} values)",
+        )
 
 
 def _place(place: Place) -> str:

@@ -18,13 +18,15 @@ TONICS = {
 #: How a chord's root is spelt, by its semitones above a tonic of C.
 ROOTS = ("C", "D-", "D", "E-", "E", "F", "F#", "G", "A-", "A", "B-", "B")
 SEMITONES = {"P1": 0, "m3": 3, "M3": 4, "d5": 6, "P5": 7, "A5": 8, "d7": 9, "m7": 10, "M7": 11}
-QUALITIES = tuple(
-    ("P1", *quality.split())
-    for quality in (
-        *("M3 P5", "m3 P5", "m3 d5", "M3 A5", "M3 P5 m7", "M3 m7"),
-        *("m3 P5 m7", "M3 P5 M7", "m3 d5 m7", "m3 d5 d7"),
-    )
-)
+#: Each kind of chord by its intervals above the root, with the mark that its numeral carries.
+MARKS = {
+    **{"M3 P5": "", "m3 P5": "", "m3 d5": "o", "M3 A5": "+", "M3 P5 m7": "", "M3 m7": ""},
+    **{"m3 P5 m7": "", "M3 P5 M7": "M", "m3 d5 m7": "ø", "m3 d5 d7": "o"},
+}
+QUALITIES = tuple(("P1", *intervals.split()) for intervals in MARKS)
+#: By the number of the interval in the bass.
+TRIAD_FIGURES = {"1": "", "3": "6", "5": "64"}
+SEVENTH_FIGURES = {"1": "7", "3": "65", "5": "43", "7": "42"}
 TEMPLATES = np.array(
     [
         np.isin((np.arange(12) - root) % 12, [SEMITONES[step] for step in quality])
@@ -78,19 +80,19 @@ def key_name(key: int) -> str:
     return f"{TONICS[mode][key % 12].replace('-', 'b')} {mode}"
 
 
-def key_fits(lengths: Floats) -> Floats:
+def key_fits(lengths: Floats, weights: str = "AardenEssen") -> Floats:
     """Correlations with the 12 major and then the 12 minor keys, for rows of class lengths."""
     centred = lengths - lengths.mean(axis=-1, keepdims=True)
     return np.asarray(
-        centred @ _profiles().T / (np.linalg.norm(centred, axis=-1, keepdims=True) + 1e-9)
+        centred @ _profiles(weights).T / (np.linalg.norm(centred, axis=-1, keepdims=True) + 1e-9)
     )
 
 
 @cache
-def _profiles() -> Floats:
-    from music21.analysis.discrete import AardenEssen
+def _profiles(name: str) -> Floats:
+    from music21.analysis import discrete
 
-    weights = [AardenEssen().getWeights(mode) for mode in MODES]
+    weights = [getattr(discrete, name)().getWeights(mode) for mode in MODES]
     rows = np.array([np.roll(each, tonic) for each in weights for tonic in range(12)])
     rows -= rows.mean(axis=1, keepdims=True)
     return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
@@ -115,7 +117,8 @@ def _keys_over_time(by_bar: Floats, home: int, key_bars: int) -> Ints:
     around = around + 0.5 * (
         np.pad(around, ((1, 0), (0, 0)))[:-1] + np.pad(around, ((0, 1), (0, 0)))[1:]
     )
-    fits, price = key_fits(around), 0.12 * key_bars
+    # Over a bar or two, which notes are there says more than how long a pedal note is held.
+    fits, price = key_fits(np.sqrt(around), "TemperleyKostkaPayne"), 0.12 * key_bars
     fits[:, home] += 0.05
     totals, sources = np.zeros(24), []
     for row in fits:
@@ -147,20 +150,35 @@ def _chords(sounding: Floats, basses: Ints, keys: Ints) -> dict[int, dict[str, s
     return named
 
 
-@cache
 def _named(quality: int, root: int, bass: int, mode: str) -> tuple[str, str]:
-    """Asked in C whatever the key, so that the slow answer serves again."""
-    from music21 import chord, key, pitch, roman
-
+    """The numeral and the kind. music21's own figures also spell out every accidental."""
     steps = QUALITIES[quality]
+    figures = SEVENTH_FIGURES if steps[-1][1] == "7" else TRIAD_FIGURES
+    figure = figures[next((step[1] for step in steps if SEMITONES[step] == bass), "1")]
     # A diminished chord leads upwards, so its root is a sharp.
     sharps = {1: "C#", 3: "D#", 8: "G#"} if "d5" in steps else {}
-    lowest = pitch.Pitch(sharps.get(root, ROOTS[root]) + "4")
-    pitches = [lowest.transpose(step) for step in steps]
-    for step, each in zip(steps, pitches, strict=True):
-        each.octave = 2 if SEMITONES[step] == bass else each.octave
-    spelt = chord.Chord(pitches)
-    return roman.romanNumeralFromChord(spelt, key.Key("C", mode)).figure, spelt.commonName
+    degree = _degree(sharps.get(root, ROOTS[root]), steps[1], mode)
+    return degree + MARKS[" ".join(steps[1:])] + figure, _kind(steps)
+
+
+def _chord_on(root: str, steps: tuple[str, ...]) -> Any:
+    from music21 import chord, pitch
+
+    return chord.Chord([pitch.Pitch(root + "4").transpose(step) for step in steps])
+
+
+@cache
+def _degree(root: str, third: str, mode: str) -> str:
+    """Asked in C whatever the key, so that the slow answer serves again."""
+    from music21 import key, roman
+
+    triad = _chord_on(root, ("P1", third, "P5"))
+    return str(roman.romanNumeralFromChord(triad, key.Key("C", mode)).figure)
+
+
+@cache
+def _kind(steps: tuple[str, ...]) -> str:
+    return str(_chord_on("C", steps).commonName)
 
 
 def _set_classes(notes: Table) -> dict[str, int]:
