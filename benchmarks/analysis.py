@@ -72,7 +72,7 @@ def main():
         rows = key_rows(folder := Path(name))
         files = {"a line of 5,000 notes": midi_file(folder / "line.mid", long_line(5000))}
         if DATA.is_dir():
-            files["Chopin's Scherzo op. 31, of 6,052 notes"] = DATA / "chopin" / "chp_op31.mid"
+            files["Chopin's Scherzo op. 31, of 5,976 notes"] = DATA / "chopin" / "chp_op31.mid"
             seconds = process_seconds(folder, *analyze, DATA / "chopin")
             rows.append(["The 48 Chopin pieces", f"{seconds:.0f} s"])
         for title, path in files.items():

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from phasewalk.live.protocol_script import protocol_script
 from phasewalk.osc import protocol
+from phasewalk.report.parameters import ANALYSIS
 from phasewalk.variation.methods import METHODS
 from phasewalk.variation.parameters import SEED, shown
 from phasewalk.variation.plans import AUTO, AUTO_SUMMARY
@@ -68,6 +69,7 @@ def fields():
 BLOCKS = {
     "methods": methods,
     "parameters": lambda: parameters(MUSICAL),
+    "analysis": lambda: parameters(ANALYSIS),
     "published": lambda: parameters(PUBLISHED),
     "to_daemon": lambda: messages(protocol.TO_DAEMON),
     "to_client": lambda: messages(protocol.TO_CLIENT),

@@ -19,6 +19,8 @@ from phasewalk.music.clip import Clip, Metre, Note, Piece
 from phasewalk.music.series import Series, constant_rate, event_list, variable_rate
 from phasewalk.music.table import Floats
 from phasewalk.music.take import Take
+from phasewalk.report.analysis import Record, analyse
+from phasewalk.report.parameters import analysis_settings
 from phasewalk.store.styles import load_style, place_for_style, save_style
 from phasewalk.variation import pipeline
 from phasewalk.variation import style as styles
@@ -33,6 +35,7 @@ __all__ = [
     "Piece",
     "Result",
     "Take",
+    "analyze",
     "constant_rate",
     "event_list",
     "learn",
@@ -142,6 +145,17 @@ def learn(sources: Sequence[Source], name: str, *, replace: bool = False) -> Non
     place_for_style(name, replace=replace)
     pieces = [piece for source in sources for piece in read_all(source) if piece.clips]
     save_style(name, styles.learn(pieces), replace=replace)
+
+
+def analyze(
+    source: Source, *, clip: int | str | None = None, style: str | None = None, **values: object
+) -> Record:
+    """The analysis of a piece or of one of its clips, as plain lists, numbers and text."""
+    piece, index = pick(read_all(source), clip)
+    clips = piece.clips if index is None else (piece.clips[index],)
+    settings = analysis_settings({**values, "style": style})
+    learned = None if style is None else load_style(style)
+    return analyse(piece.name, clips, piece.printed_bars(), settings, learned)
 
 
 def surprise(clip: Clip, style: str | None = None) -> Floats:

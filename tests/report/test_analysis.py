@@ -129,10 +129,11 @@ def test_a_folder_is_ranked_survives_a_bad_file_and_resumes(capsys, monkeypatch)
         raise RuntimeError("not kept")
 
     monkeypatch.setattr(runs, "records_of", refuse)
-    assert analysed(capsys, "f", "--like", "f/c.mid", status=1)[1]["notes"] == len(BASS.notes)
-    assert analysed(capsys, "f/a.mid", "--seed", 1, status=1)[0]["error"]
-    midi_file("f/a.mid", MELODY)
-    assert analysed(capsys, "f/a.mid", status=1)[0]["error"]
+    midi_file("g/a.mid", BASS)
+    assert analysed(capsys, "g")[0]["notes"] == len(BASS.notes)
+    assert "not kept" in analysed(capsys, "g", "--seed", 1, status=1)[0]["error"]
+    midi_file("g/a.mid", MELODY)
+    assert "not kept" in analysed(capsys, "g", status=1)[0]["error"]
 
 
 def test_a_dask_cluster_gives_the_same_records(capsys):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import msgspec
 
-from phasewalk.corpus.tasks import Request, digest_of, records_of, start_worker
+from phasewalk.corpus.tasks import Request, digest_of, records_of, start_worker, use_one_thread
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.files import read_bytes
 from phasewalk.report.analysis import Record
@@ -99,4 +99,5 @@ def _workers(files: int, scheduler: str | None) -> Iterator[tuple[Executor | Non
                 worker.terminate()
             pool.shutdown(cancel_futures=True)
     else:
+        use_one_thread()
         yield None, 1

@@ -71,5 +71,10 @@ def _record(piece: Piece, clips: tuple[Clip, ...], request: Request) -> Record:
 def start_worker() -> None:
     # Ctrl-C reaches every process of the terminal; the first one ends the run.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    use_one_thread()
+
+
+def use_one_thread() -> None:
+    """The arrays are small, so more threads would only wait on each other."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     threadpool_limits(1)

@@ -161,4 +161,8 @@ def _sieve(residues: Ints, modulus: int) -> str:
 
 
 def main_line(notes: Table) -> Table:
-    return notes[tune(notes, event_numbers(notes["start"]))]
+    """All of a single line, or the tune of a texture."""
+    events = event_numbers(notes["start"])
+    overlaps = np.maximum.accumulate(notes["end"])[:-1] - notes["start"][1:] > BEAT // 4
+    single = np.count_nonzero(overlaps | (np.diff(events) == 0)) < 0.1 * len(notes)
+    return notes[np.append(np.diff(events) > 0, True) if single else tune(notes, events)]

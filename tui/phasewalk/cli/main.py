@@ -1,6 +1,7 @@
 """The `phasewalk` command."""
 
 import io
+import os
 import sys
 from importlib.metadata import version
 
@@ -54,6 +55,10 @@ def main(arguments: list[str] | None = None) -> int:
         return 2
     except PhasewalkError as error:
         print(one_line(str(error)), file=sys.stderr)
+        return 1
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except KeyboardInterrupt:
         return 130
