@@ -36,15 +36,24 @@ def improvise(passage: Passage, heard: set[Phrase], rng: np.random.Generator) ->
     best, most = None, 0
     for _ in range(ROUNDS):
         spans = chosen_spans(passage, rng)
-        draft = guarded(passage, _draft(passage, spans, heard, rng), own_harmony=True)
-        if draft is not None:
-            lines = passage.grid.snap(draft["start"][passage.reading.changed(draft)])
-            new = sum(bool(((lines >= s.start) & (lines < s.end)).any()) for s in spans)
+        draft = _draft(passage, spans, heard, rng)
+        safe = guarded(passage, draft, own_harmony=True)
+        if safe is not None:
+            new = _renewed(passage, spans, safe)
             if new > most or best is None:
-                best, most = draft, new
-            if new >= 0.75 * len(spans):
+                best, most = safe, new
+            if new and new >= 0.75 * _renewed(passage, spans, draft):
                 break
     return best
+
+
+def _renewed(passage: Passage, spans: list[Span], notes: Table) -> int:
+    """How many of the spans have gained or lost a note."""
+    ours, theirs = (
+        set(zip(passage.grid.snap(table["start"]).tolist(), table["pitch"].tolist(), strict=True))
+        for table in (passage.notes, notes)
+    )
+    return sum(any(span.start <= line < span.end for line, _ in ours ^ theirs) for span in spans)
 
 
 def _draft(
