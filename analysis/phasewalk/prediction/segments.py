@@ -48,8 +48,10 @@ def by_windows(onsets: Floats, pitches: Ints, count: int) -> Ints:
     squares, places = pdist(np.hstack(histograms), "sqeuclidean"), np.arange(len(firsts))
     apart = np.abs(places[:, None] - places) / NEAR_WINDOWS
     likeness = np.exp(-2 * squareform(squares) / (np.median(squares) + 1e-9) - apart)
-    # A spare eigenvector takes up the strongest change inside a segment.
-    return firsts[_cuts(_embedded(csr_array(likeness), count + 1), count)]
+    # A spare eigenvector takes up the strongest change inside a segment. Eigenvectors are smooth,
+    # so the histograms themselves help to put each cut on its window.
+    places_in_graph = _embedded(csr_array(likeness), count + 1)
+    return firsts[_cuts(np.hstack([places_in_graph, *histograms]), count)]
 
 
 def _embedded(graph: Any, count: int) -> Floats:
