@@ -82,7 +82,7 @@ def test_names_cannot_steer_the_terminal_or_a_path(run):
         (["clips", "cut.mid"], "ends too early"),
         (["vary", "text.mid"], "not a MIDI file"),
         (["vary", "silent.mid"], "no notes"),
-        (["vary", "nothing"], "no MIDI files"),
+        (["vary", "nothing"], "no music files"),
         (["vary", "good.mid", "--method", "wobble"], "Use auto, walk"),
         (["vary", "good.mid", "--amount", "-1"], "from 0 to 1"),
         (["vary", "good.mid", "--set", "drafts"], "KEY=VALUE"),

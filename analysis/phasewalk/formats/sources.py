@@ -28,6 +28,11 @@ def read_file(path: Path) -> list[Piece]:
     suffix = path.suffix.lower()
     if suffix in SET_SUFFIXES:
         return read_set(path)
+    if suffix in SCORE_SUFFIXES:
+        # music21 takes a second to import, which MIDI and Live Sets must not pay.
+        from phasewalk.formats.scores.parsing import read_scores
+
+        return read_scores(path)
     return [read_midi(path)]
 
 

@@ -267,24 +267,31 @@ class Monitor(Workbench):
             values = {} if self.bench else dict(self.loose_edits)
             self.submit(api.job_for(piece, None, (), values), piece=piece)
 
-        self.ask(
-            OpenFile("Type a path, drop a file here, or pick one below"),
-            lambda text: self.aside(partial(api.read, _dropped_path(text)), start),
-        )
+        self.ask_for_piece("Type a path, drop a file here, or pick one below", start)
 
     def action_partner(self) -> None:
         def start(bench: Bench, piece: Piece) -> None:
             self.submit(bench.crossed(piece), bench.entry, self.pieces.get(bench.entry.id))
 
         def ask(bench: Bench) -> None:
-            self.ask(
-                OpenFile("The second clip: type a path, drop a file here, or pick one below"),
-                lambda text: self.aside(
-                    partial(api.read, _dropped_path(text)), partial(start, bench)
-                ),
-            )
+            question = "The second clip: type a path, drop a file here, or pick one below"
+            self.ask_for_piece(question, partial(start, bench))
 
         self.with_job(ask)
+
+    def ask_for_piece(self, question: str, then: Callable[[Piece], object]) -> None:
+        def choose(found: list[Piece]) -> None:
+            pieces = [piece for piece in found if any(clip.notes for clip in piece.clips)] or found
+            if len(pieces) == 1:
+                then(pieces[0])
+            else:
+                names = [piece.name for piece in pieces]
+                self.ask(Pick("Which one?", names), lambda place: then(pieces[place]))
+
+        self.ask(
+            OpenFile(question),
+            lambda text: self.aside(partial(api.read_all, _dropped_path(text)), choose),
+        )
 
     def action_filter(self) -> None:
         self.jobs.filter.focus()

@@ -1,0 +1,1 @@
+"""Scores, through music21. Only `piece` can be imported without loading music21."""

@@ -1,0 +1,69 @@
+"""A score as the rest of Phasewalk sees it."""
+
+from bisect import bisect_left
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from phasewalk.music.clip import Clip, Note, Piece
+from phasewalk.music.take import Take
+
+if TYPE_CHECKING:
+    from music21.stream import Score
+
+#: The name of the MusicXML field that holds a take's recipe.
+RECIPE_FIELD = "phasewalk-recipe"
+#: Less than a tick, and more than the error of a tuplet's time as a float.
+SLIVER = 1e-4
+
+
+class ScorePiece(Piece, frozen=True):
+    """Its `clips` are the parts as they sound, with the repeats played."""
+
+    #: Never changed: takes are made from copies.
+    score: "Score"
+    #: The parts with each measure once and no grace notes, which is what gets varied.
+    written: tuple[Clip, ...]
+    #: Each part's grace notes, in the time of `written`, after the beat that each leads to.
+    graces: tuple[tuple[tuple[float, Note], ...], ...]
+    #: For each measure as played: its start and end in `written`, and its start in `clips`.
+    route: tuple[tuple[float, float, float], ...]
+    bars: tuple[tuple[float, str], ...]
+    #: The recipe, if the file is one of Phasewalk's takes.
+    recipe: str | None
+
+    def printed_bars(self) -> tuple[tuple[float, str], ...]:
+        return self.bars
+
+    def fits(self, take: Take) -> bool:
+        """Whether the take has the score's own measures, so that a copy of it can hold the take."""
+        return abs(take.parts[0].clip.length - self.written[0].length) < 0.01
+
+    def played(self, take: Take) -> list[Clip]:
+        """The take as it sounds, with the score's repeats and grace notes."""
+        if not self.fits(take):
+            return [part.clip for part in take.parts]
+        clips = []
+        for clip, part, graces in zip(self.clips, take.parts, self.graces, strict=True):
+            placed = [*((note.start, note) for note in part.clip.notes), *graces]
+            placed.sort(key=lambda entry: entry[0])
+            beats = [beat + SLIVER for beat, _ in placed]
+            # A take may fill the silence before a pickup, which belongs to no measure.
+            notes = [note for _, note in placed[: bisect_left(beats, self.route[0][0])]]
+            notes += [
+                replace(note, start=max(note.start + now - start, 0))
+                for start, end, now in self.route
+                for _, note in placed[bisect_left(beats, start) : bisect_left(beats, end)]
+            ]
+            clips.append(replace(clip, notes=tuple(notes)))
+        return clips
+
+
+def clips_to_vary(piece: Piece) -> tuple[Clip, ...]:
+    return piece.written if isinstance(piece, ScorePiece) else piece.clips
+
+
+def clips_played(piece: Piece | None, take: Take) -> list[Clip]:
+    if isinstance(piece, ScorePiece):
+        return piece.played(take)
+    return [part.clip for part in take.parts]
