@@ -8,12 +8,15 @@ for take in api.vary(piece, method="rotate", amount=0.5, seed=7).takes:
 """
 
 from collections.abc import Mapping, Sequence
+from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.files import file_stem, read_bytes, write_new
 from phasewalk.formats.midi import MidiPiece
 from phasewalk.formats.midi_writer import encode_clips, encode_take
+from phasewalk.formats.scores.piece import ScorePiece, clips_played, clips_to_vary
 from phasewalk.formats.sources import expand, read_file, recipe_in
 from phasewalk.music.clip import Clip, Metre, Note, Piece
 from phasewalk.music.series import Series, constant_rate, event_list, variable_rate
@@ -25,6 +28,9 @@ from phasewalk.variation import style as styles
 from phasewalk.variation.job import Job, Progress, Result
 from phasewalk.variation.recipe import Recipe, clip_hash, decode_recipe, follow_recipe
 
+if TYPE_CHECKING:
+    from music21.stream import Score, Stream
+
 __all__ = [
     "Clip",
     "Metre",
@@ -33,6 +39,7 @@ __all__ = [
     "Piece",
     "Result",
     "Take",
+    "as_stream",
     "constant_rate",
     "event_list",
     "learn",
@@ -44,9 +51,11 @@ __all__ = [
     "transform",
     "variable_rate",
     "vary",
+    "vary_stream",
 ]
 
-Source = str | Path | Piece | Clip
+Source: TypeAlias = "str | Path | Piece | Clip | Stream[Any]"
+Format = Literal["midi", "musicxml"]
 
 
 def read(source: Source, clip: int | str | None = None) -> Piece:
@@ -63,6 +72,10 @@ def read_all(source: Source) -> list[Piece]:
         return [Piece(source.name, (source,))]
     if isinstance(source, Piece):
         return [source]
+    if not isinstance(source, str | PathLike):
+        from phasewalk.formats.scores.parsing import read_stream
+
+        return read_stream(source)
     paths = expand(source)
     if not paths:
         raise PhasewalkError(f"{source} has no music files. Give a folder that has, or a file.")
@@ -85,6 +98,21 @@ def vary(
     return run(job_for(source, clip, partners, {**(settings or {}), **values}))
 
 
+def vary_stream(source: Source, **arguments: Any) -> "list[Score]":
+    """The takes of a music21 Stream or a score file, as Scores. The arguments are `vary`'s."""
+    pieces = read_all(source)
+    piece, index = pick(pieces, arguments.pop("clip", None))
+    result = vary(piece, clip=None if index is None else index + 1, **arguments)
+    return [as_stream(piece, take) for take in result.takes]
+
+
+def as_stream(source: Source, take: Take) -> "Score":
+    """A take of a score, as an edited copy of that score."""
+    from phasewalk.formats.scores.writing import take_as_score
+
+    return take_as_score(_score(_source_of(source, take)), take)
+
+
 def rebuild(
     source: Source, recipe: str | Path | Take, *, partners: Sequence[Source] = (), **values: object
 ) -> Result:
@@ -101,7 +129,8 @@ def made_from(pieces: Sequence[Piece], recipe: Recipe) -> Sequence[Piece]:
     """The one piece that the recipe was made from. All of them, if it is none of these."""
     if len(pieces) == 1:
         return pieces
-    return [p for p in pieces if tuple(map(clip_hash, p.clips)) == recipe.sources][:1] or pieces
+    found = [p for p in pieces if tuple(map(clip_hash, clips_to_vary(p))) == recipe.sources]
+    return found[:1] or pieces
 
 
 def read_recipe(recipe: str | Path | Take) -> Recipe:
@@ -157,15 +186,34 @@ def run(job: Job, progress: Progress = lambda _: None) -> Result:
     return pipeline.run(job, progress, load_style)
 
 
-def save(source: Source, take: Take, folder: str | Path) -> Path:
-    """Write a take of `source` as a new MIDI file in the folder, and return its path."""
-    piece = pick(made_from(read_all(source), decode_recipe(take.recipe)), None)[0]
-    if isinstance(piece, MidiPiece):
+def save(source: Source, take: Take, folder: str | Path, format: Format | None = None) -> Path:
+    """Write a take of `source` as a new file in the folder, and return its path.
+
+    Unless `format` says, a score's take is MusicXML if it has the score's length. All else is MIDI.
+    """
+    piece, suffix = _source_of(source, take), ".mid"
+    if format not in (None, "midi", "musicxml"):
+        raise PhasewalkError(f"{format!r} is not a format. Use midi or musicxml.")
+    if format == "musicxml" or (not format and isinstance(piece, ScorePiece) and piece.fits(take)):
+        from phasewalk.formats.scores.writing import encode_score
+
+        data, suffix = encode_score(_score(piece), take), ".musicxml"
+    elif isinstance(piece, MidiPiece):
         data = encode_take(piece, take)
     else:
-        data = encode_clips([part.clip for part in take.parts], recipe=take.recipe)
+        data = encode_clips(clips_played(piece, take), recipe=take.recipe)
     stem = f"{file_stem(piece.name)}-{take.method}-{take.seed}-{decode_recipe(take.recipe).take}"
-    return write_new(Path(folder), stem, ".mid", data)
+    return write_new(Path(folder), stem, suffix, data)
+
+
+def _source_of(source: Source, take: Take) -> Piece:
+    return pick(made_from(read_all(source), decode_recipe(take.recipe)), None)[0]
+
+
+def _score(piece: Piece) -> ScorePiece:
+    if not isinstance(piece, ScorePiece):
+        raise PhasewalkError("Only a score's takes can be notation. Use --format midi.")
+    return piece
 
 
 def job_for(
@@ -175,7 +223,8 @@ def job_for(
     if not any(clip.notes for clip in piece.clips):
         raise PhasewalkError("The file has no notes. Export a track that has some.")
     varied = range(len(piece.clips)) if index is None else [index]
-    return Job(piece.clips, tuple(varied), tuple(read(p).clips for p in partners), values)
+    others = tuple(clips_to_vary(read(partner)) for partner in partners)
+    return Job(clips_to_vary(piece), tuple(varied), others, values)
 
 
 def pick(pieces: Sequence[Piece], wanted: int | str | None) -> tuple[Piece, int | None]:

@@ -14,6 +14,7 @@ from phasewalk.cli.options import DEFAULT_OUT, Json, Out, Paths, Port
 from phasewalk.cli.sources import Report, Source, run_over
 from phasewalk.errors import PhasewalkError, counted
 from phasewalk.formats.files import write_new
+from phasewalk.formats.scores.piece import clips_played, clips_to_vary
 from phasewalk.formats.sources import CORPUS, SUFFIXES
 from phasewalk.formats.wav import encode_wav
 from phasewalk.osc.client import Client, NoDaemonError
@@ -86,6 +87,9 @@ class Options:
     wav: Annotated[bool, Parameter(help="Also write each take as audio.", show_default=False)] = (
         False
     )
+    format: Annotated[
+        api.Format | None, Parameter(help="Default: musicxml for a score, and otherwise midi.")
+    ] = None
     out: Out = DEFAULT_OUT
     as_json: Json = False
 
@@ -200,14 +204,14 @@ def _write(
     lines = [f"{label} ({', '.join(roles)}): {count}, seed {result.takes[0].seed}"]
     takes = []
     for take in result.takes:
-        path = api.save(piece, take, folder)
+        path = api.save(piece, take, folder, options.format)
         lines.append(f"  {take.method:<9}{take.change:>4.0%} changed  {path}")
         parents = decode_recipe(take.recipe).parents
         lines += [f"{'':<11}bars: {' '.join(bars)}" for bars in parents if len(bars) <= 32]
         figures = {"method": take.method, "seed": take.seed, "change": take.change}
         written: dict[str, object] = {"path": str(path), **figures}
         if options.wav:
-            audio = encode_wav([part.clip for part in take.parts], result.roles)
+            audio = encode_wav(clips_played(piece, take), result.roles)
             written["wav"] = str(write_new(path.parent, path.stem, ".wav", audio))
         takes.append(written | ({"parents": parents} if parents else {}))
     lines += [f"  {remark}" for remark in result.remarks]
@@ -224,4 +228,4 @@ def _partner(text: str) -> api.Piece:
             f"{text} holds {len(pieces)} separate pieces. Name a clip, as in --with {text}:1."
         )
     piece, index = api.pick(pieces, match[2] if match else None)
-    return piece if index is None else api.read(piece.clips[index])
+    return piece if index is None else api.read(clips_to_vary(piece)[index])

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from phasewalk import api
 from phasewalk.formats.midi import MidiPiece, decode_midi
 from phasewalk.formats.midi_writer import encode_take
+from phasewalk.formats.scores.piece import ScorePiece, clips_to_vary
 from phasewalk.history.database import Entry, History, summary_of
 from phasewalk.history.export import export_take, with_recipe
 from phasewalk.history.packing import pack
@@ -83,7 +84,8 @@ class Bench:
         values = self.edited.values
         method = METHODS.get(str(values.get("method")))
         chosen = method.name if method and method.partner else "chimaera"
-        return replace(self.job, partners=(partner.clips,), values={**values, "method": chosen})
+        partners = (clips_to_vary(partner),)
+        return replace(self.job, partners=partners, values={**values, "method": chosen})
 
     def further(self, take: Take) -> tuple[Job, Piece | None]:
         """A job whose source is the take and, if a file was opened, the take as a file."""
@@ -91,5 +93,8 @@ class Bench:
         if isinstance(self.piece, MidiPiece):
             piece = decode_midi(encode_take(self.piece, take), self.piece.name)
             return api.job_for(piece, None, (), values), piece
+        if isinstance(self.piece, ScorePiece) and self.piece.fits(take):
+            score = replace(api.read(api.as_stream(self.piece, take)), name=self.piece.name)
+            return api.job_for(score, None, (), values), score
         clips = tuple(part.clip for part in take.parts)
         return replace(self.job, clips=clips, values=values), None

@@ -117,11 +117,11 @@ def _bars(staves: Sequence[Sequence[stream.Measure]]) -> Iterator[Bar]:
                 signature = first.numerator, first.denominator
         # A whole-bar rest is as long as a full bar even in a pickup, so notes have the say.
         telling = [m for m in measures if any(map(sounded, holders(m)))] or measures
-        length = max(map(_length, telling)) or Fraction(4 * signature[0], signature[1])
+        length = max(map(length_of, telling)) or Fraction(4 * signature[0], signature[1])
         yield Bar(measures[0].measureNumberWithSuffix(), length, *signature)
 
 
-def _length(measure: stream.Measure) -> Fraction:
+def length_of(measure: stream.Measure) -> Fraction:
     ends = (
         Fraction(holder.elementOffset(element)) + Fraction(element.quarterLength)
         for holder in holders(measure)

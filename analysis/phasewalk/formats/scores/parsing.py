@@ -1,5 +1,6 @@
 """Score files as pieces. music21 is handed text, never a path, so that it keeps no caches."""
 
+import copy
 import io
 import re
 import warnings
@@ -44,6 +45,17 @@ def read_scores(path: Path) -> list[Piece]:
         raise PhasewalkError(
             f"{path} cannot be read as a score ({reason(error)}). Export it again as MusicXML."
         ) from None
+
+
+def read_stream(music: Stream) -> list[Piece]:
+    if not isinstance(music, stream.Stream):
+        raise PhasewalkError(
+            f"A {type(music).__name__} is not music. Give a path, Piece, Clip or music21 Stream."
+        )
+    with quietly():
+        works = works_in(copy.deepcopy(music))
+        pieces: list[Piece] = [piece_of(work, title_of(work) or "score") for work in works]
+    return pieces or [Piece("score", ())]
 
 
 @contextmanager

@@ -1,0 +1,181 @@
+"""A take as an edited copy of its score. Only the notes that differ are touched."""
+
+import copy
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any
+
+from music21 import key, metadata, note, pitch, stream, tie
+
+from phasewalk.formats.scores.engraving import Engraver
+from phasewalk.formats.scores.layout import Head, Staff, layout_of
+from phasewalk.formats.scores.piece import RECIPE_FIELD, ScorePiece
+from phasewalk.formats.scores.sounding import Sound, sounds_of, starts_of
+from phasewalk.music.clip import Note
+from phasewalk.music.table import BEAT, ticks
+from phasewalk.music.take import Part, Take
+
+SHARPS = ("C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B")
+FLATS = ("C", "D-", "D", "E-", "E", "F", "G-", "G", "A-", "A", "B-", "B")
+NEUTRAL = ("C", "C#", "D", "E-", "E", "F", "F#", "G", "G#", "A", "B-", "B")
+
+
+def edited(piece: ScorePiece, take: Take) -> stream.Score:
+    score = copy.deepcopy(piece.score)
+    layout = layout_of(score)
+    once = range(len(layout.bars))
+    starts, engraver = starts_of(layout, once), Engraver(score)
+    for staves, part in zip(layout.parts, take.parts, strict=True):
+        sounds = [sound for sound in sounds_of(staves, once, starts) if sound.leads_to is None]
+        _Editor(staves, sounds, starts, engraver).apply(part)
+    engraver.finish()
+    score.metadata = score.metadata or metadata.Metadata()
+    score.metadata.setCustom(RECIPE_FIELD, take.recipe)
+    return score
+
+
+class _Editor:
+    """Brings one instrument's staves into line with its part of a take."""
+
+    def __init__(
+        self,
+        staves: Sequence[Staff],
+        sounds: Sequence[Sound],
+        starts: Sequence[Fraction],
+        engraver: Engraver,
+    ) -> None:
+        self.sounds, self.engraver = sounds, engraver
+        self.onsets = [sound.start for sound in sounds]
+        #: The score's own times by their ticks, in which a quintuplet is not exact.
+        self.times = {ticks(float(t)): t for s in sounds for t in (s.start, s.start + s.length)}
+        #: For each staff, the start of each measure and then the end.
+        self.lines = {
+            staff: [*(starts[bar] + offset for bar, offset in staff.places), starts[-1]]
+            for staff in staves
+        }
+        self.spellings = {staff: _spellings(staff) for staff in staves}
+        self.drums = {
+            head.pitch: copy.deepcopy(head.member)
+            for staff in staves
+            for head in {head.pitch: head for head in staff.heads}.values()
+            if isinstance(head.member, note.Unpitched)
+        }
+
+    def apply(self, part: Part) -> None:
+        free: dict[tuple[Fraction, Fraction], list[Sound]] = defaultdict(list)
+        for sound in self.sounds:
+            free[sound.start, sound.start + sound.length].append(sound)
+        left = [
+            (new, self._span(new), origin.index if origin.parent == 0 else None)
+            for new, origin in zip(part.clip.notes, part.origins, strict=True)
+        ]
+        # Notes that stay claim their heads first, and then a new pitch takes over a head that
+        # has its rhythm. Only what remains needs writing afresh.
+        for same_pitch in (True, False):
+            waiting, left = left, []
+            for new, span, index in waiting:
+                own = None if index is None else self.sounds[index]
+                fits = [
+                    sound
+                    for sound in free[span]
+                    if sound.heads[0].pitch == new.pitch or not (same_pitch or self.drums)
+                ]
+                if fits:
+                    chosen = own if own and own in fits else fits[0]
+                    free[span].remove(chosen)
+                    self._retune(chosen, new)
+                else:
+                    left.append((new, span, index))
+        for sound in (sound for sounds in free.values() for sound in sounds):
+            for head in sound.heads:
+                self.engraver.remove(head, self._measure(head))
+        for new, span, _ in sorted(left, key=lambda entry: (entry[1], -entry[0].pitch)):
+            self._write(new, *span)
+
+    def _span(self, new: Note) -> tuple[Fraction, Fraction]:
+        start, end = self._notated(new.start), self._notated(new.end)
+        return start, end if end > start else start + Fraction(1, 8)
+
+    def _notated(self, beat: float) -> Fraction:
+        """A time that the score has, a 32nd or a sextuplet, or else the nearest 16th."""
+        tick = ticks(beat)
+        for near in (tick, tick - 1, tick + 1):
+            if near in self.times:
+                return self.times[near]
+        exact = Fraction(tick, BEAT)
+        return exact if exact.denominator in (3, 6, 8) else Fraction(round(exact * 4), 4)
+
+    def _measure(self, head: Head) -> stream.Measure:
+        return head.staff.measures[self._index(head)]
+
+    def _index(self, head: Head) -> int:
+        return bisect_right(head.staff.places, (head.bar, head.offset)) - 1
+
+    def _retune(self, sound: Sound, new: Note) -> None:
+        for head in sound.heads:
+            if head.pitch != new.pitch:
+                head.member.pitch = self._spelled(new.pitch, head.staff, self._index(head))
+                head.element.clearCache()
+                self.engraver.respell(self._measure(head))
+            if round(new.velocity) != sound.heads[0].velocity:
+                head.member.volume.velocity = round(new.velocity)
+
+    def _spelled(self, midi: int, staff: Staff, index: int) -> pitch.Pitch:
+        written = midi - staff.shifts[index]
+        spelled = pitch.Pitch(self.spellings[staff][written % 12], octave=4)
+        # C0 is the lowest note that MusicXML can hold.
+        spelled.octave = max(4 + (written - round(spelled.ps)) // 12, 0)
+        return spelled
+
+    def _write(self, new: Note, start: Fraction, end: Fraction) -> None:
+        """On the staff of the nearest note of the source, tied across any bar lines."""
+        at = bisect_left(self.onsets, start)
+        model = min(
+            self.sounds[max(at - 8, 0) : at + 8],
+            key=lambda sound: abs(sound.heads[0].pitch - new.pitch) + 4 * abs(sound.start - start),
+        ).heads[0]
+        staff, lines = model.staff, self.lines[model.staff]
+        pieces = list(_within_measures(lines, start, end))
+        for n, (index, begin, finish) in enumerate(pieces):
+            member: Any = note.Note(self._spelled(new.pitch, staff, index))
+            if new.pitch in self.drums:
+                drum = self.drums[new.pitch]
+                member = note.Unpitched(drum.displayName, storedInstrument=drum.storedInstrument)
+                member.notehead = drum.notehead
+            member.quarterLength = finish - begin
+            if len(pieces) > 1:
+                member.tie = tie.Tie(
+                    "start" if n == 0 else "stop" if n == len(pieces) - 1 else "continue"
+                )
+            if round(new.velocity) != model.velocity:
+                member.volume.velocity = round(new.velocity)
+            self.engraver.add(member, staff.measures[index], begin - lines[index])
+
+
+def _within_measures(
+    lines: Sequence[Fraction], start: Fraction, end: Fraction
+) -> Iterator[tuple[int, Fraction, Fraction]]:
+    first = max(bisect_right(lines, start) - 1, 0)
+    for index, (left, right) in enumerate(
+        pairwise(lines[first : bisect_left(lines, end) + 1]), first
+    ):
+        if max(left, start) < min(right, end):
+            yield index, max(left, start), min(right, end)
+
+
+def _spellings(staff: Staff) -> list[str]:
+    """For each written pitch class: the staff's usual name for it, else the key signature's."""
+    signature = staff.part.recurse().getElementsByClass(key.KeySignature).first()
+    sharps = (signature and signature.sharps) or 0
+    names = list(SHARPS if sharps > 1 else FLATS if sharps < -1 else NEUTRAL)
+    used = Counter(
+        head.member.pitch.name
+        for head in staff.heads
+        if isinstance(head.member, note.Note) and head.member.pitch.isTwelveTone()
+    )
+    for name, _ in reversed(used.most_common()):
+        names[pitch.Pitch(name).pitchClass] = name
+    return names
