@@ -26,6 +26,7 @@ from phasewalk.store.styles import load_style, place_for_style, save_style
 from phasewalk.variation import pipeline
 from phasewalk.variation import style as styles
 from phasewalk.variation.job import Job, Progress, Result
+from phasewalk.variation.parameters import MEASURES
 from phasewalk.variation.recipe import Recipe, clip_hash, decode_recipe, follow_recipe
 
 if TYPE_CHECKING:
@@ -223,6 +224,8 @@ def job_for(
     if not any(clip.notes for clip in piece.clips):
         raise PhasewalkError("The file has no notes. Export a track that has some.")
     varied = range(len(piece.clips)) if index is None else [index]
+    if isinstance(piece, ScorePiece) and MEASURES.name in values:
+        values = {**values, MEASURES.name: piece.counted_bars(str(values[MEASURES.name]))}
     others = tuple(clips_to_vary(read(partner)) for partner in partners)
     return Job(clips_to_vary(piece), tuple(varied), others, values)
 

@@ -162,8 +162,8 @@ def test_real_files_come_back_message_for_message(pattern, count):
 @needs_data
 def test_the_midi_test_suite_has_the_expected_notes():
     with (DATA / "midi-spec" / "expected.tsv").open(encoding="utf-8") as file:
-        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["mido_1.3.3"] == "ok"]
-    assert len(rows) == 52
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    assert len(rows) == 54
     for row in rows:
         piece = api.read(DATA / "midi-spec" / row["file"])
         assert sum(len(clip.notes) for clip in piece.clips) == int(row["notes"]), row["file"]

@@ -95,6 +95,9 @@ class Bench:
             return api.job_for(piece, None, (), values), piece
         if isinstance(self.piece, ScorePiece) and self.piece.fits(take):
             score = replace(api.read(api.as_stream(self.piece, take)), name=self.piece.name)
-            return api.job_for(score, None, (), values), score
+            clips = clips_to_vary(score)
+            return replace(
+                self.job, clips=clips, varied=tuple(range(len(clips))), values=values
+            ), score
         clips = tuple(part.clip for part in take.parts)
         return replace(self.job, clips=clips, values=values), None

@@ -15,9 +15,12 @@ from phasewalk.formats.scores.layout import Head, Staff, layout_of
 from phasewalk.formats.scores.piece import RECIPE_FIELD, ScorePiece
 from phasewalk.formats.scores.sounding import Sound, sounds_of, starts_of
 from phasewalk.music.clip import Note
-from phasewalk.music.table import BEAT, ticks
+from phasewalk.music.table import ticks
 from phasewalk.music.take import Part, Take
 
+DIVISIONS = (4, 6, 8, 12, 16, 5, 7, 32)
+#: Files round their tuplets, so a third of a beat can arrive as 0.332.
+NEAR = 0.004
 SHARPS = ("C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B")
 FLATS = ("C", "D-", "D", "E-", "E", "F", "G-", "G", "A-", "A", "B-", "B")
 NEUTRAL = ("C", "C#", "D", "E-", "E", "F", "F#", "G", "G#", "A", "B-", "B")
@@ -100,13 +103,15 @@ class _Editor:
         return start, end if end > start else start + Fraction(1, 8)
 
     def _notated(self, beat: float) -> Fraction:
-        """A time that the score has, a 32nd or a sextuplet, or else the nearest 16th."""
+        """A time that the score has, a plain division of the beat, or else the nearest 16th."""
         tick = ticks(beat)
         for near in (tick, tick - 1, tick + 1):
             if near in self.times:
                 return self.times[near]
-        exact = Fraction(tick, BEAT)
-        return exact if exact.denominator in (3, 6, 8) else Fraction(round(exact * 4), 4)
+        for parts in DIVISIONS:
+            if abs(beat - round(beat * parts) / parts) < NEAR:
+                return Fraction(round(beat * parts), parts)
+        return Fraction(round(beat * 4), 4)
 
     def _measure(self, head: Head) -> stream.Measure:
         return head.staff.measures[self._index(head)]

@@ -112,7 +112,21 @@ def _tunes(text: str) -> list[Stream]:
         handler = abcFormat.ABCHandler(abcVersion=ABC_VERSION)
         handler.process(tune)
         works.append(abcFormat.translate.abcToStreamScore(handler))
+        for part in works[-1].getElementsByClass(stream.Part):
+            _number_measures(part)
     return works
+
+
+def _number_measures(part: stream.Part) -> None:
+    """ABC has no numbers. As in print, a pickup is 0, and a bar split by a repeat counts once."""
+    number, room = 0, 0.0
+    for place, measure in enumerate(part.getElementsByClass(stream.Measure)):
+        length, full = float(measure.quarterLength), float(measure.barDuration.quarterLength)
+        if length < room + 1e-6:
+            room -= length
+        elif place or length >= full:
+            number, room = number + 1, full - length
+        measure.number = number
 
 
 def _unzipped(data: bytes) -> bytes:

@@ -1,11 +1,16 @@
 """A score as the rest of Phasewalk sees it."""
 
+import re
 from bisect import bisect_left
 from typing import TYPE_CHECKING
 
+import numpy as np
 from msgspec.structs import replace
 
+from phasewalk.errors import PhasewalkError
+from phasewalk.music.bars import bars_of
 from phasewalk.music.clip import Clip, Note, Piece
+from phasewalk.music.table import ticks
 from phasewalk.music.take import Take
 
 if TYPE_CHECKING:
@@ -29,11 +34,31 @@ class ScorePiece(Piece, frozen=True):
     #: For each measure as played: its start and end in `written`, and its start in `clips`.
     route: tuple[tuple[float, float, float], ...]
     bars: tuple[tuple[float, str], ...]
+    #: The same for `written`.
+    written_bars: tuple[tuple[float, str], ...]
     #: The recipe, if the file is one of Phasewalk's takes.
     recipe: str | None
 
     def printed_bars(self) -> tuple[tuple[float, str], ...]:
         return self.bars
+
+    def counted_bars(self, measures: str) -> str:
+        """Printed numbers such as "17-24" as the engine counts bars, in which a pickup is bar 1."""
+        if not (match := re.fullmatch(r"(\d{1,6})(?: *- *(\d{1,6}))?", measures.strip())):
+            return measures
+        first, last = int(match[1]), int(match[2] or match[1])
+        beats = [
+            ticks(beat)
+            for beat, number in self.written_bars
+            if (digits := re.match(r"\d+", number)) and first <= int(digits[0]) <= last
+        ]
+        if not beats:
+            raise PhasewalkError(
+                f"The score has no measure {measures}. "
+                f"Choose from {self.written_bars[0][1]} to {self.written_bars[-1][1]}."
+            )
+        counts = bars_of(self.written[0]).index(np.array(beats)) + 1
+        return f"{counts[0]}-{counts[-1]}"
 
     def fits(self, take: Take) -> bool:
         """Whether the take has the score's own measures, so that a copy of it can hold the take."""

@@ -58,6 +58,7 @@ def piece_of(music: Stream, name: str) -> ScorePiece:
             for n, now in zip(layout.order, played, strict=False)
         ),
         tuple((float(beat), bar.number) for beat, bar in _downbeats(layout, layout.order)),
+        tuple((float(beat), bar.number) for beat, bar in _downbeats(layout, once)),
         str(recipes[0]) if recipes else None,
     )
 
