@@ -15,6 +15,7 @@ from textual.screen import Screen
 
 from phasewalk import api
 from phasewalk.errors import PhasewalkError, counted
+from phasewalk.formats.scores.piece import clips_played
 from phasewalk.formats.wav import encode_wav
 from phasewalk.history.database import OPEN_STATES, Entry
 from phasewalk.monitor.bench import Bench
@@ -130,9 +131,8 @@ class Monitor(Workbench):
 
     def action_listen(self) -> None:
         def listen(bench: Bench) -> None:
-            clips = (
-                [part.clip for part in take.parts] if (take := self.takes.take) else bench.job.clips
-            )
+            take, piece = self.takes.take, self.pieces.get(bench.entry.id)
+            clips = clips_played(piece, take) if take else bench.job.clips
             roles = bench.result.roles if bench.result else [detect_role(c).role for c in clips]
             self.aside(partial(encode_wav, clips, roles), self.player.play)
 

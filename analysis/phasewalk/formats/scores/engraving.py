@@ -148,7 +148,9 @@ class Engraver:
             getattr(heir, kind).extend(marks if notes or old.isRest else ())
         for spanner in self.spanners:
             if old in spanner:
-                spanner.replaceSpannedElement(old, heir)
+                # A slur needs two notes, so its ends must not both move to the same one.
+                apart = [(at, e) for at, e in notes if e not in spanner]
+                spanner.replaceSpannedElement(old, _nearest(apart, offset) if apart else heir)
 
 
 def _sing(element: Any, lyrics: Sequence[note.Lyric]) -> None:

@@ -1,0 +1,43 @@
+"""Scores and Live Sets in `send` and in the monitor."""
+
+import json
+from pathlib import Path
+
+from phasewalk import api
+from phasewalk.cli import takes
+from tests.formats import test_live_sets, test_scores
+from tests.monitor.driving import monitor, sees, synchronous, until
+
+
+def test_send_writes_what_vary_writes(daemon, capsys):
+    paths = [test_scores.saved(), test_live_sets.saved()]
+    options = takes.Options(takes="1", seed="1", as_json=True)
+
+    def written():
+        records = json.loads(capsys.readouterr().out)
+        return [api.read(take["path"]).clips for record in records for take in record["takes"]]
+
+    assert takes.vary(paths, options=options) == 0
+    direct = written()
+    assert takes.send(paths, options=options, port=daemon.port) == 0
+    assert written() == direct
+
+
+@synchronous
+async def test_the_monitor_opens_a_score_and_a_clip_of_a_set(daemon):
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+
+        def showing(name):
+            piece = app.bench and app.pieces.get(app.bench.entry.id)
+            return piece and piece.name == name and app.takes.take
+
+        await pilot.press("o", *test_scores.saved(name="s.xml").name, "enter")
+        await until(app, lambda: showing("s"))
+        await app.run_action("save")
+        await until(app, lambda: list(Path().glob("takes/*.musicxml")))
+        job, piece = app.bench.further(app.takes.take)
+        assert job.clips == piece.written
+        await pilot.press("o", *test_live_sets.saved(name="s.als").name, "enter")
+        await sees(app, "Which one?")
+        await pilot.press("down", "enter")
+        await until(app, lambda: showing("s-3-Low"))
