@@ -6,6 +6,7 @@ python run.py lint
 """
 
 import hashlib
+import os
 import signal
 import subprocess
 import sys
@@ -15,6 +16,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 HOME = ROOT / ".venv"
 PROGRAMS = HOME / ("Scripts" if sys.platform == "win32" else "bin")
+# Only the modules that are used get compiled, when first needed, and that has to be kept.
+ENVIRONMENT = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
 CHECKS = {
     "test": [["pytest"]],
     "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
@@ -22,7 +25,7 @@ CHECKS = {
 
 
 def run(command, folder=None):
-    status = subprocess.call([PROGRAMS / command[0], *command[1:]], cwd=folder)
+    status = subprocess.call([PROGRAMS / command[0], *command[1:]], cwd=folder, env=ENVIRONMENT)
     if status:
         sys.exit(status)
 
@@ -35,7 +38,7 @@ def set_up(extra):
         print(f"Installing into {HOME}. This takes a minute.", file=sys.stderr)
         if not (PROGRAMS / "pip").exists() and not (PROGRAMS / "pip.exe").exists():
             venv.create(HOME, with_pip=True, symlinks=sys.platform != "win32")
-        run(["python", "-m", "pip", "install", "--quiet", "--editable", f".{extra}"], ROOT)
+        run(["python", "-m", "pip", "install", "--quiet", "--no-compile", "-e", f".{extra}"], ROOT)
         stamp.touch()
 
 

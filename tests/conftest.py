@@ -3,6 +3,7 @@ import socket
 import pytest
 from hypothesis import HealthCheck, settings
 
+from phasewalk.corpus.tasks import use_one_thread
 from phasewalk.daemon.server import Daemon
 from phasewalk.live.build import build_device
 from phasewalk.store.presets import save_tuned
@@ -16,6 +17,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# The tests already run on every core.
+use_one_thread()
 
 
 @pytest.fixture(autouse=True)

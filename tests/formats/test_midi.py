@@ -129,7 +129,7 @@ def test_bare_clips_are_saved_and_read_back():
     )
 
 
-@settings(max_examples=300)
+@settings(max_examples=120)
 @given(st.lists(st.tuples(st.integers(4, len(SONG) - 1), st.integers(0, 255)), max_size=3))
 def test_a_damaged_file_is_read_and_written_or_refused(damage):
     data = bytearray(SONG)

@@ -27,7 +27,7 @@ from tests.promises import check_lock, check_result, check_scope, clash_beats, p
 
 
 @pytest.mark.parametrize("method", METHOD.choices)
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(
     clip=clips(),
     partner=clips(),

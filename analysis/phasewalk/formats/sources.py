@@ -20,7 +20,14 @@ def expand(given: str | Path) -> list[Path]:
     """The files that a name stands for. A folder may have none."""
     if str(given).startswith(CORPUS):
         return _corpus_files(str(given).removeprefix(CORPUS).replace("\\", "/").strip("/"))
-    return _music_files(Path(given)) if Path(given).is_dir() else [Path(given)]
+    return _music_files(Path(given)) if is_folder(given) else [Path(given)]
+
+
+def is_folder(given: str | Path) -> bool:
+    try:
+        return not str(given).startswith(CORPUS) and Path(given).is_dir()
+    except OSError:
+        return False  # Reading it will tell the user why it cannot be read.
 
 
 def read_file(path: Path) -> list[Piece]:

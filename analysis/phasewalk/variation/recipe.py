@@ -42,7 +42,7 @@ def phasewalk_version() -> str:
     return version("phasewalk")
 
 
-def recipe_for(job: Job, settings: Settings, style: Style | None) -> Recipe:
+def recipe_for(job: Job, settings: Settings, style: Style | None = None) -> Recipe:
     """What all the takes of a job share."""
     values = {p.name: settings.values[p.name] for p in (PARAMETERS if settings[RAW] else MUSICAL)}
     recipe = Recipe(RECIPE_FORMAT, phasewalk_version(), *_hashes(job), job.varied, values, take=1)

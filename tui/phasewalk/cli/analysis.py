@@ -19,7 +19,7 @@ from phasewalk.corpus.runs import run_files
 from phasewalk.corpus.tasks import Request
 from phasewalk.errors import PhasewalkError, one_line
 from phasewalk.formats.files import file_stem, write_new
-from phasewalk.formats.sources import expand
+from phasewalk.formats.sources import expand, is_folder
 from phasewalk.report import figures, page, tables, text
 from phasewalk.report.analysis import Record
 from phasewalk.report.fingerprint import distance
@@ -101,7 +101,7 @@ def _records(paths: Sequence[Path], request: Request, scheduler: str | None) -> 
     for given in paths:
         if not (found := expand(given)):
             yield {"source": str(given), "error": f"{given} has no music. Give a file or folder."}
-        files += [(path, replace(request, skip_takes=given.is_dir())) for path in found]
+        files += [(path, replace(request, skip_takes=is_folder(given))) for path in found]
     hidden = len(files) < 2 or not sys.stderr.isatty()
     done = run_files(files, scheduler)
     for records in track(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from phasewalk.errors import PhasewalkError, one_line
-from phasewalk.formats.sources import CORPUS, expand, read_file, recipe_in
+from phasewalk.formats.sources import expand, is_folder, read_file, recipe_in
 from phasewalk.music.clip import Piece
 
 Record = dict[str, object]
@@ -56,7 +56,7 @@ def sources_in(paths: Iterable[Path]) -> Iterator[tuple[Path, Source | Phasewalk
         except PhasewalkError as error:
             yield given, error
             continue
-        folder, found = not str(given).startswith(CORPUS) and given.is_dir(), 0
+        folder, found = is_folder(given), 0
         for path in files:
             try:
                 pieces = read_file(path)
