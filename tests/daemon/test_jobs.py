@@ -78,6 +78,7 @@ def test_a_worker_that_dies_or_hangs_fails_only_its_own_job(mishap, reason, monk
 def test_kill_9_loses_no_finished_job_and_tuning_survives(free_port, capsys):
     command = [sys.executable, "-m", "phasewalk.cli", "serve", "--port", str(free_port)]
     assert main(["presets", "tune", "reach=0"]) == 0
+    assert capsys.readouterr().out == "Tuned: reach=0\n"
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server, Client(free_port) as client:
         try:
             server.stdout.readline()

@@ -130,7 +130,7 @@ def use_everything(live, amxd, daemon, link_seconds=0.3):
     assert (device.shows("Clip"), device.shows("Partner")) == ("Clip: bass", "bass")
     live.add_clip(live.add_track(), MELODY)
     device.set(**{"Method": "Improvise", "Track Style": 1})
-    assert "needs other clips" in device.vary()
+    assert "needs other clips" in device.vary(1)
     source = live.add_clip(track, MELODY)
     device.set(**{"Selection Only": 1})
     assert "no notes are selected" in device.vary()
