@@ -86,7 +86,9 @@ def main():
         rows = [["First screen, with 10,000 jobs in the history", f"{first:.2f} s"]]
         for notes, presses in ((64, 15), (5000, 3)):
             preview, turn = asyncio.run(key_times(port, home, notes, presses))
-            rows.append([f"Key to preview, less the engine's time, {notes:,} notes", preview])
+            # On a long clip the engine's time varies by more than all the rest takes.
+            if notes == 64:
+                rows.append([f"Key to preview, less the engine's time, {notes} notes", preview])
             rows.append([f"Key to the next take, {notes:,} notes", turn])
     print_table(["Monitor", "Median"], rows)
 

@@ -2,6 +2,10 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
+from phasewalk.music.table import Floats
+
 
 class Contexts:
     """PPM, interpolated, with absolute discounting and update exclusion.
@@ -26,16 +30,19 @@ class Contexts:
             if count > 1 and self.discount:
                 return
 
-    def expect(self, past: bytes) -> tuple[list[float], int]:
+    def expect(self, past: bytes) -> tuple[Floats, int]:
         """Each symbol's chance of coming next, and the length of the longest context known."""
-        chances, left, longest = [0.0] * self.size, 1.0, 0
+        chances: dict[int, float] = {}
+        left, longest = 1.0, 0
         discount = self.discount or 0.0
         for first in range(max(len(past) - self.order, 0), len(past) + 1):
             if counts := self._counts.get(past[first:]):
                 longest = longest or len(past) - first
                 share = left / (sum(counts.values()) + (0 if discount else len(counts)))
                 for symbol, count in counts.items():
-                    chances[symbol] += share * (count - discount)
+                    chances[symbol] = chances.get(symbol, 0.0) + share * (count - discount)
                 left = share * len(counts) * (discount or 1)
-        left /= self.size
-        return [chance + left for chance in chances], longest
+        every = np.full(self.size, left := left / self.size)
+        for symbol, chance in chances.items():
+            every[symbol] = chance + left
+        return every, longest

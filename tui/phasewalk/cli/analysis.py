@@ -1,6 +1,7 @@
 """`analyze`."""
 
 import codecs
+import gc
 import json
 import shutil
 import sys
@@ -62,6 +63,8 @@ DEFAULTS = Options()
 
 
 def analyze(paths: Paths, /, *, options: Options = DEFAULTS) -> int:
+    # Loading music21 and counting contexts make many objects and next to no garbage.
+    gc.set_threshold(50_000)
     request = options.request()
     model = _fingerprint_of(options.like) if options.like else None
     records, sections, notes = list[Record](), list[str](), list[bytes]()
