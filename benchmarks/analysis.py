@@ -12,7 +12,7 @@ from benchmarks.tools import best_seconds, print_table
 from phasewalk import api
 from phasewalk.formats.sources import expand
 from phasewalk.report.subject import subject_of
-from phasewalk.report.tonal import tonal
+from phasewalk.report.tonal import key_name, tonal
 from tests.material import DATA, long_line, midi_file
 
 #: Every this-many of the Bach scores in music21's corpus.
@@ -47,6 +47,20 @@ def key_rows(folder):
     ]
 
 
+def prelude_row():
+    """Chopin's 24 go round the circle of fifths, each major key before its relative minor."""
+    from music21 import converter
+
+    ours = theirs = 0
+    for n in range(24):
+        path, mode = DATA / "chopin" / f"chpn-p{n + 1}.mid", n % 2
+        tonic = (n // 2 * 7 + 9 * mode) % 12
+        key = converter.parse(path, forceSource=True, storePickle=False).analyze("key")
+        ours += our_key(path) == key_name(12 * mode + tonic)
+        theirs += (key.tonic.pitchClass, key.mode == "minor") == (tonic, mode)
+    return ["Right keys in Chopin's 24 Preludes", f"{ours}. music21 has {theirs}"]
+
+
 def process_seconds(folder, *arguments):
     with tempfile.TemporaryDirectory(dir=folder) as home:
         started, environment = time.perf_counter(), environ | {"PHASEWALK_HOME": home}
@@ -74,6 +88,7 @@ def main():
         if DATA.is_dir():
             files["Chopin's Scherzo op. 31, of 5,976 notes"] = DATA / "chopin" / "chp_op31.mid"
             seconds = process_seconds(folder, *analyze, DATA / "chopin")
+            rows.append(prelude_row())
             rows.append(["The 48 Chopin pieces", f"{seconds:.0f} s"])
         for title, path in files.items():
             ours, theirs = (
