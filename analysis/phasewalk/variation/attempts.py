@@ -78,13 +78,14 @@ def _attempt(
         rest = rest[reading.changed(rest) | ~np.isin(rest["origin"], notes["origin"])]
         heard[place.clip] = rest
         place.passage = _passage(study, place, heard)
-        plan = plan_for(method, reading.role, study.settings[LOCK], number)
-        others = [entry for entry in plan if entry[0].name not in shunned]
-        pick = _pick(place, others, number) or (_pick(place, plan, number) if shunned else None)
         if method in METHODS and (improviser := METHODS[method].improviser):
             rng = np.random.default_rng([study.settings[SEED], number, done])
             new = improviser(place.passage, place.offered, rng)
             pick = None if new is None else Pick(new, METHODS[method])
+        else:
+            plan = plan_for(method, reading.role, study.settings[LOCK], number)
+            others = [entry for entry in plan if entry[0].name not in shunned]
+            pick = _pick(place, others, number) or (_pick(place, plan, number) if shunned else None)
         if pick:
             notes = pick.notes
             place.drafts.append(replace(place.passage.derive(gauge_of), notes=notes))
