@@ -153,8 +153,7 @@ def test_an_absurd_length_is_refused():
 def test_real_files_come_back_message_for_message(pattern, count):
     paths = list(DATA.glob(pattern))
     assert len(paths) == count
-    # The long pieces are much alike as files, and slow to write.
-    for path in sorted(paths)[:: 3 if "chopin" in pattern else 1]:
+    for path in paths:
         piece = api.read(path)
         (take,) = api.vary(piece, amount=0).takes
         assert messages(encode_take(piece, take)) == messages(path.read_bytes()), path
