@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from phasewalk.music.events import skyline
-from phasewalk.music.table import playing
-from phasewalk.variation.lines import reshaped, with_pitches
+from phasewalk.music.table import playing, with_column
+from phasewalk.variation.lines import reshaped
 from phasewalk.variation.measures import Gauge, batch_of
 from phasewalk.variation.method import TUNEFUL, Method, Move
 from phasewalk.variation.reading import read
@@ -67,6 +67,10 @@ def touch(take, source):
         sum(getattr(a, f) != getattr(b, f) for a, b in same) / len(pairs)
         for f in ("duration", "velocity")
     ]
+
+
+def with_pitches(notes, pitches):
+    return with_column(notes, "pitch", pitches)[0]
 
 
 def sieved_noise(gauge, rng):

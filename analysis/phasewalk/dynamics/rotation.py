@@ -102,16 +102,19 @@ def retrograde(series: ArrayLike) -> Floats:
     return as_series(series)[::-1]
 
 
-def tilt(series: Floats, angle: float, *, lag: int, towards: Floats) -> Floats:
+def tilt(series: Floats, angle: ArrayLike, *, lag: ArrayLike, towards: Floats) -> Floats:
     """Turn a loop's present by `angle` radians towards a direction in its past.
 
     This is a rotation of the lag space about its centroid, read off the first axis. `towards`
-    weighs s[n - lag], s[n - 2 lag] and so on; its length does not matter.
+    weighs s[n - lag], s[n - 2 lag] and so on; its length does not matter. With an angle, a lag and
+    a row of `towards` for each, it gives several turned series.
 
     >>> tilt(np.array([1.0, 2, 6]), np.pi / 2, lag=1, towards=np.array([1.0])).round().tolist()
     [6.0, 1.0, 2.0]
     """
-    centre = series.mean()
-    past = (np.arange(len(series))[:, None] - lag * np.arange(1, len(towards) + 1)) % len(series)
-    turned = (series[past] - centre) @ towards / np.linalg.norm(towards)
-    return np.asarray(centre + np.cos(angle) * (series - centre) + np.sin(angle) * turned)
+    centre, angles = series.mean(), np.asarray(angle)[..., None]
+    delays = np.asarray(lag)[..., None, None] * np.arange(1, towards.shape[-1] + 1)
+    past = series[(np.arange(len(series))[:, None] - delays) % len(series)] - centre
+    direction = towards / np.linalg.norm(towards, axis=-1, keepdims=True)
+    turned = (past @ direction[..., None])[..., 0]
+    return np.asarray(centre + np.cos(angles) * (series - centre) + np.sin(angles) * turned)

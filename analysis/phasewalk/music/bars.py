@@ -22,7 +22,7 @@ class Bars:
 
     def index(self, times: Ints) -> Ints:
         """The bar that holds each time. Times outside count to the first or last bar."""
-        return np.searchsorted(self.lines[1:-1], times, side="right")
+        return self.lines[1:-1].searchsorted(times, "right")
 
     def phase(self, times: Ints) -> Ints:
         """Ticks since the bar line. The closing bar line is a downbeat too."""

@@ -10,6 +10,10 @@ TOGETHER = round(0.07 * BEAT)
 
 def event_numbers(starts: Ints) -> Ints:
     """The event of each onset, counted from 0. `starts` must be sorted."""
+    opens = starts[1:] - starts[:-1] > TOGETHER
+    if (opens | (starts[1:] == starts[:-1])).all():
+        return np.concatenate([np.zeros(min(len(starts), 1), np.int64), opens.cumsum()])
+    # In a spread chord, an event ends by the time since its own first note.
     numbers, number, opened = [], -1, 0
     for start in starts.tolist():
         if number < 0 or start - opened > TOGETHER:
@@ -22,7 +26,7 @@ def run_starts(values: Ints) -> Ints:
     """The index at which each run of equal values begins."""
     begins = np.ones(len(values), dtype=bool)
     begins[1:] = values[1:] != values[:-1]
-    return np.flatnonzero(begins)
+    return begins.nonzero()[0]
 
 
 def skyline(notes: Table) -> Ints:

@@ -12,11 +12,14 @@ MAJOR = MODES["major"]
 SIGNATURES = np.array([[(pc - root) % 12 in MAJOR for pc in range(12)] for root in range(12)])
 #: Whether two pitch classes make a semitone, a tritone or a major seventh.
 CLASHES = np.array([[(a - b) % 12 in (1, 6, 11) for b in range(12)] for a in range(12)])
+ONE_CLASS = np.eye(12)
 #: Krumhansl and Kessler's ratings of how well each degree fits a key.
 KEY_PROFILES = {
     "major": (6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88),
     "minor": (6.33, 2.68, 3.52, 5.38, 2.60, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 3.17),
 }
+KEYS = [(root, mode) for mode in KEY_PROFILES for root in range(12)]
+ALL_PROFILES = np.array([np.roll(KEY_PROFILES[mode], root) for root, mode in KEYS])
 #: Live's scale counts only if it holds this share of what the clip plays.
 HOST_SCALE_FIT = 0.95
 
@@ -30,11 +33,16 @@ def class_shares(notes: Table) -> Floats:
 
 def classes_between(notes: Table, lines: Ints) -> Floats:
     """How long each pitch class sounds between successive lines. Shape (len(lines) - 1, 12)."""
-    inside = np.minimum(notes["end"], lines[1:, None]) - np.maximum(
-        notes["start"], lines[:-1, None]
+    edges = np.concatenate([notes["start"], notes["end"]])
+    places = lines.searchsorted(edges) * 12 + np.tile(notes["pitch"] % 12, 2)
+    signs, size = np.repeat([1, -1], len(notes)), 12 * (len(lines) + 1)
+    # By each line, a class has sounded for the time since each start less that since each end.
+    counts, times = (
+        np.bincount(places, weights, size).reshape(-1, 12)[:-1].cumsum(axis=0)
+        for weights in (signs, signs * edges)
     )
-    lengths: Floats = np.maximum(inside, 0) @ np.eye(12)[notes["pitch"] % 12]
-    return lengths
+    so_far: Floats = counts * lines[:, None] - times
+    return so_far[1:] - so_far[:-1]
 
 
 def safe_classes(shares: Floats, host_scale: Sequence[int] = ()) -> Mask:
@@ -54,18 +62,14 @@ def key_name(shares: Floats) -> str:
     """The key whose profile the shares match best, or nothing for under three pitch classes."""
     if np.count_nonzero(shares) < 3 or np.ptp(shares) == 0:
         return ""
-    keys = [(root, mode) for mode in KEY_PROFILES for root in range(12)]
-    profiles = np.array([np.roll(KEY_PROFILES[mode], root) for root, mode in keys])
-    root, mode = keys[np.corrcoef(shares, profiles)[0, 1:].argmax()]
+    root, mode = KEYS[np.corrcoef(shares, ALL_PROFILES)[0, 1:].argmax()]
     return f"{CLASS_NAMES[root]} {mode}"
 
 
 def shift_to_c(shares: Floats) -> int:
     """The semitones, from -6 to 5, that take the music to the signature of C major and A minor."""
-    profile = np.add(KEY_PROFILES["major"], np.roll(KEY_PROFILES["minor"], 9))
-    fits = [
-        SIGNATURES[root] @ shares + 0.01 * np.roll(profile, root) @ shares for root in range(12)
-    ]
+    with_relative_minor = ALL_PROFILES[:12] + np.roll(ALL_PROFILES[12:], -9, axis=0)
+    fits = SIGNATURES @ shares + 0.01 * with_relative_minor @ shares
     return (6 - int(np.argmax(fits))) % 12 - 6
 
 
@@ -85,7 +89,7 @@ def clash_time(notes: Table, lines: Ints) -> Floats:
         return np.zeros(len(lines) - 1)
     times = np.concatenate([notes["start"], notes["end"]])
     order = np.argsort(times, kind="stable")
-    struck = np.eye(12)[notes["pitch"] % 12]
+    struck = ONE_CLASS[notes["pitch"] % 12]
     sounding = np.cumsum(np.concatenate([struck, -struck])[order], axis=0)
     pairs = ((sounding @ CLASHES) * sounding).sum(axis=1) / 2
     so_far = np.concatenate([[0], np.cumsum(pairs[:-1] * np.diff(times[order]))])

@@ -5,15 +5,18 @@ Every way into the engine rounds alike, so one recipe gives the same notes from 
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from phasewalk.music.clip import Clip, Note, Span
 
 #: Ticks in a beat. It divides by 3 and 5, so tuplets stay exact.
 BEAT = 3840
+#: Later than any tick.
+FAR = 1 << 40
 #: The `origin` of a note that comes from no source note.
 NO_ORIGIN = -1
 
@@ -46,11 +49,17 @@ def rounded(note: Note) -> tuple[int, int, int, int]:
 
 def table_of(clip: Clip, parent: int = 0) -> Table:
     """The clip's notes in its own order."""
-    return from_rows((*rounded(note), parent, index) for index, note in enumerate(clip.notes))
+    exact = [(n.start, n.pitch, n.start + n.duration, n.velocity) for n in clip.notes]
+    table = np.empty(len(exact), ROW)
+    # `rounded`, for all the notes at once.
+    columns(table)[:, :4] = np.floor(np.reshape(exact, (-1, 4)) * (BEAT, 1, BEAT, 1) + 0.5)
+    table["end"] = np.maximum(table["end"], table["start"] + 1)
+    table["parent"], table["origin"] = parent, np.arange(len(table))
+    return table
 
 
-def from_rows(rows: Iterable[tuple[int, ...]]) -> Table:
-    return np.array(list(rows), dtype=ROW)
+def from_rows(rows: Iterable[Sequence[int]]) -> Table:
+    return np.fromiter(chain.from_iterable(rows), np.int64).view(ROW)
 
 
 def columns(table: Table) -> Ints:
@@ -61,6 +70,12 @@ def columns(table: Table) -> Ints:
 def joined(tables: Sequence[Table]) -> Table:
     # Joining plain arrays is ten times as fast as joining structured ones.
     return np.concatenate([table.view(np.int64) for table in tables]).view(ROW)
+
+
+def among(values: Ints, members: Ints) -> Mask:
+    """`np.isin`, in a fifth of its time on arrays as small as a passage's."""
+    members = np.sort(members)
+    return np.asarray(members.searchsorted(values) < members.searchsorted(values, "right"))
 
 
 def in_order(table: Table) -> Table:
@@ -74,6 +89,14 @@ def shifted(table: Table, by: int | Ints) -> Table:
     moved["start"] += by
     moved["end"] += by
     return moved
+
+
+def with_column(table: Table, name: str, rows: ArrayLike) -> list[Table]:
+    """A copy of the table for each row of values, with those in the named column."""
+    values = np.atleast_2d(rows)
+    copies = np.tile(columns(table), (len(values), 1, 1)).view(ROW)[..., 0]
+    copies[name] = values
+    return list(copies)
 
 
 def during(table: Table, start: int, end: int) -> Table:

@@ -1,5 +1,6 @@
 """Takes, and the way back from the engine's rounded view to exact notes."""
 
+import math
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -60,6 +61,8 @@ def realise(
     ):
         if index == NO_ORIGIN:
             notes.append(Note(pitch, start / BEAT, (stop - start) / BEAT, velocity))
+        elif not (new or period):
+            notes.append(source.notes[index])
         else:
             notes.append(_edited(parents[parent].notes[index], start, pitch, stop, velocity))
         origins.append(Origin(parent, None if index == NO_ORIGIN else index, new))
@@ -85,20 +88,20 @@ def _edited(model: Note, start: int, pitch: int, end: int, velocity: int) -> Not
 
 def _part_touching_notes(notes: list[Note], source: Clip) -> None:
     """Notes that touch in ticks can overlap by a sliver in beats: the changed one gives way."""
-    latest: dict[int, int] = {}
+    latest: dict[int, tuple[float, int]] = {}
     exact = set(map(id, source.notes))
-    for index in sorted(range(len(notes)), key=lambda i: notes[i].start):
+    for start, index in sorted([(note.start, n) for n, note in enumerate(notes)]):
         note = notes[index]
-        before = latest.get(note.pitch)
-        if before is None or note.end > notes[before].end:
-            latest[note.pitch] = index
-        if before is None:
+        end, before = latest.get(note.pitch, (-math.inf, 0))
+        if start + note.duration > end:
+            latest[note.pitch] = start + note.duration, index
+        if end - start <= 1e-9:
             continue
         first = notes[before]
-        sliver = first.end - note.start
+        sliver = first.end - start
         if not 1e-9 < sliver < min(1 / BEAT, first.duration, note.duration):
             continue
         if id(first) not in exact:
-            notes[before] = replace(first, duration=note.start - first.start)
+            notes[before] = replace(first, duration=start - first.start)
         elif id(note) not in exact:
             notes[index] = replace(note, start=first.end, duration=note.duration - sliver)

@@ -74,6 +74,28 @@ def borrowed(
     return notes
 
 
+def lineage(reading: Reading, take: Table) -> tuple[str, ...]:
+    """Each bar's parents: A for the clip itself, then B, C and so on for the partners' clips.
+
+    A bar of the clip's own notes in a partner's rhythm or contour is "A+".
+    """
+    grid, bars = reading.grid, reading.grid.bars
+    own = reading.table.take(take["origin"] * (take["parent"] == 0))
+    lines = grid.snap(take["start"])
+    # A held note that is struck afresh after a seam is still the clip's own.
+    moved = (
+        (take["start"] < own["start"])
+        | (take["start"] >= own["end"])
+        | (take["pitch"] != own["pitch"])
+    )
+    names: list[set[str]] = [set() for _ in range(len(bars))]
+    for bar, parent, mixed in zip(
+        bars.index(lines).tolist(), take["parent"].tolist(), moved.tolist(), strict=True
+    ):
+        names[bar].add(chr(ord("A") + min(parent, 25)) + "+" * (mixed and not parent))
+    return tuple("".join(sorted(bar - {"A"} if "A+" in bar else bar)) or "-" for bar in names)
+
+
 def _donor(passage: Passage, partner: Reading) -> Donor:
     notes = partner.heard
     events = event_numbers(notes["start"])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from phasewalk.music.roles import KICKS_AND_SNARES, TIMEKEEPERS
-from phasewalk.music.table import Floats, Ints, Mask, Table, joined, shifted
+from phasewalk.music.table import Floats, Ints, Mask, Table, among, joined, shifted
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.rhythm import slots_of
 
@@ -13,6 +13,8 @@ from phasewalk.variation.rhythm import slots_of
 GHOST_VELOCITY = 45
 #: A hit is loud from this share of its pad's loudest.
 LOUD = 0.7
+#: In bars. Most grooves come round after two.
+PERIODS = (1, 2, 2, 4)
 #: General MIDI pads that can stand in for each other: time-keeping cymbals, snares and toms.
 KINDS = ((*TIMEKEEPERS, 53, 59), (37, 38, 39, 40), (41, 43, 45, 47, 48, 50))
 
@@ -71,68 +73,63 @@ def with_beats_from(passage: Passage, donors: Ints) -> Table:
         kit.line * 128 + notes["pitch"],
     )
     # A hit that both beats have stays the note it was. Another beat's backbone is not borrowed.
-    stays = kit.backbone | np.isin(own, hits)
-    new = ~np.isin(hits, own) & ~kit.backbone[lent]
+    stays = kit.backbone | among(own, hits)
+    new = ~among(hits, own) & ~kit.backbone[lent]
     new &= kit.line[lent] - kit.beats[kit.beat[lent]] < room
     return joined([notes[stays], shifted(notes[lent[new]], moves[new])])
 
 
 def with_hits_changed(
     passage: Passage,
-    add: Floats | float,
-    drop: Floats | float,
-    move: float,
     rng: np.random.Generator,
-) -> Table:
-    """Add, drop and move the given shares of hits, alike in bars that lie a period apart.
+    *,
+    add: Floats | float = 0,
+    drop: Floats | float = 0,
+    move: Floats | float = 0,
+) -> list[Table]:
+    """Add, drop and move these shares of the hits, alike in bars that lie a period apart.
 
-    A share may be given for each beat.
+    A share has a row for each draft, with one value or one for each beat.
     """
     kit, notes, slots = passage.derive(kit_of), passage.notes, passage.derive(slots_of)
     if len(slots.lines) == 0:
-        return notes
-    openings, period = passage.derive(_openings), int(rng.choice([1, 2, 2, 4]))
-    bars, step = passage.bars, passage.grid.step
-    width = int(np.diff(bars.lines).max()) // step + 1
+        return []
+    add, drop, move, _ = np.broadcast_arrays(add, drop, move, kit.beats)
+    openings, periods = passage.derive(_openings), rng.choice(PERIODS, (len(add), 1))
 
-    def luck(lines: Ints, lanes: Ints) -> Floats:
-        place = ((bars.index(lines) % period) * width + bars.phase(lines) // step) * 128 + lanes
-        places, which = np.unique(place, return_inverse=True)
-        return rng.random(len(places))[which]
-
-    add, drop = (
-        np.broadcast_to(add, len(kit.beats)),
-        np.broadcast_to(drop, len(kit.beats))[kit.beat],
-    )
     # Soft hits go first, and those that mark the beat last.
-    fate = luck(kit.line, kit.lane) * (0.6 + 0.8 * notes["velocity"] / 127)
-    fate += 0.6 * (kit.line == kit.beats[kit.beat])
-    loose = ~kit.backbone
-    dropped, moving = (
-        loose & (fate < drop),
-        np.flatnonzero(loose & (fate >= drop) & (fate < drop + move)),
-    )
-    later = luck(kit.line, kit.lane)[moving] < 0.5
-    after = np.searchsorted(slots.lines, kit.line[moving], side="right")
-    before = np.searchsorted(slots.lines, kit.line[moving]) - 1
-    landing = np.clip(np.where(later, after, before), 0, len(slots.lines) - 1)
-    free = openings[landing, kit.lane[moving]] > 0
-    moving, landing = moving[free], landing[free]
-    dropped[moving] = True
-    moved = shifted(notes[moving], slots.times[landing] - notes["start"][moving])
+    fate = _luck(passage, periods, kit.line, kit.lane, rng) * (0.6 + 0.8 * notes["velocity"] / 127)
+    fate += 0.6 * (kit.line == kit.beats[kit.beat]) - drop[:, kit.beat]
+    later = _luck(passage, periods, kit.line, kit.lane, rng) < 0.5
+    beside = slots.lines.searchsorted(kit.line, "right"), slots.lines.searchsorted(kit.line) - 1
+    landing = np.where(later, *beside).clip(0, len(slots.lines) - 1)
+    moving = (fate >= 0) & (fate < move[:, kit.beat]) & (openings[landing, kit.lane] > 0)
+    moving &= ~kit.backbone
+    staying, moves = kit.backbone | ((fate >= 0) & ~moving), slots.times[landing] - notes["start"]
 
     slot, lane = np.nonzero(openings)
-    chance = (
-        openings[slot, lane]
-        * add[np.searchsorted(kit.beats, slots.lines[slot], "right") - 1]
-        * len(notes)
-        / max(openings.sum(), 1e-9)
-    )
-    draws = luck(slots.lines[slot], lane) / np.maximum(chance, 1e-9)
-    chosen = draws <= max(1.0, draws.min(initial=np.inf)) if add.any() else draws < 0
-    models = notes[passage.derive(_soft_hits)[lane[chosen]]]
-    added = shifted(models, slots.times[slot[chosen]] - models["start"])
-    return joined([notes[~dropped], moved, added])
+    share = add[:, kit.beats.searchsorted(slots.lines[slot], "right") - 1]
+    chance = openings[slot, lane] * share * len(notes) / max(openings.sum(), 1e-9)
+    draws = _luck(passage, periods, slots.lines[slot], lane, rng) / np.maximum(chance, 1e-9)
+    # A draft that is to add hits adds one at least.
+    joining = draws <= draws.min(axis=1, initial=np.inf, keepdims=True).clip(min=1)
+    joining &= add.any(axis=1, keepdims=True)
+    models = notes[passage.derive(_soft_hits)[lane]]
+    new = shifted(models, slots.times[slot] - models["start"])
+    return [
+        joined([notes[stays], shifted(notes[moved], by[moved]), new[joins]])
+        for stays, moved, by, joins in zip(staying, moving, moves, joining, strict=True)
+    ]
+
+
+def _luck(
+    passage: Passage, periods: Ints, lines: Ints, lanes: Ints, rng: np.random.Generator
+) -> Floats:
+    """For each draft and hit, a number that the same hit a period of bars later also gets."""
+    spots, spot = np.unique(passage.bars.phase(lines) * 128 + lanes, return_inverse=True)
+    numbers = rng.random((len(periods), max(PERIODS), len(spots)))
+    bars = passage.bars.index(lines) % periods
+    return np.asarray(numbers[np.arange(len(periods))[:, None], bars, spot])
 
 
 def with_pads_swapped(passage: Passage, share: float, rng: np.random.Generator) -> Table:
@@ -142,7 +139,7 @@ def with_pads_swapped(passage: Passage, share: float, rng: np.random.Generator) 
     chosen = ~kit.backbone & (rng.random(places.max() + 1) < 0.6 * share)[places]
     for kind in KINDS:
         pads = np.intersect1d(kit.pads, kind)
-        hits = chosen & np.isin(draft["pitch"], pads)
+        hits = chosen & among(draft["pitch"], pads)
         if len(pads) > 1:
             turn = rng.integers(1, len(pads))
             draft["pitch"][hits] = pads[
@@ -176,7 +173,5 @@ def _openings(passage: Passage) -> Floats:
     welcome *= ~struck & (struck.astype(np.float64) @ strangers == 0)
     # A second kick or snare on the beat would make it another groove.
     if len(kit.pads) > 1:
-        welcome *= ~(
-            (step == 0)[:, None] & np.isin(np.arange(len(kit.pads)), kit.lane[kit.backbone])
-        )
+        welcome *= ~((step == 0)[:, None] & among(np.arange(len(kit.pads)), kit.lane[kit.backbone]))
     return np.asarray(welcome)

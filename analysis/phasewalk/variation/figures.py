@@ -5,19 +5,23 @@ They give sparse clips, even rhythms and held chords somewhere to go, where resh
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate
+from operator import itemgetter
 
 import numpy as np
 
 from phasewalk.music.events import run_starts
-from phasewalk.music.table import BEAT, Floats, Table, from_rows
+from phasewalk.music.table import BEAT, Floats, Table, columns, from_rows
 from phasewalk.variation.method import LINES
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.rhythm import anchors, slots_of, tied_to
 from phasewalk.variation.sieve import bar_harmony, passing_harmony
-from phasewalk.variation.voicing import MUD_LINE
+from phasewalk.variation.voicing import MUD_LINE, Chord
 
 START, PITCH, END, VELOCITY = range(4)
 Row = list[int]
+BY_PITCH = itemgetter(PITCH)
 #: Figures stay this close to their event's start or end.
 FIGURE_SPAN = 4 * BEAT
 
@@ -46,6 +50,8 @@ class Site:
     limit: int
     accent: float
     anchored: bool
+    #: The harmony stands on one of its notes.
+    grounds: bool
     bar: int
 
 
@@ -60,7 +66,7 @@ class Sketch:
     heading: list[int]
 
     def at(self, site: Site) -> list[Row]:
-        return sorted((self.rows[n] for n in site.notes), key=lambda row: row[PITCH])
+        return sorted(self.rows[site.notes.start : site.notes.stop], key=BY_PITCH)
 
 
 #: Takes two uniform random numbers, which are the same wherever the figure repeats.
@@ -79,23 +85,20 @@ def embellished(
     group = groupings[int(rng.random() < 0.5)]
     luck = rng.random((max(group) + 1, 4))
     luck[luck[:, 0].argmin(), 0] = 0  # At least one figure, however few the events.
-    edges = np.cumsum(list(figures.values()))
-    kinds = np.searchsorted(edges, luck[:, 1] * edges[-1]).tolist()
+    edges = np.array([*accumulate(figures.values())])
+    kinds = edges.searchsorted(luck[:, 1] * edges[-1]).tolist()
     draws, choices = luck.tolist(), list(figures)
-    sketch = Sketch(passage, [list(row) for row in notes.tolist()], [])
-    pitches = notes["pitch"].tolist()
-    busy = False
-    for event, site in enumerate(sites):
-        chance, _, first, second = draws[group[event]]
+    sketch = Sketch(passage, columns(notes).tolist(), [])
+    pitches, latest = notes["pitch"].tolist(), None
+    for event in (luck[group, 0] <= share).nonzero()[0].tolist():
         figure = choices[kinds[group[event]]]
         # A push or a tie needs the event before it as it was.
-        if chance > share or (busy and figure in (push, tie)):
-            busy = False
-            continue
-        sketch.heading = [pitches[n] for n in sites[(event + 1) % len(sites)].notes]
-        figure(sketch, site, first, second)
-        busy = True
-    return from_rows(tuple(row) for row in sketch.rows if row)
+        if latest != event - 1 or figure not in (push, tie):
+            following = sites[(event + 1) % len(sites)].notes
+            sketch.heading = pitches[following.start : following.stop]
+            figure(sketch, sites[event], *draws[group[event]][2:])
+            latest = event
+    return from_rows(sketch.rows)
 
 
 def push(sketch: Sketch, site: Site, direction: float, _: float) -> None:
@@ -119,7 +122,7 @@ def push(sketch: Sketch, site: Site, direction: float, _: float) -> None:
 
 def tie(sketch: Sketch, site: Site, _: float, __: float) -> None:
     """Leave the event out, and hold what led into it."""
-    if site.anchored or sketch.passage.grounding[site.notes].any():
+    if site.anchored or site.grounds:
         return
     end = min(max(row[END] for row in sketch.at(site)), site.limit)
     for row in (sketch.rows[n] for n in site.tied):
@@ -181,18 +184,33 @@ def _passing_interval(
     sketch: Sketch, voice: list[Row], others: list[int], bar: int, choice: float
 ) -> int:
     """The step to a pitch between this one and the next event's nearest, or 0 if none fits."""
-    pitch, allowed = voice[-1][PITCH], sketch.passage.palette.allowed
-    aim = min(sketch.heading, key=lambda other: abs(other - pitch))
-    reach = 4 if others else 7
-    options = [
-        (pull / (1 + abs(new - pitch) + abs(new - aim)) ** 2, new - pitch)
-        for new, pull in sketch.passage.derive(_passing_pulls)[bar]
-        if 0 < abs(new - pitch) <= reach
-        and (others or new != aim)
-        and all(allowed[max(row[PITCH] + new - pitch, 0)] for row in voice)
-        and not any(_rubs(new, other, above=pitch > other) for other in others)
-    ]
-    return sorted(options, reverse=True)[: 1 + (choice % 0.1 > 0.065)][-1][1] if options else 0
+    pitches = tuple([row[PITCH] for row in voice])
+    aim = min(sketch.heading, key=lambda other: abs(other - pitches[-1]))
+    steps = sketch.passage.derive(_passing_steps)(pitches, aim, tuple(others), bar)
+    return steps[: 1 + (choice % 0.1 > 0.065)][-1] if steps else 0
+
+
+def _passing_steps(passage: Passage) -> Callable[[Chord, int, Chord, int], list[int]]:
+    """Gives the steps that a voice may take towards its aim in a bar, the best first."""
+    weights: Floats = passage.derive(bar_harmony) + passage.derive(passing_harmony)
+    allowed, pulls = passage.palette.allowed.tolist(), np.sqrt(weights).tolist()
+
+    @cache
+    def steps(voice: Chord, aim: int, others: Chord, bar: int) -> list[int]:
+        pitch, reach = voice[-1], 4 if others else 7
+        options = [
+            (pulls[bar][new % 12] / (1 + abs(new - pitch) + abs(new - aim)) ** 2, new - pitch)
+            for new in range(max(pitch - reach, 0), min(pitch + reach + 1, 128))
+            if allowed[new]
+            and pulls[bar][new % 12]
+            and new != pitch
+            and (others or new != aim)
+            and all(allowed[max(own + new - pitch, 0)] for own in voice)
+            and not any(_rubs(new, other, above=pitch > other) for other in others)
+        ]
+        return [step for _, step in sorted(options, reverse=True)]
+
+    return steps
 
 
 def _rubs(pitch: int, other: int, above: bool) -> bool:
@@ -247,12 +265,6 @@ def _pick(spots: list[Spot], luck: float) -> Spot:
     return spot
 
 
-def _passing_pulls(passage: Passage) -> list[list[tuple[int, float]]]:
-    weights: Floats = passage.derive(bar_harmony) + passage.derive(passing_harmony)
-    pitches = np.flatnonzero(passage.palette.allowed).tolist()
-    return [[(p, bar[p % 12] ** 0.5) for p in pitches if bar[p % 12]] for bar in weights.tolist()]
-
-
 def _sites(passage: Passage) -> list[Site]:
     slots, bars, step = passage.derive(slots_of), passage.bars, passage.grid.step
     spots = [
@@ -273,11 +285,12 @@ def _sites(passage: Passage) -> list[Site]:
     for index, event in enumerate(passage.derive(tied_to).tolist()):
         tied.setdefault(event, []).append(index)
     anchored, bar = passage.derive(anchors).tolist(), bars.index(passage.lines).tolist()
+    grounding, ends = passage.grounding.tolist(), passage.notes["end"].tolist()
 
     sites = []
     for event, line in enumerate(lines):
         onset, limit = onsets[event : event + 2]
-        ending = int(passage.notes["end"][firsts[event] : firsts[event + 1]].max())
+        ending = max(ends[firsts[event] : firsts[event + 1]])
         after = [
             spot
             for spot in spots[since[event] : until[event + 1]]
@@ -302,6 +315,7 @@ def _sites(passage: Passage) -> list[Site]:
                 limit,
                 accent,
                 anchored[event],
+                any(grounding[notes.start : notes.stop]),
                 bar[event],
             )
         )

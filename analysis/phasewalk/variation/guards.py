@@ -4,7 +4,7 @@ import numpy as np
 
 from phasewalk.music.events import TOGETHER
 from phasewalk.music.harmony import clash_time
-from phasewalk.music.table import BEAT, Floats, Mask, Table, in_order, joined
+from phasewalk.music.table import BEAT, FAR, Floats, Mask, Table, in_order, joined
 from phasewalk.variation.method import LINES
 from phasewalk.variation.passage import Passage
 
@@ -75,13 +75,13 @@ def restored(passage: Passage, draft: Table, cells: Mask) -> Table:
     cell = passage.cell_of(draft)
     kept, cell = draft[~cells[cell]], cell[~cells[cell]]
     # A note that the draft lengthened or added stops where the source comes back.
-    entries = passage.onsets[np.searchsorted(passage.lines, passage.cell_lines)]
-    returns = np.append(np.where(cells, entries, np.iinfo(np.int64).max), np.iinfo(np.int64).max)
+    entries = passage.onsets[passage.lines.searchsorted(passage.cell_lines)]
+    returns = np.concatenate([np.where(cells, entries, FAR), [FAR]])
     limit = np.minimum.accumulate(returns[::-1])[::-1][cell + 1]
     models = passage.reading.table.take(np.where(kept["parent"] == 0, kept["origin"], 0))
     as_before = (kept["parent"] == 0) & (kept["end"] <= models["end"]) & (models["start"] < limit)
     kept["end"] = np.where(as_before, kept["end"], np.minimum(kept["end"], limit))
-    return joined([kept, passage.notes[cells[passage.cell_of(passage.notes)]]])
+    return joined([kept, passage.notes[cells[passage.cell]]])
 
 
 def valid(passage: Passage, draft: Table) -> Table:
@@ -95,8 +95,7 @@ def valid(passage: Passage, draft: Table) -> Table:
     limit = np.where(in_place, np.maximum(models["end"], passage.end), passage.end)
     if passage.role in LINES and len(reading.fixed):
         # A line makes way for its own notes that may not change.
-        entries = np.append(reading.fixed["start"], 1 << 40)
-        entry = entries[np.searchsorted(entries, draft["start"], side="right")]
+        entry = reading.entries[reading.entries.searchsorted(draft["start"], "right")]
         limit = np.minimum(limit, np.where(in_place, np.maximum(entry, models["end"]), entry))
     draft["end"] = np.minimum(draft["end"], limit)
     least = np.minimum(models["end"] - models["start"], SHORTEST)
@@ -114,7 +113,7 @@ def _settle_overlaps(passage: Passage, draft: Table) -> bool:
     notes = joined([draft, passage.around])
     order = np.lexsort((notes["start"], notes["pitch"]))
     # Lay the pitches end to end in time, to find overlaps on all of them at once.
-    offset = notes["pitch"][order] << 40
+    offset = notes["pitch"][order] * FAR
     reach = np.maximum.accumulate(notes["end"][order] + offset)
     late = np.flatnonzero(notes["start"][order[1:]] + offset[1:] < reach[:-1]) + 1
     if len(late) == 0:
@@ -173,5 +172,5 @@ def _source_clashes(passage: Passage) -> Floats:
 
 def _clashes(passage: Passage, notes: Table) -> Floats:
     heard = joined([passage.reading.ringing(notes), passage.backdrop])
-    edges = np.concatenate([[passage.start - BEAT], passage.cell_lines[1:], [1 << 40]])
+    edges = np.concatenate([[passage.start - BEAT], passage.cell_lines[1:], [FAR]])
     return clash_time(heard, edges)

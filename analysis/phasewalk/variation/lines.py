@@ -8,7 +8,7 @@ import numpy as np
 from phasewalk.dynamics.wavelets import loop_bands
 from phasewalk.music.events import TOGETHER
 from phasewalk.music.harmony import CLASHES
-from phasewalk.music.table import Floats, Ints, Table
+from phasewalk.music.table import Floats, Ints, Table, among, with_column
 from phasewalk.music.voices import tops
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.sieve import note_sieves, overlaps
@@ -58,11 +58,11 @@ def reshaped(passage: Passage, count: int, shape: Shaper) -> list[Table]:
         # A figure that repeats changes alike, as far as each bar's harmony lets it.
         fitted = sieves.fit(line.index, fitted[:, line.model].astype(np.float64))
         # The ends stay, so that the line still joins what comes before and after it.
-        ends = np.isin(line.model, line.model[[0, -1] if len(line) > 4 else [0]])
+        ends = among(line.model, line.model[[0, -1] if len(line) > 4 else [0]])
         pitches[:, line.index[~ends]] = fitted[:, ~ends]
     pitches = own + (pitches - own)[:, passage.leaders]
     _part_colliding(passage, pitches)
-    return [with_pitches(passage.notes, row) for row in pitches]
+    return with_column(passage.notes, "pitch", pitches)
 
 
 def bands_of(series: Floats) -> Floats:
@@ -79,12 +79,6 @@ def scaled_detail(series: Floats, gains: Floats, rng: np.random.Generator) -> Fl
     cycles = rng.integers(1, 4, (len(gains), 1)) * np.arange(len(series)) / len(series)
     drift = 1 + 0.5 * np.sin(2 * np.pi * (cycles + rng.random((len(gains), 1))))
     return np.asarray(series + np.maximum(gains[:, None] * drift, -1) * detail)
-
-
-def with_pitches(notes: Table, pitches: Ints) -> Table:
-    draft = notes.copy()
-    draft["pitch"] = pitches
-    return draft
 
 
 def _line(passage: Passage, index: Ints) -> Line:

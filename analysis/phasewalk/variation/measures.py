@@ -8,7 +8,7 @@ import numpy as np
 
 from phasewalk.music.events import TOGETHER, run_starts
 from phasewalk.music.grid import Grid
-from phasewalk.music.table import Floats, Ints, Table, joined
+from phasewalk.music.table import FAR, Floats, Ints, Table, joined
 
 #: Intervals fall in nine classes: 0, and 1-2, 3-4, 5-7 and 8 or more semitones each way.
 INTERVAL_EDGES = np.array([-7.5, -4.5, -2.5, -0.5, 0.5, 2.5, 4.5, 7.5])
@@ -17,6 +17,9 @@ FLAT = 0.25
 #: A key packs a note's step, its pitch, and how many notes nearer the line have both the same.
 TWINS = 64
 STEP_KEY = 256 * TWINS
+#: Where else a note may find its match: less than a step off, though rounded to the next line;
+#: then in other octaves.
+NEAR_MISSES = np.array([-STEP_KEY, STEP_KEY, *(12 * TWINS * n for n in (-1, 1, -2, 2))])
 
 
 @dataclass(frozen=True)
@@ -81,23 +84,21 @@ class Gauge:
         order, own_keys, own_times = self._own_keys
         keys, times = self._keys(drafts)
         missing, extra = np.ones((drafts.count, len(order))), np.ones(len(keys))
-        left = np.arange(len(keys))
-        # The same step; then less than a step off, though rounded to the next; then other octaves.
-        passes = [(0, 0.0), (-STEP_KEY, 0.0), (STEP_KEY, 0.0)]
-        passes += [] if self.drums else [(12 * TWINS * n, 0.5) for n in (-1, 1, -2, 2)]
-        for offset, cost in passes:
-            sought = keys[left] // TWINS * TWINS + offset if offset else keys
-            place = np.minimum(np.searchsorted(own_keys, sought), len(order) - 1)
-            hits = np.flatnonzero(own_keys[place] == sought)
-            if len(hits):
-                rows, theirs = left[hits], order[place[hits]]
-                free = missing[drafts.owner[rows], theirs] == 1
-                if abs(offset) == STEP_KEY:
-                    free &= np.abs(times[rows] - own_times[theirs]) < self.grid.step - 1
-                    # One that sits on the next line is there on purpose, however loose the source.
-                    free &= np.abs(times[rows] - self.grid.snap(times[rows])) > self.grid.step // 8
-                missing[drafts.owner[rows[free]], theirs[free]] = extra[rows[free]] = cost
-                left = left[extra[left] == 1]
+        place = own_keys.searchsorted(keys)
+        same = own_keys[place] == keys
+        missing[drafts.owner[same], order[place[same]]] = extra[same] = 0
+        left, step = (~same).nonzero()[0], self.grid.step
+        sought = keys[left] // TWINS * TWINS + NEAR_MISSES[: 2 if self.drums else None, None]
+        places = own_keys.searchsorted(sought)
+        hits = own_keys[places] == sought
+        # A note that sits on the next line is there on purpose, however loose the source.
+        hits[:2] &= np.abs(times[left] - self.grid.snap(times[left])) > step // 8
+        for miss in hits.any(axis=1).nonzero()[0].tolist():
+            rows, theirs = left[hits[miss]], order[places[miss, hits[miss]]]
+            free = (missing[drafts.owner[rows], theirs] == 1) & (extra[rows] == 1)
+            if miss < 2:
+                free &= np.abs(times[rows] - own_times[theirs]) < step - 1
+            missing[drafts.owner[rows[free]], theirs[free]] = extra[rows[free]] = 0.5 * (miss >= 2)
         return missing, extra
 
     def change(self, drafts: Batch) -> Floats:
@@ -127,14 +128,14 @@ class Gauge:
         shifts = (theirs[:, None] - ours) % steps
         intervals = draft["pitch"][:, None] - self.notes["pitch"]
         pairs = shifts[intervals == 0] if self.drums else (shifts * 256 + intervals).ravel()
-        runs = run_starts(np.sort(pairs.astype(np.int32)).astype(np.int64))
-        best = np.diff(runs, append=len(pairs)).max(initial=0)
+        best = np.unique_counts(pairs.astype(np.int32)).counts.max(initial=0)
         return min(1.0, max(1 - change, 2 * int(best) / (len(self.notes) + len(draft))))
 
     @cached_property
     def _own_keys(self) -> tuple[Ints, Ints, Ints]:
         keys, times = self._keys(self.source)
-        return np.argsort(keys), np.sort(keys), times
+        # The last key is past any other, so that every search lands on one.
+        return np.argsort(keys), np.append(np.sort(keys), FAR * STEP_KEY), times
 
     @cached_property
     def _own_shape(self) -> tuple[Floats, Floats, Floats]:
@@ -174,7 +175,7 @@ class Gauge:
 def _shape(batch: Batch) -> tuple[Floats, Floats, Floats]:
     """For each table's top line: its histogram of interval pairs, its mean leap and its spread."""
     starts, opens = (
-        batch.notes["start"] + (batch.owner << 40),
+        batch.notes["start"] + batch.owner * FAR,
         np.ones(len(batch.owner), dtype=bool),
     )
     opens[1:] = starts[1:] - starts[:-1] > TOGETHER

@@ -11,7 +11,7 @@ from phasewalk.music.bars import Bars
 from phasewalk.music.events import event_numbers, octave_leaders, run_starts
 from phasewalk.music.grid import Grid
 from phasewalk.music.roles import Role
-from phasewalk.music.table import BEAT, Ints, Mask, Table
+from phasewalk.music.table import BEAT, Ints, Mask, Table, among
 from phasewalk.music.voices import lowest_of, tune
 from phasewalk.variation.parameters import LOCK, Settings
 from phasewalk.variation.reading import Palette, Reading
@@ -117,7 +117,7 @@ class Passage:
     @cached_property
     def tune(self) -> Mask:
         """In a keyboard texture: the top voice, with its octaves."""
-        return np.isin(self.leaders, tune(self.notes, self.event))
+        return among(self.leaders, tune(self.notes, self.event))
 
     @cached_property
     def grounding(self) -> Mask:
@@ -125,7 +125,7 @@ class Passage:
         if self.role == "bass":
             pitches = self.notes["pitch"]
             long = self.notes["end"] - self.notes["start"] >= 2 * BEAT
-            opens_bar = np.isin(self.event, self.event[run_starts(self.bar)])
+            opens_bar = among(self.event, self.event[run_starts(self.bar)])
             return np.asarray(opens_bar | (long & (pitches != np.roll(pitches, 1))))
         if self.role == "chords":
             return lowest_of(self.notes, self.event)
@@ -142,7 +142,12 @@ class Passage:
         return self.lines[run_starts(halves)]
 
     def cell_of(self, notes: Table) -> Ints:
-        return np.searchsorted(self.cell_lines[1:], self.grid.snap(notes["start"]), side="right")
+        return self.cell_lines[1:].searchsorted(self.grid.snap(notes["start"]), "right")
+
+    @cached_property
+    def cell(self) -> Ints:
+        """The cell of each note."""
+        return self.cell_of(self.notes)
 
 
 def stretches(reading: Reading, period: int = 0) -> Iterator[Stretch]:

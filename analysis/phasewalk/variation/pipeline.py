@@ -9,13 +9,13 @@ from phasewalk.errors import PhasewalkError, counted
 from phasewalk.music.clip import Clip, Piece
 from phasewalk.music.harmony import class_shares, key_name
 from phasewalk.music.series import Series
-from phasewalk.music.table import Table, fingerprint, joined
+from phasewalk.music.table import Table, among, fingerprint, joined
 from phasewalk.music.take import Part, Take, realise
 from phasewalk.variation.attempts import attempts
+from phasewalk.variation.donors import lineage
 from phasewalk.variation.job import Job, Progress, Result
 from phasewalk.variation.measures import Gauge, batch_of
-from phasewalk.variation.methods import METHODS
-from phasewalk.variation.methods.chimaera import lineage
+from phasewalk.variation.methods import METHODS, partner_use
 from phasewalk.variation.parameters import AMOUNT, LOCK, MEASURES, RAW, SCALE, SEED, STYLE, TAKES
 from phasewalk.variation.plans import AUTO
 from phasewalk.variation.published.takes import published_attempts, transformed
@@ -36,11 +36,11 @@ def run(job: Job, progress: Progress = lambda _: None, styles: Styles | None = N
     make = _published if settings[RAW] else _varied
     made, remarks = make(study) if settings[AMOUNT] else ([untouched], [])
     recipe, takes = recipe_for(job, settings, study.style), []
-    for number, attempt in enumerate(made, 1):
+    for number, (attempt, change) in enumerate(zip(made, _changes(study, made), strict=True), 1):
         parts = tuple(_part(job, study, attempt, index) for index in range(len(job.clips)))
-        crossed = attempt.method == "chimaera" and not settings[RAW]
+        crossed = partner_use(attempt.method) == "notes" and not settings[RAW]
         parents = [lineage(study.readings[n], attempt.tables[n]) for n in job.varied if crossed]
-        text, change = recipe_text(recipe, number, parents), _change(study, attempt)
+        text = recipe_text(recipe, number, parents)
         takes.append(Take(parts, attempt.method, settings[SEED], change, text, study.period))
     if settings[AMOUNT] and not settings[RAW] and not all(take.change for take in takes):
         remarks.append("A take at 0% differs only in its lengths or velocities.")
@@ -76,7 +76,7 @@ def _check(study: Study) -> None:
                 "Give --scale or --with, or press w in the monitor."
             )
     if settings[AMOUNT] and not any(len(study.readings[index].free) for index in study.varied):
-        if any(study.readings[index].scoped for index in study.varied):
+        if any(study.readings[index].scope for index in study.varied):
             raise PhasewalkError("No note that can change starts in that scope. Widen it.")
         raise PhasewalkError(
             "Every note is muted, outside the loop or under a pitch bend, and those never change. "
@@ -86,8 +86,8 @@ def _check(study: Study) -> None:
 
 def _style(job: Job, study: Study, styles: Styles | None) -> Style | None:
     """For a method that takes a manner: that of the second clips, or else the style named."""
-    settings, method = study.settings, METHODS.get(study.settings[METHOD])
-    if not (method and method.partner == "manner") or settings[RAW] or not settings[AMOUNT]:
+    settings = study.settings
+    if partner_use(settings[METHOD]) != "manner" or settings[RAW] or not settings[AMOUNT]:
         return None
     if job.partners:
         return _learned(job.partners)
@@ -155,19 +155,17 @@ def _part(job: Job, study: Study, attempt: Attempt, index: int) -> Part:
     )
 
 
-def _change(study: Study, attempt: Attempt) -> float:
-    differing = notes = 0.0
+def _changes(study: Study, made: list[Attempt]) -> list[float]:
+    differing, notes = np.zeros((2, len(made)))
     for index in study.varied:
         reading = study.readings[index]
         if len(reading.heard):
-            take = batch_of([_heard(reading, attempt.tables[index])])
-            gauge = Gauge(
-                reading.heard, reading.grid, reading.grid.bars.lines, reading.role == "drums"
-            )
-            size = len(reading.heard) + len(take.notes)
-            differing, notes = differing + size * float(gauge.change(take)[0]), notes + size
-    return round(differing / max(notes, 1), 3)
+            takes = batch_of([_heard(reading, attempt.tables[index]) for attempt in made])
+            lines, sizes = reading.grid.bars.lines, len(reading.heard) + takes.total()
+            gauge = Gauge(reading.heard, reading.grid, lines, reading.role == "drums")
+            differing, notes = differing + sizes * gauge.change(takes), notes + sizes
+    return [round(change, 3) for change in (differing / notes.clip(min=1)).tolist()]
 
 
 def _heard(reading: Reading, table: Table) -> Table:
-    return table[reading.changed(table) | ~np.isin(table["origin"], reading.unheard["origin"])]
+    return table[reading.changed(table) | ~among(table["origin"], reading.unheard["origin"])]

@@ -1,6 +1,7 @@
 """Which moves a take tries, and in what order."""
 
 from dataclasses import replace
+from functools import cache
 
 from phasewalk.music.roles import Role
 from phasewalk.variation.method import Drafter, Method, Move
@@ -35,6 +36,7 @@ SPREADS: dict[Role, tuple[Drafter, ...]] = {
 }
 
 
+@cache
 def plan_for(name: str, role: Role, lock: str, take: int) -> Plan:
     """The moves of a method that suit a role and a lock. Each take starts one further along."""
     if name == AUTO:

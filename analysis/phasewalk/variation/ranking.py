@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, product
+from itertools import chain, islice, product
 
 import numpy as np
 
@@ -20,6 +20,8 @@ STRENGTHS = (0.8, 1.9)
 LITERAL_STRENGTHS = (0.85, 1.2)
 #: How much bolder each lap of the moves is, if the laps before it gave nothing good.
 LAPS = (1.0, 1.6, 2.5)
+#: A later lap starts from this amount at least, or a tiny one would never get anywhere.
+LEAST_BOLD = 0.15
 #: The drafts that look best are guarded and measured exactly. The others never need to be.
 SHORTLIST, MOST_GUARDED = 3, 6
 #: A draft this near the wanted change, and this like its source, ends the search.
@@ -28,6 +30,10 @@ NEAR_ENOUGH, LIKE_ENOUGH = 0.08, 1.45
 ROUND_COST = 0.12
 #: Without a good draft, rounds stop here if the best is near the wanted change, and if it is not.
 ROUNDS_IF_NEAR, ROUNDS_IF_FAR = 3, 6
+#: How much better than before a round may score with other luck.
+LUCK = 0.3
+#: The score of a round that changed nothing.
+BARREN = -np.inf
 
 
 @dataclass(frozen=True)
@@ -57,31 +63,58 @@ def best_draft(
     usual = [entry for entry in plan if not entry[1].last_resort]
     resorts = [entry for entry in plan if entry[1].last_resort]
     best: Pick | None = None
-    rounds, worked, unchanged = 0, 0, passage.notes.tobytes()
+    rounds, worked, record = 0, 0, passage.derive(_record)
     for boldness, (method, move) in (*product(LAPS, usual), *product(LAPS[::2], resorts)):
         if best and (best.good or move.last_resort):
             break
         if best and worked >= (ROUNDS_IF_NEAR if best.near else ROUNDS_IF_FAR):
             break
-        amount = passage.amount
-        if boldness > 1 and method.partner != "notes":
-            amount = max(amount, 0.15) * boldness
-        spread = rng.uniform(
-            *LITERAL_STRENGTHS if method.merit else STRENGTHS, passage.settings[DRAFTS]
-        )
-        drafts = move.draft(passage, np.minimum(amount * spread, 1), rng)
-        drafts = [draft for draft in drafts if len(draft) and draft.tobytes() != unchanged]
-        worked += bool(drafts)
-        if move.ranked:
-            shortlist = list(islice(_new_and_safe(passage, method, drafts, seen), 1))
-        else:
-            promising = _by_promise(passage, method, drafts, rng) if drafts else ()
-            shortlist = list(islice(_new_and_safe(passage, method, promising, seen), SHORTLIST))
+        before = record.get((boldness, move), np.inf)
+        if before == BARREN:
+            continue
+        if best and before + LUCK - ROUND_COST * rounds < best.score:
+            rounds, worked = rounds + 1, worked + 1
+            continue
+        shortlist = _shortlist(passage, method, move, boldness, seen, rng)
+        # A few drafts may all come out as the source by bad luck, but not the usual number.
+        if shortlist is None and passage.settings[DRAFTS] >= DRAFTS.default:
+            record.setdefault((boldness, move), BARREN)
+        worked += shortlist is not None
         if shortlist:
             pick = _judged(passage, method, shortlist, earlier)
+            record[boldness, move] = max(pick.score, record.get((boldness, move), BARREN))
             pick = replace(pick, score=pick.score - ROUND_COST * rounds)
             best, rounds = pick if best is None or pick.score > best.score else best, rounds + 1
     return best
+
+
+def _record(_: Passage) -> dict[tuple[float, Move], float]:
+    """Each round's best score in the takes so far, so that hopeless rounds are not run again."""
+    return {}
+
+
+def _shortlist(
+    passage: Passage,
+    method: Method,
+    move: Move,
+    boldness: float,
+    seen: set[bytes],
+    rng: np.random.Generator,
+) -> list[Table] | None:
+    """One round's most promising new drafts, guarded. None if the move changed nothing."""
+    amount, unchanged = passage.amount, passage.notes.tobytes()
+    if boldness > 1 and method.partner != "notes":
+        amount = max(amount, LEAST_BOLD) * boldness
+    low, high = LITERAL_STRENGTHS if method.merit else STRENGTHS
+    strengths = np.minimum(amount * rng.uniform(low, high, passage.settings[DRAFTS]), 1)
+    made = move.draft(passage, strengths, rng)
+    drafts = (draft for draft in made if len(draft) and draft.tobytes() != unchanged)
+    if (first := next(drafts, None)) is None:
+        return None
+    if move.ranked:
+        return list(islice(_new_and_safe(passage, method, chain([first], drafts), seen), 1))
+    promising = _by_promise(passage, method, [first, *drafts], rng)
+    return list(islice(_new_and_safe(passage, method, promising, seen), SHORTLIST))
 
 
 def _scores(passage: Passage, method: Method, measures: Measures) -> Floats:

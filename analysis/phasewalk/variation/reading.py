@@ -11,9 +11,10 @@ from phasewalk.music.bars import bars_of
 from phasewalk.music.clip import Clip
 from phasewalk.music.events import event_onsets
 from phasewalk.music.grid import Grid, find_grid
-from phasewalk.music.harmony import class_shares, safe_classes, under_pedal
+from phasewalk.music.harmony import class_shares, classes_between, safe_classes, under_pedal
 from phasewalk.music.roles import Role, Verdict, detect_role, keyswitches
 from phasewalk.music.table import (
+    FAR,
     Floats,
     Ints,
     Mask,
@@ -52,13 +53,29 @@ class Reading:
     unheard: Table
     pedal: Ints
 
-    @property
-    def scoped(self) -> bool:
-        return self.scope is not None
-
     @cached_property
     def heard(self) -> Table:
         return in_order(joined([self.free, self.fixed]))
+
+    @cached_property
+    def entries(self) -> Ints:
+        """When each fixed note starts, and then a time after all."""
+        return np.append(self.fixed["start"], FAR)
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Each pitch class's share of what is heard."""
+        return class_shares(self.heard)
+
+    @cached_property
+    def bar_classes(self) -> Floats:
+        """How long each pitch class is heard in each bar. Shape (bars, 12)."""
+        return classes_between(self.heard, self.grid.bars.lines)
+
+    @cached_property
+    def pace(self) -> float:
+        """Events in a tick."""
+        return len(event_onsets(self.heard)) / max(self.end - self.start, 1)
 
     @cached_property
     def idioms(self) -> set[Idiom]:
@@ -137,7 +154,7 @@ def palette_of(
         key = safe_classes(shares, host)
         if not lenders:
             # Another part's stray notes do not widen this part's key.
-            key &= safe_classes(class_shares(reading.heard), host) | (shares >= 0.04)
+            key &= safe_classes(reading.shares, host) | (shares >= 0.04)
             key[own % 12] = True
         scale = key[pitches % 12]
     outside = np.maximum(own.min() - pitches, pitches - own.max())

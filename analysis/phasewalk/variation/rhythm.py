@@ -137,8 +137,9 @@ def log_gaps(passage: Passage) -> Floats:
     return np.log(np.maximum(passage.gaps, passage.grid.step))
 
 
-def with_gaps(passage: Passage, drafts: Sequence[Table], gaps: Floats) -> list[Table]:
-    """Give each draft its row of `log_gaps`, stretched to fit between the anchors."""
+def with_gaps(passage: Passage, gaps: Floats, drafts: Sequence[Table] = ()) -> list[Table]:
+    """Give the passage, or each draft, a row of `log_gaps`, stretched to fit between anchors."""
+    drafts = drafts or [passage.notes] * len(gaps)
     lines = np.append(passage.lines, passage.lines[-1] + max(passage.gaps[-1], 1))
     pins = np.flatnonzero(np.concatenate([[True], passage.derive(anchors)[1:], [True]]))
     elapsed = np.pad(np.cumsum(np.exp(gaps), axis=1), ((0, 0), (1, 0)))

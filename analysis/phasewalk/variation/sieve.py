@@ -5,7 +5,7 @@ import numpy as np
 from phasewalk.dynamics.sieves import RowSieves
 from phasewalk.music.events import TOGETHER
 from phasewalk.music.harmony import CLASHES, classes_between
-from phasewalk.music.table import BEAT, Floats, Ints, Mask, Table, joined
+from phasewalk.music.table import BEAT, Floats, Ints, Mask, Table, among, joined
 from phasewalk.variation.parameters import HARMONY_PULL
 from phasewalk.variation.passage import Passage
 
@@ -50,7 +50,7 @@ def note_sieves(passage: Passage) -> RowSieves:
     for follower in np.flatnonzero(passage.leaders != np.arange(len(notes))).tolist():
         leader = passage.leaders[follower]
         doubled = pitches - (own[leader] - own[follower])
-        weights[leader] *= np.isin(doubled, pitches[weights[follower] > 0])
+        weights[leader] *= among(doubled, pitches[weights[follower] > 0])
     rows = np.arange(len(notes))
     weights[rows, own - pitches[0]] = np.maximum(weights[rows, own - pitches[0]], RARE)
     pulls = np.where(weights > 0, weights ** passage.settings[HARMONY_PULL], 0)

@@ -5,8 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from phasewalk.music.events import run_starts
-from phasewalk.music.table import Floats, Ints, Table
-from phasewalk.variation.lines import with_pitches
+from phasewalk.music.table import Floats, Ints, Table, with_column
 from phasewalk.variation.passage import Passage
 
 Chord = tuple[int, ...]
@@ -26,28 +25,28 @@ def chords_of(passage: Passage) -> list[tuple[Ints, Chord]]:
 
 def heights(passage: Passage) -> Floats:
     """The mean pitch of each event."""
-    return np.array([np.mean(chord) for _, chord in passage.derive(chords_of)])
+    return np.array([sum(chord) / len(chord) for _, chord in passage.derive(chords_of)])
 
 
-def revoiced(passage: Passage, wanted: Floats) -> Table:
-    """Give each chord the voicing whose mean pitch is nearest the one wanted.
+def revoiced(passage: Passage, wanted: Floats) -> list[Table]:
+    """For each row of heights, give each chord the voicing whose mean pitch is nearest.
 
     A chord that is struck again keeps the voicing that it got the first time.
     """
-    options = passage.derive(_voicings)
-    pitches = passage.notes["pitch"].copy()
-    chosen: dict[Chord, Chord] = {}
-    for (stack, chord), height in zip(passage.derive(chords_of), wanted.tolist(), strict=True):
+    options, pitches = passage.derive(_voicings), np.tile(passage.notes["pitch"], (len(wanted), 1))
+    chosen: dict[Chord, Ints] = {}
+    for (stack, chord), height in zip(passage.derive(chords_of), wanted.T, strict=True):
         if chord not in chosen:
-            chosen[chord] = min(options[chord], key=lambda v: abs(sum(v) / len(v) - height))
-        pitches[stack] = chosen[chord]
-    return with_pitches(passage.notes, pitches)
+            misses = np.abs(options[chord].mean(axis=1) - height[:, None])
+            chosen[chord] = options[chord][misses.argmin(axis=1)]
+        pitches[:, stack] = chosen[chord]
+    return with_column(passage.notes, "pitch", pitches)
 
 
-def _voicings(passage: Passage) -> dict[Chord, list[Chord]]:
+def _voicings(passage: Passage) -> dict[Chord, Ints]:
     allowed = np.flatnonzero(passage.palette.allowed).tolist()
     chords = {chord for _, chord in passage.derive(chords_of)}
-    return {chord: [chord, *_alternatives(chord, allowed)] for chord in chords}
+    return {chord: np.array([chord, *_alternatives(chord, allowed)]) for chord in chords}
 
 
 def _alternatives(chord: Chord, allowed: list[int]) -> list[Chord]:

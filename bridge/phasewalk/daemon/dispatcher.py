@@ -12,6 +12,7 @@ from phasewalk.daemon.workers import CANCELLED, Worker
 from phasewalk.errors import PhasewalkError
 from phasewalk.history.database import History
 from phasewalk.variation.job import Job
+from phasewalk.variation.methods import partner_use
 from phasewalk.variation.parameters import BARS, DRAFTS, RAW, STYLE, TAKES
 from phasewalk.variation.settings import METHOD, resolve
 
@@ -122,5 +123,6 @@ def _is_long(job: Job) -> bool:
     # Each time round a repeated loop costs about as much as a passage of 64 notes.
     laps = settings[BARS] * 4 / max(beats, 1)
     work = max(notes, beats, laps * max(notes, 64)) * settings[TAKES]
-    learns = settings[METHOD] == "improvise" and (job.partners or settings[STYLE] != STYLE.default)
-    return bool(learns) or settings[RAW] or work * settings[DRAFTS] / DRAFTS.default > SHORT_JOB
+    styled = bool(job.partners) or settings[STYLE] != STYLE.default
+    learns = styled and partner_use(settings[METHOD]) == "manner"
+    return learns or settings[RAW] or work * settings[DRAFTS] / DRAFTS.default > SHORT_JOB

@@ -50,11 +50,11 @@ def walks(
     plain = passage.derive(_pulls) * _harmony(passage, span)[moves.arrives]
     homeward = _ways_home(passage, span, daring)
     states, last = np.tile(network.states[span.first], (count, 1)), np.full(count, before)
-    path = []
+    belonging, first_place, path = passage.derive(_place_counts), int(moves.kinds.max()) + 1, []
     for n, place in enumerate(places.tolist()):
-        states = network.hear(states, kinds[last], place + int(moves.kinds.max()) + 1)
+        states = network.hear(states, kinds[last], place + first_place)
         odds = np.exp(TRUST * network.readout(states).clip(-3, 3))
-        odds = (odds * passage.derive(_place_counts)[place])[:, kinds] * plain
+        odds = (odds * belonging[place])[:, kinds] * plain
         if listener:
             odds = listener.steered(odds)
         odds *= (moves.leaves == moves.arrives[last, None]) + daring

@@ -13,3 +13,8 @@ METHODS = {
     method.name: method
     for method in (WALK, ROTATE, SMOOTH, SHARPEN, CONTOUR, SIEVE, CHIMAERA, IMPROVISE)
 }
+
+
+def partner_use(name: str) -> str | None:
+    """What the method of this name takes from a second clip, if anything."""
+    return METHODS[name].partner if name in METHODS else None

@@ -1,14 +1,15 @@
 """Chimaera: a cross between the clip and its partners, brought to the clip's key and register."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from phasewalk.music.events import event_numbers, event_onsets, run_starts, skyline
+from phasewalk.music.events import event_numbers, run_starts, skyline
 from phasewalk.music.roles import ROLES
-from phasewalk.music.table import Floats, Table, joined
+from phasewalk.music.table import FAR, Floats, Table, joined
 from phasewalk.variation.donors import borrowed, donors_of, excerpt
 from phasewalk.variation.idioms import Idiom, idioms, presence
 from phasewalk.variation.lines import Line, reshaped
@@ -26,52 +27,50 @@ TRIES_PER_DRAFT = 3
 PLAINLY_PRESENT = 0.25
 
 
-def splice(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
+class Loan(NamedTuple):
+    """A segment of the passage, and whose notes it gets: from how many bars on, in which key."""
+
+    segment: int
+    donor: int
+    offset: int
+    key: int
+
+
+def splice(passage: Passage, strengths: Floats, rng: np.random.Generator) -> Iterator[Table]:
     """Take the amount's share of the segments from the partners, so that both parents are heard."""
-    edges, donors = passage.derive(_segment_edges), passage.derive(donors_of)
-    count, amount = len(edges) - 1, passage.amount
-    # A bar of a busy clip outweighs a bar of a sparse one, so the sparse one gets more room.
-    busier = np.mean([np.log2(_pace(donor.reading) / _pace(passage.reading)) for donor in donors])
-    share = amount - 0.3 * amount * (1 - amount) * np.clip(busier, -2, 2)
-    quota = min(max(round(share * count), 1), count if amount == 1 else max(count - 1, 1))
-    borrow = passage.derive(_borrower)
-    drafts = {}
-    for _ in range(TRIES_PER_DRAFT * len(strengths)):
-        # Often the partner starts from its first bar, so that the two phrases run side by side.
-        offset, key, turn = (
-            int(rng.integers(64)) * (rng.random() < 0.75),
-            int(rng.integers(6)),
-            int(rng.integers(len(donors))),
-        )
-        segments = _segments_to_give(count, quota, rng)
-        choice = tuple(
-            (segment, (turn + n * len(donors) // quota) % len(donors))
-            for n, segment in enumerate(segments)
-        )
-        asks = tuple(
-            (
-                s,
-                d,
-                offset % len(donors[d].reading.grid.bars),
-                donors[d].shifts[key % len(donors[d].shifts)],
-            )
-            for s, d in choice
-        )
-        if asks not in drafts:
-            drafts[asks] = _assembled(passage, edges, {ask[0]: borrow(*ask) for ask in asks})
     ours, theirs = passage.derive(_parents_idioms)
-    grids = [passage.grid, *(donor.reading.grid for donor in donors)]
+    grids = [passage.grid, *(partner.grid for partner in passage.partners)]
+    edges, borrow = passage.derive(_segment_edges), passage.derive(_borrower)
+    tries = (_loans(passage, rng) for _ in range(TRIES_PER_DRAFT * len(strengths)))
+    fainter: dict[tuple[Loan, ...], tuple[float, Table]] = {}
+    for loans in (loans for loans in tries if loans not in fainter):
+        draft = _assembled(passage, edges, {loan.segment: borrow(loan) for loan in loans})
+        heard = presence(idioms(draft, grids, passage.role == "drums"), ours, theirs)
+        fainter[loans] = heard, draft
+        if heard >= PLAINLY_PRESENT:
+            yield draft
+    yield from (draft for _, draft in sorted(fainter.values(), key=lambda pair: -pair[0]))
 
-    def heard(draft: Table) -> float:
-        return min(
-            presence(idioms(draft, grids, passage.role == "drums"), ours, theirs), PLAINLY_PRESENT
-        )
 
-    return sorted(drafts.values(), key=heard, reverse=True)
+def _loans(passage: Passage, rng: np.random.Generator) -> tuple[Loan, ...]:
+    donors, quota = passage.derive(donors_of), passage.derive(_quota)
+    # Often the partner starts from its first bar, so that the two phrases run side by side.
+    offset = int(rng.integers(64)) * (rng.random() < 0.75)
+    key, turn = int(rng.integers(6)), int(rng.integers(len(donors)))
+    segments = _segments_to_give(len(passage.derive(_segment_edges)) - 1, quota, rng)
+    lenders = [(turn + n * len(donors) // quota) % len(donors) for n in range(quota)]
+    return tuple(
+        Loan(s, d, offset % len(donors[d].reading.grid.bars), key % len(donors[d].shifts))
+        for s, d in zip(segments, lenders, strict=True)
+    )
 
 
-def _pace(reading: Reading) -> float:
-    return len(event_onsets(reading.heard)) / max(reading.end - reading.start, 1)
+def _quota(passage: Passage) -> int:
+    count, amount = len(passage.derive(_segment_edges)) - 1, passage.amount
+    # A bar of a busy clip outweighs a bar of a sparse one, so the sparse one gets more room.
+    busier = np.mean([np.log2(partner.pace / passage.reading.pace) for partner in passage.partners])
+    share = amount - 0.3 * amount * (1 - amount) * float(np.clip(busier, -2, 2))
+    return min(max(round(share * count), 1), count if amount == 1 else max(count - 1, 1))
 
 
 def _segments_to_give(count: int, quota: int, rng: np.random.Generator) -> list[int]:
@@ -119,29 +118,7 @@ def blend_gaps(passage: Passage, strengths: Floats, rng: np.random.Generator) ->
         theirs = np.log(np.diff(lines)) if len(lines) > 1 else np.zeros(1)
         borrowed = theirs[(rng.integers(len(theirs)) + np.arange(len(ours))) % len(theirs)]
         rhythms.append((1 - mix) * ours + mix * borrowed)
-    return with_gaps(passage, [passage.notes] * len(strengths), np.array(rhythms))
-
-
-def lineage(reading: Reading, take: Table) -> tuple[str, ...]:
-    """Each bar's parents: A for the clip itself, then B, C and so on for the partners' clips.
-
-    A bar of the clip's own notes in a partner's rhythm or contour is "A+".
-    """
-    grid, bars = reading.grid, reading.grid.bars
-    own = reading.table.take(take["origin"] * (take["parent"] == 0))
-    lines = grid.snap(take["start"])
-    # A held note that is struck afresh after a seam is still the clip's own.
-    moved = (
-        (take["start"] < own["start"])
-        | (take["start"] >= own["end"])
-        | (take["pitch"] != own["pitch"])
-    )
-    names: list[set[str]] = [set() for _ in range(len(bars))]
-    for bar, parent, mixed in zip(
-        bars.index(lines).tolist(), take["parent"].tolist(), moved.tolist(), strict=True
-    ):
-        names[bar].add(chr(ord("A") + min(parent, 25)) + "+" * (mixed and not parent))
-    return tuple("".join(sorted(bar - {"A"} if "A+" in bar else bar)) or "-" for bar in names)
+    return with_gaps(passage, np.array(rhythms))
 
 
 def balance(passage: Passage, measures: Measures) -> Floats:
@@ -158,12 +135,13 @@ def _segment_edges(passage: Passage) -> list[int]:
     return [passage.start, *inside, passage.end]
 
 
-def _borrower(passage: Passage) -> Callable[[int, int, int, int], Table]:
+def _borrower(passage: Passage) -> Callable[[Loan], Table]:
     edges, donors = passage.derive(_segment_edges), passage.derive(donors_of)
 
     @cache
-    def borrow(segment: int, donor: int, offset: int, shift: int) -> Table:
-        return borrowed(passage, donors[donor], edges[segment], edges[segment + 1], offset, shift)
+    def borrow(loan: Loan) -> Table:
+        donor, (start, end) = donors[loan.donor], edges[loan.segment : loan.segment + 2]
+        return borrowed(passage, donor, start, end, loan.offset, donor.shifts[loan.key])
 
     return borrow
 
@@ -177,8 +155,8 @@ def _parents_idioms(passage: Passage) -> tuple[set[Idiom], set[Idiom]]:
 
 def _assembled(passage: Passage, edges: list[int], theirs: dict[int, Table]) -> Table:
     """The clip's own segments go in whole runs, so that only a seam cuts a note."""
-    far, lines, pieces = 1 << 40, passage.lines[passage.event], list(theirs.values())
-    seams = [-far, *edges[1:-1], far]
+    lines, pieces = passage.lines[passage.event], list(theirs.values())
+    seams = [-FAR, *edges[1:-1], FAR]
     for before, after in pairwise([-1, *sorted(theirs), len(edges) - 1]):
         if after > before + 1:
             start, end = seams[before + 1], seams[after]

@@ -15,18 +15,18 @@ from phasewalk.variation.voicing import heights, revoiced
 
 #: An arc flatter than this many semitones has too little shape to turn, and is given some.
 LEAST_ARC = 2.0
+#: The lag, as a share of the line. An arc is slow, so its nearer past is much like its present.
+LAG_SHARES = (1 / 8, 1 / 3)
 
 
 def on_new_arcs(series: Floats, strengths: Floats, rng: np.random.Generator) -> Floats:
     """The series for each strength, with its arc turned by up to half a circle."""
-    arc, count = bands_of(series)[0], len(series)
-    lift, contours = max(LEAST_ARC - arc.std(), 0) * np.sqrt(2), []
-    for strength in strengths:
-        lag = max(1, round(count * rng.uniform(1 / 8, 1 / 3)))
-        turned = tilt(arc, strength * np.pi, lag=lag, towards=rng.choice([-1.0, 1.0], 1))
-        swell = np.sin(2 * np.pi * (rng.integers(1, 3) * np.arange(count) / count + rng.random()))
-        contours.append(series - arc + turned + 2 * strength * lift * swell)
-    return np.array(contours)
+    arc, count, drafts = bands_of(series)[0], len(series), len(strengths)
+    lags = np.round(count * rng.uniform(*LAG_SHARES, drafts)).astype(np.int64).clip(min=1)
+    turned = tilt(arc, strengths * np.pi, lag=lags, towards=rng.choice([-1.0, 1.0], (drafts, 1)))
+    cycles = rng.integers(1, 3, (drafts, 1)) * np.arange(count) / count + rng.random((drafts, 1))
+    swell = max(LEAST_ARC - arc.std(), 0) * np.sqrt(2) * np.sin(2 * np.pi * cycles)
+    return np.asarray(series - arc + turned + 2 * strengths[:, None] * swell)
 
 
 def arc_lines(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
@@ -37,24 +37,22 @@ def arc_lines(passage: Passage, strengths: Floats, rng: np.random.Generator) -> 
 
 
 def arc_voicings(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
-    return [revoiced(passage, row) for row in on_new_arcs(passage.derive(heights), strengths, rng)]
+    return revoiced(passage, on_new_arcs(passage.derive(heights), strengths, rng))
 
 
 def arc_gaps(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
     """The arc of a rhythm is where it hurries and where it lingers."""
     # Scaled so that the least arc, which is in semitones, is a gentle change of pace.
     paces = on_new_arcs(8 * log_gaps(passage), strengths, rng) / 8
-    return with_gaps(passage, [passage.notes] * len(strengths), paces)
+    return with_gaps(passage, paces)
 
 
 def arc_drums(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
     """A groove's arc is how busy it is: thin it out in one stretch, and fill it in another."""
-    beats, drafts = passage.derive(kit_of).beats, []
-    for strength in strengths:
-        lean = np.sin(2 * np.pi * (np.arange(len(beats)) / len(beats) + rng.random()))
-        add, drop = strength * np.maximum(lean, 0), strength * np.maximum(-lean, 0)
-        drafts.append(with_hits_changed(passage, 1.5 * add, 1.3 * drop, 0, rng))
-    return drafts
+    beats = len(passage.derive(kit_of).beats)
+    cycles = np.arange(beats) / beats + rng.random((len(strengths), 1))
+    lean = strengths[:, None] * np.sin(2 * np.pi * cycles)
+    return with_hits_changed(passage, rng, add=1.5 * lean.clip(min=0), drop=-1.3 * lean.clip(max=0))
 
 
 CONTOUR = Method(

@@ -10,7 +10,7 @@ from phasewalk.variation.improvising.playing import played
 from phasewalk.variation.improvising.spans import Span, chosen_spans, spans_of
 from phasewalk.variation.improvising.timing import nudged_rhythm, sampled_rhythm
 from phasewalk.variation.method import Method
-from phasewalk.variation.parameters import STYLE
+from phasewalk.variation.parameters import SEED, STYLE
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.published.echoes import ECHO, echo
 
@@ -32,7 +32,8 @@ REPEAT_COST = 1.5
 Phrase = tuple[tuple[int, int], ...]
 
 
-def improvise(passage: Passage, heard: set[Phrase], rng: np.random.Generator) -> Table | None:
+def improvise(passage: Passage, take: int, heard: set[Phrase]) -> Table | None:
+    rng = np.random.default_rng([passage.settings[SEED], take, abs(passage.start)])
     best, most = None, 0
     for _ in range(ROUNDS):
         spans = chosen_spans(passage, rng)
@@ -136,9 +137,8 @@ IMPROVISE = Method(
     "improvise",
     "New bars in the manner of the clip, or of a style",
     "the share of new bars",
-    (),
-    (STYLE, CARRY),
-    improviser=improvise,
+    parameters=(STYLE, CARRY),
+    maker=improvise,
     partner="manner",
     published=echo,
     published_parameters=ECHO,

@@ -4,10 +4,10 @@ import numpy as np
 
 from phasewalk.dynamics.rotation import tilt
 from phasewalk.music.roles import ROLES
-from phasewalk.music.table import Floats, Table, joined, shifted
+from phasewalk.music.table import Floats, Table, among, joined, shifted, with_column
 from phasewalk.variation.drums import kit_of, with_pads_swapped
 from phasewalk.variation.lines import Line, reshaped
-from phasewalk.variation.method import PITCH, PITCHED, RHYTHM, TUNEFUL, Method, Move
+from phasewalk.variation.method import ALONGSIDE, PITCH, PITCHED, RHYTHM, TUNEFUL, Method, Move
 from phasewalk.variation.parameters import Choice, Integer
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.published.parameters import ABOUT, ANGLES, KIND, PLANES
@@ -28,10 +28,10 @@ LONGEST_LAG = Integer(
 LANE_TURNS = (-6, -4, -4, -3, -2, -2, -1, 1, 2, 2, 3, 4, 4, 6)
 
 
-def turned(passage: Passage, series: Floats, strength: float, rng: np.random.Generator) -> Floats:
-    """At full strength a quarter turn, which leaves nothing of the present."""
-    lag = int(rng.integers(1, passage.settings[LONGEST_LAG] + 1))
-    return tilt(series, strength * np.pi / 2, lag=lag, towards=rng.normal(size=2))
+def turned(passage: Passage, series: Floats, strengths: Floats, rng: np.random.Generator) -> Floats:
+    """A row for each strength. At 1 it is a quarter turn, which leaves nothing of the present."""
+    lags = rng.integers(1, passage.settings[LONGEST_LAG] + 1, len(strengths))
+    return tilt(series, strengths * np.pi / 2, lag=lags, towards=rng.normal(size=(len(lags), 2)))
 
 
 def turn_pitches(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
@@ -40,8 +40,7 @@ def turn_pitches(passage: Passage, strengths: Floats, rng: np.random.Generator) 
 
     def shape(line: Line) -> Floats:
         # About each bar's own centre, so that the arc of the phrase survives.
-        detail = line.pitches - line.centres
-        return np.array([line.centres + turned(passage, detail, s, rng) for s in strengths])
+        return line.centres + turned(passage, line.pitches - line.centres, strengths, rng)
 
     return reshaped(passage, len(strengths), shape)
 
@@ -49,24 +48,22 @@ def turn_pitches(passage: Passage, strengths: Floats, rng: np.random.Generator) 
 def turn_voicings(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
     if passage.settings[WHAT] not in ("any", "pitch"):
         return []
-    series = passage.derive(heights)
-    # Chords of one height have no shape to turn, so the whole series is lifted or lowered too.
-    return [
-        revoiced(passage, turned(passage, series, s, rng) + 4 * s * rng.normal(size=len(series)))
-        for s in strengths
-    ]
+    wanted = turned(passage, passage.derive(heights), strengths, rng)
+    # Chords of one height have no shape to turn, so each is lifted or lowered too.
+    return revoiced(passage, wanted + 4 * strengths[:, None] * rng.normal(size=wanted.shape))
 
 
 def turn_rhythm(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
-    if passage.settings[WHAT] not in ("any", "rhythm"):
+    if passage.settings[WHAT] not in ("any", "rhythm") or _is_even(passage):
         return []
-    return _with_turned_rhythm(passage, [passage.notes] * len(strengths), strengths, rng)
+    return with_gaps(passage, turned(passage, log_gaps(passage), strengths, rng))
 
 
 def turn_both(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
-    if passage.settings[WHAT] != "any":
+    if passage.settings[WHAT] != "any" or _is_even(passage):
         return []
-    return _with_turned_rhythm(passage, turn_pitches(passage, 0.8 * strengths, rng), strengths, rng)
+    drafts = turn_pitches(passage, ALONGSIDE * strengths, rng)
+    return with_gaps(passage, turned(passage, log_gaps(passage), strengths, rng), drafts)
 
 
 def turn_lanes(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
@@ -78,21 +75,22 @@ def turn_lanes(passage: Passage, strengths: Floats, rng: np.random.Generator) ->
     loose = ~kit.backbone & (slots.lines[slot] == kit.line)
     slot_bar = passage.bars.index(slots.lines)
     first, count = np.searchsorted(slot_bar, slot_bar[slot]), np.bincount(slot_bar)[slot_bar[slot]]
-    taken = kit.line[~loose] * 128 + notes["pitch"][~loose]
-    drafts = []
-    for strength in strengths:
-        luck = rng.random(len(kit.pads))
-        turns = rng.choice(LANE_TURNS, len(luck)) * (luck <= max(strength, luck.min()))
-        landing = first + (slot - first + turns[kit.lane]) % count
-        arrivals = slots.lines[landing] * 128 + notes["pitch"]
-        # A hit that lands where its pad already plays leaves that note as it was.
-        stays = ~loose | np.isin(kit.line * 128 + notes["pitch"], arrivals[loose])
-        moves = (
-            loose & ~np.isin(arrivals, kit.line * 128 + notes["pitch"]) & ~np.isin(arrivals, taken)
+    luck = rng.random((len(strengths), len(kit.pads)))
+    turning = luck <= np.maximum(strengths, luck.min(axis=1))[:, None]
+    turns = (rng.choice(LANE_TURNS, luck.shape) * turning)[:, kit.lane]
+    landings = first + (slot - first + turns) % count
+    own, arrivals = kit.line * 128 + notes["pitch"], slots.lines[landings] * 128 + notes["pitch"]
+    # A hit that lands where its pad already plays leaves that note as it was.
+    moving = loose & ~among(arrivals, own)
+    return [
+        joined(
+            [
+                notes[~loose | among(own, arrived[loose])],
+                shifted(notes[moves], (slots.times[landing] - notes["start"])[moves]),
+            ]
         )
-        moved = shifted(notes[moves], (slots.times[landing] - notes["start"])[moves])
-        drafts.append(joined([notes[stays], moved]))
-    return drafts
+        for landing, arrived, moves in zip(landings, arrivals, moving, strict=True)
+    ]
 
 
 def turn_pads(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
@@ -109,17 +107,11 @@ def turn_lengths(passage: Passage, strengths: Floats, rng: np.random.Generator) 
     gaps = np.maximum(np.diff(passage.onsets, append=passage.end), 1)
     lengths = notes["end"] - notes["start"]
     held = np.minimum(np.bincount(event, lengths) / np.bincount(event) / gaps, 1)
-    drafts = []
-    for strength in strengths:
-        # Even articulation has no shape of its own, so it borrows the rhythm's.
-        shape = (
-            np.log(held) + 0.5 * np.log(gaps) + 0.3 * (passage.bars.beat_phase(passage.lines) == 0)
-        )
-        factor = np.minimum(np.exp(turned(passage, shape, strength, rng) - shape), 1 / held)
-        draft = notes.copy()
-        draft["end"] = notes["start"] + np.ceil(lengths * np.maximum(factor, 0.25)[event])
-        drafts.append(draft)
-    return drafts
+    # Even articulation has no shape of its own, so it borrows the rhythm's.
+    shape = np.log(held) + 0.5 * np.log(gaps) + 0.3 * (passage.bars.beat_phase(passage.lines) == 0)
+    factors = np.minimum(np.exp(turned(passage, shape, strengths, rng) - shape), 1 / held)
+    ends = notes["start"] + np.ceil(lengths * np.maximum(factors, 0.25)[:, event])
+    return with_column(notes, "end", ends)
 
 
 def turn_velocities(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
@@ -129,24 +121,14 @@ def turn_velocities(passage: Passage, strengths: Floats, rng: np.random.Generato
     levels = np.bincount(event, notes["velocity"]) / np.bincount(event)
     # Even velocities have no shape of their own, so they borrow the metre's.
     shape = levels + 12 * (passage.bars.beat_phase(passage.lines) == 0)
-    drafts = []
-    for strength in strengths:
-        draft = notes.copy()
-        louder = np.round(turned(passage, shape, strength, rng) - shape)[event]
-        draft["velocity"] = np.where(
-            louder, np.clip(notes["velocity"] + louder, 1, 127), notes["velocity"]
-        )
-        drafts.append(draft)
-    return drafts
+    louder = np.round(turned(passage, shape, strengths, rng) - shape)[:, event]
+    velocities = np.where(louder, np.clip(notes["velocity"] + louder, 1, 127), notes["velocity"])
+    return with_column(notes, "velocity", velocities)
 
 
-def _with_turned_rhythm(
-    passage: Passage, drafts: list[Table], strengths: Floats, rng: np.random.Generator
-) -> list[Table]:
-    gaps = log_gaps(passage)
-    if np.ptp(gaps) == 0:
-        return []
-    return with_gaps(passage, drafts, np.array([turned(passage, gaps, s, rng) for s in strengths]))
+def _is_even(passage: Passage) -> bool:
+    """An even rhythm has no shape to turn."""
+    return bool(np.ptp(log_gaps(passage)) == 0)
 
 
 def _asked_for(passage: Passage, what: str) -> bool:

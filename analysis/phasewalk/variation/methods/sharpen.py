@@ -23,8 +23,7 @@ def bold_lines(passage: Passage, strengths: Floats, rng: np.random.Generator) ->
 
 
 def bold_voicings(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
-    bolder = scaled_detail(passage.derive(heights), 4 * strengths, rng)
-    return [revoiced(passage, wanted) for wanted in bolder]
+    return revoiced(passage, scaled_detail(passage.derive(heights), 4 * strengths, rng))
 
 
 def bold_rhythm(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
@@ -43,11 +42,11 @@ def spread_chords(passage: Passage, strengths: Floats, rng: np.random.Generator)
 
 def bold_gaps(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
     sharper = scaled_detail(log_gaps(passage), 2 * strengths, rng)
-    return with_gaps(passage, [passage.notes] * len(strengths), sharper)
+    return with_gaps(passage, sharper)
 
 
 def bold_drums(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
-    return [with_hits_changed(passage, 0.7 * strength, 0, 0, rng) for strength in strengths]
+    return with_hits_changed(passage, rng, add=0.7 * strengths[:, None])
 
 
 def boldness(passage: Passage, measures: Measures) -> Floats:

@@ -2,27 +2,33 @@
 
 import numpy as np
 
-from phasewalk.music.harmony import classes_between
 from phasewalk.music.series import Series
-from phasewalk.music.table import Floats, Table
-from phasewalk.variation.lines import with_pitches
-from phasewalk.variation.method import PITCHED, RHYTHM, Method, Move
+from phasewalk.music.table import Floats, Table, with_column
+from phasewalk.variation.guards import valid
+from phasewalk.variation.method import Method
+from phasewalk.variation.parameters import AMOUNT, SEED
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.published.material import Material
 
+#: So that even a low amount comes to a take that differs.
+BOLDER_EACH_TRY = 0.02
 
-def resieve(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
-    """Every note ends up in the new sieve. The strength says how far from the plainest way there.
+
+def resieve(passage: Passage, take: int, _: set[object]) -> Table | None:
+    """Every note ends up in the new sieve: in the first take, by the plainest way there.
 
     Under one harmony a pitch always becomes the same pitch, and pitches keep their order, so the
     figures and chords keep their shape.
     """
-    pitches, targets, (strength,) = passage.notes["pitch"], _targets(passage), strengths
+    if passage.role == "drums" or passage.locked("pitch"):
+        return None
+    pitches, targets = passage.notes["pitch"], passage.derive(_targets)
+    # Every passage and part draws the same luck, so that the whole piece leans one way.
+    rng = np.random.default_rng([passage.settings[SEED], take])
+    strength = passage.settings[AMOUNT] * (take > 0) + take * BOLDER_EACH_TRY
     lean, whims = 2.5 * strength * rng.normal(), 2 * strength * rng.normal(size=12)
     # E in C minor is E flat rather than F: a class that the clip already has is spoken for.
-    taken = (
-        0.6 * np.isin(np.arange(12), passage.reading.heard["pitch"] % 12) * (not passage.partners)
-    )
+    taken = 0.6 * (passage.reading.shares > 0) * (not passage.partners)
     moved, groups = pitches.copy(), passage.bar * bool(passage.partners)
     for group in np.unique(groups).tolist():
         used, which = np.unique(pitches[groups == group], return_inverse=True)
@@ -31,7 +37,7 @@ def resieve(passage: Passage, strengths: Floats, rng: np.random.Generator) -> li
         costs = 0.5 * (options - used[:, None] - lean) ** 2 + cost[options % 12]
         costs += taken[options % 12] * (options != used[:, None])
         moved[groups == group] = options[_in_order(costs)][which]
-    return [with_pitches(passage.notes, moved)]
+    return valid(passage, with_column(passage.notes, "pitch", moved)[0])
 
 
 def _in_order(costs: Floats) -> list[int]:
@@ -54,9 +60,7 @@ def _targets(passage: Passage) -> Floats:
     weights = np.zeros((len(bars), 12))
     for partner in passage.partners:
         if partner.role != "drums":
-            lines = partner.grid.bars.lines
-            for row, bar in enumerate((bars % (len(lines) - 1)).tolist()):
-                weights[row] += classes_between(partner.heard, lines[bar : bar + 2])[0]
+            weights += partner.bar_classes[bars % len(partner.grid.bars)]
     weights /= np.maximum(weights.max(axis=1, keepdims=True), 1)
     # The rest of the key is there for passing notes, and for bars in which the partner rests.
     return np.asarray(np.maximum(weights, 0.12))
@@ -72,8 +76,9 @@ SIEVE = Method(
     "sieve",
     "The same motion through another scale, or a second clip's harmony",
     "how strongly",
-    (Move(resieve, PITCHED, RHYTHM),),
-    alike_throughout=True,
+    maker=resieve,
+    # A try is cheap, and often lands on the same pitches as an earlier one.
+    spare_tries=14,
     partner="harmony",
     published=unchanged,
 )

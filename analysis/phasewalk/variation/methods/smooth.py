@@ -23,8 +23,7 @@ def calm_lines(passage: Passage, strengths: Floats, rng: np.random.Generator) ->
 
 
 def calm_voicings(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
-    calmer = scaled_detail(passage.derive(heights), -2 * strengths, rng)
-    return [revoiced(passage, wanted) for wanted in calmer]
+    return revoiced(passage, scaled_detail(passage.derive(heights), -2 * strengths, rng))
 
 
 def calm_rhythm(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
@@ -37,11 +36,11 @@ def calm_rhythm(passage: Passage, strengths: Floats, rng: np.random.Generator) -
 
 def calm_gaps(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
     evener = scaled_detail(log_gaps(passage), -strengths, rng)
-    return with_gaps(passage, [passage.notes] * len(strengths), evener)
+    return with_gaps(passage, evener)
 
 
 def calm_drums(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
-    return [with_hits_changed(passage, 0, 0.55 * strength, 0, rng) for strength in strengths]
+    return with_hits_changed(passage, rng, drop=0.55 * strengths[:, None])
 
 
 def calmness(passage: Passage, measures: Measures) -> Floats:

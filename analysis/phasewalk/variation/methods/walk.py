@@ -20,7 +20,7 @@ from phasewalk.variation.figures import (
 )
 from phasewalk.variation.lines import Line, lines_of, reshaped
 from phasewalk.variation.measures import INTERVAL_EDGES
-from phasewalk.variation.method import PITCH, PITCHED, RHYTHM, TUNEFUL, Method, Move
+from phasewalk.variation.method import ALONGSIDE, PITCH, PITCHED, RHYTHM, TUNEFUL, Method, Move
 from phasewalk.variation.parameters import Integer, Number
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.published.flows import flow
@@ -95,7 +95,7 @@ def walk_voices(passage: Passage, strengths: Floats, rng: np.random.Generator) -
 
 def walk_pushes(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
     if passage.role == "drums":
-        return [with_hits_changed(passage, 0, 0, 0.7 * s, rng) for s in strengths]
+        return with_hits_changed(passage, rng, move=0.7 * strengths[:, None])
     return [embellished(passage, passage.notes, s, {push: 1}, rng) for s in strengths]
 
 
@@ -103,7 +103,7 @@ def walk_both(passage: Passage, strengths: Floats, rng: np.random.Generator) -> 
     return [
         embellished(passage, draft, 0.4 * strength, _figures(passage), rng)
         for draft, strength in zip(
-            walk_pitches(passage, 0.8 * strengths, rng), strengths, strict=True
+            walk_pitches(passage, ALONGSIDE * strengths, rng), strengths, strict=True
         )
     ]
 
@@ -130,7 +130,8 @@ def walk_beats(passage: Passage, strengths: Floats, rng: np.random.Generator) ->
 
 
 def walk_hits(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
-    return [with_hits_changed(passage, 0.4 * s, 0.25 * s, 0.3 * s, rng) for s in strengths]
+    rows = strengths[:, None]
+    return with_hits_changed(passage, rng, add=0.4 * rows, drop=0.25 * rows, move=0.3 * rows)
 
 
 def _figures(passage: Passage) -> dict[Figure, float]:
@@ -144,12 +145,12 @@ def _distances(states: Floats) -> Floats:
     return np.sqrt(squared)
 
 
-def _detours(passage: Passage) -> dict[int, list[list[int]]]:
+def _detours(passage: Passage) -> dict[int, Ints]:
     """For each line and note, the notes to carry on from instead, as often as they are likely."""
     return {id(line): _line_detours(passage, line) for line in passage.derive(lines_of)}
 
 
-def _line_detours(passage: Passage, line: Line) -> list[list[int]]:
+def _line_detours(passage: Passage, line: Line) -> Ints:
     bars = passage.bars
     bar = bars.index(line.times)
     turns = [
@@ -170,22 +171,24 @@ def _line_detours(passage: Passage, line: Line) -> list[list[int]]:
     odds = np.cumsum((np.take_along_axis(distance, nearest, axis=1) + 0.3) ** -3, axis=1)
     quantiles = odds[:, -1:, None] * (np.arange(32)[:, None] + 0.5) / 32
     picks = np.take_along_axis(nearest, (odds[:, None, :] < quantiles).sum(axis=2), axis=1)
-    return list(np.where(odds[:, -1:] > 0, picks, np.arange(len(line))[:, None]).tolist())
+    return np.where(odds[:, -1:] > 0, picks, np.arange(len(line))[:, None])
 
 
-def _read_heads(detours: list[list[int]], strengths: Floats, rng: np.random.Generator) -> Ints:
+def _read_heads(detours: Ints, strengths: Floats, rng: np.random.Generator) -> Ints:
     """For each strength and note, the source note whose move it makes."""
-    count, heads = len(detours), []
-    for strength, luck in zip(
-        strengths, rng.random((len(strengths), count, 3)).tolist(), strict=True
+    count = len(detours)
+    choose, home, where = rng.random((3, len(strengths), count))
+    leaving, homing = choose < strengths[:, None] / 2, home > strengths[:, None]
+    restless, picks = choose < RESTLESSNESS, (where * detours.shape[1]).astype(np.int64)
+    ways, heads = detours.tolist(), []
+    for leaves, chooses, homes, pick in zip(
+        *(luck.tolist() for luck in (leaving, restless, homing, picks)), strict=True
     ):
         head, row = 0, [0]
         for n in range(1, count):
-            choose, home, where = luck[n]
             head = (head + 1) % count
-            if choose < (strength / 2 if head == n else RESTLESSNESS):
-                going_home = head != n and home > strength
-                head = n if going_home else detours[head][int(where * len(detours[head]))]
+            if leaves[n] if head == n else chooses[n]:
+                head = n if head != n and homes[n] else ways[head][pick[n]]
             row.append(head)
         heads.append(row)
     return np.array(heads)
