@@ -39,7 +39,7 @@ def daemon_process():
         with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
             try:
                 with Client(port) as client:
-                    client.hello(tries=100)
+                    client.find(tries=100, ready=True)
                     client.vary(Job((long_line(64),), (0,), (), {}), keep=False)
                 time.sleep(2)
                 yield port, Path(home), psutil.Process(process.pid)

@@ -2,10 +2,11 @@ import socket
 
 import pytest
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
-from phasewalk.corpus.tasks import use_one_thread
 from phasewalk.daemon.server import Daemon
 from phasewalk.live.build import build_device
+from phasewalk.processes import use_one_thread
 from phasewalk.store.presets import save_tuned
 from tests.simlive.live import Live
 
@@ -19,6 +20,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 # The tests already run on every core.
 use_one_thread()
+threadpool_limits(1)
 
 
 @pytest.fixture(autouse=True)

@@ -88,7 +88,7 @@ def test_malformed_datagrams_never_stop_it(daemon):
                     daemon.port, [data[: luck.choice([len(data), luck.randrange(len(data))])]]
                 )
             port.send(daemon.port, fixed)
-            assert client.hello()
+            assert client.find()
         assert client.vary(job_of(MELODY)) == run(job_of(MELODY))
     port.close()
 

@@ -14,6 +14,7 @@ from phasewalk import api
 from phasewalk.cli.main import main
 from phasewalk.corpus import runs
 from phasewalk.music.clip import Clip, Note
+from phasewalk.report import tonal
 from phasewalk.report.motion import estimates
 from phasewalk.report.parameters import analysis_settings
 from phasewalk.report.text import summary
@@ -171,3 +172,11 @@ def test_the_guides_commands_run(command, capsys):
     midi_file("loop.mid", MELODY), midi_file("loops/bass.mid", BASS)
     assert main(shlex.split(command)) == 0
     assert "Phasewalk" in capsys.readouterr().out
+
+
+def test_the_key_weights_are_those_of_music21():
+    from music21.analysis.discrete import AardenEssen, TemperleyKostkaPayne
+
+    pairs = {tonal.AARDEN_ESSEN: AardenEssen(), tonal.KOSTKA_PAYNE: TemperleyKostkaPayne()}
+    for ours, theirs in pairs.items():
+        assert [list(mode) for mode in ours] == [theirs.getWeights(mode) for mode in tonal.MODES]

@@ -13,9 +13,10 @@ from pathlib import Path
 
 import msgspec
 
-from phasewalk.corpus.tasks import Request, digest_of, records_of, start_worker, use_one_thread
+from phasewalk.corpus.tasks import Request, digest_of, records_of
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.files import read_bytes
+from phasewalk.processes import start_worker
 from phasewalk.report.analysis import Record
 from phasewalk.store.home import data_folder, write_whole
 
@@ -99,5 +100,4 @@ def _workers(files: int, scheduler: str | None) -> Iterator[tuple[Executor | Non
                 worker.terminate()
             pool.shutdown(cancel_futures=True)
     else:
-        use_one_thread()
         yield None, 1

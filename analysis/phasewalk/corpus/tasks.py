@@ -1,14 +1,11 @@
 """One file's analysis, as a task that can run in another process or on another machine."""
 
 import hashlib
-import os
-import signal
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import msgspec
-from threadpoolctl import threadpool_limits
 
 from phasewalk import api
 from phasewalk.errors import PhasewalkError
@@ -66,15 +63,3 @@ def _record(piece: Piece, clips: tuple[Clip, ...], request: Request) -> Record:
         return analyse(piece.name, clips, piece.printed_bars(), request.settings, request.style)
     except PhasewalkError as error:
         return {"name": piece.name, "error": f"{piece.name}: {error}"}
-
-
-def start_worker() -> None:
-    # Ctrl-C reaches every process of the terminal; the first one ends the run.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    use_one_thread()
-
-
-def use_one_thread() -> None:
-    """The arrays are small, so more threads would only wait on each other."""
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    threadpool_limits(1)

@@ -1,10 +1,12 @@
 """Context models: count what followed each run of symbols. Symbols are bytes."""
 
 from collections.abc import Iterable
+from itertools import takewhile
+from typing import Any
 
 import numpy as np
 
-from phasewalk.music.table import Floats
+from phasewalk.music.table import Floats, Ints
 
 
 class Contexts:
@@ -32,17 +34,35 @@ class Contexts:
 
     def expect(self, past: bytes) -> tuple[Floats, int]:
         """Each symbol's chance of coming next, and the length of the longest context known."""
-        chances: dict[int, float] = {}
-        left, longest = 1.0, 0
-        discount = self.discount or 0.0
-        for first in range(max(len(past) - self.order, 0), len(past) + 1):
-            if counts := self._counts.get(past[first:]):
-                longest = longest or len(past) - first
+        chances, longest = self.follow(past, len(past), len(past) + 1)
+        return chances[0], int(longest[0])
+
+    def follow(
+        self, sequence: bytes, first: int, stop: int, *, learn: bool = False
+    ) -> tuple[Floats, Ints]:
+        """`expect` before each symbol from `first` up to `stop`, which it may then `learn`."""
+        # Only what each context knew is noted here. The sums are left to numpy, all at once.
+        symbols, tallies, contexts = list[int](), list[int](), list[float]()
+        unspent, longest, discount = [], [], self.discount or 0.0
+        for n in range(first, stop):
+            past, left = sequence[max(n - self.order, 0) : n], 1.0
+            # Whatever context is known, so are all its shorter endings.
+            endings = (self._counts.get(past[start:]) for start in range(len(past), -1, -1))
+            known: list[Any] = list(takewhile(bool, endings))
+            for counts in reversed(known):
                 share = left / (sum(counts.values()) + (0 if discount else len(counts)))
-                for symbol, count in counts.items():
-                    chances[symbol] = chances.get(symbol, 0.0) + share * (count - discount)
                 left = share * len(counts) * (discount or 1)
-        every = np.full(self.size, left := left / self.size)
-        for symbol, chance in chances.items():
-            every[symbol] = chance + left
-        return every, longest
+                symbols += counts
+                tallies += counts.values()
+                contexts += (n - first, len(counts), share)
+            unspent.append(left / self.size)
+            longest.append(max(len(known) - 1, 0))
+            if learn:
+                self.learn(past, sequence[n])
+        table = np.reshape(contexts, (-1, 3))
+        row, _, shares = table.repeat(table[:, 1].astype(np.int64), axis=0).T
+        cells = (row * self.size + symbols).astype(np.int64)
+        chances = np.bincount(
+            cells, shares * np.subtract(tallies, discount), len(unspent) * self.size
+        )
+        return chances.reshape(-1, self.size) + np.array(unspent)[:, None], np.array(longest)

@@ -35,16 +35,11 @@ class Viewpoint:
         self, pitches: Ints, first: int = 0, *, learn: bool = False
     ) -> tuple[Singles, Ints]:
         """Before each note from `first` on: its opinion, and how long a context it knew."""
-        symbols, order = self._seen(pitches), self.contexts.order
-        chances = np.empty((len(pitches) - first, self.contexts.size), np.float32)
-        matched = np.empty(len(chances), np.int64)
-        for n in range(first, len(pitches)):
-            past = symbols[max(n - order, 0) : n]
-            chances[n - first], matched[n - first] = self.contexts.expect(past)
-            if learn:
-                self.contexts.learn(past, symbols[n])
+        chances, matched = self.contexts.follow(
+            self._seen(pitches), first, len(pitches), learn=learn
+        )
         meant = self._symbols(np.arange(PITCHES)[None], self._before(pitches)[first:, None])
-        logs = np.log(np.take_along_axis(chances, meant, axis=1) + 1e-12)
+        logs = np.log(np.take_along_axis(chances, meant, axis=1).astype(np.float32) + 1e-12)
         return log_softmax(logs).astype(np.float32), matched
 
     def _before(self, pitches: Ints) -> Ints:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from phasewalk.dynamics.paths import cheapest_path
 from phasewalk.music.events import event_numbers
 from phasewalk.music.table import Floats, Ints, Table
 from phasewalk.report.subject import Subject
@@ -34,6 +35,19 @@ TEMPLATES = np.array(
         for root in range(12)
     ]
 )
+#: How much each degree weighs in a major key, and in a minor one. They are those that music21 uses,
+#: which would take longer to load than a tune takes to analyse.
+KeyWeights = tuple[tuple[float, ...], tuple[float, ...]]
+AARDEN_ESSEN: KeyWeights = (
+    (17.7661, 0.145624, 14.9265, 0.160186, 19.8049, 11.3587,
+     0.291248, 22.062, 0.145624, 8.15494, 0.232998, 4.95122),
+    (18.2648, 0.737619, 14.0499, 16.8599, 0.702494, 14.4362,
+     0.702494, 18.6161, 4.56621, 1.93186, 7.37619, 1.75623),
+)  # fmt: skip
+KOSTKA_PAYNE: KeyWeights = (
+    (0.748, 0.06, 0.488, 0.082, 0.67, 0.46, 0.096, 0.715, 0.104, 0.366, 0.057, 0.4),
+    (0.712, 0.084, 0.474, 0.618, 0.049, 0.46, 0.105, 0.747, 0.404, 0.067, 0.133, 0.33),
+)
 #: Below this correlation with every key, music is not taken to be in one.
 LEAST_FIT = 0.5
 #: A chord is named if its notes make up this much of what sounds in the beat.
@@ -51,7 +65,7 @@ def tonal(subject: Subject, key_bars: int) -> dict[str, Any]:
     np.add.at(by_bar, bars, sounding)
     # A repeat is heard twice but written once, and it is the score's key that is asked for.
     once = by_bar[np.unique(ruler.numbers, return_index=True)[1]].sum(axis=0)
-    fits = key_fits(once if once.any() else by_bar.sum(axis=0))
+    fits = key_fits(once if once.any() else by_bar.sum(axis=0), AARDEN_ESSEN)
     best, second = np.argsort(-fits, kind="stable")[:2].tolist()
     found: dict[str, Any] = {"remarks": [], "set_classes": _set_classes(notes)}
     if np.count_nonzero(by_bar.any(axis=0)) < 3 or fits[best] < LEAST_FIT:
@@ -80,22 +94,15 @@ def key_name(key: int) -> str:
     return f"{TONICS[mode][key % 12].replace('-', 'b')} {mode}"
 
 
-def key_fits(lengths: Floats, weights: str = "AardenEssen") -> Floats:
+def key_fits(lengths: Floats, weights: KeyWeights) -> Floats:
     """Correlations with the 12 major and then the 12 minor keys, for rows of class lengths."""
-    centred = lengths - lengths.mean(axis=-1, keepdims=True)
-    return np.asarray(
-        centred @ _profiles(weights).T / (np.linalg.norm(centred, axis=-1, keepdims=True) + 1e-9)
-    )
+    keys = np.array([np.roll(mode, tonic) for mode in weights for tonic in range(12)])
+    return np.asarray(_standard(lengths) @ _standard(keys).T)
 
 
-@cache
-def _profiles(name: str) -> Floats:
-    from music21.analysis import discrete
-
-    weights = [getattr(discrete, name)().getWeights(mode) for mode in MODES]
-    rows = np.array([np.roll(each, tonic) for each in weights for tonic in range(12)])
-    rows -= rows.mean(axis=1, keepdims=True)
-    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
+def _standard(rows: Floats) -> Floats:
+    centred = rows - rows.mean(axis=-1, keepdims=True)
+    return np.asarray(centred / (np.linalg.norm(centred, axis=-1, keepdims=True) + 1e-9))
 
 
 def _sounding(notes: Table, lines: Ints) -> tuple[Floats, Ints]:
@@ -118,17 +125,9 @@ def _keys_over_time(by_bar: Floats, home: int, key_bars: int) -> Ints:
         np.pad(around, ((1, 0), (0, 0)))[:-1] + np.pad(around, ((0, 1), (0, 0)))[1:]
     )
     # Over a bar or two, which notes are there says more than how long a pedal note is held.
-    fits, price = key_fits(np.sqrt(around), "TemperleyKostkaPayne"), 0.12 * key_bars
+    fits, price = key_fits(np.sqrt(around), KOSTKA_PAYNE), 0.12 * key_bars
     fits[:, home] += 0.05
-    totals, sources = np.zeros(24), []
-    for row in fits:
-        stays = totals >= totals.max() - price
-        sources.append(np.where(stays, np.arange(24), totals.argmax()))
-        totals = np.maximum(totals, totals.max() - price) + row
-    path = [int(totals.argmax())]
-    for source in sources[:0:-1]:
-        path.append(int(source[path[-1]]))
-    return np.array(path[::-1])
+    return cheapest_path(-fits, price * (1 - np.eye(24)))
 
 
 def _chords(sounding: Floats, basses: Ints, keys: Ints) -> dict[int, dict[str, str]]:

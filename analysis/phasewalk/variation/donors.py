@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from phasewalk.dynamics.paths import cheapest_path
 from phasewalk.music.events import event_numbers, run_starts
 from phasewalk.music.harmony import class_shares
 from phasewalk.music.table import BEAT, Ints, Table, in_order, joined, shifted
@@ -17,6 +18,8 @@ from phasewalk.variation.reading import Reading
 KEYS_TRIED, KEY_SLACK = 3, 0.15
 #: How many notes before a bar may still be held in it.
 LOOK_BACK = 32
+#: What giving a borrowed note another pitch class costs, where bending one of its moves costs 1.
+NEW_CLASS = 0.3
 
 
 @dataclass(frozen=True)
@@ -138,10 +141,22 @@ def _placed(passage: Passage, pitches: Ints) -> Ints:
     bent = (kinds != np.searchsorted(INTERVAL_EDGES, np.diff(pitches))).sum(axis=1)
     cost = (
         bent
-        + 0.3 * (fitted != placed).sum(axis=1)
+        + NEW_CLASS * (fitted != placed).sum(axis=1)
         + (moves[:, 0] % 12 > 0) * (0.8 + 0.1 * len(pitches))
     )
-    return np.asarray(fitted[(cost + np.abs(moves[:, 0]) / 100).argmin()])
+    best = (cost + np.abs(moves[:, 0]) / 100).argmin()
+    line = bent[best] and passage.role in LINES
+    return _unbent(passage, fitted[best], pitches) if line else np.asarray(fitted[best])
+
+
+def _unbent(passage: Passage, fitted: Ints, model: Ints) -> Ints:
+    """A line too wide for the register, with single notes moved to get its model's shape back."""
+    allowed = np.flatnonzero(passage.palette.allowed)
+    kinds = np.searchsorted(INTERVAL_EDGES, allowed - allowed[:, None])
+    # An octave that becomes a fifth is bent less than one that becomes a repeated note.
+    bends = np.sqrt(np.abs(kinds - np.searchsorted(INTERVAL_EDGES, np.diff(model))[:, None, None]))
+    moves = np.abs(allowed - fitted[:, None])
+    return allowed[cheapest_path(NEW_CLASS * (moves % 12 > 0) + moves / 100, bends)]
 
 
 def _in_rhythm_of(passage: Passage, rhythm: Table, end: int) -> Table:

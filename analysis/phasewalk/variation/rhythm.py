@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from phasewalk.dynamics.paths import cheapest_path
 from phasewalk.music.table import BEAT, Floats, Ints, Mask, Table, during
 from phasewalk.variation.method import LINES
 from phasewalk.variation.passage import Passage
@@ -119,16 +120,8 @@ def fitted_onsets(passage: Passage, wanted: Floats) -> Ints:
     cost += np.abs(lines - wanted[..., None]) / passage.grid.step
     out_of_order = np.where(lines[:, :-1, :, None] < lines[:, 1:, None, :], 0, np.inf)
     out_of_order[:, :, 0, 0] = 0
-    total, came_from = cost[:, 0], []
-    for event in range(1, wanted.shape[1]):
-        routes = total[:, :, None] + out_of_order[:, event - 1]
-        came_from.append(routes.argmin(axis=1))
-        total = routes.min(axis=1) + cost[:, event]
-    drafts, chosen = np.arange(len(wanted)), [total.argmin(axis=1)]
-    for before in reversed(came_from):
-        chosen.append(before[drafts, chosen[-1]])
     times = options(passage.onsets[:, None], slots.times[near])
-    picks = np.array(chosen[::-1]).T[..., None]
+    picks = cheapest_path(cost, out_of_order)[..., None]
     return np.take_along_axis(times, picks, axis=2)[..., 0].astype(np.int64)
 
 

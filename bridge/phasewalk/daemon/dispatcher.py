@@ -38,6 +38,7 @@ class Dispatcher:
         self._changed = threading.Condition()
         self._waiting: list[Ticket] = []
         self.workers = [Worker(history.path.parent) for _ in range(workers)]
+        self._starting = set(self.workers)
         # The first worker of several takes only short jobs, so that those never wait for long ones.
         self._threads = [
             threading.Thread(target=self._feed, args=(worker, n > 0 or workers == 1), daemon=True)
@@ -45,6 +46,11 @@ class Dispatcher:
         ]
         for thread in self._threads:
             thread.start()
+
+    @property
+    def ready(self) -> bool:
+        """The workers have started, so a job will not wait for that."""
+        return not self._starting
 
     def submit(self, ticket: Ticket) -> None:
         ticket.long = _is_long(ticket.order.job)
@@ -72,6 +78,7 @@ class Dispatcher:
     def _feed(self, worker: Worker, takes_long: bool) -> None:
         while True:
             worker.warm_up()
+            self._starting.discard(worker)
             ticket = self._next(takes_long)
             if ticket is None:
                 return

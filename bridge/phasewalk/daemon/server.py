@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from phasewalk.daemon.dispatcher import Dispatcher, Ticket
 from phasewalk.daemon.exchanges import Exchanges, Sender
-from phasewalk.daemon.work import Order, Outcome
+from phasewalk.daemon.work import BUG, Order, Outcome
 from phasewalk.daemon.workers import CANCELLED
 from phasewalk.errors import PhasewalkError
 from phasewalk.history.database import History
@@ -98,7 +98,7 @@ class Daemon:
         try:
             packet = decode(datagram)
         except BadPacket as error:
-            self._refuse(error.values, error)
+            self._refuse(error.values, str(error))
             return
         try:
             if "job" not in packet.values:
@@ -106,17 +106,20 @@ class Daemon:
             elif "port" in packet.values:
                 self._exchange(Sender(packet["token"], packet["port"], packet["job"]), packet)
         except PhasewalkError as error:
-            self._refuse(packet.values, error)
+            self._refuse(packet.values, str(error))
+        except Exception as error:  # Whatever one message does, the other clients are served.
+            self._refuse(packet.values, f"{BUG} {error!r}")
 
-    def _refuse(self, values: Mapping[str, int], error: PhasewalkError) -> None:
+    def _refuse(self, values: Mapping[str, int], reason: str) -> None:
         if all(name in values for name in Sender._fields):
             sender = Sender(*(values[name] for name in Sender._fields))
             if not (self._exchanges.ticket(sender) or self._exchanges.is_closed(sender)):
-                self._close(sender, Outcome(str(error)))
+                self._close(sender, Outcome(reason))
 
     def _converse(self, packet: Packet) -> None:
         """Messages outside any request. Each is answered with a welcome."""
-        if "port" not in packet.values:
+        # A device is welcomed only once its first request would be answered at full speed.
+        if "port" not in packet.values or (packet.name == "hello" and not self.dispatcher.ready):
             return
         token, answers = packet["token"], []
         if packet.name == "hello" and packet["device"]:

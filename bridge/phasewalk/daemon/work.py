@@ -1,18 +1,14 @@
 """What runs inside a worker process."""
 
 import gc
-import multiprocessing
 import os
-import signal
 import sys
-import threading
 import time
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 import psutil
-from threadpoolctl import threadpool_limits
 
 from phasewalk.api import run
 from phasewalk.errors import PhasewalkError
@@ -23,10 +19,11 @@ from phasewalk.osc.codec import numbered
 from phasewalk.osc.payloads import reply_of
 from phasewalk.store.home import HOME_VARIABLE
 from phasewalk.variation.job import Job, Progress
+from phasewalk.variation.methods import partner_use
+from phasewalk.variation.settings import METHOD
 
 PROGRESS_SECONDS = 0.2
-#: Read by the maths libraries that load later on.
-THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+BUG = "Phasewalk hit a bug. Please report it, with the clip:"
 
 
 @dataclass(frozen=True)
@@ -49,12 +46,12 @@ class Outcome:
 def carry_out(order: Order, progress: Progress) -> Outcome:
     try:
         result = run(order.job, progress)
-        reply = numbered(reply_of(result), order.header)
+        reply, remark = numbered(reply_of(result), order.header), " ".join(result.remarks)
+        return Outcome(remark, reply, pack(result), summary_of(result))
     except PhasewalkError as error:
         return Outcome(str(error))
     except Exception as error:
-        return Outcome(f"Phasewalk hit a bug. Please report it, with the clip: {error!r}")
-    return Outcome(" ".join(result.remarks), reply, pack(result), summary_of(result))
+        return Outcome(f"{BUG} {error!r}")
 
 
 def give_way() -> None:
@@ -64,22 +61,13 @@ def give_way() -> None:
         process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
     else:
         process.nice(max(process.nice(), 5))
-    os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
-    threadpool_limits(1)
 
 
 def serve_orders(daemon: Connection, home: Path) -> None:
     """Send None once warm. Then for each order send its progress as floats, and its outcome."""
-    # Ctrl-C reaches every process of the terminal; the daemon ends its workers itself.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_leave_with_daemon, daemon=True).start()
     give_way()
     os.environ[HOME_VARIABLE] = str(home)
-    # The first run of anything in numpy is slow, so it is not left for the first request.
-    clips = example_clips()
-    for values in ({"takes": 2}, {"takes": 1, "method": "improvise"}):
-        warming = Job(clips, tuple(range(len(clips))), (), values)
-        carry_out(Order(warming, {"token": 1, "job": 0}), lambda _: None)
+    _warm_up()
     # What is loaded by now stays for good, so the collector need not walk it during jobs.
     gc.freeze()
     told = 0.0
@@ -99,7 +87,11 @@ def serve_orders(daemon: Connection, home: Path) -> None:
         return
 
 
-def _leave_with_daemon() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(0)
+def _warm_up() -> None:
+    """The first run of anything is slow, so none of it is left for a musician's first request."""
+    clips = example_clips()
+    for method in METHOD.choices:
+        partners = (clips[::-1],) if partner_use(method) in ("notes", "harmony") else ()
+        values = {"method": method, "takes": 1, "drafts": 2, "seed": 0}
+        job = Job(clips, tuple(range(len(clips))), partners, values)
+        carry_out(Order(job, {"token": 1, "job": 0}), lambda _: None)

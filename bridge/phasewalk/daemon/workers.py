@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from phasewalk.daemon.work import Order, Outcome, serve_orders
+from phasewalk.processes import run_worker
 from phasewalk.variation.job import Progress
 
 #: A worker that reports nothing for this long has hung.
@@ -28,7 +29,8 @@ class Worker:
     def _start(self) -> None:
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
-        self.process = context.Process(target=serve_orders, args=(theirs, self._home), daemon=True)
+        arguments = (f"{serve_orders.__module__}:{serve_orders.__name__}", theirs, self._home)
+        self.process = context.Process(target=run_worker, args=arguments, daemon=True)
         self.process.start()
         theirs.close()
         self.warm = False

@@ -64,7 +64,7 @@ def _data() -> str:
 
 
 def _daemon(client: Client) -> str:
-    port, welcome = client.daemon_port, client.hello(tries=5)
+    port, welcome = client.daemon_port, client.find(tries=5)
     if welcome is None and port_is_free(port):
         raise PhasewalkError(
             f"None runs on port {port}. Run `phasewalk serve{port_option(port)}`, "

@@ -14,7 +14,7 @@ from phasewalk.store.home import HOME_VARIABLE, write_whole
 
 LABEL = "org.phasewalk.daemon"
 RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
-#: Hellos to wait through while a daemon starts or stops.
+#: Tries to wait through while a daemon starts or stops.
 PATIENCE = 100
 
 
@@ -40,7 +40,7 @@ def start_daemon(port: int) -> None:
         for _ in range(PATIENCE):
             if process.poll() is not None:
                 break
-            if client.hello(tries=1):
+            if client.find(tries=1, ready=True):
                 return
     raise PhasewalkError("The daemon did not start. Run `phasewalk serve` to see why.")
 
@@ -48,7 +48,7 @@ def start_daemon(port: int) -> None:
 def stop_daemon(port: int) -> bool:
     """Whether there was one."""
     with Client(port) as client:
-        if not client.hello(tries=2):
+        if not client.find(tries=2):
             return False
         for _ in range(PATIENCE):
             client.send("stop")

@@ -55,10 +55,10 @@ class Client:
                 if (packet := decode(datagram))["token"] == self.token:
                     yield packet
 
-    def hello(self, tries: int = PATIENCE) -> Packet | None:
-        """The daemon's welcome, if there is a daemon."""
+    def find(self, tries: int = PATIENCE, *, ready: bool = False) -> Packet | None:
+        """The daemon's welcome, if there is one. It is not `ready` until its workers are warm."""
         for _ in range(tries):
-            self.send("hello", version=VERSION, device=0)
+            self.send("hello" if ready else "watch", version=VERSION, device=0)
             for packet in self.listen(POLL_SECONDS):
                 if packet.name == "welcome":
                     return packet

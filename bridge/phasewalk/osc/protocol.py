@@ -85,7 +85,8 @@ REPLY = (TOKEN, JOB, PART, PARTS)
 TO_DAEMON = (
     Message(
         "hello",
-        "Asks for a `welcome`. A device repeats it every 2 seconds, with its track's name.",
+        "Asks for a `welcome`, which comes once the workers are warm. "
+        "A device repeats it every 2 seconds, with its track's name.",
         CLIENT,
         (PROTOCOL, Field("device", 0, 1, "1 if the client is a device in a DAW")),
         TEXT,

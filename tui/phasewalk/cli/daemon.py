@@ -1,6 +1,7 @@
 """`serve`, `stop` and `tui`."""
 
 import signal
+import time
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
@@ -19,6 +20,8 @@ def serve(*, port: Port = DEFAULT_PORT) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     give_way()
     with suppress(KeyboardInterrupt), Daemon(port) as daemon:
+        while not daemon.dispatcher.ready:
+            time.sleep(0.02)
         print(f"Listening on {HOST}:{port}. Press Ctrl-C to stop.", flush=True)
         # On Windows, Ctrl-C cannot interrupt a wait that has no time limit.
         while not daemon.stopping.wait(0.5):
@@ -35,7 +38,7 @@ def tui(*, port: Port = DEFAULT_PORT, out: Out = DEFAULT_OUT) -> None:
             "The monitor needs a terminal. Run it in one, or use `phasewalk serve`."
         )
     with Client(port) as client:
-        attached = not port_is_free(port) and client.hello() is not None
+        attached = not port_is_free(port) and client.find() is not None
     with nullcontext() if attached else Daemon(port):
         open_monitor(port, data_folder(), out, owns_daemon=not attached)
 

@@ -1,64 +1,42 @@
-"""The `phasewalk` command."""
+"""The `phasewalk` command: however it ends, it ends with one line and a status."""
 
 import io
 import os
 import sys
-from importlib.metadata import version
-
-from cyclopts import App, CycloptsError, Parameter
 
 from phasewalk.errors import PhasewalkError, one_line
+from phasewalk.processes import use_one_thread
 
-# Commands are named, not imported, so that each loads only what it needs.
-COMMANDS = (
-    ("demo", "demo:demo", "Vary the example clips through a daemon, and open the monitor."),
-    ("vary", "takes:vary", "Write takes of MIDI files or folders."),
-    ("clips", "listings:clips", "List the clips in files."),
-    ("parameters", "listings:parameters", "List the methods, and what --set can set."),
-    ("analyze", "analysis:analyze", "Analyse a piece, or a folder of them."),
-    ("learn", "styles:learn", "Learn a style from your own MIDI files."),
-    ("styles", "styles:app", "List and delete styles."),
-    ("presets", "presets:app", "List, save and delete presets, and tune the daemon."),
-    ("history", "history:app", "List, export, replay and delete the daemon's past jobs."),
-    ("install", "device:install", "Put the device in Live's User Library."),
-    ("doctor", "device:doctor", "Check the set-up, and name the fix for what is wrong."),
-    ("uninstall", "device:uninstall", "Remove the device and stop the daemon. Keeps the history."),
-    ("serve", "daemon:serve", "Run the daemon that the device talks to."),
-    ("stop", "daemon:stop", "Stop the daemon."),
-    ("send", "takes:send", "Write takes as vary does, but through the daemon."),
-    ("tui", "daemon:tui", "Open the monitor, and start a daemon if there is none."),
-)
-
-
-def build_app() -> App:
-    app = App(
-        name="phasewalk",
-        help="Variations of your own MIDI clips.",
-        version=lambda: version("phasewalk"),
-        default_parameter=Parameter(negative=()),
-        help_format="plaintext",
-        result_action="return_value",
-    )
-    for order, (name, target, summary) in enumerate(COMMANDS):
-        app.command(f"phasewalk.cli.{target}", name=name, help=summary, sort_key=order)
-    return app
+INTERRUPTED = 130
 
 
 def main(arguments: list[str] | None = None) -> int:
+    use_one_thread()
     # A Windows pipe may be unable to show a clip's name, which is no reason to fail.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return int(build_app()(arguments, exit_on_error=False, print_error=False) or 0)
-    except CycloptsError as error:
-        print(f"{one_line(str(error))} Add --help to see what is possible.", file=sys.stderr)
-        return 2
+        # Here, so that Ctrl-C is caught while it loads.
+        from phasewalk.cli.commands import run
+
+        status = run(arguments)
+        print(end="", flush=True)
     except PhasewalkError as error:
         print(one_line(str(error)), file=sys.stderr)
         return 1
-    except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would complain again on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
+    except OSError as error:
+        return _refused(error)
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED
+    return status
+
+
+def _refused(error: OSError) -> int:
+    # A broken pipe means that the reader, such as `head`, has had enough.
+    if not isinstance(error, BrokenPipeError):
+        problem = f"{error.filename or 'The output'} cannot be used ({error.strerror})."
+        print(one_line(f"{problem} Check its permissions and the free space."), file=sys.stderr)
+    if not error.filename and sys.stdout is sys.__stdout__:
+        # Python would try the output again on its way out, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 1

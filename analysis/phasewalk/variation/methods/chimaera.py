@@ -25,6 +25,8 @@ from phasewalk.variation.rhythm import log_gaps, with_gaps
 TRIES_PER_DRAFT = 3
 #: From this share of the idioms each, both parents are plainly there.
 PLAINLY_PRESENT = 0.25
+#: At 0 the amount would be a share of the time, and at 1 a share of the notes.
+ROOM_FOR_SPARSE, MOST_BUSIER = 2 / 3, 6
 
 
 class Loan(NamedTuple):
@@ -68,8 +70,9 @@ def _loans(passage: Passage, rng: np.random.Generator) -> tuple[Loan, ...]:
 def _quota(passage: Passage) -> int:
     count, amount = len(passage.derive(_segment_edges)) - 1, passage.amount
     # A bar of a busy clip outweighs a bar of a sparse one, so the sparse one gets more room.
-    busier = np.mean([np.log2(partner.pace / passage.reading.pace) for partner in passage.partners])
-    share = amount - 0.3 * amount * (1 - amount) * float(np.clip(busier, -2, 2))
+    busier = np.mean([np.log(partner.pace / passage.reading.pace) for partner in passage.partners])
+    weight = float(np.exp(busier).clip(1 / MOST_BUSIER, MOST_BUSIER)) ** ROOM_FOR_SPARSE
+    share = amount / (amount + (1 - amount) * weight)
     return min(max(round(share * count), 1), count if amount == 1 else max(count - 1, 1))
 
 

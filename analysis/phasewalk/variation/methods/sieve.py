@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from phasewalk.dynamics.paths import cheapest_path
 from phasewalk.music.series import Series
 from phasewalk.music.table import Floats, Table, with_column
 from phasewalk.variation.guards import valid
@@ -12,6 +13,8 @@ from phasewalk.variation.published.material import Material
 
 #: So that even a low amount comes to a take that differs.
 BOLDER_EACH_TRY = 0.02
+#: What it costs for two pitches to become one: as much as moving one by two or three semitones.
+MERGE = 3.0
 
 
 def resieve(passage: Passage, take: int, _: set[object]) -> Table | None:
@@ -29,29 +32,16 @@ def resieve(passage: Passage, take: int, _: set[object]) -> Table | None:
     lean, whims = 2.5 * strength * rng.normal(), 2 * strength * rng.normal(size=12)
     # E in C minor is E flat rather than F: a class that the clip already has is spoken for.
     taken = 0.6 * (passage.reading.shares > 0) * (not passage.partners)
+    options = np.flatnonzero(passage.palette.allowed)
+    steps = np.select([options[:, None] < options, options[:, None] == options], [0, MERGE], np.inf)
     moved, groups = pitches.copy(), passage.bar * bool(passage.partners)
     for group in np.unique(groups).tolist():
         used, which = np.unique(pitches[groups == group], return_inverse=True)
-        options = np.flatnonzero(passage.palette.allowed)
         cost = whims - (0.3 + 2 * passage.amount) * np.log(targets[group])
         costs = 0.5 * (options - used[:, None] - lean) ** 2 + cost[options % 12]
         costs += taken[options % 12] * (options != used[:, None])
-        moved[groups == group] = options[_in_order(costs)][which]
+        moved[groups == group] = options[cheapest_path(costs, steps)][which]
     return valid(passage, with_column(passage.notes, "pitch", moved)[0])
-
-
-def _in_order(costs: Floats) -> list[int]:
-    """The cheapest column for each row such that none is left of the last, and few are shared."""
-    columns = np.arange(costs.shape[1])
-    steps = np.select([columns[:, None] < columns, columns[:, None] == columns], [0, 3], np.inf)
-    total, came_from = costs[0], []
-    for row in costs[1:]:
-        came_from.append((total[:, None] + steps).argmin(axis=0))
-        total = (total[:, None] + steps).min(axis=0) + row
-    chosen = [int(total.argmin())]
-    for before in reversed(came_from):
-        chosen.append(before[chosen[-1]])
-    return chosen[::-1]
 
 
 def _targets(passage: Passage) -> Floats:

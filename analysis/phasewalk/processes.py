@@ -1,0 +1,33 @@
+"""Setting up a process. It loads nothing heavy, because all this must come before numpy does."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from pkgutil import resolve_name
+
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+def use_one_thread() -> None:
+    """The arrays are small, so more threads would only wait on each other, and crowd Live."""
+    os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
+
+
+def start_worker() -> None:
+    # Ctrl-C reaches every process of the terminal, and the parent ends its workers itself.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    use_one_thread()
+
+
+def run_worker(function: str, *arguments: object) -> None:
+    """The function is named as `module:name`, so that it loads only once the worker is set up."""
+    start_worker()
+    resolve_name(function)(*arguments)
+
+
+def _leave_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(0)

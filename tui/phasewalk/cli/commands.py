@@ -1,0 +1,50 @@
+"""The list of commands."""
+
+import sys
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError, Parameter
+
+from phasewalk.errors import one_line
+
+# Commands are named, not imported, so that each loads only what it needs.
+COMMANDS = (
+    ("demo", "demo:demo", "Vary the example clips through a daemon, and open the monitor."),
+    ("vary", "takes:vary", "Write takes of MIDI files, Live Sets, scores or folders."),
+    ("clips", "listings:clips", "List the clips in files."),
+    ("parameters", "listings:parameters", "List the methods, and what --set can set."),
+    ("analyze", "analysis:analyze", "Analyse a piece, or a folder of them."),
+    ("learn", "styles:learn", "Learn a style from your own music."),
+    ("styles", "styles:app", "List and delete styles."),
+    ("presets", "presets:app", "List, save and delete presets, and tune the daemon."),
+    ("history", "history:app", "List, export, replay and delete the daemon's past jobs."),
+    ("install", "device:install", "Put the device in Live's User Library."),
+    ("doctor", "device:doctor", "Check the set-up, and name the fix for what is wrong."),
+    ("uninstall", "device:uninstall", "Remove the device and stop the daemon. Keeps the history."),
+    ("serve", "daemon:serve", "Run the daemon that the device talks to."),
+    ("stop", "daemon:stop", "Stop the daemon."),
+    ("send", "takes:send", "Write takes as vary does, but through the daemon."),
+    ("tui", "daemon:tui", "Open the monitor, and start a daemon if there is none."),
+)
+
+
+def build_app() -> App:
+    app = App(
+        name="phasewalk",
+        help="Variations of your own MIDI clips.",
+        version=lambda: version("phasewalk"),
+        default_parameter=Parameter(negative=()),
+        help_format="plaintext",
+        result_action="return_value",
+    )
+    for order, (name, target, summary) in enumerate(COMMANDS):
+        app.command(f"phasewalk.cli.{target}", name=name, help=summary, sort_key=order)
+    return app
+
+
+def run(arguments: list[str] | None) -> int:
+    try:
+        return int(build_app()(arguments, exit_on_error=False, print_error=False) or 0)
+    except CycloptsError as error:
+        print(f"{one_line(str(error))} Add --help to see what is possible.", file=sys.stderr)
+        return 2
