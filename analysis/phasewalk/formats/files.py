@@ -42,7 +42,7 @@ def write_new(folder: Path, stem: str, suffix: str, data: bytes) -> Path:
                 break
     except OSError as error:
         raise PhasewalkError(
-            f"Cannot write in {folder} ({error.strerror}). Choose another folder, or free some space."
+            f"Cannot write in {folder} ({error.strerror}). Choose another folder, or make room."
         ) from None
     return path
 

@@ -161,7 +161,10 @@ def _number(text: str, least: float, most: float) -> float:
 
 
 def _beats(text: str) -> float:
-    value = _number(text, -math.inf, math.inf)
+    return _within_limit(_number(text, -math.inf, math.inf))
+
+
+def _within_limit(value: float) -> float:
     if abs(value) > MAX_BEATS:
         raise PhasewalkError(f"has a clip over {MAX_BEATS:,} beats long. Crop it in Live.")
     return value
@@ -186,9 +189,11 @@ def _clip(stored: _StoredClip, tempo: float, file_name: str) -> Clip:
     start, end = _beats(values["Loop/LoopStart"]), _beats(values["Loop/LoopEnd"])
     numerator = int(_number(values.get(f"{METRE}/Numerator", "4"), 1, 99))
     denominator = int(_number(values.get(f"{METRE}/Denominator", "4"), 1, 16))
+    if denominator.bit_count() != 1:
+        raise ValueError(f"{numerator}/{denominator} is no time signature")
     return Clip(
         tuple(sorted(stored.notes, key=lambda note: (note.start, note.pitch))),
-        max(end - start, 0),
+        _within_limit(max(end - start, 0)),
         start,
         (Metre(numerator, denominator),),
         name=values.get("Name") or stored.track.name or file_name,

@@ -1,15 +1,17 @@
 """Styles on disk: named arrays in numpy's archive format, with no pickle."""
 
 import io
-import zipfile
-import zlib
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
+from numpy.typing import NDArray
 
 from phasewalk.errors import PhasewalkError
-from phasewalk.prediction.experts import PITCHES
+from phasewalk.formats.files import read_bytes
 from phasewalk.prediction.gate import Gate
 from phasewalk.prediction.mixture import Experts, Mixture
 from phasewalk.prediction.readout import Readout
@@ -17,10 +19,33 @@ from phasewalk.prediction.reservoir import Reservoir
 from phasewalk.store.home import data_folder, write_whole
 from phasewalk.store.names import existing, named_files, path_for
 from phasewalk.variation.parameters import STYLE
-from phasewalk.variation.style import GAPS, PHASES, Style
+from phasewalk.variation.style import MOST_NOTES, Style
 
 STYLE_FORMAT = 1
 SUFFIX = ".npz"
+#: Ten times what the largest style needs, packed or not.
+MOST_BYTES = 50_000_000
+
+Shape = tuple[int, ...] | None
+COUNTS, WEIGHTS = (np.int64, 0, MOST_NOTES), (np.float32, -1e6, 1e6)
+#: Format 1: each array's shape, type and range. None is a row of any length.
+LAYOUT: dict[str, tuple[Shape, type, float, float]] = {
+    "learned": ((2,), np.int64, 0, np.inf),
+    "rhythms": ((2, 24, 97), *COUNTS),
+    "pitches": (None, np.uint8, 0, 127),
+    "lengths": (None, np.int64, 1, MOST_NOTES),
+    "links": ((400, 400), *WEIGHTS),
+    "inputs": ((128, 400), *WEIGHTS),
+    "leak": ((), np.float64, 0, 1),
+    "centre": ((400,), *WEIGHTS),
+    "readout": ((400, 128), *WEIGHTS),
+    "bias": ((128,), *WEIGHTS),
+    "white": ((400, 400), *WEIGHTS),
+    "frozen_hidden": ((12, 24), *WEIGHTS),
+    "frozen_output": ((25, 3), *WEIGHTS),
+    "online_hidden": ((35, 24), *WEIGHTS),
+    "online_output": ((25, 9), *WEIGHTS),
+}
 
 
 def style_names() -> list[str]:
@@ -81,18 +106,42 @@ def _existing(name: str) -> Path:
 @lru_cache(maxsize=1)
 def _read(path: Path, _modified: int) -> Style:
     """Remembered, because its context models take a second or two to count again."""
+    a = _arrays(path)
+    experts = Experts(
+        np.split(a["pitches"].astype(np.int64), np.cumsum(a["lengths"])[:-1]),
+        Reservoir(a["links"], a["inputs"], float(a["leak"])),
+        Readout(a["centre"], a["readout"], a["bias"]),
+        a["white"],
+    )
+    gates = (Gate(a[f"{way}_hidden"], a[f"{way}_output"]) for way in ("frozen", "online"))
+    return Style(Mixture(experts, *gates), a["rhythms"], *a["learned"].tolist())
+
+
+def _arrays(path: Path) -> dict[str, NDArray[Any]]:
+    """Every array of the layout, checked, since a style may have come from anyone."""
+    data = io.BytesIO(read_bytes(path, MOST_BYTES))
+    damaged = PhasewalkError(f"{path} is damaged. Learn it again, with --replace.")
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as a:
-            if a["format"] > STYLE_FORMAT:
+        with NpzFile(data, allow_pickle=False) as file:
+            if sum(member.file_size for member in ZipFile(data).infolist()) > MOST_BYTES:
+                raise damaged
+            if file["format"] > STYLE_FORMAT:
                 raise PhasewalkError(f"{path} is from a newer Phasewalk. Upgrade to use it.")
-            experts = Experts(
-                np.split(a["pitches"].astype(np.int64), np.cumsum(a["lengths"])[:-1]),
-                Reservoir(a["links"], a["inputs"].reshape(PITCHES, -1), float(a["leak"])),
-                Readout(a["centre"], a["readout"], a["bias"]),
-                a["white"],
-            )
-            gates = (Gate(a[f"{way}_hidden"], a[f"{way}_output"]) for way in ("frozen", "online"))
-            rhythms = a["rhythms"].reshape(2, PHASES, GAPS)
-            return Style(Mixture(experts, *gates), rhythms, *a["learned"].tolist())
-    except (OSError, EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile, zlib.error):
-        raise PhasewalkError(f"{path} is damaged. Learn it again, with --replace.") from None
+            arrays = {name: file[name] for name in LAYOUT}
+    except PhasewalkError:
+        raise
+    except Exception:  # zipfile and numpy raise errors of every kind on bad input.
+        raise damaged from None
+    fits = all(_fits(arrays[name], *layout) for name, layout in LAYOUT.items())
+    if not fits or arrays["lengths"].sum() != len(arrays["pitches"]):
+        raise damaged
+    return arrays
+
+
+def _fits(values: Any, shape: Shape, kind: type, low: float, high: float) -> bool:
+    return (
+        isinstance(values, np.ndarray)
+        and values.dtype == kind
+        and values.shape == (shape if shape is not None else (max(values.size, 1),))
+        and bool(((low <= values) & (values <= high)).all())
+    )

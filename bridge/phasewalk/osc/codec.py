@@ -100,6 +100,9 @@ def _parse(datagram: bytes) -> tuple[str, Sequence[Any]]:
         tags, place = get_string(datagram, place) if place < len(datagram) else (",", place)
         if tags.startswith(",") and not tags[1:].strip("if"):
             return address, struct.unpack_from(">" + tags[1:], datagram, place)
+        # python-osc would log a line for each type that it does not know.
+        if tags[1:].strip("ifhdsbTFN"):
+            raise ValueError(tags)
         return address, OscMessage(datagram).params
     except (ParseError, TypeParseError, struct.error, ValueError, LookupError, OverflowError):
         raise BadPacket("The datagram is not an OSC message.") from None

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from msgspec.structs import replace
 
@@ -203,7 +203,7 @@ def _clip_from(head: Packet, rows: dict[str, list[Row]]) -> Clip:
     )
     signatures = {start: (above, below) for above, below, start in rows["metres"]}
     if any(below.bit_count() != 1 for _, below in signatures.values()):
-        raise PhasewalkError("A time signature's lower number is odd. Send a power of two.")
+        raise PhasewalkError("A time signature cannot have that lower number. Send a power of two.")
     metres = tuple(Metre(*signatures[start], start / BEAT) for start in sorted(signatures))
     return Clip(
         notes,
@@ -224,4 +224,7 @@ def _clip_from(head: Packet, rows: dict[str, list[Row]]) -> Clip:
 
 
 def _spans(rows: Iterable[Row]) -> tuple[Span, ...]:
-    return tuple((start / BEAT, end / BEAT) for start, end in sorted(rows))
+    spans = sorted(rows)
+    if any(before > after for before, after in pairwise(chain(*spans))):
+        raise PhasewalkError("Pedal or bend spans overlap or run backwards. Send start, then end.")
+    return tuple((start / BEAT, end / BEAT) for start, end in spans)

@@ -36,7 +36,7 @@ def _refused(error: OSError) -> int:
     if not isinstance(error, BrokenPipeError):
         problem = f"{error.filename or 'The output'} cannot be used ({error.strerror})."
         print(one_line(f"{problem} Check its permissions and the free space."), file=sys.stderr)
-    if not error.filename and sys.stdout is sys.__stdout__:
+    if not error.filename:
         # Python would try the output again on its way out, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 1
