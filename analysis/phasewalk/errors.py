@@ -1,8 +1,17 @@
 """What users are told when something goes wrong."""
 
+import errno
+
+MAKE_ROOM = "Free some space on that disk."
+
 
 class PhasewalkError(Exception):
     """A problem that the user can fix. The message is one line: the cause, then the fix."""
+
+
+def fix_for(error: OSError, otherwise: str) -> str:
+    """What to do about a write that failed."""
+    return MAKE_ROOM if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) else otherwise
 
 
 def one_line(text: str) -> str:

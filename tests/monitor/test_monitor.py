@@ -241,7 +241,7 @@ async def test_help_palette_and_quitting(daemon, device, live):
         assert isinstance(app.screen, Confirm)
         await pilot.press("escape")
         assert app.return_code is None
-        await pilot.press("q")
+        await pilot.press("ctrl+c")
         await pilot.click("#yes")
     assert app.return_code == 0
 

@@ -5,7 +5,7 @@ import os
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import import_module
@@ -16,7 +16,7 @@ import msgspec
 from phasewalk.corpus.tasks import Request, digest_of, records_of
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.files import read_bytes
-from phasewalk.processes import start_worker
+from phasewalk.processes import spawning, start_worker
 from phasewalk.report.analysis import Record
 from phasewalk.store.home import data_folder, write_whole
 
@@ -49,28 +49,28 @@ def _started(path: Path, request: Request, executor: Executor | None, *, remote:
         return partial(list, [{"source": str(path), "error": str(error)}])
     kept = data_folder() / "analyses" / request.key(path, digest)[:32]
 
+    def labelled(records: list[Record]) -> list[Record]:
+        return [{"source": str(path), "input": digest, **record} for record in records]
+
+    with suppress(OSError, zlib.error, msgspec.DecodeError):
+        packed = zlib.decompress(kept.read_bytes())
+        return partial(labelled, msgspec.msgpack.decode(packed, type=list[Record]))
+    work: Outcome = partial(records_of, path, request, contents)
+    if executor:
+        with spawning():
+            work = executor.submit(records_of, path, request, contents).result
+
     def outcome() -> list[Record]:
         try:
             records = work()
         except Exception as error:
             records = [{"error": f"The analysis of {path} stopped ({error!r}). Please report it."}]
         # One file is quick to do again, and so is one that failed. Keeping is only a courtesy.
-        if fresh and executor and not any("error" in record for record in records):
+        if executor and not any("error" in record for record in records):
             with suppress(PhasewalkError):
                 write_whole(kept, zlib.compress(msgspec.msgpack.encode(records), 1))
-        return [{"source": str(path), "input": digest, **record} for record in records]
+        return labelled(records)
 
-    work: Outcome = partial(records_of, path, request, contents)
-    try:
-        work, fresh = (
-            partial(list, msgspec.msgpack.decode(zlib.decompress(kept.read_bytes()))),
-            False,
-        )
-    except (OSError, zlib.error, msgspec.DecodeError):
-        fresh = True
-        if executor:
-            future: Future[list[Record]] = executor.submit(records_of, path, request, contents)
-            work = future.result
     return outcome
 
 

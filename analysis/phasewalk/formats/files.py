@@ -3,7 +3,7 @@
 from itertools import count
 from pathlib import Path
 
-from phasewalk.errors import PhasewalkError
+from phasewalk.errors import PhasewalkError, fix_for
 
 #: For one piece, in any format.
 MAX_NOTES, MAX_BEATS = 200_000, 100_000
@@ -41,9 +41,8 @@ def write_new(folder: Path, stem: str, suffix: str, data: bytes) -> Path:
             if _created(path, data):
                 break
     except OSError as error:
-        raise PhasewalkError(
-            f"Cannot write in {folder} ({error.strerror}). Choose another folder, or make room."
-        ) from None
+        fix = fix_for(error, "Choose another folder.")
+        raise PhasewalkError(f"Cannot write in {folder} ({error.strerror}). {fix}") from None
     return path
 
 

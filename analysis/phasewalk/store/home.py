@@ -6,9 +6,10 @@ from pathlib import Path
 
 import platformdirs
 
-from phasewalk.errors import PhasewalkError
+from phasewalk.errors import PhasewalkError, fix_for
 
 HOME_VARIABLE = "PHASEWALK_HOME"
+MAKE_WRITABLE = f"Make that a folder that you can write in, or set {HOME_VARIABLE} to one."
 
 
 def data_folder() -> Path:
@@ -16,9 +17,7 @@ def data_folder() -> Path:
     return Path(chosen).expanduser() if chosen else platformdirs.user_data_path("Phasewalk", False)
 
 
-def write_whole(
-    path: Path, data: bytes, fix: str = f"Free some space, or set {HOME_VARIABLE}."
-) -> None:
+def write_whole(path: Path, data: bytes, fix: str = MAKE_WRITABLE) -> None:
     """Replace a file. If anything goes wrong, the old one stays."""
     partial = path.with_name(f".{secrets.token_hex(4)}.part")
     try:
@@ -32,4 +31,5 @@ def write_whole(
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
+        fix = fix_for(error, fix)
         raise PhasewalkError(f"Cannot write {path} ({error.strerror}). {fix}") from None

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from phasewalk.daemon.work import Order, Outcome, serve_orders
-from phasewalk.processes import run_worker
+from phasewalk.processes import run_worker, spawning
 from phasewalk.variation.job import Progress
 
 #: A worker that reports nothing for this long has hung.
@@ -31,7 +31,8 @@ class Worker:
         self._pipe, theirs = context.Pipe()
         arguments = (f"{serve_orders.__module__}:{serve_orders.__name__}", theirs, self._home)
         self.process = context.Process(target=run_worker, args=arguments, daemon=True)
-        self.process.start()
+        with spawning():
+            self.process.start()
         theirs.close()
         self.warm = False
 

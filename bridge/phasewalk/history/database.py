@@ -10,14 +10,22 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
-from phasewalk.errors import PhasewalkError
+from phasewalk.errors import MAKE_ROOM, PhasewalkError, fix_for
 from phasewalk.history.packing import pack, unpack
-from phasewalk.store.home import HOME_VARIABLE
+from phasewalk.store.home import MAKE_WRITABLE
 from phasewalk.variation.job import Job, Result
 
 HISTORY_FORMAT = 1
 FILE_NAME = "history.sqlite3"
 OPEN_STATES = ("queued", "running")
+MEND = f"It is damaged: to start a new one, stop the daemon and rename {FILE_NAME}."
+FIXES = {
+    sqlite3.SQLITE_FULL: MAKE_ROOM,
+    sqlite3.SQLITE_IOERR: MAKE_ROOM,
+    sqlite3.SQLITE_READONLY: MAKE_WRITABLE,
+    sqlite3.SQLITE_CANTOPEN: MAKE_WRITABLE,
+    sqlite3.SQLITE_BUSY: "Close the other program that has it open.",
+}
 
 # Notes lie in a table of their own, so that listing jobs never reads them.
 SCHEMA = f"""
@@ -125,15 +133,14 @@ class History:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.OperationalError, OSError) as error:
-            raise PhasewalkError(
-                f"The history cannot be used ({error}). Free some space, or set {HOME_VARIABLE} "
-                f"to a folder that you can write, in place of {self.path.parent}."
-            ) from None
-        except sqlite3.DatabaseError as error:
-            raise PhasewalkError(
-                f"The history is damaged ({error}). To start a new one, rename {self.path}."
-            ) from None
+        except OSError as error:
+            reason, fix = error.strerror, fix_for(error, MAKE_WRITABLE)
+        except sqlite3.Error as error:
+            # The low byte leaves out the detail, such as which kind of input or output failed.
+            reason, fix = str(error), FIXES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, MEND)
+        else:
+            return
+        raise PhasewalkError(f"The history in {self.path.parent} cannot be used ({reason}). {fix}")
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
@@ -198,6 +205,12 @@ class History:
                 "UPDATE jobs SET token = ?, request = ? WHERE id = ?", (token, request, job_id)
             )
         return int(job_id or 0)
+
+    def check(self) -> None:
+        """Read every page, and say what to do if any is damaged."""
+        with self._open() as db:
+            if (found := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                raise sqlite3.DatabaseError(found.splitlines()[-1])
 
     def revision(self) -> int:
         """Changes whenever another connection has written."""

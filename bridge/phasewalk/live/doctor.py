@@ -13,7 +13,7 @@ from phasewalk.live.install import device_folder
 from phasewalk.osc.client import Client
 from phasewalk.osc.port import port_is_free
 from phasewalk.osc.protocol import DEFAULT_PORT, VERSION
-from phasewalk.store.home import data_folder
+from phasewalk.store.home import data_folder, write_whole
 from phasewalk.store.presets import load_tuned
 from phasewalk.variation.job import Job
 from phasewalk.variation.recipe import decode_recipe, phasewalk_version
@@ -59,7 +59,9 @@ def _device(chosen: Path | None) -> str:
 def _data() -> str:
     home = data_folder()
     with History(home) as history:
-        history.entries(limit=1)
+        history.check()
+    write_whole(probe := home / ".probe", bytes(100_000))
+    probe.unlink()
     return f"{home}, with {counted(len(load_tuned(home)), 'tuned parameter')}"
 
 

@@ -25,8 +25,7 @@ def install(
 ) -> None:
     print(f"Installed {install_device(to or device_folder())}")
     asking = to is None and has_terminal() and startup.can_autostart()
-    question = "Start the daemon now, and each time you log in?"
-    if autostart or (asking and (startup.autostarts() or Confirm.ask(question, default=True))):
+    if autostart or (asking and (startup.autostarts() or _agrees())):
         startup.enable_autostart(port)
         # One that is running may be the version from before an upgrade.
         startup.stop_daemon(port)
@@ -35,6 +34,13 @@ def install(
         print("In Live, drag Phasewalk from the User Library onto a MIDI track.")
     else:
         print(f"Run `phasewalk serve{port_option(port)}`, then drag Phasewalk onto a MIDI track.")
+
+
+def _agrees() -> bool:
+    try:
+        return Confirm.ask("Start the daemon now, and each time you log in?", default=True)
+    except EOFError:
+        return False
 
 
 def uninstall(*, to: Folder = None, port: Port = DEFAULT_PORT) -> None:

@@ -4,7 +4,7 @@ import io
 import os
 import sys
 
-from phasewalk.errors import PhasewalkError, one_line
+from phasewalk.errors import PhasewalkError, fix_for, one_line
 from phasewalk.processes import use_one_thread
 
 INTERRUPTED = 130
@@ -35,7 +35,7 @@ def _refused(error: OSError) -> int:
     # A broken pipe means that the reader, such as `head`, has had enough.
     if not isinstance(error, BrokenPipeError):
         problem = f"{error.filename or 'The output'} cannot be used ({error.strerror})."
-        print(one_line(f"{problem} Check its permissions and the free space."), file=sys.stderr)
+        print(one_line(f"{problem} {fix_for(error, 'Check its permissions.')}"), file=sys.stderr)
     if not error.filename:
         # Python would try the output again on its way out, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,10 +1,12 @@
 """`presets` and its subcommands."""
 
+import sys
+from functools import partial
 from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from phasewalk.errors import one_line
+from phasewalk.errors import PhasewalkError, one_line
 from phasewalk.store.home import data_folder
 from phasewalk.store.presets import (
     Values,
@@ -26,11 +28,16 @@ def _line(name: str, values: Values) -> str:
 
 
 @app.default
-def list_presets() -> None:
-    home = data_folder()
-    print(_line("Tuned", load_tuned(home)))
-    for name in preset_names(home):
-        print(_line(name, load_preset(home, name)))
+def list_presets() -> int:
+    home, status = data_folder(), 0
+    named = ((name, partial(load_preset, home, name)) for name in preset_names(home))
+    for name, load in (("Tuned", partial(load_tuned, home)), *named):
+        try:
+            print(_line(name, load()))
+        except PhasewalkError as error:
+            print(one_line(str(error)), file=sys.stderr)
+            status = 1
+    return status
 
 
 @app.command

@@ -26,7 +26,8 @@ def learn(
     replace: Annotated[bool, Parameter(help="Reuse a name.", show_default=False)] = False,
 ) -> None:
     styles.place_for_style(name, replace=replace)
-    with Progress(console=Console(stderr=True), transient=True) as bars:
+    hidden = not sys.stderr.isatty()
+    with Progress(console=Console(stderr=True), transient=True, disable=hidden) as bars:
         bar = bars.add_task("Reading", total=None)
         pieces = _library(paths)
         bars.update(bar, description="Learning", total=1)

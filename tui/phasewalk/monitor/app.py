@@ -327,6 +327,10 @@ class Monitor(Workbench):
     def action_help(self) -> None:
         self.push_screen(Help(key_list()))
 
+    def action_help_quit(self) -> None:
+        """Ctrl-C quits, as in every other command. Textual would only say how to."""
+        self.call_later(self.action_quit)
+
     async def action_quit(self) -> None:
         if not (self.owns_daemon and self.health.devices):
             self.exit()
