@@ -1,1 +1,1 @@
-"""Speed, memory and musical quality. Run one with `python -m benchmarks.NAME`."""
+"""Speed, memory and musical quality. Run them with `python -m benchmarks`."""

@@ -1,19 +1,18 @@
 """Whether `analyze` finds music21's keys, and how fast it is."""
 
-import subprocess
-import sys
 import tempfile
-import time
-import tracemalloc
-from os import environ
+from functools import partial
 from pathlib import Path
 
-from benchmarks.tools import best_seconds, print_table
+from msgspec.structs import replace
+
+from benchmarks.tools import best_seconds, peak_megabytes, process_seconds, require_collection
 from phasewalk import api
 from phasewalk.formats.sources import expand
 from phasewalk.report.subject import subject_of
 from phasewalk.report.tonal import key_name, tonal
 from tests.material import DATA, long_line, midi_file
+from tools.pages import table
 
 #: Every this-many of the Bach scores in music21's corpus.
 EVERY = 8
@@ -61,49 +60,36 @@ def prelude_row():
     return ["Right keys in Chopin's 24 Preludes", f"{ours}. music21 has {theirs}"]
 
 
-def process_seconds(folder, *arguments):
-    with tempfile.TemporaryDirectory(dir=folder) as home:
-        started, environment = time.perf_counter(), environ | {"PHASEWALK_HOME": home}
-        subprocess.run(
-            [sys.executable, *arguments], env=environment, check=True, capture_output=True
-        )
-        return time.perf_counter() - started
+def cost(clip):
+    analyse = partial(api.analyze, clip)
+    return best_seconds(analyse, 2), peak_megabytes(analyse)
 
 
-def cost(notes):
-    clip = long_line(notes)
-    seconds = best_seconds(lambda: api.analyze(clip), 2)
-    tracemalloc.start()
-    api.analyze(clip)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return seconds, peak
+def texture(notes):
+    """A line over a slower one two octaves down."""
+    line = long_line(notes * 2 // 3)
+    low = [replace(note, pitch=note.pitch - 24, duration=0.5) for note in line.notes[::2]]
+    return replace(line, notes=(*line.notes, *low))
 
 
-def main():
+def figures():
+    require_collection()
     analyze = ["-m", "phasewalk.cli", "analyze", "--json"]
     with tempfile.TemporaryDirectory() as name:
-        rows = key_rows(folder := Path(name))
-        files = {"a line of 5,000 notes": midi_file(folder / "line.mid", long_line(5000))}
-        if DATA.is_dir():
-            files["Chopin's Scherzo op. 31, of 5,976 notes"] = DATA / "chopin" / "chp_op31.mid"
-            seconds = process_seconds(folder, *analyze, DATA / "chopin")
-            rows.append(prelude_row())
-            rows.append(["The 48 Chopin pieces", f"{seconds:.0f} s"])
+        rows = [*key_rows(folder := Path(name)), prelude_row()]
+        rows.append(["The 48 Chopin pieces", f"{process_seconds(*analyze, DATA / 'chopin'):.0f} s"])
+        files = {
+            "a line of 5,000 notes": midi_file(folder / "line.mid", long_line(5000)),
+            "Chopin's Scherzo op. 31, of 5,976 notes": DATA / "chopin" / "chp_op31.mid",
+        }
         for title, path in files.items():
-            ours, theirs = (
-                min(process_seconds(folder, *command, path) for _ in range(2))
-                for command in (analyze, ["-c", PARSE])
-            )
+            runs = [[process_seconds(*c, path) for c in (analyze, ["-c", PARSE])] for _ in range(3)]
+            ours, theirs = map(min, zip(*runs, strict=True))
             rows.append(
                 [f"Analysing {title}", f"{ours:.1f} s. music21 parses it in {theirs:.1f} s"]
             )
-    slower, bigger = (b / a for a, b in zip(cost(2000), cost(20_000), strict=True))
-    rows.append(
-        ["20,000 notes against 2,000", f"{slower:.1f} times the time, {bigger:.1f} the memory"]
-    )
-    print_table(["Analysis", "Measured"], rows)
-
-
-if __name__ == "__main__":
-    main()
+    for kind, make in (("a line", long_line), ("two voices", texture)):
+        slower, bigger = (b / a for a, b in zip(cost(make(2000)), cost(make(20_000)), strict=True))
+        growth = f"{slower:.1f} times the time, {bigger:.1f} the memory"
+        rows.append([f"20,000 notes of {kind} against 2,000", growth])
+    return table(["Analysis", "Measured"], rows)

@@ -3,11 +3,13 @@
 import mido
 import numpy as np
 
+from benchmarks.tools import require_collection
 from tests.material import DATA
 
 
-def chopin():
+def chopin_pieces():
     """Each piece's rows of onset in beats and pitch, by onset and then by pitch."""
+    require_collection()
     pieces = []
     for path in sorted((DATA / "chopin").glob("*.mid"), key=lambda path: path.name.encode()):
         file, notes = mido.MidiFile(path), []

@@ -13,9 +13,8 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from threadpoolctl import threadpool_limits
 
-from benchmarks.tools import best_seconds, print_table
+from benchmarks.tools import best_seconds
 from phasewalk.history.database import History
 from phasewalk.live.startup import stop_daemon
 from phasewalk.osc.client import Client
@@ -23,13 +22,14 @@ from phasewalk.osc.port import Port
 from phasewalk.variation.job import Job
 from phasewalk.variation.pipeline import run
 from tests.material import line, long_line
+from tools.pages import table
 
 CLIENTS, JOBS, IDLE_SECONDS = 8, 2000, 5
 
 
 @contextmanager
 def daemon_process():
-    """A real `phasewalk serve`, warm, with a data folder of its own."""
+    """A real `phasewalk serve` with a data folder of its own, as soon as it welcomes a device."""
     probe = Port()
     port = probe.number
     probe.close()
@@ -40,8 +40,6 @@ def daemon_process():
             try:
                 with Client(port) as client:
                     client.find(tries=100, ready=True)
-                    client.vary(Job((long_line(64),), (0,), (), {}), keep=False)
-                time.sleep(2)
                 yield port, Path(home), psutil.Process(process.pid)
             finally:
                 stop_daemon(port)
@@ -66,7 +64,7 @@ def idle_percent(process):
 
 def added_milliseconds(port):
     added = []
-    with Client(port) as client, threadpool_limits(1):
+    with Client(port) as client:
         for seed in range(20):
             job = Job((long_line(64),), (0,), (), {"seed": seed})
             # In turn, so that a slow spell of the machine falls on both alike.
@@ -94,7 +92,7 @@ def crowd(port, seeds):
         return sum(pool.map(send, [seeds[n::CLIENTS] for n in range(CLIENTS)]))
 
 
-def main():
+def figures():
     with daemon_process() as (port, home, process):
         rows = [["Processor at rest", f"{idle_percent(process):.1f}%"]]
         right, memory = 0, []
@@ -108,8 +106,4 @@ def main():
             ["Memory with the workers, after each quarter of those", ", ".join(memory) + " MB"],
             ["Time added to four takes of 64 notes", f"{added_milliseconds(port):.1f} ms"],
         ]
-    print_table(["Daemon", "Measured"], rows)
-
-
-if __name__ == "__main__":
-    main()
+    return table(["Daemon", "Measured"], rows)

@@ -1,10 +1,10 @@
 """How much the device asks of Live for four takes, counted in the simulated Live."""
 
 from benchmarks.daemon import daemon_process
-from benchmarks.tools import print_table
 from phasewalk.live.build import build_device
 from tests.material import long_line
 from tests.simlive.live import Live
+from tools.pages import table
 
 
 def counts(port, notes):
@@ -25,11 +25,7 @@ def counts(port, notes):
         live.close()
 
 
-def main():
+def calls():
     with daemon_process() as (port, *_):
         rows = [counts(port, notes) for notes in (64, 5000)]
-    print_table(["Notes", "API calls", "Most without a pause", "Most notes in one write"], rows)
-
-
-if __name__ == "__main__":
-    main()
+    return table(["Notes", "API calls", "Most without a pause", "Most notes in one write"], rows)

@@ -1,16 +1,14 @@
 """The estimators beside neurokit2: in one run, on one thread, with the answers compared."""
 
-import tracemalloc
-
 import neurokit2
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from benchmarks.tools import best_seconds, print_table
+from benchmarks.tools import best_seconds, peak_megabytes
 from phasewalk.dynamics.dimension import cao, correlation_dimension, false_neighbours
 from phasewalk.dynamics.embedding import embed
 from phasewalk.dynamics.lags import mutual_information
 from phasewalk.dynamics.systems import lorenz
+from tools.pages import table
 
 LAG, WINDOW, HIGHEST = 16, 10, 6
 
@@ -48,36 +46,23 @@ def rivals(long, short):
     }
 
 
-def peak_megabytes(function):
-    tracemalloc.start()
-    function()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
-
-
-def main():
+def estimators():
     series = lorenz(51_000)[1000:, 0]
     rows = []
-    with threadpool_limits(1):
-        for name, (ours, theirs) in rivals(series, series[:5000]).items():
-            difference = np.abs(np.subtract(ours(), theirs())).max()
-            our_time, their_time = best_seconds(ours), best_seconds(theirs)
-            rows.append(
-                [
-                    name,
-                    f"{our_time * 1000:,.0f}",
-                    f"{their_time * 1000:,.0f}",
-                    f"{their_time / our_time:.1f}",
-                    f"{difference:.0e}",
-                    f"{peak_megabytes(ours):.1f} / {peak_megabytes(theirs):.0f}",
-                ]
-            )
-        default = best_seconds(lambda: neurokit2.complexity_delay(series, delay_max=50))
+    for name, (ours, theirs) in rivals(series, series[:5000]).items():
+        difference = np.abs(np.subtract(ours(), theirs())).max()
+        our_time, their_time = best_seconds(ours), best_seconds(theirs)
+        rows.append(
+            [
+                name,
+                f"{our_time * 1000:,.0f}",
+                f"{their_time * 1000:,.0f}",
+                f"{their_time / our_time:.1f}",
+                f"{difference:.0e}",
+                f"{peak_megabytes(ours):.1f} / {peak_megabytes(theirs):.0f}",
+            ]
+        )
+    default = best_seconds(lambda: neurokit2.complexity_delay(series, delay_max=50))
     heading = ["Estimate", "Ours, ms", "neurokit2, ms", "Times as fast", "Largest difference"]
-    print_table([*heading, "Peak MB, ours / theirs"], rows)
-    print(f"neurokit2's default lag search, with another estimator: {default * 1000:.0f} ms")
-
-
-if __name__ == "__main__":
-    main()
+    aside = f"neurokit2's default lag search, by another estimator, takes {default * 1000:.0f} ms"
+    return f"{table([*heading, 'Peak MB, ours / theirs'], rows)}\n{aside}.\n"

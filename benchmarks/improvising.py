@@ -4,11 +4,15 @@ from collections import defaultdict
 from itertools import pairwise
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from benchmarks.tools import best_seconds, percent, print_table, real_loops
+from benchmarks.tools import (
+    best_seconds,
+    percent,
+    real_loops,
+)
 from phasewalk import api
 from phasewalk.variation.reading import read
+from tools.pages import table
 
 MAJOR = (0, 2, 4, 5, 7, 9, 11)
 
@@ -93,13 +97,8 @@ def row_for(name, clips):
     ]
 
 
-def main():
+def one_clip():
     folders = {n: [c for c in each if 16 <= len(c.notes) <= 64] for n, each in real_loops().items()}
-    with threadpool_limits(1):
-        rows = [row_for(name, clips) for name, clips in folders.items() if clips]
+    rows = [row_for(name, clips) for name, clips in folders.items() if clips]
     heading = ["Folder", "Clips", "New", "Known", "Pass", "Density", "Never stuck"]
-    print_table([*heading, "ms: median, slowest"], rows)
-
-
-if __name__ == "__main__":
-    main()
+    return table([*heading, "ms: median, slowest"], rows)

@@ -7,16 +7,16 @@ import sys
 import time
 
 from textual.events import Key
-from threadpoolctl import threadpool_limits
 
 from benchmarks.daemon import daemon_process
-from benchmarks.tools import best_seconds, print_table
+from benchmarks.tools import best_seconds
 from phasewalk.history.database import History, summary_of
 from phasewalk.history.packing import pack
 from phasewalk.variation.job import Job
 from phasewalk.variation.pipeline import run
 from tests.material import long_line
 from tests.monitor.driving import monitor, send, until
+from tools.pages import table
 
 FIRST_SCREEN = """
 import asyncio, sys
@@ -79,8 +79,8 @@ async def key_times(port, home, notes, presses):
     return [f"{statistics.median(times):.0f} ms" for times in (previews, turns)]
 
 
-def main():
-    with daemon_process() as (port, home, _), threadpool_limits(1):
+def times():
+    with daemon_process() as (port, home, _):
         fill(home, 10_000)
         first = statistics.median(first_screen_seconds(port, home) for _ in range(5))
         rows = [["First screen, with 10,000 jobs in the history", f"{first:.2f} s"]]
@@ -90,8 +90,4 @@ def main():
             if notes == 64:
                 rows.append([f"Key to preview, less the engine's time, {notes} notes", preview])
             rows.append([f"Key to the next take, {notes:,} notes", turn])
-    print_table(["Monitor", "Median"], rows)
-
-
-if __name__ == "__main__":
-    main()
+    return table(["Monitor", "Median"], rows)

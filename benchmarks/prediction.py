@@ -1,15 +1,13 @@
 """How well each model tells the next pitch, how well pieces are cut, and the reservoir's speed."""
 
-import sys
 import threading
 import time
 
 import numpy as np
 import psutil
-from threadpoolctl import threadpool_limits
 
-from benchmarks.corpora import chopin, folk_tunes, pitches, split
-from benchmarks.tools import best_seconds, percent, print_table
+from benchmarks.corpora import chopin_pieces, folk_tunes, pitches, split
+from benchmarks.tools import best_seconds, percent
 from phasewalk.prediction.contexts import Contexts
 from phasewalk.prediction.ensemble import member_for
 from phasewalk.prediction.experts import viewpoint
@@ -19,8 +17,8 @@ from phasewalk.prediction.readout import bits, ridge
 from phasewalk.prediction.reservoir import reservoir
 from phasewalk.prediction.segments import by_notes, by_windows
 from phasewalk.prediction.votes import VOTES
-from tests.material import DATA
 from tests.prediction.witness import reservoirpy_twin
+from tools.pages import table
 
 LOWEST, KEYS = 21, 88
 #: Among the online experts, those that are context models.
@@ -83,7 +81,8 @@ def ensemble_rows(pieces, test):
     return [scored(f"Ensemble, {name} vote", voted(kind), test) for name, kind in VOTES.items()]
 
 
-def chopin_table(pieces):
+def chopin():
+    pieces = chopin_pieces()
     training, test = split(pitches(pieces))
     model, seconds, megabytes = measured(lambda: train(training))
     rows, keys = [], [bytes((piece - LOWEST).tolist()) for piece in test]
@@ -100,20 +99,21 @@ def chopin_table(pieces):
     rows.append(scored("PPM of intervals, online", map(np.exp, short), test))
     rows.append(scored("Six PPMs, gated, online", without_reservoirs(training, test)(model), test))
     rows.append(scored("**Mixture, online**", (model.chances(p, online=True) for p in test), test))
-    print_table(["Model", "Right first time", "Bits a note"], rows)
-    print(f"The mixture trained in {seconds:.0f} s and {megabytes:.0f} MB.\n")
+    cost = f"The mixture trained in {seconds:.0f} s and {megabytes:.0f} MB."
+    return f"{table(['Model', 'Right first time', 'Bits a note'], rows)}\n{cost}\n"
 
 
-def folk_figure():
+def folk():
     tunes, surprises = folk_tunes(), []
     for fold in range(10):
         model = train([tune for n, tune in enumerate(tunes) if n % 10 != fold])
         surprises += [bits(model.chances(tune, online=True), tune) for tune in tunes[fold::10]]
     every = np.concatenate(surprises)
-    print(f"{len(tunes)} tunes, {len(every):,} notes: {every.mean():.3f} bits a note.\n")
+    return f"{len(tunes)} tunes, {len(every):,} notes: {every.mean():.3f} bits a note.\n"
 
 
-def splice_figure(pieces):
+def splices():
+    pieces = chopin_pieces()
     rng, found = np.random.default_rng(0), {by_notes: [], by_windows: []}
     for _ in range(40):
         parts, joins = [], [0.0]
@@ -128,10 +128,10 @@ def splice_figure(pieces):
             cuts = onsets[cutter(onsets, notes.astype(np.int64), 4)[1:]]
             hits += [np.abs(cuts - join).min() <= 4 for join in joins[1:-1]]
     notes, windows = map(percent, found.values())
-    print(f"Joins found: {windows} by windows, and {notes} by the paper's distance.\n")
+    return f"Joins found: {windows} by windows, and {notes} by the paper's distance.\n"
 
 
-def speed_table():
+def speed():
     from reservoirpy.nodes import Ridge
 
     ours = reservoir(400, KEYS, radius=0.7, leak=0.25, gain=0.3)
@@ -159,19 +159,4 @@ def speed_table():
         rows.append(
             [name, f"{1000 * mine:.0f} ms", f"{1000 * other:.0f} ms", f"{other / mine:.1f}"]
         )
-    print_table(["400 neurons", "Phasewalk", "reservoirpy", "Times as fast"], rows)
-
-
-def main():
-    with threadpool_limits(1):
-        if DATA.is_dir():
-            chopin_table(pieces := chopin())
-            splice_figure(pieces)
-        else:
-            print("Chopin is skipped: the collection of real music is absent.", file=sys.stderr)
-        folk_figure()
-        speed_table()
-
-
-if __name__ == "__main__":
-    main()
+    return table(["400 neurons", "Phasewalk", "reservoirpy", "Times as fast"], rows)

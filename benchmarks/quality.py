@@ -1,15 +1,15 @@
 """How good the takes are, on the collection of real loops, with no role given."""
 
-import sys
 from collections import Counter
-from itertools import pairwise
+from itertools import chain, pairwise
+from os import environ
 from unittest.mock import patch
 
 import numpy as np
 from msgspec.structs import replace
 
 from benchmarks import judging
-from benchmarks.tools import percent, print_table, real_loops
+from benchmarks.tools import percent, real_loops
 from phasewalk import api
 from phasewalk.music.events import event_onsets
 from phasewalk.music.roles import KICKS_AND_SNARES, detect_role
@@ -21,8 +21,9 @@ from phasewalk.variation.methods import METHODS
 from phasewalk.variation.reading import read
 from phasewalk.variation.settings import resolve
 from phasewalk.variation.study import study_of
+from tools.pages import table
 
-SEED = int(sys.argv[1]) if sys.argv[1:] else 1
+SEED = int(environ.get("PHASEWALK_BENCHMARK_SEED", "1"))
 AMOUNTS = (0.25, 0.5, 0.75)
 LINES = ("melody", "bass")
 
@@ -47,9 +48,9 @@ def backbone_kept(clip, made):
     return [hit in loud(take.parts[0].clip.notes) for take in made for hit in loud(clip.notes)]
 
 
-def auto_table(loops):
+def auto():
     rows = []
-    for folder, clips in loops.items():
+    for folder, clips in real_loops().items():
         made = {amount: [takes(clip, amount=amount) for clip in clips] for amount in AMOUNTS}
         spread = [
             len(four) == 4 and len({take.method for take in four}) >= 2
@@ -92,7 +93,7 @@ def auto_table(loops):
         "Within 0.12",
         "Rising",
     ]
-    print_table([*heading, "Harmony at 0.5", "Only length, velocity"], rows)
+    return table([*heading, "Harmony at 0.5", "Only length, velocity"], rows)
 
 
 def jittered(clip):
@@ -101,7 +102,10 @@ def jittered(clip):
         return [attempt.tables[0] for attempt in attempts(study, "jitter")]
 
 
-def lines_table(clips):
+def lines():
+    loops = real_loops()
+    every = [clip for folder in LINES for clip in loops[folder]]
+    clips = full(every)
     rng, gauges = np.random.default_rng(SEED), [judging.gauge_for(clip) for clip in clips]
     pairs = [Counter(judging.interval_pairs(gauge.notes)) for gauge in gauges]
     others = [sum(pairs, Counter()) - own for own in pairs]
@@ -132,19 +136,28 @@ def lines_table(clips):
         rows.append(
             [name, percent([one.passes for one in judged]), *(f"{f:.2f}" for f in (*figures, bits))]
         )
-    print_table(["", "Pass", "Change", "Copy", "Motion", "Harmony", "Leap", "Surprise, bits"], rows)
+    heading = ["", "Pass", "Change", "Copy", "Motion", "Harmony", "Leap", "Surprise, bits"]
     fresh = [
         new
         for clip, gauge, four in zip(clips, gauges, made["auto"], strict=True)
         for take in four
         for new in judging.new_classes(gauge, take, clip)
     ]
-    print(f"Of the notes that `auto` changed, {percent(fresh)} have a new pitch class.\n")
+    passing = [
+        judging.judge(judging.gauge_for(clip), notes_of(take)).passes
+        for clip in every
+        for take in takes(clip, amount=0.5)
+    ]
+    return (
+        f"{table(heading, rows)}\n"
+        f"Of the notes that `auto` changed, {percent(fresh)} have a new pitch class. "
+        f"With the shorter lines too, {len(every)} in all, {percent(passing)} of its takes pass.\n"
+    )
 
 
-def chimaera_table(loops):
-    rows = []
-    for folder, clips in loops.items():
+def chimaera():
+    rows, every = [], []
+    for folder, clips in real_loops().items():
         present, pairs, steady, chosen = [], [], [], full(clips)
         # Each with the seventh after it, since neighbours in a folder are often from one song.
         for clip, partner in zip(chosen, chosen[7:] + chosen[:7], strict=True):
@@ -159,27 +172,9 @@ def chimaera_table(loops):
             changes = [np.mean([take.change for take in four]) for four in made]
             steady.append(all(a <= b for a, b in pairwise(changes)))
         rows.append([folder, len(chosen), percent(pairs), percent(present), percent(steady)])
-    print_table(
+        every.append((pairs, present, steady))
+    pairs, present, steady = (list(chain(*column)) for column in zip(*every, strict=True))
+    rows.append(["All", len(pairs), percent(pairs), percent(present), percent(steady)])
+    return table(
         ["Folder", "Pairs", "Both present: first take", "All four takes", "Moves steadily"], rows
     )
-
-
-def main():
-    loops = real_loops()
-    auto_table(loops)
-    lines = [clip for folder in LINES for clip in loops[folder]]
-    print(f"The {len(full(lines))} melodies and bass lines with eight onsets or more, at 0.5:\n")
-    lines_table(full(lines))
-    every = [
-        judging.judge(judging.gauge_for(c), notes_of(t))
-        for c in lines
-        for t in takes(c, amount=0.5)
-    ]
-    print(
-        f"Over all {len(lines)}, {percent([one.passes for one in every])} of `auto`'s takes pass.\n"
-    )
-    chimaera_table(loops)
-
-
-if __name__ == "__main__":
-    main()

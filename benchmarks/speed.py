@@ -1,40 +1,83 @@
-"""How long four takes take, on one thread."""
+"""The engine's time and memory, and how soon a command starts."""
+
+import statistics
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
-from threadpoolctl import threadpool_limits
 
-from benchmarks.tools import best_seconds, print_table, real_loops
+from benchmarks.tools import (
+    best_seconds,
+    clips_of_64_notes,
+    excerpt,
+    partners_for,
+    peak_megabytes,
+    process_seconds,
+)
 from phasewalk import api
 from phasewalk.variation.settings import METHOD
+from tests.material import MELODY, long_line, midi_file
+from tools.pages import table
+
+SIZES = (500, 5000, 20_000)
 
 
-def first_notes(clip, count):
-    """The clip cut to this many notes, at the next bar line."""
-    notes = sorted(clip.notes, key=lambda note: note.start)[:count]
-    bar = 4 * clip.metres[0].numerator / clip.metres[0].denominator
-    return replace(
-        clip, notes=tuple(notes), length=min(clip.length, (notes[-1].start // bar + 1) * bar)
-    )
+def engine():
+    clips, rows = clips_of_64_notes(), []
+    for method in METHOD.choices:
+        jobs = (
+            partial(api.vary, clip, method=method, partners=partners_for(method, other), seed=1)
+            for clip, other in zip(clips, [clips[-1], *clips], strict=False)
+        )
+        times = [1000 * best_seconds(job) for job in jobs]
+        rows.append([f"`{method}`", *(f"{t:.0f}" for t in np.percentile(times, [50, 90, 100]))])
+    return table(["Method", "Median, ms", "90th percentile", "Slowest"], rows)
 
 
-def milliseconds(clip, partner, method):
-    partners = [partner] if method in ("sieve", "chimaera") else []
-    return 1000 * best_seconds(lambda: api.vary(clip, method=method, partners=partners, seed=1))
+def scaling():
+    line = long_line(SIZES[-1])
+    other = long_line(SIZES[-1] + 1)
+    other = replace(other, notes=tuple(replace(n, pitch=n.pitch + 2) for n in other.notes))
 
+    def job(method, first, size):
+        partners = partners_for(method, excerpt(other, first, size))
+        clip = excerpt(line, first, size)
+        return partial(api.vary, clip, method=method, partners=partners, takes=1, seed=1)
 
-def main():
-    clips = [
-        first_notes(c, 64) for each in real_loops().values() for c in each if len(c.notes) >= 64
-    ]
+    def mean_seconds(method, size):
+        jobs = [job(method, first, size) for first in range(0, SIZES[-1], size)]
+        started = time.process_time()
+        for each in jobs:
+            each()
+        return (time.process_time() - started) / len(jobs)
+
     rows = []
-    with threadpool_limits(1):
-        for method in METHOD.choices:
-            times = [milliseconds(clip, clips[n - 1], method) for n, clip in enumerate(clips)]
-            rows.append([f"`{method}`", *(f"{t:.0f}" for t in np.percentile(times, [50, 90, 100]))])
-    print(f"Four takes of the first 64 notes of {len(clips)} loops, in milliseconds:\n")
-    print_table(["Method", "Median", "90th percentile", "Slowest"], rows)
+    for method in METHOD.choices:
+        job(method, 0, SIZES[0])()
+        seconds = np.min([[mean_seconds(method, size) for size in SIZES] for _ in range(2)], axis=0)
+        megabytes = np.array([peak_megabytes(job(method, 0, size)) for size in SIZES])
+        row = [f"`{method}`"]
+        for costs, form in ((seconds, ".2f"), (megabytes, ".1f")):
+            tenfold = 10 * (costs / SIZES)[1:] / (costs / SIZES)[:-1]
+            row += [", ".join(f"{cost:{form}}" for cost in costs), f"{tenfold.max():.1f}"]
+        rows.append(row)
+    return table(["Method", "Seconds", "Tenfold", "Peak MB", "Tenfold"], rows)
 
 
-if __name__ == "__main__":
-    main()
+def start_up():
+    with tempfile.TemporaryDirectory() as folder:
+        loop = midi_file(Path(folder, "loop.mid"), MELODY)
+        commands = {
+            "`phasewalk --help`": ["-m", "phasewalk.cli", "--help"],
+            "`phasewalk vary` on a loop": ["-m", "phasewalk.cli", "vary", loop, "--out", folder],
+            "Importing numpy, scipy.spatial, pywt and mido": [
+                *("-c", "import numpy, scipy.spatial, pywt, mido")
+            ],
+        }
+        # In turn, so that a slow spell of the machine falls on all alike.
+        runs = [[process_seconds(*command) for command in commands.values()] for _ in range(11)]
+    medians = [f"{statistics.median(times):.2f}" for times in zip(*runs, strict=True)]
+    return table(["Process", "Seconds"], zip(commands, medians, strict=True))

@@ -1,9 +1,17 @@
 """What the benchmarks share."""
 
+import subprocess
 import sys
+import tempfile
+import time
 import timeit
+import tracemalloc
+from os import environ
+
+from msgspec.structs import replace
 
 from phasewalk import api
+from phasewalk.variation.methods import partner_use
 from tests.material import DATA, FOLDERS, loops
 
 
@@ -11,20 +19,50 @@ def best_seconds(function, repeats=3):
     return min(timeit.repeat(function, number=1, repeat=repeats))
 
 
-def print_table(heading, rows):
-    """In Markdown, as the docs hold it."""
-    for row in (heading, ["---"] * len(heading), *rows):
-        print("| " + " | ".join(map(str, row)) + " |")
-    print()
+def peak_megabytes(function):
+    tracemalloc.start()
+    function()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def process_seconds(*arguments):
+    """For a whole run of Python, with its bytecode cached and a data folder of its own."""
+    with tempfile.TemporaryDirectory() as home:
+        environment = environ | {"PHASEWALK_HOME": home, "PYTHONDONTWRITEBYTECODE": ""}
+        started = time.perf_counter()
+        command = [sys.executable, *arguments]
+        subprocess.run(command, env=environment, check=True, capture_output=True)
+        return time.perf_counter() - started
 
 
 def percent(flags):
     return f"{100 * sum(flags) / len(flags):.0f}%"
 
 
-def real_loops():
-    """The collection's clips by folder. Without the collection, the benchmark stops and says so."""
+def require_collection():
     if not DATA.is_dir():
-        print("Skipped: the collection of real music is absent (PHASEWALK_TEST_DATA).")
-        sys.exit()
+        sys.exit("the collection of real music is absent (PHASEWALK_TEST_DATA)")
+
+
+def real_loops():
+    """The collection's clips by folder."""
+    require_collection()
     return {folder: [api.read(path).clips[0] for path in loops(folder)] for folder in FOLDERS}
+
+
+def excerpt(clip, first, count):
+    """This many notes from the `first` on, with the whole bars that they lie in."""
+    notes = sorted(clip.notes, key=lambda note: note.start)[first : first + count]
+    bar = 4 * clip.metres[0].numerator / clip.metres[0].denominator
+    start, end = notes[0].start // bar * bar * bool(first), (notes[-1].start // bar + 1) * bar
+    return replace(clip, notes=tuple(notes), start=start, length=min(clip.end, end) - start)
+
+
+def clips_of_64_notes():
+    return [excerpt(c, 0, 64) for each in real_loops().values() for c in each if len(c.notes) >= 64]
+
+
+def partners_for(method, clip):
+    return [clip] if partner_use(method) in ("notes", "harmony") else []

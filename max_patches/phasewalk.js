@@ -150,10 +150,10 @@ function receive(result) {
 }
 
 function partnersFor(source) {
-    if (panel.method === "improvise" && panel.trackStyle) {
-        return readSiblings(source);
+    if (PARTNER_USES[panel.method] === "manner") {
+        return panel.trackStyle ? readSiblings(source) : [];
     }
-    return panel.method === "chimaera" || panel.method === "sieve" ? [readPartner()] : [];
+    return PARTNER_USES[panel.method] ? [readPartner()] : [];
 }
 
 function readPartner() {

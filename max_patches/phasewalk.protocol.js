@@ -1,4 +1,4 @@
-// Generated from the daemon's declarations by `python tools/generate.py`.
+// Generated from the daemon's declarations by `python -m tools.generate`.
 
 var VERSION = 1;
 var DEFAULT_PORT = 19770;
@@ -13,6 +13,7 @@ var FIRST_PARTNER = 2;
 var BEAT = 3840;
 var ROLES = ["melody", "bass", "chords", "piano", "drums"];
 var DRAWN_SEEDS = 100000;
+var PARTNER_USES = {"sieve": "harmony", "chimaera": "notes", "improvise": "manner"};
 var MESSAGES = {
     "hello": {"fields": ["token", "port", "version", "device"], "row": ["character"]},
     "vary": {"fields": ["token", "port", "job", "part", "parts", "version", "keep"], "row": []},

@@ -2,21 +2,28 @@
 
 import doctest
 import importlib
+import json
+import os
 import pkgutil
 import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 from phasewalk import dynamics
-from tests.material import MELODY, ROOT, midi_file
+from phasewalk.cli.commands import build_app
+from tests.material import MELODY, midi_file
 from tools.generate import generated
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from tools.pages import PAGES, ROOT, blocks
 
 
 def test_generated_files_are_current():
     for path, text in generated().items():
-        assert path.read_text(encoding="utf-8") == text, "run python tools/generate.py"
+        assert path.read_text(encoding="utf-8") == text, "run python -m tools.generate"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -35,3 +42,62 @@ def test_the_examples_in_docstrings_are_true():
     results = [doctest.testmod(importlib.import_module(f"phasewalk.dynamics.{n}")) for n in names]
     assert sum(result.attempted for result in results) > 0
     assert sum(result.failed for result in results) == 0
+
+
+def test_the_commands_in_the_manual_are_ones_that_the_parser_takes():
+    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    lines = re.findall(r"^phasewalk (.+)", text, re.MULTILINE)
+    assert len(lines) > 20
+    app = build_app()
+    for line in lines:
+        app.parse_args(shlex.split(line, comments=True), exit_on_error=False, print_error=False)
+
+
+def test_each_measured_table_is_filled_by_a_benchmark_that_exists():
+    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    named = set()
+    for match in blocks("measured").finditer(text):
+        module, function = match[2].split(".")
+        source = (ROOT / "benchmarks" / f"{module}.py").read_text(encoding="utf-8")
+        assert f"\ndef {function}():" in source
+        assert match[0] != match[1], f"run python -m benchmarks --write {match[2]}"
+        named.add(module)
+    assert {"latency", "speed", "quality"} <= named
+
+
+def test_a_method_takes_one_file_and_one_registration():
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    shutil.copytree(ROOT / "analysis" / "phasewalk" / "variation", "copy/phasewalk/variation")
+    methods = Path("copy/phasewalk/variation/methods")
+    (example,) = re.findall(r"```py\n(.*?)```", page, re.DOTALL)
+    (methods / "mirror.py").write_text(example, encoding="utf-8")
+    listing = (methods / "__init__.py").read_text(encoding="utf-8")
+    listing = re.sub(r"(for method in \([^)]*\w)", r"\1, MIRROR", listing)
+    (methods / "__init__.py").write_text(f"from .mirror import MIRROR\n{listing}", encoding="utf-8")
+    arguments = ["vary", midi_file("loop.mid", MELODY), "--method", "mirror", "--json"]
+    printed = python("-m", "phasewalk.cli", *arguments, "--set", "mirror.depth=1.5", path="copy")
+    assert [take["method"] for take in json.loads(printed)[0]["takes"]] == ["mirror"] * 4
+    menu = "from tools.generate import generated; print(*map(ascii, generated().values()))"
+    assert '"Improvise", "Mirror"]' in python("-c", menu, path=f"copy{os.pathsep}{ROOT}")
+
+
+def test_heavy_libraries_load_only_where_they_are_used():
+    script = """if True:
+        import sys
+        from phasewalk.cli.main import main
+
+        for command, unused in (
+            ("--help", {"numpy"}),
+            ("vary loop.mid --method improvise", {"scipy.spatial", "textual"}),
+            ("analyze loop.mid", {"textual"}),
+        ):
+            assert main(command.split()) == 0
+            print("loaded:", (unused | {"music21", "matplotlib"}) & set(sys.modules))
+    """
+    midi_file("loop.mid", MELODY)
+    assert re.findall("loaded: (.*)", python("-c", script)) == ["set()"] * 3
+
+
+def python(*arguments, path=""):
+    environment = os.environ | {"PYTHONPATH": path, "PYTHONUTF8": "1"}
+    return subprocess.check_output([sys.executable, *arguments], env=environment, encoding="utf-8")

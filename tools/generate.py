@@ -1,28 +1,25 @@
 """Rewrites the files, and parts of files, that follow from declarations in the code.
 
-Run it after changing a parameter, a method or a message. A test fails until you do.
+Run `python -m tools.generate` after changing a command, parameter, method or message. A test fails
+until you do.
 """
 
-import re
-from pathlib import Path
+import inspect
 
-from phasewalk.live.protocol_script import protocol_script
+from phasewalk import api
+from phasewalk.history.database import HISTORY_FORMAT
 from phasewalk.osc import protocol
 from phasewalk.report.parameters import ANALYSIS
+from phasewalk.store.presets import PRESET_FORMAT
+from phasewalk.store.styles import STYLE_FORMAT
 from phasewalk.variation.methods import METHODS
 from phasewalk.variation.parameters import SEED, shown
 from phasewalk.variation.plans import AUTO, AUTO_SUMMARY
+from phasewalk.variation.recipe import RECIPE_FORMAT
 from phasewalk.variation.settings import MUSICAL, PUBLISHED
-
-ROOT = Path(__file__).parents[1]
-BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-
-
-def table(heading, rows):
-    lines = [heading, ["---"] * len(heading), *rows]
-    return "".join(
-        "| " + " | ".join(c.replace("|", "\\|") for c in line) + " |\n" for line in lines
-    )
+from tools import command_reference
+from tools.device_sources import protocol_script, with_method_menu
+from tools.pages import PAGES, ROOT, filled, table
 
 
 def methods():
@@ -66,7 +63,30 @@ def fields():
     return table(["Field", "In", "Range", "Meaning"], rows)
 
 
+def interface():
+    def row(name, thing):
+        label = f"`{name}`" if inspect.isclass(thing) else f"`{name}()`"
+        return [label, " ".join(inspect.getdoc(thing).split("\n\n")[0].split())]
+
+    return table(["Name", "Is, or gives"], [row(name, getattr(api, name)) for name in api.__all__])
+
+
+def formats():
+    versions = {
+        "History": HISTORY_FORMAT,
+        "Presets and tuned values": PRESET_FORMAT,
+        "Style": STYLE_FORMAT,
+        "Recipe": RECIPE_FORMAT,
+        "Protocol, and the device's parameters": protocol.VERSION,
+    }
+    return table(["Format", "Version"], versions.items())
+
+
 BLOCKS = {
+    "commands": command_reference.commands,
+    "options": command_reference.options,
+    "interface": interface,
+    "formats": formats,
     "methods": methods,
     "parameters": lambda: parameters(MUSICAL),
     "analysis": lambda: parameters(ANALYSIS),
@@ -79,11 +99,12 @@ BLOCKS = {
 
 def generated():
     """What each file should hold."""
-    files = {ROOT / "max_patches" / "phasewalk.protocol.js": protocol_script()}
-    for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))):
-        text = page.read_text(encoding="utf-8")
-        files[page] = BLOCK.sub(lambda match: match[1] + BLOCKS[match[2]]() + match[3], text)
-    return files
+    patcher = ROOT / "max_patches" / "Phasewalk.maxpat"
+    return {
+        patcher: with_method_menu(patcher.read_text(encoding="utf-8")),
+        patcher.with_name("phasewalk.protocol.js"): protocol_script(),
+        **{page: filled(page, "generated", lambda name: BLOCKS[name]()) for page in PAGES},
+    }
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
-from phasewalk import api
+from phasewalk import api, jobs
 from phasewalk.cli.main import main
 from phasewalk.daemon import exchanges, workers
 from phasewalk.daemon.server import Daemon
@@ -105,7 +105,7 @@ def test_values_resolve_from_tuned_through_preset_to_request(daemon, home, capsy
     for command in (["send", "--port", str(daemon.port)], ["vary"]):
         capsys.readouterr()
         assert main([*command, str(midi_file("a.mid", MELODY)), *options]) == 0
-        settings = api.read_recipe(
+        settings = jobs.read_recipe(
             json.loads(capsys.readouterr().out)[0]["takes"][0]["path"]
         ).settings
         found.append([settings[name] for name in ("reach", "drafts", "amount")])

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from phasewalk import api
+from phasewalk import api, jobs
 from phasewalk.daemon.dispatcher import _is_long
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.midi_writer import encode_clips
@@ -141,7 +141,7 @@ def request(luck):
     _is_long(job)
     if job.clips:
         export_source(job, Path("takes")).unlink()
-    result = api.run(job)
+    result = jobs.run(job)
     try:
         reply = [decode(datagram) for datagram in numbered(reply_of(result), header)]
     except PhasewalkError as error:

@@ -33,6 +33,9 @@ def test_controls_match_the_declared_parameters(live, amxd):
         return controls[name].low, controls[name].high, controls[name].value
 
     assert [item.lower() for item in controls["Method"].parameter["enum"]] == list(METHOD.choices)
+    # A Set stores an item's place, so new methods go at the end.
+    saved = "auto walk rotate smooth sharpen contour sieve chimaera improvise"
+    assert " ".join(METHOD.choices).startswith(saved)
     assert METHOD.choices[controls["Method"].value] == METHOD.default
     assert [item.lower() for item in controls["Role"].parameter["enum"]] == list(ROLE.choices)
     assert span("Amount") == (100 * AMOUNT.low, 100 * AMOUNT.high, 100 * AMOUNT.default)

@@ -91,6 +91,11 @@ async def test_only_the_newest_preview_counts_and_applied_values_reach_the_next_
         assert '"walk.gravity":0.9' in (await send(daemon.port, BASS)).takes[0].recipe
         await until(app, lambda: len(app.jobs.entries) == 2)
         assert app.jobs.entry.source == "melody", "a new job does not take the bench from an edit"
+        edits, (newer, older) = dict(app.edits), app.jobs.entries
+        for entry, its_edits in ((newer, {}), (older, edits)):
+            app.select(entry.id)
+            await until(app, lambda chosen=entry: app.bench.entry.id == chosen.id)
+            assert app.edits == its_edits, "each job keeps its own edits"
 
 
 @synchronous

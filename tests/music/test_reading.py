@@ -78,3 +78,19 @@ def test_clashes_are_timed_between_lines():
         replace(line([71, 64, 66], 1), notes=(*line([71, 64, 66], 1).notes, Note(60, 0.5, 2)))
     )
     assert (clash_time(notes, np.array([0, 2, 4]) * BEAT) / BEAT).tolist() == [0.5, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("clip", "words"),
+    [
+        (Clip((Note(128, 0, 1),), 4), "pitch is 128"),
+        (Clip((Note(60.5, 0, 1),), 4), "pitch is no int"),
+        (Clip((Note(60, float("nan"), 1),), 4), "start is nan"),
+        (Clip((Note(60, 0, -1),), 4), "duration is -1"),
+        (Clip((Note(60, 0, 1),), 1e9), "0 to 100,000 beats"),
+        (Clip((Note(60, 0, 1),), 4, metres=(Metre(4, 3),)), "no usable metre"),
+    ],
+)
+def test_an_impossible_clip_is_refused(clip, words):
+    with pytest.raises(api.PhasewalkError, match=words):
+        api.vary(clip)

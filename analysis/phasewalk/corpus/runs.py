@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import time
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -24,6 +25,7 @@ from phasewalk.store.home import data_folder, write_whole
 AHEAD = 4
 MOST_BYTES_SENT = 200_000_000
 CONNECT_SECONDS = 10
+KEPT_DAYS = 30
 Outcome = Callable[[], list[Record]]
 
 
@@ -31,6 +33,7 @@ def run_files(
     files: Sequence[tuple[Path, Request]], scheduler: str | None = None
 ) -> Iterator[list[Record]]:
     """Each file's records, in order. One that fails has a record with an `error`."""
+    _forget_old_records()
     with _workers(len(files), scheduler) as (executor, count):
         waiting: deque[Outcome] = deque()
         for path, request in files:
@@ -39,6 +42,13 @@ def run_files(
                 yield waiting.popleft()()
         while waiting:
             yield waiting.popleft()()
+
+
+def _forget_old_records() -> None:
+    with suppress(OSError):
+        for kept in (data_folder() / "analyses").iterdir():
+            if time.time() - kept.stat().st_mtime > KEPT_DAYS * 86_400:
+                kept.unlink()
 
 
 def _started(path: Path, request: Request, executor: Executor | None, *, remote: bool) -> Outcome:

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
-from phasewalk import api
+from phasewalk import jobs
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.sources import recipe_in
 from phasewalk.music.clip import Clip, Piece
@@ -49,9 +49,9 @@ def records_of(path: Path, request: Request, contents: bytes | None = None) -> l
             (copy := Path(folder, path.name)).write_bytes(contents)
             return records_of(copy, request)
     try:
-        pieces = [p for p in api.read_all(path) if not (request.skip_takes and recipe_in(p))]
+        pieces = [p for p in jobs.read_all(path) if not (request.skip_takes and recipe_in(p))]
         if request.clip is not None and pieces:
-            piece, index = api.pick(pieces, request.clip)
+            piece, index = jobs.pick(pieces, request.clip)
             return [_record(piece, (piece.clips[index or 0],), request)]
     except PhasewalkError as error:
         return [{"error": str(error) if path.name in str(error) else f"{path}: {error}"}]

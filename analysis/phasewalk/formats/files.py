@@ -5,8 +5,6 @@ from pathlib import Path
 
 from phasewalk.errors import PhasewalkError, fix_for
 
-#: For one piece, in any format.
-MAX_NOTES, MAX_BEATS = 200_000, 100_000
 #: File names end at 255 bytes, and a character may take four.
 LONGEST_STEM = 50
 

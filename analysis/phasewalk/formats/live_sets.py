@@ -10,9 +10,9 @@ from pathlib import Path
 from xml.parsers.expat import ExpatError
 
 from phasewalk.errors import PhasewalkError
-from phasewalk.formats.files import MAX_BEATS, MAX_NOTES, read_bytes
+from phasewalk.formats.files import read_bytes
 from phasewalk.formats.safe_xml import xml_parser
-from phasewalk.music.clip import Clip, Metre, Note, Piece
+from phasewalk.music.clip import MAX_BEATS, MAX_NOTES, Clip, Metre, Note, Piece
 from phasewalk.music.scales import MODES
 
 MAX_BYTES = 200_000_000

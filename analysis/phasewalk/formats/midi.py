@@ -8,9 +8,9 @@ import mido
 from msgspec import Struct
 
 from phasewalk.errors import PhasewalkError
-from phasewalk.formats.files import MAX_BEATS, MAX_NOTES, read_bytes
+from phasewalk.formats.files import read_bytes
 from phasewalk.formats.midi_parser import Timed, parse_midi
-from phasewalk.music.clip import Clip, Metre, Note, Piece, Span
+from phasewalk.music.clip import MAX_BEATS, MAX_NOTES, Clip, Metre, Note, Piece, Span
 
 MAX_BYTES = 8_000_000
 DRUM_CHANNEL = 9

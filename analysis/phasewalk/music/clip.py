@@ -3,6 +3,8 @@
 from msgspec import Struct
 
 Span = tuple[float, float]
+#: For one piece, in any format.
+MAX_NOTES, MAX_BEATS = 200_000, 100_000
 
 
 class Note(Struct, frozen=True):

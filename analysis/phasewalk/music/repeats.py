@@ -7,11 +7,10 @@ from msgspec.structs import replace
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.music.bars import bars_of
-from phasewalk.music.clip import Clip, Span
+from phasewalk.music.clip import MAX_NOTES, Clip, Span
 from phasewalk.music.table import BEAT, ticks
 
 T = TypeVar("T")
-MOST_NOTES = 200_000
 
 
 def period_of(clips: Sequence[Clip]) -> float:
@@ -65,8 +64,8 @@ def resized(clip: Clip, bars: int, period: float) -> tuple[Clip, list[int]]:
     # A clip that starts in the middle of a bar ends there too.
     length = float(lines[min(bars, len(lines) - 1)] - lines[0]) / BEAT
     end, offsets = clip.start + length, _offsets(period, length)
-    if len(offsets) * len(clip.notes) > MOST_NOTES:
-        raise PhasewalkError(f"That many bars would hold over {MOST_NOTES:,} notes. Ask for fewer.")
+    if len(offsets) * len(clip.notes) > MAX_NOTES:
+        raise PhasewalkError(f"That many bars would hold over {MAX_NOTES:,} notes. Ask for fewer.")
     notes, origins = [], []
     for index, note in enumerate(clip.notes):
         inside = ticks(clip.start) <= ticks(note.start) < ticks(clip.end)
@@ -93,6 +92,6 @@ def resized(clip: Clip, bars: int, period: float) -> tuple[Clip, list[int]]:
 
 def _offsets(period: float, length: float) -> list[float]:
     count = -(-ticks(length) // max(ticks(period), 1))
-    if count > MOST_NOTES:
+    if count > MAX_NOTES:
         raise PhasewalkError("The loop is too short to repeat for that many bars. Ask for fewer.")
     return [period * lap for lap in range(max(count, 1))]

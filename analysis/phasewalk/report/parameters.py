@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from phasewalk.variation import parameters as varying
-from phasewalk.variation.parameters import MEASURES, Integer, Settings, checked
+from phasewalk.variation.parameters import Integer, Settings, checked
 
 SEED = replace(varying.SEED, help="Seeds the shuffles.")
 STYLE = replace(varying.STYLE, help="A style that has a say in each note's surprise.")
+MEASURES = replace(varying.MEASURES, help="The bars to analyse.")
 SAMPLE = Integer(
     "sample", 400, "How many notes of each voice, from its start, motion is measured on.", 32, 4000
 )

@@ -1,18 +1,20 @@
 """A second clip's notes, made ready to stand among a passage's: in its key, register and feel."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from phasewalk.dynamics.paths import cheapest_path
 from phasewalk.music.events import event_numbers, run_starts
 from phasewalk.music.harmony import class_shares
+from phasewalk.music.roles import Role
 from phasewalk.music.table import BEAT, Ints, Table, in_order, joined, shifted
 from phasewalk.music.voices import tops
 from phasewalk.variation.measures import INTERVAL_EDGES
 from phasewalk.variation.method import LINES
 from phasewalk.variation.passage import Passage
-from phasewalk.variation.reading import Reading
+from phasewalk.variation.reading import Palette, Reading
 
 #: How many of the best transpositions are tried, and how much worse than the best one may fit.
 KEYS_TRIED, KEY_SLACK = 3, 0.15
@@ -20,6 +22,8 @@ KEYS_TRIED, KEY_SLACK = 3, 0.15
 LOOK_BACK = 32
 #: What giving a borrowed note another pitch class costs, where bending one of its moves costs 1.
 NEW_CLASS = 0.3
+#: What moving a whole figure to another degree costs, and what it costs for each note.
+NEW_DEGREE, NEW_DEGREE_EACH = 0.8, 0.1
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Donor:
 
 
 def donors_of(passage: Passage) -> list[Donor]:
-    return [_donor(passage, partner) for partner in passage.partners]
+    return [_donor(passage.role, passage.palette, partner) for partner in passage.partners]
 
 
 def excerpt(notes: Table, lines: Ints, start: int, end: int, pitched: bool) -> Table:
@@ -99,22 +103,24 @@ def lineage(reading: Reading, take: Table) -> tuple[str, ...]:
     return tuple("".join(sorted(bar - {"A"} if "A+" in bar else bar)) or "-" for bar in names)
 
 
-def _donor(passage: Passage, partner: Reading) -> Donor:
+@lru_cache(maxsize=4)
+def _donor(role: Role, palette: Palette, partner: Reading) -> Donor:
+    """Remembered, since every passage of a long clip asks for the same."""
     notes = partner.heard
     events = event_numbers(notes["start"])
     lines = partner.grid.snap(notes["start"][run_starts(events)])[events]
     notes = shifted(notes, lines - notes["start"])
-    drums = (passage.role == "drums", partner.role == "drums")
-    if any(drums) or (passage.role not in LINES and partner.role in LINES):
+    drums = (role == "drums", partner.role == "drums")
+    if any(drums) or (role not in LINES and partner.role in LINES):
         return Donor(partner, notes, (0,), same_kind=all(drums))
-    if passage.role in LINES:
+    if role in LINES:
         heights = notes.copy()
-        heights["pitch"] *= -1 if passage.role == "bass" else 1
+        heights["pitch"] *= -1 if role == "bass" else 1
         notes = notes[tops(heights, lines, np.ones(len(notes), dtype=bool))]
         # A line stays a line, however long the partner held its notes.
         notes["end"][:-1] = np.minimum(notes["end"][:-1], notes["start"][1:])
-    in_key = np.isin(np.arange(12), np.flatnonzero(passage.palette.allowed) % 12)
-    shares, weights = class_shares(notes), in_key + passage.palette.shares
+    in_key = np.isin(np.arange(12), np.flatnonzero(palette.allowed) % 12)
+    shares, weights = class_shares(notes), in_key + palette.shares
     fits = {shift: float(np.roll(shares, shift) @ weights) for shift in range(-5, 7)}
     best = sorted(fits, key=lambda shift: -fits[shift])[:KEYS_TRIED]
     return Donor(
@@ -142,7 +148,7 @@ def _placed(passage: Passage, pitches: Ints) -> Ints:
     cost = (
         bent
         + NEW_CLASS * (fitted != placed).sum(axis=1)
-        + (moves[:, 0] % 12 > 0) * (0.8 + 0.1 * len(pitches))
+        + (moves[:, 0] % 12 > 0) * (NEW_DEGREE + NEW_DEGREE_EACH * len(pitches))
     )
     best = (cost + np.abs(moves[:, 0]) / 100).argmin()
     line = bent[best] and passage.role in LINES

@@ -15,6 +15,14 @@ GHOST_VELOCITY = 45
 LOUD = 0.7
 #: In bars. Most grooves come round after two.
 PERIODS = (1, 2, 2, 4)
+#: How firmly a hit holds its place: at the least and the most velocity, and besides on the beat.
+GRIP, GRIP_ON_BEAT = (0.6, 1.4), 0.6
+#: A pad with more hits to a beat than this keeps time, and is no kick.
+MOST_KICKS = 1.25
+#: How welcome a pad is, for its share of all the hits, on steps that it never plays.
+NEW_STEP = 0.3
+#: At full strength: the share of hits that go to another pad.
+SWAPPED = 0.6
 #: General MIDI pads that can stand in for each other: time-keeping cymbals, snares and toms.
 KINDS = ((*TIMEKEEPERS, 53, 59), (37, 38, 39, 40), (41, 43, 45, 47, 48, 50))
 
@@ -47,7 +55,7 @@ def kit_of(passage: Passage) -> Kit:
         loud | (notes["velocity"] >= GHOST_VELOCITY)
     )
     # In a Drum Rack any pad may be the kick. It is one that does not tick away all the time.
-    sparing = (np.bincount(lane) <= 1.25 * len(beats))[lane] & ~np.isin(notes["pitch"], TIMEKEEPERS)
+    sparing = ((np.bincount(lane) <= MOST_KICKS * len(beats)) & ~np.isin(pads, TIMEKEEPERS))[lane]
     return Kit(pads, lane, line, beat, beats, on_beat & (named | (sparing & loud)))
 
 
@@ -97,9 +105,9 @@ def with_hits_changed(
     add, drop, move, _ = np.broadcast_arrays(add, drop, move, kit.beats)
     openings, periods = passage.derive(_openings), rng.choice(PERIODS, (len(add), 1))
 
-    # Soft hits go first, and those that mark the beat last.
-    fate = _luck(passage, periods, kit.line, kit.lane, rng) * (0.6 + 0.8 * notes["velocity"] / 127)
-    fate += 0.6 * (kit.line == kit.beats[kit.beat]) - drop[:, kit.beat]
+    grip = np.interp(notes["velocity"], (0, 127), GRIP)
+    fate = _luck(passage, periods, kit.line, kit.lane, rng) * grip
+    fate += GRIP_ON_BEAT * (kit.line == kit.beats[kit.beat]) - drop[:, kit.beat]
     later = _luck(passage, periods, kit.line, kit.lane, rng) < 0.5
     beside = slots.lines.searchsorted(kit.line, "right"), slots.lines.searchsorted(kit.line) - 1
     landing = np.where(later, *beside).clip(0, len(slots.lines) - 1)
@@ -136,7 +144,7 @@ def with_pads_swapped(passage: Passage, share: float, rng: np.random.Generator) 
     """Play some hits on another of the clip's pads of the same kind, alike in every bar."""
     kit, draft = passage.derive(kit_of), passage.notes.copy()
     places = np.unique(passage.bars.phase(kit.line) * 128 + kit.lane, return_inverse=True)[1]
-    chosen = ~kit.backbone & (rng.random(places.max() + 1) < 0.6 * share)[places]
+    chosen = ~kit.backbone & (rng.random(places.max() + 1) < SWAPPED * share)[places]
     for kind in KINDS:
         pads = np.intersect1d(kit.pads, kind)
         hits = chosen & among(draft["pitch"], pads)
@@ -167,7 +175,7 @@ def _openings(passage: Passage) -> Floats:
     same_step = (step[:, None] == np.unique(step)).astype(np.float64)
     habit = same_step @ (same_step.T @ struck / same_step.sum(axis=0)[:, None])
     # A pad that the clip saves for one crash is not sprinkled about.
-    welcome = (habit + 0.3 * struck.mean(axis=0)) * slots.weights[:, None] ** 0.5
+    welcome = (habit + NEW_STEP * struck.mean(axis=0)) * slots.weights[:, None] ** 0.5
     # A drummer has two hands: a pad joins only pads that it is struck with somewhere.
     strangers = struck.T.astype(np.float64) @ struck == 0
     welcome *= ~struck & (struck.astype(np.float64) @ strangers == 0)

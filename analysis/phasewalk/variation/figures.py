@@ -3,7 +3,7 @@
 They give sparse clips, even rhythms and held chords somewhere to go, where reshaping cannot.
 """
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
@@ -11,48 +11,19 @@ from operator import itemgetter
 
 import numpy as np
 
-from phasewalk.music.events import run_starts
 from phasewalk.music.table import BEAT, Floats, Table, columns, from_rows
 from phasewalk.variation.method import LINES
 from phasewalk.variation.passage import Passage
-from phasewalk.variation.rhythm import anchors, slots_of, tied_to
 from phasewalk.variation.sieve import bar_harmony, passing_harmony
+from phasewalk.variation.sites import Site, Spot, groupings_of, sites_of
 from phasewalk.variation.voicing import MUD_LINE, Chord
 
 START, PITCH, END, VELOCITY = range(4)
 Row = list[int]
 BY_PITCH = itemgetter(PITCH)
-#: Figures stay this close to their event's start or end.
-FIGURE_SPAN = 4 * BEAT
-
-
-@dataclass(frozen=True)
-class Spot:
-    """A slot near an event."""
-
-    time: int
-    weight: float
-    accent: float
-    bar: int
-
-
-@dataclass(frozen=True)
-class Site:
-    """An event, with the room round it."""
-
-    notes: range
-    #: Earlier notes that last until it.
-    tied: list[int]
-    #: Free slots after it, and shortly before it in its bar.
-    after: list[Spot]
-    before: list[Spot]
-    #: When the next event begins.
-    limit: int
-    accent: float
-    anchored: bool
-    #: The harmony stands on one of its notes.
-    grounds: bool
-    bar: int
+#: How often a figure goes each way. The first are the ways that players take most.
+EARLY, RISING, TWO_VOICES, PLAINEST_STEP = 0.6, 0.7, 0.7, 0.65
+BASS_HELD, SLOW_SPREAD, TOP_TWO_ONLY = 0.4, 0.4, 0.3
 
 
 @dataclass
@@ -81,7 +52,7 @@ def embellished(
     rng: np.random.Generator,
 ) -> Table:
     """Give about `share` of the events one of the figures, drawn by weight."""
-    sites, groupings = passage.derive(_sites), passage.derive(_groupings)
+    sites, groupings = passage.derive(sites_of), passage.derive(groupings_of)
     group = groupings[int(rng.random() < 0.5)]
     luck = rng.random((max(group) + 1, 4))
     luck[luck[:, 0].argmin(), 0] = 0  # At least one figure, however few the events.
@@ -105,7 +76,7 @@ def push(sketch: Sketch, site: Site, direction: float, _: float) -> None:
     """Play the event a step early or late."""
     rows = sketch.at(site)
     late = site.after[0] if site.after else None
-    spot = site.before[-1] if site.before and (direction < 0.6 or not late) else late
+    spot = site.before[-1] if site.before and (direction < EARLY or not late) else late
     if site.anchored or spot is None:
         return
     move = spot.time - min(row[START] for row in rows)
@@ -142,7 +113,7 @@ def restrike(sketch: Sketch, site: Site, place: float, more: float) -> None:
         for row in rows:
             end = min(spot.time + row[END] - row[START], row[START])
             sketch.rows.append([spot.time, row[PITCH], end, *row[VELOCITY:]])
-    if len(rows) > 2 and (more * 8) % 1 < 0.4:
+    if len(rows) > 2 and (more * 8) % 1 < BASS_HELD:
         rows = rows[1:]
     # A long note struck again at once sounds like a stumble.
     spots, chosen = site.after[len(site.after) // 3 :], []
@@ -169,7 +140,7 @@ def passing_note(sketch: Sketch, site: Site, place: float, choice: float) -> Non
     if len(rows) == 2 and (rows[1][PITCH] - rows[0][PITCH]) % 12 == 0:
         voices = [rows]
     else:
-        voices = [[row] for row in rows[len(site.notes) > 1 :][::-1][: 1 + (choice < 0.7)]]
+        voices = [[row] for row in rows[len(site.notes) > 1 :][::-1][: 1 + (choice < TWO_VOICES)]]
     sounding = [row for row in sketch.at(site) if row[END] > spot.time]
     for voice in voices:
         others = [row[PITCH] for row in sounding if row not in voice]
@@ -187,7 +158,7 @@ def _passing_interval(
     pitches = tuple([row[PITCH] for row in voice])
     aim = min(sketch.heading, key=lambda other: abs(other - pitches[-1]))
     steps = sketch.passage.derive(_passing_steps)(pitches, aim, tuple(others), bar)
-    return steps[: 1 + (choice % 0.1 > 0.065)][-1] if steps else 0
+    return steps[: 1 + (choice * 10 % 1 > PLAINEST_STEP)][-1] if steps else 0
 
 
 def _passing_steps(passage: Passage) -> Callable[[Chord, int, Chord, int], list[int]]:
@@ -222,10 +193,11 @@ def _rubs(pitch: int, other: int, above: bool) -> bool:
 def spread(sketch: Sketch, site: Site, order: float, pace: float) -> None:
     """Let a chord's upper notes enter one by one over its bass."""
     bass, *upper = sketch.at(site)
-    if order > 0.7:
+    if order > RISING:
         upper.reverse()
-    spots = site.after[:: 2 if pace > 0.6 and len(site.after) >= 2 * len(upper) + 2 else 1]
-    if len(upper) > 2 and pace < 0.3:
+    slow = pace > 1 - SLOW_SPREAD and len(site.after) >= 2 * len(upper) + 2
+    spots = site.after[:: 1 + slow]
+    if len(upper) > 2 and pace < TOP_TWO_ONLY:
         upper = upper[-2:]
     for row, spot in zip(upper, spots, strict=False):
         if row[END] - spot.time >= spot.time - bass[START] or row[END] - spot.time >= BEAT:
@@ -250,7 +222,7 @@ def _end_by(sketch: Sketch, site: Site, time: int) -> None:
     if site.notes[0] == 0:
         return
     onset = passage.onsets[passage.event[site.notes[0]]]
-    for index in passage.derive(_sites)[passage.event[site.notes[0]] - 1].notes:
+    for index in passage.derive(sites_of)[passage.event[site.notes[0]] - 1].notes:
         row = sketch.rows[index]
         if row and row[START] < time < row[END] <= onset and index not in site.tied:
             row[END] = time
@@ -263,80 +235,3 @@ def _pick(spots: list[Spot], luck: float) -> Spot:
         if left <= 0:
             break
     return spot
-
-
-def _sites(passage: Passage) -> list[Site]:
-    slots, bars, step = passage.derive(slots_of), passage.bars, passage.grid.step
-    spots = [
-        Spot(*values)
-        for values in zip(
-            slots.times.tolist(),
-            slots.weights.tolist(),
-            slots.accents.tolist(),
-            bars.index(slots.lines).tolist(),
-            strict=True,
-        )
-    ]
-    firsts = [*run_starts(passage.event).tolist(), len(passage.notes)]
-    lines, onsets = passage.lines.tolist(), [*passage.onsets.tolist(), passage.end]
-    since = np.searchsorted(slots.lines, passage.lines, side="right").tolist()
-    until = np.searchsorted(slots.lines, [*lines, passage.end]).tolist()
-    tied: dict[int, list[int]] = {}
-    for index, event in enumerate(passage.derive(tied_to).tolist()):
-        tied.setdefault(event, []).append(index)
-    anchored, bar = passage.derive(anchors).tolist(), bars.index(passage.lines).tolist()
-    grounding, ends = passage.grounding.tolist(), passage.notes["end"].tolist()
-
-    sites = []
-    for event, line in enumerate(lines):
-        onset, limit = onsets[event : event + 2]
-        ending = max(ends[firsts[event] : firsts[event + 1]])
-        after = [
-            spot
-            for spot in spots[since[event] : until[event + 1]]
-            if onset + step // 2 < spot.time < min(limit - step // 2, ending + FIGURE_SPAN)
-            and (spot.time <= onset + FIGURE_SPAN or spot.time >= ending - FIGURE_SPAN)
-        ]
-        before = [
-            spot
-            for spot in spots[
-                max(since[event - 1] if event else 0, until[event] - 4) : until[event]
-            ]
-            if spot.bar == bar[event] and line - spot.time <= 2 * BEAT
-        ]
-        accent = spots[since[event] - 1].accent if since[event] else 1.0
-        notes = range(firsts[event], firsts[event + 1])
-        sites.append(
-            Site(
-                notes,
-                tied.get(event, []),
-                after,
-                before,
-                limit,
-                accent,
-                anchored[event],
-                any(grounding[notes.start : notes.stop]),
-                bar[event],
-            )
-        )
-    return sites
-
-
-def _groupings(passage: Passage) -> tuple[list[int], list[int]]:
-    """Two ways to share figures: among bars of the same rhythm, or only among the same bars."""
-    places = passage.bars.phase(passage.lines)
-    bar = passage.bars.index(passage.lines).tolist()
-    content: dict[int, list[tuple[int, int]]] = {}
-    for index, pitch in enumerate(passage.notes["pitch"].tolist()):
-        event = passage.event[index]
-        content.setdefault(bar[event], []).append((places[event], pitch))
-    same_bar = dict(zip(content, _numbered([frozenset(c) for c in content.values()]), strict=True))
-    rhythm = list(zip(places.tolist(), passage.gaps.tolist(), strict=True))
-    return _numbered(rhythm), _numbered(
-        [(same_bar[b], p) for b, p in zip(bar, places.tolist(), strict=True)]
-    )
-
-
-def _numbered(keys: Sequence[Hashable]) -> list[int]:
-    numbers: dict[Hashable, int] = {}
-    return [numbers.setdefault(key, len(numbers)) for key in keys]

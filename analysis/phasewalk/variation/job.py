@@ -30,6 +30,8 @@ class Job(Struct, frozen=True):
 
 
 class Result(Struct, frozen=True):
+    """The takes of one source, with what the engine made of it."""
+
     takes: tuple[Take, ...]
     #: What each clip was taken to be.
     roles: tuple[Role, ...]

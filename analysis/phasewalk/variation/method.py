@@ -1,4 +1,4 @@
-"""What a method is: a name, some ways of drafting, and a taste in drafts."""
+"""What a method is: a name, and some ways of drafting."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -64,28 +64,3 @@ class Method:
     #: The method as published, for `--raw`.
     published: Transform | None = None
     published_parameters: tuple[Parameter[Any], ...] = ()
-
-
-def wanted_change(passage: Passage) -> float:
-    """A line can lose more of its notes than a texture or a groove and still be itself."""
-    return passage.amount * (0.7 if passage.role in LINES else 0.45)
-
-
-def likeness(passage: Passage, measures: Measures) -> Floats:
-    """At best 2: the source's kind of motion, in its harmony, with its leaps and range."""
-    if passage.role == "drums":
-        return 1 + measures.harmony
-    strain = np.abs(np.log(measures.leap)) + np.abs(np.log(measures.spread))
-    if passage.role in LINES:
-        # Past these edges a line is heard as another kind of line, however well it does elsewhere.
-        astray = (
-            (measures.harmony < 0.82)
-            | (measures.motion < 0.47)
-            | (np.abs(np.log(measures.leap)) > 0.27)
-        )
-        return np.asarray(measures.motion + measures.harmony - strain - 0.3 * astray)
-    # The top notes of a texture say less about it than its harmony does.
-    blurred = measures.harmony < 0.91
-    return np.asarray(
-        0.25 * (measures.motion - strain) + 3 * measures.harmony - 1.25 - 0.5 * blurred
-    )

@@ -7,9 +7,10 @@ from itertools import chain, islice, product
 import numpy as np
 
 from phasewalk.music.table import Floats, Table, fingerprint
+from phasewalk.variation import taste
 from phasewalk.variation.guards import guarded, restored
 from phasewalk.variation.measures import Gauge, Measures, batch_of
-from phasewalk.variation.method import Method, Move, likeness, wanted_change
+from phasewalk.variation.method import Method, Move
 from phasewalk.variation.parameters import DRAFTS
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.thinning import thinned
@@ -24,8 +25,10 @@ LAPS = (1.0, 1.6, 2.5)
 LEAST_BOLD = 0.15
 #: The drafts that look best are guarded and measured exactly. The others never need to be.
 SHORTLIST, MOST_GUARDED = 3, 6
-#: A draft this near the wanted change, and this like its source, ends the search.
-NEAR_ENOUGH, LIKE_ENOUGH = 0.08, 1.45
+#: A draft that is penalised less than this, and is near and like enough, ends the search.
+SMALL_PENALTY = 0.25
+#: Other lengths or velocities alone make a take only when nothing else does.
+NO_CHANGE_COST = 2
 #: What each further round costs, so that takes keep to their own moves where they can.
 ROUND_COST = 0.12
 #: Without a good draft, rounds stop here if the best is near the wanted change, and if it is not.
@@ -118,14 +121,8 @@ def _shortlist(
 
 
 def _scores(passage: Passage, method: Method, measures: Measures) -> Floats:
-    if method.merit:
-        scores = method.merit(passage, measures)
-    else:
-        # The amount is a promise, so a wide miss costs more than any likeness makes up for.
-        miss = np.abs(measures.change - wanted_change(passage))
-        scores = likeness(passage, measures) - 3 * miss - 6 * np.maximum(0, miss - NEAR_ENOUGH)
-    # Other lengths or velocities alone make a take only when nothing else does.
-    return np.asarray(scores - 2 * (measures.change == 0))
+    scores = (method.merit or taste.usual_merit)(passage, measures)
+    return np.asarray(scores - NO_CHANGE_COST * (measures.change == 0))
 
 
 def _by_promise(
@@ -135,7 +132,7 @@ def _by_promise(
     gauge, batch = passage.derive(gauge_of), batch_of(drafts)
     back, change = np.zeros((len(drafts), 0), dtype=bool), None
     if not method.merit:
-        back, batch, change = thinned(passage, gauge, batch, wanted_change(passage), rng)
+        back, batch, change = thinned(passage, gauge, batch, taste.wanted_change(passage), rng)
     for index in np.argsort(-_scores(passage, method, gauge.measure(batch, change)), kind="stable"):
         yield (
             restored(passage, drafts[index], back[index]) if back[index].any() else drafts[index]
@@ -161,17 +158,18 @@ def _new_and_safe(
 def _judged(
     passage: Passage, method: Method, drafts: list[Table], earlier: Sequence[Gauge]
 ) -> Pick:
-    gauge, batch, wanted = passage.derive(gauge_of), batch_of(drafts), wanted_change(passage)
+    gauge, batch = passage.derive(gauge_of), batch_of(drafts)
     measures = gauge.measure(batch)
     nearest = np.min([np.ones(len(drafts)), *(rival.change(batch) for rival in earlier)], axis=0)
-    penalty = 3 * np.maximum(0, 0.7 * wanted - nearest) + 0.5 * (nearest == 0)
+    penalty = taste.closeness_cost(passage, nearest)
     good = (nearest > 0) & (measures.change > 0)
-    near = bool(method.merit) | (np.abs(measures.change - wanted) <= NEAR_ENOUGH)
+    miss = np.abs(measures.change - taste.wanted_change(passage))
+    near = bool(method.merit) | (miss <= taste.NEAR_ENOUGH)
     if not method.merit:
         copies = [gauge.copy(*pair) for pair in zip(drafts, measures.change.tolist(), strict=True)]
-        penalty += 2 * np.maximum(0, np.array(copies) - max(1.1 - wanted, 0.6))
-        good &= near & (penalty < 0.25)
-        good &= likeness(passage, measures) >= LIKE_ENOUGH - 0.8 * max(0, wanted - 0.35)
+        penalty += taste.copy_cost(passage, np.array(copies))
+        good &= near & (penalty < SMALL_PENALTY)
+        good &= taste.likeness(passage, measures) >= taste.like_enough(passage)
     scores = _scores(passage, method, measures) - penalty
     best = int(scores.argmax())
     return Pick(drafts[best], method, float(scores[best]), bool(good[best]), bool(near[best]))

@@ -30,8 +30,11 @@ from phasewalk.music.table import (
 from phasewalk.variation.idioms import Idiom, idioms
 from phasewalk.variation.parameters import REACH, ROLE, SCALE, Settings
 
+#: A class with a smaller share of the piece is an accident, and stays in its own bars and part.
+RARE = 0.04
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Reading:
     clip: Clip
     role: Role
@@ -91,7 +94,7 @@ class Reading:
         return np.asarray(~(own & (columns(models) == columns(notes)).all(axis=1)))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Palette:
     """The pitches that a clip's new notes may have."""
 
@@ -154,7 +157,7 @@ def palette_of(
         key = safe_classes(shares, host)
         if not lenders:
             # Another part's stray notes do not widen this part's key.
-            key &= safe_classes(reading.shares, host) | (shares >= 0.04)
+            key &= safe_classes(reading.shares, host) | (shares >= RARE)
             key[own % 12] = True
         scale = key[pitches % 12]
     outside = np.maximum(own.min() - pitches, pitches - own.max())

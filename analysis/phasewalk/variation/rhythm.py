@@ -12,6 +12,9 @@ from phasewalk.variation.passage import Passage
 
 #: A step that the clip hardly uses is a slip or an ornament, not a place for new notes.
 RARE_STEP = 0.06
+#: A slot is at home as often as the clip plays there in the bar. To that come this share of how
+#: often it does in the beat, and a little for any slot.
+IN_BEAT, ANYWHERE = 0.25, 0.1
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ def slots_of(passage: Passage) -> Slots:
         fixed = during(passage.reading.fixed, passage.start, passage.end)
         taken = (lines[:, None] >= grid.snap(fixed["start"])) & (lines[:, None] < fixed["end"])
         usual &= ~taken.any(axis=1)
-    weights = rate(in_bar, bars.phase(passage.lines) // grid.step) + 0.25 * beat_rate + 0.1
+    weights = rate(in_bar, bars.phase(passage.lines) // grid.step) + IN_BEAT * beat_rate + ANYWHERE
 
     velocities, step = passage.notes["velocity"], played_in_beat[passage.event]
     mean, size = max(velocities.mean(), 1), in_beat.max(initial=0) + 1

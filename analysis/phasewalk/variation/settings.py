@@ -12,6 +12,7 @@ from phasewalk.variation.parameters import (
     Choice,
     Parameter,
     Settings,
+    Value,
     checked,
 )
 from phasewalk.variation.plans import AUTO
@@ -30,6 +31,7 @@ PUBLISHED: tuple[Parameter[Any], ...] = tuple(
     )
 )
 PARAMETERS = MUSICAL + PUBLISHED
+DEFAULTS: dict[str, Value] = {parameter.name: parameter.default for parameter in PARAMETERS}
 #: A drawn seed is short enough to read off a clip's name and type again.
 DRAWN_SEEDS = 100_000
 

@@ -6,13 +6,15 @@ from phasewalk.dynamics.sieves import RowSieves
 from phasewalk.music.events import TOGETHER
 from phasewalk.music.harmony import CLASHES, classes_between
 from phasewalk.music.table import BEAT, Floats, Ints, Mask, Table, among, joined
+from phasewalk.variation.method import LINES
 from phasewalk.variation.parameters import HARMONY_PULL
 from phasewalk.variation.passage import Passage
+from phasewalk.variation.reading import RARE
 
 #: What a passing note may borrow from the whole piece's pitch classes, and from its key.
 PIECE_WEIGHT, KEY_WEIGHT = 0.25, 0.01
-#: A class with a smaller share of the piece is an accident, and stays in its own bars.
-RARE = 0.04
+#: A note this short, off the beat, is heard as passing.
+PASSING_LENGTH = 0.6 * BEAT
 #: A voice that moves further than a sixth is heard as another voice.
 FURTHEST_IN_TEXTURE = 9
 
@@ -61,7 +63,7 @@ def _weights(passage: Passage) -> Floats:
     bars = passage.derive(bar_harmony)
     notes = passage.notes
     off_beat = (passage.bars.beat_phase(passage.lines) != 0)[passage.event]
-    passing = off_beat & (notes["end"] - notes["start"] <= 0.6 * BEAT)
+    passing = off_beat & (notes["end"] - notes["start"] <= PASSING_LENGTH)
     passing |= ((bars > 0).sum(axis=1) < 3)[passage.bar]
     extra = passage.derive(passing_harmony)[passage.bar] * passing[:, None]
     extra += KEY_WEIGHT * passage.palette.imposed
@@ -81,7 +83,7 @@ def _room(passage: Passage, pitches: Ints) -> Mask:
     room: Mask = clash[:, pitches % 12] <= clash[np.arange(len(own)), own % 12, None]
 
     held = (overlaps(notes, notes) > TOGETHER) & apart
-    if passage.role in ("melody", "bass"):
+    if passage.role in LINES:
         # A line may leap past a note of its own that still rings, but not strike it again.
         room &= held.astype(np.float64) @ (own[:, None] == pitches) == 0
         held &= passage.event[:, None] == passage.event

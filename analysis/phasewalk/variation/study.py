@@ -16,6 +16,9 @@ from phasewalk.variation.parameters import BARS, MEASURES, ROLE, Settings
 from phasewalk.variation.reading import Reading, read
 from phasewalk.variation.style import Style
 
+#: A partner of another role is as unlike as one this many semitones further off.
+OTHER_ROLE = 6
+
 
 @dataclass(frozen=True)
 class Study:
@@ -73,7 +76,7 @@ def likest(reading: Reading, others: tuple[Reading, ...]) -> Reading:
     def distance(other: Reading) -> tuple[bool, float]:
         apart = abs(other.heard["pitch"].mean() - reading.heard["pitch"].mean())
         mixed = (other.role == "drums") != (reading.role == "drums")
-        return mixed, float(apart) + 6 * (other.role != reading.role)
+        return mixed, float(apart) + OTHER_ROLE * (other.role != reading.role)
 
     return min(others, key=distance)
 

@@ -10,6 +10,9 @@ from phasewalk.music.table import Floats, Ints, Mask, joined
 from phasewalk.variation.measures import Batch, Gauge, sorted_batch
 from phasewalk.variation.passage import Passage
 
+#: Later figures are this much likelier to stay changed: a loop is known by how it opens.
+LATE_FIRST = 0.4
+
 
 def thinned(
     passage: Passage, gauge: Gauge, drafts: Batch, wanted: float, rng: np.random.Generator
@@ -29,8 +32,7 @@ def thinned(
 
     rows, kept = np.arange(drafts.count), np.zeros(shape, dtype=bool)
     spent, notes = np.zeros(drafts.count), np.full(drafts.count, 2.0 * len(own))
-    # Later figures are likelier to stay changed: a loop is known by how it opens.
-    for turn in np.argsort(rng.random(shape) - 0.4 * np.arange(count) / count, axis=1).T:
+    for turn in np.argsort(rng.random(shape) - LATE_FIRST * np.arange(count) / count, axis=1).T:
         more, longer = spent + cost[rows, turn], notes + growth[rows, turn]
         keep = kept[rows, turn] = (
             np.abs(more / longer - wanted) <= np.abs(spent / notes - wanted)

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import psutil
 
-from phasewalk.api import run
 from phasewalk.errors import PhasewalkError
 from phasewalk.examples import example_clips
 from phasewalk.history.database import summary_of
 from phasewalk.history.packing import pack
+from phasewalk.jobs import run
 from phasewalk.osc.codec import numbered
 from phasewalk.osc.payloads import reply_of
 from phasewalk.store.home import HOME_VARIABLE

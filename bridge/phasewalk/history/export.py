@@ -5,9 +5,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from phasewalk import api
-from phasewalk.api import run
 from phasewalk.formats.files import file_stem, write_new
 from phasewalk.formats.midi_writer import encode_clips
+from phasewalk.jobs import run
 from phasewalk.music.clip import Piece
 from phasewalk.music.take import Take
 from phasewalk.variation.job import Job, Result

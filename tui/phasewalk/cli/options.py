@@ -26,6 +26,7 @@ Json = Annotated[
 ]
 Port = Annotated[int, Parameter(help=PORT.help, converter=_port)]
 Out = Annotated[Path, Parameter(help="The folder for the takes.")]
+Replace = Annotated[bool, Parameter(help="Reuse a name.", show_default=False)]
 DEFAULT_OUT = Path("phasewalk-takes")
 
 

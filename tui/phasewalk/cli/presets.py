@@ -6,6 +6,7 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
+from phasewalk.cli.options import Replace
 from phasewalk.errors import PhasewalkError, one_line
 from phasewalk.store.home import data_folder
 from phasewalk.store.presets import (
@@ -41,8 +42,8 @@ def list_presets() -> int:
 
 
 @app.command
-def save(name: str, /, *pairs: Pairs, replace: bool = False) -> None:
-    """Save values under a name, for --preset. --replace reuses a name."""
+def save(name: str, /, *pairs: Pairs, replace: Replace = False) -> None:
+    """Save values under a name, for --preset."""
     save_preset(data_folder(), name, assignments(pairs), replace=replace)
     print(_line(name, load_preset(data_folder(), name)))
 
@@ -55,6 +56,6 @@ def delete(name: str, /) -> None:
 
 @app.command
 def tune(*pairs: Pairs) -> None:
-    """Put these values, and no others, under every request to the daemon. None resets them."""
+    """Put these values, and no others, under every request to the daemon. With none, reset."""
     save_tuned(data_folder(), assignments(pairs))
     print(_line("Tuned", load_tuned(data_folder())))

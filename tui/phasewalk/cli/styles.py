@@ -8,7 +8,7 @@ from cyclopts import App, Parameter
 from rich.console import Console
 from rich.progress import Progress
 
-from phasewalk.cli.options import Paths
+from phasewalk.cli.options import Paths, Replace
 from phasewalk.cli.sources import sources_in
 from phasewalk.errors import PhasewalkError, counted, one_line
 from phasewalk.music.clip import Piece
@@ -23,7 +23,7 @@ def learn(
     /,
     *,
     name: Annotated[str, Parameter(help="What to call it, for --style.")],
-    replace: Annotated[bool, Parameter(help="Reuse a name.", show_default=False)] = False,
+    replace: Replace = False,
 ) -> None:
     styles.place_for_style(name, replace=replace)
     hidden = not sys.stderr.isatty()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from phasewalk import api
+from phasewalk import api, jobs
 from phasewalk.formats.midi import MidiPiece, decode_midi
 from phasewalk.formats.midi_writer import encode_take
 from phasewalk.formats.scores.piece import ScorePiece, clips_to_vary
@@ -17,7 +17,7 @@ from phasewalk.music.take import Take
 from phasewalk.store.presets import Values
 from phasewalk.variation.insight import Insight, insight_into
 from phasewalk.variation.job import Job, Result
-from phasewalk.variation.methods import METHODS
+from phasewalk.variation.methods import partner_use
 
 
 @dataclass
@@ -81,18 +81,17 @@ class Bench:
 
     def crossed(self, partner: Piece) -> Job:
         """With this second clip, by a method that uses one."""
-        values = self.edited.values
-        method = METHODS.get(str(values.get("method")))
-        chosen = method.name if method and method.partner else "chimaera"
-        partners = (clips_to_vary(partner),)
-        return replace(self.job, partners=partners, values={**values, "method": chosen})
+        values = dict(self.edited.values)
+        if not partner_use(str(values.get("method"))):
+            values["method"] = "chimaera"
+        return replace(self.job, partners=(clips_to_vary(partner),), values=values)
 
     def further(self, take: Take) -> tuple[Job, Piece | None]:
         """A job whose source is the take and, if a file was opened, the take as a file."""
         values = {**self.again().values, "bars": 0}
         if isinstance(self.piece, MidiPiece):
             piece = decode_midi(encode_take(self.piece, take), self.piece.name)
-            return api.job_for(piece, None, (), values), piece
+            return jobs.job_for(piece, None, (), values), piece
         if isinstance(self.piece, ScorePiece) and self.piece.fits(take):
             score = replace(api.read(api.as_stream(self.piece, take)), name=self.piece.name)
             clips = clips_to_vary(score)

@@ -32,7 +32,7 @@ from phasewalk.store.presets import Values, load_tuned
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.parameters import shown
 from phasewalk.variation.recipe import decode_recipe
-from phasewalk.variation.settings import PARAMETERS, parameters_of
+from phasewalk.variation.settings import DEFAULTS, PARAMETERS, parameters_of
 
 if TYPE_CHECKING:
     from phasewalk.monitor.engine_view import EngineView
@@ -65,6 +65,8 @@ class Workbench(App[None]):
         self.jobs, self.takes, self.tuning = JobsPane(), TakesPane(), TuningPane()
         self.tabs, self.recipe = TabbedContent(), Static(markup=False)
         self.engine: EngineView | None = None
+        #: The edits of jobs that have left the bench, until they come back.
+        self._put_aside: dict[int, Values] = {}
         self._wanted_entry: Entry | None = None
         self._wanted_preview: Job | None = None
         self._previewing = threading.Lock()
@@ -185,8 +187,9 @@ class Workbench(App[None]):
     def _put_on_bench(self, bench: Bench) -> None:
         wanted = self._wanted_entry
         if wanted and (wanted.id, wanted.state) == (bench.entry.id, bench.entry.state):
-            if self.bench and self.bench.entry.id == bench.entry.id:
-                bench.edits = self.bench.edits
+            if self.bench:
+                self._put_aside[self.bench.entry.id] = self.bench.edits
+            bench.edits = self._put_aside.pop(bench.entry.id, {})
             self.bench, self._wanted_preview, self.loose_edits = bench, None, {}
             self.show_bench()
             if bench.edits:
@@ -202,7 +205,7 @@ class Workbench(App[None]):
 
     def values(self) -> Values:
         """What the editor shows: the job's values or, with no job, the tuned ones."""
-        values: Values = {parameter.name: parameter.default for parameter in PARAMETERS}
+        values = dict(DEFAULTS)
         with suppress(PhasewalkError):
             given = self.bench.settled.values if self.bench else load_tuned(self.home)
             for parameter in (p for p in PARAMETERS if given.get(p.name) is not None):

@@ -14,11 +14,11 @@ from music21 import abcFormat, converter, mei, stream
 from music21.musicxml.xmlToM21 import MusicXMLImporter
 
 from phasewalk.errors import PhasewalkError, one_line
-from phasewalk.formats.files import MAX_NOTES, read_bytes
+from phasewalk.formats.files import read_bytes
 from phasewalk.formats.safe_xml import xml_parser
 from phasewalk.formats.scores.layout import Stream
 from phasewalk.formats.scores.sounding import piece_of
-from phasewalk.music.clip import Piece
+from phasewalk.music.clip import MAX_NOTES, Piece
 
 #: For XML, packed or not. Text formats spend far fewer bytes on a note.
 MAX_BYTES, MAX_TEXT_BYTES = 100_000_000, 4_000_000
@@ -97,11 +97,7 @@ def _works(data: bytes, suffix: str) -> list[Stream]:
 
 
 def _text(data: bytes) -> str:
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("latin-1")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read()
 
 
 def _tunes(text: str) -> list[Stream]:

@@ -9,10 +9,9 @@ from itertools import accumulate
 from music21 import note, stream
 
 from phasewalk.errors import PhasewalkError
-from phasewalk.formats.files import MAX_BEATS, MAX_NOTES
 from phasewalk.formats.scores.layout import Bar, Head, Layout, Staff, Stream, layout_of
 from phasewalk.formats.scores.piece import RECIPE_FIELD, ScorePiece
-from phasewalk.music.clip import Clip, Metre, Note
+from phasewalk.music.clip import MAX_BEATS, MAX_NOTES, Clip, Metre, Note
 
 #: Grace notes are 32nds that lead up to the beat.
 GRACE = Fraction(1, 8)

@@ -9,6 +9,7 @@ from phasewalk.variation.methods.sieve import SIEVE
 from phasewalk.variation.methods.smooth import SMOOTH
 from phasewalk.variation.methods.walk import WALK
 
+# Add to the end: a Live Set stores its place in the device's menu, and not its name.
 METHODS = {
     method.name: method
     for method in (WALK, ROTATE, SMOOTH, SHARPEN, CONTOUR, SIEVE, CHIMAERA, IMPROVISE)

@@ -1,8 +1,9 @@
 """Chimaera: a cross between the clip and its partners, brought to the clip's key and register."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, reduce
 from itertools import pairwise
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,6 @@ from phasewalk.variation.method import PITCH, PITCHED, RHYTHM, Method, Move
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.published.flows import cross
 from phasewalk.variation.published.parameters import ALIGN, CROSS, FLOW, LEVELS, WAVELET
-from phasewalk.variation.reading import Reading
 from phasewalk.variation.rhythm import log_gaps, with_gaps
 
 #: Many splices come out the same, or lose a parent.
@@ -27,6 +27,12 @@ TRIES_PER_DRAFT = 3
 PLAINLY_PRESENT = 0.25
 #: At 0 the amount would be a share of the time, and at 1 a share of the notes.
 ROOM_FOR_SPARSE, MOST_BUSIER = 2 / 3, 6
+#: How often the partner starts from its first bar, so that the two phrases run side by side.
+SIDE_BY_SIDE = 0.25
+#: How ragged the runs of borrowed segments are, beside a wave of height 1.
+RAGGED = 0.3
+#: Some borrowed notes happen to be the clip's own, so the change falls a little short of the share.
+CHANGE, HARMONY_WEIGHT = 0.95, 0.3
 
 
 class Loan(NamedTuple):
@@ -40,7 +46,7 @@ class Loan(NamedTuple):
 
 def splice(passage: Passage, strengths: Floats, rng: np.random.Generator) -> Iterator[Table]:
     """Take the amount's share of the segments from the partners, so that both parents are heard."""
-    ours, theirs = passage.derive(_parents_idioms)
+    ours, theirs = passage.reading.idioms, passage.derive(_partners_idioms)
     grids = [passage.grid, *(partner.grid for partner in passage.partners)]
     edges, borrow = passage.derive(_segment_edges), passage.derive(_borrower)
     tries = (_loans(passage, rng) for _ in range(TRIES_PER_DRAFT * len(strengths)))
@@ -56,8 +62,7 @@ def splice(passage: Passage, strengths: Floats, rng: np.random.Generator) -> Ite
 
 def _loans(passage: Passage, rng: np.random.Generator) -> tuple[Loan, ...]:
     donors, quota = passage.derive(donors_of), passage.derive(_quota)
-    # Often the partner starts from its first bar, so that the two phrases run side by side.
-    offset = int(rng.integers(64)) * (rng.random() < 0.75)
+    offset = int(rng.integers(64)) * (rng.random() < 1 - SIDE_BY_SIDE)
     key, turn = int(rng.integers(6)), int(rng.integers(len(donors)))
     segments = _segments_to_give(len(passage.derive(_segment_edges)) - 1, quota, rng)
     lenders = [(turn + n * len(donors) // quota) % len(donors) for n in range(quota)]
@@ -80,8 +85,8 @@ def _segments_to_give(count: int, quota: int, rng: np.random.Generator) -> list[
     """In runs, since a phrase says more than its bars apart. The clip's opening is given last."""
     waves = rng.choice([1, 1, 2, max(count // 4, 1)])
     cost = np.cos(2 * np.pi * (waves * np.arange(count) / count + rng.random()))
-    cost += rng.normal(0, 0.3, count)
-    cost[0] += 100
+    cost += rng.normal(0, RAGGED, count)
+    cost[0] = np.inf
     return sorted(np.argsort(cost)[:quota].tolist())
 
 
@@ -125,7 +130,7 @@ def blend_gaps(passage: Passage, strengths: Floats, rng: np.random.Generator) ->
 
 
 def balance(passage: Passage, measures: Measures) -> Floats:
-    return 0.3 * measures.harmony - np.abs(measures.change - 0.95 * passage.amount)
+    return HARMONY_WEIGHT * measures.harmony - np.abs(measures.change - CHANGE * passage.amount)
 
 
 def _segment_edges(passage: Passage) -> list[int]:
@@ -149,11 +154,8 @@ def _borrower(passage: Passage) -> Callable[[Loan], Table]:
     return borrow
 
 
-def _parents_idioms(passage: Passage) -> tuple[set[Idiom], set[Idiom]]:
-    def of(readings: Sequence[Reading]) -> set[Idiom]:
-        return set().union(*(reading.idioms for reading in readings))
-
-    return of([passage.reading]), of(passage.partners)
+def _partners_idioms(passage: Passage) -> set[Idiom]:
+    return reduce(or_, (partner.idioms for partner in passage.partners))
 
 
 def _assembled(passage: Passage, edges: list[int], theirs: dict[int, Table]) -> Table:

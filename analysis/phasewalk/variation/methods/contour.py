@@ -17,6 +17,10 @@ from phasewalk.variation.voicing import heights, revoiced
 LEAST_ARC = 2.0
 #: The lag, as a share of the line. An arc is slow, so its nearer past is much like its present.
 LAG_SHARES = (1 / 8, 1 / 3)
+#: Semitones to a unit of `log_gaps`, at which the least arc is a gentle change of pace.
+PACE_SCALE = 8
+#: At the top and the bottom of a groove's arc: the share of hits added, and dropped.
+FILL, THIN = 1.5, 1.3
 
 
 def on_new_arcs(series: Floats, strengths: Floats, rng: np.random.Generator) -> Floats:
@@ -42,8 +46,7 @@ def arc_voicings(passage: Passage, strengths: Floats, rng: np.random.Generator) 
 
 def arc_gaps(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
     """The arc of a rhythm is where it hurries and where it lingers."""
-    # Scaled so that the least arc, which is in semitones, is a gentle change of pace.
-    paces = on_new_arcs(8 * log_gaps(passage), strengths, rng) / 8
+    paces = on_new_arcs(PACE_SCALE * log_gaps(passage), strengths, rng) / PACE_SCALE
     return with_gaps(passage, paces)
 
 
@@ -52,7 +55,8 @@ def arc_drums(passage: Passage, strengths: Floats, rng: np.random.Generator) -> 
     beats = len(passage.derive(kit_of).beats)
     cycles = np.arange(beats) / beats + rng.random((len(strengths), 1))
     lean = strengths[:, None] * np.sin(2 * np.pi * cycles)
-    return with_hits_changed(passage, rng, add=1.5 * lean.clip(min=0), drop=-1.3 * lean.clip(max=0))
+    add, drop = FILL * lean.clip(min=0), -THIN * lean.clip(max=0)
+    return with_hits_changed(passage, rng, add=add, drop=drop)
 
 
 CONTOUR = Method(

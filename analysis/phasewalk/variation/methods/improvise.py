@@ -29,6 +29,12 @@ FRESHNESS = 0.7
 ROUNDS = 3
 #: What it costs to play a new phrase twice in a job, where a strange step costs 1.
 REPEAT_COST = 1.5
+#: What it costs to play one of the clip's own phrases: more than any new one does.
+COPY_COST = 20.0
+#: A try is good enough if the guards leave this share of its new spans.
+SURVIVING = 0.75
+#: As a logarithm: a phrase with a third more or fewer notes than the old one is another texture.
+DENSITY_EDGE = 0.3
 Phrase = tuple[tuple[int, int], ...]
 
 
@@ -43,7 +49,7 @@ def improvise(passage: Passage, take: int, heard: set[Phrase]) -> Table | None:
             new = _renewed(passage, spans, safe)
             if new > most or best is None:
                 best, most = safe, new
-            if new and new >= 0.75 * _renewed(passage, spans, draft):
+            if new and new >= SURVIVING * _renewed(passage, spans, draft):
                 break
     return best
 
@@ -92,7 +98,8 @@ def _new_phrase(
             if strange >= least:
                 continue
             phrase = _phrase(passage, span, lines, path)
-            copy = 20 * (phrase in passage.derive(_own_phrases)) + REPEAT_COST * (phrase in heard)
+            copy = COPY_COST * (phrase in passage.derive(_own_phrases))
+            copy += REPEAT_COST * (phrase in heard)
             if (cost := strange + copy + _awkwardness(passage, span, phrase)) < least:
                 least, best = cost, (lines, path)
         if least < 1:
@@ -109,9 +116,8 @@ def _awkwardness(passage: Passage, span: Span, phrase: Phrase) -> float:
     )
     density = abs(np.log(notes[0] / notes[1]))
     fresh = 1 - len(set(phrase) & set(old)) / len(phrase)
-    return float(
-        (density > 0.3) + density + 0.5 * abs(fresh - FRESHNESS) + max(stuck[0] - stuck[1], 0)
-    )
+    staleness = abs(fresh - FRESHNESS) / 2
+    return float((density > DENSITY_EDGE) + density + staleness + max(stuck[0] - stuck[1], 0))
 
 
 def _phrase(passage: Passage, span: Span, lines: Ints, path: Ints) -> Phrase:

@@ -4,7 +4,7 @@ import numpy as np
 
 from phasewalk.dynamics.rotation import tilt
 from phasewalk.music.roles import ROLES
-from phasewalk.music.table import Floats, Table, among, joined, shifted, with_column
+from phasewalk.music.table import Floats, Mask, Table, among, joined, shifted, with_column
 from phasewalk.variation.drums import kit_of, with_pads_swapped
 from phasewalk.variation.lines import Line, reshaped
 from phasewalk.variation.method import ALONGSIDE, PITCH, PITCHED, RHYTHM, TUNEFUL, Method, Move
@@ -26,6 +26,12 @@ LONGEST_LAG = Integer(
 )
 #: In slots. Mostly even, which keeps strong hits on strong steps.
 LANE_TURNS = (-6, -4, -4, -3, -2, -2, -1, 1, 2, 2, 3, 4, 4, 6)
+#: In semitones. Chords of one height have no shape to turn, so each is lifted or lowered too.
+LIFT = 4
+#: Even lengths or velocities have no shape either, and borrow this much of one from the beat.
+BEAT_LENGTH, BEAT_VELOCITY = 0.3, 12
+#: A note keeps this share of its length at least, or it would be a click.
+SHORTEST = 0.25
 
 
 def turned(passage: Passage, series: Floats, strengths: Floats, rng: np.random.Generator) -> Floats:
@@ -49,8 +55,7 @@ def turn_voicings(passage: Passage, strengths: Floats, rng: np.random.Generator)
     if passage.settings[WHAT] not in ("any", "pitch"):
         return []
     wanted = turned(passage, passage.derive(heights), strengths, rng)
-    # Chords of one height have no shape to turn, so each is lifted or lowered too.
-    return revoiced(passage, wanted + 4 * strengths[:, None] * rng.normal(size=wanted.shape))
+    return revoiced(passage, wanted + LIFT * strengths[:, None] * rng.normal(size=wanted.shape))
 
 
 def turn_rhythm(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
@@ -107,10 +112,9 @@ def turn_lengths(passage: Passage, strengths: Floats, rng: np.random.Generator) 
     gaps = np.maximum(np.diff(passage.onsets, append=passage.end), 1)
     lengths = notes["end"] - notes["start"]
     held = np.minimum(np.bincount(event, lengths) / np.bincount(event) / gaps, 1)
-    # Even articulation has no shape of its own, so it borrows the rhythm's.
-    shape = np.log(held) + 0.5 * np.log(gaps) + 0.3 * (passage.bars.beat_phase(passage.lines) == 0)
+    shape = np.log(held * np.sqrt(gaps)) + BEAT_LENGTH * _on_beat(passage)
     factors = np.minimum(np.exp(turned(passage, shape, strengths, rng) - shape), 1 / held)
-    ends = notes["start"] + np.ceil(lengths * np.maximum(factors, 0.25)[:, event])
+    ends = notes["start"] + np.ceil(lengths * np.maximum(factors, SHORTEST)[:, event])
     return with_column(notes, "end", ends)
 
 
@@ -119,11 +123,14 @@ def turn_velocities(passage: Passage, strengths: Floats, rng: np.random.Generato
         return []
     notes, event = passage.notes, passage.event
     levels = np.bincount(event, notes["velocity"]) / np.bincount(event)
-    # Even velocities have no shape of their own, so they borrow the metre's.
-    shape = levels + 12 * (passage.bars.beat_phase(passage.lines) == 0)
+    shape = levels + BEAT_VELOCITY * _on_beat(passage)
     louder = np.round(turned(passage, shape, strengths, rng) - shape)[:, event]
     velocities = np.where(louder, np.clip(notes["velocity"] + louder, 1, 127), notes["velocity"])
     return with_column(notes, "velocity", velocities)
+
+
+def _on_beat(passage: Passage) -> Mask:
+    return np.asarray(passage.bars.beat_phase(passage.lines) == 0)
 
 
 def _is_even(passage: Passage) -> bool:

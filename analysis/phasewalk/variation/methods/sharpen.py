@@ -14,24 +14,33 @@ from phasewalk.variation.published.parameters import BANDS
 from phasewalk.variation.rhythm import log_gaps, with_gaps
 from phasewalk.variation.voicing import heights, revoiced
 
+#: How far full strength turns the detail up. Voicings move by octaves, so they need the most.
+LINE_GAIN, VOICING_GAIN, GAP_GAIN = 2.2, 4, 2
+#: At full strength: the share of events that get a figure. Chords have few, so more of them do.
+LINE_FIGURES, CHORD_FIGURES = 0.4, 0.8
+FIGURES: dict[Figure, float] = {passing_note: 3, restrike: 1.5, push: 1}
+#: At full strength: how many hits are added, as a share of those there are.
+NEW_HITS = 0.7
+#: At an amount of 1: by how much the mean leap grows or, with no leaps to judge, what changes.
+LEAP_GAINED, CHANGE = 0.9, 0.3
+
 
 def bold_lines(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
     def shape(line: Line) -> Floats:
-        return scaled_detail(line.pitches, 2.2 * strengths, rng)
+        return scaled_detail(line.pitches, LINE_GAIN * strengths, rng)
 
     return reshaped(passage, len(strengths), shape)
 
 
 def bold_voicings(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
-    return revoiced(passage, scaled_detail(passage.derive(heights), 4 * strengths, rng))
+    return revoiced(passage, scaled_detail(passage.derive(heights), VOICING_GAIN * strengths, rng))
 
 
 def bold_rhythm(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
-    figures: dict[Figure, float] = {passing_note: 3, restrike: 1.5, push: 1}
-    share = 0.8 if passage.role == "chords" else 0.4
+    share = CHORD_FIGURES if passage.role == "chords" else LINE_FIGURES
     drafts = bold_lines(passage, strengths, rng)
     return [
-        embellished(passage, draft, share * strength, figures, rng)
+        embellished(passage, draft, share * strength, FIGURES, rng)
         for draft, strength in zip(drafts, strengths, strict=True)
     ]
 
@@ -41,18 +50,18 @@ def spread_chords(passage: Passage, strengths: Floats, rng: np.random.Generator)
 
 
 def bold_gaps(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
-    sharper = scaled_detail(log_gaps(passage), 2 * strengths, rng)
+    sharper = scaled_detail(log_gaps(passage), GAP_GAIN * strengths, rng)
     return with_gaps(passage, sharper)
 
 
 def bold_drums(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
-    return with_hits_changed(passage, rng, add=0.7 * strengths[:, None])
+    return with_hits_changed(passage, rng, add=NEW_HITS * strengths[:, None])
 
 
 def boldness(passage: Passage, measures: Measures) -> Floats:
     if passage.role in ("drums", "chords") or passage.locked("pitch"):
-        return np.asarray(measures.harmony - 2 * np.abs(measures.change - 0.3 * passage.amount))
-    miss = np.abs(np.log(measures.leap / (1 + 0.9 * passage.amount)))
+        return np.asarray(measures.harmony - 2 * np.abs(measures.change - CHANGE * passage.amount))
+    miss = np.abs(np.log(measures.leap / (1 + LEAP_GAINED * passage.amount)))
     return np.asarray(measures.harmony - 2 * miss - (measures.leap < 1))
 
 

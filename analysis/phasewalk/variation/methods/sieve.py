@@ -15,6 +15,14 @@ from phasewalk.variation.published.material import Material
 BOLDER_EACH_TRY = 0.02
 #: What it costs for two pitches to become one: as much as moving one by two or three semitones.
 MERGE = 3.0
+#: At full strength: how far a take leans up or down, in semitones, and how much it favours classes.
+LEAN, WHIM = 2.5, 2
+#: E in C minor is E flat rather than F: a class that the clip already has is spoken for.
+SPOKEN_FOR = 0.6
+#: How much the second clip's main notes count, at amounts of 0 and 1.
+PULL = (0.3, 2.3)
+#: The rest of the key is there for passing notes, and for bars in which the partner rests.
+REST_OF_KEY = 0.12
 
 
 def resieve(passage: Passage, take: int, _: set[object]) -> Table | None:
@@ -29,15 +37,14 @@ def resieve(passage: Passage, take: int, _: set[object]) -> Table | None:
     # Every passage and part draws the same luck, so that the whole piece leans one way.
     rng = np.random.default_rng([passage.settings[SEED], take])
     strength = passage.settings[AMOUNT] * (take > 0) + take * BOLDER_EACH_TRY
-    lean, whims = 2.5 * strength * rng.normal(), 2 * strength * rng.normal(size=12)
-    # E in C minor is E flat rather than F: a class that the clip already has is spoken for.
-    taken = 0.6 * (passage.reading.shares > 0) * (not passage.partners)
+    lean, whims = LEAN * strength * rng.normal(), WHIM * strength * rng.normal(size=12)
+    taken = SPOKEN_FOR * (passage.reading.shares > 0) * (not passage.partners)
     options = np.flatnonzero(passage.palette.allowed)
     steps = np.select([options[:, None] < options, options[:, None] == options], [0, MERGE], np.inf)
     moved, groups = pitches.copy(), passage.bar * bool(passage.partners)
     for group in np.unique(groups).tolist():
         used, which = np.unique(pitches[groups == group], return_inverse=True)
-        cost = whims - (0.3 + 2 * passage.amount) * np.log(targets[group])
+        cost = whims - np.interp(passage.amount, (0, 1), PULL) * np.log(targets[group])
         costs = 0.5 * (options - used[:, None] - lean) ** 2 + cost[options % 12]
         costs += taken[options % 12] * (options != used[:, None])
         moved[groups == group] = options[cheapest_path(costs, steps)][which]
@@ -52,8 +59,7 @@ def _targets(passage: Passage) -> Floats:
         if partner.role != "drums":
             weights += partner.bar_classes[bars % len(partner.grid.bars)]
     weights /= np.maximum(weights.max(axis=1, keepdims=True), 1)
-    # The rest of the key is there for passing notes, and for bars in which the partner rests.
-    return np.asarray(np.maximum(weights, 0.12))
+    return np.asarray(np.maximum(weights, REST_OF_KEY))
 
 
 def unchanged(material: Material, rng: np.random.Generator) -> list[Series]:

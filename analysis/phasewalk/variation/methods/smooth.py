@@ -14,22 +14,30 @@ from phasewalk.variation.published.parameters import BANDS
 from phasewalk.variation.rhythm import log_gaps, with_gaps
 from phasewalk.variation.voicing import heights, revoiced
 
+#: How far full strength turns the detail down. Past 1 it is gone before the amount is full,
+#: which makes up for the sieves pulling small moves back.
+LINE_GAIN, VOICING_GAIN = 1.5, 2
+#: At full strength: the share of events that are tied over, and of hits that are dropped.
+TIES, DROPS = 0.3, 0.55
+#: At an amount of 1: by how much the mean leap shrinks or, with no leaps to judge, what changes.
+LEAP_LOST, CHANGE = 0.65, 0.3
+
 
 def calm_lines(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
     def shape(line: Line) -> Floats:
-        return scaled_detail(line.pitches, -1.5 * strengths, rng)
+        return scaled_detail(line.pitches, -LINE_GAIN * strengths, rng)
 
     return reshaped(passage, len(strengths), shape)
 
 
 def calm_voicings(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
-    return revoiced(passage, scaled_detail(passage.derive(heights), -2 * strengths, rng))
+    return revoiced(passage, scaled_detail(passage.derive(heights), -VOICING_GAIN * strengths, rng))
 
 
 def calm_rhythm(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
     drafts = calm_lines(passage, strengths, rng)
     return [
-        embellished(passage, draft, 0.3 * strength, {tie: 1}, rng)
+        embellished(passage, draft, TIES * strength, {tie: 1}, rng)
         for draft, strength in zip(drafts, strengths, strict=True)
     ]
 
@@ -40,13 +48,13 @@ def calm_gaps(passage: Passage, strengths: Floats, rng: np.random.Generator) -> 
 
 
 def calm_drums(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
-    return with_hits_changed(passage, rng, drop=0.55 * strengths[:, None])
+    return with_hits_changed(passage, rng, drop=DROPS * strengths[:, None])
 
 
 def calmness(passage: Passage, measures: Measures) -> Floats:
     if passage.role == "drums" or passage.locked("pitch"):
-        return -np.abs(measures.change - 0.3 * passage.amount)
-    miss = np.abs(np.log(measures.leap / (1 - 0.65 * passage.amount)))
+        return -np.abs(measures.change - CHANGE * passage.amount)
+    miss = np.abs(np.log(measures.leap / (1 - LEAP_LOST * passage.amount)))
     return np.asarray(measures.harmony - 2 * miss - (measures.leap > 1))
 
 

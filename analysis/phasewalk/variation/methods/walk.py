@@ -37,6 +37,17 @@ GRAVITY = Number(
 RESTLESSNESS = 0.35
 #: What a pair of moves that the clip lacks costs: as much as landing this power of e further off.
 STRANGE_MOVE = 4.0
+#: Added to distances, so that an exact match is much the likeliest and yet not certain.
+SOFTENING = 0.3
+#: Beside the last three pitches, what else makes two places alike: the metre, and the rhythm.
+PLACE_WEIGHT, GAP_WEIGHT = 0.5, 0.7
+#: A groove's beat is replaced by one of this many that are likest.
+LIKE_BEATS = 4
+#: At full strength: the share of a groove's hits that are added, dropped and moved.
+ADDED, DROPPED, MOVED = 0.4, 0.25, 0.3
+#: The same for events: pushed hits, figures beside new pitches, and passing notes. A passing note
+#: often finds no room, so more are tried than there are events.
+PUSHED, FIGURED, PASSING = 0.7, 0.4, 1.5
 
 LINE_FIGURES: dict[Figure, float] = {passing_note: 4, push: 3, restrike: 1.5, tie: 1.5}
 CHORD_FIGURES: dict[Figure, float] = {restrike: 2, spread: 1, passing_note: 2, push: 2, tie: 1}
@@ -73,7 +84,7 @@ def _path(passage: Passage, line: Line, heads: Ints) -> Floats:
             path[:, n] = path[:, model]
         else:
             off = np.abs(places - ((1 - gravity) * before + aims[:, n])[:, None])
-            cost = np.log(off + 0.3) + unwelcome[n] + strange[last[:, None], kinds[before]]
+            cost = np.log(off + SOFTENING) + unwelcome[n] + strange[last[:, None], kinds[before]]
             path[:, n] = cost.argmin(axis=1)
         last = kinds[before, path[:, n]]
     return np.asarray(path + sieves.lowest, dtype=np.float64)
@@ -90,18 +101,20 @@ def walk_strikes(passage: Passage, strengths: Floats, rng: np.random.Generator) 
 
 def walk_voices(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
     """The same chords, with voices that pass from one to the next."""
-    return [embellished(passage, passage.notes, 1.5 * s, {passing_note: 1}, rng) for s in strengths]
+    return [
+        embellished(passage, passage.notes, PASSING * s, {passing_note: 1}, rng) for s in strengths
+    ]
 
 
 def walk_pushes(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
     if passage.role == "drums":
-        return with_hits_changed(passage, rng, move=0.7 * strengths[:, None])
+        return with_hits_changed(passage, rng, move=PUSHED * strengths[:, None])
     return [embellished(passage, passage.notes, s, {push: 1}, rng) for s in strengths]
 
 
 def walk_both(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
     return [
-        embellished(passage, draft, 0.4 * strength, _figures(passage), rng)
+        embellished(passage, draft, FIGURED * strength, _figures(passage), rng)
         for draft, strength in zip(
             walk_pitches(passage, ALONGSIDE * strengths, rng), strengths, strict=True
         )
@@ -115,10 +128,10 @@ def walk_beats(passage: Passage, strengths: Floats, rng: np.random.Generator) ->
     states = np.hstack([np.roll(pattern, 1, axis=0).reshape(count, -1), pattern.reshape(count, -1)])
     struck = (pattern > 0).reshape(count, -1).astype(np.float64)
     place = passage.bars.phase(beats) // passage.bars.pulses[passage.bars.index(beats)]
-    distance = _distances(states) + 0.5 * (place[:, None] % 2 != place % 2)
+    distance = _distances(states) + PLACE_WEIGHT * (place[:, None] % 2 != place % 2)
     distance[(_distances(struck) < 0.5) | ~struck.any(axis=1)] = np.inf
-    nearest = np.argsort(distance, axis=1, kind="stable")[:, :4]
-    known = np.isfinite(distance).sum(axis=1).clip(max=4)
+    nearest = np.argsort(distance, axis=1, kind="stable")[:, :LIKE_BEATS]
+    known = np.isfinite(distance).sum(axis=1).clip(max=LIKE_BEATS)
     if not known.any():
         return []
     drafts, beat = [], np.arange(count)
@@ -131,7 +144,7 @@ def walk_beats(passage: Passage, strengths: Floats, rng: np.random.Generator) ->
 
 def walk_hits(passage: Passage, strengths: Floats, rng: np.random.Generator) -> list[Table]:
     rows = strengths[:, None]
-    return with_hits_changed(passage, rng, add=0.4 * rows, drop=0.25 * rows, move=0.3 * rows)
+    return with_hits_changed(passage, rng, add=ADDED * rows, drop=DROPPED * rows, move=MOVED * rows)
 
 
 def _figures(passage: Passage) -> dict[Figure, float]:
@@ -160,15 +173,15 @@ def _line_detours(passage: Passage, line: Line) -> Ints:
     states = np.column_stack(
         [
             embed(np.roll(line.pitches, 1), dimension=3, loop=True) / max(line.pitches.std(), 1),
-            *(0.5 * wave(2 * np.pi * turn) for turn in turns for wave in (np.sin, np.cos)),
-            0.7
+            *(PLACE_WEIGHT * wave(2 * np.pi * turn) for turn in turns for wave in (np.sin, np.cos)),
+            GAP_WEIGHT
             * embed(np.log2(np.maximum(line.gaps, passage.grid.step / 2)), dimension=2, loop=True),
         ]
     )
     moves = line.pitches - np.roll(line.pitches, 1)
     distance = np.where(moves[:, None] == moves, np.inf, _distances(states))
     nearest = np.argsort(distance, axis=1, kind="stable")[:, : passage.settings[NEIGHBOURS]]
-    odds = np.cumsum((np.take_along_axis(distance, nearest, axis=1) + 0.3) ** -3, axis=1)
+    odds = np.cumsum((np.take_along_axis(distance, nearest, axis=1) + SOFTENING) ** -3, axis=1)
     quantiles = odds[:, -1:, None] * (np.arange(32)[:, None] + 0.5) / 32
     picks = np.take_along_axis(nearest, (odds[:, None, :] < quantiles).sum(axis=2), axis=1)
     return np.where(odds[:, -1:] > 0, picks, np.arange(len(line))[:, None])

@@ -1,11 +1,13 @@
-"""The protocol's declarations, as the device's script reads them."""
+"""The parts of the device that follow from the daemon's declarations."""
 
 import json
+import re
 
 from phasewalk.music.roles import ROLES
 from phasewalk.music.table import BEAT
 from phasewalk.osc import protocol
-from phasewalk.variation.settings import DRAWN_SEEDS
+from phasewalk.variation.methods import METHODS
+from phasewalk.variation.settings import DRAWN_SEEDS, METHOD
 
 CONSTANTS = (
     "VERSION", "DEFAULT_PORT", "PREFIX", "MOST_ARGUMENTS", "WINDOW", "MOST_NOTES", "MOST_BEATS",
@@ -13,9 +15,10 @@ CONSTANTS = (
 )  # fmt: skip
 
 
-def protocol_script() -> str:
+def protocol_script():
     values = {name: getattr(protocol, name) for name in CONSTANTS}
     values |= {"BEAT": BEAT, "ROLES": ROLES, "DRAWN_SEEDS": DRAWN_SEEDS}
+    values["PARTNER_USES"] = {name: each.partner for name, each in METHODS.items() if each.partner}
     layouts = {
         message.name: {
             "fields": [field.name for field in message.header + message.fields],
@@ -24,7 +27,7 @@ def protocol_script() -> str:
         for message in protocol.MESSAGES.values()
     }
     lines = [
-        "// Generated from the daemon's declarations by `python tools/generate.py`.",
+        "// Generated from the daemon's declarations by `python -m tools.generate`.",
         "",
         *(f"var {name} = {json.dumps(value)};" for name, value in values.items()),
         "var MESSAGES = {",
@@ -32,3 +35,14 @@ def protocol_script() -> str:
         "};",
     ]
     return "\n".join(lines) + "\n"
+
+
+def with_method_menu(patcher):
+    """The patcher's text with an item for each method. It has one box on each line."""
+    items = json.dumps([name.capitalize() for name in METHOD.choices])
+
+    def menu(line):
+        box = re.sub(r'(?<="parameter_enum": )\[.*?\]', items, line[0])
+        return re.sub(r'(?<="parameter_mmax": )\d+', str(len(METHOD.choices) - 1), box)
+
+    return re.sub(r'.*"parameter_longname": "Method".*', menu, patcher)

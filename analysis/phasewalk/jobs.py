@@ -1,0 +1,122 @@
+"""From what a user names (a source, a clip, a recipe) to a job, and running that."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from phasewalk.errors import PhasewalkError
+from phasewalk.formats.files import read_bytes
+from phasewalk.formats.scores.piece import ScorePiece, clips_to_vary
+from phasewalk.formats.sources import expand, read_file, recipe_in
+from phasewalk.music.checks import check_clip
+from phasewalk.music.clip import Clip, Piece
+from phasewalk.music.take import Take
+from phasewalk.store.styles import load_style
+from phasewalk.variation import pipeline
+from phasewalk.variation.job import Job, Progress, Result
+from phasewalk.variation.parameters import MEASURES
+from phasewalk.variation.recipe import Recipe, clip_hash, decode_recipe
+
+if TYPE_CHECKING:
+    from music21.stream import Stream
+
+Source: TypeAlias = "str | Path | Piece | Clip | Stream[Any]"
+NO_NOTES = "The file has no notes. Export a track that has some."
+
+
+def read(source: Source, clip: int | str | None = None) -> Piece:
+    """The piece in a file or, where it has several, the one that holds `clip`."""
+    return pick(read_all(source), clip)[0]
+
+
+def read_all(source: Source) -> list[Piece]:
+    """A piece for each work in a file, folder or corpus name, and for each clip of a Live Set.
+
+    A clip becomes a piece of one clip.
+    """
+    if isinstance(source, Clip):
+        source = Piece(source.name, (source,))
+    if isinstance(source, Piece):
+        # Each format's own kind of piece was checked as it was read.
+        for clip in source.clips if type(source) is Piece else ():
+            check_clip(clip)
+        return [source]
+    if not isinstance(source, str | PathLike):
+        from phasewalk.formats.scores.parsing import read_stream
+
+        return read_stream(source)
+    paths = expand(source)
+    if not paths:
+        raise PhasewalkError(f"{source} has no music files. Give a folder that has, or a file.")
+    return [piece for path in paths for piece in read_file(path)]
+
+
+def job_for(
+    source: Source, clip: int | str | None, partners: Sequence[Source], values: Mapping[str, object]
+) -> Job:
+    piece, index = pick(read_all(source), clip)
+    if not any(clip.notes for clip in piece.clips):
+        raise PhasewalkError(NO_NOTES)
+    varied = range(len(piece.clips)) if index is None else [index]
+    if isinstance(piece, ScorePiece) and MEASURES.name in values:
+        values = {**values, MEASURES.name: piece.counted_bars(str(values[MEASURES.name]))}
+    others = tuple(clips_to_vary(read(partner)) for partner in partners)
+    return Job(clips_to_vary(piece), tuple(varied), others, values)
+
+
+def pick(pieces: Sequence[Piece], wanted: int | str | None) -> tuple[Piece, int | None]:
+    """The piece that holds the clip with this name or number, and the clip's index in it.
+
+    Numbers run from 1 through all the pieces. With no clip wanted, there must be only one piece.
+    """
+    if wanted is None:
+        if len(pieces) > 1:
+            raise PhasewalkError(
+                f"The source holds {len(pieces)} separate pieces. "
+                "Pick a clip, as `phasewalk clips` lists them."
+            )
+        return pieces[0], None
+    text = str(wanted).strip()
+    places = [(piece, index) for piece in pieces for index in range(len(piece.clips))]
+    if not places:
+        raise PhasewalkError(NO_NOTES)
+    numbered = {str(number): place for number, place in enumerate(places, 1)}
+    if text in numbered:
+        return numbered[text]
+    matches = [(p, n) for p, n in places if p.clips[n].name.casefold() == text.casefold()]
+    if len(matches) == 1:
+        return matches[0]
+    problem = "several clips are" if matches else "no clip is"
+    raise PhasewalkError(
+        f"In {pieces[0].name if len(pieces) == 1 else 'this file'}, {problem} called {text!r}. "
+        f"Give a number from 1 to {len(places)}, as `phasewalk clips` lists them."
+    )
+
+
+def made_from(pieces: Sequence[Piece], recipe: Recipe) -> Sequence[Piece]:
+    """The one piece that the recipe was made from. All of them, if it is none of these."""
+    if len(pieces) == 1:
+        return pieces
+    found = [p for p in pieces if tuple(map(clip_hash, clips_to_vary(p))) == recipe.sources]
+    return found[:1] or pieces
+
+
+def read_recipe(recipe: str | Path | Take) -> Recipe:
+    if isinstance(recipe, Take):
+        return decode_recipe(recipe.recipe)
+    path = Path(recipe)
+    is_json = path.suffix.lower() == ".json"
+    text = (
+        read_bytes(path, 1_000_000).decode("utf-8-sig", "replace")
+        if is_json
+        else recipe_in(read_all(path)[0])
+    )
+    if text is None:
+        raise PhasewalkError(f"{path} carries no recipe. Give a take as Phasewalk saved it.")
+    return decode_recipe(text)
+
+
+def run(job: Job, progress: Progress = lambda _: None) -> Result:
+    """The pipeline, with the user's styles."""
+    return pipeline.run(job, progress, load_style)

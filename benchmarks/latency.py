@@ -1,0 +1,77 @@
+"""From a request's first message to its last reply, beside a bare echo of the same messages."""
+
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager
+
+import numpy as np
+from pythonosc.osc_message import OscMessage
+
+from benchmarks.daemon import daemon_process
+from benchmarks.tools import clips_of_64_notes, partners_for
+from phasewalk.osc.client import Client
+from phasewalk.osc.codec import numbered
+from phasewalk.osc.payloads import reply_of, request_of
+from phasewalk.osc.port import Port
+from phasewalk.osc.protocol import WINDOW
+from phasewalk.variation.job import Job
+from phasewalk.variation.settings import METHOD
+from tools.pages import table
+
+SEEDS = range(5)
+HEADER = {"token": 1, "port": 2000, "job": 1}
+ECHO = """
+import socket, sys
+from pythonosc.osc_message import OscMessage
+
+udp = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+udp.bind(("127.0.0.1", 0))
+print(udp.getsockname()[1], flush=True)
+while True:
+    udp.sendto(OscMessage(udp.recv(2048)).dgram, ("127.0.0.1", int(sys.argv[1])))
+"""
+
+
+@contextmanager
+def echo_process():
+    """Gives a function that has datagrams echoed by python-osc in another process."""
+    with closing(Port()) as port:
+        command = [sys.executable, "-c", ECHO, str(port.number)]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            number = int(process.stdout.readline())
+
+            def echo(datagrams):
+                for first in range(0, len(datagrams), WINDOW):
+                    port.send(number, window := datagrams[first : first + WINDOW])
+                    for _ in window:
+                        OscMessage(port.receive(5))
+
+            try:
+                yield echo
+            finally:
+                process.kill()
+
+
+def timed(function, *arguments):
+    started = time.perf_counter()
+    return function(*arguments), 1000 * (time.perf_counter() - started)
+
+
+def round_trips():
+    clips, rows = clips_of_64_notes(), []
+    for method in METHOD.choices:
+        ours, echoes = [], []
+        with echo_process() as echo, daemon_process() as (port, *_), Client(port) as client:
+            for seed in SEEDS:
+                for clip, other in zip(clips, [clips[-1], *clips], strict=False):
+                    partners = tuple((partner,) for partner in partners_for(method, other))
+                    job = Job((clip,), (0,), partners, {"method": method, "seed": seed})
+                    result, milliseconds = timed(client.vary, job)
+                    messages = numbered([*request_of(job), *reply_of(result)], HEADER)
+                    ours.append(milliseconds)
+                    echoes.append(timed(echo, messages)[1])
+        figures = (ours[0], *np.percentile(ours, [50, 99]), *np.percentile(echoes, [50, 99]))
+        rows.append([f"`{method}`", *(f"{figure:.0f}" for figure in figures)])
+    heading = ["Method", "First, ms", "Median", "99th percentile", "Echo: median", "99th"]
+    return table(heading, rows)

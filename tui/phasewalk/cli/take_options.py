@@ -1,0 +1,122 @@
+"""The options of `vary` and `send`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from phasewalk import api, jobs
+from phasewalk.cli.options import DEFAULT_OUT, Json, Out
+from phasewalk.errors import PhasewalkError
+from phasewalk.formats.scores.piece import clips_to_vary
+from phasewalk.formats.sources import CORPUS, SUFFIXES
+from phasewalk.store.home import data_folder
+from phasewalk.store.presets import load_preset
+from phasewalk.variation import parameters
+from phasewalk.variation.methods import partner_use
+from phasewalk.variation.parameters import (
+    AMOUNT,
+    BARS,
+    LOCK,
+    MEASURES,
+    RAW,
+    ROLE,
+    SCALE,
+    SEED,
+    STYLE,
+    TAKES,
+    assignments,
+)
+from phasewalk.variation.settings import METHOD, PARAMETERS, PUBLISHED, resolve
+
+FILE_AND_CLIP = re.compile(
+    rf"({CORPUS}[^:]+|.+?(?:{'|'.join(map(re.escape, SUFFIXES))})):(.+)", re.I
+)
+
+
+def _option(parameter: parameters.Parameter[Any]) -> Parameter:
+    default = "" if parameter is SEED else f" Default: {parameter.default}."
+    return Parameter(help=f"{parameter.help} Use {parameter.allowed}.{default}")
+
+
+# Values stay text here, so that the parameter's own declaration checks them.
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Options:
+    method: Annotated[str | None, _option(METHOD)] = None
+    amount: Annotated[str | None, _option(AMOUNT)] = None
+    takes: Annotated[str | None, _option(TAKES)] = None
+    seed: Annotated[str | None, _option(SEED)] = None
+    role: Annotated[str | None, _option(ROLE)] = None
+    lock: Annotated[str | None, _option(LOCK)] = None
+    bars: Annotated[str | None, _option(BARS)] = None
+    measures: Annotated[str | None, _option(MEASURES)] = None
+    style: Annotated[str | None, _option(STYLE)] = None
+    preset: Annotated[str | None, Parameter(help="Start from a saved preset.")] = None
+    recipe: Annotated[Path | None, Parameter(help="Make this take again, from its source.")] = None
+    scale: Annotated[str | None, _option(SCALE)] = None
+    raw: Annotated[bool | None, Parameter(help=RAW.help)] = None
+    partners: Annotated[
+        list[str],
+        Parameter(
+            name="--with",
+            help="A second clip, as FILE or FILE:CLIP. Repeatable.",
+            show_default=False,
+        ),
+    ] = field(default_factory=list)
+    clip: Annotated[str | None, Parameter(help="Vary only this clip: its number or name.")] = None
+    assigned: Annotated[
+        list[str],
+        Parameter(
+            name="--set",
+            help="KEY=VALUE, for any of `phasewalk parameters`. Repeatable.",
+            show_default=False,
+        ),
+    ] = field(default_factory=list)
+    wav: Annotated[
+        bool, Parameter(help="Also write audio, up to 30 minutes.", show_default=False)
+    ] = False
+    format: Annotated[
+        api.Format | None, Parameter(help="Default: musicxml for a score, and otherwise midi.")
+    ] = None
+    out: Out = DEFAULT_OUT
+    as_json: Json = False
+
+    def values(self, base: Mapping[str, object]) -> dict[str, object]:
+        """The parameters that were given, checked against what they override."""
+        named = {p.name: getattr(self, p.name) for p in PARAMETERS if hasattr(self, p.name)}
+        given = assignments(self.assigned) | {k: v for k, v in named.items() if v is not None}
+        given = {**(load_preset(data_folder(), self.preset) if self.preset else {}), **given}
+        if self.style and METHOD.name not in base:
+            given.setdefault(METHOD.name, "improvise")
+        if self.partners and METHOD.name not in base:
+            given.setdefault(METHOD.name, "chimaera")
+        settings = resolve({**base, **given})
+        use = partner_use(settings[METHOD])
+        unused = [p.name for p in PUBLISHED if p.name in given]
+        if unused and not settings[RAW]:
+            raise PhasewalkError(f"{unused[0]} belongs to the published methods. Add --raw.")
+        if self.style and (self.partners or settings[RAW] or use != "manner"):
+            raise PhasewalkError("--style is for improvise, with no --with or --raw. Drop one.")
+        if self.partners and not (settings[RAW] or use):
+            raise PhasewalkError(
+                f"{settings[METHOD]} uses no second clip. Drop --with, or use chimaera."
+            )
+        # One seed serves all the sources, so that one number repeats the whole run.
+        return {name: settings.values[name] for name in (*given, *{SEED.name} - set(base))}
+
+
+def partner_named(text: str) -> api.Piece:
+    match = FILE_AND_CLIP.fullmatch(text)
+    pieces = api.read_all(match[1] if match else text)
+    if not any(piece.clips for piece in pieces):
+        raise PhasewalkError(f"{text} has no notes. Give --with a file that has some.")
+    if len(pieces) > 1 and not match:
+        raise PhasewalkError(
+            f"{text} holds {len(pieces)} separate pieces. Name a clip, as in --with {text}:1."
+        )
+    piece, index = jobs.pick(pieces, match[2] if match else None)
+    return piece if index is None else api.read(clips_to_vary(piece)[index])
