@@ -4,27 +4,19 @@ A page asks for a table with `<!-- measured: MODULE.FUNCTION -->`, so none can b
 """
 
 import argparse
-import multiprocessing
+import subprocess
 import sys
-from concurrent.futures import ProcessPoolExecutor
-from pkgutil import resolve_name
 
 from phasewalk.processes import use_one_thread
-from tools.pages import PAGES, blocks, filled
+from tools.pages import PAGES, ROOT, blocks, filled
+
+MEASURE = "import sys, pkgutil; print(pkgutil.resolve_name(sys.argv[1])(), end='')"
 
 
-def measure(name):
-    return resolve_name(f"benchmarks.{name}")()
-
-
-def in_fresh_process(name):
-    """So that no benchmark inherits another's memory or warmth. None if it was skipped."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        try:
-            return pool.submit(measure, name).result()
-        except SystemExit as reason:
-            print(f"Skipped {name}: {reason}", file=sys.stderr)
-            return None
+def measured(name):
+    """In a process of its own, so that it inherits no memory or warmth. Empty if it was skipped."""
+    command = [sys.executable, "-X", "utf8", "-c", MEASURE, f"benchmarks.{name}"]
+    return subprocess.check_output(command, cwd=ROOT, encoding="utf-8")
 
 
 def main():
@@ -46,7 +38,7 @@ def main():
         parser.error("no table has that name")
     use_one_thread()
     for name in chosen:
-        if text := in_fresh_process(name):
+        if text := measured(name):
             print(f"{name}, in {pages[name].name}\n\n{text}", flush=True)
             if options.write:
                 page = filled(pages[name], "measured", {name: text}.get)

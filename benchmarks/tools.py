@@ -43,7 +43,8 @@ def percent(flags):
 
 def require_collection():
     if not DATA.is_dir():
-        sys.exit("the collection of real music is absent (PHASEWALK_TEST_DATA)")
+        print("Skipped a table: the real music is absent (PHASEWALK_TEST_DATA).", file=sys.stderr)
+        sys.exit()
 
 
 def real_loops():

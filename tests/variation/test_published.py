@@ -133,9 +133,7 @@ def test_a_short_clip_is_told_what_would_fit():
 @given(
     clip=st.sampled_from([MELODY, BASS]) | clips(),
     partner=clips(),
-    method=st.sampled_from(
-        [name for name, m in METHODS.items() if m.published and not m.improviser]
-    ),
+    method=st.sampled_from([name for name, m in METHODS.items() if m.published]),
     choices=st.fixed_dictionaries(
         {p.name: st.sampled_from(p.choices) for p in PUBLISHED if isinstance(p, Choice)}
     ),
@@ -146,7 +144,7 @@ def test_any_settings_give_valid_notes_or_a_reason(
     clip, partner, method, choices, components, dimension
 ):
     values = {"raw.components": components, "raw.dimension": dimension, "bands.wavelet": "db1"}
-    values |= {"bands.window": 4, "takes": 2, **choices}
+    values |= {"bands.window": 4, "takes": 2, "echo.neurons": 20, **choices}
     try:
         result = api.vary(
             clip, method=method, raw=True, partners=[partner], seed=1, settings=values
