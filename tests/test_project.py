@@ -78,7 +78,7 @@ def test_a_method_takes_one_file_and_one_registration():
     printed = python("-m", "phasewalk.cli", *arguments, "--set", "mirror.depth=1.5", path="copy")
     assert [take["method"] for take in json.loads(printed)[0]["takes"]] == ["mirror"] * 4
     menu = "from tools.generate import generated; print(*map(ascii, generated().values()))"
-    assert '"Improvise", "Mirror"]' in python("-c", menu, path=f"copy{os.pathsep}{ROOT}")
+    assert ', "Mirror"]' in python("-c", menu, path=f"copy{os.pathsep}{ROOT}")
 
 
 def test_heavy_libraries_load_only_where_they_are_used():

@@ -17,6 +17,7 @@ from phasewalk.formats.midi import MidiPiece
 from phasewalk.formats.midi_writer import encode_clips, encode_take
 from phasewalk.formats.scores.piece import ScorePiece, clips_played
 from phasewalk.jobs import Source, job_for, made_from, pick, read, read_all, read_recipe, run
+from phasewalk.music.checks import check_clip
 from phasewalk.music.clip import Clip, Metre, Note, Piece
 from phasewalk.music.series import Series, constant_rate, event_list, variable_rate
 from phasewalk.music.table import Floats
@@ -145,6 +146,7 @@ def surprise(clip: Clip, style: str | None = None) -> Floats:
 
     Notes that do not play get NaN.
     """
+    check_clip(clip)
     return styles.surprises(clip, None if style is None else load_style(style))
 
 

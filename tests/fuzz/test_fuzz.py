@@ -39,11 +39,10 @@ def test_unknown_osc_types_are_refused_in_silence(caplog):
     assert caplog.records == []
 
 
-@pytest.mark.parametrize("pedal", [((4, 1),), ((0, 4), (2, 6))])
-def test_pedal_spans_must_follow_one_another(pedal):
-    job = Job((replace(MELODY, pedal=pedal),), (0,), (), {})
+def test_a_pedal_must_lift_after_it_is_pressed():
+    job = Job((replace(MELODY, pedal=((4, 1),)),), (0,), (), {})
     request = numbered(request_of(job), {"token": 1, "port": 2000, "job": 1})
-    with pytest.raises(PhasewalkError, match="overlap or run backwards"):
+    with pytest.raises(PhasewalkError, match="runs backwards"):
         job_from([decode(part) for part in request])
 
 

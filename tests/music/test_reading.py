@@ -84,7 +84,7 @@ def test_clashes_are_timed_between_lines():
     ("clip", "words"),
     [
         (Clip((Note(128, 0, 1),), 4), "pitch is 128"),
-        (Clip((Note(60.5, 0, 1),), 4), "pitch is no int"),
+        (Clip((Note(60.5, 0, 1),), 4), "pitch is not whole"),
         (Clip((Note(60, float("nan"), 1),), 4), "start is nan"),
         (Clip((Note(60, 0, -1),), 4), "duration is -1"),
         (Clip((Note(60, 0, 1),), 1e9), "0 to 100,000 beats"),

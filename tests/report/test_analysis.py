@@ -180,3 +180,8 @@ def test_the_key_weights_are_those_of_music21():
     pairs = {tonal.AARDEN_ESSEN: AardenEssen(), tonal.KOSTKA_PAYNE: TemperleyKostkaPayne()}
     for ours, theirs in pairs.items():
         assert [list(mode) for mode in ours] == [theirs.getWeights(mode) for mode in tonal.MODES]
+
+
+def test_parts_that_share_a_name_stay_apart():
+    record = api.analyze(api.Piece("song", (MELODY, replace(BASS, name=MELODY.name))))
+    assert {row[0] for row in record["rows"]} == {"melody", "melody (2)"}

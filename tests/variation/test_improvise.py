@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from msgspec.structs import replace
+from threadpoolctl import threadpool_limits
 
 from benchmarks.improvising import fewest_distinct, improvised, judged
 from phasewalk import api
@@ -163,3 +164,15 @@ def test_the_documented_raw_commands_play_the_pieces_pitches(command, capsys):
     assert len(played) > 4
     assert played <= {note.pitch for note in STEPS.notes}
     assert take["change"] > 0.3
+
+
+def test_a_style_is_the_same_on_any_number_of_threads():
+    def weights(threads):
+        with threadpool_limits(threads):
+            return learn([api.read(MELODY)]).model.experts.readout.weights
+
+    assert np.array_equal(weights(1), weights(2))
+
+
+def test_a_stack_of_one_note_can_be_cut_into_segments():
+    assert improvised(api.Clip((api.Note(60, 0, 1),) * 20, 4), raw=True).takes

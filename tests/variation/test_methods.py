@@ -5,14 +5,20 @@ from collections import Counter
 from itertools import pairwise
 from statistics import mean
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
 from phasewalk import api
 from phasewalk.music.clip import Piece
+from phasewalk.music.roles import ROLES
+from phasewalk.variation import attempts
+from phasewalk.variation.method import Method, Move
+from phasewalk.variation.methods import METHODS
+from phasewalk.variation.plans import plan_for
 from phasewalk.variation.settings import METHOD
 from tests.material import BASS, CHORDS, DRUMS, EXAMPLES, MELODY, line, long_line, ordered
-from tests.promises import check_lock
+from tests.promises import check_lock, check_result
 
 SCALE = [60, 62, 64, 65, 67, 69, 71, 72, 74, 76]
 
@@ -212,3 +218,20 @@ def test_a_chimaera_records_the_parent_of_each_bar():
         pairs = zip(take.parts[0].clip.notes, take.parts[0].origins, strict=True)
         parents = {note.start // 4: "AB"[origin.parent] for note, origin in pairs}
         assert json.loads(take.recipe)["parents"] == [[parents[bar] for bar in range(4)]]
+
+
+@pytest.mark.parametrize("clip", [MELODY, DRUMS], ids=["melody", "drums"])
+def test_the_guards_mend_what_a_careless_method_makes(clip, monkeypatch):
+    def careless(passage, strengths, rng):
+        draft = np.repeat(passage.notes, 2)[::2]
+        draft["pitch"] += rng.choice([0, 1, 90, -90], len(draft))
+        draft["velocity"] += 100 * (draft["pitch"] != passage.notes["pitch"])
+        return [draft]
+
+    monkeypatch.setitem(METHODS, "walk", Method("walk", "", "", (Move(careless, ROLES),)))
+    # Plans are remembered, and must not outlast the method.
+    monkeypatch.setattr(attempts, "plan_for", plan_for.__wrapped__)
+    result = api.vary(clip, method="walk", seed=1)
+    assert {take.method for take in result.takes} == {"walk"}
+    check_result([clip], result)
+    assert max(note.velocity for take in result.takes for note in take.parts[0].clip.notes) == 127

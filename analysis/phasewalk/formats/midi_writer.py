@@ -160,7 +160,7 @@ def _edits(
 def _note_messages(notes: Iterable[Note], channel: int, resolution: int) -> Iterator[Ranked]:
     for note in notes:
         start, end = whole(note.start * resolution), whole(note.end * resolution)
-        key = {"channel": channel, "note": note.pitch}
+        key = {"channel": channel, "note": int(note.pitch)}
         velocity = max(1, whole(note.velocity))
         yield start, NEW_STRIKE, mido.Message("note_on", velocity=velocity, **key)
         release = mido.Message("note_off", velocity=whole(note.release_velocity), **key)

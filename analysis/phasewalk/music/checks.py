@@ -1,7 +1,5 @@
 """Whether a clip that a program built is one that MIDI and the engine can hold."""
 
-import numpy as np
-
 from phasewalk.errors import PhasewalkError
 from phasewalk.music.clip import MAX_BEATS, MAX_NOTES, Clip
 
@@ -23,8 +21,8 @@ def check_clip(clip: Clip) -> None:
         for note in clip.notes:
             if not low <= (value := getattr(note, name)) <= high:
                 raise PhasewalkError(f"A note's {name} is {value}. Use {low:,} to {high:,}.")
-    if not all(isinstance(note.pitch, int | np.integer) for note in clip.notes):
-        raise PhasewalkError("A note's pitch is no int. Give MIDI numbers, such as 60.")
+    if any(note.pitch % 1 for note in clip.notes):
+        raise PhasewalkError("A note's pitch is not whole. Give MIDI numbers, such as 60.")
     if not clip.metres or not all(
         0 < metre.numerator < 256 and metre.denominator in (1, 2, 4, 8, 16, 32, 64)
         for metre in clip.metres

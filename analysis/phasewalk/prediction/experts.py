@@ -77,7 +77,7 @@ def adapted(states: Singles, scores: Singles, pitches: Ints) -> Singles:
 
 
 def recalled(pitches: Ints) -> Singles:
-    """Earlier notes vote for their own pitch: the likelier their state and the nearer, the more."""
+    """Earlier notes vote for their own pitch: the nearer and the more alike in state, the more."""
     # A quick reservoir, since it is the last few notes that tell a repeat.
     states = reservoir(200, PITCHES, radius=0.9, leak=0.9, gain=0.5).states_before([pitches])
     units = states / (np.linalg.norm(states, axis=1, keepdims=True) + 1e-6)

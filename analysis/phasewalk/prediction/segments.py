@@ -26,7 +26,7 @@ def by_notes(onsets: Floats, pitches: Ints, count: int) -> Ints:
     distances, nearest = (np.ravel(found) for found in KDTree(points).query(points, NEIGHBOURS))
     rows = np.repeat(np.arange(len(points)), NEIGHBOURS)
     likeness = np.exp(-(distances**2) / (2 * np.median(distances) ** 2 + 1e-9)) + 1e-6
-    graph = coo_array((likeness, (rows, nearest))).tocsr()
+    graph = coo_array((likeness, (rows, nearest)), shape=(len(points), len(points))).tocsr()
     return _cuts(_embedded(graph + graph.T, count), count)
 
 

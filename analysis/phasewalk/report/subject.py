@@ -1,6 +1,7 @@
 """A piece made ready for analysis: its parts in the chosen bars, and a ruler to cite places by."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,13 +66,17 @@ def subject_of(
     low, high = measures or (-np.inf, np.inf)
     numbers = [int((re.findall(r"-?\d+", text) or ["0"])[0]) for text in ruler.numbers]
     chosen, parts = np.array([low <= number <= high for number in numbers]), list[Voice]()
+    namesakes = Counter[str]()
     for clip in clips:
         reading = read(clip)
         # A downbeat that is played a little early still opens its bar.
         notes = reading.heard[chosen[ruler.index(reading.heard["start"] + BEAT // 16)]]
         notes["parent"] = len(parts)
         if len(notes):
-            parts.append(Voice(clip.name, reading, notes))
+            # The channels of one MIDI track share its name, and rows tell parts apart by name.
+            namesakes[clip.name] += 1
+            suffix = f" ({namesakes[clip.name]})" if namesakes[clip.name] > 1 else ""
+            parts.append(Voice(clip.name + suffix, reading, notes))
     if not parts:
         raise PhasewalkError(f"No note plays there. Choose measures up to {max(numbers)}.")
     pitched = [part.notes for part in parts if part.reading.role != "drums"]

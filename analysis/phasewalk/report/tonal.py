@@ -8,7 +8,8 @@ import numpy as np
 
 from phasewalk.dynamics.paths import cheapest_path
 from phasewalk.music.events import event_numbers
-from phasewalk.music.table import Floats, Ints, Table
+from phasewalk.music.harmony import classes_between
+from phasewalk.music.table import BEAT, Floats, Ints, Table
 from phasewalk.report.subject import Subject
 
 MODES = ("major", "minor")
@@ -52,6 +53,15 @@ KOSTKA_PAYNE: KeyWeights = (
 LEAST_FIT = 0.5
 #: A chord is named if its notes make up this much of what sounds in the beat.
 LEAST_SHARE = 0.75
+#: Shares of a beat under which a chord's note, or a bass, is only touched.
+LEAST_NOTE, LEAST_BASS = 0.04, 1 / 8
+#: A seventh must explain clearly more than the triad inside it. The bass only settles a tie.
+NOTE_COST, ROOT_IN_BASS = 0.1, 0.02
+#: In correlation: what a change of key costs for each bar that it should hold, and how far the
+#: piece's own key is favoured in a bar.
+CHANGE_COST, AT_HOME = 0.12, 0.05
+#: A legato note that laps over an attack by no more than this does not sound in it.
+LAP = BEAT // 16
 
 
 def tonal(subject: Subject, key_bars: int) -> dict[str, Any]:
@@ -59,7 +69,7 @@ def tonal(subject: Subject, key_bars: int) -> dict[str, Any]:
     if not len(notes):
         return {"remarks": ["There are only drums, which have no key or chords."]}
     beats = np.append(ruler.bars.beats(), max(ruler.bars.lines[-1], notes["end"].max() + 1))
-    sounding, basses = _sounding(notes, beats)
+    sounding = classes_between(notes, beats)
     bars = ruler.index(beats[:-1])
     by_bar = np.zeros((len(ruler.numbers), 12))
     np.add.at(by_bar, bars, sounding)
@@ -84,7 +94,7 @@ def tonal(subject: Subject, key_bars: int) -> dict[str, Any]:
     if not found["set_classes"]:
         found["remarks"].append("No three pitch classes sound together, so no chords are named.")
         return found
-    named = _chords(sounding, basses, local[bars])
+    named = _chords(sounding, _basses(notes, beats), local[bars])
     places = ruler.places(beats[list(named)])
     return found | {"chords": [a | b for a, b in zip(places, named.values(), strict=True)]}
 
@@ -105,17 +115,13 @@ def _standard(rows: Floats) -> Floats:
     return np.asarray(centred / (np.linalg.norm(centred, axis=-1, keepdims=True) + 1e-9))
 
 
-def _sounding(notes: Table, lines: Ints) -> tuple[Floats, Ints]:
-    """Between successive lines: how long each class sounds, and the class of the lowest note."""
-    lengths, basses = np.zeros((len(lines) - 1, 12)), np.zeros(len(lines) - 1, np.int64)
+def _basses(notes: Table, lines: Ints) -> Ints:
+    """Between successive lines, the class of the lowest note that is more than touched."""
+    basses = np.zeros(len(lines) - 1, np.int64)
     for pitch in np.unique(notes["pitch"])[::-1].tolist():
-        own, so_far = notes[notes["pitch"] == pitch], np.zeros(len(lines))
-        for times, sign in ((own["start"], 1), (np.sort(own["end"]), -1)):
-            before = np.searchsorted(times, lines)
-            so_far += sign * (before * lines - np.append(0, times.cumsum())[before])
-        lengths[:, pitch % 12] += np.diff(so_far)
-        basses[np.diff(so_far) > np.diff(lines) / 8] = pitch % 12
-    return lengths, basses
+        held = classes_between(notes[notes["pitch"] == pitch], lines)[:, pitch % 12]
+        basses[held > np.diff(lines) * LEAST_BASS] = pitch % 12
+    return basses
 
 
 def _keys_over_time(by_bar: Floats, home: int, key_bars: int) -> Ints:
@@ -125,18 +131,18 @@ def _keys_over_time(by_bar: Floats, home: int, key_bars: int) -> Ints:
         np.pad(around, ((1, 0), (0, 0)))[:-1] + np.pad(around, ((0, 1), (0, 0)))[1:]
     )
     # Over a bar or two, which notes are there says more than how long a pedal note is held.
-    fits, price = key_fits(np.sqrt(around), KOSTKA_PAYNE), 0.12 * key_bars
-    fits[:, home] += 0.05
+    fits, price = key_fits(np.sqrt(around), KOSTKA_PAYNE), CHANGE_COST * key_bars
+    fits[:, home] += AT_HOME
     return cheapest_path(-fits, price * (1 - np.eye(24)))
 
 
 def _chords(sounding: Floats, basses: Ints, keys: Ints) -> dict[int, dict[str, str]]:
     """By beat, wherever the chord changes: the triad or seventh that best explains the beat."""
     shares = sounding / (sounding.sum(axis=1, keepdims=True) + 1e-9)
-    explained, whole = shares @ TEMPLATES.T, (shares < 0.04) @ TEMPLATES.T.astype(float) == 0
+    explained, whole = shares @ TEMPLATES.T, (shares < LEAST_NOTE) @ TEMPLATES.T.astype(float) == 0
     on_root = np.arange(len(TEMPLATES)) % 12 == basses[:, None]
-    # A seventh must explain clearly more than the triad inside it.
-    best = np.where(whole, explained - 0.1 * TEMPLATES.sum(axis=1) + 0.02 * on_root, -1).argmax(1)
+    scores = explained - NOTE_COST * TEMPLATES.sum(axis=1) + ROOT_IN_BASS * on_root
+    best = np.where(whole, scores, -1).argmax(axis=1)
     rows = np.arange(len(best))
     named, last = {}, None
     for beat in np.flatnonzero(whole[rows, best] & (explained[rows, best] >= LEAST_SHARE)).tolist():
@@ -187,8 +193,7 @@ def _set_classes(notes: Table) -> dict[str, int]:
     masks = np.zeros(len(times), np.int64)
     for pitch_class in range(12):
         own = notes[notes["pitch"] % 12 == pitch_class]
-        # A legato note that only laps over the attack does not count.
-        ends = np.sort(np.maximum(own["end"] - 240, own["start"] + 1))
+        ends = np.sort(np.maximum(own["end"] - LAP, own["start"] + 1))
         held = np.searchsorted(own["start"], times, "right") > np.searchsorted(ends, times, "right")
         masks |= held.astype(np.int64) << pitch_class
     counts: Counter[str] = Counter()

@@ -39,10 +39,13 @@ def _without_new_clashes(passage: Passage, draft: Table) -> Table:
 
 
 def _in_scale(passage: Passage, draft: Table) -> Table:
-    """A note that moved in time has changed, so it too must lie in a scale that was asked for."""
-    if not passage.palette.imposed:
+    """A note that moved in time has changed, so it too must lie in the palette."""
+    stray = ~passage.palette.allowed[draft["pitch"].clip(0, 127)] | (draft["pitch"] >> 7 != 0)
+    if passage.role == "drums":
+        stray &= draft["parent"] == 0  # A partner brings its own pads.
+    if not stray.any():
         return draft
-    stray = passage.reading.changed(draft) & ~passage.palette.allowed[draft["pitch"]]
+    stray &= passage.reading.changed(draft)
     if passage.locked("pitch"):
         return restored(
             passage,
@@ -88,6 +91,7 @@ def valid(passage: Passage, draft: Table) -> Table:
     """Keep changed notes inside the passage, and off other notes of their pitch."""
     reading, draft = passage.reading, draft.copy()
     changed = reading.changed(draft)
+    draft["velocity"] = np.minimum(np.maximum(draft["velocity"], 0), 127)
     models = reading.table.take(np.where(draft["parent"] == 0, draft["origin"], 0))
     in_place = (draft["parent"] == 0) & (draft["start"] == models["start"])
     early = max((reading.scope or (reading.start,))[0], passage.start - passage.grid.step // 2)

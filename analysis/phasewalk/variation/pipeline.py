@@ -11,6 +11,7 @@ from phasewalk.music.harmony import class_shares, key_name
 from phasewalk.music.series import Series
 from phasewalk.music.table import Table, among, fingerprint, joined
 from phasewalk.music.take import Part, Take, realise
+from phasewalk.processes import on_one_thread
 from phasewalk.variation.attempts import attempts
 from phasewalk.variation.donors import lineage
 from phasewalk.variation.job import Job, Progress, Result
@@ -26,6 +27,7 @@ from phasewalk.variation.study import Attempt, Study, study_of
 from phasewalk.variation.style import Style, Styles, learn
 
 
+@on_one_thread()
 def run(job: Job, progress: Progress = lambda _: None, styles: Styles | None = None) -> Result:
     """`styles` finds stored styles, since the pipeline itself reads no disk."""
     settings = resolve(job.values)

@@ -111,7 +111,7 @@ def _shortlist(
     low, high = LITERAL_STRENGTHS if method.merit else STRENGTHS
     strengths = np.minimum(amount * rng.uniform(low, high, passage.settings[DRAFTS]), 1)
     made = move.draft(passage, strengths, rng)
-    drafts = (draft for draft in made if len(draft) and draft.tobytes() != unchanged)
+    drafts = (np.ascontiguousarray(d) for d in made if len(d) and d.tobytes() != unchanged)
     if (first := next(drafts, None)) is None:
         return None
     if move.ranked:

@@ -14,6 +14,7 @@ from phasewalk.music.harmony import class_shares, shift_to_c
 from phasewalk.music.table import BEAT, Floats, Ints, Table, in_order, joined, playing
 from phasewalk.prediction.mixture import Mixture, online_chances, train
 from phasewalk.prediction.readout import bits
+from phasewalk.processes import on_one_thread
 from phasewalk.variation.reading import read
 
 MOST_NOTES, LEAST_NOTES = 200_000, 16
@@ -42,6 +43,7 @@ class Style:
 Styles = Callable[[str], Style]
 
 
+@on_one_thread()
 def learn(pieces: Sequence[Piece], progress: Callable[[float], None] = lambda _: None) -> Style:
     """Each piece is heard whole, note by note, and again as its top line if that differs."""
     notes = sum(len(clip.notes) for piece in pieces for clip in piece.clips)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -225,6 +225,6 @@ def _clip_from(head: Packet, rows: dict[str, list[Row]]) -> Clip:
 
 def _spans(rows: Iterable[Row]) -> tuple[Span, ...]:
     spans = sorted(rows)
-    if any(before > after for before, after in pairwise(chain(*spans))):
-        raise PhasewalkError("Pedal or bend spans overlap or run backwards. Send start, then end.")
+    if any(start > end for start, end in spans):
+        raise PhasewalkError("A pedal or bend runs backwards. Send its start, then its end.")
     return tuple((start / BEAT, end / BEAT) for start, end in spans)

@@ -33,6 +33,14 @@ TRUST = 1.5
 LOOK_AHEAD = 4
 #: A style's notes are heard after this many of the clip's own.
 PRIMER = 12
+#: A style knows which steps are good, so with one this is the `daring` of every try.
+DARING_IN_STYLE = 0.5
+#: Powers that sharpen the style's chances, and nearly undo the clip's own liking for a top note.
+STYLE_POWER, UNDONE = 1.2, 0.8
+#: The odds of a move, for each degree further that it is carried.
+FADE = 0.7
+#: Added to a chord's share of a place in the bar, so that it may go elsewhere too.
+ELSEWHERE, ELSEWHERE_IN_GROOVE = 0.3, 0.1
 
 
 def walks(
@@ -46,7 +54,7 @@ def walks(
     places, kinds = places_of(passage, lines), moves.kinds[moves.event]
     count = DRAFTS_IN_STYLE if passage.style else DRAFTS
     listener = Listener(passage, span, count) if passage.style else None
-    daring = 0.5 if listener else daring
+    daring = DARING_IN_STYLE if listener else daring
     plain = passage.derive(_pulls) * _harmony(passage, span)[moves.arrives]
     homeward = _ways_home(passage, span, daring)
     states, last = np.tile(network.states[span.first], (count, 1)), np.full(count, before)
@@ -100,7 +108,7 @@ class Listener:
             return odds
         totals = np.array([np.bincount(self.tops, row, 128) for row in odds]) + 1e-30
         chances = self.model.next_chances(self.pasts, self.states)
-        return np.asarray(odds * (chances**1.2 / totals**0.8)[:, self.tops])
+        return np.asarray(odds * (chances**STYLE_POWER / totals**UNDONE)[:, self.tops])
 
     def hear(self, moves: Ints) -> None:
         network = self.model.experts.network
@@ -110,7 +118,7 @@ class Listener:
 
 def _pulls(passage: Passage) -> Floats:
     degrees = np.abs(passage.derive(moves_of).degrees)
-    return np.where(degrees, 2 * passage.settings[CARRY] ** 2 * 0.7**degrees, 1)
+    return np.where(degrees, 2 * passage.settings[CARRY] ** 2 * FADE**degrees, 1)
 
 
 def _place_counts(passage: Passage) -> Floats:
@@ -119,7 +127,7 @@ def _place_counts(passage: Passage) -> Floats:
     counts = np.zeros((place_count(passage), kinds.max() + 1))
     np.add.at(counts, (passage.derive(events_of).places, kinds), 1)
     counts /= counts.sum(axis=1, keepdims=True).clip(min=1)
-    return np.asarray(counts + (0.1 if passage.role == "drums" else 0.3))
+    return np.asarray(counts + (ELSEWHERE_IN_GROOVE if passage.role == "drums" else ELSEWHERE))
 
 
 def _classes(passage: Passage) -> Floats:

@@ -19,6 +19,12 @@ from phasewalk.variation.style import rhythm_cells
 DRAFTS = 8
 #: Multiplies the network's scores. More would play the clip back.
 TRUST = 1.0
+#: With a style, the powers to which the clip's odds and the style's counts are heard.
+CLIP_POWER, STYLE_POWER = 0.3, 0.8
+#: By what share a new rhythm may have more or fewer events than the old.
+DENSITY_SLACK = 0.25
+#: A gap's odds at a place in the bar: these for its use elsewhere, and these though never used.
+ELSEWHERE, UNHEARD = 0.4, 0.002
 
 
 def sampled_rhythm(passage: Passage, span: Span, rng: np.random.Generator) -> Ints:
@@ -43,13 +49,13 @@ def sampled_rhythm(passage: Passage, span: Span, rng: np.random.Generator) -> In
         odds = np.exp(TRUST * network.readout(states).clip(-3, 3))[rows, gaps]
         odds = odds * counts[places[at, None], gaps]
         if passage.style:
-            odds = odds**0.3 * _in_style(passage, slots[at], ahead)
+            odds = odds**CLIP_POWER * _in_style(passage, slots[at], ahead)
         reach = anchors[np.searchsorted(anchors[:-1], at, side="right")]
         indexes = np.arange(len(slots))
         odds *= usable & (indexes > at[:, None]) & (indexes <= reach[:, None])
         at = np.where(at < last, np.maximum(drawn(odds, rng), at + 1), last)
     drafts = [slots[:-1][row[:-1]] for row in struck]
-    slack = 0 if passage.locked("pitch") else 0.25 * len(own)
+    slack = 0 if passage.locked("pitch") else DENSITY_SLACK * len(own)
     fitting = [d for d in drafts if abs(len(d) - len(own)) <= slack and not np.array_equal(d, own)]
     return fitting[0] if fitting else own
 
@@ -84,7 +90,7 @@ def _gap_counts(passage: Passage) -> Floats:
     events, counts = passage.derive(events_of), np.zeros((place_count(passage), LONGEST_GAP + 1))
     np.add.at(counts, (events.places, events.gaps.clip(max=LONGEST_GAP)), 1)
     counts /= counts.sum(axis=1, keepdims=True).clip(min=1)
-    return np.asarray(counts + 0.4 * counts.sum(axis=0) / counts.sum() + 0.002)
+    return np.asarray(counts + ELSEWHERE * counts.sum(axis=0) / counts.sum() + UNHEARD)
 
 
 def _in_style(passage: Passage, lines: Ints, gaps: Ints) -> Floats:
@@ -92,5 +98,5 @@ def _in_style(passage: Passage, lines: Ints, gaps: Ints) -> Floats:
     counts = passage.style.rhythms[int(passage.role == "drums")]
     cells = rhythm_cells(passage.grid.bars.beat_phase(lines)[:, None], gaps)
     return np.asarray(
-        (counts[cells] + 0.01) ** 0.8 * (gaps <= 4 * passage.bars.pulses.max()) + 1e-3
+        (counts[cells] + 0.01) ** STYLE_POWER * (gaps <= 4 * passage.bars.pulses.max()) + 1e-3
     )

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from phasewalk.errors import PhasewalkError
-from phasewalk.music.clip import Clip
+from phasewalk.music.clip import MAX_BEATS, Clip
 from phasewalk.music.harmony import class_shares
 from phasewalk.music.series import Series, event_list
 from phasewalk.music.table import BEAT, Table, fingerprint, in_order, joined, playing, ticks
@@ -17,9 +17,6 @@ from phasewalk.variation.published.material import Material, series_of
 from phasewalk.variation.published.notation import notes_from
 from phasewalk.variation.published.parameters import ALIGN, AUTO, SIEVE_SOURCE, STEP
 from phasewalk.variation.study import Attempt, Study, likest
-
-#: A result may not run on past what a file can be read back with.
-MOST_BEATS = 100_000
 
 
 @dataclass(frozen=True)
@@ -131,7 +128,7 @@ def _bar_line_from(study: Study, time: int) -> int | None:
     reading = study.readings[study.varied[0]]
     if time <= reading.end:
         return None
-    if time > ticks(MOST_BEATS):
-        raise PhasewalkError(f"The result is over {MOST_BEATS:,} beats long. Use gentler values.")
+    if time > ticks(MAX_BEATS):
+        raise PhasewalkError(f"The result is over {MAX_BEATS:,} beats long. Use gentler values.")
     before, last = reading.grid.bars.lines[-2:].tolist()
     return int(last + max(0, -((last - time) // (last - before))) * (last - before))
