@@ -17,6 +17,7 @@ var PARTNER_USES = {"sieve": "harmony", "chimaera": "notes", "improvise": "manne
 var MESSAGES = {
     "hello": {"fields": ["token", "port", "version", "device"], "row": ["character"]},
     "vary": {"fields": ["token", "port", "job", "part", "parts", "version", "keep"], "row": []},
+    "title": {"fields": ["token", "port", "job", "part", "parts"], "row": ["character"]},
     "settings": {"fields": ["token", "port", "job", "part", "parts"], "row": ["character"]},
     "clip": {"fields": ["token", "port", "job", "part", "parts", "use", "start", "end", "percussion", "loops", "scale"], "row": []},
     "name": {"fields": ["token", "port", "job", "part", "parts"], "row": ["character"]},

@@ -12,11 +12,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from phasewalk.errors import PhasewalkError
-from phasewalk.formats.files import file_stem, write_new
+from phasewalk.formats.files import file_stem, with_home, write_new
 from phasewalk.formats.midi import MidiPiece
 from phasewalk.formats.midi_writer import encode_clips, encode_take
 from phasewalk.formats.scores.piece import ScorePiece, clips_played
-from phasewalk.jobs import Source, job_for, made_from, pick, read, read_all, read_recipe, run
+from phasewalk.jobs import (
+    Source,
+    job_for,
+    listed,
+    made_from,
+    pick,
+    read,
+    read_all,
+    read_recipe,
+    run,
+)
 from phasewalk.music.checks import check_clip
 from phasewalk.music.clip import Clip, Metre, Note, Piece
 from phasewalk.music.series import Series, constant_rate, event_list, variable_rate
@@ -126,7 +136,7 @@ def transform(
 def learn(sources: Sequence[Source], name: str, *, replace: bool = False) -> None:
     """Learn a style from files, pieces or clips, and store it under a name."""
     place_for_style(name, replace=replace)
-    pieces = [piece for source in sources for piece in read_all(source) if piece.clips]
+    pieces = [piece for source in listed(sources) for piece in read_all(source) if piece.clips]
     save_style(name, styles.learn(pieces), replace=replace)
 
 
@@ -167,11 +177,16 @@ def save(source: Source, take: Take, folder: str | Path, format: Format | None =
     else:
         data = encode_clips(clips_played(piece, take), recipe=take.recipe)
     stem = f"{file_stem(piece.name)}-{take.method}-{take.seed}-{decode_recipe(take.recipe).take}"
-    return write_new(Path(folder), stem, suffix, data)
+    return write_new(Path(with_home(str(folder))), stem, suffix, data)
 
 
 def _source_of(source: Source, take: Take) -> Piece:
-    return pick(made_from(read_all(source), decode_recipe(take.recipe)), None)[0]
+    if not isinstance(take, Take):
+        raise PhasewalkError(f"A {type(take).__name__} is no take. Give one of a result's `takes`.")
+    piece = pick(made_from(read_all(source), decode_recipe(take.recipe)), None)[0]
+    if len(piece.clips) != len(take.parts):
+        raise PhasewalkError("The take is not of that source. Give the one that was varied.")
+    return piece
 
 
 def _score(piece: Piece) -> ScorePiece:

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from phasewalk.errors import PhasewalkError
-from phasewalk.formats.files import read_bytes
+from phasewalk.formats.files import read_bytes, with_home
 from phasewalk.formats.scores.piece import ScorePiece, clips_to_vary
 from phasewalk.formats.sources import expand, read_file, recipe_in
 from phasewalk.music.checks import check_clip
@@ -52,6 +52,12 @@ def read_all(source: Source) -> list[Piece]:
     return [piece for path in paths for piece in read_file(path)]
 
 
+def listed(sources: "Sequence[Source] | Source") -> Sequence[Source]:
+    """A lone path or Stream can be iterated too, by letters or by parts, but is one source."""
+    lone = isinstance(sources, str | PathLike | Piece | Clip) or hasattr(sources, "flatten")
+    return [cast(Source, sources)] if lone else cast(Sequence[Source], sources)
+
+
 def job_for(
     source: Source, clip: int | str | None, partners: Sequence[Source], values: Mapping[str, object]
 ) -> Job:
@@ -59,10 +65,12 @@ def job_for(
     if not any(clip.notes for clip in piece.clips):
         raise PhasewalkError(NO_NOTES)
     varied = range(len(piece.clips)) if index is None else [index]
-    if isinstance(piece, ScorePiece) and MEASURES.name in values:
-        values = {**values, MEASURES.name: piece.counted_bars(str(values[MEASURES.name]))}
-    others = tuple(clips_to_vary(read(partner)) for partner in partners)
-    return Job(clips_to_vary(piece), tuple(varied), others, values)
+    measures = values.get(MEASURES.name)
+    printed = None if measures is None else MEASURES.reader(MEASURES.parse(measures))
+    if isinstance(piece, ScorePiece) and printed:
+        values = {**values, MEASURES.name: piece.counted_bars(*printed)}
+    others = tuple(clips_to_vary(read(partner)) for partner in listed(partners))
+    return Job(clips_to_vary(piece), tuple(varied), others, values, piece.name)
 
 
 def pick(pieces: Sequence[Piece], wanted: int | str | None) -> tuple[Piece, int | None]:
@@ -105,7 +113,7 @@ def made_from(pieces: Sequence[Piece], recipe: Recipe) -> Sequence[Piece]:
 def read_recipe(recipe: str | Path | Take) -> Recipe:
     if isinstance(recipe, Take):
         return decode_recipe(recipe.recipe)
-    path = Path(recipe)
+    path = Path(with_home(str(recipe)))
     is_json = path.suffix.lower() == ".json"
     text = (
         read_bytes(path, 1_000_000).decode("utf-8-sig", "replace")

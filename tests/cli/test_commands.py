@@ -83,6 +83,7 @@ def test_names_cannot_steer_the_terminal_or_a_path(run):
         (["vary", "text.mid"], "not a MIDI file"),
         (["vary", "silent.mid"], "no notes"),
         (["vary", "nothing"], "no music files"),
+        (["vary", "good.mid:1"], "pick the clip with --clip"),
         (["vary", "good.mid", "--method", "wobble"], "Use auto, walk"),
         (["vary", "good.mid", "--amount", "-1"], "from 0 to 1"),
         (["vary", "good.mid", "--set", "drafts"], "KEY=VALUE"),
@@ -148,3 +149,39 @@ def test_a_recipe_of_format_1_still_opens(run):
     assert "rotate-12-1" in run("vary", midi_file("a.mid", MELODY), "--recipe", "r.json")
     Path("r.json").write_text(json.dumps(recipe | {"format": 2}), encoding="utf-8")
     assert "Upgrade" in run("vary", "a.mid", "--recipe", "r.json", status=1)
+
+
+def test_a_tilde_and_a_star_work_where_no_shell_expands_them(run, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(Path("me").resolve()))
+    for name in ("[a] one", "[a] two", "._[a] one", "other"):
+        midi_file(f"me/{name}.mid", MELODY)
+    records = run("vary", "~/[a]*.mid", "--with", "~/other.mid:1", "--out=~/takes", "--json")
+    assert [Path(record["source"]).stem for record in records] == ["[a] one", "[a] two"]
+    assert api.save("~/other.mid", api.vary("~/other.mid").takes[0], "~/takes").is_file()
+    assert len(list(Path("me/takes").iterdir())) == 9
+    assert not Path("~").exists()
+
+
+def test_the_history_knows_a_file_by_its_name(run, daemon, home):
+    run("send", midi_file("summer riff.mid", BASS), "--takes", 1, "--port", daemon.port)
+    (job,) = run("history", "--find", "summer", "--json")
+    assert job["source"] == "summer riff: bass"
+    assert "summer riff-" in run("history", "export", job["id"])
+
+
+def test_a_failure_names_the_tuned_values(run, daemon, home):
+    run("presets", "tune", "measures=9-12")
+    error = run("send", midi_file("a.mid", BASS), "--port", daemon.port, status=1)
+    assert "drop the tuned measures=9-12" in error
+
+
+def test_slips_in_python_work_or_say_what_is_wrong():
+    band = midi_file("band.mid", *EXAMPLES)
+    result = api.vary(MELODY, method="chimaera", partners=str(band), takes=1)
+    with pytest.raises(api.PhasewalkError, match="Result is no take"):
+        api.save(MELODY, result, "takes")
+    with pytest.raises(api.PhasewalkError, match="not of that source"):
+        api.save(band, result.takes[0], "takes")
+    with pytest.raises(api.PhasewalkError, match="is no Clip"):
+        api.surprise(band)

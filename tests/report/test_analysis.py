@@ -17,7 +17,7 @@ from phasewalk.music.clip import Clip, Note
 from phasewalk.report import tonal
 from phasewalk.report.motion import estimates
 from phasewalk.report.parameters import analysis_settings
-from phasewalk.report.text import summary
+from phasewalk.report.text import pitch_name, summary
 from phasewalk.store.home import data_folder
 from tests.material import BASS, DRUMS, MELODY, ROOT, clips, line, long_line, midi_file
 
@@ -185,3 +185,26 @@ def test_the_key_weights_are_those_of_music21():
 def test_parts_that_share_a_name_stay_apart():
     record = api.analyze(api.Piece("song", (MELODY, replace(BASS, name=MELODY.name))))
     assert {row[0] for row in record["rows"]} == {"melody", "melody (2)"}
+
+
+def test_pitches_are_spelt_for_their_key():
+    def spelt(key):
+        return " ".join(pitch_name(pitch, key) for pitch in range(59, 71))
+
+    assert spelt("") == "B3 C4 C#4 D4 Eb4 E4 F4 F#4 G4 G#4 A4 Bb4"
+    assert spelt("F# minor") == "B3 B#3 C#4 D4 D#4 E4 E#4 F#4 G4 G#4 A4 A#4"
+    assert spelt("Eb minor") == "Cb4 C4 Db4 D4 Eb4 Fb4 F4 Gb4 G4 Ab4 A4 Bb4"
+
+
+def test_an_excerpt_that_never_modulates_has_one_key_and_may_open_with_its_pickup():
+    record = api.analyze("corpus:bach/bwv66.6", measures="0-4")
+    assert record["tonal"]["keys"] == [{"bar": "0", "key": record["tonal"]["key"]}]
+
+
+def test_a_dash_of_any_kind_means_the_same_printed_measures():
+    (chorale,) = api.read_all("corpus:bach/bwv66.6")
+    recipes = {
+        api.vary(chorale, measures=text, amount=0, seed=1).takes[0].recipe
+        for text in ("0-2", "0\u20132", "0..2")
+    }
+    assert [json.loads(recipe)["settings"]["measures"] for recipe in recipes] == ["1-3"]

@@ -1,5 +1,6 @@
 """Reading sources within limits, and saving takes without overwriting anything."""
 
+import re
 from itertools import count
 from pathlib import Path
 
@@ -7,6 +8,11 @@ from phasewalk.errors import PhasewalkError, fix_for
 
 #: File names end at 255 bytes, and a character may take four.
 LONGEST_STEM = 50
+
+
+def with_home(text: str) -> str:
+    """A shell leaves `~` alone in quotes, and on Windows always."""
+    return re.sub(r"^~(?=$|[/\\])", lambda _: str(Path.home()), text)
 
 
 def read_bytes(path: Path, most: int) -> bytes:

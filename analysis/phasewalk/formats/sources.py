@@ -1,9 +1,11 @@
 """What a user can name as a source: a file, a folder, or a part of music21's corpus."""
 
+import re
 from importlib.util import find_spec
 from pathlib import Path
 
 from phasewalk.errors import PhasewalkError
+from phasewalk.formats.files import with_home
 from phasewalk.formats.live_sets import read_set
 from phasewalk.formats.midi import read_midi
 from phasewalk.music.clip import Piece
@@ -14,13 +16,23 @@ SET_SUFFIXES = (".als", ".alc")
 SCORE_SUFFIXES = (".mxl", ".musicxml", ".xml", ".krn", ".abc", ".mei")
 SUFFIXES = (*MIDI_SUFFIXES, *SET_SUFFIXES, *SCORE_SUFFIXES)
 CORPUS = "corpus:"
+FILE_AND_CLIP = re.compile(
+    rf"({CORPUS}[^:]+|.+?(?:{'|'.join(map(re.escape, SUFFIXES))})):(.+)", re.I
+)
 
 
 def expand(given: str | Path) -> list[Path]:
     """The files that a name stands for. A folder may have none."""
     if str(given).startswith(CORPUS):
         return _corpus_files(str(given).removeprefix(CORPUS).replace("\\", "/").strip("/"))
-    return _music_files(Path(given)) if is_folder(given) else [Path(given)]
+    path = Path(with_home(str(given)))
+    if is_folder(path):
+        return _music_files(path)
+    if (named := FILE_AND_CLIP.fullmatch(str(path))) and Path(named[1]).is_file():
+        raise PhasewalkError(f"{path} is no file. Give {named[1]}, and pick the clip with --clip.")
+    # Windows leaves wildcards to the program. Brackets are not wild, since names often have them.
+    pattern = re.sub(r"\*+", "*", path.name).replace("[", "[[]")
+    return sorted(filter(_is_shown, path.parent.glob(pattern) if "*" in pattern else ())) or [path]
 
 
 def is_folder(given: str | Path) -> bool:
@@ -46,6 +58,10 @@ def read_file(path: Path) -> list[Piece]:
 def recipe_in(piece: Piece) -> str | None:
     """The recipe, if the piece was read from one of Phasewalk's takes."""
     return getattr(piece, "recipe", None)
+
+
+def _is_shown(path: Path) -> bool:
+    return path.is_file() and not path.name.startswith(".")
 
 
 def _music_files(folder: Path) -> list[Path]:

@@ -13,6 +13,8 @@ NOTE_RANGES = {
 
 
 def check_clip(clip: Clip) -> None:
+    if not isinstance(clip, Clip):
+        raise PhasewalkError(f"A {type(clip).__name__} is no Clip. Give one of a piece's `clips`.")
     if len(clip.notes) > MAX_NOTES:
         raise PhasewalkError(f"The clip has over {MAX_NOTES:,} notes. Give a shorter one.")
     if not (0 <= clip.length <= MAX_BEATS and abs(clip.start) <= MAX_BEATS):

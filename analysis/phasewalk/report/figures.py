@@ -91,6 +91,8 @@ def _recurrence(axes: "Axes", record: Record) -> None:
     alike = recurrences(np.array(record["line"], float), STATE)[-1]
     axes.imshow(alike, "Blues", origin="lower", interpolation="none", vmin=0, vmax=1)
     axes.set(xlabel="Note", ylabel="Note")
+    if not alike.any():
+        axes.text(0.5, 0.5, "No three pitches recur", ha="center", transform=axes.transAxes)
 
 
 def _bands(axes: "Axes", record: Record) -> None:

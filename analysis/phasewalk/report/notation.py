@@ -6,6 +6,7 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from phasewalk.report.analysis import Record
+from phasewalk.report.text import pitch_name
 
 MOST_BARS, MOST_PARTS, MOST_BEATS = 16, 8, 128
 
@@ -27,7 +28,7 @@ def engraved(record: Record) -> str | None:
 
 
 def _musicxml(record: Record) -> str:
-    from music21 import chord, key, meter, note, pitch, stream
+    from music21 import chord, key, meter, note, stream
     from music21.musicxml.m21ToXml import GeneralObjectExporter
 
     metre = meter.TimeSignature(record["metres"][0])
@@ -37,21 +38,15 @@ def _musicxml(record: Record) -> str:
     parts: dict[str, dict[Fraction, dict[int, Fraction]]] = defaultdict(lambda: defaultdict(dict))
     for name, _, _, start, length, number, *_ in (r for r in rows if r[3] - downbeat < end):
         parts[name][_written(max(start - downbeat, 0))][number] = _written(min(length, 16))
-    tonic, mode = record["tonal"].get("key", "C major").split()
+    tonic, mode = (tonality := record["tonal"].get("key", "C major")).split()
     signature, score = key.Key(tonic[0] + tonic[1:].replace("b", "-"), mode), stream.Score()
-    spellings = {each.pitchClass: each.name for each in signature.pitches}
     names = dict.fromkeys(part["name"] for part in record["parts"] if part["name"] in parts)
     for name in list(names)[:MOST_PARTS]:
         part, events, times = stream.Part(), parts[name], sorted(parts[name])
         part.partName = "".join(filter(str.isprintable, name))
         part.append([meter.TimeSignature(metre.ratioString), key.KeySignature(signature.sharps)])
         for time, after in zip(times, [*times[1:], times[-1] + 16], strict=True):
-            pitches = [
-                pitch.Pitch(spellings.get(n % 12, pitch.Pitch(n).name)) for n in events[time]
-            ]
-            for each, number in zip(pitches, events[time], strict=True):
-                each.octave = 4
-                each.octave = 4 + (number - each.midi) // 12
+            pitches = [_spelt(number, tonality) for number in events[time]]
             sound = chord.Chord(pitches) if len(pitches) > 1 else note.Note(pitches[0])
             longest = max(events[time].values())
             sound.quarterLength = (
@@ -60,6 +55,11 @@ def _musicxml(record: Record) -> str:
             part.insert(time, sound)
         score.insert(0, part)
     return GeneralObjectExporter(score).parse().decode("utf-8")
+
+
+def _spelt(number: int, tonality: str) -> str:
+    """As music21 writes it. It would read octave -1 as a flat, so the lowest are raised."""
+    return pitch_name(max(number, number % 12 + 24), tonality).replace("b", "-")
 
 
 def _written(beats: float) -> Fraction:

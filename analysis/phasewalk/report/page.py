@@ -10,6 +10,7 @@ from phasewalk.report.notation import MOST_BARS, can_engrave, engraved
 from phasewalk.report.text import headline, provenance, summary
 
 #: Pieces after this many get a line each, or the page would be too big to open.
+WITH_NOTATION = 'uv tool install --reinstall ".[notation]"'
 MOST_IN_FULL = 24
 STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1d2733; background: #fff;
@@ -37,7 +38,7 @@ def section_of(record: Record, *, full: bool) -> str:
         shown.insert(1, Picture("notation", "Notation", reading, svg))
     figures = "".join(map(_figure, shown))
     if not can_engrave():
-        figures += "<p>For notation, install Phasewalk with its <code>notation</code> extra.</p>"
+        figures += f"<p>For notation, run <code>{WITH_NOTATION}</code> in Phasewalk's folder.</p>"
     return (
         f"<section><h1>{title}</h1><p>{escape(headline(record))}</p>{_table(lines[:first_voice])}"
         f"{figures}{_table(lines[first_voice:])}{about}</section>"

@@ -5,21 +5,24 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from phasewalk.errors import counted
-from phasewalk.music.scales import CLASS_NAMES
 from phasewalk.report.analysis import Record
 from phasewalk.report.motion import SIGNIFICANT
 from phasewalk.report.subject import Place
 
 MOST_LISTED = 8
-FLATS, SHARPS = "C Db D Eb E F Gb G Ab A Bb B", "C C# D D# E F F# G G# A A# B"
+FIFTHS = "FCGDAEB"
 
 
 def pitch_name(pitch: int, key: str = "") -> str:
-    """With middle C as C4, as scores have it, and with flats or sharps as the key has."""
-    flat = "b " in key or key in ("F major", "D minor", "G minor", "C minor", "F minor")
-    plain = key in ("", "C major", "A minor")
-    names = CLASS_NAMES if plain else (FLATS if flat else SHARPS).split()
-    return f"{names[pitch % 12]}{pitch // 12 - 1}"
+    """With middle C as C4, as scores have it, and spelt as is nearest the key in fifths."""
+    tonic, mode = (key or "C major").split()
+    home = FIFTHS.index(tonic[0]) + 7 * (tonic.count("#") - tonic.count("b"))
+    # From the flat third of a major key, and from the flat second of a minor one.
+    flattest = home - (3 if mode == "major" else 5)
+    sharps, letter = divmod(flattest + (7 * pitch + 1 - flattest) % 12, 7)
+    if abs(sharps) > 1:
+        return pitch_name(pitch)
+    return FIFTHS[letter] + "#" * sharps + "b" * -sharps + str((pitch - sharps) // 12 - 1)
 
 
 def headline(record: Record) -> str:

@@ -133,7 +133,9 @@ def _keys_over_time(by_bar: Floats, home: int, key_bars: int) -> Ints:
     # Over a bar or two, which notes are there says more than how long a pedal note is held.
     fits, price = key_fits(np.sqrt(around), KOSTKA_PAYNE), CHANGE_COST * key_bars
     fits[:, home] += AT_HOME
-    return cheapest_path(-fits, price * (1 - np.eye(24)))
+    path = cheapest_path(-fits, price * (1 - np.eye(24)))
+    # Music that never changes key is in its own, even where the two sets of weights disagree.
+    return path if np.ptp(path) else np.full(len(path), home)
 
 
 def _chords(sounding: Floats, basses: Ints, keys: Ints) -> dict[int, dict[str, str]]:

@@ -22,6 +22,8 @@ class Job(Struct, frozen=True):
     partners: tuple[tuple[Clip, ...], ...]
     #: Parameter values by name, as numbers or text. Those left out take their defaults.
     values: Mapping[str, Any]
+    #: The piece's name, such as its file's, by which the history knows the job.
+    title: str = ""
 
     @property
     def partner_clips(self) -> tuple[Clip, ...]:

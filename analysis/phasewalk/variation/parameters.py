@@ -166,7 +166,8 @@ def _measures(text: str) -> tuple[int, int] | None:
     if text.lower() == "all":
         return None
     numbers = [int(number) for number in re.split(r"[-\u2013]|\.\.", text, maxsplit=1)]
-    if not 0 < numbers[0] <= numbers[-1]:
+    # A score prints its pickup as bar 0.
+    if not 0 <= numbers[0] <= numbers[-1]:
         raise ValueError(text)
     return numbers[0], numbers[-1]
 

@@ -92,5 +92,5 @@ def _scope(clip: Clip, settings: Settings) -> tuple[int, int] | None:
         raise PhasewalkError(
             f"There is no bar {first} in {counted(len(lines) - 1, 'bar')}. Choose earlier measures."
         )
-    start, end = lines[[first - 1, min(last, len(lines) - 1)]].tolist()
+    start, end = lines[[max(first - 1, 0), min(last, len(lines) - 1)]].tolist()
     return max(start, ticks(clip.start)), min(end, ticks(clip.end))

@@ -167,13 +167,14 @@ class Daemon:
 
     def _accept(self, sender: Sender, request: list[Packet]) -> None:
         job = job_from(request)
-        job = replace(job, values={**load_tuned(self.home), **job.values})
+        tuned = {k: v for k, v in load_tuned(self.home).items() if k not in job.values}
+        job = replace(job, values={**tuned, **job.values})
         stored = (
             self._history.add(job, self.port, sender.token, sender.job)
             if request[0]["keep"]
             else None
         )
-        order = Order(job, {"token": sender.token, "job": sender.job})
+        order = Order(job, {"token": sender.token, "job": sender.job}, tuple(tuned))
         ticket = self._exchanges.open[sender].ticket = Ticket(
             order, stored, partial(self._close, sender)
         )

@@ -31,6 +31,8 @@ class Order:
     job: Job
     #: The token and job number that the reply carries.
     header: dict[str, int]
+    #: The names of the values that came from tuning, which the sender may have forgotten.
+    tuned: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,9 @@ def carry_out(order: Order, progress: Progress) -> Outcome:
         reply, remark = numbered(reply_of(result), order.header), " ".join(result.remarks)
         return Outcome(remark, reply, pack(result), summary_of(result))
     except PhasewalkError as error:
-        return Outcome(str(error))
+        tuned = ", ".join(f"{name}={order.job.values[name]}" for name in order.tuned)
+        reset = f" Or drop the tuned {tuned}, with Reset Tuning or `phasewalk presets tune`."
+        return Outcome(str(error) + reset * bool(tuned))
     except Exception as error:
         return Outcome(f"{BUG} {error!r}")
 

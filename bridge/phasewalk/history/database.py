@@ -151,6 +151,8 @@ class History:
     def add(self, job: Job, port: int = 0, token: int = 0, request: int = 0) -> int:
         clips = [job.clips[index] for index in job.varied]
         source = ", ".join(dict.fromkeys(clip.name for clip in clips))
+        if job.title:
+            source = job.title if source in job.title else f"{job.title}: {source}"
         about = (
             source,
             str(job.values.get("method", "auto")),

@@ -32,4 +32,4 @@ def replayed(job: Job, result: Result | None) -> Result:
 
 
 def _piece(job: Job) -> Piece:
-    return Piece(job.clips[job.varied[0]].name if job.varied else "", job.clips)
+    return Piece(job.title or (job.clips[job.varied[0]].name if job.varied else ""), job.clips)

@@ -10,6 +10,7 @@ from phasewalk.examples import example_clips
 from phasewalk.history.database import History
 from phasewalk.live.build import DEVICE_FILE, build_device
 from phasewalk.live.install import device_folder
+from phasewalk.live.startup import can_autostart
 from phasewalk.osc.client import Client
 from phasewalk.osc.port import port_is_free
 from phasewalk.osc.protocol import DEFAULT_PORT, VERSION
@@ -46,7 +47,7 @@ def port_option(port: int) -> str:
 
 
 def _device(chosen: Path | None) -> str:
-    folder = chosen or device_folder()
+    folder = device_folder(chosen)
     path = folder / DEVICE_FILE
     fix = f'Run `phasewalk install --to "{chosen}"`.' if chosen else "Run `phasewalk install`."
     if not path.is_file():
@@ -68,10 +69,9 @@ def _data() -> str:
 def _daemon(client: Client) -> str:
     port, welcome = client.daemon_port, client.find(tries=5)
     if welcome is None and port_is_free(port):
-        raise PhasewalkError(
-            f"None runs on port {port}. Run `phasewalk serve{port_option(port)}`, "
-            f"or `phasewalk install --autostart{port_option(port)}`."
-        )
+        commands = ["serve", *["install --autostart"] * can_autostart()]
+        fix = ", or ".join(f"`phasewalk {command}{port_option(port)}`" for command in commands)
+        raise PhasewalkError(f"None runs on port {port}. Run {fix}.")
     if welcome is None:
         raise PhasewalkError(
             f"Another program holds port {port}. Close it, or use --port and the device's Port."

@@ -17,13 +17,16 @@ from phasewalk.store.home import write_whole
 DEVICE_FOLDER = Path("Presets", "MIDI Effects", "Max MIDI Effect")
 
 
-def device_folder() -> Path:
+def device_folder(chosen: Path | None = None) -> Path:
+    """A User Library gets the device where Live keeps Max MIDI effects. Any other folder, in it."""
+    if chosen:
+        return chosen / DEVICE_FOLDER if (chosen / DEVICE_FOLDER.parent).is_dir() else chosen
     for library in _user_libraries():
         if library.is_dir():
             return library / DEVICE_FOLDER
     raise PhasewalkError(
-        "Live's User Library was not found. Live shows where it is under Settings > Library: "
-        "run `phasewalk install --to` with that folder."
+        "Live's User Library was not found. Give its folder, from Live's Settings > Library, to "
+        "`phasewalk install --to`. With no Live, use `phasewalk vary`."
     )
 
 

@@ -36,6 +36,7 @@ def request_of(job: Job, keep: bool = True) -> Iterator[Packet]:
     check_size(job.clips)
     check_size(job.partner_clips)
     yield Packet("vary", {"version": VERSION, "keep": int(keep)})
+    yield _text("title", job.title)
     lines = [f"{name}={value}" for name, value in job.values.items() if value is not None]
     yield _text("settings", "\n".join(lines))
     for index, clip in enumerate(job.clips):
@@ -63,12 +64,14 @@ def job_from(request: Sequence[Packet]) -> Job:
         u for u in partners for _ in partners[u]
     ]:
         raise PhasewalkError("Clips of one partner are apart. Send them one after another.")
-    lines = text_of(_rows(request)["settings"]).splitlines()
+    rows = _rows(request)
+    lines = text_of(rows["settings"]).splitlines()
     job = Job(
         tuple(clip for _, clip in own),
         tuple(index for index, (use, _) in enumerate(own) if use == VARIED),
         tuple(map(tuple, partners.values())),
         assignments(line for line in lines if line.strip()),
+        text_of(rows["title"]),
     )
     check_size(job.clips)
     check_size(job.partner_clips)

@@ -97,6 +97,7 @@ TO_DAEMON = (
         REQUEST,
         (PROTOCOL, Field("keep", 0, 1, "0 for a preview, which the history does not get")),
     ),
+    Message("title", "What the history calls the job, such as a file's name.", REQUEST, row=TEXT),
     Message("settings", "Parameters, as lines of `KEY=VALUE`.", REQUEST, row=TEXT),
     Message(
         "clip",

@@ -6,6 +6,7 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError, Parameter
 
 from phasewalk.errors import one_line
+from phasewalk.formats.files import with_home
 
 # Commands are named, not imported, so that each loads only what it needs.
 COMMANDS = (
@@ -43,8 +44,14 @@ def build_app() -> App:
 
 
 def run(arguments: list[str] | None) -> int:
+    words = [_with_home(word) for word in (sys.argv[1:] if arguments is None else arguments)]
     try:
-        return int(build_app()(arguments, exit_on_error=False, print_error=False) or 0)
+        return int(build_app()(words, exit_on_error=False, print_error=False) or 0)
     except CycloptsError as error:
         print(f"{one_line(str(error))} Add --help to see what is possible.", file=sys.stderr)
         return 2
+
+
+def _with_home(word: str) -> str:
+    option, equals, value = word.partition("=")
+    return option + equals + with_home(value) if word.startswith("--") else with_home(word)

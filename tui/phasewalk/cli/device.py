@@ -14,7 +14,9 @@ from phasewalk.live.install import device_folder, install_device, remove_device
 from phasewalk.osc.protocol import DEFAULT_PORT
 from phasewalk.store.home import data_folder
 
-Folder = Annotated[Path | None, Parameter(help="The device's folder, if not Live's User Library.")]
+Folder = Annotated[
+    Path | None, Parameter(help="Live's User Library, or any folder for the device.")
+]
 
 
 def install(
@@ -23,7 +25,7 @@ def install(
     autostart: Annotated[bool, Parameter(help="Start the daemon now and at each login.")] = False,
     port: Port = DEFAULT_PORT,
 ) -> None:
-    print(f"Installed {install_device(to or device_folder())}")
+    print(f"Installed {install_device(device_folder(to))}")
     asking = to is None and has_terminal() and startup.can_autostart()
     if autostart or (asking and (startup.autostarts() or _agrees())):
         startup.enable_autostart(port)
@@ -48,7 +50,7 @@ def uninstall(*, to: Folder = None, port: Port = DEFAULT_PORT) -> None:
         startup.disable_autostart()
         stopped = startup.stop_daemon(port)
         print("The daemon " + "has stopped, and " * stopped + "will not start at login.")
-    print(remove_device(to or device_folder()))
+    print(remove_device(device_folder(to)))
     print(f"Your history, presets and styles are still in {data_folder()}")
 
 

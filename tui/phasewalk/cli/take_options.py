@@ -1,6 +1,5 @@
 """The options of `vary` and `send`."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +11,7 @@ from phasewalk import api, jobs
 from phasewalk.cli.options import DEFAULT_OUT, Json, Out
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.scores.piece import clips_to_vary
-from phasewalk.formats.sources import CORPUS, SUFFIXES
+from phasewalk.formats.sources import FILE_AND_CLIP
 from phasewalk.store.home import data_folder
 from phasewalk.store.presets import load_preset
 from phasewalk.variation import parameters
@@ -31,10 +30,6 @@ from phasewalk.variation.parameters import (
     assignments,
 )
 from phasewalk.variation.settings import METHOD, PARAMETERS, PUBLISHED, resolve
-
-FILE_AND_CLIP = re.compile(
-    rf"({CORPUS}[^:]+|.+?(?:{'|'.join(map(re.escape, SUFFIXES))})):(.+)", re.I
-)
 
 
 def _option(parameter: parameters.Parameter[Any]) -> Parameter:

@@ -42,11 +42,8 @@ class ScorePiece(Piece, frozen=True):
     def printed_bars(self) -> tuple[tuple[float, str], ...]:
         return self.bars
 
-    def counted_bars(self, measures: str) -> str:
-        """Printed numbers such as "17-24" as the engine counts bars, in which a pickup is bar 1."""
-        if not (match := re.fullmatch(r"(\d{1,6})(?: *- *(\d{1,6}))?", measures.strip())):
-            return measures
-        first, last = int(match[1]), int(match[2] or match[1])
+    def counted_bars(self, first: int, last: int) -> str:
+        """Printed numbers as the engine counts bars, in which a pickup is bar 1."""
         beats = [
             ticks(beat)
             for beat, number in self.written_bars
@@ -54,7 +51,7 @@ class ScorePiece(Piece, frozen=True):
         ]
         if not beats:
             raise PhasewalkError(
-                f"The score has no measure {measures}. "
+                f"The score has no measure {first}. "
                 f"Choose from {self.written_bars[0][1]} to {self.written_bars[-1][1]}."
             )
         counts = bars_of(self.written[0]).index(np.array(beats)) + 1
