@@ -1,6 +1,7 @@
 """Whether `analyze` finds music21's keys, and how fast it is."""
 
 import tempfile
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -74,6 +75,7 @@ def texture(notes):
 
 def figures():
     require_collection()
+    warnings.filterwarnings("ignore", module="music21")
     analyze = ["-m", "phasewalk.cli", "analyze", "--json"]
     with tempfile.TemporaryDirectory() as name:
         rows = [*key_rows(folder := Path(name)), prelude_row()]

@@ -57,7 +57,7 @@ def scaling():
     rows = []
     for method in METHOD.choices:
         job(method, 0, SIZES[0])()
-        seconds = np.min([[mean_seconds(method, size) for size in SIZES] for _ in range(2)], axis=0)
+        seconds = np.min([[mean_seconds(method, size) for size in SIZES] for _ in range(5)], axis=0)
         megabytes = np.array([peak_megabytes(job(method, 0, size)) for size in SIZES])
         row = [f"`{method}`"]
         for costs, form in ((seconds, ".2f"), (megabytes, ".1f")):

@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import gc
 import subprocess
 import sys
 import tempfile
@@ -20,6 +21,8 @@ def best_seconds(function, repeats=3):
 
 
 def peak_megabytes(function):
+    # This empties Python's pools of spare objects, from which a small job would draw unseen.
+    gc.collect()
     tracemalloc.start()
     function()
     peak = tracemalloc.get_traced_memory()[1]

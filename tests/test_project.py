@@ -91,7 +91,7 @@ def test_heavy_libraries_load_only_where_they_are_used():
         from phasewalk.cli.main import main
 
         for command, unused in (
-            ("--help", {"numpy"}),
+            ("--help", {"numpy", "cyclopts"}),
             ("vary loop.mid --method improvise", {"scipy.spatial", "textual"}),
             ("analyze loop.mid", {"textual"}),
         ):

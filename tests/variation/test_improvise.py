@@ -176,3 +176,13 @@ def test_a_style_is_the_same_on_any_number_of_threads():
 
 def test_a_stack_of_one_note_can_be_cut_into_segments():
     assert improvised(api.Clip((api.Note(60, 0, 1),) * 20, 4), raw=True).takes
+
+
+def test_a_long_take_keeps_its_new_chords_past_its_first_passage():
+    tonic, seventh = (45, 49, 52), (40, 44, 47, 50)
+    bars = enumerate([tonic, tonic, tonic, seventh])
+    clip = Clip(tuple(Note(pitch, 4 * n, 4) for n, chord in bars for pitch in chord), 16)
+    (part,) = improvised(clip, bars=32, takes=1, amount=1).takes[0].parts
+    # The seventh's tritone must not count as a new clash where the source had its tonic.
+    late = [note for note in part.clip.notes if note.start >= 64 and note.start // 4 % 4 < 3]
+    assert any((a.start, a.pitch + 6) == (b.start, b.pitch) for a in late for b in late)

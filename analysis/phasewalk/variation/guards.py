@@ -18,8 +18,12 @@ def guarded(passage: Passage, draft: Table, *, own_harmony: bool) -> Table | Non
     A draft that brings its `own_harmony` may clash within itself as it likes.
     """
     draft = valid(passage, _in_scale(passage, draft))
-    alone = len(passage.backdrop) == 0
-    if passage.role != "drums" and not (alone and (own_harmony or not passage.derive(_polyphonic))):
+    if own_harmony:
+        # The passage before may end just as this one begins, and is then no company.
+        free = not (passage.backdrop["end"] > passage.start).any()
+    else:
+        free = len(passage.backdrop) == 0 and not passage.derive(_polyphonic)
+    if passage.role != "drums" and not free:
         draft = _without_new_clashes(passage, draft)
     return draft if len(draft) and _keeps_lock(passage, draft) else None
 

@@ -38,8 +38,5 @@ def idioms(notes: Table, grids: Sequence[Grid], drums: bool) -> list[Idiom]:
 
 def presence(cross: Sequence[Idiom], first: set[Idiom], second: set[Idiom]) -> float:
     """The share of a cross's idioms that only its less heard parent could have given it."""
-    only = [
-        sum(i in one and i not in other for i in cross)
-        for one, other in ((first, second), (second, first))
-    ]
-    return min(only) / max(len(cross), 1)
+    sides = [(idiom in first) - (idiom in second) for idiom in cross]
+    return min(sides.count(1), sides.count(-1)) / max(len(cross), 1)

@@ -1,5 +1,6 @@
 """Messages to datagrams and back, checked against their declarations."""
 
+import re
 import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,12 +9,15 @@ from typing import Any
 
 from pythonosc.osc_message import OscMessage, ParseError
 from pythonosc.parsing.osc_types import ParseError as TypeParseError
-from pythonosc.parsing.osc_types import get_string, write_string
+from pythonosc.parsing.osc_types import write_string
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.osc.protocol import MESSAGES, PREFIX, Field
 
 Row = tuple[int, ...]
+SURROGATE = re.compile("[\ud800-\udfff]")
+#: The address and the types, each padded with zeros. python-osc reads these a byte at a time.
+OPENING = re.compile(rb"([^\0]*)\0+(?:,([^\0]*)\0)?")
 
 
 @dataclass(frozen=True)
@@ -35,12 +39,12 @@ class BadPacket(PhasewalkError):
 
 
 def text_rows(text: str) -> list[Row]:
-    return [(ord(character),) for character in text]
+    return list(zip(map(ord, text)))
 
 
 def text_of(rows: Iterable[Row]) -> str:
     # Half a surrogate pair is no character, and could not be printed or stored.
-    return "".join(["\ufffd" if 0xD800 <= code <= 0xDFFF else chr(code) for (code,) in rows])
+    return SURROGATE.sub("\ufffd", "".join(map(chr, chain.from_iterable(rows))))
 
 
 def encode(packet: Packet) -> bytes:
@@ -96,12 +100,13 @@ def decode(datagram: bytes) -> Packet:
 
 def _parse(datagram: bytes) -> tuple[str, Sequence[Any]]:
     try:
-        address, place = get_string(datagram, 0)
-        tags, place = get_string(datagram, place) if place < len(datagram) else (",", place)
-        if tags.startswith(",") and not tags[1:].strip("if"):
-            return address, struct.unpack_from(">" + tags[1:], datagram, place)
+        if not (opening := OPENING.match(datagram)):
+            raise ValueError(datagram)
+        address, tags = opening[1].decode("utf-8"), (opening[2] or b"").decode("ascii")
+        if not tags.strip("if"):
+            return address, struct.unpack_from(">" + tags, datagram, (opening.end() + 3) // 4 * 4)
         # python-osc would log a line for each type that it does not know.
-        if tags[1:].strip("ifhdsbTFN"):
+        if tags.strip("ifhdsbTFN"):
             raise ValueError(tags)
         return address, OscMessage(datagram).params
     except (ParseError, TypeParseError, struct.error, ValueError, LookupError, OverflowError):

@@ -1,13 +1,15 @@
 """The list of commands."""
 
 import sys
-from importlib.metadata import version
-
-from cyclopts import App, CycloptsError, Parameter
+from typing import TYPE_CHECKING
 
 from phasewalk.errors import one_line
 from phasewalk.formats.files import with_home
 
+if TYPE_CHECKING:
+    from cyclopts import App
+
+SUMMARY = "Variations of your own MIDI clips."
 # Commands are named, not imported, so that each loads only what it needs.
 COMMANDS = (
     ("demo", "demo:demo", "Vary the example clips through a daemon, and open the monitor."),
@@ -29,10 +31,14 @@ COMMANDS = (
 )
 
 
-def build_app() -> App:
+def build_app() -> "App":
+    from importlib.metadata import version
+
+    from cyclopts import App, Parameter
+
     app = App(
         name="phasewalk",
-        help="Variations of your own MIDI clips.",
+        help=SUMMARY,
         version=lambda: version("phasewalk"),
         default_parameter=Parameter(negative=()),
         help_format="plaintext",
@@ -45,6 +51,14 @@ def build_app() -> App:
 
 def run(arguments: list[str] | None) -> int:
     words = [_with_home(word) for word in (sys.argv[1:] if arguments is None else arguments)]
+    # The parser takes four times as long to load as the list does to print.
+    if words in ([], ["--help"], ["-h"]):
+        print(f"Usage: phasewalk COMMAND\n\n{SUMMARY}\n")
+        print(*(f"  {name:<12}{summary}" for name, _, summary in COMMANDS), sep="\n")
+        print("\n`phasewalk COMMAND --help` lists its options. --version gives the version.")
+        return 0
+    from cyclopts import CycloptsError
+
     try:
         return int(build_app()(words, exit_on_error=False, print_error=False) or 0)
     except CycloptsError as error:

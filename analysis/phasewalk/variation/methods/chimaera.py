@@ -83,7 +83,7 @@ def _quota(passage: Passage) -> int:
 
 def _segments_to_give(count: int, quota: int, rng: np.random.Generator) -> list[int]:
     """In runs, since a phrase says more than its bars apart. The clip's opening is given last."""
-    waves = rng.choice([1, 1, 2, max(count // 4, 1)])
+    waves = (1, 1, 2, max(count // 4, 1))[rng.integers(4)]
     cost = np.cos(2 * np.pi * (waves * np.arange(count) / count + rng.random()))
     cost += rng.normal(0, RAGGED, count)
     cost[0] = np.inf

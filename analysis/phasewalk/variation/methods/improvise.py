@@ -110,14 +110,13 @@ def _new_phrase(
 def _awkwardness(passage: Passage, span: Span, phrase: Phrase) -> float:
     """Under 1 for a phrase about as dense as the old one, and no more stuck on one chord."""
     chords, old = passage.derive(moves_of).chords, passage.derive(_own_phrases_by_span)[span]
-    notes, stuck = (
-        [sum(len(chords[chord]) for _, chord in each) for each in (phrase, old)],
-        [1 - len({chord for _, chord in each}) / len(each) for each in (phrase, old)],
-    )
+    notes = [sum(len(chords[chord]) for _, chord in each) for each in (phrase, old)]
+    kinds, old_kinds = (len({chord for _, chord in each}) for each in (phrase, old))
     density = abs(np.log(notes[0] / notes[1]))
-    fresh = 1 - len(set(phrase) & set(old)) / len(phrase)
-    staleness = abs(fresh - FRESHNESS) / 2
-    return float((density > DENSITY_EDGE) + density + staleness + max(stuck[0] - stuck[1], 0))
+    staleness = abs(1 - len(set(phrase) & set(old)) / len(phrase) - FRESHNESS) / 2
+    # A phrase that moved must still move, or the bars round it run together into one.
+    stuck = 1 if kinds == 1 < old_kinds else max(old_kinds / len(old) - kinds / len(phrase), 0)
+    return float((density > DENSITY_EDGE) + density + staleness + stuck)
 
 
 def _phrase(passage: Passage, span: Span, lines: Ints, path: Ints) -> Phrase:
