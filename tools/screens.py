@@ -59,6 +59,8 @@ def panel():
 
 async def monitor_as_svg(folder):
     with Daemon(0, folder) as daemon:
+        while not daemon.dispatcher.ready:
+            await asyncio.sleep(0.05)
         for clip in reversed(example_clips()):
             await send(daemon.port, clip)
         async with monitor(daemon.port, folder, (110, 32)) as (app, pilot):

@@ -11,6 +11,7 @@ from phasewalk.daemon.server import Daemon
 from phasewalk.examples import example_clips
 from phasewalk.formats.files import write_new
 from phasewalk.formats.midi_writer import encode_clips
+from phasewalk.live.startup import PATIENCE
 from phasewalk.osc.client import Client
 
 
@@ -22,6 +23,8 @@ def demo(*, out: Out = DEFAULT_OUT) -> int:
         Client(daemon.port) as client,
     ):
         print(f"Sending four example loops to a daemon on port {daemon.port}.\n", flush=True)
+        # Or the first job's time in the monitor would be that of the daemon's start.
+        client.find(PATIENCE, ready=True)
         status = write_takes(sources, Options(out=out), client.vary)
         note = f"The loops and their takes are in {out.resolve()}. Drag them into a DAW to listen."
         if has_terminal():
