@@ -3,10 +3,12 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from multiprocessing import resource_tracker
 from pkgutil import resolve_name
 from typing import Any
 
@@ -34,15 +36,17 @@ def _thread_pools() -> Any:
 
 @contextmanager
 def spawning() -> Iterator[None]:
-    """A worker started in here is born deaf to Ctrl-C, which would break it as it loads."""
-    if threading.current_thread() is not threading.main_thread():
+    """Hold Ctrl-C back for a moment. A worker started in here inherits that while it loads."""
+    if sys.platform == "win32":
         yield
         return
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # The first worker would start this helper, which lets Ctrl-C through again.
+    resource_tracker.ensure_running()
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, handler)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 def start_worker() -> None:

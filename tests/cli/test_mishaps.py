@@ -140,13 +140,13 @@ def test_ctrl_c_while_workers_start_is_quiet_and_ends_them(command, free_port):
         while len(psutil.Process(process.pid).children()) < 2:
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.01)
-        # In the instant in which a worker is spawned, Ctrl-C is not heard and must come again.
-        for _ in range(30):
-            os.killpg(process.pid, signal.SIGINT)
-            if psutil.wait_procs([psutil.Process(process.pid)], timeout=1)[0]:
-                break
-        # The workers share this pipe, so it closes only once they have gone too.
-        assert process.communicate(timeout=30)[1] == b""
+        os.killpg(process.pid, signal.SIGINT)
+        try:
+            # The workers share this pipe, so it closes only once they have gone too.
+            assert process.communicate(timeout=30)[1] == b""
+        finally:
+            process.kill()
+    assert process.returncode == (0 if command.startswith("serve") else 130)
 
 
 def test_one_damaged_file_hides_nothing_else(stored, capsys):

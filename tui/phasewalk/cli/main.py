@@ -5,20 +5,20 @@ import os
 import sys
 
 from phasewalk.errors import PhasewalkError, fix_for, one_line
-from phasewalk.processes import use_one_thread
 
 INTERRUPTED = 130
 
 
 def main(arguments: list[str] | None = None) -> int:
-    use_one_thread()
     # A Windows pipe may be unable to show a clip's name, which is no reason to fail.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        # Here, so that Ctrl-C is caught while it loads.
+        # Here, so that Ctrl-C is caught while they load.
         from phasewalk.cli.commands import run
+        from phasewalk.processes import use_one_thread
 
+        use_one_thread()
         status = run(arguments)
         print(end="", flush=True)
     except PhasewalkError as error:
