@@ -7,6 +7,7 @@ python run.py lint
 
 import hashlib
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -38,7 +39,10 @@ def set_up(extra):
         print(f"Installing into {HOME}. This takes a minute.", file=sys.stderr)
         if not (PROGRAMS / "pip").exists() and not (PROGRAMS / "pip.exe").exists():
             venv.create(HOME, with_pip=True, symlinks=sys.platform != "win32")
-        run(["python", "-m", "pip", "install", "--quiet", "--no-compile", "-e", f".{extra}"], ROOT)
+        install, uv = ["pip", "install", "--quiet", "-e", f".{extra}"], shutil.which("uv")
+        # uv is four times as quick, but knows nothing of a mirror that pip is set up for.
+        if not uv or subprocess.call([uv, *install, "--python", HOME], cwd=ROOT):
+            run(["python", "-m", *install, "--no-compile"], ROOT)
         stamp.touch()
 
 
