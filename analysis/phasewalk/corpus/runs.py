@@ -33,8 +33,10 @@ def run_files(
     files: Sequence[tuple[Path, Request]], scheduler: str | None = None
 ) -> Iterator[list[Record]]:
     """Each file's records, in order. One that fails has a record with an `error`."""
-    _forget_old_records()
     with _workers(len(files), scheduler) as (executor, count):
+        # Only such a run adds records, so one file does not wait for the folder to be swept.
+        if executor:
+            _forget_old_records()
         waiting: deque[Outcome] = deque()
         for path, request in files:
             waiting.append(_started(path, request, executor, remote=scheduler is not None))

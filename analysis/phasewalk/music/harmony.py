@@ -13,15 +13,30 @@ SIGNATURES = np.array([[(pc - root) % 12 in MAJOR for pc in range(12)] for root 
 #: Whether two pitch classes make a semitone, a tritone or a major seventh.
 CLASHES = np.array([[(a - b) % 12 in (1, 6, 11) for b in range(12)] for a in range(12)])
 ONE_CLASS = np.eye(12)
-#: Krumhansl and Kessler's ratings of how well each degree fits a key.
-KEY_PROFILES = {
-    "major": (6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88),
-    "minor": (6.33, 2.68, 3.52, 5.38, 2.60, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 3.17),
-}
-KEYS = [(root, mode) for mode in KEY_PROFILES for root in range(12)]
-ALL_PROFILES = np.array([np.roll(KEY_PROFILES[mode], root) for root, mode in KEYS])
 #: Live's scale counts only if it holds this share of what the clip plays.
 HOST_SCALE_FIT = 0.95
+
+
+def key_profiles(major: Sequence[float], minor: Sequence[float]) -> Floats:
+    """From how much each degree weighs, a row for the 12 major and then the 12 minor keys."""
+    return np.array([np.roll(mode, tonic) for mode in (major, minor) for tonic in range(12)])
+
+
+#: Krumhansl and Kessler's ratings of how well each degree fits a key.
+KRUMHANSL = key_profiles(
+    (6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88),
+    (6.33, 2.68, 3.52, 5.38, 2.60, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 3.17),
+)
+
+
+def key_fits(lengths: Floats, profiles: Floats) -> Floats:
+    """The correlation with each key's profile, for rows of class lengths."""
+    return np.asarray(_standard(lengths) @ _standard(profiles).T)
+
+
+def _standard(rows: Floats) -> Floats:
+    centred = rows - rows.mean(axis=-1, keepdims=True)
+    return np.asarray(centred / (np.linalg.norm(centred, axis=-1, keepdims=True) + 1e-9))
 
 
 def class_shares(notes: Table) -> Floats:
@@ -62,13 +77,13 @@ def key_name(shares: Floats) -> str:
     """The key whose profile the shares match best, or nothing for under three pitch classes."""
     if np.count_nonzero(shares) < 3 or np.ptp(shares) == 0:
         return ""
-    root, mode = KEYS[np.corrcoef(shares, ALL_PROFILES)[0, 1:].argmax()]
-    return f"{CLASS_NAMES[root]} {mode}"
+    minor, root = divmod(int(key_fits(shares, KRUMHANSL).argmax()), 12)
+    return f"{CLASS_NAMES[root]} {'minor' if minor else 'major'}"
 
 
 def shift_to_c(shares: Floats) -> int:
     """The semitones, from -6 to 5, that take the music to the signature of C major and A minor."""
-    with_relative_minor = ALL_PROFILES[:12] + np.roll(ALL_PROFILES[12:], -9, axis=0)
+    with_relative_minor = KRUMHANSL[:12] + np.roll(KRUMHANSL[12:], -9, axis=0)
     fits = SIGNATURES @ shares + 0.01 * with_relative_minor @ shares
     return (6 - int(np.argmax(fits))) % 12 - 6
 

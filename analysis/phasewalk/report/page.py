@@ -10,8 +10,8 @@ from phasewalk.report.notation import MOST_BARS, can_engrave, engraved
 from phasewalk.report.text import headline, provenance, summary
 
 #: Pieces after this many get a line each, or the page would be too big to open.
-WITH_NOTATION = 'uv tool install --reinstall ".[notation]"'
 MOST_IN_FULL = 24
+WITH_NOTATION = 'uv tool install --reinstall ".[notation]"'
 STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1d2733; background: #fff;
        max-width: 68rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }

@@ -8,7 +8,7 @@ import numpy as np
 
 from phasewalk.dynamics.paths import cheapest_path
 from phasewalk.music.events import event_numbers
-from phasewalk.music.harmony import classes_between
+from phasewalk.music.harmony import classes_between, key_fits, key_profiles
 from phasewalk.music.table import BEAT, Floats, Ints, Table
 from phasewalk.report.subject import Subject
 
@@ -75,7 +75,7 @@ def tonal(subject: Subject, key_bars: int) -> dict[str, Any]:
     np.add.at(by_bar, bars, sounding)
     # A repeat is heard twice but written once, and it is the score's key that is asked for.
     once = by_bar[np.unique(ruler.numbers, return_index=True)[1]].sum(axis=0)
-    fits = key_fits(once if once.any() else by_bar.sum(axis=0), AARDEN_ESSEN)
+    fits = key_fits(once if once.any() else by_bar.sum(axis=0), key_profiles(*AARDEN_ESSEN))
     best, second = np.argsort(-fits, kind="stable")[:2].tolist()
     found: dict[str, Any] = {"remarks": [], "set_classes": _set_classes(notes)}
     if np.count_nonzero(by_bar.any(axis=0)) < 3 or fits[best] < LEAST_FIT:
@@ -104,17 +104,6 @@ def key_name(key: int) -> str:
     return f"{TONICS[mode][key % 12].replace('-', 'b')} {mode}"
 
 
-def key_fits(lengths: Floats, weights: KeyWeights) -> Floats:
-    """Correlations with the 12 major and then the 12 minor keys, for rows of class lengths."""
-    keys = np.array([np.roll(mode, tonic) for mode in weights for tonic in range(12)])
-    return np.asarray(_standard(lengths) @ _standard(keys).T)
-
-
-def _standard(rows: Floats) -> Floats:
-    centred = rows - rows.mean(axis=-1, keepdims=True)
-    return np.asarray(centred / (np.linalg.norm(centred, axis=-1, keepdims=True) + 1e-9))
-
-
 def _basses(notes: Table, lines: Ints) -> Ints:
     """Between successive lines, the class of the lowest note that is more than touched."""
     basses = np.zeros(len(lines) - 1, np.int64)
@@ -131,7 +120,7 @@ def _keys_over_time(by_bar: Floats, home: int, key_bars: int) -> Ints:
         np.pad(around, ((1, 0), (0, 0)))[:-1] + np.pad(around, ((0, 1), (0, 0)))[1:]
     )
     # Over a bar or two, which notes are there says more than how long a pedal note is held.
-    fits, price = key_fits(np.sqrt(around), KOSTKA_PAYNE), CHANGE_COST * key_bars
+    fits, price = key_fits(np.sqrt(around), key_profiles(*KOSTKA_PAYNE)), CHANGE_COST * key_bars
     fits[:, home] += AT_HOME
     path = cheapest_path(-fits, price * (1 - np.eye(24)))
     # Music that never changes key is in its own, even where the two sets of weights disagree.

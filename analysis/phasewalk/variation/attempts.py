@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from phasewalk.music.table import fingerprint, shifted, ticks
-from phasewalk.variation.method import SPARE_TRIES, Method
+from phasewalk.variation.method import SPARE_TRIES
 from phasewalk.variation.methods import METHODS, partner_use
 from phasewalk.variation.parameters import LOCK, SEED, TAKES
 from phasewalk.variation.passage import Passage
@@ -48,18 +48,14 @@ def _attempt(
         study.progress(min((number + index / len(places)) / study.settings[TAKES], 1))
         passage = sheet.passage(index)
         if method and method.maker:
-            pick = _made(passage, place, method, number)
+            notes = method.maker(passage, number, place.memory)
+            pick = Pick(notes, method) if notes is not None and len(notes) else None
         else:
             pick = _ranked(passage, place, name, number, shunned)
         if pick:
             sheet.write(index, pick.notes)
             work[pick.method.name] += int(passage.reading.changed(pick.notes).sum()) + 1
     return Attempt(sheet.tables(), max(work, key=lambda each: work[each], default=name))
-
-
-def _made(passage: Passage, place: Place, method: Method, number: int) -> Pick | None:
-    notes = method.maker and method.maker(passage, number, place.memory)
-    return Pick(notes, method) if notes is not None and len(notes) else None
 
 
 def _ranked(

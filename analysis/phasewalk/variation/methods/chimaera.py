@@ -50,14 +50,14 @@ def splice(passage: Passage, strengths: Floats, rng: np.random.Generator) -> Ite
     grids = [passage.grid, *(partner.grid for partner in passage.partners)]
     edges, borrow = passage.derive(_segment_edges), passage.derive(_borrower)
     tries = (_loans(passage, rng) for _ in range(TRIES_PER_DRAFT * len(strengths)))
-    fainter: dict[tuple[Loan, ...], tuple[float, Table]] = {}
-    for loans in (loans for loans in tries if loans not in fainter):
+    tried: dict[tuple[Loan, ...], tuple[float, Table]] = {}
+    for loans in (loans for loans in tries if loans not in tried):
         draft = _assembled(passage, edges, {loan.segment: borrow(loan) for loan in loans})
         heard = presence(idioms(draft, grids, passage.role == "drums"), ours, theirs)
-        fainter[loans] = heard, draft
+        tried[loans] = heard, draft
         if heard >= PLAINLY_PRESENT:
             yield draft
-    yield from (draft for _, draft in sorted(fainter.values(), key=lambda pair: -pair[0]))
+    yield from (draft for _, draft in sorted(tried.values(), key=lambda pair: -pair[0]))
 
 
 def _loans(passage: Passage, rng: np.random.Generator) -> tuple[Loan, ...]:
