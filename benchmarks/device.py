@@ -12,7 +12,7 @@ def counts(port, notes):
     try:
         device = live.load(build_device(), Port=port, Seed=1, Hold=1)
         device.wait_for_link()
-        live.add_clip(live.add_track(), long_line(notes))
+        live.add_clip(device.track, long_line(notes))
         before = live.api.calls
         device.press("Vary")
         spells = [live.api.calls - before]

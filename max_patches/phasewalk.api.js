@@ -1,81 +1,141 @@
-// Live's API without its quirks. A failed call only prints to the Max console, so callers check
-// before they act and read back afterwards.
+// Live's API without its quirks. Tracks, clips and the rest are passed around as ids, 0 for none.
+// A failed call only prints to the Max console, so callers check first and read back afterwards.
 
-function ignore() {}
+// Live never frees a LiveAPI object, so this one is pointed at whatever is needed.
+var cursor = null;
+var cursorId = 0;
 
-function byPath(path) {
-    return new LiveAPI(ignore, path);
-}
-
-function byId(id) {
-    return byPath("id " + id);
+function openApi() {
+    cursor = new LiveAPI(function () {}, "live_set");
 }
 
 // A missing object's id is 0, "0" or "id 0".
-function idOf(object) {
-    return Number(String(object.id).replace("id ", ""));
+function readCursorId() {
+    cursorId = Number(String(cursor.id).replace("id ", ""));
+    return cursorId;
 }
 
-function exists(object) {
-    return idOf(object) !== 0;
+function byPath(path) {
+    cursor.path = "";
+    cursor.path = path;
+    return readCursorId();
 }
 
-function numberOf(object, property) {
-    return Number(object.get(property)[0]);
+// A bad id would leave the cursor where it was, so the path is cleared first.
+function exists(id) {
+    cursor.path = "";
+    if (id) {
+        cursor.id = id;
+    }
+    return readCursorId() === id && id !== 0;
 }
 
-// A name with spaces may come back as several atoms, or in quotes.
-function nameOf(object) {
-    return object.get("name").join(" ").replace(/^"(.* .*)"$/, "$1");
+function pointAt(id) {
+    return (id !== 0 && id === cursorId) || exists(id);
 }
 
-// Whether a name with spaces needs quotes differs between versions of Max.
-function rename(object, name) {
-    object.set("name", name);
-    if (nameOf(object) !== name) {
-        object.set("name", '"' + name.replace(/"/g, "'") + '"');
+// An empty name or list may come as "", and not as an array.
+function valuesOf(id, property) {
+    var values = pointAt(id) ? cursor.get(property) : "";
+    return values === "" ? [] : [].concat(values);
+}
+
+function numberOf(id, property) {
+    return Number(valuesOf(id, property)[0] || 0);
+}
+
+function childIds(id, list) {
+    return valuesOf(id, list).map(Number).filter(function (child) { return child > 0; });
+}
+
+function childId(id, name) {
+    return childIds(id, name)[0] || 0;
+}
+
+function assign(id, property, value) {
+    if (pointAt(id)) {
+        cursor.set(property, value);
     }
 }
 
-function childIds(object, list) {
-    return object.get(list).filter(function (atom) { return atom !== "id"; }).map(Number)
-        .filter(function (id) { return id > 0; });
+// Written out, because `apply` on one of Max's own functions has crashed Live.
+function invoke(id, name, a, b, c, d) {
+    if (!pointAt(id)) {
+        return null;
+    }
+    switch (arguments.length - 2) {
+    case 0: return cursor.call(name);
+    case 1: return cursor.call(name, a);
+    case 2: return cursor.call(name, a, b);
+    default: return cursor.call(name, a, b, c, d);
+    }
+}
+
+// Calls a function that adds to one of the object's lists, and gives what it added.
+function added(id, list, act) {
+    var before = childIds(id, list);
+    act();
+    return childIds(id, list).filter(function (child) { return before.indexOf(child) < 0; })[0] || 0;
 }
 
 // Asking for a member that this version of Live lacks would print an error.
-function offers(object, member) {
-    return new RegExp("\\s" + member + "(\\s|$)").test(object.info);
+function offers(id, member) {
+    return pointAt(id) && new RegExp("\\s" + member + "(\\s|$)").test(cursor.info);
 }
 
-function trackOf(object) {
-    return byPath(/^live_set tracks \d+/.exec(object.unquotedpath)[0]);
+// A name with spaces may come back as several atoms, or in quotes.
+function nameOf(id) {
+    return valuesOf(id, "name").join(" ").replace(/^"(.* .*)"$/, "$1");
 }
 
-// The device may sit in a rack, but its path still starts with its track's.
+// Whether a name with spaces needs quotes differs between versions of Max.
+function rename(id, name) {
+    assign(id, "name", name);
+    if (nameOf(id) !== name) {
+        assign(id, "name", '"' + name.replace(/"/g, "'") + '"');
+    }
+}
+
+function pathOf(id) {
+    return pointAt(id) ? String(cursor.unquotedpath) : "";
+}
+
+function song() {
+    return byPath("live_set");
+}
+
+function songView() {
+    return childId(song(), "view");
+}
+
+// Also for a device in a rack, whose path still starts with its track's.
+function trackOf(id) {
+    var path = /^live_set tracks \d+/.exec(pathOf(id));
+    return path ? byPath(path[0]) : 0;
+}
+
 function ownTrack() {
     return trackOf(byPath("this_device"));
 }
 
+// From 0. It is -1 for a clip in the Arrangement, and for one that is gone.
+function sceneOf(clip) {
+    var place = /clip_slots (\d+) clip$/.exec(pathOf(clip));
+    return place ? Number(place[1]) : -1;
+}
+
 function isInSession(clip) {
-    return /clip_slots \d+ clip$/.test(clip.unquotedpath);
+    return sceneOf(clip) >= 0;
 }
 
 function slotHolding(clip) {
-    return byPath(clip.unquotedpath.replace(/ clip$/, ""));
+    return byPath(pathOf(clip).replace(/ clip$/, ""));
 }
 
 function slotOf(track, scene) {
-    return byPath(track.unquotedpath + " clip_slots " + scene);
+    return childIds(track, "clip_slots")[scene] || 0;
 }
 
 function clipIn(slot) {
-    return byPath(slot.unquotedpath + " clip");
-}
-
-function notesOf(clip) {
-    return JSON.parse(notesJson(clip)).notes;
-}
-
-function notesJson(clip) {
-    return String(clip.call("get_all_notes_extended"));
+    return childId(slot, "clip");
 }

@@ -1,108 +1,121 @@
-// Choosing among the last job's Session takes: Previous, Next, Keep and Discard.
+// Previous, Next, Keep and Discard.
 
-var KEPT_NAME = / ~ [a-z]+ \d+-\d+ kept$/;
 var KEPT_COLOUR = 0x1AFF2F;
+// A second press of Discard counts only in this time, so a double click is one press.
+var CONFIRM_AFTER_MS = 600, CONFIRM_WITHIN_MS = 20000;
 
-// `at` is 0 for the source, and counts the takes from 1.
-var choice = {sourceId: 0, takes: [], at: 0};
-
-function startChoosing(sourceId) {
-    choice = {sourceId: sourceId, takes: [], at: 0};
-}
-
-function remember(id) {
-    var clip = byId(id);
-    if (exists(clip) && isInSession(clip)) {
-        choice.takes.push({id: id, state: stateOf(clip), kept: false});
+// The takes that Discard has asked about: {clips, open, status, ready}.
+var question = null;
+var questionTimer = new Timer(function () {
+    if (question && !question.ready) {
+        question.ready = true;
+        questionTimer.start(CONFIRM_WITHIN_MS);
+    } else {
+        question = null;
     }
-}
-
-// All that a device can see of a clip and where it lies. If any of it differs, the user has been at it.
-function stateOf(clip) {
-    return JSON.stringify([
-        idOf(slotHolding(clip)), nameOf(clip), numberOf(clip, "color"), shapeOf(clip),
-        numberOf(clip, "has_envelopes"), numberOf(clip, "muted"), notesJson(clip)
-    ]);
-}
-
-function clipAt(place) {
-    var clip = byId(place ? choice.takes[place - 1].id : choice.sourceId);
-    return exists(clip) && isInSession(clip) ? clip : null;
-}
-
-function withTakes(action) {
-    whenIdle(function () {
-        if (!choice.takes.some(function (take, n) { return clipAt(n + 1); })) {
-            throw new Refusal("There are no new takes in Session. Press Vary first.");
-        }
-        action();
-    });
-}
-
-function audition(direction) {
-    withTakes(function () {
-        var count = choice.takes.length + 1;
-        do {
-            choice.at = (choice.at + direction + count) % count;
-        } while (!clipAt(choice.at));
-        var clip = clipAt(choice.at);
-        slotHolding(clip).call("fire");
-        say("Playing " + (choice.at ? "take " + choice.at : "the source") + ": " + labelOf(clip));
-    });
-}
+});
 
 function previous() {
-    audition(-1);
+    press(function () { whenIdle(function () { audition(-1); }); });
 }
 
 function next() {
-    audition(1);
-}
-
-// The take that is playing; else the one that is selected.
-function chosenTake() {
-    var open = idOf(openClip());
-    var present = choice.takes.filter(function (take, n) { return clipAt(n + 1); });
-    return present.filter(function (take) { return take === choice.takes[choice.at - 1]; })[0] ||
-        present.filter(function (take) { return numberOf(byId(take.id), "is_playing"); })[0] ||
-        present.filter(function (take) { return take.id === open; })[0];
+    press(function () { whenIdle(function () { audition(1); }); });
 }
 
 function keep() {
-    withTakes(function () {
-        var take = chosenTake();
-        if (!take) {
-            throw new Refusal("Play a take with Next, or select one, then press Keep.");
-        }
-        var clip = byId(take.id);
-        if (TAKE_NAME.test(nameOf(clip))) {
-            rename(clip, nameOf(clip) + " kept");
-            clip.set("color", KEPT_COLOUR);
-        }
-        take.kept = true;
-        say("Kept " + nameOf(clip) + ". Discard removes the others.");
-    });
+    press(function () { whenIdle(keepTake); });
+}
+
+function takesInFocus() {
+    var job = jobInFocus(), takes = job ? takesOfJob(job) : [];
+    if (!takes.length) {
+        throw new Refusal("No take is selected or playing. Select one, or press Vary.");
+    }
+    return takes;
+}
+
+function audition(direction) {
+    var takes = takesInFocus(), source = sourceOf(takes[0].job);
+    var clips = takes.map(function (take) { return take.clip; }).filter(isInSession);
+    if (!clips.length) {
+        throw new Refusal("A device cannot play take lanes. Use each lane's speaker button.");
+    }
+    clips = source ? [source].concat(clips) : clips;
+    var at = clips.indexOf(clips.indexOf(focus.clip) >= 0 ? focus.clip : focus.heard);
+    // From outside the job, Next goes to the first take and Previous to the last.
+    at = at >= 0 ? at : source || direction < 0 ? 0 : -1;
+    var clip = clips[(at + direction + clips.length) % clips.length];
+    invoke(slotHolding(clip), "fire");
+    focus.track = takes[0].job.track;
+    focus.clip = clip;
+    focus.heard = heardOn(focus.track);
+    say("Playing " + (clip === source ? "the source: " : "") + labelOf(clip));
+}
+
+function keepTake() {
+    var take = takeInFocus();
+    if (!take) {
+        throw new Refusal("Play a take with Next, or select one, then press Keep.");
+    }
+    if (!take.kept) {
+        rename(take.clip, take.stem + " kept");
+        assign(take.clip, "color", KEPT_COLOUR);
+    }
+    turnTo(take.clip);
+    say("Kept " + take.stem + ". Discard removes the others.");
 }
 
 function discard() {
-    withTakes(function () {
-        var removed = 0, touched = 0;
+    whenIdle(function () {
+        var takes = takesInFocus().filter(function (take) { return !take.kept; });
+        var asked = question && question.status === shown.status && question.open === focus.open;
+        if (asked && !question.ready) {
+            return;
+        }
+        var agreed = asked ? question.clips : [];
+        var outcome = {label: focus.job.label, removed: 0, emptied: 0, edited: 0, doubtful: []};
+        question = null;
         begin("Discarding...");
-        runSteps(choice.takes.map(function (take, n) {
-            return function () {
-                var clip = take.kept ? null : clipAt(n + 1);
-                if (clip && stateOf(clip) === take.state) {
-                    slotHolding(clip).call("delete_clip");
-                    removed += exists(byId(take.id)) ? 0 : 1;
-                } else if (clip) {
-                    touched += 1;
-                }
-            };
-        }).concat(function () {
-            finish(
-                "Removed " + counted(removed, "take") + ", which the history still has." +
-                (touched ? " Left " + touched + " that you edited, moved or renamed." : "")
-            );
-        }));
+        runSteps(takes.map(function (take) {
+            return function () { discardTake(takeOf(take.clip), agreed, outcome); };
+        }).concat(function () { reportDiscard(outcome); }));
     });
+}
+
+function discardTake(take, agreed, outcome) {
+    if (!take || take.kept) {
+        return;
+    }
+    checkWritable(take.job.track);
+    if (isUsersWork(take)) {
+        outcome.edited += 1;
+    } else if (mayHideEdits(take) && agreed.indexOf(take.clip) < 0) {
+        outcome.doubtful.push(take.clip);
+    } else if (isInSession(take.clip)) {
+        invoke(slotHolding(take.clip), "delete_clip");
+        outcome.removed += exists(take.clip) ? 0 : 1;
+    } else {
+        emptyLaneClip(take.clip);
+        outcome.emptied += 1;
+    }
+}
+
+function reportDiscard(outcome) {
+    var doubtful = outcome.doubtful.length, of = " of " + outcome.label;
+    finish([
+        outcome.removed || !outcome.emptied ?
+            "Removed " + counted(outcome.removed, "take") + of + "." : "",
+        outcome.emptied ?
+            "Emptied " + counted(outcome.emptied, "take") + of + ", whose lanes Vary will reuse." : "",
+        outcome.edited ?
+            "Left " + outcome.edited + " that you edited, moved or are recording into." : "",
+        doubtful ?
+            "Left " + doubtful + " that may have edits to envelopes or expression, which a device " +
+            "cannot see. Press Discard again to remove " + (doubtful > 1 ? "them." : "it.") : ""
+    ].filter(Boolean).join(" "));
+    if (doubtful) {
+        question = {clips: outcome.doubtful, open: openClip(), status: shown.status, ready: false};
+        questionTimer.start(CONFIRM_AFTER_MS);
+    }
 }

@@ -12,13 +12,19 @@ setoutletassist(TO_PANEL, "To the panel's displays");
 
 include("phasewalk.protocol.js");
 include("phasewalk.codec.js");
+include("phasewalk.tasks.js");
 include("phasewalk.link.js");
 include("phasewalk.api.js");
+include("phasewalk.clips.js");
 include("phasewalk.read.js");
 include("phasewalk.notes.js");
+include("phasewalk.takes.js");
+include("phasewalk.focus.js");
 include("phasewalk.places.js");
+include("phasewalk.lanes.js");
 include("phasewalk.write.js");
 include("phasewalk.choose.js");
+include("phasewalk.probes.js");
 include("phasewalk.selftest.js");
 
 var WATCH_MS = 400;
@@ -33,17 +39,25 @@ var partnerId = 0;
 var lastSeed = null;
 var sent = {};
 var shown = {};
-var busy = false;
 var loaded = false;
-var watchTask = new Task(watchClips, this);
+var watchTimer = new Timer(watchClips);
 
 // live.thisdevice bangs again when a preset is loaded or saved.
 function ready() {
+    ignorePressesFromLoading();
     if (!loaded) {
         loaded = true;
+        openApi();
+        observeEditor();
         connect();
         watchClips();
     }
+}
+
+// Max calls this when the device is removed.
+function notifydeleted() {
+    cancelRequest();
+    timers.forEach(function (timer) { timer.cancel(); });
 }
 
 function method(item) {
@@ -102,28 +116,39 @@ function untune() {
 }
 
 function partner() {
-    whenIdle(function () {
-        partnerId = readClip(selectedClip()).id;
-        watchClips();
-        say("Now select the clip to vary, and choose Chimaera or Sieve.");
-    });
+    press(function () { whenIdle(rememberPartner); });
+}
+
+function rememberPartner() {
+    partnerId = readClip(selectedClip()).id;
+    watchClips();
+    say("Now select the clip to vary, and choose Chimaera or Sieve.");
 }
 
 function vary() {
-    whenIdle(function () {
-        var source = readClip(selectedClip());
-        var partners = partnersFor(source);
-        source.selection = panel.selection ? selectionOf(source) : [];
-        checkWritable(trackOf(byId(source.id)));
-        begin("Varying " + source.label + "...");
-        var job = ask(requestFor(source, partners, panelSettings(), 1), function (reply) {
-            var result = resultFrom(reply);
-            lastSeed = result.seed;
-            writeTakes(source, partners, result, 1);
-        });
-        sent[job] = {source: source, partners: partners};
-        delete sent[job - REMEMBERED];
+    press(function () {
+        if (isSlow()) {
+            cancelRequest();
+            finish("Stopped. No takes were written.");
+        } else {
+            whenIdle(varySelectedClip);
+        }
     });
+}
+
+function varySelectedClip() {
+    var source = readClip(selectedClip());
+    var partners = partnersFor(source);
+    source.selection = panel.selection ? selectionOf(source) : [];
+    checkWritable(trackOf(source.id));
+    begin("Varying " + source.label + "...");
+    var job = ask(requestFor(source, partners, panelSettings(), 1), function (reply) {
+        var result = resultFrom(reply);
+        lastSeed = result.seed;
+        writeTakes(source, partners, result, 1);
+    });
+    sent[job] = {source: source, partners: partners};
+    delete sent[job - REMEMBERED];
 }
 
 function panelSettings() {
@@ -141,8 +166,7 @@ function panelSettings() {
 // A take from the monitor. If its source is not here as it was, it becomes a new clip on this track.
 function receive(result) {
     var origin = sent[result.source.request];
-    var clip = byId(origin ? origin.source.id : 0);
-    if (exists(clip) && notesJson(clip) === origin.source.json) {
+    if (origin && isAsRead(origin.source)) {
         writeTakes(origin.source, origin.partners, result, result.source.number);
     } else {
         writeTakes({id: 0, label: result.label || "Take"}, [], result, result.source.number);
@@ -157,20 +181,22 @@ function partnersFor(source) {
 }
 
 function readPartner() {
-    var clip = byId(partnerId);
-    if (!exists(clip)) {
-        throw new Refusal("This method needs a second clip. Select one and press Second Clip.");
+    if (!exists(partnerId)) {
+        throw new Refusal(
+            "This method needs a second clip. Select one and press Second Clip. " +
+            "For a clip on another track, press Window first."
+        );
     }
-    return readClip(clip);
+    return readClip(partnerId);
 }
 
-// Polled, since an observer's callback could not be trusted to leave the Set alone.
 function watchClips() {
-    later(watchTask, WATCH_MS);
-    var clip = openClip(), second = byId(partnerId);
+    watchTimer.start(WATCH_MS);
+    followUser();
+    partnerId = exists(partnerId) ? partnerId : 0;
     var what = panel.selection ? "Selected notes of " : "Clip: ";
-    show("clip", exists(clip) ? what + labelOf(clip) : "No clip selected");
-    show("partner", exists(second) ? labelOf(second) : "None");
+    show("clip", focus.open ? what + labelOf(focus.open) : "No clip selected");
+    show("partner", partnerId ? labelOf(partnerId) : "None");
 }
 
 function show(display, text) {
@@ -190,43 +216,11 @@ function showTuning(count) {
 
 // In tenths, because each new text is a symbol that Max keeps for good.
 function showProgress(share) {
-    say("Varying... " + 10 * Math.floor(share * 10) + "%");
+    say("Varying... " + 10 * Math.floor(share * 10) + "%. Press Vary to stop.");
 }
 
 function say(text) {
     show("status", text);
-}
-
-function begin(text) {
-    busy = true;
-    say(text);
-}
-
-function finish(text) {
-    busy = false;
-    say(text);
-}
-
-// Something that the user can put right, in words for the panel.
-function Refusal(text) {
-    this.text = text;
-}
-
-function whenIdle(action) {
-    if (loaded && !busy) {
-        guarded(action);
-    }
-}
-
-// Whatever goes wrong shows on the panel, and leaves the device ready for another try.
-function guarded(action) {
-    try {
-        action();
-    } catch (problem) {
-        dropRequest();
-        steps = [];
-        finish(problem instanceof Refusal ? problem.text : "Phasewalk hit a bug: " + problem);
-    }
 }
 
 function counted(count, noun) {

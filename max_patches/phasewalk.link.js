@@ -1,22 +1,29 @@
 // The connection to the daemon, and one request at a time over it.
 
 var SEARCH_MS = 500, HEARTBEAT_MS = 2000, POLL_MS = 200;
-// Polls in a row that may go unanswered.
-var PATIENCE = 12;
+// Polls in a row that may go unanswered: if no daemon was there, and if one was and may have stalled.
+var PATIENCE = 12, LONG_PATIENCE = 300;
+// After this many polls a request is slow, and a press of Vary is no double click.
+var SLOW = 5;
 var LONGEST_NAME = 60;
 
 // Neither the token nor the reply port is saved, so a duplicated track gets its own.
-var link = {token: 0, port: 0, daemonPort: DEFAULT_PORT, connected: null, unanswered: 0, jobs: 0};
+var link = {
+    token: 0, port: 0, daemonPort: DEFAULT_PORT, connected: null, unanswered: 0, jobs: 0, devices: 0
+};
 var exchange = null;
 // Offers that have been collected. The daemon repeats one until it hears so.
 var collected = {};
-var helloTask = new Task(sayHello, this);
-var pollTask = new Task(function () { guarded(pollDaemon); }, this);
+var helloTimer = new Timer(sayHello);
+var pollTimer = new Timer(function () {
+    exchange.waited += 1;
+    guarded(pollDaemon);
+});
 
 function connect() {
     link.token = 1 + Math.floor(Math.random() * BIG);
     outlet(TO_SENDER, ["port", link.daemonPort]);
-    pickReplyPort();
+    listenOn(randomPort());
     sayHello();
 }
 
@@ -30,17 +37,13 @@ function setDaemonPort(number) {
     }
 }
 
-// Max calls this when the device is removed.
-function notifydeleted() {
-    helloTask.cancel();
-    pollTask.cancel();
-    writeTask.cancel();
-    watchTask.cancel();
+function randomPort() {
+    return 20001 + Math.floor(Math.random() * 9999);
 }
 
-function pickReplyPort() {
-    link.port = 20001 + Math.floor(Math.random() * 9999);
-    outlet(TO_RECEIVER, ["port", link.port]);
+function listenOn(port) {
+    link.port = port;
+    outlet(TO_RECEIVER, ["port", port]);
 }
 
 function transmit(message) {
@@ -49,20 +52,15 @@ function transmit(message) {
     outlet(TO_SENDER, atomsOf(message));
 }
 
-function later(task, milliseconds) {
-    task.cancel();
-    task.schedule(milliseconds);
-}
-
 function sayHello() {
     if (link.unanswered >= 2 && !exchange) {
         showConnection(false, noDaemon());
         // udpreceive does not tell us if its port is taken, so silence may mean that too.
-        pickReplyPort();
+        listenOn(randomPort());
         link.unanswered = 0;
     }
     link.unanswered += 1;
-    later(helloTask, link.connected ? HEARTBEAT_MS : SEARCH_MS);
+    helloTimer.start(link.connected ? HEARTBEAT_MS : SEARCH_MS);
     var name = textRows(nameOf(ownTrack())).slice(0, LONGEST_NAME);
     transmit(packet("hello", {version: VERSION, device: 1}, name));
 }
@@ -94,6 +92,8 @@ function osc() {
         collect(message.values.job);
     } else if (exchange && message.values.job === exchange.job) {
         exchange.silent = 0;
+        exchange.patience = LONG_PATIENCE;
+        showConnection(true, "");
         guarded(function () { advance(message); });
     }
 }
@@ -102,6 +102,7 @@ function welcomed(daemon) {
     if (daemon.version === VERSION) {
         showConnection(true, "Select a MIDI clip and press Vary.");
         showTuning(daemon.tuned);
+        link.devices = daemon.devices;
     } else if (!busy) {
         showConnection(false, "");
         say(
@@ -127,7 +128,8 @@ function collect(job) {
 }
 
 // Send a request, and call back with the parts of the reply once they are all in.
-function ask(packets, onReply) {
+// `onSilence`, if given, is called in place of waiting for a daemon that does not answer.
+function ask(packets, onReply, onSilence) {
     var parts = splitRows(packets);
     link.jobs += 1;
     parts.forEach(function (part, n) {
@@ -136,44 +138,68 @@ function ask(packets, onReply) {
         part.values.parts = parts.length;
     });
     startExchange(link.jobs, parts, onReply);
+    exchange.onSilence = onSilence;
     return link.jobs;
 }
 
 function startExchange(job, parts, onReply) {
     exchange = {
         job: job, request: parts, onReply: onReply,
-        reply: [], total: WINDOW, wanted: [], round: 0, silent: 0
+        reply: [], total: WINDOW, wanted: [], round: 0, silent: 0, waited: 0,
+        patience: link.connected ? LONG_PATIENCE : PATIENCE
     };
     parts.slice(0, WINDOW).forEach(transmit);
     pollDaemon();
 }
 
-function dropRequest() {
+function isSlow() {
+    return exchange !== null && exchange.waited >= SLOW;
+}
+
+// `message` is done or cancel.
+function endExchange(message) {
+    transmit(packet(message, {job: exchange.job}));
     exchange = null;
-    pollTask.cancel();
+    pollTimer.cancel();
+}
+
+function cancelRequest() {
+    if (exchange) {
+        endExchange("cancel");
+    }
 }
 
 function pollDaemon() {
+    // A stalled daemon answers every poll once it wakes, which must not flood udpreceive.
+    var most = exchange.silent < 3 ? WINDOW : 1;
     exchange.wanted = [];
-    for (var n = 0; n < exchange.total && exchange.wanted.length < WINDOW; n++) {
+    for (var n = 0; n < exchange.total && exchange.wanted.length < most; n++) {
         if (!exchange.reply[n]) {
             exchange.wanted.push({part: n});
         }
     }
     if (!exchange.wanted.length) {
         var finished = exchange;
-        dropRequest();
-        transmit(packet("done", {job: finished.job}));
+        endExchange("done");
         finished.onReply(finished.reply);
+        return;
+    }
+    if (exchange.silent === PATIENCE && exchange.onSilence) {
+        exchange.onSilence();
+        cancelRequest();
         return;
     }
     if (exchange.silent === PATIENCE) {
         showConnection(false, "");
-        throw new Refusal(noDaemon());
+        say("Waiting for the daemon... Press Vary to stop.");
+    }
+    if (exchange.silent === exchange.patience) {
+        throw new Refusal(exchange.patience === PATIENCE ? noDaemon() :
+            "The daemon has stopped answering. Run phasewalk doctor in a terminal.");
     }
     exchange.silent += 1;
     exchange.round += 1;
-    later(pollTask, POLL_MS);
+    pollTimer.start(POLL_MS);
     transmit(packet("poll", {job: exchange.job, round: exchange.round}, exchange.wanted));
 }
 

@@ -1,12 +1,11 @@
-// Where takes go. An empty slot among the song's scenes is part of the song, so never there.
+// Where takes go in Session. An empty slot among the song's scenes is part of the song, so never there.
 
-var TAKE_NAME = / ~ [a-z]+ \d+-\d+$/;
 // Looking into a scene costs a call for each track, so only this many are tried.
 var SCENES_SEARCHED = 16;
 
 function checkWritable(track) {
     if (numberOf(track, "is_frozen")) {
-        throw new Refusal("The track is frozen. Unfreeze it to get takes.");
+        throw new Refusal("The track is frozen. Unfreeze it first.");
     }
     if (numberOf(track, "is_foldable") || !numberOf(track, "has_midi_input")) {
         throw new Refusal("That track cannot hold MIDI clips. Use a MIDI track.");
@@ -14,38 +13,48 @@ function checkWritable(track) {
     return track;
 }
 
-function holdsOwnClip(slot) {
-    return numberOf(slot, "has_clip") && !TAKE_NAME.test(nameOf(clipIn(slot)));
+function sceneIds() {
+    return childIds(song(), "scenes");
 }
 
-// Empty, or holding only takes. An empty scene with a name is there to stop the music.
-function isSpare(index) {
-    var scene = byPath("live_set scenes " + index);
-    if (!/^\s*\d*\s*$/.test(nameOf(scene))) {
-        return false;
-    }
-    return numberOf(scene, "is_empty") ||
-        !childIds(scene, "clip_slots").some(function (id) { return holdsOwnClip(byId(id)); });
+function holdsOwnClip(slot) {
+    var clip = clipIn(slot);
+    return clip !== 0 && !isUnkeptTake(clip);
+}
+
+// Whether it has a name, or a slot for which `counts` is true. An empty scene with a name is there
+// to stop the music.
+function isInUse(scene, counts) {
+    return !/^\s*\d*\s*$/.test(nameOf(scene)) ||
+        (!numberOf(scene, "is_empty") && childIds(scene, "clip_slots").some(counts));
+}
+
+// Empty, or holding only takes that have not been kept.
+function isSpare(scene) {
+    return !isInUse(scene, holdsOwnClip);
+}
+
+function isInSong(index) {
+    return isInUse(sceneIds()[index], function (slot) {
+        var clip = clipIn(slot);
+        return clip !== 0 && !TAKE_NAME.test(nameOf(clip));
+    });
 }
 
 // The first of the spare scenes at the end of the Set.
 function firstSpareScene() {
-    var scene = byPath("live_set").getcount("scenes"), searched = 0;
-    while (scene > 0 && searched < SCENES_SEARCHED && isSpare(scene - 1)) {
-        scene -= 1;
-        searched += numberOf(byPath("live_set scenes " + scene), "is_empty") ? 0 : 1;
+    var scenes = sceneIds(), index = scenes.length, searched = 0;
+    while (index > 0 && searched < SCENES_SEARCHED && isSpare(scenes[index - 1])) {
+        index -= 1;
+        searched += numberOf(scenes[index], "is_empty") ? 0 : 1;
     }
-    return scene;
+    return index;
 }
 
 // A Follow Action runs through a block of clips, so a take must not join one of the user's.
-function joinsOwnClips(track, scene, direction) {
-    for (var n = scene + direction; n >= 0; n += direction) {
-        var slot = slotOf(track, n);
-        if (!exists(slot) || !numberOf(slot, "has_clip")) {
-            return false;
-        }
-        if (holdsOwnClip(slot)) {
+function joinsOwnClips(slots, index, direction) {
+    for (var n = index + direction; slots[n] && clipIn(slots[n]); n += direction) {
+        if (holdsOwnClip(slots[n])) {
             return true;
         }
     }
@@ -53,48 +62,50 @@ function joinsOwnClips(track, scene, direction) {
 }
 
 // Duplicating overwrites, so this is called in the same step as the write.
+// It is -1 if Live allows no more scenes.
 function freeScene(track, from) {
-    var song = byPath("live_set");
-    for (var scene = from; ; scene++) {
-        if (scene === song.getcount("scenes")) {
-            song.call("create_scene", -1);
+    var scenes = sceneIds(), slots = childIds(track, "clip_slots");
+    for (var index = from; ; index++) {
+        if (index >= scenes.length) {
+            invoke(song(), "create_scene", -1);
+            scenes = sceneIds();
+            slots = childIds(track, "clip_slots");
         }
-        if (scene >= song.getcount("scenes")) {
-            throw new Refusal("Live has no room for another scene. Discard or delete some takes.");
+        if (index >= scenes.length) {
+            return -1;
         }
-        var free = !numberOf(slotOf(track, scene), "has_clip") && isSpare(scene);
-        if (free && !joinsOwnClips(track, scene, -1) && !joinsOwnClips(track, scene, 1)) {
-            return scene;
+        var free = !clipIn(slots[index]) && isSpare(scenes[index]);
+        if (free && !joinsOwnClips(slots, index, -1) && !joinsOwnClips(slots, index, 1)) {
+            return index;
         }
     }
 }
 
-function newSessionClip(track, scene, original) {
-    var slot = slotOf(track, scene);
-    if (original && isInSession(original)) {
+// Discarding makes room only if there are earlier takes below the song.
+function noRoomForScenes(job) {
+    var below = firstSpareScene();
+    var discardable = takesOn(job.track).some(function (take) {
+        return take.job.key !== job.key && !take.kept && sceneOf(take.clip) >= below;
+    });
+    return new Refusal("Live allows no more scenes. " + (discardable ?
+        "Select an earlier take on this track, and press Discard." :
+        "Takes go below your clips, so delete some scenes that you do not need."));
+}
+
+function newSessionClip(slot, original) {
+    if (isInSession(original)) {
         // A duplicate keeps the envelopes, the settings and the expression of unchanged notes.
-        slotHolding(original).call("duplicate_clip_to", "id " + idOf(slot));
+        invoke(slotHolding(original), "duplicate_clip_to", "id " + slot);
     } else {
-        slot.call("create_clip", 4);
+        invoke(slot, "create_clip", 4);
     }
     // create_clip does not always return the clip.
     return made(clipIn(slot));
 }
 
-// A take lane is silent until it is auditioned, so the song plays as before.
-function newLaneClip(track, original, name, length) {
-    var before = childIds(track, "take_lanes");
-    track.call("create_take_lane");
-    var added = childIds(track, "take_lanes").filter(function (id) { return before.indexOf(id) < 0; });
-    var lane = made(byId(added[0] || 0));
-    rename(lane, name);
-    lane.call("create_midi_clip", numberOf(original, "start_time"), length);
-    return made(byId(childIds(lane, "arrangement_clips")[0] || 0));
-}
-
-function made(object) {
-    if (!exists(object)) {
+function made(id) {
+    if (!exists(id)) {
         throw new Refusal("Live would not make a clip for the take. Stop recording, and try again.");
     }
-    return object;
+    return id;
 }

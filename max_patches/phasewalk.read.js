@@ -1,19 +1,10 @@
-// Reading a clip from Live.
+// Reading the clips that a request carries.
 
 var MOST_SIBLINGS = 32;
 
-// It may not exist.
-function openClip() {
-    var clip = byPath("live_set view detail_clip");
-    if (!exists(clip)) {
-        clip = byPath("live_set view highlighted_clip_slot clip");
-    }
-    return byId(idOf(clip));
-}
-
 function selectedClip() {
     var clip = openClip();
-    if (!exists(clip)) {
+    if (!clip) {
         throw new Refusal("No clip is selected. Click a MIDI clip first.");
     }
     return clip;
@@ -26,8 +17,7 @@ function labelOf(clip) {
 // The places, among the clip's notes, of those that are selected.
 function selectionOf(source) {
     var chosen = {};
-    JSON.parse(String(byId(source.id).call("get_selected_notes_extended"))).notes
-        .forEach(function (note) { chosen[note.note_id] = true; });
+    selectedNoteIds(source.id).forEach(function (noteId) { chosen[noteId] = true; });
     var places = [];
     source.notes.forEach(function (note, place) {
         if (chosen[note.note_id]) {
@@ -45,24 +35,23 @@ function readClip(clip) {
     if (!numberOf(clip, "is_midi_clip")) {
         throw new Refusal("That is an audio clip. Select a MIDI clip.");
     }
-    if (numberOf(clip, "is_recording")) {
+    if (isRecording(clip)) {
         throw new Refusal("That clip is recording. Stop the recording first.");
     }
-    var json = notesJson(clip);
-    var track = trackOf(clip);
+    var shape = shapeOf(clip);
     var read = {
-        id: idOf(clip),
+        id: clip,
         label: labelOf(clip),
-        json: json,
-        notes: JSON.parse(json).notes,
+        notes: notesOf(clip),
+        shape: shape,
         // With the loop off, these two are the clip's start and end.
-        start: numberOf(clip, "loop_start"),
-        end: numberOf(clip, "loop_end"),
-        loops: numberOf(clip, "looping"),
-        numerator: numberOf(clip, "signature_numerator"),
-        denominator: numberOf(clip, "signature_denominator"),
-        percussion: hasDrumRack(track),
-        tempo: numberOf(byPath("live_set"), "tempo"),
+        start: shape.loop_start,
+        end: shape.loop_end,
+        loops: shape.looping,
+        numerator: shape.signature_numerator,
+        denominator: shape.signature_denominator,
+        percussion: hasDrumRack(trackOf(clip)),
+        tempo: numberOf(song(), "tempo"),
         scale: hostScale(),
         selection: []
     };
@@ -70,14 +59,24 @@ function readClip(clip) {
     return read;
 }
 
+// Whether the clip still has the notes, loop and metre that were sent.
+function isAsRead(source) {
+    if (!exists(source.id)) {
+        return false;
+    }
+    var shape = shapeOf(source.id);
+    return JSON.stringify(notesOf(source.id)) === JSON.stringify(source.notes) &&
+        METRE.concat("looping", LOOP).every(function (property) {
+            return shape[property] === source.shape[property];
+        });
+}
+
 // The user's other clips on the source's track, as many as one request can carry.
 function readSiblings(source) {
-    var track = trackOf(byId(source.id)), siblings = [], seen = {}, room = MOST_NOTES;
-    var ids = childIds(track, "clip_slots").map(function (id) { return idOf(clipIn(byId(id))); });
+    var track = trackOf(source.id), siblings = [], seen = {}, room = MOST_NOTES;
     seen[contentOf(source)] = true;
-    ids.concat(childIds(track, "arrangement_clips")).forEach(function (id) {
-        var clip = id && siblings.length < MOST_SIBLINGS ? byId(id) : null;
-        if (clip && !TAKE_NAME.test(nameOf(clip))) {
+    sessionClips(track).concat(childIds(track, "arrangement_clips")).forEach(function (clip) {
+        if (siblings.length < MOST_SIBLINGS && !isUnkeptTake(clip)) {
             var read = readIfPossible(clip);
             if (read && !seen[contentOf(read)] && read.notes.length <= room && playsANote(read)) {
                 seen[contentOf(read)] = true;
@@ -131,24 +130,22 @@ function checkSize(clip) {
 
 // A Drum Rack may sit inside other racks.
 function hasDrumRack(holder) {
-    return childIds(holder, "devices").some(function (id) {
-        var device = byId(id);
+    return childIds(holder, "devices").some(function (device) {
         if (numberOf(device, "can_have_drum_pads")) {
             return true;
         }
-        return numberOf(device, "can_have_chains") &&
-            childIds(device, "chains").some(function (chain) { return hasDrumRack(byId(chain)); });
+        return numberOf(device, "can_have_chains") && childIds(device, "chains").some(hasDrumRack);
     });
 }
 
 // One bit for each pitch class, or 0: a Set is in C major until someone turns scale mode on.
 function hostScale() {
-    var song = byPath("live_set");
-    if (!offers(song, "scale_mode") || !numberOf(song, "scale_mode")) {
+    var set = song();
+    if (!offers(set, "scale_mode") || !numberOf(set, "scale_mode")) {
         return 0;
     }
-    var root = numberOf(song, "root_note");
-    return song.get("scale_intervals").reduce(function (bits, interval) {
+    var root = numberOf(set, "root_note");
+    return valuesOf(set, "scale_intervals").reduce(function (bits, interval) {
         return bits | (1 << ((root + Number(interval)) % 12));
     }, 0);
 }

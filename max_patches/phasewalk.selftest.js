@@ -1,6 +1,7 @@
 // Checks, in the user's own Live, what the device takes for granted. It works on a track of its own.
 
 var TEST_NAME = "Phasewalk self-test \u00e9\u591c";
+var TEST_TRACK = "Phasewalk self-test";
 
 function testNotes() {
     function note(pitch, start) {
@@ -26,15 +27,15 @@ function sameNotes(clip, notes) {
 // Each builds on those before it, and returns whether Live did as expected.
 var CHECKS = [
     ["create clip", function (bench) {
-        bench.clip = newSessionClip(bench.track, 0, null);
-        return numberOf(bench.clip, "length") === 4 && idOf(trackOf(bench.clip)) === idOf(bench.track);
+        bench.clip = newSessionClip(slotOf(bench.track, 0), 0);
+        return numberOf(bench.clip, "length") === 4 && trackOf(bench.clip) === bench.track;
     }],
     ["write notes", function (bench) {
-        bench.clip.call("add_new_notes", {notes: testNotes()});
+        invoke(bench.clip, "add_new_notes", {notes: testNotes()});
         return sameNotes(bench.clip, testNotes());
     }],
     ["selection", function (bench) {
-        bench.clip.call("select_all_notes");
+        invoke(bench.clip, "select_all_notes");
         return selectionOf(readClip(bench.clip)).length === BATCH;
     }],
     ["names", function (bench) {
@@ -42,19 +43,22 @@ var CHECKS = [
         return nameOf(bench.clip) === TEST_NAME;
     }],
     ["scenes", function () {
-        return !isSpare(0);
+        return !isSpare(sceneIds()[0]);
     }],
     ["duplicate", function (bench) {
-        bench.twin = newSessionClip(bench.track, 1, bench.clip);
+        bench.twin = newSessionClip(slotOf(bench.track, 1), bench.clip);
         return sameNotes(bench.twin, testNotes());
     }],
     ["double loop", function (bench) {
-        repeatEnvelopes(bench.twin, 8);
-        return numberOf(bench.twin, "loop_end") === 8 && notesOf(bench.twin).length > BATCH;
+        repeatEnvelopes(bench.twin, 16);
+        return numberOf(bench.twin, "loop_end") === 16 && notesOf(bench.twin).length > 3 * BATCH;
+    }],
+    ["long answers", function (bench) {
+        return notesIn(invoke(bench.twin, "get_all_notes_extended")) ? "whole" : "cut, so read in parts";
     }],
     ["remove many notes", function (bench) {
         var notes = notesOf(bench.twin);
-        bench.twin.call("remove_notes_by_id", notes.slice(0, BATCH).map(function (note) {
+        invoke(bench.twin, "remove_notes_by_id", notes.slice(0, BATCH).map(function (note) {
             return note.note_id;
         }));
         return notesOf(bench.twin).length === notes.length - BATCH;
@@ -70,44 +74,60 @@ var CHECKS = [
         });
     }],
     ["delete clip", function (bench) {
-        var id = idOf(bench.twin);
-        slotHolding(bench.twin).call("delete_clip");
-        return !exists(byId(id));
+        invoke(slotHolding(bench.twin), "delete_clip");
+        return !exists(bench.twin);
     }],
     ["take lanes", function (bench) {
-        if (!offers(bench.track, "create_take_lane")) {
+        if (!hasLanes(bench.track)) {
             return "absent";
         }
-        var clip = newLaneClip(bench.track, bench.clip, TEST_NAME, 8);
+        emptyLaneClip(newLaneClip(bench.track, 0, 8));
+        var clip = newLaneClip(bench.track, 0, 8);
         reshape(clip, shapeOf(bench.clip));
-        clip.call("add_new_notes", {notes: testNotes()});
+        invoke(clip, "add_new_notes", {notes: testNotes()});
         var span = numberOf(clip, "end_time") - numberOf(clip, "start_time");
-        return span === 8 && sameNotes(clip, testNotes());
+        return span === 8 && sameNotes(clip, testNotes()) && lanesOf(bench.track).length === 1;
     }]
 ];
 
 function selftest() {
     whenIdle(function () {
-        var song = byPath("live_set"), before = childIds(song, "tracks");
-        if (song.getcount("scenes") < 2) {
+        if (sceneIds().length < 2) {
             throw new Refusal("The self-test needs two scenes. Add one.");
         }
-        song.call("create_midi_track", -1);
-        var added = childIds(song, "tracks").filter(function (id) { return before.indexOf(id) < 0; });
-        if (added.length !== 1) {
+        var view = songView(), results = [];
+        var selected = {track: childId(view, "selected_track"), clip: childId(view, "detail_clip")};
+        var bench = {
+            track: added(song(), "tracks", function () { invoke(song(), "create_midi_track", -1); })
+        };
+        if (!bench.track) {
             throw new Refusal("The self-test needs room for one more track. Try it in a new Set.");
         }
-        var bench = {track: byId(added[0])}, results = [];
-        begin("Testing...");
-        runSteps(CHECKS.map(function (check) {
+        rename(bench.track, TEST_TRACK);
+        begin("Testing... If this stays, Live runs no timers: turn its audio engine on.");
+        runSteps(CHECKS.concat(PROBES).map(function (check) {
             return function () { results.push([check[0], attempt(check[1], bench)]); };
         }).concat(function () {
-            var place = childIds(song, "tracks").indexOf(added[0]);
-            if (place >= 0) {
-                song.call("delete_track", place);
-            }
-            testDaemon(results);
+            removeTestTrack();
+            restoreSelection(selected);
+            testDaemon(results.filter(function (result) { return result[0]; }));
         }));
+    });
+}
+
+// By its name, because undoing and redoing may have given it a new id.
+function removeTestTrack() {
+    var tracks = childIds(song(), "tracks");
+    if (nameOf(tracks[tracks.length - 1]) === TEST_TRACK) {
+        invoke(song(), "delete_track", tracks.length - 1);
+    }
+}
+
+function restoreSelection(selected) {
+    [["detail_clip", selected.clip], ["selected_track", selected.track]].forEach(function (pair) {
+        if (exists(pair[1])) {
+            assign(songView(), pair[0], "id " + pair[1]);
+        }
     });
 }
 
@@ -130,17 +150,23 @@ function testDaemon(results) {
         label: TEST_NAME, notes: testNotes(), start: 0, end: 4, numerator: 4, denominator: 4,
         loops: 1, tempo: 120, scale: 0, selection: []
     };
+    clashOnPort();
     ask(requestFor(clip, [], {amount: 0, bars: 0, raw: "no", method: "auto"}, 0), function (reply) {
         var back = realise(resultFrom(reply).takes[0], []).map(keyOf).sort().join();
         var whole = back === testNotes().map(keyOf).sort().join();
-        showResults(results.concat([["daemon", whole ? "ok" : "FAILED"]]));
+        showResults(results.concat([
+            ["two devices on one port", "ok, with " + counted(link.devices, "device") + " connected"],
+            ["daemon", whole ? "ok" : "FAILED"]
+        ]));
+    }, function () {
+        showResults(results.concat([["two devices on one port, or the daemon", "FAILED"]]));
     });
 }
 
 function showResults(results) {
     var app = byPath("live_app");
     var version = ["major", "minor", "bugfix"].map(function (part) {
-        return app.call("get_" + part + "_version");
+        return invoke(app, "get_" + part + "_version");
     }).join(".");
     var setting = "Live " + version + ", Max " + max.version + ", " + max.os + ", protocol " + VERSION;
     var failed = results.filter(function (result) { return /^FAILED/.test(result[1]); });

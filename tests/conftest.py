@@ -81,4 +81,5 @@ def live(open_live):
 def device(live, amxd, daemon):
     loaded = live.load(amxd, Port=daemon.port)
     loaded.wait_for_link()
+    loaded.press("Window")
     return loaded

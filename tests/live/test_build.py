@@ -14,15 +14,17 @@ import pytest
 from py2max.lint import lint
 
 from phasewalk.cli.main import main
+from phasewalk.daemon.server import Daemon
 from phasewalk.live.build import PATCHER, build_device, sources_folder
+from phasewalk.osc.client import Client
 from phasewalk.osc.protocol import DEFAULT_PORT, PANEL_PARAMETERS
 from phasewalk.store.presets import save_tuned
 from phasewalk.variation.parameters import AMOUNT, ROLE, SEED, TAKES
 from phasewalk.variation.settings import METHOD
+from tests.live.test_panel import FIRST_RELEASE
 from tests.live.test_round_trip import expected, takes_on
 from tests.material import BASS, MELODY
 from tests.simlive import model
-from tests.simlive.boxes import Script
 from tests.simlive.container import thaw
 
 
@@ -43,24 +45,10 @@ def test_controls_match_the_declared_parameters(live, amxd):
     assert span("Seed")[:2] == (SEED.low, SEED.high)
     assert controls["Port"].value == DEFAULT_PORT
     assert all(control.spec["annotation"] for control in controls.values())
-    # Sets recall these by name.
-    assert set(live.devices[0].saved()) == {
-        *(
-            "Method",
-            "Role",
-            "Amount",
-            "Takes",
-            "Length",
-            "Lock",
-            "Selection Only",
-            "Track Style",
-            "Seed",
-            "Hold",
-            "Port",
-        )
-    }
-    (script,) = live.devices[0].all(Script)
-    assert script.engine.evaljs("Object.keys(panelSettings())") == list(PANEL_PARAMETERS)
+    (device,) = live.devices
+    buttons = {"Vary", "Second Clip", "Previous", "Next", "Keep"}
+    assert set(device.saved()) == {*FIRST_RELEASE, "Port", *buttons}
+    assert device.evaluate("Object.keys(panelSettings())") == list(PANEL_PARAMETERS)
 
 
 def test_the_panel_fits_and_nothing_overlaps(amxd):
@@ -71,9 +59,11 @@ def test_the_panel_fits_and_nothing_overlaps(amxd):
         assert x + w <= u or u + p <= x or y + h <= v or v + q <= y
 
 
-def test_py2max_finds_nothing_wrong():
-    findings = lint(py2max.Patcher.from_file(str(sources_folder() / PATCHER)))
-    assert [str(finding) for finding in findings] == []
+def test_py2max_finds_nothing_wrong(amxd, tmp_path):
+    (path := tmp_path / PATCHER).write_text(json.dumps({"patcher": thaw(amxd)[0]}), "utf-8")
+    findings = map(str, lint(py2max.Patcher.from_file(str(path))))
+    # The window is as small as the panel, so its wiring lies outside it.
+    assert [finding for finding in findings if "W-OFFCANVAS" not in finding] == []
 
 
 def test_boxes_and_what_they_are_told_are_in_maxs_reference(live, amxd):
@@ -85,7 +75,8 @@ def test_boxes_and_what_they_are_told_are_in_maxs_reference(live, amxd):
             if box.spec["maxclass"] == "newobj"
             else box.spec["maxclass"]
         )
-        if name not in ("route", "js"):
+        name = "patcher" if name == "p" else name
+        if name not in ("route", "js", "patcher"):
             assert len(reference[name]["outlets"]) == box.outlets, name
         assert {a[1:] for a in box.arguments if str(a).startswith("@")} <= set(
             reference[name]["attributes"]
@@ -96,6 +87,7 @@ def test_boxes_and_what_they_are_told_are_in_maxs_reference(live, amxd):
         "live.comment": "set",
         "live.numbox": "set",
         "live.text": "set",
+        "pcontrol": "open",
     }
     assert all(message in reference[name]["methods"] for name, message in told.items())
     assert {"text", "texton", "mode"} <= set(reference["live.text"]["attributes"])
@@ -118,54 +110,70 @@ def test_the_simulation_has_only_what_live_has():
         assert {*kind.GET, *kind.SET, *kind.CHILDREN, *kind.CALL} <= real, kind
 
 
-def use_everything(live, amxd, daemon, link_seconds=0.3):
-    """Touch every control, and check every display."""
+def use_everything(live, amxd, daemon):
+    """Touch every control, and check every display. No wait here can run out of time."""
+
+    def settle(pressed=None):
+        if pressed:
+            device.press(pressed)
+        for _ in range(3):
+            # The daemon answers in order, so its welcome shows that it has answered the device.
+            while client.find(300)["open"]:
+                live.tick(0.005)
+            for _ in range(20):
+                live.skip(0.002)
+        return device.status
+
     save_tuned(daemon.home, {"reach": 2})
-    device, track = live.load(amxd, Port=daemon.port), live.add_track()
-    device.wait_for_link(link_seconds)
-    device.play(0x90)
-    assert device.midi_out == [0x90]
-    assert device.shows("Reset Tuning") == "Reset 1 Tuned"
-    device.press("Reset Tuning")
-    live.run_until(lambda: device.shows("Reset Tuning") is None, link_seconds)
-    second = live.add_clip(track, BASS, scene=1)
-    device.press("Second Clip")
-    assert (device.shows("Clip"), device.shows("Partner")) == ("Clip: bass", "bass")
-    live.add_clip(live.add_track(), MELODY)
-    device.set(**{"Method": "Improvise", "Track Style": 1})
-    assert "needs other clips" in device.vary(1)
-    source = live.add_clip(track, MELODY)
-    device.set(**{"Selection Only": 1})
-    assert "no notes are selected" in device.vary()
-    device.set(**{"Selection Only": 0})
-    device.set(
-        Method="Chimaera",
-        Amount=80,
-        Takes=1,
-        Seed=8,
-        Hold=1,
-        Role="Bass",
-        Lock="Rhythm",
-        Length="2 Bars",
-    )
-    assert device.vary(20) == "1 take of melody (bass in A minor) in Session scene 4, seed 8."
-    options = {"method": "chimaera", "partners": [BASS], "amount": 0.8, "takes": 1, "seed": 8}
-    options |= {"role": "bass", "lock": "rhythm", "bars": 2}
-    assert takes_on(track, source, second) == expected(MELODY, **options)
-    for button, words in [
-        ("Next", "take 1"),
-        ("Keep", "Kept"),
-        ("Previous", "source"),
-        ("Discard", "Removed"),
-    ]:
-        assert words in device.use(button)
-    device.set(Hold=0)
-    status = device.vary(20)
-    device.set(Hold=1)
-    assert f"seed {device.controls['Seed'].value}." in status
-    assert live.console == []
-    device.press("Self-test")
-    assert device.status == "Testing..."
+    device = live.load(amxd, track := live.add_track(), Port=daemon.port)
+    with Client(daemon.port) as client:
+        settle()
+        assert (device.shows("Link"), device.shows("Reset Tuning")) == (
+            "Connected",
+            "Reset 1 Tuned",
+        )
+        device.play(0x90)
+        assert device.midi_out == [0x90]
+        settle("Reset Tuning")
+        assert device.shows("Reset Tuning") is None
+        device.press("Window")
+        live.add_clip(live.add_track(), BASS)
+        device.press("Second Clip")
+        assert (device.shows("Clip"), device.shows("Partner")) == ("Clip: bass", "bass")
+        source = live.add_clip(track, MELODY)
+        device.set(**{"Method": "Improvise", "Track Style": 1})
+        assert "needs other clips" in settle("Vary")
+        device.set(**{"Selection Only": 1, "Method": "Chimaera"})
+        assert "no notes are selected" in settle("Vary")
+        device.set(**{"Selection Only": 0}, Amount=80, Takes=1, Seed=8, Hold=1)
+        device.set(Role="Bass", Lock="Rhythm", Length="2 Bars")
+        assert settle("Vary").startswith("1 take of melody (bass in A minor) in Session scene 3")
+        options = {"method": "chimaera", "partners": [BASS], "amount": 0.8, "takes": 1, "seed": 8}
+        options |= {"role": "bass", "lock": "rhythm", "bars": 2}
+        assert takes_on(track, source) == expected(MELODY, **options)
+        for button, words in [
+            ("Next", "8-1"),
+            ("Keep", "Kept"),
+            ("Previous", "source"),
+            ("Discard", "Removed"),
+        ]:
+            assert words in settle(button)
+        device.set(Hold=0)
+        status = settle("Vary")
+        device.set(Hold=1)
+        assert f"seed {device.controls['Seed'].value}." in status
+        assert live.console == []
+        assert settle("Self-test").startswith("Self-test passed")
+        assert len(live.console) == 1
+
+
+@pytest.fixture(scope="module")
+def daemon(tmp_path_factory):
+    """Its own, so that every open request is this module's."""
+    with Daemon(0, tmp_path_factory.mktemp("home"), workers=1) as running:
+        with Client(running.port) as client:
+            client.find(300, ready=True)
+        yield running
 
 
 @pytest.fixture
@@ -173,8 +181,8 @@ def sources(tmp_path):
     return shutil.copytree(sources_folder(), tmp_path / "max_patches")
 
 
-def test_every_cord_is_needed(open_live, daemon, sources, home):
-    use_everything(open_live(), build_device(sources), daemon, link_seconds=10)
+def test_every_cord_is_needed(open_live, daemon, sources):
+    use_everything(open_live(), build_device(sources), daemon)
     text = (sources / PATCHER).read_text(encoding="utf-8")
     for index in range(len(json.loads(text)["patcher"]["lines"])):
         document = json.loads(text)
@@ -189,17 +197,25 @@ def test_every_cord_is_needed(open_live, daemon, sources, home):
     [
         ("phasewalk.js", "TO_SENDER = 0, TO_RECEIVER = 1", "TO_SENDER = 1, TO_RECEIVER = 0"),
         ("phasewalk.js", "outlets = 3", "outlets = 2"),
-        ("phasewalk.js", "var busy", "let busy"),
-        ("phasewalk.api.js", "get_all_notes_extended", "get_all_notes"),
-        ("phasewalk.read.js", "is_recording", "recording"),
-        ("phasewalk.read.js", "view detail_clip", "view selected_clip"),
-        ("phasewalk.write.js", "{notes: some}", "some"),
+        ("phasewalk.js", "var loaded", "let loaded"),
+        ("phasewalk.clips.js", "get_all_notes_extended", "get_all_notes"),
+        ("phasewalk.takes.js", "is_recording", "recording"),
+        ("phasewalk.focus.js", 'view, "detail_clip"', 'view, "selected_clip"'),
+        ("phasewalk.api.js", 'values === "" ? [] : [].concat(values)', "values"),
+        ("phasewalk.api.js", "cursor.id = id;", 'cursor.id = "id " + id;'),
+        ("phasewalk.clips.js", "BATCH = 96", "BATCH = 200"),
+        (
+            "phasewalk.clips.js",
+            'assign(clip, "looping", 1)',
+            'assign(clip, "looping", shape.looping)',
+        ),
+        ("phasewalk.clips.js", "{notes: some}", "some"),
         ("phasewalk.notes.js", "mute: row.mute,", "mute: row.mute, note_id: 1,"),
         ("phasewalk.codec.js", "numbers.every(isWhole)", "numbers.every(Number.isInteger)"),
         (PATCHER, "prepend osc", "prepend net"),
     ],
 )
-def test_a_planted_fault_is_caught(open_live, daemon, home, sources, file, right, wrong):
+def test_a_planted_fault_is_caught(open_live, daemon, sources, file, right, wrong):
     text = (sources / file).read_text(encoding="utf-8")
     assert right in text
     (sources / file).write_text(text.replace(right, wrong), encoding="utf-8")

@@ -1,18 +1,12 @@
-"""Where takes go, and picking among them."""
+"""Previous, Next, Keep and Discard act on the takes that the user means, and lose no work."""
 
 import pytest
 from msgspec.structs import replace
 
-from phasewalk.history.database import History
-from phasewalk.music.clip import Note
-from phasewalk.osc.client import Client
-from phasewalk.osc.codec import Packet, encode
-from phasewalk.osc.port import Port
-from phasewalk.variation.job import Job
-from tests.live.test_round_trip import expected, takes_on
-from tests.material import BASS, DRUMS, MELODY, line, ordered
-from tests.simlive.boxes import Script, UdpReceive
-from tests.simlive.live import clips_on, notes_of
+from phasewalk import api
+from tests.live.test_round_trip import takes_on
+from tests.material import BASS, FOLDERS, MELODY, loops, needs_data
+from tests.simlive.live import clips_on
 
 
 @pytest.fixture
@@ -25,6 +19,26 @@ def track(live, device):
     return track
 
 
+def playing(track):
+    return track.playing_slot_index
+
+
+def kept(track):
+    return [scene for scene, clip in clips_on(track).items() if clip.name.endswith(" kept")]
+
+
+def discard_and_confirm(live, device):
+    assert "Press Discard again" in device.use("Discard")
+    live.skip(1)
+    return device.use("Discard")
+
+
+def reopened(live, amxd):
+    (device,) = live.reopen(amxd)
+    device.press("Window")
+    return device
+
+
 def test_takes_are_named_and_coloured(track):
     source, *takes = clips_on(track).values()
     assert [take.name.split()[::3] for take in takes] == [
@@ -33,140 +47,188 @@ def test_takes_are_named_and_coloured(track):
     assert len({take.color for take in takes} - {source.color}) == 1
 
 
-def test_next_and_previous_play_the_takes_and_the_source_in_turn(device, track):
-    played = []
+@pytest.mark.parametrize("quantised", [False, True])
+def test_next_and_previous_play_the_takes_and_the_source_in_turn(live, device, track, quantised):
+    live.song.quantised, launched = quantised, []
     for button in ["Next"] * 5 + ["Previous"] * 2:
         device.use(button)
-        played.append(track.clip_slots.index(track.playing.canonical_parent))
-    assert played == [2, 3, 4, 5, 0, 5, 4]
+        launched.append(track.fired_slot_index if quantised else playing(track))
+    assert launched == [2, 3, 4, 5, 0, 5, 4]
 
 
-def test_discard_leaves_the_kept_take_and_the_history(device, track, daemon):
+def test_discard_leaves_the_kept_take(device, track):
     assert "Play a take" in device.use("Keep")
     device.use("Next")
     device.use("Next")
     device.use("Keep")
-    assert device.use("Discard") == "Removed 3 takes, which the history still has."
-    assert [clip.name.split()[-1] for clip in clips_on(track).values()] == ["melody", "kept"]
-    with History(daemon.home) as history:
-        assert len(history.entries(1)[0].takes) == 4
+    assert device.use("Discard") == "Removed 3 takes of melody."
+    assert (list(clips_on(track)), kept(track)) == ([0, 3], [3])
     device.vary()
     assert list(clips_on(track)) == [0, 3, 5, 6, 7, 8], "a kept take is the user's own clip"
 
 
-def test_discard_spares_what_the_user_edited_moved_or_renamed(device, track):
+@pytest.mark.parametrize("pause", [0, 1])
+@pytest.mark.parametrize("deeds", [["launch"], ["select"], ["select", "launch"]])
+def test_a_take_chosen_by_hand_after_next_is_the_one_kept(live, device, track, deeds, pause):
+    device.use("Next")
+    for deed in deeds:
+        getattr(live, deed)(clips_on(track)[4])
+    live.skip(pause)
+    device.use("Keep")
+    device.use("Discard")
+    assert (list(clips_on(track)), kept(track)) == ([0, 4], [4])
+
+
+def test_next_goes_on_from_the_take_chosen_by_hand_and_outranks_the_selection(live, device, track):
+    live.select(clips_on(track)[3])
+    device.use("Next")
+    assert playing(track) == 4
+    live.launch(clips_on(track)[2])
+    device.use("Previous")
+    device.use("Previous")
+    device.use("Keep")
+    assert kept(track) == [5]
+
+
+def test_discard_follows_the_selection_to_an_earlier_job_on_another_track(live, device, track):
+    lead = live.add_track()
+    live.add_clip(lead, BASS)
+    device.vary()
+    assert list(clips_on(lead)) == [0, 2, 3, 4, 5], "tracks share scenes that hold only takes"
+    live.select(clips_on(track)[3])
+    assert discard_and_confirm(live, device) == "Removed 1 take of melody."
+    assert (len(clips_on(track)), len(clips_on(lead))) == (1, 5)
+
+
+def test_selecting_a_source_means_its_newest_job(live, device, track):
+    device.vary()
+    live.add_clip(live.add_track(), BASS)
+    device.vary()
+    live.select(clips_on(track)[0])
+    device.use("Next")
+    assert playing(track) == 6
+
+
+def test_jobs_with_one_held_seed_stay_apart_and_discard_does_not_run_on(live, device, track):
+    device.use("Next")
+    device.set(Amount=80)
+    device.vary()
+    assert " 1-1 (2) #" in clips_on(track)[6].name
+    device.use("Discard")
+    assert "No take is selected" in device.use("Discard")
+    assert list(clips_on(track)) == [0, 2, 3, 4, 5]
+
+
+def test_unnamed_clips_on_one_track_each_have_their_own_takes(live, device):
+    track = live.add_track("Keys")
+    first = live.add_clip(track, replace(MELODY, name=""))
+    second = live.add_clip(track, replace(BASS, name=""), scene=1)
+    for source in (first, second):
+        live.select(source)
+        device.vary()
+    live.select(first)
+    device.use("Discard")
+    assert list(clips_on(track)) == [0, 1, 7, 8, 9, 10]
+
+
+def test_discard_spares_what_the_user_edited_moved_or_renamed(live, device, track):
     _, edited, renamed, moved, _ = clips_on(track).values()
-    edited.notes[0]["velocity"] -= 1
+    edited.notes[0]["probability"] = 0.5
     renamed.name = "mine"
     moved.canonical_parent.clip, moved.canonical_parent = None, track.clip_slots[7]
     track.clip_slots[7].clip = moved
-    assert "Left 3 that you edited" in device.use("Discard")
+    assert device.use("Discard").startswith("Removed 1 take of melody. Left 2 that you edited")
+    live.skip(1)
+    device.use("Discard")
     assert list(clips_on(track)) == [0, 2, 3, 7]
 
 
-def test_other_tracks_share_the_scenes_that_hold_only_takes(live, device, track):
-    other = live.add_track()
-    live.add_clip(other, BASS)
-    device.vary()
-    assert list(clips_on(other)) == [0, 2, 3, 4, 5]
+@pytest.mark.parametrize("state", ["is_recording", "is_overdubbing"])
+def test_a_take_is_spared_while_it_records_and_asked_about_afterwards(live, device, track, state):
+    device.use("Next")
+    setattr(track.playing, state, 1)
+    for _ in range(2):
+        assert "recording into" in device.use("Discard")
+        live.skip(1)
+    setattr(track.playing, state, 0)
+    assert "Press Discard again" in device.use("Discard")
+    assert list(clips_on(track)) == [0, 2]
+
+
+def test_session_record_makes_every_take_one_to_ask_about(live, device, track):
+    live.song.session_record = 1
+    live.skip(1)
+    live.song.session_record = 0
+    assert "Left 4 that may have edits" in device.use("Discard")
+
+
+def test_a_take_that_was_open_for_a_moment_needs_a_second_press(live, device, track):
+    source, _, opened, *_ = clips_on(track).values()
+    live.song.view.detail_clip = opened
+    live.song.view.detail_clip = source
+    assert "Removed 3 takes of melody. Left 1 that may have edits" in device.use("Discard")
     device.use("Discard")
-    assert (len(clips_on(track)), len(clips_on(other))) == (5, 1)
+    assert list(clips_on(track)) == [0, 3], "a double click is one press"
+    live.skip(1)
+    assert device.use("Discard") == "Removed 1 take of melody."
 
 
-@pytest.mark.parametrize(("looping", "span"), [(1, 40), (0, 16)])
-def test_an_arrangement_take_gets_a_lane_with_the_sources_place_loop_and_offset(
-    live, device, looping, span
-):
-    track = live.add_track()
-    source = live.add_clip(track, BASS, scene=None)
-    source.looping, source.start_time, source._span = looping, 64.0, 40.0
-    source.start_marker = 2.0 * looping
-    device.set(Seed=4, Hold=1)
-    assert "in 4 new take lanes, seed 4. Envelopes" in device.vary()
-    takes = [clip for lane in track.take_lanes for clip in lane.arrangement_clips]
-    assert [notes_of(take) for take in takes] == expected(BASS, seed=4)
-    places = {
-        (c.start_time, c.end_time, c.looping, c.loop_start, c.loop_end, c.start_marker)
-        for c in takes
-    }
-    assert places == {(64, 64 + span, looping, 0, 16, 2 * looping)}
-    assert (track.arrangement_clips, clips_on(track)) == ([source], {})
-    assert notes_of(source) == ordered(BASS.notes)
+@pytest.mark.parametrize("lapse", ["time", "next", "selection"])
+def test_the_question_lapses(live, device, track, lapse):
+    source, take, *_ = clips_on(track).values()
+    live.select(take)
+    device.use("Discard")
+    live.skip(21 if lapse == "time" else 1)
+    if lapse == "next":
+        device.use("Next")
+    if lapse == "selection":
+        live.select(source)
+    assert "Press Discard again" in device.use("Discard")
+    assert take in clips_on(track).values()
 
 
-def test_only_the_selected_end_of_a_drum_loop_changes(live, device):
-    track = live.add_track()
-    source = live.add_clip(track, DRUMS)
-    source.selected = {note["note_id"] for note in source.notes if note["start_time"] >= 12}
-    device.set(**{"Selection Only": 1, "Amount": 80})
-    live.skip(0.5)
-    assert device.shows("Clip") == "Selected notes of drums"
-    assert device.vary().startswith("4 takes")
-    for notes in takes_on(track, source):
-        assert notes != ordered(DRUMS.notes)
-        assert [n for n in notes if n.start < 12] == [
-            n for n in ordered(DRUMS.notes) if n.start < 12
-        ]
+def test_the_buttons_work_after_the_set_is_reopened(live, amxd, device, track):
+    clips_on(track)[5].notes[0]["pitch"] += 1
+    device = reopened(live, amxd)
+    live.select_track(track)
+    for button in ("Previous", "Next", "Next", "Next"):
+        device.use(button)
+    assert playing(track) == 3
+    device.use("Keep")
+    assert "Removed 0 takes" in device.use("Discard")
+    live.skip(1)
+    assert device.use("Discard").startswith("Removed 2 takes of melody. Left 1 that you edited")
+    assert (list(clips_on(track)), kept(track)) == ([0, 3, 5], [3])
 
 
-def test_triplets_extreme_pitches_and_touching_notes_survive(live, device):
-    notes = [
-        Note(pitch, n / 3, 1 / 3) for n, pitch in enumerate([127, 127, 125, 124, 122, 127] * 2)
-    ]
-    track = live.add_track()
-    source = live.add_clip(track, replace(line([60] * 8), notes=(*notes, Note(0, -1, 1 / 3))))
-    live.song.removes_one_note_only = True
-    assert device.vary().startswith("4 takes")
-    for take in takes_on(track, source):
-        assert take[0] == Note(0, -1, 1 / 3)
-        assert [3 * note.start for note in take] == pytest.approx(
-            [round(3 * n.start) for n in take]
-        )
+def test_a_take_that_was_built_into_the_song_is_spared_after_reopening(live, amxd, device, track):
+    live.add_clip(live.add_track(), BASS, scene=4)
+    device = reopened(live, amxd)
+    live.select(clips_on(track)[2])
+    discard_and_confirm(live, device)
+    assert list(clips_on(track)) == [0, 4]
 
 
-def test_a_take_of_a_clip_from_elsewhere_lands_on_the_devices_track(live, device, daemon):
-    clip = replace(
-        line([60, 62, 64, 67, 69, 67], name="file"),
-        metres=(replace(MELODY.metres[0], numerator=3),),
-    )
-    with Client(daemon.port) as client, History(daemon.home) as history:
-        result = client.vary(Job((clip,), (0,), (), {"seed": 1}))
-        token = device.all(Script)[0].engine.evaljs("link.token")
-        for _ in range(3):
-            client.send("deliver", job=9, id=history.entries(1)[0].id, take=2, clip=0, device=token)
-            live.run_until(lambda: device.status.startswith("1 take"))
-            live.tick(0.05)
-    (take,) = clips_on(device.track).values()
-    assert notes_of(take) == ordered(result.takes[1].parts[0].clip.notes)
-    assert (take.length, take.signature_numerator, take.name[-3:]) == (3, 3, "1-2")
+def test_with_nothing_selected_the_one_take_that_plays_is_meant(live, amxd, device, track):
+    device = reopened(live, amxd)
+    live.launch(clips_on(track)[4])
+    device.use("Keep")
+    assert kept(track) == [4]
 
 
-def test_a_daemon_of_another_version_is_named(live, amxd, free_port):
-    device, stand_in = live.load(amxd, Port=free_port), Port()
-    token = device.all(Script)[0].engine.evaljs("link.token")
-    welcome = {"token": token, "version": 2, "tuned": 0, "devices": 1, "open": 0, "workers": 1}
-    stand_in.send(device.all(UdpReceive)[0].port, [encode(Packet("welcome", welcome))])
-    stand_in.close()
-    live.run_until(lambda: "different versions" in device.status)
+def test_takes_with_no_checksum_are_asked_about(live, amxd, device, track):
+    for take in list(clips_on(track).values())[1:]:
+        take.name = take.name.partition(" #")[0]
+    assert discard_and_confirm(live, device) == "Removed 4 takes of melody."
 
 
-@pytest.mark.parametrize(
-    ("version", "broken", "verdict"),
-    [
-        ((12, 2), False, "passed"),
-        ((11, 1), False, "passed"),
-        ((12, 2), True, "failed: remove many notes"),
-    ],
-)
-def test_the_self_test_reports_and_cleans_up(open_live, amxd, daemon, version, broken, verdict):
-    live = open_live(version=version)
-    live.song.removes_one_note_only = broken
-    device = live.load(amxd, Port=daemon.port)
-    device.wait_for_link()
-    assert device.use("Self-test").startswith(
-        f"Self-test {verdict}. Live {version[0]}.{version[1]}.0"
-    )
-    (report,) = live.console
-    assert "write notes: ok" in report
-    assert report.endswith("daemon: ok\n")
-    assert live.song.tracks == [device.track]
+@needs_data
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_a_real_loop_goes_to_takes_and_back_through_keep_and_discard(live, device, folder):
+    track, (clip,) = live.add_track(), api.read(loops(folder)[7]).clips
+    source = live.add_clip(track, clip)
+    device.vary()
+    third = takes_on(track, source)[2]
+    for button in ("Next", "Next", "Next", "Keep", "Discard"):
+        device.use(button)
+    assert takes_on(track, source) == [third]

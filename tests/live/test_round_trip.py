@@ -7,10 +7,14 @@ from msgspec.structs import replace
 
 from phasewalk import api
 from phasewalk.cli.main import main
+from phasewalk.history.database import History
 from phasewalk.music.clip import Note
+from phasewalk.osc.client import Client
+from phasewalk.variation.job import Job
 from tests.material import (
     BASS,
     CHORDS,
+    DATA,
     DRUMS,
     EXAMPLES,
     FOLDERS,
@@ -40,7 +44,10 @@ def test_vary_fills_four_slots_with_the_engines_notes(live, device, clip):
     device.set(Seed=7, Hold=1)
     status = device.vary()
     found = clip.name + f" in {api.vary(clip).key}" * (clip.name != "drums")
-    assert status == f"4 takes of {clip.name} ({found}) in Session scenes 3-6, seed 7."
+    assert status == (
+        f"4 takes of {clip.name} ({found}) in Session scenes 3-6, seed 7. "
+        "Changed notes lose any MPE expression."
+    )
     assert takes_on(track, source) == expected(clip, seed=7)
     assert notes_of(source) == ordered(clip.notes)
 
@@ -94,12 +101,12 @@ def test_a_5000_note_clip_crosses_whole(live, device):
     device.set(Seed=3, Hold=1, Takes=2)
     device.vary()
     assert takes_on(track, source) == expected(clip, seed=3, takes=2)
-    assert live.api.largest_write == 200
+    assert live.api.largest_write == 96
 
 
-def test_chimaera_crosses_with_the_remembered_clip(live, device):
+def test_chimaera_crosses_with_a_clip_from_another_track(live, device):
     track = live.add_track()
-    second = live.add_clip(track, BASS, scene=1)
+    second = live.add_clip(live.add_track(), BASS, scene=0)
     device.set(Method="Chimaera", Seed=5, Hold=1)
     assert "needs a second clip" in device.vary()
     device.press("Second Clip")
@@ -193,25 +200,29 @@ def test_lives_scale_counts_when_it_is_on_and_fits(live, device, mode, root, sca
     [
         {"version": (11, 1), "missing_id": 0, "names_need_quotes": True},
         {"version": (12, 0), "missing_id": "id 0", "names_come_in_pieces": True},
-        {"floats_on_the_wire": True},
+        {"floats_on_the_wire": True, "tasks_reschedule_themselves": False},
+        {"bare_when_empty": False, "cuts_long_answers": False, "values_come_late": True},
     ],
 )
 def test_works_whichever_way_max_behaves(open_live, amxd, daemon, options):
     live = open_live(**options)
-    device, track = live.load(amxd, Port=daemon.port, Seed=9, Hold=1), live.add_track()
+    device = live.load(amxd, track := live.add_track(), Port=daemon.port, Seed=9, Hold=1)
     device.wait_for_link()
     assert device.vary().startswith("No clip")
     name = "夜 🎹 keys, 2; $1"
     source = live.add_clip(track, replace(CHORDS, name=name))
     device.vary()
     assert takes_on(track, source) == expected(CHORDS, seed=9)
-    assert clips_on(track)[2].name == f"{name} ~ {api.vary(CHORDS, seed=9).takes[0].method} 9-1"
+    method = api.vary(CHORDS, seed=9).takes[0].method
+    assert clips_on(track)[2].name.startswith(f"{name} ~ {method} 9-1 #")
+    assert device.use("Discard").startswith(f"Removed 4 takes of {name}.")
     assert live.console == []
 
 
 def test_two_devices_work_at_once(live, amxd, device):
     twin = live.load(amxd, **device.saved())
     twin.wait_for_link()
+    twin.press("Window")
     tracks, sources = [live.add_track(), live.add_track()], []
     for each, track, clip in zip((device, twin), tracks, (MELODY, DRUMS), strict=True):
         sources.append(live.add_clip(track, clip))
@@ -233,8 +244,77 @@ def test_track_style_learns_from_the_users_other_clips_and_not_from_takes(live, 
     live.add_clip(track, replace(BASS, notes=()), scene=2)
     live.add_clip(track, MELODY, scene=3)
     for _ in range(2):
-        live.song.view.detail_clip = source
+        live.select(source)
         assert "1 take of" in device.vary()
     wanted = expected(MELODY, method="improvise", partners=[sibling], seed=7, takes=1)
     assert takes_on(track, source, other)[2:] == wanted * 2
     assert wanted != expected(MELODY, method="improvise", seed=7, takes=1)
+
+
+def test_only_the_selected_end_of_a_drum_loop_changes(live, device):
+    track = live.add_track()
+    source = live.add_clip(track, DRUMS)
+    source.selected = {note["note_id"] for note in source.notes if note["start_time"] >= 12}
+    device.set(**{"Selection Only": 1, "Amount": 80})
+    live.skip(0.5)
+    assert device.shows("Clip") == "Selected notes of drums"
+    assert device.vary().startswith("4 takes")
+    for notes in takes_on(track, source):
+        assert notes != ordered(DRUMS.notes)
+        assert [n for n in notes if n.start < 12] == [
+            n for n in ordered(DRUMS.notes) if n.start < 12
+        ]
+
+
+def test_triplets_extreme_pitches_and_touching_notes_survive(live, device):
+    notes = [
+        Note(pitch, n / 3, 1 / 3) for n, pitch in enumerate([127, 127, 125, 124, 122, 127] * 2)
+    ]
+    track = live.add_track()
+    source = live.add_clip(track, replace(line([60] * 8), notes=(*notes, Note(0, -1, 1 / 3))))
+    live.song.removes_one_note_only = True
+    assert device.vary().startswith("4 takes")
+    for take in takes_on(track, source):
+        assert take[0] == Note(0, -1, 1 / 3)
+        assert [3 * note.start for note in take] == pytest.approx(
+            [round(3 * n.start) for n in take]
+        )
+
+
+def test_a_take_of_a_clip_from_elsewhere_lands_on_the_devices_track(live, device, daemon):
+    clip = replace(
+        line([60, 62, 64, 67, 69, 67], name="file"),
+        metres=(replace(MELODY.metres[0], numerator=3),),
+    )
+    with Client(daemon.port) as client, History(daemon.home) as history:
+        result = client.vary(Job((clip,), (0,), (), {"seed": 1}))
+        token = device.evaluate("link.token")
+        for _ in range(3):
+            client.send("deliver", job=9, id=history.entries(1)[0].id, take=2, clip=0, device=token)
+            live.run_until(lambda: device.status.startswith("1 take"))
+            live.tick(0.05)
+    (take,) = clips_on(device.track).values()
+    assert notes_of(take) == ordered(result.takes[1].parts[0].clip.notes)
+    assert (take.length, take.signature_numerator, take.name.split()[3]) == (3, 3, "1-2")
+
+
+def test_a_selection_too_long_for_one_message_is_read(live, device):
+    track, clip = live.add_track(), long_line(400)
+    source = live.add_clip(track, clip)
+    source.selected = {note["note_id"] for note in source.notes if note["start_time"] >= 20}
+    device.set(**{"Selection Only": 1, "Takes": 1})
+    device.vary()
+    (take,) = takes_on(track, source)
+    assert take[:80] == list(clip.notes[:80])
+    assert take[80:] != list(clip.notes[80:])
+
+
+@needs_data
+def test_the_first_releases_device_still_gets_takes(open_live, daemon):
+    live = open_live(bare_when_empty=False)
+    amxd = (DATA / "release-0.1.0" / "Phasewalk.amxd").read_bytes()
+    device = live.load(amxd, track := live.add_track(), Port=daemon.port, Seed=3, Hold=1)
+    device.wait_for_link()
+    source = live.add_clip(track, MELODY)
+    device.vary()
+    assert takes_on(track, source) == expected(MELODY, seed=3)

@@ -1,19 +1,13 @@
 """The device never damages a Set, and always says why it did nothing."""
 
-import socket
-
 import pytest
 from msgspec.structs import replace
-from pythonosc.osc_message_builder import build_msg
 
-from phasewalk.daemon.server import Daemon
 from tests.material import BASS, MELODY, line, ordered
-from tests.simlive.boxes import UdpReceive
 from tests.simlive.live import clips_on, notes_of
 
 
 def test_loading_changes_nothing_and_midi_passes(live, device):
-    device.bang()
     device.play(0x90, 60, 100)
     assert device.midi_out == [0x90, 60, 100]
     assert live.api.edits == 0
@@ -52,7 +46,7 @@ def test_the_highlighted_slot_serves_when_no_clip_is_open(live, device):
 @pytest.mark.parametrize(
     ("target", "change", "words"),
     [
-        ("view", {"detail_clip": None}, "No clip is selected"),
+        ("view", {"_detail_clip": None}, "No clip is selected"),
         ("clip", {"is_midi_clip": 0}, "audio clip"),
         ("clip", {"is_recording": 1}, "recording"),
         ("clip", {"notes": []}, "no notes"),
@@ -81,63 +75,26 @@ def test_a_source_deleted_or_edited_meanwhile_gives_no_takes(live, device):
     assert live.api.edits == 0
 
 
-def test_no_room_for_more_scenes(open_live, amxd, daemon):
-    live = open_live(scenes=4)
-    live.song.scene_limit = 4
-    device, track = live.load(amxd, Port=daemon.port), live.add_track()
-    device.wait_for_link()
-    live.add_clip(track, MELODY)
-    assert "no room" in device.vary()
-    assert list(clips_on(track)) == [0, 2, 3]
+@pytest.mark.parametrize(
+    "change", [{"_loop_start": 8}, {"_loop_end": 8}, {"looping": 0}, {"signature_numerator": 3}]
+)
+def test_a_loop_moved_meanwhile_gives_no_takes(live, device, change):
+    source = live.add_clip(live.add_track(), MELODY)
+    device.press("Vary")
+    vars(source).update(change)
+    assert "its loop was edited" in device.wait()
+    assert live.api.edits == 0
+
+
+def test_a_source_edited_between_takes_is_reported_with_the_count(live, device):
+    source = live.add_clip(track := live.add_track(), MELODY)
+    device.press("Vary")
+    live.run_until(lambda: 3 in clips_on(track))
+    source.notes.pop()
+    assert device.wait().startswith("Wrote only 2 of 4 takes. The clip or its loop was edited")
 
 
 def test_fewer_takes_come_with_the_reason(live, device):
     live.add_clip(live.add_track(), line([60], 1))
     device.set(Takes=16)
     assert "gives only" in device.vary()
-
-
-def test_says_so_without_a_daemon_and_connects_when_one_starts(live, amxd, free_port):
-    device = live.load(amxd, Port=free_port)
-    live.add_clip(live.add_track(), MELODY)
-    live.skip(2)
-    assert device.status.startswith(f"No daemon on port {free_port}")
-    device.press("Vary")
-    live.skip(4)
-    assert device.status.startswith("No daemon")
-    with Daemon(free_port, workers=1):
-        device.wait_for_link()
-        assert device.vary().startswith("4 takes")
-    live.skip(8)
-    assert device.shows("Link") == "No Daemon"
-
-
-def test_moves_on_from_a_reply_port_that_is_taken(live, amxd, daemon):
-    live.taken_ports = 2
-    device = live.load(amxd, Port=daemon.port)
-    device.wait_for_link()
-    assert live.taken_ports == 0
-
-
-def test_the_port_control_finds_another_daemon(live, amxd, daemon, free_port):
-    device = live.load(amxd, Port=free_port)
-    live.reachable.add(daemon.port)
-    device.set(Port=daemon.port)
-    device.wait_for_link()
-    assert device.status.startswith("Select")
-
-
-def test_stray_datagrams_do_nothing(live, device):
-    live.add_clip(live.add_track(), MELODY)
-    (receiver,) = device.all(UdpReceive)
-    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as stranger:
-        for address, numbers in [
-            ("/vary", []),
-            ("/phasewalk/constructor", [1]),
-            ("/phasewalk/failed", [0, 1, 65]),
-            ("/phasewalk/welcome", [0.5]),
-        ]:
-            stranger.sendto(build_msg(address, numbers).dgram, ("127.0.0.1", receiver.port))
-    live.tick(0.2)
-    assert device.status.startswith("Select")
-    assert live.api.edits == 0

@@ -5,6 +5,13 @@ from dataclasses import dataclass
 
 from tests.simlive.model import Application, LiveError, Thing, View, require
 
+#: In one message between Max and Live, with each quote written as an entity.
+MOST_CHARACTERS = 32_767
+
+
+def length_in_a_message(text):
+    return len(text) + (len("&quot;") - 1) * text.count('"')
+
 
 @dataclass
 class Quirks:
@@ -14,12 +21,20 @@ class Quirks:
     names_need_quotes: bool = False
     names_come_in_pieces: bool = False
     floats_on_the_wire: bool = False
+    #: An empty name or list is "", and not an array.
+    bare_when_empty: bool = True
+    cuts_long_answers: bool = True
+    tasks_reschedule_themselves: bool = True
+    #: Whether a Set's stored values arrive after live.thisdevice has banged.
+    values_come_late: bool = False
 
 
 class Api:
     def __init__(self, song, version, quirks, console):
         self.song, self.version, self.quirks, self.console = song, version, quirks, console
         self.calls = self.edits = 0
+        #: How many LiveAPI objects were made. Live keeps each until its device goes.
+        self.objects = 0
         self.app = Application(version)
         self._known = {song.id: song, self.app.id: self.app}
         #: The device whose script is running.
@@ -30,6 +45,9 @@ class Api:
     def handle(self, verb, target, *arguments):
         self.calls += 1
         try:
+            if verb == "construct":
+                self.objects += 1
+                return None
             if verb == "find":
                 thing = self._find(target)
                 return {"id": str(thing.id) if thing else self.quirks.missing_id}
@@ -65,6 +83,8 @@ class Api:
 
     def _find(self, path):
         words = path.split()
+        if not words:
+            return None
         if words[0] == "id":
             return self._alive(words[1])
         roots = {"live_set": self.song, "live_app": self.app, "this_device": self.caller}
@@ -107,7 +127,12 @@ class Api:
     def _get(self, thing, name):
         known = self._has(thing.GET, name) or self._has(thing.CHILDREN, name)
         require(known, f"'{type(thing).__name__}' object has no attribute '{name}'")
-        return self._atoms(getattr(thing, name))
+        atoms = self._atoms(getattr(thing, name))
+        return "" if atoms in ([], [""]) and self.quirks.bare_when_empty else atoms
+
+    def _observe(self, thing, name, notify):
+        require(isinstance(thing, View) and name == "detail_clip", "only this one is simulated")
+        thing.observers.append(lambda clip: notify([name, *self._atoms(clip)]))
 
     def _getcount(self, thing, name):
         require(self._has(thing.CHILDREN, name), "invalid property name")
@@ -115,16 +140,21 @@ class Api:
 
     def _set(self, thing, name, value):
         require(self._has(thing.SET, name), f"property '{name}' cannot be set")
+        if name in thing.CHILDREN:
+            require(self._alive(value), "no valid object id")
+            return thing.assign(name, self._alive(value))
         require(isinstance(value, str) == (name == "name") and value is not None, "Invalid syntax")
         if name == "name" and self.quirks.names_need_quotes:
             value = value[1:-1] if value.startswith('"') else value.split(" ")[0]
         self.edits += 1
-        thing.assign(name, value)
+        self.song.renamings += [(thing, thing.name)] if name == "name" else []
+        return thing.assign(name, value)
 
     def _call(self, thing, name, *arguments):
         require(self._has(thing.CALL, name), f"'{type(thing).__name__}' has no function '{name}'")
         flat = [atom for item in arguments for atom in (item if isinstance(item, list) else [item])]
         require(len(flat) <= 256, "too many atoms")
+        require(length_in_a_message(json.dumps(flat)) <= MOST_CHARACTERS, "message too long")
         flat = [self._alive(a) if isinstance(a, str) and a.startswith("id ") else a for a in flat]
         self.edits += not name.startswith("get_")
         if name == "add_new_notes" and isinstance(flat[0], dict):
@@ -134,5 +164,8 @@ class Api:
         except TypeError as error:
             raise LiveError(f"Invalid arguments: {error}") from None
         if isinstance(result, dict):
-            return json.dumps(result)
+            text = json.dumps(result)
+            fits = length_in_a_message(text) <= MOST_CHARACTERS
+            cut = not fits and self.quirks.cuts_long_answers
+            return text[: MOST_CHARACTERS // 2] if cut else text
         return self._atoms(result) if isinstance(result, Thing) else result

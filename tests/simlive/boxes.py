@@ -1,17 +1,11 @@
 """The Max objects that the device uses. A message is a list of atoms."""
 
-import re
 import socket
 from collections import deque
-from itertools import pairwise
-from pathlib import Path
 
-import dukpy
-import esprima
 from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import OscMessageBuilder
 
-GLOBALS = (Path(__file__).parent / "globals.js").read_text(encoding="utf-8")
 MOST_QUEUED, MOST_ATOMS, MOST_BYTES = 512, 256, 5096
 
 
@@ -42,6 +36,51 @@ class Box:
 
 class ThisDevice(Box):
     outlets = 3
+
+
+class LoadBang(Box):
+    pass
+
+
+class Gate(Box):
+    inlets, is_open = 2, False
+
+    def receive(self, inlet, message):
+        if inlet == 0:
+            self.is_open = bool(message[0])
+        elif self.is_open:
+            self.emit(0, message)
+
+
+class Inlet(Box):
+    inlets = 0
+
+
+class Outlet(Box):
+    outlets = 0
+
+    def receive(self, inlet, message):
+        self.owner.emit(0, message)
+
+
+class PatcherControl(Box):
+    def receive(self, inlet, message):
+        assert message == ["open"]
+        for _, box, _ in self.cords:
+            box.is_open = True
+
+
+class ThisPatcher(Box):
+    outlets = 2
+    flags = applied = frozenset()
+
+    def receive(self, inlet, message):
+        assert message[0] == "window"
+        if message[1] == "flags":
+            self.flags |= set(message[2:])
+        else:
+            assert message[1:] == ["exec"]
+            self.applied = self.flags
 
 
 class MidiIn(Box):
@@ -82,8 +121,8 @@ class MessageBox(Box):
     inlets = 2
 
     def receive(self, inlet, message):
-        if inlet == 0:
-            self.emit(0, [atom(word) for word in self.spec["text"].split()])
+        for part in self.spec["text"].split(",") if inlet == 0 else ():
+            self.emit(0, [atom(word) for word in part.split()])
 
 
 class Comment(Box):
@@ -117,6 +156,10 @@ class Control(Box):
     def stored(self):
         return self.parameter.get("invisible", 0) != 2
 
+    @property
+    def mappable(self):
+        return self.parameter.get("invisible", 0) == 0
+
     def store(self, value):
         if isinstance(value, str):
             value = self.parameter["enum"].index(value)
@@ -130,6 +173,9 @@ class Control(Box):
         if message[0] == "set":
             self.store(message[1])
             self.live.api.edits += self.stored
+        elif isinstance(message[0], int | float):
+            self.store(message[0])
+            self.output()
         else:
             super().receive(inlet, message)
 
@@ -230,127 +276,3 @@ class UdpReceive(Box):
         if self.socket:
             self.socket.close()
         self.socket = None
-
-
-class Script(Box):
-    RESERVED = ("compile", "open", "setprop", "getprop", "delprop", "autowatch")
-
-    def __init__(self, device, spec):
-        super().__init__(device, spec)
-        assert spec["saved_object_attributes"]["filename"] == self.arguments[0]
-        source = device.files[self.arguments[0]].decode("utf-8")
-        check_es5(source)
-        self.due = {}
-        self.engine = dukpy.JSInterpreter()
-        for name in ("outlet", "console", "schedule", "api"):
-            self.engine.export_function(name, self._guarded(getattr(self, f"_{name}")))
-        self._failure = None
-        self._run(GLOBALS)
-        self._run(source)
-        self.inlets, self.outlets = self.engine.evaljs("[inlets, outlets]")
-
-    def _guarded(self, function):
-        """The script catches exceptions, which must not hide a failed assertion from the test."""
-
-        def call(*arguments):
-            try:
-                return function(*arguments)
-            except Exception as error:
-                self._failure = error
-                raise
-
-        return call
-
-    def _run(self, code, **variables):
-        try:
-            self.engine.evaljs(f"{code}\n;null", **variables)
-        finally:
-            if failure := self._failure:
-                self._failure = None
-                raise failure
-
-    def _outlet(self, index, atoms):
-        assert None not in atoms, f"undefined or NaN in {atoms[:8]}"
-        self.emit(index, atoms)
-
-    def _console(self, text):
-        self.live.console.append(text)
-
-    def _schedule(self, task, delay):
-        self.due.pop(task, None)
-        if delay is not None:
-            self.due[task] = self.live.now() + delay / 1000
-
-    def _api(self, *request):
-        assert self.device.ready, "LiveAPI was used before live.thisdevice banged"
-        assert not self.live.in_high_priority, "LiveAPI was used in the scheduler thread"
-        self.live.api.caller = self.device.object
-        return self.live.api.handle(*request)
-
-    def receive(self, inlet, message):
-        name = message[0] if isinstance(message[0], str) else "msg_float"
-        assert name not in self.RESERVED
-        if self.engine.evaljs("typeof this[dukpy.name]", name=name) == "function":
-            self._run("this[dukpy.name].apply(this, dukpy.atoms)", name=name, atoms=message[1:])
-        else:
-            self.live.console.append(f"js: no function {name}")
-
-    def run_due_tasks(self):
-        for task in sorted(self.due, key=self.due.get):
-            if self.due.get(task, float("inf")) <= self.live.now():
-                del self.due[task]
-                self._run("__run_task(dukpy.task)", task=task)
-
-    def close(self):
-        self._run("notifydeleted()")
-
-
-_checked = set()
-
-
-def check_es5(source):
-    """One newer token stops Max 8 from loading the script."""
-
-    def visit(node, _):
-        assert ES5_NODES.fullmatch(node.type), f"{node.type} is not ES5"
-        assert node.type != "VariableDeclaration" or node.kind == "var", f"{node.kind} is not ES5"
-        assert node.type != "Property" or not (node.shorthand or node.method or node.computed)
-        assert not any([node.generator, node.isAsync, node.operator in ("**", "**=")])
-
-    if source not in _checked:
-        tokens = esprima.parseScript(source, {"tokens": True}, visit).tokens
-        values = [token.value for token in tokens if token.type]
-        assert (",", ")") not in pairwise(values), "a trailing comma in a call is not ES5"
-        _checked.add(source)
-
-
-ES5_NODES = re.compile(
-    r"Program|Identifier|Literal|Property|CatchClause|SwitchCase|VariableDeclarator"
-    r"|(Function|Variable)Declaration"
-    r"|(Array|Assignment|Binary|Call|Conditional|Function|Logical|Member|New|Object|Sequence|This"
-    r"|Unary|Update)Expression"
-    r"|(Block|Break|Continue|DoWhile|Empty|Expression|For|ForIn|If|Return|Switch|Throw|Try|While)"
-    r"Statement"
-)
-
-#: By the first word of an object box, and by the class of any other.
-OBJECTS = {
-    "live.thisdevice": ThisDevice,
-    "midiin": MidiIn,
-    "midiout": MidiOut,
-    "prepend": Prepend,
-    "deferlow": DeferLow,
-    "route": Route,
-    "udpsend": UdpSend,
-    "udpreceive": UdpReceive,
-    "js": Script,
-}
-WIDGETS = {
-    "message": MessageBox,
-    "live.comment": Comment,
-    "live.dial": Control,
-    "live.numbox": Control,
-    "live.menu": Menu,
-    "live.tab": Menu,
-    "live.text": Text,
-}

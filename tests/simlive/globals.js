@@ -26,24 +26,49 @@ var inlets = 1, outlets = 1;
     };
     global.__run_task = function (number) { tasks[number](); };
 
+    global.patcher = {
+        newdefault: function (left, top) {
+            return {number: host("create", arrayfromargs(arguments).slice(2).join(" "))};
+        },
+        remove: function (box) { host("remove", box.number); }
+    };
+
+    var callbacks = [];
+    global.__notify = function (number, atoms) { callbacks[number](atoms); };
+
     global.LiveAPI = function (callback, path) {
         var self = this;
         if (typeof callback !== "function") {
             host("console", "LiveAPI needs a callback first");
         }
-        this.id = host("api", "find", path).id;
+        host("api", "construct", 0);
+        var id = host("api", "find", path).id;
+        Object.defineProperty(self, "id", {
+            get: function () { return id; },
+            // Only a bare id is taken, and a bad one leaves the object where it was.
+            set: function (wanted) {
+                var found = /^\d+$/.test(wanted) ? host("api", "find", "id " + wanted).id : 0;
+                id = Number(found) ? found : id;
+            }
+        });
+        Object.defineProperty(self, "property", {
+            set: function (name) { host("observe", id, name, callbacks.push(callback) - 1); }
+        });
         ["get", "getcount", "set", "call"].forEach(function (verb) {
             self[verb] = function () {
-                return host.apply(null, ["api", verb, self.id].concat(arrayfromargs(arguments)));
+                return host.apply(null, ["api", verb, id].concat(arrayfromargs(arguments)));
             };
         });
-        function described(name, read) {
+        function described(name, read, write) {
             Object.defineProperty(self, name, {
-                get: function () { return read(host("api", "describe", self.id)); }
+                get: function () { return read(host("api", "describe", id)); },
+                set: write
             });
         }
         described("unquotedpath", function (about) { return about.path; });
-        described("path", function (about) { return '"' + about.path + '"'; });
+        described("path", function (about) { return '"' + about.path + '"'; }, function (wanted) {
+            id = host("api", "find", wanted).id;
+        });
         described("type", function (about) { return about.type; });
         described("info", function (about) { return about.info; });
     };

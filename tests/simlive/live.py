@@ -1,5 +1,6 @@
 """A running Live with devices in it, and what a user can do there."""
 
+import math
 import select
 import time
 from collections import deque
@@ -8,92 +9,9 @@ from contextlib import contextmanager
 from phasewalk.music.clip import Note
 from tests.simlive import boxes, model
 from tests.simlive.api import Api, Quirks
-from tests.simlive.container import thaw
+from tests.simlive.device import Device
 from tests.simlive.model import Clip, Song, Track
-
-
-class Device:
-    def __init__(self, live, amxd, saved):
-        self.track = live.add_track("Phasewalk")
-        self.object = model.Device(model.RackDevice(self.track).chains[0])
-        self.object.canonical_parent.devices.append(self.object)
-        self.live, self.ready, self.midi_out = live, False, []
-        self.patcher, self.files = thaw(amxd)
-        assert self.patcher["project"]["amxdtype"] == int.from_bytes(b"mmmm")
-        self.boxes = {}
-        for spec in (entry["box"] for entry in self.patcher["boxes"]):
-            plain = spec["maxclass"] == "newobj"
-            kind = (
-                boxes.OBJECTS[spec["text"].split()[0]] if plain else boxes.WIDGETS[spec["maxclass"]]
-            )
-            box = self.boxes[spec["id"]] = kind(self, spec)
-            assert (box.inlets, box.outlets) == (spec["numinlets"], spec["numoutlets"]), spec
-        for cord in (entry["patchline"] for entry in self.patcher["lines"]):
-            (source, outlet), (target, inlet) = cord["source"], cord["destination"]
-            assert outlet < self.boxes[source].outlets, cord
-            assert inlet < self.boxes[target].inlets, cord
-            self.boxes[source].cords.append((outlet, self.boxes[target], inlet))
-        self.controls = {box.parameter["longname"]: box for box in self.all(boxes.Control)}
-        for name, control in self.controls.items():
-            assert self.patcher["parameters"][control.spec["id"]][0] == name
-            if control.stored:
-                control.store(saved.get(name, control.value))
-                control.output()
-        self.ready = True
-        self.bang()
-
-    def all(self, kind):
-        return [box for box in self.boxes.values() if isinstance(box, kind)]
-
-    def bang(self):
-        """As Live does on loading the device, and again on saving or loading a preset."""
-        for box in self.all(boxes.ThisDevice):
-            box.emit(0, ["bang"])
-
-    def set(self, **values):
-        for name, value in values.items():
-            self.controls[name].store(value)
-            self.controls[name].output()
-        self.live.tick()
-
-    def press(self, name):
-        assert self.controls[name].shown, f"{name} is hidden"
-        # A mapped button fires in the scheduler thread.
-        with self.live.high_priority():
-            self.controls[name].output()
-        self.live.tick()
-
-    def shows(self, name):
-        (box,) = (box for box in self.boxes.values() if box.spec.get("varname") == name)
-        return box.shown
-
-    @property
-    def status(self):
-        return self.shows("Status")
-
-    def saved(self):
-        return {name: control.value for name, control in self.controls.items() if control.stored}
-
-    def play(self, *midi_bytes):
-        for byte in midi_bytes:
-            for box in self.all(boxes.MidiIn):
-                box.emit(0, [byte])
-
-    def wait_for_link(self, seconds=10):
-        self.live.run_until(lambda: self.shows("Link") == "Connected", seconds)
-
-    def wait(self, seconds=60):
-        self.live.run_until(lambda: "..." not in self.status, seconds)
-        return self.status
-
-    def vary(self, seconds=60):
-        """Press Vary, and return the status line once the work is over."""
-        self.press("Vary")
-        return self.wait(seconds)
-
-    def use(self, button):
-        self.press(button)
-        return self.wait()
+from tests.simlive.script import Script
 
 
 class Live:
@@ -107,19 +25,51 @@ class Live:
         self.reachable = set()
         #: How many of the next reply ports turn out to be in use.
         self.taken_ports = 0
-        self.in_high_priority = False
+        self.in_high_priority, self.timers_run = False, True
         self._skipped = 0.0
 
-    def load(self, amxd, **saved):
+    def load(self, amxd, track=None, **saved):
+        """Put the device on a track, or on a new one, which is then selected."""
         self.reachable.update([int(saved["Port"])] if "Port" in saved else [])
-        self.devices.append(Device(self, amxd, saved))
-        self.tick()
+        track = track or self.add_track("Phasewalk")
+        self.select_track(track)
+        self.devices.append(Device(self, amxd, saved, track))
+        self.skip(0.4)
         return self.devices[-1]
+
+    def remove(self, device):
+        """Nothing that a device sends on its way out can be relied on to leave."""
+        self.devices.remove(device)
+        device.track.devices.remove(device.object.canonical_parent.canonical_parent)
+        device.close()
+
+    def reopen(self, amxd):
+        """Save the Set and open it again. Everything gets a new id, and nothing plays."""
+        saved = [(device.track, device.saved()) for device in self.devices]
+        for device in list(self.devices):
+            self.remove(device)
+        self.song.view.observers.clear()
+        model.renumber(self.song)
+        for track in self.song.tracks:
+            track.playing = track.fired = None
+        self.api = Api(self.song, self.api.version, self.quirks, self.console)
+        return [self.load(amxd, track, **values) for track, values in saved]
 
     def close(self):
         for device in self.devices:
-            for box in device.boxes.values():
-                box.close()
+            device.close()
+
+    def select(self, clip):
+        """Click a clip, which selects its track and opens it in the editor."""
+        self.song.view.detail_clip = clip
+        self.tick()
+
+    def select_track(self, track):
+        self.song.view.assign("selected_track", track)
+
+    def launch(self, clip):
+        """As from a controller, or with Select on Launch off: the selection stays."""
+        clip.canonical_parent.fire()
 
     def add_track(self, name="MIDI"):
         return Track(self.song, name)
@@ -160,21 +110,23 @@ class Live:
             listening[ready].drain()
         while self.deferred:
             self.deferred.popleft()()
-        for script in self._all(boxes.Script):
+        for script in self._all(Script) if self.timers_run else ():
             script.run_due_tasks()
         for sender in self._all(boxes.UdpSend):
             sender.flush()
 
-    def run_until(self, condition, seconds=10):
-        deadline = time.monotonic() + seconds
+    def run_until(self, condition):
+        deadline = time.monotonic() + 60
         while not condition():
             assert time.monotonic() < deadline, ([d.status for d in self.devices], self.console)
             self.tick(0.001)
 
     def skip(self, seconds):
         """Let time pass quickly, for waits in which nothing is going to answer."""
-        for _ in range(round(seconds * 10)):
-            self._skipped += 0.1
+        self.tick()
+        steps = math.ceil(seconds * 10)
+        for _ in range(steps):
+            self._skipped += seconds / steps
             self.tick()
 
 

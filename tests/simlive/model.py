@@ -44,18 +44,29 @@ class Thing:
         setattr(self, name, value)
 
 
+def renumber(thing):
+    thing.id = next(_ids)
+    for note in getattr(thing, "notes", ()):
+        note["note_id"] = next(_ids)
+    for name in thing.CHILDREN:
+        children = getattr(thing, name)
+        for child in children if isinstance(children, list) else [children]:
+            if child and child.canonical_parent is thing:
+                renumber(child)
+
+
 class Clip(Thing):
     SET = members(
         "name color looping loop_start loop_end start_marker end_marker "
         "signature_numerator signature_denominator"
     )
     GET = SET | members(
-        "is_midi_clip is_recording is_playing is_arrangement_clip length has_envelopes muted "
-        "start_time end_time"
+        "is_midi_clip is_recording is_overdubbing is_playing is_arrangement_clip length "
+        "has_envelopes muted start_time end_time"
     )
     CALL = members(
         "add_new_notes remove_notes_by_id get_selected_notes_extended select_all_notes "
-        "duplicate_loop",
+        "duplicate_loop get_notes_extended remove_notes_extended",
         get_all_notes_extended=(11, 1),
     )
 
@@ -63,7 +74,7 @@ class Clip(Thing):
         super().__init__(parent)
         self.name, self.color = name, 0x808080
         self.looping = self.is_midi_clip = 1
-        self.is_recording = self.has_envelopes = self.muted = 0
+        self.is_recording = self.is_overdubbing = self.has_envelopes = self.muted = 0
         self.start_time, self._span, self.selected = 0.0, float(length), set()
         #: How many beats its envelopes cover.
         self.envelope_beats = float(length)
@@ -99,8 +110,16 @@ class Clip(Thing):
     def is_playing(self):
         return int(getattr(self.canonical_parent.canonical_parent, "playing", None) is self)
 
-    def get_selected_notes_extended(self):
-        return {"notes": [note for note in self.notes if note["note_id"] in self.selected]}
+    @property
+    def track(self):
+        holder = self.canonical_parent
+        return holder if isinstance(holder, Track) else holder.canonical_parent
+
+    def get_selected_notes_extended(self, options=None):
+        keys = options["return"] if options else ["note_id", "pitch", "start_time", "duration"]
+        keys = keys if options else [*keys, *NOTE_DEFAULTS]
+        chosen = [note for note in self.notes if note["note_id"] in self.selected]
+        return {"notes": [{key: note[key] for key in keys} for note in chosen]}
 
     def select_all_notes(self):
         self.selected = {note["note_id"] for note in self.notes}
@@ -117,6 +136,8 @@ class Clip(Thing):
         self.envelope_beats += length
 
     def assign(self, name, value):
+        # Live says nothing of this. Here it prints, so that a test fails.
+        require(self.looping or name != "start_marker", "Ignored while the loop is off")
         if name in ("loop_start", "loop_end"):
             name = f"_{name}" if self.looping else f"{name.removeprefix('loop_')}_marker"
         state = vars(self) | {name: value}
@@ -125,8 +146,20 @@ class Clip(Thing):
         setattr(self, name, value)
 
     def get_all_notes_extended(self):
+        return self.get_notes_extended(0, 128, -1e9, 2e9)
+
+    def get_notes_extended(self, pitch, pitches, time, beats):
         assert self.is_midi_clip, "Live crashes when an audio clip is asked for notes"
-        return {"notes": sorted(self.notes, key=lambda note: (note["pitch"], note["start_time"]))}
+        found = [
+            note
+            for note in self.notes
+            if time <= note["start_time"] < time + beats and 0 <= note["pitch"] - pitch < pitches
+        ]
+        return {"notes": sorted(found, key=lambda note: (note["pitch"], note["start_time"]))}
+
+    def remove_notes_extended(self, *region):
+        gone = {note["note_id"] for note in self.get_notes_extended(*region)["notes"]}
+        self.notes = [note for note in self.notes if note["note_id"] not in gone]
 
     def add_new_notes(self, argument):
         require(isinstance(argument, dict) and set(argument) == {"notes"}, "Invalid arguments")
@@ -192,10 +225,14 @@ class ClipSlot(Thing):
         return ["id", 0]  # As before Live 11.3.25.
 
     def fire(self):
-        self.canonical_parent.playing = self.clip
+        self.canonical_parent.fired = self.clip
+        if not self.song.quantised:
+            self.song.reach_bar_line()
 
     def delete_clip(self):
         require(self.clip, "The slot is empty")
+        if self.song.view.detail_clip is self.clip:
+            self.song.view.detail_clip = None
         self.clip = None
 
     def duplicate_clip_to(self, target):
@@ -228,6 +265,8 @@ class RackDevice(Device):
 
 
 class TakeLane(Thing):
+    """The API can delete neither a lane nor its clips."""
+
     GET = SET = members("name")
     CHILDREN = members("arrangement_clips")
     CALL = members("create_midi_clip")
@@ -239,16 +278,25 @@ class TakeLane(Thing):
     def create_midi_clip(self, start_time, length):
         self.canonical_parent.require_writable()
         require(0 <= start_time <= 1_576_800 and length > 0, "Invalid time")
-        self.arrangement_clips.append(Clip(self, length))
-        self.arrangement_clips[-1].start_time = start_time
-        return self.arrangement_clips[-1]
+        clip = Clip(self, length)
+        clip.start_time = start_time
+        # Live would keep the ends that stick out. Losing them too makes any cut plain to see.
+        apart = [
+            other
+            for other in self.arrangement_clips
+            if other.end_time <= start_time or other.start_time >= clip.end_time
+        ]
+        self.arrangement_clips = sorted([*apart, clip], key=lambda each: each.start_time)
+        return clip
 
 
 class Track(Thing):
-    GET = members("name has_midi_input is_frozen is_foldable")
+    SET = members("name")
+    GET = SET | members("has_midi_input is_frozen is_foldable playing_slot_index fired_slot_index")
     CHILDREN = members("clip_slots arrangement_clips devices", take_lanes=(12, 2))
     CALL = members("", create_take_lane=(12, 2))
-    playing = None
+    #: The clip that sounds, and the one that waits for the next bar line.
+    playing = fired = None
 
     def __init__(self, song, name):
         super().__init__(song)
@@ -256,6 +304,17 @@ class Track(Thing):
         self.clip_slots = [ClipSlot(self) for _ in song.scenes]
         self.arrangement_clips, self.take_lanes, self.devices = [], [], [Device(self)]
         song.tracks.append(self)
+
+    def _scene_of(self, clip):
+        return next((n for n, slot in enumerate(self.clip_slots) if clip and slot.clip is clip), -1)
+
+    @property
+    def playing_slot_index(self):
+        return self._scene_of(self.playing)
+
+    @property
+    def fired_slot_index(self):
+        return self._scene_of(self.fired)
 
     def create_take_lane(self):
         self.take_lanes.append(TakeLane(self))
@@ -282,15 +341,42 @@ class Scene(Thing):
 
 
 class View(Thing):
-    CHILDREN = members("detail_clip highlighted_clip_slot")
-    detail_clip = highlighted_clip_slot = None
+    SET = members("detail_clip selected_track")
+    CHILDREN = SET | members("highlighted_clip_slot")
+    _detail_clip = highlighted_clip_slot = selected_track = None
+    #: Whether the open clip stays open when another track is selected. It is not known.
+    keeps_clip = False
+
+    def __init__(self, song):
+        super().__init__(song)
+        self.observers = []
+
+    @property
+    def detail_clip(self):
+        return self._detail_clip
+
+    @detail_clip.setter
+    def detail_clip(self, clip):
+        self._detail_clip = clip
+        self.selected_track = clip.track if clip else self.selected_track
+        for notify in self.observers:
+            notify(clip)
+
+    def assign(self, name, value):
+        if name == "selected_track" and value is not self.selected_track and not self.keeps_clip:
+            self.detail_clip = None
+        setattr(self, name, value)
 
 
 class Song(Thing):
-    GET = members("root_note scale_intervals tempo", scale_mode=(12, 0, 5))
+    GET = members("root_note scale_intervals tempo session_record", scale_mode=(12, 0, 5))
     CHILDREN = members("tracks scenes view")
-    CALL = members("create_scene create_midi_track delete_track")
-    tempo, removes_one_note_only = 120.0, False
+    CALL = members("create_scene create_midi_track delete_track undo redo")
+    tempo, session_record, removes_one_note_only = 120.0, 0, False
+    #: Whether a launched clip waits for `reach_bar_line`.
+    quantised = False
+    #: Whether edits by a device make one undo step together. It is not known.
+    merges_edits = False
 
     def __init__(self, scenes=8):
         super().__init__(None)
@@ -298,6 +384,24 @@ class Song(Thing):
         self.view = View(self)
         self.root_note, self.scale_intervals, self.scale_mode = 0, [0, 2, 4, 5, 7, 9, 11], 0
         self.scene_limit = 10_000
+        #: Only renaming can be undone here: each thing, with the name that it had.
+        self.renamings, self._undone = [], []
+
+    def reach_bar_line(self):
+        for track in self.tracks:
+            track.playing, track.fired = track.fired or track.playing, None
+
+    def undo(self):
+        for _ in range(len(self.renamings) if self.merges_edits else 1):
+            thing, name = self.renamings.pop()
+            self._undone.append((thing, thing.name))
+            thing.name = name
+
+    def redo(self):
+        while self._undone:
+            thing, name = self._undone.pop()
+            self.renamings.append((thing, thing.name))
+            thing.name = name
 
     def create_midi_track(self, index):
         require(index == -1, "Only the end is simulated")
@@ -318,6 +422,8 @@ class Song(Thing):
 
 
 class Application(Thing):
+    GET = members("", average_process_usage=(12, 0))
+    average_process_usage = 3.0
     CALL = members("get_major_version get_minor_version get_bugfix_version")
 
     def __init__(self, version):

@@ -7,6 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from phasewalk.live.amxd import freeze
+from phasewalk.live.window import add_window
 
 DEVICE_FILE = "Phasewalk.amxd"
 PATCHER, SCRIPT = "Phasewalk.maxpat", "phasewalk.js"
@@ -34,6 +35,7 @@ def build_device(sources: Path | None = None) -> bytes:
     name = f"phasewalk-{hashlib.sha256(script).hexdigest()[:10]}.js"
     document = json.loads(text(PATCHER).replace(SCRIPT, name))
     patcher = document["patcher"]
+    add_window(patcher)
     patcher["dependency_cache"] = [{"name": name, "bootpath": ".", "type": "TEXT", "implicit": 1}]
     encoded = json.dumps(document, indent=1).encode("utf-8")
     return freeze(DEVICE_FILE, encoded, {name: script}, patcher["project"]["modificationdate"])

@@ -1,0 +1,61 @@
+// What no documentation settles. The self-test reports each answer, and the device works with any.
+
+var TEST_EDITS = 20;
+
+var selfScheduled = 0;
+var selfSchedulingTask = new Task(function () {
+    selfScheduled += 1;
+    if (selfScheduled < 2) {
+        selfSchedulingTask.schedule(0);
+    }
+}, this);
+
+// One with no name only prepares a later one, which gives Live time to act in between.
+var PROBES = [
+    ["", function () {
+        selfScheduled = 0;
+        selfSchedulingTask.schedule(0);
+    }],
+    ["", function (bench) {
+        madeTakes[bench.clip] = {editable: false};
+        assign(songView(), "selected_track", "id " + bench.track);
+        assign(songView(), "detail_clip", "id " + bench.clip);
+    }],
+    ["notices an open clip", function (bench) {
+        return madeTakes[bench.clip].editable;
+    }],
+    ["", function () {
+        assign(songView(), "selected_track", "id " + ownTrack());
+    }],
+    ["open clip after a change of track", function (bench) {
+        return childId(songView(), "detail_clip") === bench.clip ? "stays" : "goes";
+    }],
+    ["timers", function () {
+        var app = byPath("live_app"), load = "average_process_usage";
+        return !offers(app, load) ? "run" : "run with audio " + (numberOf(app, load) ? "on" : "off");
+    }],
+    ["a Task that schedules itself", function () {
+        return selfScheduled > 1 ? "runs again" : "does not run again";
+    }],
+    ["", function (bench) {
+        for (var n = 1; n <= TEST_EDITS; n++) {
+            rename(bench.clip, "edit" + n);
+        }
+    }],
+    // Redo follows at once, in case the one step held more than these edits.
+    ["undo steps for " + TEST_EDITS + " edits", function (bench) {
+        invoke(song(), "undo");
+        var left = exists(bench.clip) && /^edit(\d+)$/.exec(nameOf(bench.clip));
+        invoke(song(), "redo");
+        var undone = TEST_EDITS - (left ? Number(left[1]) : 0);
+        return undone ? String(Math.ceil(TEST_EDITS / undone)) : "none";
+    }]
+];
+
+// Each device opens the same port as it loads, and then moves to its own. This does so again.
+function clashOnPort() {
+    var port = randomPort(), rival = patcher.newdefault(0, 0, "udpreceive", port, "@quiet", 1);
+    listenOn(port);
+    listenOn(randomPort());
+    patcher.remove(rival);
+}

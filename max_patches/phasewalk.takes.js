@@ -1,0 +1,106 @@
+// Takes in the Set. A take's name says all that is needed, so any device can work on it, at any time:
+//     bass ~ walk 4821-2 #kqzv       source, method, seed, number and checksum
+//     bass ~ walk 4821-2 (2) #kqzv   the second job of that source and seed on its track
+//     bass ~ walk 4821-2 kept
+
+var TAKE_NAME = /^((.*) ~ [a-z]+ (\d+)-\d+(?: \((\d+)\))?)(?: #([a-z]{4})| (kept))?$/;
+
+// What only this device knows, until the Set is closed.
+// By job: {source, order}. By clip, for the takes that it wrote: {slot, editable}.
+var madeJobs = {}, madeTakes = {};
+
+// Null for any other clip. A take that is still being written has no checksum.
+function takeOf(clip) {
+    var parts = exists(clip) && TAKE_NAME.exec(nameOf(clip));
+    return parts ? {
+        clip: clip, stem: parts[1], checksum: parts[5], kept: Boolean(parts[6]),
+        job: jobOf(trackOf(clip), parts[2], Number(parts[3]), Number(parts[4] || 1))
+    } : null;
+}
+
+function jobOf(track, label, seed, run) {
+    return {track: track, label: label, seed: seed, run: run, key: [track, seed, run, label].join()};
+}
+
+function newJob(track, label, seed) {
+    var runs = takesOn(track).map(function (take) {
+        return take.job.label === label && take.job.seed === seed ? take.job.run : 0;
+    });
+    return jobOf(track, label, seed, 1 + Math.max.apply(null, runs.concat(0)));
+}
+
+function stemFor(job, method, number) {
+    var run = job.run > 1 ? " (" + job.run + ")" : "";
+    return job.label + " ~ " + method + " " + job.seed + "-" + number + run;
+}
+
+// Takes of a take are named for the first source. A quote may not survive renaming.
+function sourceLabel(label) {
+    var parts = TAKE_NAME.exec(label);
+    return (parts ? parts[2] : label).replace(/"/g, "'").replace(/\s+/g, " ").trim() || "Take";
+}
+
+function isUnkeptTake(clip) {
+    var parts = TAKE_NAME.exec(nameOf(clip));
+    return Boolean(parts) && !parts[6];
+}
+
+function sessionClips(track) {
+    return childIds(track, "clip_slots").map(clipIn).filter(Boolean);
+}
+
+// Those in Session from the top down, and then those in take lanes.
+function takesOn(track) {
+    return lanesOf(track).reduce(function (clips, lane) {
+        return clips.concat(childIds(lane, "arrangement_clips"));
+    }, sessionClips(track)).map(takeOf).filter(Boolean);
+}
+
+function takesOfJob(job) {
+    return takesOn(job.track).filter(function (take) { return take.job.key === job.key; });
+}
+
+// Of all that a device can see of a clip. It is rounded, so that saving the Set does not change it.
+function checksumOf(clip, stem, notes) {
+    var shape = shapeOf(clip);
+    var text = JSON.stringify([
+        stem, numberOf(clip, "color"), numberOf(clip, "has_envelopes"), numberOf(clip, "muted"),
+        SHAPE.map(function (property) { return ticksOf(shape[property]); }),
+        notes.map(function (note) {
+            var row = rowOf(note);
+            return MESSAGES.notes.row.map(function (field) { return row[field]; });
+        })
+    ]);
+    var sum = 0, letters = "";
+    for (var n = 0; n < text.length; n++) {
+        sum = (sum * 65599 + text.charCodeAt(n)) % 2147483647;
+    }
+    for (; letters.length < 4; sum = Math.floor(sum / 26)) {
+        letters += String.fromCharCode(97 + sum % 26);
+    }
+    return letters;
+}
+
+// Whether the user is seen to have edited, moved or renamed it, or is recording into it.
+function isUsersWork(take) {
+    var made = madeTakes[take.clip], scene = sceneOf(take.clip);
+    var moved = scene >= 0 && (made ? slotHolding(take.clip) !== made.slot : isInSong(scene));
+    var edited = take.checksum && take.checksum !== checksumOf(take.clip, take.stem, notesOf(take.clip));
+    return moved || Boolean(edited) || isRecording(take.clip);
+}
+
+// Live does not show a device envelopes or note expression.
+function mayHideEdits(take) {
+    var made = madeTakes[take.clip];
+    return !made || made.editable || !take.checksum;
+}
+
+function markEditable(clip) {
+    if (madeTakes[clip]) {
+        madeTakes[clip].editable = true;
+    }
+}
+
+function isRecording(clip) {
+    return Boolean(numberOf(clip, "is_recording") || numberOf(clip, "is_overdubbing"));
+}

@@ -1,0 +1,100 @@
+// Timers, button presses, and work that is done a step at a time so that Live keeps drawing.
+
+// A press this close to the loading of a Set or preset came from its stored values.
+var BEFORE_LOAD_MS = 50, AFTER_LOAD_MS = 300;
+
+// Two Tasks take turns, because Max may not let one schedule itself.
+function Timer(action) {
+    var running = 1, owner = this;
+    var tasks = [0, 1].map(function (n) {
+        return new Task(function () {
+            running = n;
+            action();
+        }, owner);
+    });
+    this.cancel = function () {
+        tasks.forEach(function (task) { task.cancel(); });
+    };
+    this.start = function (milliseconds) {
+        this.cancel();
+        tasks[1 - running].schedule(milliseconds);
+    };
+    timers.push(this);
+}
+
+var timers = [];
+var busy = false;
+var work = null;
+var stepTimer = new Timer(function () { guarded(nextStep); });
+
+var takesPresses = false;
+var presses = [];
+var loadTimer = new Timer(function () { takesPresses = true; });
+var pressTimer = new Timer(function () { presses.splice(0).forEach(function (act) { act(); }); });
+
+// For the buttons that can be mapped. Live stores those, and may send them when it loads.
+function press(action) {
+    if (takesPresses) {
+        presses.push(action);
+        pressTimer.start(BEFORE_LOAD_MS);
+    }
+}
+
+function ignorePressesFromLoading() {
+    presses = [];
+    takesPresses = false;
+    loadTimer.start(AFTER_LOAD_MS);
+}
+
+// If a step is refused, `explain` may add to the reason.
+function runSteps(steps, explain) {
+    work = {steps: steps, explain: explain};
+    stepTimer.start(0);
+}
+
+function stepsNext(steps) {
+    work.steps = steps.concat(work.steps);
+}
+
+function nextStep() {
+    work.steps.shift()();
+    if (work.steps.length) {
+        stepTimer.start(1);
+    } else {
+        work = null;
+    }
+}
+
+function begin(text) {
+    busy = true;
+    say(text);
+}
+
+function finish(text) {
+    busy = false;
+    say(text);
+}
+
+// Something that the user can put right, in words for the panel.
+function Refusal(text) {
+    this.text = text;
+}
+
+function whenIdle(action) {
+    if (loaded && !busy) {
+        guarded(action);
+    }
+}
+
+// Whatever goes wrong shows on the panel, and leaves the device ready for another try.
+function guarded(action) {
+    try {
+        action();
+    } catch (problem) {
+        var text = problem instanceof Refusal ? problem.text : "Phasewalk hit a bug: " + problem;
+        var explain = work && work.explain;
+        cancelRequest();
+        work = null;
+        finish(explain ? explain(text) : text);
+    }
+}

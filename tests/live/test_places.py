@@ -1,0 +1,96 @@
+"""Where takes go when scenes or take lanes run out."""
+
+import pytest
+
+from tests.live.test_choosing import discard_and_confirm
+from tests.live.test_round_trip import expected
+from tests.material import BASS, MELODY, ordered
+from tests.simlive.live import clips_on, notes_of
+
+
+def in_lanes(track):
+    return [clip for lane in track.take_lanes for clip in lane.arrangement_clips]
+
+
+@pytest.mark.parametrize(("looping", "span"), [(1, 40), (0, 16)])
+def test_an_arrangement_take_gets_a_lane_with_the_sources_place_loop_and_offset(
+    live, device, looping, span
+):
+    track = live.add_track()
+    source = live.add_clip(track, BASS, scene=None)
+    source.looping, source.start_time, source._span = looping, 64.0, 40.0
+    source.start_marker = 2.0 * looping
+    device.set(Seed=4, Hold=1)
+    assert "in take lanes, seed 4. Envelopes" in device.vary()
+    takes = in_lanes(track)
+    assert [notes_of(take) for take in takes] == expected(BASS, seed=4)
+    places = {
+        (c.start_time, c.end_time, c.looping, c.loop_start, c.loop_end, c.start_marker)
+        for c in takes
+    }
+    assert places == {(64, 64 + span, looping, 0, 16, 2 * looping)}
+    assert (track.arrangement_clips, clips_on(track)) == ([source], {})
+    assert notes_of(source) == ordered(BASS.notes)
+
+
+def test_clips_at_other_times_share_the_lanes(live, device):
+    track = live.add_track()
+    for start in (0.0, 16.0, 32.0):
+        live.add_clip(track, BASS, scene=None).start_time = start
+        device.vary()
+    assert (len(track.take_lanes), len(in_lanes(track))) == (4, 12)
+
+
+def test_full_lanes_send_takes_to_session_until_some_are_discarded(live, device):
+    track = live.add_track()
+    source = live.add_clip(track, BASS, scene=None)
+    track.create_take_lane()
+    device.vary()
+    device.vary()
+    assert "Session scenes 1-4" in device.vary()
+    assert "do not fit in Phasewalk's 8 take lanes" in device.status
+    assert (len(track.take_lanes), len(in_lanes(track))) == (9, 8)
+    favourite, *_, last = in_lanes(track)
+    live.select(favourite)
+    assert "speaker button" in device.use("Next")
+    device.use("Keep")
+    assert device.use("Discard").startswith("Emptied 3 takes of bass")
+    live.select(last)
+    discard_and_confirm(live, device)
+    in_lanes(track)[1].add_new_notes({"notes": [{"pitch": 40, "start_time": 0, "duration": 1}]})
+    spared = in_lanes(track)[:2]
+    live.select(source)
+    assert "in take lanes" in device.vary()
+    assert (len(track.take_lanes), in_lanes(track)[:2]) == (9, spared)
+    assert track.take_lanes[0].arrangement_clips == [], "the user's own lane"
+
+
+@pytest.fixture
+def cramped(open_live, amxd, daemon):
+    """Live with room for six scenes, and the device on a track."""
+    live = open_live(scenes=6)
+    live.song.scene_limit = 6
+    device = live.load(amxd, live.add_track(), Port=daemon.port)
+    device.wait_for_link()
+    return live, device
+
+
+@pytest.mark.parametrize(
+    ("scene", "opening", "scenes"),
+    [(2, "Wrote only 2 of 4 takes.", [2, 4, 5]), (4, "No takes were written.", [4])],
+)
+def test_at_the_limit_on_scenes_it_says_how_many_fit(cramped, scene, opening, scenes):
+    live, device = cramped
+    live.add_clip(device.track, MELODY, scene)
+    assert device.vary().startswith(f"{opening} Live allows no more scenes.")
+    assert "delete some scenes" in device.status
+    assert list(clips_on(device.track)) == scenes
+
+
+def test_discarding_is_advised_only_where_it_makes_room(cramped):
+    live, device = cramped
+    live.add_clip(device.track, MELODY)
+    device.vary()
+    assert "press Discard" in device.vary()
+    device.use("Discard")
+    assert device.vary().startswith("4 takes")
