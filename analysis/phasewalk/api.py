@@ -9,13 +9,11 @@ for take in api.vary(piece, method="rotate", amount=0.5, seed=7).takes:
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.files import file_stem, with_home, write_new
-from phasewalk.formats.midi import MidiPiece
-from phasewalk.formats.midi_writer import encode_clips, encode_take
-from phasewalk.formats.scores.piece import ScorePiece, clips_played
+from phasewalk.formats.saving import Format, as_score, encode_like
 from phasewalk.jobs import (
     Source,
     job_for,
@@ -69,8 +67,6 @@ __all__ = [
     "vary_stream",
 ]
 
-Format = Literal["midi", "musicxml"]
-
 
 def vary(
     source: Source,
@@ -100,7 +96,7 @@ def as_stream(source: Source, take: Take) -> "Score":
     """A take of a score, as an edited copy of that score."""
     from phasewalk.formats.scores.writing import take_as_score
 
-    return take_as_score(_score(_source_of(source, take)), take)
+    return take_as_score(as_score(_source_of(source, take)), take)
 
 
 def rebuild(
@@ -165,17 +161,8 @@ def save(source: Source, take: Take, folder: str | Path, format: Format | None =
 
     Unless `format` says, a score's take is MusicXML if it has the score's length. All else is MIDI.
     """
-    piece, suffix = _source_of(source, take), ".mid"
-    if format not in (None, "midi", "musicxml"):
-        raise PhasewalkError(f"{format!r} is not a format. Use midi or musicxml.")
-    if format == "musicxml" or (not format and isinstance(piece, ScorePiece) and piece.fits(take)):
-        from phasewalk.formats.scores.writing import encode_score
-
-        data, suffix = encode_score(_score(piece), take), ".musicxml"
-    elif isinstance(piece, MidiPiece):
-        data = encode_take(piece, take)
-    else:
-        data = encode_clips(clips_played(piece, take), recipe=take.recipe)
+    piece = _source_of(source, take)
+    data, suffix = encode_like(piece, take, format)
     stem = f"{file_stem(piece.name)}-{take.method}-{take.seed}-{decode_recipe(take.recipe).take}"
     return write_new(Path(with_home(str(folder))), stem, suffix, data)
 
@@ -186,10 +173,4 @@ def _source_of(source: Source, take: Take) -> Piece:
     piece = pick(made_from(read_all(source), decode_recipe(take.recipe)), None)[0]
     if len(piece.clips) != len(take.parts):
         raise PhasewalkError("The take is not of that source. Give the one that was varied.")
-    return piece
-
-
-def _score(piece: Piece) -> ScorePiece:
-    if not isinstance(piece, ScorePiece):
-        raise PhasewalkError("Only a score's takes can be notation. Use --format midi.")
     return piece

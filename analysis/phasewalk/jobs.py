@@ -46,10 +46,15 @@ def read_all(source: Source) -> list[Piece]:
         from phasewalk.formats.scores.parsing import read_stream
 
         return read_stream(source)
+    return [piece for piece, _ in pieces_at(source)]
+
+
+def pieces_at(source: str | Path) -> list[tuple[Piece, Path]]:
+    """Each piece in a file, folder or corpus name, with the file that holds it."""
     paths = expand(source)
     if not paths:
         raise PhasewalkError(f"{source} has no music files. Give a folder that has, or a file.")
-    return [piece for path in paths for piece in read_file(path)]
+    return [(piece, path) for path in paths for piece in read_file(path)]
 
 
 def listed(sources: "Sequence[Source] | Source") -> Sequence[Source]:

@@ -37,6 +37,8 @@ def _thread_pools() -> Any:
 @contextmanager
 def spawning() -> Iterator[None]:
     """Hold Ctrl-C back for a moment. A worker started in here inherits that while it loads."""
+    # A worker would otherwise import a stray `random.py` from the working folder as it starts.
+    os.environ["PYTHONSAFEPATH"] = "1"
     if sys.platform == "win32":
         yield
         return

@@ -8,6 +8,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
+from queue import Queue
+from threading import Semaphore
 
 import psutil
 import pytest
@@ -15,17 +17,21 @@ from msgspec.structs import replace
 
 from phasewalk import api, jobs
 from phasewalk.cli.main import main
-from phasewalk.daemon import exchanges, workers
+from phasewalk.daemon import exchanges, server, workers
+from phasewalk.daemon.dispatcher import Ticket
 from phasewalk.daemon.server import Daemon
+from phasewalk.daemon.work import Order
 from phasewalk.errors import PhasewalkError
 from phasewalk.history.database import FILE_NAME, History
-from phasewalk.osc.client import Client
-from phasewalk.osc.codec import Packet, decode, encode, text_of
+from phasewalk.music.clip import Clip, Metre, Note
+from phasewalk.osc.client import PATIENCE, Client
+from phasewalk.osc.codec import Packet, decode, encode, numbered, text_of
+from phasewalk.osc.payloads import request_of
 from phasewalk.osc.port import Port
 from phasewalk.store.home import data_folder
 from phasewalk.variation.pipeline import run
-from tests.daemon.test_server import job_of
-from tests.material import MELODY, long_line, midi_file, ordered
+from tests.daemon.test_server import job_of, jobs_named
+from tests.material import MELODY, line, long_line, midi_file, ordered
 
 ENDLESS = job_of(long_line(4000), takes=32, drafts=128)
 
@@ -158,3 +164,61 @@ def test_a_damaged_or_newer_history_is_named_and_left_alone(capsys):
     assert main(["history"]) == 1
     assert "damaged" in capsys.readouterr().err
     assert path.read_bytes() == b"not a database" * 100
+
+
+def send_and_leave(daemon, job, polls):
+    with Client(daemon.port) as client, closing(Port()) as port:
+        header = {"token": client.token, "port": port.number, "job": 1}
+        port.send(daemon.port, numbered(request_of(job), header))
+        port.send(daemon.port, [encode(Packet("poll", header | {"round": 0}))] * polls)
+
+
+def test_a_job_whose_client_has_gone_gives_way_and_is_then_stopped(monkeypatch):
+    monkeypatch.setattr(server, "SWEEP_SECONDS", 0)
+    monkeypatch.setattr(exchanges, "FORGET_SECONDS", 10**6)
+    with Daemon(0, workers=1) as daemon:
+        send_and_leave(daemon, replace(ENDLESS, clips=(long_line(600),)), polls=1)
+        wait_for(daemon, lambda jobs: jobs[0].state == "running")
+        assert ask(daemon, job_of(MELODY)) == run(job_of(MELODY))
+        assert wait_for(daemon, bool)[0].state == "running"
+        monkeypatch.setattr(exchanges, "FORGET_SECONDS", 3)
+        wait_for(daemon, lambda jobs: jobs[0].state == "cancelled")
+
+
+def test_a_client_that_never_polls_keeps_its_job_through_an_interruption(monkeypatch):
+    monkeypatch.setattr(exchanges, "UNATTENDED_SECONDS", 0)
+    monkeypatch.setattr(server, "SWEEP_SECONDS", 0)
+    with Daemon(0, workers=1) as daemon:
+        send_and_leave(daemon, job_of(long_line(600), takes=16), polls=0)
+        wait_for(daemon, lambda jobs: jobs[0].state == "running")
+        monkeypatch.setattr(exchanges, "FORGET_SECONDS", 1)
+        finished = Queue()
+        daemon.dispatcher.submit(
+            Ticket(Order(job_of(MELODY), {"token": 1, "job": 1}), None, finished.put)
+        )
+        assert finished.get(timeout=60).reply
+        assert len(wait_for(daemon, lambda jobs: jobs[0].state == "done")[0].takes) == 16
+
+
+def test_a_client_waits_out_a_stalled_daemon(daemon, monkeypatch):
+    polls, send = Semaphore(0), Client.send
+    monkeypatch.setattr(Client, "send", lambda *a, **k: (send(*a, **k), polls.release()))
+    with ThreadPoolExecutor(1) as pool:
+        with daemon._lock:
+            asked = pool.submit(ask, daemon, job_of(MELODY))
+            assert all(polls.acquire(timeout=30) for _ in range(PATIENCE + 3))
+        assert asked.result(60) == run(job_of(MELODY))
+
+
+@pytest.mark.parametrize(
+    ("clip", "bars", "words"),
+    [
+        (replace(MELODY, metres=(Metre(5, 4),)), 1000, "past 4,096 beats"),
+        (Clip((Note(60, 4000, 1),), 16, 4000), 64, "past 4,096 beats"),
+        (line([60, 62] * 32, 1 / 16), 1000, "over 40,000 notes"),
+    ],
+)
+def test_takes_too_long_for_a_reply_are_refused_before_they_are_made(daemon, clip, bars, words):
+    with pytest.raises(PhasewalkError, match=words):
+        ask(daemon, job_of(replace(clip, name="never made"), bars=bars))
+    assert jobs_named(daemon, "never made") == []

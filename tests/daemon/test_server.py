@@ -58,7 +58,7 @@ def test_loss_doubling_and_reordering_change_nothing(daemon, live, amxd):
     with unreliable(daemon.port, 0.1) as port:
         with Client(port) as client:
             assert client.vary(job_of(clip, takes=2)) == run(job_of(clip, takes=2))
-        device, track = live.load(amxd, Port=port, Hold=1, Seed=1, Takes=2), live.add_track()
+        device = live.load(amxd, track := live.add_track(), Port=port, Hold=1, Seed=1, Takes=2)
         device.wait_for_link()
         source = live.add_clip(track, clip)
         device.vary()

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from phasewalk import api
 from phasewalk.cli import takes
+from phasewalk.history.export import piece_of
 from tests.formats import test_live_sets, test_scores
 from tests.monitor.driving import monitor, sees, synchronous, until
 
 
-def test_send_writes_what_vary_writes(daemon, capsys):
+def test_send_writes_what_vary_writes(daemon, home, capsys):
     paths = [test_scores.saved(), test_live_sets.saved()]
     options = takes.Options(takes="1", seed="1", as_json=True)
 
@@ -28,15 +29,14 @@ async def test_the_monitor_opens_a_score_and_a_clip_of_a_set(daemon):
     async with monitor(daemon.port, daemon.home) as (app, pilot):
 
         def showing(name):
-            piece = app.bench and app.pieces.get(app.bench.entry.id)
-            return piece and piece.name == name and app.takes.take
+            return app.bench and app.bench.job.title == name and app.takes.take
 
         await pilot.press("o", *test_scores.saved(name="s.xml").name, "enter")
-        await until(app, lambda: showing("s"))
+        await until(app, lambda: showing("s") and app.history.file(app.bench.entry.id))
         await app.run_action("save")
         await until(app, lambda: list(Path().glob("takes/*.musicxml")))
-        job, piece = app.bench.further(app.takes.take)
-        assert job.clips == piece.written
+        job, file = app.bench.further(app.takes.take, app.history.file(app.bench.entry.id))
+        assert job.clips == piece_of(job, file).written
         await pilot.press("o", *test_live_sets.saved(name="s.als").name, "enter")
         await sees(app, "Which one?")
         await pilot.press("down", "enter")

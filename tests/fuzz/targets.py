@@ -19,7 +19,7 @@ from phasewalk.daemon.dispatcher import _is_long
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.midi_writer import encode_clips
 from phasewalk.formats.wav import encode_wav
-from phasewalk.history.export import export_source, export_take
+from phasewalk.history.export import export_source, piece_of
 from phasewalk.history.packing import pack, unpack
 from phasewalk.music.clip import Metre
 from phasewalk.osc.codec import Packet, decode, numbered
@@ -140,7 +140,7 @@ def request(luck):
     job = unpack(pack(job_from([decode(datagram) for datagram in datagrams])), Job)
     _is_long(job)
     if job.clips:
-        export_source(job, Path("takes")).unlink()
+        export_source(piece_of(job, None), None, Path("takes")).unlink()
     result = jobs.run(job)
     try:
         reply = [decode(datagram) for datagram in numbered(reply_of(result), header)]
@@ -148,7 +148,7 @@ def request(luck):
         if "The daemon takes up to" in str(error):
             raise
         raise AssertionError(f"the reply is out of range: {error}") from None
-    export_take(job, result_from(reply, job).takes[0], Path("takes")).unlink()
+    api.save(piece_of(job, None), result_from(reply, job).takes[0], "takes").unlink()
 
 
 @cache

@@ -3,15 +3,23 @@
 import plistlib
 import subprocess
 import sys
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
+from itertools import product
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+from phasewalk import api
 from phasewalk.cli.main import main
+from phasewalk.daemon.log import log_path
 from phasewalk.history.database import FILE_NAME
 from phasewalk.live import startup
+from phasewalk.osc.client import Client
 from phasewalk.osc.port import Port, port_is_free
+from phasewalk.variation.job import Job
+from phasewalk.variation.settings import METHOD
+from tests.material import BASS, long_line
 
 
 def pretend(monkeypatch, platform):
@@ -37,6 +45,8 @@ def test_install_doctor_and_uninstall_as_on_a_mac(
 
     pretend(monkeypatch, "darwin")
     agent = tmp_path / "Library" / "LaunchAgents" / "org.phasewalk.daemon.plist"
+    for module in ("secrets", "pickle"):
+        (tmp_path / f"{module}.py").write_text("raise SystemExit('a stray file')", encoding="utf-8")
     status, report = run("doctor")
     assert (status, report.count("FIX")) == (1, 2)
     assert run("install")[0] == 0
@@ -44,9 +54,15 @@ def test_install_doctor_and_uninstall_as_on_a_mac(
     assert not agent.exists()
     try:
         assert run("install", "--autostart")[0] == 0
-        assert plistlib.loads(agent.read_bytes())["ProgramArguments"] == startup.serve_command(
-            free_port
+        saved = plistlib.loads(agent.read_bytes())
+        assert saved["ProgramArguments"] == startup.serve_command(free_port, None)
+        assert (saved["ProcessType"], saved["KeepAlive"]) == (
+            "Interactive",
+            {"SuccessfulExit": False},
         )
+        assert saved["StandardErrorPath"] == str(log_path(free_port))
+        assert run("install")[0] == 0
+        assert log_path(free_port).read_text(encoding="utf-8").count("Started") == 2, "an upgrade"
         status, report = run("doctor")
         assert (status, report.count("ok "), "Round trip: 4 takes" in report) == (0, 4, True)
     finally:
@@ -57,7 +73,8 @@ def test_install_doctor_and_uninstall_as_on_a_mac(
     assert (tmp_path / "home" / FILE_NAME).exists()
 
 
-def test_autostart_on_windows_is_one_registry_value(monkeypatch):
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in for pythonw is a shell script")
+def test_on_windows_the_daemon_runs_from_its_own_copy(library, tmp_path, monkeypatch, free_port):
     values = {}
 
     def read(_, name):
@@ -75,14 +92,62 @@ def test_autostart_on_windows_is_one_registry_value(monkeypatch):
         DeleteValue=lambda _, name: values.pop(name),
     )
     monkeypatch.setitem(sys.modules, "winreg", registry)
-    pretend(monkeypatch, "win32")
-    assert not startup.autostarts()
-    startup.enable_autostart(20123)
-    assert startup.autostarts()
-    assert list(values.values()) == [subprocess.list2cmdline(startup.serve_command(20123))]
-    assert "pythonw.exe" in values[startup.LABEL]
-    startup.disable_autostart()
-    assert values == {}
+    # -S hides every installed library, so the copy must hold all that the daemon needs.
+    (pythonw := tmp_path / "pythonw.exe").write_text(
+        f'#!/bin/sh\nexec "{Path(sys.executable).resolve()}" -S "$@"\n', encoding="utf-8"
+    )
+    pythonw.chmod(0o755)
+    windows = SimpleNamespace(platform="win32", executable="", _base_executable=str(pythonw))
+    monkeypatch.setattr(startup, "sys", windows)
+    (earlier := tmp_path / "home" / "daemon" / f"{free_port}-old").mkdir(parents=True)
+    api.learn([long_line(48)], "Mine")
+    try:
+        assert main(["install", "--autostart", "--port", str(free_port)]) == 0
+        (copy,) = earlier.parent.iterdir()
+        assert values == {startup.LABEL: subprocess.list2cmdline([pythonw, "-I", copy])}
+        with Client(free_port) as client:
+            for method, raw in product(METHOD.choices[1:], ("no", "yes")):
+                settings = {"method": method, "raw": raw, "style": "Mine", "takes": 1, "seed": 1}
+                partners = ((BASS,),) * (method in ("sieve", "chimaera"))
+                assert client.vary(Job((long_line(64),), (0,), partners, settings)).takes
+    finally:
+        assert main(["uninstall", "--port", str(free_port)]) == 0
+    assert (values, list(earlier.parent.iterdir())) == ({}, [])
+
+
+@pytest.mark.parametrize(
+    ("mishap", "logged"),
+    [
+        ("os.abort()", "Fatal Python error"),
+        ("raise MemoryError('planted')", "planted"),
+        ("os._exit(9)", "Started"),
+    ],
+)
+def test_a_crash_leaves_a_log_that_doctor_points_to(library, free_port, capsys, mishap, logged):
+    script = f"""if True:
+        import os, sys
+        from phasewalk.daemon import server, serving
+
+        def fail(*_):
+            {mishap}
+
+        server.Daemon._sweep = fail
+        sys.exit(serving.serve_in_background({free_port}))
+    """
+    assert subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, check=False
+    ).returncode
+    assert logged in log_path(free_port).read_text(encoding="utf-8")
+    assert main(["doctor", "--port", str(free_port)]) == 1
+    assert f"crashed or was killed: see {log_path(free_port)}" in capsys.readouterr().out
+
+
+def test_a_refusal_at_login_is_logged_and_is_no_crash(library, capsys):
+    with closing(Port()) as squatter:
+        subprocess.run(startup.serve_command(squatter.number, None), check=True)
+    assert "is in use" in log_path(squatter.number).read_text(encoding="utf-8")
+    main(["doctor", "--port", str(squatter.number)])
+    assert "crashed" not in capsys.readouterr().out
 
 
 def test_doctor_names_a_port_that_another_program_holds(library, capsys):

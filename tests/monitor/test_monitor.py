@@ -61,6 +61,7 @@ def shown_notes(app):
 async def test_all_the_way_round(daemon, live, amxd):
     device, track = live.load(amxd, Port=daemon.port, Seed=5, Hold=1), live.add_track()
     device.wait_for_link()
+    device.press("Window")
     live.add_clip(track, MELODY).has_envelopes = 1
     async with monitor(daemon.port, daemon.home) as (app, pilot):
         device.vary()
@@ -193,7 +194,7 @@ async def test_an_opened_file_keeps_its_other_messages_in_a_saved_take(daemon):
         await pilot.press("o", *"absent", "enter")
         await sees(app, "does not exist")
         await pilot.press("o", *"'my song.mid'", "enter")
-        await until(app, lambda: app.takes.take and app.pieces)
+        await until(app, lambda: app.takes.take and app.history.file(app.bench.entry.id))
         await pilot.press("p", "e")
         await sees(app, "Role  drums")
         await pilot.press("s")
@@ -274,7 +275,7 @@ async def test_a_folder_is_listed_without_what_cannot_be_examined(daemon):
 async def open_song(app, pilot):
     Path("a.mid").write_bytes(SONG)
     await pilot.press("o", *"a.mid", "enter")
-    await until(app, lambda: app.bench and app.bench.entry.id in app.pieces)
+    await until(app, lambda: app.bench and app.history.file(app.bench.entry.id))
 
 
 @synchronous
@@ -347,7 +348,9 @@ async def test_a_take_of_a_take_keeps_the_files_other_messages(daemon):
         await until(app, lambda: app.takes.take)
         first, notes = app.bench.entry.id, len(shown_notes(app))
         await pilot.press("v")
-        await until(app, lambda: len(app.pieces) == 2 and app.bench.entry.id > first)
+        await until(
+            app, lambda: app.bench.entry.id > first and app.history.file(app.bench.entry.id)
+        )
         await until(app, lambda: app.takes.take)
         assert len(app.bench.job.clips[0].notes) == notes
         await saves_the_songs_other_messages(app, pilot)

@@ -3,11 +3,12 @@
 import re
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 from phasewalk.errors import PhasewalkError
-from phasewalk.formats.files import with_home
+from phasewalk.formats.files import read_bytes, with_home
 from phasewalk.formats.live_sets import read_set
-from phasewalk.formats.midi import read_midi
+from phasewalk.formats.midi import decode_midi, read_midi
 from phasewalk.music.clip import Piece
 
 MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".smf", ".rmi")
@@ -15,6 +16,7 @@ SET_SUFFIXES = (".als", ".alc")
 #: Where the corpus has one work in several formats, the earliest of these is meant.
 SCORE_SUFFIXES = (".mxl", ".musicxml", ".xml", ".krn", ".abc", ".mei")
 SUFFIXES = (*MIDI_SUFFIXES, *SET_SUFFIXES, *SCORE_SUFFIXES)
+LARGEST_SOURCE_FILE = 100_000_000
 CORPUS = "corpus:"
 FILE_AND_CLIP = re.compile(
     rf"({CORPUS}[^:]+|.+?(?:{'|'.join(map(re.escape, SUFFIXES))})):(.+)", re.I
@@ -53,6 +55,29 @@ def read_file(path: Path) -> list[Piece]:
 
         return read_scores(path)
     return [read_midi(path)]
+
+
+class SourceFile(NamedTuple):
+    """A MIDI file or a score, for keeping beside the job that was made from it."""
+
+    #: With its suffix, and without its folder.
+    name: str
+    data: bytes
+
+
+def source_file(path: Path) -> SourceFile | None:
+    """For a file that `read_file` has read. None for a Live Set, whose takes are only notes."""
+    is_set = path.suffix.lower() in SET_SUFFIXES
+    return None if is_set else SourceFile(path.name, read_bytes(path, LARGEST_SOURCE_FILE))
+
+
+def decode_file(file: SourceFile) -> list[Piece]:
+    path = Path(file.name)
+    if path.suffix.lower() in SCORE_SUFFIXES:
+        from phasewalk.formats.scores.parsing import decode_scores
+
+        return decode_scores(file.data, path)
+    return [decode_midi(file.data, path.stem)]
 
 
 def recipe_in(piece: Piece) -> str | None:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
+from phasewalk.daemon.log import LOG
 from phasewalk.daemon.work import Order, Outcome
 from phasewalk.daemon.workers import CANCELLED, Worker
 from phasewalk.errors import PhasewalkError
@@ -30,6 +31,8 @@ class Ticket:
     progress: float = 0.0
     cancelled: bool = False
     long: bool = False
+    #: Its client has gone quiet. It runs only while no other job needs the worker.
+    unattended: bool = False
 
 
 class Dispatcher:
@@ -82,21 +85,34 @@ class Dispatcher:
             ticket = self._next(takes_long)
             if ticket is None:
                 return
-            advance, cancelled = (
+            outcome = worker.carry_out(
+                ticket.order,
                 partial(self._advance, ticket),
-                partial(getattr, ticket, "cancelled"),
+                partial(self._must_stop, ticket, takes_long),
             )
-            outcome = worker.carry_out(ticket.order, advance, cancelled)
+            with self._changed:
+                if outcome.remark == CANCELLED and not ticket.cancelled:
+                    self._waiting.append(ticket)
+                    self._changed.notify_all()
+                    continue
             if outcome.reply or not self._closing:
                 self._finish(ticket, outcome)
+
+    def _suited(self, takes_long: bool) -> list[Ticket]:
+        return [ticket for ticket in self._waiting if takes_long or not ticket.long]
+
+    def _must_stop(self, ticket: Ticket, takes_long: bool) -> bool:
+        with self._changed:
+            wanted = any(not other.unattended for other in self._suited(takes_long))
+            return ticket.cancelled or (ticket.unattended and wanted)
 
     def _next(self, takes_long: bool) -> Ticket | None:
         with self._changed:
             while not self._closing:
-                for ticket in self._waiting:
-                    if takes_long or not ticket.long:
-                        self._waiting.remove(ticket)
-                        return ticket
+                if suited := self._suited(takes_long):
+                    ticket = min(suited, key=lambda ticket: ticket.unattended)
+                    self._waiting.remove(ticket)
+                    return ticket
                 self._changed.wait()
         return None
 
@@ -108,6 +124,8 @@ class Dispatcher:
                 self._history.advance(ticket.id, share)
 
     def _finish(self, ticket: Ticket, outcome: Outcome) -> None:
+        if outcome.trace:
+            LOG.error("Job %s hit a bug.\n%s", ticket.id, outcome.trace)
         if ticket.id is not None:
             state = "done" if outcome.reply else "cancelled" if ticket.cancelled else "failed"
             seconds = time.monotonic() - ticket.arrived

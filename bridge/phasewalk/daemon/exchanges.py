@@ -1,6 +1,5 @@
 """Requests from their first part to their reply, over a network that loses and repeats things."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -20,7 +19,8 @@ MOST_PARTS, MOST_HELD_PARTS = 4096, 12_000
 MOST_REMEMBERED = 1024
 #: Replies that nobody has collected. About 50 MB.
 MOST_HELD_DATAGRAMS = 50_000
-FORGET_SECONDS = 30.0
+#: Seconds of a client's silence after which its job gives way to others, and is forgotten.
+UNATTENDED_SECONDS, FORGET_SECONDS = 3, 30
 COLLECTED = Outcome("That reply is gone. Send a new request.")
 BUSY = "The daemon has too many jobs waiting. Try again shortly."
 
@@ -37,7 +37,15 @@ class Exchange:
     total: int = WINDOW
     ticket: Ticket | None = None
     outcome: Outcome | None = None
-    heard: float = field(default_factory=time.monotonic)
+    #: Seconds since the client last spoke of it, not counting any for which the daemon stalled.
+    silent: int = 0
+    #: A client that never polls is waiting in silence, and has not gone.
+    polled: bool = False
+
+    def count_silence(self, seconds: int) -> None:
+        self.silent = seconds
+        if self.ticket:
+            self.ticket.unattended = seconds >= UNATTENDED_SECONDS
 
 
 class Exchanges:
@@ -55,7 +63,7 @@ class Exchanges:
         if sender not in self.open and len(self.open) >= MOST_OPEN:
             raise PhasewalkError(BUSY)
         exchange = self.open.setdefault(sender, Exchange(total=packet["parts"]))
-        exchange.heard = time.monotonic()
+        exchange.count_silence(0)
         if exchange.ticket:
             return None
         if packet["parts"] > MOST_PARTS:
@@ -101,7 +109,8 @@ class Exchanges:
 
     def answer(self, sender: Sender, poll: int = 0, wanted: Sequence[int] = ()) -> list[bytes]:
         exchange = self._closed.get(sender) or self.open.get(sender) or Exchange()
-        exchange.heard, outcome = time.monotonic(), exchange.outcome
+        exchange.count_silence(0)
+        exchange.polled, outcome = True, exchange.outcome
         header = {"token": sender.token, "job": sender.job, "round": poll}
         if outcome and outcome.reply:
             return [
@@ -118,10 +127,16 @@ class Exchanges:
             packet = Packet("missing", header, list(islice(missing, WINDOW)))
         return [encode(packet)]
 
-    def forget_the_silent(self) -> None:
-        stale = time.monotonic() - FORGET_SECONDS
-        self.open = {
-            s: known for s, known in self.open.items() if known.ticket or known.heard > stale
-        }
-        for sender in [s for s, known in self._closed.items() if known.heard <= stale]:
-            self._drop(sender)
+    def pass_a_second(self) -> list[Ticket]:
+        """Forget what no client has asked about for long, and give the jobs that must now stop."""
+        abandoned = []
+        for sender, exchange in [*self.open.items(), *self._closed.items()]:
+            exchange.count_silence(exchange.silent + 1)
+            if exchange.silent < FORGET_SECONDS:
+                continue
+            if not exchange.ticket:
+                self.open.pop(sender, None)
+                self._drop(sender)
+            elif exchange.polled:
+                abandoned.append(exchange.ticket)
+        return abandoned

@@ -13,18 +13,20 @@ from msgspec.structs import replace
 
 from phasewalk.daemon.dispatcher import Dispatcher, Ticket
 from phasewalk.daemon.exchanges import Exchanges, Sender
+from phasewalk.daemon.log import LOG
 from phasewalk.daemon.work import BUG, Order, Outcome
 from phasewalk.daemon.workers import CANCELLED
 from phasewalk.errors import PhasewalkError
 from phasewalk.history.database import History
 from phasewalk.osc.codec import BadPacket, Packet, Row, decode, encode, numbered
-from phasewalk.osc.payloads import job_from, offer_of
+from phasewalk.osc.payloads import check_size_of_takes, job_from, offer_of
 from phasewalk.osc.port import Port
 from phasewalk.osc.protocol import BIG, FIRST_OFFER, MESSAGES, REQUEST, VERSION, WINDOW
 from phasewalk.store.home import data_folder
 from phasewalk.store.presets import load_tuned, save_tuned
 
 WORKERS = 2
+SWEEP_SECONDS = 1.0
 #: A device that has not said hello for this long has gone.
 DEVICE_SECONDS = 7.0
 MOST_DEVICES = 256
@@ -86,11 +88,12 @@ class Daemon:
                 with self._lock:
                     if datagram:
                         self._receive(datagram)
-                    if time.monotonic() - swept > 1:
+                    if time.monotonic() - swept > SWEEP_SECONDS:
                         self._sweep(swept := time.monotonic())
 
     def _sweep(self, now: float) -> None:
-        self._exchanges.forget_the_silent()
+        for ticket in self._exchanges.pass_a_second():
+            self.dispatcher.cancel(ticket)
         self._devices = {t: d for t, d in self._devices.items() if now - d.seen < DEVICE_SECONDS}
         self._offers = {a: b for a, b in self._offers.items() if self._exchanges.is_closed(b)}
 
@@ -108,6 +111,7 @@ class Daemon:
         except PhasewalkError as error:
             self._refuse(packet.values, str(error))
         except Exception as error:  # Whatever one message does, the other clients are served.
+            LOG.exception("A %s message failed.", packet.name)
             self._refuse(packet.values, f"{BUG} {error!r}")
 
     def _refuse(self, values: Mapping[str, int], reason: str) -> None:
@@ -169,6 +173,7 @@ class Daemon:
         job = job_from(request)
         tuned = {k: v for k, v in load_tuned(self.home).items() if k not in job.values}
         job = replace(job, values={**tuned, **job.values})
+        check_size_of_takes(job)
         stored = (
             self._history.add(job, self.port, sender.token, sender.job)
             if request[0]["keep"]

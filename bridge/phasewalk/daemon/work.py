@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 import time
+import traceback
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -43,6 +44,8 @@ class Outcome:
     reply: list[bytes] = field(default_factory=list)
     packed: bytes | None = None
     summary: str = "[]"
+    #: For the log, after a bug.
+    trace: str = ""
 
 
 def carry_out(order: Order, progress: Progress) -> Outcome:
@@ -55,7 +58,7 @@ def carry_out(order: Order, progress: Progress) -> Outcome:
         reset = f" Or drop the tuned {tuned}, with Reset Tuning or `phasewalk presets tune`."
         return Outcome(str(error) + reset * bool(tuned))
     except Exception as error:
-        return Outcome(f"{BUG} {error!r}")
+        return Outcome(f"{BUG} {error!r}", trace=traceback.format_exc())
 
 
 def give_way() -> None:

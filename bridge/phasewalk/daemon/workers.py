@@ -2,10 +2,10 @@
 
 import multiprocessing
 import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
 
+from phasewalk.daemon.log import LOG
 from phasewalk.daemon.work import Order, Outcome, serve_orders
 from phasewalk.processes import run_worker, spawning
 from phasewalk.variation.job import Progress
@@ -15,6 +15,7 @@ SILENT_SECONDS = 120.0
 #: How often a running job is checked for cancellation.
 CHECK_SECONDS = 0.05
 CANCELLED = "The job was cancelled."
+HUNG = "The job hung and was stopped. Try a shorter clip."
 
 
 class Worker:
@@ -53,18 +54,20 @@ class Worker:
                 raise EOFError
             self._pipe.send(order)
             progress(0.0)
-            heard = time.monotonic()
-            while not cancelled() and time.monotonic() - heard < SILENT_SECONDS:
+            # Counted and not timed, so that a computer that slept does not wake to a hung job.
+            silent = 0.0
+            while silent < SILENT_SECONDS and not cancelled():
+                silent += CHECK_SECONDS
                 if self._pipe.poll(CHECK_SECONDS):
-                    news, heard = self._pipe.recv(), time.monotonic()
+                    news, silent = self._pipe.recv(), 0.0
                     if isinstance(news, Outcome):
                         return news
                     progress(news)
-            reason = (
-                CANCELLED if cancelled() else "The job hung and was stopped. Try a shorter clip."
-            )
+            reason = CANCELLED if silent < SILENT_SECONDS else HUNG
         except (EOFError, OSError):
             reason = "The worker stopped in the middle of the job. Try again."
+        if reason != CANCELLED and not self._stopped:
+            LOG.error("%s Exit code: %s", reason, self.process.exitcode)
         self._replace()
         return Outcome(reason)
 

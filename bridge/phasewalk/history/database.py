@@ -1,5 +1,6 @@
 """The history's tables, and every query on them."""
 
+import hashlib
 import json
 import sqlite3
 import threading
@@ -11,11 +12,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from phasewalk.errors import MAKE_ROOM, PhasewalkError, fix_for
-from phasewalk.history.packing import pack, unpack
+from phasewalk.formats.sources import SourceFile
+from phasewalk.history.packing import deflate, inflate, pack, unpack
 from phasewalk.store.home import MAKE_WRITABLE
 from phasewalk.variation.job import Job, Result
 
-HISTORY_FORMAT = 1
+HISTORY_FORMAT = 2
 FILE_NAME = "history.sqlite3"
 OPEN_STATES = ("queued", "running")
 MEND = f"It is damaged: to start a new one, stop the daemon and rename {FILE_NAME}."
@@ -27,7 +29,8 @@ FIXES = {
     sqlite3.SQLITE_BUSY: "Close the other program that has it open.",
 }
 
-# Notes lie in a table of their own, so that listing jobs never reads them.
+# Notes lie in a table of their own, so that listing jobs never reads them. Many jobs can share a
+# file. Format 1 lacks the last two tables, so this also migrates it.
 SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS jobs (
@@ -50,6 +53,15 @@ CREATE TABLE IF NOT EXISTS music (
     id INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
     job BLOB NOT NULL,
     result BLOB
+);
+CREATE TABLE IF NOT EXISTS files (
+    digest TEXT PRIMARY KEY,
+    data BLOB NOT NULL
+);
+CREATE TABLE IF NOT EXISTS job_files (
+    id INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    digest TEXT NOT NULL
 );
 PRAGMA user_version = {HISTORY_FORMAT};
 COMMIT;
@@ -116,7 +128,7 @@ class History:
             db.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
             )
-            if version == 0:
+            if version < HISTORY_FORMAT:
                 db.executescript(SCHEMA)
 
     def __enter__(self) -> Self:
@@ -199,14 +211,36 @@ class History:
                 (port, *OPEN_STATES),
             )
 
-    def hand_over(self, own_token: int, token: int, request: int) -> int:
-        """Record a client's newest job as asked for by another, and return its id."""
-        (job_id,) = self._row("SELECT max(id) FROM jobs WHERE token = ?", own_token)
+    def find(self, token: int, request: int) -> int:
+        """The id of the job that a client asked for with this number, or 0."""
+        with self._open() as db:
+            found = db.execute(
+                "SELECT id FROM jobs WHERE token = ? AND request = ? ORDER BY id DESC LIMIT 1",
+                (token, request),
+            ).fetchone()
+        return int(found[0]) if found else 0
+
+    def hand_over(self, job_id: int, token: int, request: int) -> None:
+        """Record a job as asked for by another client."""
         with self._open() as db:
             db.execute(
                 "UPDATE jobs SET token = ?, request = ? WHERE id = ?", (token, request, job_id)
             )
-        return int(job_id or 0)
+
+    def attach(self, job_id: int, file: SourceFile) -> None:
+        digest = hashlib.sha256(file.data).hexdigest()
+        # A name that the system could not decode has halves of characters, which SQLite refuses.
+        name = file.name.encode("utf-8", "replace").decode("utf-8")
+        with self._open() as db:
+            db.execute("INSERT OR IGNORE INTO files VALUES (?, ?)", (digest, deflate(file.data)))
+            db.execute("INSERT INTO job_files VALUES (?, ?, ?)", (job_id, name, digest))
+
+    def file(self, job_id: int) -> SourceFile | None:
+        with self._open() as db:
+            found = db.execute(
+                "SELECT name, data FROM job_files JOIN files USING (digest) WHERE id = ?", (job_id,)
+            ).fetchone()
+        return SourceFile(found[0], inflate(found[1])) if found else None
 
     def check(self) -> None:
         """Read every page, and say what to do if any is damaged."""
@@ -226,6 +260,7 @@ class History:
     def delete(self, job_ids: Sequence[int]) -> None:
         with self._open() as db:
             db.executemany("DELETE FROM jobs WHERE id = ?", [(job_id,) for job_id in job_ids])
+            db.execute("DELETE FROM files WHERE digest NOT IN (SELECT digest FROM job_files)")
 
     def entries(self, limit: int = -1, words: str = "") -> list[Entry]:
         """The newest first. Each word must be in the source, method or state; `*` means starred."""

@@ -1,25 +1,62 @@
-"""Stored jobs as MIDI files, and run again."""
+"""Stored jobs as files, and run again."""
 
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from phasewalk import api
 from phasewalk.formats.files import file_stem, write_new
 from phasewalk.formats.midi_writer import encode_clips
+from phasewalk.formats.saving import Format
+from phasewalk.formats.scores.piece import ScorePiece, clips_to_vary
+from phasewalk.formats.sources import SourceFile, decode_file
 from phasewalk.jobs import run
 from phasewalk.music.clip import Piece
-from phasewalk.music.take import Take
+from phasewalk.music.table import NO_ORIGIN, from_rows, rounded, ticks
+from phasewalk.music.take import Take, realise
 from phasewalk.variation.job import Job, Result
-from phasewalk.variation.recipe import decode_recipe
+from phasewalk.variation.recipe import clip_hash, decode_recipe
+
+NOTES_ONLY = "The history lacks this job's file, so it has no bends, controllers or programs."
+
+# A score takes seconds to read, and each of its takes needs it.
+_decoded = lru_cache(maxsize=1)(decode_file)
 
 
-def export_source(job: Job, folder: Path) -> Path:
-    return write_new(folder, file_stem(_piece(job).name), ".mid", encode_clips(job.clips))
+def piece_of(job: Job, file: SourceFile | None) -> Piece:
+    """The job's source as its file has it or, with no file, just its clips."""
+    hashes = list(map(clip_hash, job.clips))
+    for piece in sorted(_decoded(file) if file else (), key=lambda piece: piece.name != job.title):
+        if list(map(clip_hash, clips_to_vary(piece))) == hashes:
+            return piece
+    return Piece(job.title or (job.clips[job.varied[0]].name if job.varied else ""), job.clips)
 
 
-def export_take(job: Job, take: Take, folder: Path) -> Path:
-    return api.save(_piece(job), take, folder)
+def lacks_its_file(job: Job, piece: Piece) -> bool:
+    """Only a job that was made from a file has a title."""
+    return bool(job.title) and type(piece) is Piece
+
+
+def export_source(
+    piece: Piece, file: SourceFile | None, folder: Path, format: Format | None = None
+) -> Path:
+    if file is None or (format == "midi" and isinstance(piece, ScorePiece)):
+        return write_new(folder, file_stem(piece.name), ".mid", encode_clips(piece.clips))
+    name = Path(file.name)
+    return write_new(folder, file_stem(name.stem), name.suffix, file.data)
+
+
+def exact(take: Take, job: Job, piece: Piece) -> Take:
+    """The daemon saw only rounded notes. This gives the take the piece's own."""
+    parts = []
+    for part, clip in zip(take.parts, clips_to_vary(piece), strict=True):
+        table = from_rows(
+            (*rounded(note), origin.parent, NO_ORIGIN if origin.index is None else origin.index)
+            for note, origin in zip(part.clip.notes, part.origins, strict=True)
+        )
+        changed, end = [origin.changed for origin in part.origins], ticks(part.clip.end)
+        parts.append(realise(table, changed, clip, job.partner_clips, end, take.period))
+    return replace(take, parts=tuple(parts))
 
 
 def with_recipe(job: Job, result: Result | None) -> Job:
@@ -29,7 +66,3 @@ def with_recipe(job: Job, result: Result | None) -> Job:
 
 def replayed(job: Job, result: Result | None) -> Result:
     return run(with_recipe(job, result))
-
-
-def _piece(job: Job) -> Piece:
-    return Piece(job.title or (job.clips[job.varied[0]].name if job.varied else ""), job.clips)

@@ -9,14 +9,26 @@ from phasewalk.errors import PhasewalkError
 from phasewalk.variation.job import Job, Result
 
 T = TypeVar("T", Job, Result)
+DAMAGED = "That job is damaged in the history. Delete it."
+
+
+def deflate(data: bytes) -> bytes:
+    return zlib.compress(data, 1)
+
+
+def inflate(blob: bytes) -> bytes:
+    try:
+        return zlib.decompress(blob)
+    except zlib.error:
+        raise PhasewalkError(DAMAGED) from None
 
 
 def pack(thing: Job | Result) -> bytes:
-    return zlib.compress(msgspec.msgpack.encode(thing), 1)
+    return deflate(msgspec.msgpack.encode(thing))
 
 
 def unpack(blob: bytes, kind: type[T]) -> T:
     try:
-        return msgspec.msgpack.decode(zlib.decompress(blob), type=kind)
-    except (zlib.error, msgspec.DecodeError):
-        raise PhasewalkError("That job is damaged in the history. Delete it.") from None
+        return msgspec.msgpack.decode(inflate(blob), type=kind)
+    except msgspec.DecodeError:
+        raise PhasewalkError(DAMAGED) from None

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from phasewalk.daemon.log import ended_abruptly, log_path
 from phasewalk.errors import PhasewalkError, counted
 from phasewalk.examples import example_clips
 from phasewalk.history.database import History
@@ -68,26 +69,32 @@ def _data() -> str:
 
 def _daemon(client: Client) -> str:
     port, welcome = client.daemon_port, client.find(tries=5)
+    log = log_path(port)
     if welcome is None and port_is_free(port):
-        commands = ["serve", *["install --autostart"] * can_autostart()]
-        fix = ", or ".join(f"`phasewalk {command}{port_option(port)}`" for command in commands)
-        raise PhasewalkError(f"None runs on port {port}. Run {fix}.")
+        crash = f" The last one crashed or was killed: see {log}" if ended_abruptly(port) else ""
+        raise PhasewalkError(f"None runs on port {port}. Run {_ways_to_start(port)}.{crash}")
     if welcome is None:
         raise PhasewalkError(
             f"Another program holds port {port}. Close it, or use --port and the device's Port."
         )
     if welcome["version"] != VERSION:
-        raise PhasewalkError(
-            "It is from another version. Run `phasewalk stop`, and start it again."
-        )
-    return f"port {port}, with {counted(welcome['devices'], 'device')} connected"
+        raise PhasewalkError(f"It is from another version. {_restart(port)}")
+    found = f"port {port}, with {counted(welcome['devices'], 'device')} connected"
+    return f"{found}. Its log is {log}" if log.exists() else found
+
+
+def _ways_to_start(port: int) -> str:
+    commands = ["install --autostart", "serve"] if can_autostart() else ["serve"]
+    return ", or ".join(f"`phasewalk {command}{port_option(port)}`" for command in commands)
+
+
+def _restart(port: int) -> str:
+    return f"Run `phasewalk stop{port_option(port)}`, and then {_ways_to_start(port)}."
 
 
 def _round_trip(client: Client) -> str:
     started = time.monotonic()
     result = client.vary(Job(example_clips()[:1], (0,), (), {}), keep=False)
     if (version := decode_recipe(result.takes[0].recipe).version) != phasewalk_version():
-        raise PhasewalkError(
-            f"The daemon is version {version}. Run `phasewalk stop`, and start it again."
-        )
+        raise PhasewalkError(f"The daemon is version {version}. {_restart(client.daemon_port)}")
     return f"{counted(len(result.takes), 'take')} in {(time.monotonic() - started) * 1000:.0f} ms"

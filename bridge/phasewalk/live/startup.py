@@ -7,34 +7,62 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from phasewalk.daemon.log import log_path
 from phasewalk.errors import PhasewalkError
+from phasewalk.live.copies import make_copy, remove_copies
 from phasewalk.osc.client import Client
 from phasewalk.osc.port import port_is_free
-from phasewalk.store.home import HOME_VARIABLE, write_whole
+from phasewalk.store.home import HOME_VARIABLE, data_folder, write_whole
 
 LABEL = "org.phasewalk.daemon"
 RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
 #: Tries to wait through while a daemon starts or stops.
-PATIENCE = 100
+PATIENCE = 300
 
 
-def serve_command(port: int) -> list[str]:
-    # pythonw opens no console window.
-    python = Path(sys.executable)
-    windowless = python.with_name("pythonw.exe") if sys.platform == "win32" else python
-    return [str(windowless), "-m", "phasewalk.cli", "serve", "--port", str(port)]
+def install_daemon(port: int) -> None:
+    """Start this version's daemon now and at each login, in place of any that runs."""
+    if not can_autostart():
+        raise PhasewalkError(
+            "--autostart is for macOS and Windows. Run `phasewalk serve` yourself."
+        )
+    copy = make_copy(port) if sys.platform == "win32" else None
+    command = serve_command(port, copy)
+    _enable_autostart(command, port)
+    stop_daemon(port)
+    _start_daemon(command, port)
+    remove_copies(port, keep=copy)
 
 
-def start_daemon(port: int) -> None:
+def uninstall_daemon(port: int) -> bool:
+    """Whether one was running."""
+    _disable_autostart()
+    stopped = stop_daemon(port)
+    remove_copies(port)
+    return stopped
+
+
+def serve_command(port: int, copy: Path | None) -> list[str]:
+    """-P and -I keep stray modules in the working folder from being imported."""
+    if copy is None:
+        return [sys.executable, "-P", "-m", "phasewalk.daemon", str(port)]
+    # A virtual environment's own pythonw.exe may open a console, and an upgrade replaces it.
+    base = Path(getattr(sys, "_base_executable", sys.executable))
+    return [str(base.with_name("pythonw.exe")), "-I", str(copy)]
+
+
+def _start_daemon(command: list[str], port: int) -> None:
     """Start one that outlives this process and its terminal."""
+    flags = ("CREATE_NEW_PROCESS_GROUP", "CREATE_NO_WINDOW")
     process = subprocess.Popen(
-        serve_command(port),
+        command,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd=Path.home(),
+        env=os.environ | _home_setting(),
         start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        creationflags=sum(getattr(subprocess, flag, 0) for flag in flags),
     )
     with Client(port) as client:
         for _ in range(PATIENCE):
@@ -42,7 +70,11 @@ def start_daemon(port: int) -> None:
                 break
             if client.find(tries=1, ready=True):
                 return
-    raise PhasewalkError("The daemon did not start. Run `phasewalk serve` to see why.")
+    raise PhasewalkError(f"The daemon did not start. See why in {log_path(port)}")
+
+
+def _home_setting() -> dict[str, str]:
+    return {HOME_VARIABLE: str(data_folder().absolute())} if os.environ.get(HOME_VARIABLE) else {}
 
 
 def stop_daemon(port: int) -> bool:
@@ -71,26 +103,28 @@ def autostarts() -> bool:
     return _agent().exists()
 
 
-def enable_autostart(port: int) -> None:
-    if not can_autostart():
-        raise PhasewalkError(
-            "--autostart is for macOS and Windows. Run `phasewalk serve` yourself."
-        )
+def _enable_autostart(command: list[str], port: int) -> None:
     if sys.platform == "win32":
         import winreg
 
         with winreg.CreateKey(winreg.HKEY_CURRENT_USER, RUN_KEY) as key:
-            command = subprocess.list2cmdline(serve_command(port))
-            winreg.SetValueEx(key, LABEL, 0, winreg.REG_SZ, command)
+            winreg.SetValueEx(key, LABEL, 0, winreg.REG_SZ, subprocess.list2cmdline(command))
     else:
-        # launchd does not see what a shell has set.
-        home = {name: value for name, value in os.environ.items() if name == HOME_VARIABLE}
-        agent = {"Label": LABEL, "ProgramArguments": serve_command(port), "RunAtLoad": True}
-        contents = plistlib.dumps(agent | {"EnvironmentVariables": home})
-        write_whole(_agent(), contents, "Check that the folder is yours.")
+        agent = {
+            "Label": LABEL,
+            "ProgramArguments": command,
+            "RunAtLoad": True,
+            # Otherwise launchd throttles its processor and disk.
+            "ProcessType": "Interactive",
+            "KeepAlive": {"SuccessfulExit": False},
+            "StandardErrorPath": str(log_path(port).absolute()),
+            # launchd does not see what a shell has set.
+            "EnvironmentVariables": _home_setting(),
+        }
+        write_whole(_agent(), plistlib.dumps(agent), "Check that the folder is yours.")
 
 
-def disable_autostart() -> None:
+def _disable_autostart() -> None:
     if sys.platform == "win32":
         import winreg
 

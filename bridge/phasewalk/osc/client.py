@@ -10,13 +10,13 @@ from typing import Self
 from phasewalk.errors import PhasewalkError
 from phasewalk.osc.codec import BadPacket, Packet, Row, decode, encode, numbered, text_of
 from phasewalk.osc.payloads import request_of, result_from
-from phasewalk.osc.port import Port
+from phasewalk.osc.port import Port, port_is_free
 from phasewalk.osc.protocol import BIG, DEFAULT_PORT, VERSION, WINDOW
 from phasewalk.variation.job import Job, Result
 
 POLL_SECONDS = 0.2
-#: Polls in a row that may go unanswered.
-PATIENCE = 12
+#: Polls in a row that may go unanswered: if the daemon's port is free, and if it may have stalled.
+PATIENCE, LONG_PATIENCE = 12, 150
 DELIVERY_PATIENCE = 40
 QUICK_SECONDS = 0.5
 
@@ -35,7 +35,8 @@ class Client:
         self._port = Port()
         self.token = 1 + secrets.randbelow(BIG)
         self._identity = {"token": self.token, "port": self._port.number}
-        self._jobs = count(1)
+        #: The number of the latest request.
+        self.request = 0
 
     def __enter__(self) -> Self:
         return self
@@ -71,11 +72,11 @@ class Client:
 
         If a slow job is no longer `wanted`, it is cancelled.
         """
-        number = next(self._jobs)
+        self.request = number = self.request + 1
         request = numbered(request_of(job, keep), {**self._identity, "job": number})
         try:
             reply = self._exchange(number, request, wanted)
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, NoDaemonError):
             self.send("cancel", job=number)
             raise
         self.send("done", job=number)
@@ -83,7 +84,7 @@ class Client:
 
     def deliver(self, job_id: int, take: int, clip: int, device: int) -> None:
         """Have a device collect a stored take."""
-        number = next(self._jobs)
+        self.request = number = self.request + 1
         for _ in range(DELIVERY_PATIENCE):
             self.send("deliver", job=number, id=job_id, take=take, clip=clip, device=device)
             for packet in self.listen(POLL_SECONDS):
@@ -103,7 +104,7 @@ class Client:
             wanted = set(islice((n for n in range(total) if n not in reply), WINDOW))
             if not wanted:
                 break
-            if silent == PATIENCE:
+            if silent == LONG_PATIENCE or (silent == PATIENCE and port_is_free(self.daemon_port)):
                 raise NoDaemonError(self.daemon_port)
             # Cancelling costs the daemon a warm worker, which a quick job is not worth.
             if time.monotonic() - started > QUICK_SECONDS and not still_wanted():

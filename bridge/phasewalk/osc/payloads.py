@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.music.clip import Clip, Metre, Note, Span
+from phasewalk.music.repeats import period_of, resized
 from phasewalk.music.roles import ROLES, Role
 from phasewalk.music.table import BEAT, NO_ORIGIN, from_rows, rounded, ticks, whole
 from phasewalk.music.take import Take, realise
@@ -21,7 +22,10 @@ from phasewalk.osc.protocol import (
     VERSION,
 )
 from phasewalk.variation.job import Job, Result
-from phasewalk.variation.parameters import assignments
+from phasewalk.variation.parameters import BARS, assignments
+
+#: A take may have more notes than its source.
+MOST_NOTES_IN_A_TAKE = 2 * MOST_NOTES
 
 
 def check_size(clips: Sequence[Clip], most_notes: int = MOST_NOTES) -> None:
@@ -30,6 +34,23 @@ def check_size(clips: Sequence[Clip], most_notes: int = MOST_NOTES) -> None:
         raise PhasewalkError(f"The daemon takes up to {MOST_NOTES:,} notes. {fix}")
     if any(max(-clip.start, clip.end, clip.length) > MOST_BEATS for clip in clips):
         raise PhasewalkError(f"The daemon takes up to {MOST_BEATS:,} beats. {fix}")
+
+
+def check_size_of_takes(job: Job) -> None:
+    """Refuse a length that no reply could carry, before any take is made."""
+    bars = BARS.parse(job.values.get(BARS.name, BARS.default))
+    if not (bars and job.clips):
+        return
+    period, notes = period_of(job.clips), 0.0
+    fix = "Ask for fewer bars, or run `phasewalk vary` on a file."
+    for clip in job.clips:
+        longer, _ = resized(replace(clip, notes=()), bars, period)
+        if max(longer.end, longer.length) > MOST_BEATS:
+            raise PhasewalkError(f"The takes would run past {MOST_BEATS:,} beats. {fix}")
+        played = sum(clip.start <= note.start < clip.end for note in clip.notes)
+        notes += played * longer.length / period
+    if notes > MOST_NOTES_IN_A_TAKE:
+        raise PhasewalkError(f"The takes would have over {MOST_NOTES_IN_A_TAKE:,} notes. {fix}")
 
 
 def request_of(job: Job, keep: bool = True) -> Iterator[Packet]:
@@ -79,9 +100,8 @@ def job_from(request: Sequence[Packet]) -> Job:
 
 
 def reply_of(result: Result) -> Iterator[Packet]:
-    # A take may have more notes than its source.
     for take in result.takes:
-        check_size([part.clip for part in take.parts], 2 * MOST_NOTES)
+        check_size([part.clip for part in take.parts], MOST_NOTES_IN_A_TAKE)
     yield Packet("result", {"seed": result.takes[0].seed})
     yield _text("key", result.key)
     yield _text("remarks", "\n".join(result.remarks))

@@ -1,31 +1,22 @@
 """`serve`, `stop` and `tui`."""
 
-import signal
-import time
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from pathlib import Path
 
 from phasewalk.cli.options import DEFAULT_OUT, Out, Port, has_terminal
+from phasewalk.daemon import serving
+from phasewalk.daemon.log import open_log
 from phasewalk.daemon.server import Daemon
-from phasewalk.daemon.work import give_way
 from phasewalk.errors import PhasewalkError
 from phasewalk.live.startup import stop_daemon
 from phasewalk.osc.client import Client
 from phasewalk.osc.port import port_is_free
-from phasewalk.osc.protocol import DEFAULT_PORT, HOST
+from phasewalk.osc.protocol import DEFAULT_PORT
 from phasewalk.store.home import data_folder
 
 
-def serve(*, port: Port = DEFAULT_PORT) -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    give_way()
-    with suppress(KeyboardInterrupt), Daemon(port) as daemon:
-        while not daemon.dispatcher.ready:
-            time.sleep(0.02)
-        print(f"Listening on {HOST}:{port}. Press Ctrl-C to stop.", flush=True)
-        # On Windows, Ctrl-C cannot interrupt a wait that has no time limit.
-        while not daemon.stopping.wait(0.5):
-            pass
+def serve(*, port: Port = DEFAULT_PORT) -> int:
+    return serving.serve(port)
 
 
 def stop(*, port: Port = DEFAULT_PORT) -> None:
@@ -39,6 +30,8 @@ def tui(*, port: Port = DEFAULT_PORT, out: Out = DEFAULT_OUT) -> None:
         )
     with Client(port) as client:
         attached = not port_is_free(port) and client.find() is not None
+    if not attached:
+        open_log(port)
     with nullcontext() if attached else Daemon(port):
         open_monitor(port, data_folder(), out, owns_daemon=not attached)
 

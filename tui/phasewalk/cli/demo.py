@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from phasewalk.cli.daemon import open_monitor
 from phasewalk.cli.options import DEFAULT_OUT, Out, has_terminal
 from phasewalk.cli.take_options import Options
-from phasewalk.cli.takes import write_takes
+from phasewalk.cli.takes import through_daemon, write_takes
 from phasewalk.daemon.server import Daemon
 from phasewalk.examples import example_clips
 from phasewalk.formats.files import write_new
@@ -25,7 +25,7 @@ def demo(*, out: Out = DEFAULT_OUT) -> int:
         print(f"Sending four example loops to a daemon on port {daemon.port}.\n", flush=True)
         # Or the first job's time in the monitor would be that of the daemon's start.
         client.find(PATIENCE, ready=True)
-        status = write_takes(sources, Options(out=out), client.vary)
+        status = write_takes(sources, Options(out=out), through_daemon(client, daemon.home))
         note = f"The loops and their takes are in {out.resolve()}. Drag them into a DAW to listen."
         if has_terminal():
             open_monitor(daemon.port, daemon.home, out, owns_daemon=True, note=note)

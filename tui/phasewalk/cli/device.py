@@ -26,16 +26,14 @@ def install(
     port: Port = DEFAULT_PORT,
 ) -> None:
     print(f"Installed {install_device(device_folder(to))}")
-    asking = to is None and has_terminal() and startup.can_autostart()
-    if autostart or (asking and (startup.autostarts() or _agrees())):
-        startup.enable_autostart(port)
-        # One that is running may be the version from before an upgrade.
-        startup.stop_daemon(port)
-        startup.start_daemon(port)
+    usual = to is None and startup.can_autostart()
+    if autostart or (usual and (startup.autostarts() or (has_terminal() and _agrees()))):
+        startup.install_daemon(port)
         print("The daemon is running, and will start at each login.")
         print("In Live, drag Phasewalk from the User Library onto a MIDI track.")
     else:
         print(f"Run `phasewalk serve{port_option(port)}`, then drag Phasewalk onto a MIDI track.")
+    print("If a firewall then asks about Live or Max, you can refuse: only this computer is used.")
 
 
 def _agrees() -> bool:
@@ -47,8 +45,7 @@ def _agrees() -> bool:
 
 def uninstall(*, to: Folder = None, port: Port = DEFAULT_PORT) -> None:
     if to is None:
-        startup.disable_autostart()
-        stopped = startup.stop_daemon(port)
+        stopped = startup.uninstall_daemon(port)
         print("The daemon " + "has stopped, and " * stopped + "will not start at login.")
     print(remove_device(device_folder(to)))
     print(f"Your history, presets and styles are still in {data_folder()}")

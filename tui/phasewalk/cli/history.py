@@ -1,16 +1,31 @@
 """`history` and its subcommands."""
 
 import json
+import sys
+from collections.abc import Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from phasewalk.cli.options import DEFAULT_OUT, Json, Out
+from phasewalk import api
+from phasewalk.cli.options import DEFAULT_OUT, FormatOption, Json, Out
 from phasewalk.errors import PhasewalkError, counted, one_line
+from phasewalk.formats.saving import Format
 from phasewalk.history.database import History
-from phasewalk.history.export import export_source, export_take, replayed
+from phasewalk.history.export import (
+    NOTES_ONLY,
+    exact,
+    export_source,
+    lacks_its_file,
+    piece_of,
+    replayed,
+)
+from phasewalk.music.clip import Piece
+from phasewalk.music.take import Take
 from phasewalk.store.home import data_folder
+from phasewalk.variation.job import Job
 
 app = App(name="history", help="List, export, replay and delete past jobs.")
 Id = Annotated[int, Parameter(name="ID", help="The job's number.")]
@@ -53,25 +68,33 @@ def list_jobs(
 
 
 @app.command
-def export(job_id: Id, /, *, out: Out = DEFAULT_OUT) -> None:
-    """Write a job's source and takes as MIDI files."""
+def export(job_id: Id, /, *, out: Out = DEFAULT_OUT, format: FormatOption = None) -> None:
+    """Write a job's source and takes as files."""
     with History(data_folder()) as history:
-        job, result = history.music(job_id)
-    print(export_source(job, out))
-    for take in result.takes if result else ():
-        print(export_take(job, take, out))
+        (job, result), file = history.music(job_id), history.file(job_id)
+    piece = piece_of(job, file)
+    print(export_source(piece, file, out, format))
+    _write_takes(job, piece, result.takes if result else (), out, format)
 
 
 @app.command
-def replay(job_id: Id, /, *, out: Out = DEFAULT_OUT) -> None:
+def replay(job_id: Id, /, *, out: Out = DEFAULT_OUT, format: FormatOption = None) -> None:
     """Run a job's recipe again, with no daemon, and write the takes."""
     with History(data_folder()) as history:
-        job, stored = history.music(job_id)
+        (job, stored), file = history.music(job_id), history.file(job_id)
     result = replayed(job, stored)
-    for take in result.takes:
-        print(export_take(job, take, out))
+    _write_takes(job, piece_of(job, file), result.takes, out, format)
     if stored and [take.parts for take in result.takes] != [take.parts for take in stored.takes]:
         print("These differ from the stored takes, which `phasewalk history export` writes.")
+
+
+def _write_takes(
+    job: Job, piece: Piece, takes: Sequence[Take], out: Path, format: Format | None
+) -> None:
+    for take in takes:
+        print(api.save(piece, exact(take, job, piece), out, format))
+    if lacks_its_file(job, piece):
+        print(NOTES_ONLY, file=sys.stderr)
 
 
 @app.command

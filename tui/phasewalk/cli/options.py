@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter, Token
 
@@ -26,6 +26,10 @@ Json = Annotated[
 ]
 Port = Annotated[int, Parameter(help=PORT.help, converter=_port)]
 Out = Annotated[Path, Parameter(help="The folder for the takes.")]
+FormatOption = Annotated[
+    Literal["midi", "musicxml"] | None,
+    Parameter(help="Default: musicxml for a score, and otherwise midi."),
+]
 Replace = Annotated[bool, Parameter(help="Reuse a name.", show_default=False)]
 DEFAULT_OUT = Path("phasewalk-takes")
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from phasewalk import api, jobs
-from phasewalk.cli.options import DEFAULT_OUT, Json, Out
+from phasewalk.cli.options import DEFAULT_OUT, FormatOption, Json, Out
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.scores.piece import clips_to_vary
 from phasewalk.formats.sources import FILE_AND_CLIP
@@ -74,9 +74,7 @@ class Options:
     wav: Annotated[
         bool, Parameter(help="Also write audio, up to 30 minutes.", show_default=False)
     ] = False
-    format: Annotated[
-        api.Format | None, Parameter(help="Default: musicxml for a score, and otherwise midi.")
-    ] = None
+    format: FormatOption = None
     out: Out = DEFAULT_OUT
     as_json: Json = False
 

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from phasewalk import api, jobs
 from phasewalk.cli.options import Paths, Port
@@ -11,47 +14,76 @@ from phasewalk.cli.take_options import Options, partner_named
 from phasewalk.errors import PhasewalkError, counted
 from phasewalk.formats.files import write_new
 from phasewalk.formats.scores.piece import clips_played
+from phasewalk.formats.sources import SourceFile, source_file
 from phasewalk.formats.wav import encode_wav
+from phasewalk.history.database import History
 from phasewalk.osc.client import Client, NoDaemonError
 from phasewalk.osc.protocol import DEFAULT_PORT
+from phasewalk.store.home import HOME_VARIABLE, data_folder
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.recipe import decode_recipe, follow_recipe
 
 DEFAULTS = Options()
+#: Runs a job that was made from this file.
+Engine = Callable[[Path, Job], Result]
+OTHER_HISTORY = (
+    "The daemon has another data folder, so its history gets the notes and not the file. "
+    f"Give both the same {HOME_VARIABLE}."
+)
 
 
 def vary(paths: Paths, /, *, options: Options = DEFAULTS) -> int:
-    return write_takes(paths, options, jobs.run)
+    return write_takes(paths, options, lambda _, job: jobs.run(job))
 
 
 def send(paths: Paths, /, *, options: Options = DEFAULTS, port: Port = DEFAULT_PORT) -> int:
     with Client(port) as client:
-        absent = False
-
-        def ask(job: Job) -> Result:
-            nonlocal absent
-            # A folder must not wait for the same silence once for each file.
-            if absent:
-                raise NoDaemonError(port)
-            try:
-                return client.vary(job)
-            except NoDaemonError:
-                absent = True
-                raise
-
-        return write_takes(paths, options, ask)
+        return write_takes(paths, options, through_daemon(client, data_folder()))
 
 
-def write_takes(paths: list[Path], options: Options, engine: Callable[[Job], Result]) -> int:
+def through_daemon(client: Client, home: Path) -> Engine:
+    """Only notes go to the daemon, so the file is put in the history from here."""
+    absent = False
+
+    def ask(path: Path, job: Job) -> Result:
+        nonlocal absent
+        # A folder must not wait for the same silence once for each file.
+        if absent:
+            raise NoDaemonError(client.daemon_port)
+        file, before = source_file(path), client.request
+        try:
+            result = client.vary(job)
+        except NoDaemonError:
+            absent = True
+            raise
+        finally:
+            # A job that failed can be mended in the monitor, so it too needs its file.
+            remarks = attach(file) if file and client.request > before else ()
+        return replace(result, remarks=(*result.remarks, *remarks))
+
+    def attach(file: SourceFile) -> tuple[str, ...]:
+        try:
+            with History(home) as history:
+                if not (job_id := history.find(client.token, client.request)):
+                    return (OTHER_HISTORY,)
+                history.attach(job_id, file)
+        except PhasewalkError as error:
+            return (f"The file was not stored with its job. {error}",)
+        return ()
+
+    return ask
+
+
+def write_takes(paths: list[Path], options: Options, engine: Engine) -> int:
     recipe = jobs.read_recipe(options.recipe) if options.recipe else None
     values = options.values(recipe.settings if recipe else {})
     partners = [partner_named(text) for text in options.partners]
 
-    def vary_piece(piece: api.Piece, clip: int | None = None) -> Result:
-        job = jobs.job_for(piece, clip, partners, values)
-        return follow_recipe(recipe, job, engine) if recipe else engine(job)
-
     def act(source: Source) -> Report:
+        def vary_piece(piece: api.Piece, clip: int | None = None) -> Result:
+            job, run = jobs.job_for(piece, clip, partners, values), partial(engine, source.path)
+            return follow_recipe(recipe, job, run) if recipe else run(job)
+
         def write(piece: api.Piece, result: Result) -> _Written:
             label = f"{source.path}: {piece.name}" if len(source.pieces) > 1 else str(source.path)
             return _write(piece, result, label, options.out / source.subfolder, options)

@@ -1,16 +1,15 @@
 """The job on the workbench: its takes, the values being tried on it, and their preview."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from msgspec.structs import replace
 
-from phasewalk import api, jobs
-from phasewalk.formats.midi import MidiPiece, decode_midi
-from phasewalk.formats.midi_writer import encode_take
-from phasewalk.formats.scores.piece import ScorePiece, clips_to_vary
+from phasewalk.formats.files import file_stem
+from phasewalk.formats.saving import encode_like
+from phasewalk.formats.scores.piece import clips_to_vary
+from phasewalk.formats.sources import SourceFile, decode_file
 from phasewalk.history.database import Entry, History, summary_of
-from phasewalk.history.export import export_take, with_recipe
+from phasewalk.history.export import exact, piece_of, with_recipe
 from phasewalk.history.packing import pack
 from phasewalk.music.clip import Piece
 from phasewalk.music.take import Take
@@ -25,8 +24,6 @@ class Bench:
     entry: Entry
     job: Job
     stored: Result | None
-    #: The file that it was opened from, whose other messages its takes should keep.
-    piece: Piece | None = None
     edits: Values = field(default_factory=dict)
     #: The latest preview, with the job that made it.
     preview: tuple[Job, Result] | None = None
@@ -60,6 +57,8 @@ class Bench:
         history.finish(
             job_id, "done", 0, " ".join(result.remarks), pack(result), summary_of(result)
         )
+        if file := history.file(self.entry.id):
+            history.attach(job_id, file)
         return job_id
 
     def become(self, entry: Entry) -> None:
@@ -67,13 +66,6 @@ class Bench:
         if self.preview:
             self.entry, (self.job, self.stored), self.preview = entry, self.preview, None
             self.edits = {k: v for k, v in self.edits.items() if v != self.job.values.get(k)}
-
-    def save(self, take: Take, folder: Path) -> Path:
-        return (
-            api.save(self.piece, take, folder)
-            if self.piece
-            else export_take(self.job, take, folder)
-        )
 
     def again(self) -> Job:
         """With a new seed: the old one would only give the same takes."""
@@ -86,17 +78,13 @@ class Bench:
             values["method"] = "chimaera"
         return replace(self.job, partners=(clips_to_vary(partner),), values=values)
 
-    def further(self, take: Take) -> tuple[Job, Piece | None]:
-        """A job whose source is the take and, if a file was opened, the take as a file."""
-        values = {**self.again().values, "bars": 0}
-        if isinstance(self.piece, MidiPiece):
-            piece = decode_midi(encode_take(self.piece, take), self.piece.name)
-            return jobs.job_for(piece, None, (), values), piece
-        if isinstance(self.piece, ScorePiece) and self.piece.fits(take):
-            score = replace(api.read(api.as_stream(self.piece, take)), name=self.piece.name)
-            clips = clips_to_vary(score)
-            return replace(
-                self.job, clips=clips, varied=tuple(range(len(clips))), values=values
-            ), score
-        clips = tuple(part.clip for part in take.parts)
-        return replace(self.job, clips=clips, values=values), None
+    def further(self, take: Take, file: SourceFile | None) -> tuple[Job, SourceFile | None]:
+        """A job whose source is the take and, if this job has a file, the take as a file."""
+        values, piece = {**self.again().values, "bars": 0}, piece_of(self.job, file)
+        if type(piece) is Piece:
+            return replace(self.job, clips=tuple(p.clip for p in take.parts), values=values), None
+        data, suffix = encode_like(piece, exact(take, self.job, piece))
+        file = SourceFile(file_stem(piece.name) + suffix, data)
+        clips = clips_to_vary(decode_file(file)[0])
+        varied = self.job.varied if len(clips) == len(self.job.clips) else range(len(clips))
+        return replace(self.job, clips=clips, varied=tuple(varied), values=values), file

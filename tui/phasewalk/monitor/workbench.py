@@ -25,7 +25,6 @@ from phasewalk.monitor.jobs import JobsPane
 from phasewalk.monitor.takes import TakesPane
 from phasewalk.monitor.tuning import TuningPane
 from phasewalk.monitor.watcher import Health, Jobs, watch
-from phasewalk.music.clip import Piece
 from phasewalk.osc.client import Client
 from phasewalk.osc.protocol import DEFAULT_PORT
 from phasewalk.store.presets import Values, load_tuned
@@ -57,8 +56,6 @@ class Workbench(App[None]):
         self.bench: Bench | None = None
         #: Values edited while no job is selected.
         self.loose_edits: Values = {}
-        #: Files opened here, by their jobs.
-        self.pieces: dict[int, Piece] = {}
         #: For each job made here, the parameters that were edited on the way to it.
         self.tried: dict[int, set[str]] = {}
         self.status = Static("Phasewalk", id="health", markup=False)

@@ -28,11 +28,15 @@ ABC_VERSION = (2, 1, 0)
 
 
 def read_scores(path: Path) -> list[Piece]:
-    suffix = path.suffix.lower()
-    data = read_bytes(path, MAX_TEXT_BYTES if suffix in (".abc", ".krn") else MAX_BYTES)
+    is_text = path.suffix.lower() in (".abc", ".krn")
+    return decode_scores(read_bytes(path, MAX_TEXT_BYTES if is_text else MAX_BYTES), path)
+
+
+def decode_scores(data: bytes, path: Path) -> list[Piece]:
+    """`path` only gives the format and the name."""
     try:
         with quietly():
-            works = _works(data, suffix)
+            works = _works(data, path.suffix.lower())
             if len(works) == 1:
                 return [piece_of(works[0], path.stem)]
             return [

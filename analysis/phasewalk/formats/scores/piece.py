@@ -85,7 +85,7 @@ def clips_to_vary(piece: Piece) -> tuple[Clip, ...]:
     return piece.written if isinstance(piece, ScorePiece) else piece.clips
 
 
-def clips_played(piece: Piece | None, take: Take) -> list[Clip]:
+def clips_played(piece: Piece, take: Take) -> list[Clip]:
     if isinstance(piece, ScorePiece):
         return piece.played(take)
     return [part.clip for part in take.parts]

@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 from phasewalk.errors import PhasewalkError
+from phasewalk.formats.sources import SourceFile
 from phasewalk.history.database import Entry
 from phasewalk.monitor.bench import Bench
 from phasewalk.monitor.dialogs import Dialog
 from phasewalk.monitor.workbench import Finished, Workbench
-from phasewalk.music.clip import Piece
 from phasewalk.music.take import Take
 from phasewalk.osc.client import Client
 from phasewalk.store.home import HOME_VARIABLE
@@ -44,13 +44,11 @@ class Actions(Workbench):
         job_id = bench.keep_preview(self.history)
         if job_id != bench.entry.id:
             self.tried[job_id] = self.edited_names()
-            bench.piece = self.pieces.get(bench.entry.id)
-            self.pieces |= {job_id: bench.piece} if bench.piece else {}
             bench.become(self.history.entry(job_id))
             self.select(job_id)
         return job_id
 
-    def submit(self, job: Job, asker: Entry | None = None, piece: Piece | None = None) -> None:
+    def submit(self, job: Job, asker: Entry | None = None, file: SourceFile | None = None) -> None:
         """Run a job through the daemon. It counts as asked by whoever asked for `asker`."""
         tried = self.edited_names() & job.values.keys()
 
@@ -63,13 +61,15 @@ class Actions(Workbench):
                     failure = error
             # A job that failed can be tuned until it works, so it too needs its asker and file.
             asked = (asker.token, asker.request) if asker else (0, 0)
-            if job_id := self.history.hand_over(client.token, *asked):
+            if job_id := self.history.find(client.token, client.request):
+                self.history.hand_over(job_id, *asked)
+                if file:
+                    self.history.attach(job_id, file)
                 self.post_message(Finished(partial(select, job_id)))
             if failure or not job_id:
                 raise failure or PhasewalkError(ELSEWHERE)
 
         def select(job_id: int) -> None:
-            self.pieces |= {job_id: piece} if piece else {}
             self.tried[job_id] = tried
             self.select(job_id)
 

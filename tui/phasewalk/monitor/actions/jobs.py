@@ -7,8 +7,9 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from phasewalk import api, jobs
+from phasewalk import jobs
 from phasewalk.errors import PhasewalkError
+from phasewalk.formats.sources import SourceFile, source_file
 from phasewalk.history.database import OPEN_STATES
 from phasewalk.monitor.actions.base import Actions
 from phasewalk.monitor.bench import Bench
@@ -19,15 +20,15 @@ from phasewalk.osc.client import Client
 
 class JobActions(Actions):
     def action_open(self) -> None:
-        def start(piece: Piece) -> None:
+        def start(piece: Piece, file: SourceFile | None) -> None:
             values = {} if self.bench else dict(self.loose_edits)
-            self.submit(jobs.job_for(piece, None, (), values), piece=piece)
+            self.submit(jobs.job_for(piece, None, (), values), file=file)
 
         self.ask_for_piece("Type a path, drop a file here, or pick one below", start)
 
     def action_partner(self) -> None:
-        def start(bench: Bench, piece: Piece) -> None:
-            self.submit(bench.crossed(piece), bench.entry, self.pieces.get(bench.entry.id))
+        def start(bench: Bench, piece: Piece, _: SourceFile | None) -> None:
+            self.submit(bench.crossed(piece), bench.entry, self.history.file(bench.entry.id))
 
         def ask(bench: Bench) -> None:
             question = "The second clip: type a path, drop a file here, or pick one below"
@@ -35,18 +36,22 @@ class JobActions(Actions):
 
         self.with_job(ask)
 
-    def ask_for_piece(self, question: str, then: Callable[[Piece], object]) -> None:
-        def choose(found: list[Piece]) -> None:
-            pieces = [piece for piece in found if any(clip.notes for clip in piece.clips)] or found
-            if len(pieces) == 1:
-                then(pieces[0])
+    def ask_for_piece(
+        self, question: str, then: Callable[[Piece, SourceFile | None], object]
+    ) -> None:
+        def choose(found: list[tuple[Piece, Path]]) -> None:
+            def use(place: int) -> None:
+                then(found[place][0], source_file(found[place][1]))
+
+            found = [each for each in found if any(c.notes for c in each[0].clips)] or found
+            if len(found) == 1:
+                use(0)
             else:
-                names = [piece.name for piece in pieces]
-                self.ask(Pick("Which one?", names), lambda place: then(pieces[place]))
+                self.ask(Pick("Which one?", [piece.name for piece, _ in found]), use)
 
         self.ask(
             OpenFile(question),
-            lambda text: self.aside(partial(api.read_all, _dropped_path(text)), choose),
+            lambda text: self.aside(partial(jobs.pieces_at, _dropped_path(text)), choose),
         )
 
     def action_filter(self) -> None:
@@ -54,7 +59,7 @@ class JobActions(Actions):
 
     def action_again(self) -> None:
         self.with_job(
-            lambda bench: self.submit(bench.again(), bench.entry, self.pieces.get(bench.entry.id))
+            lambda bench: self.submit(bench.again(), bench.entry, self.history.file(bench.entry.id))
         )
 
     def action_cancel(self) -> None:

@@ -4,9 +4,11 @@ import dataclasses
 from functools import partial
 from pathlib import Path
 
+from phasewalk import api
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.scores.piece import clips_played
 from phasewalk.formats.wav import encode_wav
+from phasewalk.history.export import NOTES_ONLY, exact, lacks_its_file, piece_of
 from phasewalk.monitor.actions.base import Actions
 from phasewalk.monitor.bench import Bench
 from phasewalk.monitor.dialogs import Pick
@@ -32,10 +34,14 @@ class TakeActions(Actions):
 
     def action_listen(self) -> None:
         def listen(bench: Bench) -> None:
-            take, piece = self.takes.take, self.pieces.get(bench.entry.id)
-            clips = clips_played(piece, take) if take else bench.job.clips
-            roles = bench.result.roles if bench.result else [detect_role(c).role for c in clips]
-            self.aside(partial(encode_wav, clips, roles), self.player.play)
+            take, job, file = self.takes.take, bench.job, self.history.file(bench.entry.id)
+            roles = bench.result.roles if bench.result else [detect_role(c).role for c in job.clips]
+
+            def render() -> bytes:
+                piece = piece_of(job, file)
+                return encode_wav(clips_played(piece, take) if take else piece.clips, roles)
+
+            self.aside(render, self.player.play)
 
         self.with_job(listen)
 
@@ -45,20 +51,26 @@ class TakeActions(Actions):
 
     def action_save(self) -> None:
         def save(bench: Bench, take: Take) -> None:
-            bench.piece = self.pieces.get(self.stored(bench))
-            self.aside(
-                partial(bench.save, take, self.out),
-                lambda path: self.tell(f"Saved {path.resolve()}"),
-            )
+            file, job = self.history.file(self.stored(bench)), bench.job
+
+            def write() -> str:
+                piece = piece_of(job, file)
+                path = api.save(piece, exact(take, job, piece), self.out).resolve()
+                return (
+                    f"Saved {path}. {NOTES_ONLY}" if lacks_its_file(job, piece) else f"Saved {path}"
+                )
+
+            self.aside(write, self.tell)
 
         self.with_take(save)
 
     def action_further(self) -> None:
         def further(bench: Bench, take: Take) -> None:
-            bench.piece = self.pieces.get(self.stored(bench))
+            file = self.history.file(self.stored(bench))
             asker = dataclasses.replace(bench.entry, request=0)
             self.aside(
-                partial(bench.further, take), lambda made: self.submit(made[0], asker, made[1])
+                partial(bench.further, take, file),
+                lambda made: self.submit(made[0], asker, made[1]),
             )
 
         self.with_take(further)

@@ -1,0 +1,31 @@
+"""A take as the bytes of a file that is like its source's."""
+
+from typing import Literal
+
+from phasewalk.errors import PhasewalkError
+from phasewalk.formats.midi import MidiPiece
+from phasewalk.formats.midi_writer import encode_clips, encode_take
+from phasewalk.formats.scores.piece import ScorePiece, clips_played
+from phasewalk.music.clip import Piece
+from phasewalk.music.take import Take
+
+Format = Literal["midi", "musicxml"]
+
+
+def encode_like(piece: Piece, take: Take, format: Format | None = None) -> tuple[bytes, str]:
+    """The bytes and their suffix. A score's take is MusicXML if it has the score's length."""
+    if format not in (None, "midi", "musicxml"):
+        raise PhasewalkError(f"{format!r} is not a format. Use midi or musicxml.")
+    if format == "musicxml" or (not format and isinstance(piece, ScorePiece) and piece.fits(take)):
+        from phasewalk.formats.scores.writing import encode_score
+
+        return encode_score(as_score(piece), take), ".musicxml"
+    if isinstance(piece, MidiPiece):
+        return encode_take(piece, take), ".mid"
+    return encode_clips(clips_played(piece, take), recipe=take.recipe), ".mid"
+
+
+def as_score(piece: Piece) -> ScorePiece:
+    if not isinstance(piece, ScorePiece):
+        raise PhasewalkError("Only a score's takes can be notation. Use --format midi.")
+    return piece
