@@ -16,15 +16,15 @@ var questionTimer = new Timer(function () {
 });
 
 function previous() {
-    press(function () { whenIdle(function () { audition(-1); }); });
+    press(function () { evenIfBusy(function () { audition(-1); }); });
 }
 
 function next() {
-    press(function () { whenIdle(function () { audition(1); }); });
+    press(function () { evenIfBusy(function () { audition(1); }); });
 }
 
 function keep() {
-    press(function () { whenIdle(keepTake); });
+    press(function () { evenIfBusy(keepTake); });
 }
 
 function takesInFocus() {
@@ -42,15 +42,15 @@ function audition(direction) {
         throw new Refusal("A device cannot play take lanes. Use each lane's speaker button.");
     }
     clips = source ? [source].concat(clips) : clips;
-    var at = clips.indexOf(clips.indexOf(focus.clip) >= 0 ? focus.clip : focus.heard);
+    var at = clips.indexOf(clips.indexOf(focus.clip) >= 0 ? focus.clip : heardOn(takes[0].job.track));
     // From outside the job, Next goes to the first take and Previous to the last.
     at = at >= 0 ? at : source || direction < 0 ? 0 : -1;
     var clip = clips[(at + direction + clips.length) % clips.length];
     invoke(slotHolding(clip), "fire");
-    focus.track = takes[0].job.track;
-    focus.clip = clip;
-    focus.heard = heardOn(focus.track);
-    say("Playing " + (clip === source ? "the source: " : "") + labelOf(clip));
+    focus.turns += 1;
+    setFocus(takes[0].job.track, clip, takes[0].job);
+    heard[focus.track] = heardOn(focus.track);
+    tell("Playing " + (clip === source ? "the source: " : "") + labelOf(clip));
 }
 
 function keepTake() {
@@ -58,12 +58,18 @@ function keepTake() {
     if (!take) {
         throw new Refusal("Play a take with Next, or select one, then press Keep.");
     }
+    if (work && madeTakes[take.clip] && !madeTakes[take.clip].finished) {
+        throw new Refusal("That take is still being written. Press Keep again in a moment.");
+    }
     if (!take.kept) {
         rename(take.clip, take.stem + " kept");
         assign(take.clip, "color", KEPT_COLOUR);
     }
-    turnTo(take.clip);
-    say("Kept " + take.stem + ". Discard removes the others.");
+    // A take that is the source of the job in focus does not lead away from that job.
+    if (take.clip !== focus.clip) {
+        turnTo(take.clip);
+    }
+    tell("Kept " + take.stem + ". Discard removes the others.");
 }
 
 function discard() {
@@ -74,7 +80,7 @@ function discard() {
             return;
         }
         var agreed = asked ? question.clips : [];
-        var outcome = {label: focus.job.label, removed: 0, emptied: 0, edited: 0, doubtful: []};
+        var outcome = {job: focus.job, removed: 0, emptied: 0, edited: 0, unknown: 0, doubtful: []};
         question = null;
         begin("Discarding...");
         runSteps(takes.map(function (take) {
@@ -88,7 +94,9 @@ function discardTake(take, agreed, outcome) {
         return;
     }
     checkWritable(take.job.track);
-    if (isUsersWork(take)) {
+    if (!take.checksum && !madeTakes[take.clip]) {
+        outcome.unknown += 1;
+    } else if (isUsersWork(take)) {
         outcome.edited += 1;
     } else if (mayHideEdits(take) && agreed.indexOf(take.clip) < 0) {
         outcome.doubtful.push(take.clip);
@@ -102,14 +110,16 @@ function discardTake(take, agreed, outcome) {
 }
 
 function reportDiscard(outcome) {
-    var doubtful = outcome.doubtful.length, of = " of " + outcome.label;
+    var doubtful = outcome.doubtful.length, of = " of " + outcome.job.label + ", seed " + outcome.job.seed;
     finish([
         outcome.removed || !outcome.emptied ?
             "Removed " + counted(outcome.removed, "take") + of + "." : "",
         outcome.emptied ?
-            "Emptied " + counted(outcome.emptied, "take") + of + ", whose lanes Vary will reuse." : "",
+            "Emptied " + counted(outcome.emptied, "take") + of + ". Vary will reuse the lanes." : "",
+        outcome.unknown ?
+            "Left " + outcome.unknown + " whose name has no checksum to show your edits." : "",
         outcome.edited ?
-            "Left " + outcome.edited + " that you edited, moved or are recording into." : "",
+            "Left " + outcome.edited + " that you edited, moved, used or are recording into." : "",
         doubtful ?
             "Left " + doubtful + " that may have edits to envelopes or expression, which a device " +
             "cannot see. Press Discard again to remove " + (doubtful > 1 ? "them." : "it.") : ""

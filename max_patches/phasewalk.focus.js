@@ -1,7 +1,9 @@
 // Which take and job the user means: the last that they selected, launched or made.
 
-// `clip` was selected or launched last. `open` and `heard` are as they were at the last look.
-var focus = {track: 0, job: null, clip: 0, open: 0, heard: 0};
+// `clip` was selected or launched last, and `turns` counts such moves. `open` is the editor's clip.
+var focus = {track: 0, job: null, clip: 0, open: 0, turns: 0};
+// By track: the clip that played at the last look. Tracks join as they come into focus.
+var heard = {};
 var editorObserver = null;
 
 // Polling could miss a take that is open for a moment. The callback must not touch the Set.
@@ -36,36 +38,57 @@ function followUser() {
     }
     focus.open = open;
     markEditable(open);
-    var heard = heardOn(focus.track);
-    if (heard && heard !== focus.heard) {
-        turnTo(heard);
+    var launched = Object.keys(heard).map(Number).map(launchedOn).filter(Boolean);
+    var here = launched.filter(function (clip) { return trackOf(clip) === focus.track; });
+    var takes = launched.filter(takeOf);
+    // A scene launches many clips at once, which says nothing about a change of track.
+    if (here.length || takes.length === 1) {
+        turnTo(here[0] || takes[0]);
     }
-    focus.heard = heard;
     // Session Record can write automation into any clip that plays.
     if (numberOf(song(), "session_record")) {
         Object.keys(madeTakes).forEach(markEditable);
-    } else if (heard && isRecording(heard)) {
-        markEditable(heard);
     }
+}
+
+// The clip that has started on the track since the last look, or 0.
+function launchedOn(track) {
+    var before = heard[track], clip = heardOn(track);
+    if (exists(track)) {
+        heard[track] = clip;
+    } else {
+        delete heard[track];
+    }
+    if (madeTakes[clip] && isRecording(clip)) {
+        markEditable(clip);
+    }
+    return clip === before ? 0 : clip;
 }
 
 function turnTo(clip) {
-    var take = takeOf(clip), track = trackOf(clip);
-    var isSource = !take && focus.job && isSourceOf(focus.job, clip);
-    if (track !== focus.track) {
-        focus.heard = heardOn(track);
+    var take = takeOf(clip), job = focus.job;
+    focus.turns += 1;
+    setFocus(trackOf(clip), clip, take ? take.job : job && sourceOf(job) === clip ? job : null);
+}
+
+function setFocus(track, clip, job) {
+    if (!heard.hasOwnProperty(track)) {
+        heard[track] = heardOn(track);
     }
     focus.track = track;
     focus.clip = clip;
-    focus.job = take ? take.job : isSource ? focus.job : null;
+    focus.job = job;
 }
 
-function turnToJob(job) {
+// Unless the user has turned to another take since asking for the job.
+function turnToJob(job, turnsWhenAsked) {
     followUser();
-    focus.track = job.track;
-    focus.heard = heardOn(job.track);
-    focus.clip = 0;
-    focus.job = job;
+    var stays = focus.turns !== turnsWhenAsked && takeOf(focus.clip);
+    if (stays) {
+        heard[job.track] = heardOn(job.track);
+    } else {
+        setFocus(job.track, 0, job);
+    }
 }
 
 function isSourceOf(job, clip) {
@@ -82,35 +105,40 @@ function sourceOf(job) {
     return found.length === 1 ? found[0] : 0;
 }
 
-function takeOnTrackInFocus() {
-    return takeOf(focus.clip) || takeOf(focus.heard) || takeOf(focus.open);
-}
-
 function takeInFocus() {
     followUser();
-    return takeOnTrackInFocus() || onlyTakePlaying();
+    return takeOf(focus.clip) || takeOf(heardOn(focus.track)) || takeOf(focus.open) ||
+        onlyTakePlaying();
 }
 
 // A job stays in focus once it has no takes left, so that Discard cannot run on into another.
 function jobInFocus() {
     followUser();
-    if (focus.job) {
-        return focus.job;
+    if (!focus.job) {
+        var take = takeOfSource(focus.clip) || onlyTakePlaying() ||
+            takeOfOnlyJob(childId(songView(), "selected_track"));
+        if (take) {
+            setFocus(take.job.track, focus.clip, take.job);
+        }
     }
-    var take = takeOnTrackInFocus() || newestTakeOf(focus.clip) || onlyTakePlaying() ||
-        takeOfOnlyJob(childId(songView(), "selected_track"));
-    focus.job = take && take.job;
     return focus.job;
 }
 
-function newestTakeOf(source) {
-    function order(take) {
-        return madeJobs[take.job.key] ? madeJobs[take.job.key].order : 0;
+// The one that plays, or else one of the newest job.
+function takeOfSource(source) {
+    function rank(take) {
+        var made = madeJobs[take.job.key];
+        return take.clip === playing ? Infinity : made ? made.order : 0;
     }
-    return takesOn(trackOf(source)).reduce(function (newest, take) {
-        var later = !newest || order(take) >= order(newest);
-        return later && isSourceOf(take.job, source) ? take : newest;
+    var track = trackOf(source), playing = heardOn(track);
+    var best = takesOn(track).reduce(function (leader, take) {
+        var ahead = !leader || rank(take) >= rank(leader);
+        return ahead && isSourceOf(take.job, source) ? take : leader;
     }, null);
+    if (best && isInSession(source) && sourceOf(best.job) !== source) {
+        throw new Refusal("Several clips here have that name. Select one of the takes.");
+    }
+    return best;
 }
 
 function onlyTakePlaying() {

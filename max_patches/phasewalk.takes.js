@@ -6,7 +6,7 @@
 var TAKE_NAME = /^((.*) ~ [a-z]+ (\d+)-\d+(?: \((\d+)\))?)(?: #([a-z]{4})| (kept))?$/;
 
 // What only this device knows, until the Set is closed.
-// By job: {source, order}. By clip, for the takes that it wrote: {slot, editable}.
+// By job: {source, order}. By clip, for the takes that it wrote: {slot, editable, finished}.
 var madeJobs = {}, madeTakes = {};
 
 // Null for any other clip. A take that is still being written has no checksum.
@@ -62,8 +62,9 @@ function takesOfJob(job) {
 
 // Of all that a device can see of a clip. It is rounded, so that saving the Set does not change it.
 function checksumOf(clip, stem, notes) {
-    var shape = shapeOf(clip);
+    var shape = shapeOf(clip), place = isInSession(clip) ? [] : ["start_time", "end_time"];
     var text = JSON.stringify([
+        place.map(function (edge) { return ticksOf(numberOf(clip, edge)); }),
         stem, numberOf(clip, "color"), numberOf(clip, "has_envelopes"), numberOf(clip, "muted"),
         SHAPE.map(function (property) { return ticksOf(shape[property]); }),
         notes.map(function (note) {
@@ -81,18 +82,20 @@ function checksumOf(clip, stem, notes) {
     return letters;
 }
 
-// Whether the user is seen to have edited, moved or renamed it, or is recording into it.
+// Whether the user is seen to have edited, moved or renamed it, built a scene round it, or is
+// recording into it.
 function isUsersWork(take) {
     var made = madeTakes[take.clip], scene = sceneOf(take.clip);
-    var moved = scene >= 0 && (made ? slotHolding(take.clip) !== made.slot : isInSong(scene));
-    var edited = take.checksum && take.checksum !== checksumOf(take.clip, take.stem, notesOf(take.clip));
-    return moved || Boolean(edited) || isRecording(take.clip);
+    var moved = scene >= 0 && ((made && slotHolding(take.clip) !== made.slot) || isInSong(scene));
+    var unfinished = made && !made.finished;
+    var edited = !unfinished && take.checksum !== checksumOf(take.clip, take.stem, notesOf(take.clip));
+    return moved || edited || isRecording(take.clip);
 }
 
 // Live does not show a device envelopes or note expression.
 function mayHideEdits(take) {
     var made = madeTakes[take.clip];
-    return !made || made.editable || !take.checksum;
+    return !made || made.editable || !made.finished;
 }
 
 function markEditable(clip) {

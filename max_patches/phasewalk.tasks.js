@@ -25,6 +25,8 @@ function Timer(action) {
 var timers = [];
 var busy = false;
 var work = null;
+// `focus.turns` as it was when the work began.
+var turnsWhenBegun = 0;
 var stepTimer = new Timer(function () { guarded(nextStep); });
 
 var takesPresses = false;
@@ -67,6 +69,8 @@ function nextStep() {
 
 function begin(text) {
     busy = true;
+    followUser();
+    turnsWhenBegun = focus.turns;
     say(text);
 }
 
@@ -86,13 +90,29 @@ function whenIdle(action) {
     }
 }
 
+// For what takes one step, and whose refusal must not stop the work that is going on.
+function evenIfBusy(action) {
+    try {
+        action();
+    } catch (problem) {
+        tell(reasonFor(problem));
+    }
+}
+
+function tell(text) {
+    say(busy ? text + " Still working..." : text);
+}
+
+function reasonFor(problem) {
+    return problem instanceof Refusal ? problem.text : "Phasewalk hit a bug: " + problem;
+}
+
 // Whatever goes wrong shows on the panel, and leaves the device ready for another try.
 function guarded(action) {
     try {
         action();
     } catch (problem) {
-        var text = problem instanceof Refusal ? problem.text : "Phasewalk hit a bug: " + problem;
-        var explain = work && work.explain;
+        var text = reasonFor(problem), explain = work && work.explain;
         cancelRequest();
         work = null;
         finish(explain ? explain(text) : text);

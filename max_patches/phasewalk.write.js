@@ -94,7 +94,8 @@ function writeTake(writing, take, number) {
     var source = writing.source, clip = newClipFor(writing, take);
     var stem = stemFor(writing.job, take.method, number), notes = realise(take, writing.parents);
     var shape = source.id ? shapeOf(source.id) : shapeFrom(writing.result.source);
-    madeTakes[clip] = {slot: writing.inLanes ? 0 : slotHolding(clip), editable: false};
+    var slot = writing.inLanes ? 0 : slotHolding(clip);
+    madeTakes[clip] = {slot: slot, editable: false, finished: false};
     rename(clip, stem);
     assign(clip, "color", writing.colour);
     if (writing.duplicated && take.period) {
@@ -111,8 +112,9 @@ function writeTake(writing, take, number) {
         var written = notesOf(clip);
         checkWritten(clip, written, notes);
         rename(clip, stem + " #" + checksumOf(clip, stem, written));
+        madeTakes[clip].finished = true;
         writing.written += 1;
-        turnToJob(writing.job);
+        turnToJob(writing.job, turnsWhenBegun);
     }));
 }
 

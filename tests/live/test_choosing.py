@@ -61,7 +61,7 @@ def test_discard_leaves_the_kept_take(device, track):
     device.use("Next")
     device.use("Next")
     device.use("Keep")
-    assert device.use("Discard") == "Removed 3 takes of melody."
+    assert device.use("Discard") == "Removed 3 takes of melody, seed 1."
     assert (list(clips_on(track)), kept(track)) == ([0, 3], [3])
     device.vary()
     assert list(clips_on(track)) == [0, 3, 5, 6, 7, 8], "a kept take is the user's own clip"
@@ -96,7 +96,7 @@ def test_discard_follows_the_selection_to_an_earlier_job_on_another_track(live, 
     device.vary()
     assert list(clips_on(lead)) == [0, 2, 3, 4, 5], "tracks share scenes that hold only takes"
     live.select(clips_on(track)[3])
-    assert discard_and_confirm(live, device) == "Removed 1 take of melody."
+    assert discard_and_confirm(live, device) == "Removed 1 take of melody, seed 1."
     assert (len(clips_on(track)), len(clips_on(lead))) == (1, 5)
 
 
@@ -137,7 +137,9 @@ def test_discard_spares_what_the_user_edited_moved_or_renamed(live, device, trac
     renamed.name = "mine"
     moved.canonical_parent.clip, moved.canonical_parent = None, track.clip_slots[7]
     track.clip_slots[7].clip = moved
-    assert device.use("Discard").startswith("Removed 1 take of melody. Left 2 that you edited")
+    assert device.use("Discard").startswith(
+        "Removed 1 take of melody, seed 1. Left 2 that you edited"
+    )
     live.skip(1)
     device.use("Discard")
     assert list(clips_on(track)) == [0, 2, 3, 7]
@@ -166,11 +168,11 @@ def test_a_take_that_was_open_for_a_moment_needs_a_second_press(live, device, tr
     source, _, opened, *_ = clips_on(track).values()
     live.song.view.detail_clip = opened
     live.song.view.detail_clip = source
-    assert "Removed 3 takes of melody. Left 1 that may have edits" in device.use("Discard")
+    assert "Removed 3 takes of melody, seed 1. Left 1 that may have edits" in device.use("Discard")
     device.use("Discard")
     assert list(clips_on(track)) == [0, 3], "a double click is one press"
     live.skip(1)
-    assert device.use("Discard") == "Removed 1 take of melody."
+    assert device.use("Discard") == "Removed 1 take of melody, seed 1."
 
 
 @pytest.mark.parametrize("lapse", ["time", "next", "selection"])
@@ -197,7 +199,9 @@ def test_the_buttons_work_after_the_set_is_reopened(live, amxd, device, track):
     device.use("Keep")
     assert "Removed 0 takes" in device.use("Discard")
     live.skip(1)
-    assert device.use("Discard").startswith("Removed 2 takes of melody. Left 1 that you edited")
+    assert device.use("Discard").startswith(
+        "Removed 2 takes of melody, seed 1. Left 1 that you edited"
+    )
     assert (list(clips_on(track)), kept(track)) == ([0, 3, 5], [3])
 
 
@@ -216,10 +220,84 @@ def test_with_nothing_selected_the_one_take_that_plays_is_meant(live, amxd, devi
     assert kept(track) == [4]
 
 
-def test_takes_with_no_checksum_are_asked_about(live, amxd, device, track):
+def test_takes_with_no_checksum_may_have_been_edited_and_stay(live, amxd, device, track):
     for take in list(clips_on(track).values())[1:]:
         take.name = take.name.partition(" #")[0]
-    assert discard_and_confirm(live, device) == "Removed 4 takes of melody."
+    device = reopened(live, amxd)
+    live.select(clips_on(track)[2])
+    for _ in range(2):
+        assert "Left 4 whose name has no checksum" in device.use("Discard")
+        live.skip(1)
+
+
+@pytest.fixture
+def bass(live, device, track):
+    """A second track, whose job is the newer."""
+    live.add_clip(bass := live.add_track(), BASS)
+    device.vary()
+    return bass
+
+
+def test_a_take_launched_on_another_track_comes_into_focus(live, device, track, bass):
+    device.use("Next")
+    live.launch(clips_on(track)[4])
+    device.use("Keep")
+    device.use("Discard")
+    assert (list(clips_on(track)), len(clips_on(bass))) == ([0, 4], 5)
+
+
+def test_launching_a_scene_keeps_to_the_track_in_focus(live, device, track, bass):
+    for each in (track, bass):
+        live.launch(clips_on(each)[3])
+    device.use("Keep")
+    assert (kept(track), kept(bass)) == ([], [3])
+
+
+def test_a_selected_source_does_not_mean_another_sources_take_that_plays(live, device, track):
+    device.use("Next")
+    second = live.add_clip(track, BASS, scene=1)
+    device.vary()
+    for clip in (clips_on(track)[0], second):
+        live.select(clip)
+        live.skip(1)
+    assert device.use("Discard").startswith("Removed 4 takes of bass")
+
+
+def test_after_reopening_an_unnamed_source_is_not_guessed_at(live, amxd, device):
+    track = live.add_track("Keys")
+    for scene, clip in enumerate((MELODY, BASS)):
+        live.add_clip(track, replace(clip, name=""), scene)
+        device.vary()
+    device = reopened(live, amxd)
+    live.select(clips_on(track)[0])
+    assert "Select one of the takes" in device.use("Discard")
+
+
+def test_a_take_in_a_scene_that_the_user_has_named_is_spared(live, device, track):
+    live.song.scenes[3].name = "Chorus"
+    device.use("Discard")
+    assert list(clips_on(track)) == [0, 3]
+
+
+def test_keep_works_while_a_job_is_out_and_the_chosen_take_stays_in_focus(
+    live, device, track, daemon
+):
+    live.add_clip(bass := live.add_track(), BASS)
+    with daemon._lock:
+        device.press("Vary")
+        live.launch(clips_on(track)[3])
+        device.press("Keep")
+    assert device.wait().startswith("4 takes of bass")
+    device.use("Discard")
+    assert (kept(track), list(clips_on(track)), len(clips_on(bass))) == ([3], [0, 3], 5)
+
+
+def test_keeping_a_take_that_is_a_source_leaves_its_own_job_in_focus(live, device, track):
+    live.select(clips_on(track)[3])
+    device.vary()
+    for button in ["Next"] * 5 + ["Keep", "Discard"]:
+        device.use(button)
+    assert (list(clips_on(track)), kept(track)) == ([0, 2, 3, 4, 5], [3])
 
 
 @needs_data

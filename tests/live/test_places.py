@@ -65,6 +65,13 @@ def test_full_lanes_send_takes_to_session_until_some_are_discarded(live, device)
     assert track.take_lanes[0].arrangement_clips == [], "the user's own lane"
 
 
+def test_a_take_that_was_moved_along_its_lane_is_spared(live, device):
+    live.add_clip(track := live.add_track(), BASS, scene=None)
+    device.vary()
+    in_lanes(track)[0].start_time = 64.0
+    assert "Left 1 that you edited, moved" in device.use("Discard")
+
+
 @pytest.fixture
 def cramped(open_live, amxd, daemon):
     """Live with room for six scenes, and the device on a track."""

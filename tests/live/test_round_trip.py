@@ -215,7 +215,7 @@ def test_works_whichever_way_max_behaves(open_live, amxd, daemon, options):
     assert takes_on(track, source) == expected(CHORDS, seed=9)
     method = api.vary(CHORDS, seed=9).takes[0].method
     assert clips_on(track)[2].name.startswith(f"{name} ~ {method} 9-1 #")
-    assert device.use("Discard").startswith(f"Removed 4 takes of {name}.")
+    assert device.use("Discard").startswith(f"Removed 4 takes of {name}, seed 9.")
     assert live.console == []
 
 
