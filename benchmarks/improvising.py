@@ -11,7 +11,7 @@ from benchmarks.tools import (
     real_loops,
 )
 from phasewalk import api
-from phasewalk.variation.reading import read
+from phasewalk.features.listening import analyse_clip
 from tools.pages import table
 
 MAJOR = (0, 2, 4, 5, 7, 9, 11)
@@ -56,9 +56,9 @@ def improvised(clip, **values):
 def judged(clip, amount=0.5):
     """Means over four takes of eight bars: new bars, known moves and density."""
     (source,) = improvised(clip, bars=8, amount=0).takes[0].parts
-    reading, whole = read(source.clip), read(clip)
-    grid, lines = reading.grid, reading.grid.bars.lines.tolist()
-    own, loop = chords_on(grid, source.clip), chords_on(whole.grid, clip)
+    reading, whole = analyse_clip(source.clip), analyse_clip(clip)
+    grid, lines = reading.fine_grid, reading.grid.bars.lines.tolist()
+    own, loop = chords_on(grid, source.clip), chords_on(whole.fine_grid, clip)
     size = next((size for size in (1, 2) if len(own) * size >= 16), 4)
     old = {*windows(own, lines, size), *windows(loop, whole.grid.bars.lines.tolist(), size)}
     drums = reading.role == "drums"
@@ -76,7 +76,7 @@ def judged(clip, amount=0.5):
 def fewest_distinct(clip):
     """Among any 8 bars in a row of a take of 64."""
     (part,) = improvised(clip, bars=64, takes=1).takes[0].parts
-    grid = read(improvised(clip, bars=64, amount=0).takes[0].parts[0].clip).grid
+    grid = analyse_clip(improvised(clip, bars=64, amount=0).takes[0].parts[0].clip).fine_grid
     bars = windows(chords_on(grid, part.clip), grid.bars.lines.tolist(), 1)
     return min(len(set(bars[first : first + 8])) for first in range(57))
 

@@ -67,6 +67,19 @@ def scaling():
     return table(["Method", "Seconds", "Tenfold", "Peak MB", "Tenfold"], rows)
 
 
+def tracks():
+    """Each track is another 64 notes of one long tune."""
+    line, counts = long_line(64 * 200), (2, 20, 200)
+    clips = [excerpt(line, 64 * n, 64) for n in range(200)]
+    clips = [
+        replace(c, start=0, notes=tuple(replace(n, start=n.start - c.start) for n in c.notes))
+        for c in clips
+    ]
+    jobs = [partial(api.vary, api.Piece("", tuple(clips[:n])), seed=1) for n in counts]
+    rows = [[n, f"{best_seconds(job, 2):.2f}"] for n, job in zip(counts, jobs, strict=True)]
+    return table(["Tracks", "Seconds for four takes"], rows)
+
+
 def start_up():
     with tempfile.TemporaryDirectory() as folder:
         loop = midi_file(Path(folder, "loop.mid"), MELODY)

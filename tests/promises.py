@@ -1,11 +1,11 @@
-"""What every take keeps, checked on plain notes and without the engine's own guards."""
+"""What every take keeps, checked on plain notes and without the engine's own constraints."""
 
 from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
 
-from phasewalk.music.roles import keyswitches
+from phasewalk.features.roles import keyswitches
 from phasewalk.music.table import playing
 
 MAJOR = {0, 2, 4, 5, 7, 9, 11}
@@ -71,19 +71,19 @@ def check_result(clips, result, partners=(), scale=None):
     assert len(set(sounds)) == len(sounds), "takes must differ from the source and each other"
 
 
-def check_lock(source, take, lock, role):
+def check_lock(source, take, lock):
     def times(clip):
         return sorted((note.start, note.duration) for note in clip.notes)
 
     def pitches(clip):
         notes = sorted(clip.notes, key=lambda note: (round(note.start * 3840), note.pitch))
-        order = [note.pitch for note in notes if plays(clip, note)]
-        return sorted(order) if role == "drums" else order
+        return [note.pitch for note in notes if plays(clip, note)]
 
     if lock == "rhythm":
         assert np.array(times(take)) == pytest.approx(np.array(times(source)), abs=TICK)
     if lock == "pitch":
         assert pitches(take) == pitches(source)
+        assert times(take) != times(source)
 
 
 def check_scope(source, part, measures):

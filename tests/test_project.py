@@ -2,9 +2,7 @@
 
 import doctest
 import importlib
-import json
 import os
-import pkgutil
 import re
 import shlex
 import shutil
@@ -14,7 +12,6 @@ from pathlib import Path
 
 import pytest
 
-from phasewalk import dynamics
 from phasewalk.cli.commands import build_app
 from tests.material import MELODY, midi_file
 from tools.generate import generated
@@ -42,8 +39,10 @@ def test_links_lead_somewhere_and_python_examples_run(page, daemon):
 
 
 def test_the_examples_in_docstrings_are_true():
-    names = [module.name for module in pkgutil.iter_modules(dynamics.__path__)]
-    results = [doctest.testmod(importlib.import_module(f"phasewalk.dynamics.{n}")) for n in names]
+    source = ROOT / "analysis"
+    paths = (p for p in source.rglob("*.py") if ">>>" in p.read_text(encoding="utf-8"))
+    names = (".".join(path.relative_to(source).with_suffix("").parts) for path in paths)
+    results = [doctest.testmod(importlib.import_module(name)) for name in names]
     assert sum(result.attempted for result in results) > 0
     assert sum(result.failed for result in results) == 0
 
@@ -69,20 +68,14 @@ def test_each_measured_table_is_filled_by_a_benchmark_that_exists():
     assert {"latency", "speed", "quality"} <= named
 
 
-def test_a_method_takes_one_file_and_one_registration():
+def test_an_operator_takes_one_file():
     page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
     shutil.copytree(ROOT / "analysis" / "phasewalk" / "variation", "copy/phasewalk/variation")
-    methods = Path("copy/phasewalk/variation/methods")
     (example,) = re.findall(r"```py\n(.*?)```", page, re.DOTALL)
-    (methods / "mirror.py").write_text(example, encoding="utf-8")
-    listing = (methods / "__init__.py").read_text(encoding="utf-8")
-    listing = re.sub(r"(for method in \([^)]*\w)", r"\1, MIRROR", listing)
-    (methods / "__init__.py").write_text(f"from .mirror import MIRROR\n{listing}", encoding="utf-8")
-    arguments = ["vary", midi_file("loop.mid", MELODY), "--method", "mirror", "--json"]
+    Path("copy/phasewalk/variation/operators/mirrors.py").write_text(example, encoding="utf-8")
+    arguments = ["vary", midi_file("loop.mid", MELODY), "--method", "rotate", "--takes", "8"]
     printed = python("-m", "phasewalk.cli", *arguments, "--set", "mirror.depth=1.5", path="copy")
-    assert [take["method"] for take in json.loads(printed)[0]["takes"]] == ["mirror"] * 4
-    menu = "from tools.generate import generated; print(*map(ascii, generated().values()))"
-    assert ', "Mirror"]' in python("-c", menu, path=f"copy{os.pathsep}{ROOT}")
+    assert "mirrored ending" in printed
 
 
 def test_heavy_libraries_load_only_where_they_are_used():

@@ -3,7 +3,7 @@
 import json
 import re
 
-from phasewalk.music.roles import ROLES
+from phasewalk.features.roles import ROLES
 from phasewalk.music.table import BEAT
 from phasewalk.osc import protocol
 from phasewalk.variation.methods import METHODS

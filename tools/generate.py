@@ -9,12 +9,11 @@ import inspect
 from phasewalk import api
 from phasewalk.history.database import HISTORY_FORMAT
 from phasewalk.osc import protocol
+from phasewalk.parameters import SEED, shown
 from phasewalk.report.parameters import ANALYSIS
 from phasewalk.store.presets import PRESET_FORMAT
 from phasewalk.store.styles import STYLE_FORMAT
 from phasewalk.variation.methods import METHODS
-from phasewalk.variation.parameters import SEED, shown
-from phasewalk.variation.plans import AUTO, AUTO_SUMMARY
 from phasewalk.variation.recipe import RECIPE_FORMAT
 from phasewalk.variation.settings import MUSICAL, PUBLISHED
 from tools import command_reference
@@ -24,8 +23,7 @@ from tools.pages import PAGES, ROOT, filled, table
 
 def methods():
     rows = [[f"`{m.name}`", m.summary, m.amount] for m in METHODS.values()]
-    auto = [f"`{AUTO}`", AUTO_SUMMARY, "how much changes"]
-    return table(["Method", "You hear", "Amount is"], [auto, *rows])
+    return table(["Method", "You hear", "Amount is"], rows)
 
 
 def parameters(declared):

@@ -18,7 +18,7 @@ from pathlib import Path
 from phasewalk.live.startup import LABEL, RUN_KEY
 from phasewalk.osc.client import Client
 from phasewalk.osc.port import Port, port_is_free
-from phasewalk.variation.recipe import phasewalk_version
+from phasewalk.version import phasewalk_version
 from tests.live.test_round_trip import expected, takes_on
 from tests.material import MELODY, midi_file
 from tests.simlive.live import Live

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from phasewalk import style as styles
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.files import file_stem, with_home, write_new
 from phasewalk.formats.saving import Format, as_score, encode_like
@@ -27,14 +28,13 @@ from phasewalk.jobs import (
 )
 from phasewalk.music.checks import check_clip
 from phasewalk.music.clip import Clip, Metre, Note, Piece
-from phasewalk.music.series import Series, constant_rate, event_list, variable_rate
 from phasewalk.music.table import Floats
 from phasewalk.music.take import Origin, Part, Take
 from phasewalk.report.analysis import Record, analyse
 from phasewalk.report.parameters import analysis_settings
 from phasewalk.store.styles import load_style, place_for_style, save_style
+from phasewalk.thesis.series import Series, constant_rate, event_list, variable_rate
 from phasewalk.variation import pipeline
-from phasewalk.variation import style as styles
 from phasewalk.variation.job import Result
 from phasewalk.variation.recipe import decode_recipe, follow_recipe
 
@@ -141,10 +141,9 @@ def analyze(
 ) -> Record:
     """The analysis of a piece or of one of its clips, as plain lists, numbers and text."""
     piece, index = pick(read_all(source), clip)
-    clips = piece.clips if index is None else (piece.clips[index],)
     settings = analysis_settings({**values, "style": style})
     learned = None if style is None else load_style(style)
-    return analyse(piece.name, clips, piece.printed_bars(), settings, learned)
+    return analyse(piece, index, settings, learned)
 
 
 def surprise(clip: Clip, style: str | None = None) -> Floats:

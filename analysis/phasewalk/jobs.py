@@ -12,10 +12,10 @@ from phasewalk.formats.sources import expand, read_file, recipe_in
 from phasewalk.music.checks import check_clip
 from phasewalk.music.clip import Clip, Piece
 from phasewalk.music.take import Take
+from phasewalk.parameters import MEASURES
 from phasewalk.store.styles import load_style
 from phasewalk.variation import pipeline
 from phasewalk.variation.job import Job, Progress, Result
-from phasewalk.variation.parameters import MEASURES
 from phasewalk.variation.recipe import Recipe, clip_hash, decode_recipe
 
 if TYPE_CHECKING:

@@ -29,7 +29,9 @@ def test_vary_writes_four_takes_and_shows_the_seed_that_repeats_them(run):
     (record,) = first = run("vary", source, "--json")
     seed = record["takes"][0]["seed"]
     assert record["source"] == str(source)
-    assert [set(take) for take in record["takes"]] == [{"path", "method", "seed", "change"}] * 4
+    assert [set(take) for take in record["takes"]] == [
+        {"path", "method", "seed", "change", "idea"}
+    ] * 4
     assert contents(run("vary", source, "--seed", seed, "--json")) == contents(first)
     assert f"seed {seed}" in run("vary", source, "--seed", seed)
     assert len(list(Path("phasewalk-takes").iterdir())) == 12, "nothing is overwritten"

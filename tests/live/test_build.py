@@ -18,8 +18,8 @@ from phasewalk.daemon.server import Daemon
 from phasewalk.live.build import PATCHER, build_device, sources_folder
 from phasewalk.osc.client import Client
 from phasewalk.osc.protocol import DEFAULT_PORT, PANEL_PARAMETERS
+from phasewalk.parameters import AMOUNT, ROLE, SEED, TAKES
 from phasewalk.store.presets import save_tuned
-from phasewalk.variation.parameters import AMOUNT, ROLE, SEED, TAKES
 from phasewalk.variation.settings import METHOD
 from tests.live.test_panel import FIRST_RELEASE
 from tests.live.test_round_trip import expected, takes_on

@@ -5,13 +5,13 @@ import pytest
 from msgspec.structs import replace
 
 from phasewalk import api
+from phasewalk.features.grid import find_grid
+from phasewalk.features.keys import safe_classes
+from phasewalk.features.roles import detect_role
 from phasewalk.music.bars import bars_of
 from phasewalk.music.clip import Clip, Metre, Note
-from phasewalk.music.grid import find_grid
-from phasewalk.music.harmony import clash_time, safe_classes
-from phasewalk.music.roles import detect_role
-from phasewalk.music.table import BEAT, table_of
-from tests.material import CHORDS, EXAMPLES, FOLDERS, MELODY, line, loops, needs_data
+from phasewalk.music.table import BEAT
+from tests.material import CHORDS, EXAMPLES, FOLDERS, MELODY, loops, needs_data
 
 
 @pytest.mark.parametrize(
@@ -71,13 +71,6 @@ def test_real_drums_are_told_from_pitched_loops():
 def test_a_class_is_safe_only_if_every_possible_key_has_it(used, host, safe):
     shares = np.bincount(used, minlength=12) / len(used)
     assert np.flatnonzero(safe_classes(shares, host)).tolist() == safe
-
-
-def test_clashes_are_timed_between_lines():
-    notes = table_of(
-        replace(line([71, 64, 66], 1), notes=(*line([71, 64, 66], 1).notes, Note(60, 0.5, 2)))
-    )
-    assert (clash_time(notes, np.array([0, 2, 4]) * BEAT) / BEAT).tolist() == [0.5, 0.5]
 
 
 @pytest.mark.parametrize(

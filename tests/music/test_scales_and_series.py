@@ -4,7 +4,7 @@ from music21.sieve import Sieve
 
 from phasewalk.music.clip import Clip, Note
 from phasewalk.music.scales import read_scale
-from phasewalk.music.series import constant_rate, event_list, variable_rate
+from phasewalk.thesis.series import constant_rate, event_list, variable_rate
 
 
 @pytest.mark.parametrize(

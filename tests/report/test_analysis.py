@@ -13,8 +13,8 @@ from msgspec.structs import replace
 from phasewalk import api
 from phasewalk.cli.main import main
 from phasewalk.corpus import runs
+from phasewalk.features import keys
 from phasewalk.music.clip import Clip, Note
-from phasewalk.report import tonal
 from phasewalk.report.motion import estimates
 from phasewalk.report.parameters import analysis_settings
 from phasewalk.report.text import pitch_name, summary
@@ -177,9 +177,11 @@ def test_the_guides_commands_run(command, capsys):
 def test_the_key_weights_are_those_of_music21():
     from music21.analysis.discrete import AardenEssen, TemperleyKostkaPayne
 
-    pairs = {tonal.AARDEN_ESSEN: AardenEssen(), tonal.KOSTKA_PAYNE: TemperleyKostkaPayne()}
+    pairs = {keys.AARDEN_ESSEN: AardenEssen(), keys.KOSTKA_PAYNE: TemperleyKostkaPayne()}
     for ours, theirs in pairs.items():
-        assert [list(mode) for mode in ours] == [theirs.getWeights(mode) for mode in tonal.MODES]
+        assert [list(mode) for mode in ours] == [
+            theirs.getWeights(mode) for mode in ("major", "minor")
+        ]
 
 
 def test_parts_that_share_a_name_stay_apart():

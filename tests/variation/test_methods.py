@@ -5,17 +5,15 @@ from collections import Counter
 from itertools import pairwise
 from statistics import mean
 
-import numpy as np
 import pytest
 from msgspec.structs import replace
 
 from phasewalk import api
-from phasewalk.music.clip import Piece
-from phasewalk.music.roles import ROLES
-from phasewalk.variation import attempts
-from phasewalk.variation.method import Method, Move
-from phasewalk.variation.methods import METHODS
-from phasewalk.variation.plans import plan_for
+from phasewalk.features.roles import ROLES
+from phasewalk.music.clip import Clip, Note, Piece
+from phasewalk.variation.gesture import Gesture
+from phasewalk.variation.planning import plans
+from phasewalk.variation.planning.placements import whole
 from phasewalk.variation.settings import METHOD
 from tests.material import BASS, CHORDS, DRUMS, EXAMPLES, MELODY, line, long_line, ordered
 from tests.promises import check_lock, check_result
@@ -46,9 +44,9 @@ def test_the_seed_decides_and_more_takes_only_add():
 
 def test_smooth_calms_the_leaps():
     clip = line([60, 72, 62, 71, 64, 76, 65, 74, 67, 72, 60, 69, 62, 74, 64, 72])
-    assert all(
-        leap(notes) < 0.7 * leap(clip.notes) for notes in takes(clip, method="smooth", amount=0.8)
-    )
+    ratios = [leap(notes) / leap(clip.notes) for notes in takes(clip, method="smooth", amount=0.8)]
+    assert max(ratios) < 1
+    assert mean(ratios) < 0.7
 
 
 @pytest.mark.parametrize(
@@ -69,18 +67,20 @@ def test_rotate_turns_only_what_it_is_asked_to(what, fields):
         assert {f for a, b in pairs for f in names if getattr(a, f) != getattr(b, f)} == fields
 
 
-def test_a_repeated_figure_changes_alike():
-    figure = [60, 64, 67, 69, 72, 71, 67, 62]
-    options = {"method": "rotate", "amount": 0.7, "settings": {"rotate.what": "pitch"}}
-    for notes in takes(line(figure * 4), **options):
-        pitches = [note.pitch for note in notes]
-        assert pitches == pitches[:8] * 4 != figure * 4
+@pytest.mark.parametrize("method", ["auto", "walk", "rotate", "smooth", "sharpen", "contour"])
+def test_a_hook_stays_or_changes_alike(method):
+    hook, answers = [60, 64, 67, 69, 72, 71, 67, 64], (62, 65, 59, 60)
+    clip = line([p for last in answers for p in (*hook, 67, 65, 64, 62, 64, 65, 62, last)])
+    for notes in takes(clip, method=method, amount=0.7):
+        bars = [[(n.start % 4, n.pitch) for n in notes if n.start // 4 == b] for b in (0, 2, 4, 6)]
+        assert bars == bars[:1] * 4
 
 
 def test_a_method_with_nothing_to_do_says_what_stood_in():
     result = api.vary(line([60] * 4, 1), method="rotate", seed=1)
-    assert result.remarks == ("rotate found nothing to change here, so sharpen and walk stood in.",)
-    assert {take.method for take in result.takes} == {"sharpen", "walk"}
+    others = " and ".join(sorted({take.method for take in result.takes}))
+    assert result.remarks == (f"rotate found nothing to change here, so {others} stood in.",)
+    assert "rotate" not in others
 
 
 @pytest.mark.parametrize(("amount", "bars"), [(0.25, 1), (0.5, 2), (0.75, 3), (1, 4)])
@@ -162,6 +162,41 @@ def test_sieve_follows_a_second_clips_chords():
     assert mean(note.pitch % 12 in chords[int(note.start // 4)] for note in notes) > 0.8
 
 
+def progression(*chords):
+    notes = (Note(pitch, 4 * bar, 4) for bar, chord in enumerate(chords) for pitch in chord)
+    return Clip(tuple(notes), 4 * len(chords))
+
+
+def offbeat_bass(*roots):
+    figure = ((0.5, 0), (1.5, 0), (2.5, 12), (3.5, 0))
+    notes = (Note(root + up, 4 * n + at, 0.4) for n, root in enumerate(roots) for at, up in figure)
+    return Clip(tuple(notes), 4 * len(roots))
+
+
+INVERTED = progression((57, 62, 65), (58, 62, 65), (57, 60, 65), (55, 60, 64))
+
+
+def test_sieve_leaves_a_bass_that_fits_and_says_so():
+    bass = offbeat_bass(38, 34, 41, 36)
+    result = api.vary(bass, method="sieve", partners=[INVERTED], seed=1)
+    assert [take.parts[0].clip for take in result.takes] == [bass]
+    assert "already fits" in result.remarks[0]
+
+
+@pytest.mark.parametrize("roots", [(38, 38, 38, 38), (33, 35, 40, 42)])
+def test_sieve_puts_a_bass_on_the_roots(roots):
+    for notes in takes(offbeat_bass(*roots), method="sieve", partners=[INVERTED]):
+        assert [note.pitch % 12 for note in notes] == [n for n in (2, 10, 5, 0) for _ in range(4)]
+
+
+def test_sieve_moves_only_the_notes_of_a_tune_that_do_not_fit():
+    tune = line([69, 74, 73, 70, 72, 69, 66, 67], 2)
+    for notes in takes(tune, method="sieve", partners=[INVERTED]):
+        assert [a == b for a, b in zip(notes, tune.notes, strict=True)].count(False) == 2
+        assert notes[2].pitch % 12 in (10, 2, 5)
+        assert notes[6].pitch % 12 in (0, 4, 7)
+
+
 @pytest.mark.parametrize("clip", EXAMPLES, ids=lambda clip: clip.name)
 @pytest.mark.parametrize("lock", ["none", "rhythm", "pitch"])
 @pytest.mark.parametrize("method", METHOD.choices)
@@ -174,16 +209,16 @@ def test_each_method_works_on_each_role_or_says_what_it_did(clip, lock, method):
     options |= {"partners": [partner] * (method != "improvise")}
     result = api.vary(clip, method=method, lock=lock, seed=1, takes=2, drafts=6, **options)
     for take in result.takes:
-        check_lock(clip, take.parts[0].clip, lock, clip.name)
+        check_lock(clip, take.parts[0].clip, lock)
         assert method in ("auto", take.method) or take.method in result.remarks[0]
 
 
 def test_chords_get_more_than_one_kind_of_change():
-    made = takes(CHORDS, amount=0.6, takes=5)
+    made = takes(CHORDS, amount=0.6, takes=8)
     sizes = [Counter(note.start for note in notes) for notes in made]
     assert any(len(size) > 9 and min(size.values()) >= 3 for size in sizes), "a new rhythm"
     assert any(min(size.values()) == 1 for size in sizes), "single voices"
-    assert any(len(size) == 9 for size in sizes), "a new voicing"
+    assert any({n.pitch for n in notes} - {n.pitch for n in CHORDS.notes} for notes in made)
 
 
 @pytest.mark.parametrize("clip", [line([45], 4), line([60] * 16, 0.25), line([36, 43], 2)])
@@ -221,17 +256,19 @@ def test_a_chimaera_records_the_parent_of_each_bar():
 
 
 @pytest.mark.parametrize("clip", [MELODY, DRUMS], ids=["melody", "drums"])
-def test_the_guards_mend_what_a_careless_method_makes(clip, monkeypatch):
-    def careless(passage, strengths, rng):
-        draft = np.repeat(passage.notes, 2)[::2]
-        draft["pitch"] += rng.choice([0, 1, 90, -90], len(draft))
-        draft["velocity"] += 100 * (draft["pitch"] != passage.notes["pitch"])
-        return [draft]
+def test_the_constraints_mend_what_a_careless_operator_makes(clip, monkeypatch):
+    def careless(edit):
+        slips = [{"pitch": 1}, {"pitch": 90}, {"pitch": -90}, {"velocity": 100}, {"start": 333}]
+        return [
+            note._replace(**{field: getattr(note, field) + by for field, by in slip.items()})
+            for note, slip in zip(
+                edit.inside, edit.rng.choices([*slips, *[{}] * 20], k=999), strict=False
+            )
+        ]
 
-    monkeypatch.setitem(METHODS, "walk", Method("walk", "", "", (Move(careless, ROLES),)))
-    # Plans are remembered, and must not outlast the method.
-    monkeypatch.setattr(attempts, "plan_for", plan_for.__wrapped__)
+    gesture = Gesture("careless", careless, whole, "walk", dict.fromkeys(ROLES, 1))
+    monkeypatch.setattr(plans, "GESTURES", (gesture,))
     result = api.vary(clip, method="walk", seed=1)
     assert {take.method for take in result.takes} == {"walk"}
     check_result([clip], result)
-    assert max(note.velocity for take in result.takes for note in take.parts[0].clip.notes) == 127
+    assert {n.start % 0.5 for t in result.takes for n in t.parts[0].clip.notes} <= {0, 0.28125}

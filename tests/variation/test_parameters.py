@@ -1,7 +1,7 @@
 import pytest
 
 from phasewalk.errors import PhasewalkError
-from phasewalk.variation.parameters import AMOUNT, SEED, TAKES, assignments
+from phasewalk.parameters import AMOUNT, SEED, TAKES, assignments
 from phasewalk.variation.settings import METHOD, PARAMETERS, resolve
 
 

@@ -1,13 +1,15 @@
 """What every take keeps, for every method."""
 
+from itertools import product
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from phasewalk import api
+from phasewalk.features.roles import ROLES
 from phasewalk.music.clip import Clip, Note, Piece
-from phasewalk.music.roles import ROLES
 from phasewalk.variation.settings import METHOD
 from tests.material import (
     BASS,
@@ -17,6 +19,7 @@ from tests.material import (
     EXAMPLES,
     FOLDERS,
     MELODY,
+    ROOT,
     clips,
     line,
     loops,
@@ -25,8 +28,10 @@ from tests.material import (
 )
 from tests.promises import check_lock, check_result, check_scope, clash_beats, plays
 
+every_method = pytest.mark.parametrize("method", METHOD.choices)
 
-@pytest.mark.parametrize("method", METHOD.choices)
+
+@every_method
 @settings(max_examples=50)
 @given(
     clip=clips(),
@@ -52,7 +57,7 @@ def test_any_clip_gives_valid_takes_or_a_reason(
     else:
         check_result([clip], result, [partner], scale)
         for take in result.takes:
-            check_lock(clip, take.parts[0].clip, lock, result.roles[0])
+            check_lock(clip, take.parts[0].clip, lock)
             check_scope(clip, take.parts[0], measures)
         assert len(result.takes) == 2 or "only" in " ".join(result.remarks)
         return
@@ -142,14 +147,46 @@ def pedalled(clips):
     return [ringing(note, clip) for clip in clips for note in clip.notes]
 
 
-def test_parts_of_a_piece_stay_in_one_harmony():
-    piece = Piece("band", EXAMPLES)
-    result = api.vary(piece, amount=0.8, seed=3)
-    check_result(EXAMPLES, result)
+def varied(source, method, role, **options):
+    """With a second clip in another key and on another grid, for a method that takes one."""
+    (like,) = (clip for clip in EXAMPLES if clip.name == role)
+    up = 0 if role == "drums" else 3
+    notes = (Note(n.pitch + up, (15.9 - n.start) * 3 // 1 / 3, 1 / 3) for n in like.notes)
+    partner = replace(like, notes=tuple({(n.pitch, n.start): n for n in notes}.values()))
+    chords = replace(
+        CHORDS, notes=tuple(replace(n, start=(n.start + 4) % 16) for n in CHORDS.notes)
+    )
+    partners = {"sieve": [chords], "chimaera": [partner]}.get(method, [])
+    return api.vary(source, method=method, seed=3, partners=partners, **options)
+
+
+@pytest.mark.parametrize(
+    ("method", "only"),
+    # A whole piece that is put on other chords has those chords' clashes.
+    sorted(
+        {*product(METHOD.choices, [None, "melody", "bass", "chords"])} - {("sieve", None)}, key=str
+    ),
+)
+def test_parts_of_a_piece_clash_no_more_than_they_did(method, only):
+    result = varied(Piece("band", EXAMPLES), method, only or "melody", clip=only, amount=0.8)
     for take in result.takes:
-        assert all(any(origin.changed for origin in part.origins) for part in take.parts)
+        changed = [
+            set(p.clip.notes) != set(c.notes) for p, c in zip(take.parts, EXAMPLES, strict=True)
+        ]
+        assert only or all(changed)
         pitched = [note for part in take.parts[:3] for note in part.clip.notes]
         assert clash_beats(pitched) <= clash_beats(MELODY.notes + BASS.notes + CHORDS.notes)
+
+
+@pytest.mark.parametrize("method", [name for name in METHOD.choices if name != "sieve"])
+@pytest.mark.parametrize("only", ["melody", "bass"])
+def test_new_notes_on_strong_beats_are_in_the_bands_chord(method, only):
+    band = MELODY.notes + BASS.notes + CHORDS.notes
+    for take in varied(Piece("band", EXAMPLES), method, only, clip=only, amount=1).takes:
+        for note in (n for part in take.parts[:2] for n in part.clip.notes if n.start % 2 == 0):
+            assert note.pitch % 12 in {
+                n.pitch % 12 for n in band if n.start // 4 == note.start // 4
+            }
 
 
 def test_only_the_chosen_clip_of_a_piece_changes():
@@ -161,23 +198,37 @@ def test_only_the_chosen_clip_of_a_piece_changes():
         assert same == [True, False, True, True]
 
 
-@pytest.mark.parametrize("method", ["auto", "walk", "rotate", "smooth", "sharpen", "contour"])
-def test_a_bass_keeps_its_downbeats_and_drums_their_backbone(method):
+@every_method
+def test_a_bass_keeps_its_roots_and_drums_their_backbone_unless_the_manual_says_not(method):
     roots = {(n.start, n.pitch) for n in BASS.notes if n.start % 4 == 0}
     backbone = {
         (n.start, n.pitch)
         for n in DRUMS.notes
         if n.start % 1 == 0 and n.pitch < 40 and n.velocity > 80
     }
-    for clip, anchors in ((BASS, roots), (DRUMS, backbone)):
-        for take in api.vary(clip, method=method, amount=1, seed=2).takes:
-            assert anchors <= {(n.start, n.pitch) for n in take.parts[0].clip.notes}
+    kept = [
+        anchors <= {(n.start, n.pitch) for n in take.parts[0].clip.notes}
+        for clip, anchors in ((BASS, roots), (DRUMS, backbone))
+        for take in varied(clip, method, clip.name, amount=1).takes
+    ]
+    manual = (ROOT / "docs" / "takes.md").read_text(encoding="utf-8")
+    departures = manual.partition("## Where a method departs")[2].partition("##")[0]
+    assert all(kept) != (f"`{method}`" in departures)
 
 
+@every_method
 @pytest.mark.parametrize("clip", EXAMPLES, ids=lambda clip: clip.name)
-def test_new_notes_keep_the_swing(clip):
-    for take in api.vary(clip, amount=0.9, seed=4).takes:
+def test_new_notes_keep_the_grid_and_its_swing(method, clip):
+    for take in varied(clip, method, clip.name, amount=0.9).takes:
         assert {n.start % 0.5 for n in take.parts[0].clip.notes} <= {0, 0.25 + 1 / 32}
+
+
+@every_method
+@pytest.mark.parametrize("clip", [*EXAMPLES, line(range(60, 76))], ids=lambda clip: clip.name)
+def test_a_pitch_lock_moves_notes_and_keeps_their_order(method, clip):
+    for take in varied(clip, method, clip.name or "melody", lock="pitch").takes:
+        check_lock(clip, take.parts[0].clip, "pitch")
+        assert take.change > 0
 
 
 def test_a_keyswitch_stays_and_does_not_stretch_the_register():

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from phasewalk import api
 from phasewalk.cli.main import main
 from phasewalk.osc.client import Client
+from phasewalk.parameters import Choice
+from phasewalk.thesis.forms import FORMS
 from phasewalk.variation.job import Job
-from phasewalk.variation.methods import METHODS
-from phasewalk.variation.parameters import Choice
 from phasewalk.variation.pipeline import run
 from phasewalk.variation.settings import PUBLISHED
 from tests.material import BASS, DATA, MELODY, ROOT, clips, line, long_line, needs_data, ordered
@@ -133,7 +133,7 @@ def test_a_short_clip_is_told_what_would_fit():
 @given(
     clip=st.sampled_from([MELODY, BASS]) | clips(),
     partner=clips(),
-    method=st.sampled_from([name for name, m in METHODS.items() if m.published]),
+    method=st.sampled_from(list(FORMS)),
     choices=st.fixed_dictionaries(
         {p.name: st.sampled_from(p.choices) for p in PUBLISHED if isinstance(p, Choice)}
     ),

@@ -10,11 +10,11 @@ import msgspec
 from phasewalk import jobs
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.sources import recipe_in
-from phasewalk.music.clip import Clip, Piece
+from phasewalk.music.clip import Piece
+from phasewalk.parameters import Settings
 from phasewalk.report.analysis import Record, analyse
-from phasewalk.variation.parameters import Settings
-from phasewalk.variation.recipe import phasewalk_version
-from phasewalk.variation.style import Style
+from phasewalk.style import Style
+from phasewalk.version import phasewalk_version
 
 
 @dataclass(frozen=True)
@@ -52,14 +52,14 @@ def records_of(path: Path, request: Request, contents: bytes | None = None) -> l
         pieces = [p for p in jobs.read_all(path) if not (request.skip_takes and recipe_in(p))]
         if request.clip is not None and pieces:
             piece, index = jobs.pick(pieces, request.clip)
-            return [_record(piece, (piece.clips[index or 0],), request)]
+            return [_record(piece, index, request)]
     except PhasewalkError as error:
         return [{"error": str(error) if path.name in str(error) else f"{path}: {error}"}]
-    return [_record(piece, piece.clips, request) for piece in pieces]
+    return [_record(piece, None, request) for piece in pieces]
 
 
-def _record(piece: Piece, clips: tuple[Clip, ...], request: Request) -> Record:
+def _record(piece: Piece, only: int | None, request: Request) -> Record:
     try:
-        return analyse(piece.name, clips, piece.printed_bars(), request.settings, request.style)
+        return analyse(piece, only, request.settings, request.style)
     except PhasewalkError as error:
         return {"name": piece.name, "error": f"{piece.name}: {error}"}

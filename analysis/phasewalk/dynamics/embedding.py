@@ -60,7 +60,7 @@ def require_length(
     m, step, room = int(dimensions[worst]), int(lags[worst]), length - states
     if (m - 1) * step <= room:
         return
-    fixes = [f"dimension {room // step + 1} or less"] * (room >= 0)
+    fixes = [f"dimension {room // step + 1} or less"] if room >= 0 else []
     fixes += [f"lag {room // (m - 1)} or less"] if m > 1 and room >= m - 1 else []
     raise PhasewalkError(
         f"Dimension {m} with lag {step} needs {(m - 1) * step + states} values, and there are "

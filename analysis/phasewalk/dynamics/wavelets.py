@@ -97,7 +97,7 @@ def _fitting(series: ArrayLike, wavelet: str, levels: int) -> Floats:
             f"db{n}" for n in range(8, 0, -1) if most_levels(len(values), f"db{n}") >= levels
         ]
         needed = (pywt.Wavelet(wavelet).dec_len - 1) * 2**levels
-        fixes = [f"up to {most} levels"] * (most > 0) + shorter[:1]
+        fixes = ([f"up to {most} levels"] if most > 0 else []) + shorter[:1]
         raise PhasewalkError(
             f"{wavelet} at level {levels} needs "
             f"{needed} values, and there are {len(values)}. "

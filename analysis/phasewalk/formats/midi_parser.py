@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import mido
-from mido.midifiles.meta import build_meta_message
 
 from phasewalk.errors import PhasewalkError
 
@@ -89,9 +88,9 @@ def _messages(data: bytes) -> Iterator[Timed]:
                 running, size = status, 1 if 0xC0 <= status < 0xE0 else 2
                 yield tick, _channel_message(status, data[at], data[at + size - 1], size)
             elif status == META:
-                kind = data[at]
+                kind, first = data[at], at
                 size, at = _number(data, at + 1)
-                if meta := _meta_message(kind, data[at : at + size]):
+                if meta := _meta_message(data[first : at + size]):
                     yield tick, meta
                 if kind == END_OF_TRACK:
                     return
@@ -125,9 +124,9 @@ def _channel_message(status: int, first: int, last: int, size: int) -> mido.Mess
     return mido.Message(name, skip_checks=True, channel=status & 15, note=first, velocity=last)
 
 
-def _meta_message(kind: int, payload: bytes) -> mido.MetaMessage | None:
+def _meta_message(event: bytes) -> mido.MetaMessage | None:
     """None for one that makes no sense, such as a key of nine sharps."""
     try:
-        return build_meta_message(kind, list(payload))
+        return mido.MetaMessage.from_bytes([META, *event])
     except (ValueError, LookupError, mido.KeySignatureError):
         return None

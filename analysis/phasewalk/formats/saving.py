@@ -7,6 +7,7 @@ from phasewalk.formats.midi import MidiPiece
 from phasewalk.formats.midi_writer import encode_clips, encode_take
 from phasewalk.formats.scores.piece import ScorePiece, clips_played
 from phasewalk.music.clip import Piece
+from phasewalk.music.scene import written_out
 from phasewalk.music.take import Take
 
 Format = Literal["midi", "musicxml"]
@@ -22,7 +23,7 @@ def encode_like(piece: Piece, take: Take, format: Format | None = None) -> tuple
         return encode_score(as_score(piece), take), ".musicxml"
     if isinstance(piece, MidiPiece):
         return encode_take(piece, take), ".mid"
-    return encode_clips(clips_played(piece, take), recipe=take.recipe), ".mid"
+    return encode_clips(written_out(clips_played(piece, take)), recipe=take.recipe), ".mid"
 
 
 def as_score(piece: Piece) -> ScorePiece:

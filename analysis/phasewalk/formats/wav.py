@@ -8,9 +8,10 @@ from functools import lru_cache
 import numpy as np
 
 from phasewalk.errors import PhasewalkError
+from phasewalk.features.harmony import under_pedal
+from phasewalk.features.roles import Role, keyswitches
 from phasewalk.music.clip import Clip
-from phasewalk.music.harmony import under_pedal
-from phasewalk.music.roles import Role, keyswitches
+from phasewalk.music.scene import written_out
 from phasewalk.music.table import BEAT, Floats, playing, spans_in_ticks
 
 RATE = 32_000
@@ -37,8 +38,9 @@ KIT = {
 
 
 def encode_wav(clips: Sequence[Clip], roles: Sequence[Role]) -> bytes:
-    """The clips played once together, at the first one's tempo: 16 bits, mono."""
-    first = clips[0]
+    """The clips played together, for as long as the longest and at its tempo: 16 bits, mono."""
+    clips = written_out(clips)
+    first = max(clips, key=lambda clip: clip.length)
     (begin, finish) = _seconds(first, np.array([first.start, first.end]))
     if finish - begin > MOST_SECONDS:
         raise PhasewalkError(

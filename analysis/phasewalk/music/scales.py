@@ -33,7 +33,6 @@ MODES = {
 }
 SHORT_MODES = {"": "major", "maj": "major", "m": "minor", "min": "minor"}
 LETTERS = {"c": 0, "d": 2, "e": 4, "f": 5, "g": 7, "a": 9, "b": 11}
-CLASS_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
 NOTE = r"([a-g])(#|b|[ -]?sharp|[ -]?flat|)"
 SYMBOLS = str.maketrans("\u266f\u266d\u222a\u2229~_", "#b|&-@")
 PITCHES = np.arange(128)

@@ -6,10 +6,10 @@ Every way into the engine rounds alike, so one recipe gives the same notes from 
 import math
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from phasewalk.music.clip import Clip, Note, Span
 
@@ -20,6 +20,8 @@ FAR = 1 << 40
 #: The `origin` of a note that comes from no source note.
 NO_ORIGIN = -1
 
+#: A time or a length, in ticks.
+Ticks = int
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -32,12 +34,23 @@ ROW = np.dtype(
 Table = NDArray[Any]
 
 
+class TickNote(NamedTuple):
+    """One row of a table. Sorted, such notes are in order of time and then pitch."""
+
+    start: Ticks
+    pitch: int
+    end: Ticks
+    velocity: int
+    parent: int
+    origin: int
+
+
 def whole(value: float) -> int:
     """Round halves upwards, as JavaScript does in the device; Python rounds them to even."""
     return math.floor(value + 0.5)
 
 
-def ticks(beats: float) -> int:
+def ticks(beats: float) -> Ticks:
     return whole(beats * BEAT)
 
 
@@ -62,6 +75,10 @@ def from_rows(rows: Iterable[Sequence[int]]) -> Table:
     return np.fromiter(chain.from_iterable(rows), np.int64).view(ROW)
 
 
+def tick_notes(table: Table) -> list[TickNote]:
+    return list(map(TickNote._make, table.tolist()))
+
+
 def columns(table: Table) -> Ints:
     """The table as a plain (notes, fields) array that shares its memory."""
     return table.view(np.int64).reshape(-1, ROW.itemsize // 8)
@@ -70,12 +87,6 @@ def columns(table: Table) -> Ints:
 def joined(tables: Sequence[Table]) -> Table:
     # Joining plain arrays is ten times as fast as joining structured ones.
     return np.concatenate([table.view(np.int64) for table in tables]).view(ROW)
-
-
-def among(values: Ints, members: Ints) -> Mask:
-    """`np.isin`, in a fifth of its time on arrays as small as a passage's."""
-    members = np.sort(members)
-    return np.asarray(members.searchsorted(values) < members.searchsorted(values, "right"))
 
 
 def in_order(table: Table) -> Table:
@@ -89,14 +100,6 @@ def shifted(table: Table, by: int | Ints) -> Table:
     moved["start"] += by
     moved["end"] += by
     return moved
-
-
-def with_column(table: Table, name: str, rows: ArrayLike) -> list[Table]:
-    """A copy of the table for each row of values, with those in the named column."""
-    values = np.atleast_2d(rows)
-    copies = np.tile(columns(table), (len(values), 1, 1)).view(ROW)[..., 0]
-    copies[name] = values
-    return list(copies)
 
 
 def during(table: Table, start: int, end: int) -> Table:

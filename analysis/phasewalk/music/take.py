@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from phasewalk.music.clip import Clip, Note
-from phasewalk.music.repeats import played_round
+from phasewalk.music.looping import loop_lengths, played_round
 from phasewalk.music.table import BEAT, NO_ORIGIN, Table, rounded, ticks
 
 
@@ -39,8 +39,15 @@ class Take(Struct, frozen=True):
     change: float
     #: JSON that records how the take was made.
     recipe: str
-    #: The beats after which the source was repeated to fill the take, or 0 if it kept its length.
+    #: The beats after which the longest source was repeated to fill the take, or 0 if none was.
     period: float = 0.0
+    #: What it did, in a few words, such as "ghost notes, fill in bar 4".
+    idea: str = ""
+
+
+def repeat_periods(sources: Sequence[Clip], period: float) -> list[float]:
+    """From a take's `period`, each source's own."""
+    return loop_lengths(sources) if period else [0.0] * len(sources)
 
 
 def realise(

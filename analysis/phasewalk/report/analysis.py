@@ -4,48 +4,45 @@ from typing import Any
 
 import numpy as np
 
-from phasewalk.music.clip import Clip
-from phasewalk.music.events import event_onsets
+from phasewalk.features.events import event_onsets
+from phasewalk.features.voices import top_line
+from phasewalk.music.clip import Piece
 from phasewalk.music.table import BEAT, in_order, joined
+from phasewalk.parameters import MEASURES, Settings
 from phasewalk.report.fingerprint import fingerprint
 from phasewalk.report.form import motifs, sections
-from phasewalk.report.motion import main_line, motion, voices_of
+from phasewalk.report.motion import motion, voices_of
 from phasewalk.report.parameters import KEY_BARS, SAMPLE, SECTIONS
 from phasewalk.report.subject import Subject, Voice, subject_of
 from phasewalk.report.tonal import tonal
-from phasewalk.variation.insight import grid_name, swing_of
-from phasewalk.variation.parameters import MEASURES, Settings
-from phasewalk.variation.recipe import phasewalk_version
-from phasewalk.variation.style import Style, surprises_of
+from phasewalk.style import Style, surprises_of
+from phasewalk.version import phasewalk_version
 
 Record = dict[str, Any]
 NOTE_COLUMNS = ("part", "bar", "beat", "start", "duration", "pitch", "velocity", "surprise")
 
 
-def analyse(
-    name: str,
-    clips: tuple[Clip, ...],
-    printed_bars: tuple[tuple[float, str], ...],
-    settings: Settings,
-    style: Style | None,
-) -> Record:
-    subject = subject_of(clips, printed_bars, settings.read(MEASURES))
+def analyse(piece: Piece, only: int | None, settings: Settings, style: Style | None) -> Record:
+    """`only` is the index of the one clip to analyse."""
+    subject = subject_of(piece, only, settings.read(MEASURES))
     pitched, ruler = subject.pitched, subject.ruler
-    drums = [part for part in subject.parts if part.reading.role == "drums"]
-    tuned = [part for part in subject.parts if part.reading.role != "drums"]
+    drums = [part for part in subject.parts if not part.clip.is_pitched]
+    tuned = [part for part in subject.parts if part.clip.is_pitched]
     every = in_order(joined([part.notes for part in subject.parts]))
-    line = main_line(pitched) if len(pitched) else pitched
+    line = top_line(pitched) if len(pitched) else pitched
     bits = surprises_of(pitched, style) if len(pitched) else np.zeros(0)
     peaks = np.argsort(-bits, kind="stable")[:5]
-    metres = (f"{metre.numerator}/{metre.denominator}" for metre in clips[0].metres)
+    metres = (
+        f"{metre.numerator}/{metre.denominator}" for metre in subject.parts[0].clip.clip.metres
+    )
     return {
-        "name": name,
+        "name": piece.name,
         "version": phasewalk_version(),
         "parameters": {**settings.values, **({"style_hash": style.digest} if style else {})},
         "notes": len(every),
         "bars": int(np.ptp(ruler.index(every["start"]))) + 1,
         "metres": list(dict.fromkeys(metres)),
-        "parts": [{"name": part.name, "role": part.reading.role} for part in subject.parts],
+        "parts": [{"name": part.name, "role": part.clip.role} for part in subject.parts],
         "range": [int(pitched["pitch"].min()), int(pitched["pitch"].max())] if tuned else None,
         "tonal": tonal(subject, settings[KEY_BARS]),
         "drums": [_groove(part) for part in drums],
@@ -64,12 +61,12 @@ def analyse(
 
 
 def _groove(part: Voice) -> Record:
-    grid, notes = part.reading.grid, part.notes
+    grid, notes = part.clip.grid, part.notes
     bars = int(np.ptp(grid.bars.index(grid.snap(event_onsets(notes))))) + 1
     return {
         "part": part.name,
-        "grid": grid_name(grid),
-        "swing": round(swing_of(grid), 3),
+        "grid": grid.name,
+        "swing": round(grid.swing, 3),
         "hits_per_bar": round(len(notes) / bars, 2),
         "pads": np.unique(notes["pitch"]).tolist(),
     }

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from phasewalk.music.events import event_numbers
+from phasewalk.features.events import event_numbers
+from phasewalk.features.repeats import INTERVAL_EDGES
+from phasewalk.features.voices import top_line
 from phasewalk.music.table import Floats, Ints, Table
-from phasewalk.report.motion import LEAST_VALUES, energies, main_line
-from phasewalk.variation.measures import INTERVAL_EDGES
+from phasewalk.report.motion import LEAST_VALUES, energies
 
 #: A gap is much shorter than the one before, shorter, the same, longer or much longer.
 RATIO_EDGES = np.log([0.4, 0.8, 1.25, 2.5])
@@ -16,7 +17,7 @@ LEAST_NOTES = 6
 
 def fingerprint(notes: Table) -> list[float] | None:
     """Square roots of shares, so that a plain distance between two of them is Hellinger's."""
-    line = main_line(notes) if len(notes) else notes
+    line = top_line(notes) if len(notes) else notes
     if len(line) < LEAST_NOTES:
         return None
     steps = np.diff(line["pitch"])

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from phasewalk.features.repeats import moves_of
 from phasewalk.music.table import BEAT, Table
 from phasewalk.prediction.segments import by_windows
 from phasewalk.report.subject import Ruler
@@ -48,12 +49,11 @@ def sections(notes: Table, ruler: Ruler, count: int) -> list[dict[str, Any]]:
 
 def motifs(line: Table, ruler: Ruler) -> list[dict[str, Any]]:
     """Runs with the same intervals and rhythm, at any pitch. Those that cover most come first."""
-    gaps = (np.diff(line["start"]) * 12 / BEAT).round().astype(int).tolist()
-    moves = list(zip(np.diff(line["pitch"]).tolist(), gaps, strict=True))
+    moves = moves_of(line[["start", "pitch"]].tolist())
     starts = defaultdict(list)
     for size in MOTIF_NOTES:
         for first in range(len(line) - size + 1):
-            starts[tuple(moves[first : first + size - 1])].append(first)
+            starts[moves[first : first + size - 1]].append(first)
     # A trill or a repeated note is a texture, and no motif.
     repeated = {run: at for run, at in starts.items() if len(at) > 1 and len(set(run)) > 2}
     taken, found = np.zeros(len(line), dtype=bool), list[dict[str, Any]]()

@@ -11,12 +11,11 @@ from phasewalk.dynamics.dimension import best_dimension
 from phasewalk.dynamics.embedding import embed
 from phasewalk.dynamics.lags import best_lag, mutual_information
 from phasewalk.dynamics.wavelets import wavelet_bands
-from phasewalk.music.events import event_numbers, run_starts
-from phasewalk.music.table import BEAT, Floats, Ints, Mask, Table
-from phasewalk.music.voices import tune
+from phasewalk.features.voices import bass_line, is_one_voice, top_line
+from phasewalk.music.table import BEAT, Floats, Ints, Mask
+from phasewalk.parameters import Settings
 from phasewalk.report.parameters import SAMPLE, SEED, SHUFFLES
 from phasewalk.report.subject import Voice
-from phasewalk.variation.parameters import Settings
 
 LEAST_VALUES, LEVELS, STATE = 32, 4, 3
 #: Two values are alike within this share of the standard deviation.
@@ -29,13 +28,11 @@ RARE = 0.015
 
 def voices_of(part: Voice) -> Iterator[Voice]:
     """A line is one voice. A texture is heard as its top and its bottom."""
-    notes, events = part.notes, event_numbers(part.notes["start"])
-    if part.reading.role in ("melody", "bass") and events[-1] + 1 > 0.9 * len(notes):
-        yield Voice(part.name, part.reading, notes[np.append(np.diff(events) > 0, True)])
-        return
-    yield Voice(f"{part.name}, top", part.reading, notes[tune(notes, events)])
-    lowest = np.lexsort((notes["pitch"], events))[run_starts(events)]
-    yield Voice(f"{part.name}, bottom", part.reading, notes[lowest])
+    if is_one_voice(part.notes):
+        yield Voice(part.name, part.clip, top_line(part.notes))
+    else:
+        yield Voice(f"{part.name}, top", part.clip, top_line(part.notes))
+        yield Voice(f"{part.name}, bottom", part.clip, bass_line(part.notes))
 
 
 def components_of(voice: Voice) -> dict[str, Floats]:
@@ -43,14 +40,14 @@ def components_of(voice: Voice) -> dict[str, Floats]:
     return {
         "pitch": notes["pitch"] * 1.0,
         "interval": np.diff(notes["pitch"]) * 1.0,
-        "gap": np.diff(voice.reading.grid.snap(notes["start"])) / BEAT,
+        "gap": np.diff(voice.clip.grid.snap(notes["start"])) / BEAT,
         "duration": np.round((notes["end"] - notes["start"]) * 24 / BEAT) / 24,
         "velocity": notes["velocity"] * 1.0,
     }
 
 
 def motion(voice: Voice, settings: Settings) -> dict[str, Any]:
-    pitches, grid = voice.notes["pitch"], voice.reading.grid
+    pitches, grid = voice.notes["pitch"], voice.clip.grid
     lines = grid.snap(voice.notes["start"])
     lengths = np.diff(grid.bars.lines)[grid.bars.index(lines)]
     bar = Counter(lengths.tolist()).most_common(1)[0][0]
@@ -158,11 +155,3 @@ def _sieve(residues: Ints, modulus: int) -> str:
                 left[shift::period] = False
                 terms.append(f"{period}@{shift}")
     return "|".join(terms)
-
-
-def main_line(notes: Table) -> Table:
-    """All of a single line, or the tune of a texture."""
-    events = event_numbers(notes["start"])
-    overlaps = np.maximum.accumulate(notes["end"])[:-1] - notes["start"][1:] > BEAT // 4
-    single = np.count_nonzero(overlaps | (np.diff(events) == 0)) < 0.1 * len(notes)
-    return notes[np.append(np.diff(events) > 0, True) if single else tune(notes, events)]

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from phasewalk.variation import parameters as varying
-from phasewalk.variation.parameters import Integer, Settings, checked
+from phasewalk import parameters as varying
+from phasewalk.parameters import Integer, Settings, checked
 
 SEED = replace(varying.SEED, help="Seeds the shuffles.")
 STYLE = replace(varying.STYLE, help="A style that has a say in each note's surprise.")

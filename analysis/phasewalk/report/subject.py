@@ -7,10 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from phasewalk.errors import PhasewalkError
-from phasewalk.music.bars import Bars, bars_of
-from phasewalk.music.clip import Clip
+from phasewalk.features.harmony import class_shares
+from phasewalk.features.keys import KeyEstimate, find_key
+from phasewalk.features.listening import ClipAnalysis, analyse_clip, listen
+from phasewalk.formats.scores.piece import ScorePiece
+from phasewalk.music.bars import Bars
+from phasewalk.music.clip import Piece
 from phasewalk.music.table import BEAT, Ints, Table, in_order, joined, ticks
-from phasewalk.variation.reading import Reading, read
 
 Place = dict[str, str | float]
 
@@ -36,7 +39,7 @@ class Ruler:
 @dataclass(frozen=True)
 class Voice:
     name: str
-    reading: Reading
+    clip: ClipAnalysis
     #: Those that play in the chosen bars, in order.
     notes: Table
 
@@ -47,37 +50,50 @@ class Subject:
     ruler: Ruler
     #: All the notes but the drums', in order. `parent` is each one's place in `parts`.
     pitched: Table
+    #: Of the whole piece in those bars, even if only one part is analysed.
+    key: KeyEstimate
 
 
-def subject_of(
-    clips: tuple[Clip, ...],
-    printed: tuple[tuple[float, str], ...],
-    measures: tuple[int, int] | None,
-) -> Subject:
-    if not any(clip.notes for clip in clips):
+def subject_of(piece: Piece, only: int | None, measures: tuple[int, int] | None) -> Subject:
+    """`only` is the index of the one clip to analyse."""
+    indexes = range(len(piece.clips)) if only is None else [only]
+    if not any(piece.clips[index].notes for index in indexes):
         raise PhasewalkError("It has no notes. Give a file that has some.")
-    bars = bars_of(max(clips, key=lambda clip: clip.end))
-    if printed:
-        ruler = Ruler(np.array([ticks(b) for b, _ in printed]), [n for _, n in printed], bars)
-    else:
-        # Bar 1 starts at beat 0, as on a DAW's ruler.
-        first = 1 + int(bars.lines[0] // (bars.lines[1] - bars.lines[0]))
-        ruler = Ruler(bars.lines[:-1], [str(first + n) for n in range(len(bars))], bars)
+    heard = listen([analyse_clip(clip) for clip in piece.clips])
+    ruler = _ruler(heard.scene.bars, piece.printed_bars())
     low, high = measures or (-np.inf, np.inf)
     numbers = [int((re.findall(r"-?\d+", text) or ["0"])[0]) for text in ruler.numbers]
-    chosen, parts = np.array([low <= number <= high for number in numbers]), list[Voice]()
-    namesakes = Counter[str]()
-    for clip in clips:
-        reading = read(clip)
+    is_chosen = np.array([low <= number <= high for number in numbers])
+
+    def chosen(notes: Table) -> Table:
         # A downbeat that is played a little early still opens its bar.
-        notes = reading.heard[chosen[ruler.index(reading.heard["start"] + BEAT // 16)]]
+        return notes.compress(is_chosen[ruler.index(notes["start"] + BEAT // 16)])
+
+    parts, namesakes = list[Voice](), Counter[str]()
+    for index in indexes:
+        notes, name = chosen(heard.played(index)), piece.clips[index].name
         notes["parent"] = len(parts)
         if len(notes):
             # The channels of one MIDI track share its name, and rows tell parts apart by name.
-            namesakes[clip.name] += 1
-            suffix = f" ({namesakes[clip.name]})" if namesakes[clip.name] > 1 else ""
-            parts.append(Voice(clip.name + suffix, reading, notes))
+            namesakes[name] += 1
+            suffix = f" ({namesakes[name]})" if namesakes[name] > 1 else ""
+            parts.append(Voice(name + suffix, heard.clips[index], notes))
     if not parts:
         raise PhasewalkError(f"No note plays there. Choose measures up to {max(numbers)}.")
-    pitched = [part.notes for part in parts if part.reading.role != "drums"]
-    return Subject(parts, ruler, in_order(joined(pitched or [parts[0].notes[:0]])))
+    if measures:
+        key = find_key(class_shares(chosen(heard.pitched)))
+    elif isinstance(piece, ScorePiece):
+        # A repeat is heard twice but written once, and it is the score's key that is asked for.
+        key = listen([analyse_clip(clip) for clip in piece.written]).key
+    else:
+        key = heard.key
+    pitched = [part.notes for part in parts if part.clip.is_pitched]
+    return Subject(parts, ruler, in_order(joined(pitched or [parts[0].notes[:0]])), key)
+
+
+def _ruler(bars: Bars, printed: tuple[tuple[float, str], ...]) -> Ruler:
+    if printed:
+        return Ruler(np.array([ticks(b) for b, _ in printed]), [n for _, n in printed], bars)
+    # Bar 1 starts at beat 0, as on a DAW's ruler.
+    first = 1 + int(bars.lines[0] // (bars.lines[1] - bars.lines[0]))
+    return Ruler(bars.lines[:-1], [str(first + n) for n in range(len(bars))], bars)

@@ -96,4 +96,6 @@ def _tally(counts: dict[str, int]) -> str:
 
 def _some(items: Iterable[str], most: int = MOST_LISTED) -> str:
     listed = list(items)
-    return ", ".join(listed[:most]) + f" and {len(listed) - most} more" * (len(listed) > most)
+    return ", ".join(listed[:most]) + (
+        f" and {len(listed) - most} more" if len(listed) > most else ""
+    )

@@ -7,9 +7,9 @@ import msgspec
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.files import read_bytes
+from phasewalk.parameters import Value
 from phasewalk.store.home import write_whole
 from phasewalk.store.names import existing, named_files, path_for
-from phasewalk.variation.parameters import Value
 from phasewalk.variation.settings import resolve
 
 PRESET_FORMAT = 1

@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.files import read_bytes
+from phasewalk.parameters import STYLE
 from phasewalk.prediction.gate import Gate
 from phasewalk.prediction.mixture import Experts, Mixture
 from phasewalk.prediction.readout import Readout
 from phasewalk.prediction.reservoir import Reservoir
 from phasewalk.store.home import data_folder, write_whole
 from phasewalk.store.names import existing, named_files, path_for
-from phasewalk.variation.parameters import STYLE
-from phasewalk.variation.style import MOST_NOTES, Style
+from phasewalk.style import MOST_NOTES, Style
 
 STYLE_FORMAT = 1
 SUFFIX = ".npz"

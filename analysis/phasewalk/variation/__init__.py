@@ -1,1 +1,1 @@
-"""The musical methods, and the pipeline that turns their drafts into takes. Reads no disk."""
+"""The engine: listen, plan, play and check. It reads no disk."""

@@ -4,54 +4,40 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from phasewalk.dynamics.wavelets import loop_bands
+from phasewalk.features.listening import ClipAnalysis, analyse_clip
+from phasewalk.features.roles import Role
+from phasewalk.features.voices import skyline
 from phasewalk.music.clip import Clip
-from phasewalk.music.events import skyline
-from phasewalk.music.grid import Grid
-from phasewalk.music.table import BEAT, Floats, playing
-from phasewalk.variation.lines import bands_of
-from phasewalk.variation.measures import Gauge, batch_of
-from phasewalk.variation.reading import Reading, read
+from phasewalk.music.table import Floats, playing
+from phasewalk.variation.measures import likeness
 
 #: Longer clips are shown and measured by their opening.
 MOST_NOTES, MOST_BARS = 1500, 64
-GRIDS = {2: "1/8", 3: "1/8 triplets", 4: "1/16", 6: "1/16 triplets", 8: "1/32", 12: "1/32 triplets"}
 
 
 @dataclass(frozen=True)
 class Insight:
-    reading: Reading
+    clip: ClipAnalysis
     grid: str
-    #: The top line's pitches or, for drums, each attack's velocity.
+    #: The skyline's pitches or, for drums, each event's greatest velocity.
     series: Floats
     #: Its arc, then its details from the slowest.
     bands: Floats
 
 
-def insight_into(clip: Clip, role: str) -> Insight:
-    reading = read(clip, role)
-    notes, grid = reading.heard[:MOST_NOTES].copy(), reading.grid
-    if role == "drums":
+def insight_into(source: Clip, role: Role | None) -> Insight:
+    clip = analyse_clip(source, role)
+    notes, grid = clip.heard[:MOST_NOTES].copy(), clip.grid
+    if not clip.is_pitched:
         notes["pitch"] = notes["velocity"]
-    series = skyline(notes).astype(np.float64) if len(notes) else np.zeros(1)
-    name = grid_name(grid) + f", swing {swing_of(grid):.0%}" * (swing_of(grid) > 0.52)
-    return Insight(reading, name, series, bands_of(series))
+    series = skyline(notes)["pitch"].astype(np.float64) if len(notes) else np.zeros(1)
+    name = f"{grid.name}, swing {grid.swing:.0%}" if grid.swing > 0.52 else grid.name
+    return Insight(clip, name, series, loop_bands(series, max(1, len(series).bit_length() - 3)))
 
 
-def grid_name(grid: Grid) -> str:
-    return GRIDS[BEAT // grid.step]
-
-
-def swing_of(grid: Grid) -> float:
-    """The share of a pair of steps that the first takes: 0.5 is straight."""
-    late = int(grid.groove[1] - grid.groove[0]) if BEAT // grid.step in (2, 4) else 0
-    return 0.5 + late / grid.step / 2
-
-
-def compared(source: Reading, take: Clip) -> dict[str, float]:
+def compared(source: ClipAnalysis, take: Clip) -> dict[str, float]:
     """Motion, harmony and leap, over the bars that the two share. Empty where they do not apply."""
     lines = source.grid.bars.lines[: MOST_BARS + 1]
     own, other = (t[t["start"] < lines[-1]][:MOST_NOTES] for t in (source.heard, playing(take)))
-    if source.role == "drums" or not (len(own) and len(other)):
-        return {}
-    found = Gauge(own, source.grid, lines, drums=False).measure(batch_of([other]))
-    return {name: float(getattr(found, name)[0]) for name in ("motion", "harmony", "leap")}
+    return likeness(own, other, lines) if source.is_pitched and len(own) and len(other) else {}

@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from phasewalk.features.roles import Role
 from phasewalk.music.clip import Clip
-from phasewalk.music.roles import Role
 from phasewalk.music.take import Take
 
 #: Told the share of a job that is done, from 0 to 1.

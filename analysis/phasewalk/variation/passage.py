@@ -1,191 +1,240 @@
-"""A passage: the stretch of a clip that the methods vary at once. A loop is one passage."""
+"""A passage: the stretch of a clip that is varied at once, with all that operators need to know.
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, TypeVar, cast
+A loop is one passage. Every time here is in ticks, on the clip's own timeline.
+"""
 
-import numpy as np
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache, cached_property, wraps
+from itertools import pairwise
+from operator import attrgetter
+from typing import NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
-from phasewalk.music.bars import Bars
-from phasewalk.music.events import event_numbers, octave_leaders, run_starts
-from phasewalk.music.grid import Grid
-from phasewalk.music.roles import Role
-from phasewalk.music.table import BEAT, Ints, Mask, Table, among
-from phasewalk.music.voices import lowest_of, tune
-from phasewalk.variation.parameters import LOCK, Settings
-from phasewalk.variation.reading import Palette, Reading
-from phasewalk.variation.style import Style
+from phasewalk.features.listening import ClipAnalysis, SceneAnalysis
+from phasewalk.music.key import Key
+from phasewalk.music.table import TickNote, Ticks
+from phasewalk.parameters import Settings
+from phasewalk.style import Style
+from phasewalk.variation.roles import POLICIES, RolePolicy
+from phasewalk.variation.target import Target
 
 T = TypeVar("T")
+#: Metric strengths. An offbeat is the middle of a beat, or a third of it in triplets.
+SUBDIVISION, OFFBEAT, ON_BEAT, HALF_BAR, DOWNBEAT = range(5)
 
-#: Methods compare every note of a passage with every other, so passages stay this small.
-MOST_NOTES = 300
-MOST_BARS = 16
-#: A repeated loop opens near its source and strays further each time round.
-GROWTH = (0.4, 1.4)
-MOST_LAPS = 16
+
+class Span(NamedTuple):
+    """The notes whose positions lie from `start` up to `end`."""
+
+    start: Ticks
+    end: Ticks
+    #: Spans with the same number are changed alike.
+    group: int = 0
+
+    def holds(self, position: Ticks) -> bool:
+        return self.start <= position < self.end
+
+
+class Step(NamedTuple):
+    """A grid position on which a new note may start."""
+
+    #: When the clip would play it, with its groove.
+    time: Ticks
+    strength: int
+    #: Above 0: how usual a note is here, for this clip and beside the part that it plays with.
+    weight: float
+    #: How loud the clip plays this place in the beat, over its mean.
+    accent: float
+
+
+class Harmony(NamedTuple):
+    """What one beat allows. Each set holds pitch classes."""
+
+    chord: frozenset[int]
+    #: For passing notes.
+    scale: frozenset[int]
+    #: What the scene plays in the beat.
+    sounding: frozenset[int]
+    root: int
+    #: The chord is played out, and not just implied.
+    is_sure: bool
+
+
+class Event(NamedTuple):
+    """The notes at one grid position, from the lowest up."""
+
+    position: Ticks
+    notes: tuple[TickNote, ...]
+
+    @property
+    def pitch(self) -> int:
+        return self.notes[-1].pitch
+
+    @property
+    def onset(self) -> Ticks:
+        return min(note.start for note in self.notes)
+
+    @property
+    def end(self) -> Ticks:
+        return max(note.end for note in self.notes)
 
 
 @dataclass(frozen=True)
-class Stretch:
-    """The notes of a passage, and the ticks between which its notes start."""
+class Palette:
+    """The pitches that a clip's changed notes may have."""
 
-    notes: Table
-    start: int
-    end: int
-    #: In a take that repeats its source: which time round this is, and its part of the amount.
-    lap: int = 0
-    boldness: float = 1.0
+    #: In rising order.
+    pitches: tuple[int, ...]
+    key: Key
+    #: The scale was asked for, and need not be the one that the clip is in.
+    imposed: bool
+
+    @cached_property
+    def members(self) -> frozenset[int]:
+        return frozenset(self.pitches)
+
+    def nearest(self, pitch: float) -> int:
+        return min(self.pitches, key=lambda member: abs(member - pitch))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Passage:
-    reading: Reading
-    palette: Palette
-    settings: Settings
-    amount: float
-    #: The clips to cross it with.
-    partners: tuple[Reading, ...]
-    notes: Table
-    start: int
-    end: int
+    clip: ClipAnalysis
+    scene: SceneAnalysis
+    #: Its notes' positions lie from `start` up to `end`.
+    start: Ticks
+    end: Ticks
+    #: The source's notes that may change, in order.
+    notes: tuple[TickNote, ...]
     #: The clip's other notes that reach into the passage, heard or not.
-    around: Table
-    #: All else that is heard with it, from this clip and others, ringing under the pedal.
-    backdrop: Table
-    #: The ticks after which the source repeats, in a take that is longer than it.
-    period: int = 0
+    around: tuple[TickNote, ...]
+    target: Target
+    settings: Settings
+    palette: Palette
+    #: By grid position, in order.
+    steps: dict[Ticks, Step]
+    #: The start of each felt beat of its bars, and that beat's harmony.
+    beats: tuple[Ticks, ...]
+    harmonies: tuple[Harmony, ...]
+    #: The notes that must stay where they are, at their pitch.
+    anchors: tuple[TickNote, ...]
+    #: Whether its new notes may make any chords with each other.
+    has_own_chords: bool
+    #: The second clips, and the style.
+    partners: tuple[ClipAnalysis, ...] = ()
     style: Style | None = None
-    _derived: dict[Callable[["Passage"], Any], Any] = field(default_factory=dict)
+    #: In a longer take: where the source first comes round again. Otherwise None.
+    first_repeat: Ticks | None = None
 
     @property
-    def role(self) -> Role:
-        return self.reading.role
-
-    @property
-    def grid(self) -> Grid:
-        return self.reading.grid
-
-    def derive(self, function: Callable[["Passage"], T]) -> T:
-        """`function(self)`, worked out once however many drafts need it."""
-        if function not in self._derived:
-            self._derived[function] = function(self)
-        return cast(T, self._derived[function])
-
-    def locked(self, what: str) -> bool:
-        return self.settings[LOCK] == what
+    def policy(self) -> RolePolicy:
+        return POLICIES[self.clip.role]
 
     @cached_property
-    def bars(self) -> Bars:
-        first, last = self.grid.bars.index(np.array([self.start, self.end - 1])).tolist()
-        return self.grid.bars.between(first, last + 1)
+    def step(self) -> Ticks:
+        """From one grid position to the next."""
+        return self.clip.fine_grid.step
 
     @cached_property
-    def event(self) -> Ints:
-        """The event of each note."""
-        return event_numbers(self.notes["start"])
+    def bars(self) -> list[Span]:
+        """Cut to the passage."""
+        lines = self.clip.grid.bars.lines
+        inside = lines[lines.searchsorted(self.start, "right") : lines.searchsorted(self.end)]
+        edges = [self.start, *inside.tolist(), self.end]
+        return [Span(*pair) for pair in pairwise(edges)]
 
     @cached_property
-    def onsets(self) -> Ints:
-        """When each event is played."""
-        return cast(Ints, self.notes["start"][run_starts(self.event)])
+    def beat(self) -> Ticks:
+        """The length of a felt beat, in its first bar."""
+        bars = self.clip.grid.bars
+        return int(bars.pulses[bars.lines[1:-1].searchsorted(self.start, "right")])
 
     @cached_property
-    def lines(self) -> Ints:
-        """The grid line of each event."""
-        return self.grid.snap(self.onsets)
+    def events(self) -> list[Event]:
+        return self.events_of(self.notes)
 
     @cached_property
-    def gaps(self) -> Ints:
-        """From each event's grid line to the next's, round the loop."""
-        return np.diff(self.lines, append=self.lines[0] + self.end - self.start)
+    def line(self) -> list[Event]:
+        """The source's own `line_of`."""
+        return self.line_of(self.notes)
 
     @cached_property
-    def bar(self) -> Ints:
-        """The bar of each note."""
-        return self.bars.index(self.lines)[self.event]
+    def originals(self) -> frozenset[TickNote]:
+        """A note of a take is unchanged if it is one of these."""
+        return frozenset(self.notes)
 
     @cached_property
-    def leaders(self) -> Ints:
-        """For each note, the note that it doubles in octaves and moves with, or itself."""
-        leaders = octave_leaders(self.notes)
-        # In a full chord a doubled note is a voice of its own.
-        alone = np.bincount(self.event)[self.event] <= 3
-        return np.where(alone, leaders, np.arange(len(leaders)))
+    def by_origin(self) -> dict[int, TickNote]:
+        return {note.origin: note for note in self.notes}
 
     @cached_property
-    def tune(self) -> Mask:
-        """In a keyboard texture: the top voice, with its octaves."""
-        return among(self.leaders, tune(self.notes, self.event))
+    def anchored(self) -> frozenset[Ticks]:
+        """The anchors' positions."""
+        return frozenset(self.position(note.start) for note in self.anchors)
 
     @cached_property
-    def grounding(self) -> Mask:
-        """The bass notes on which the harmony stands."""
-        if self.role == "bass":
-            pitches = self.notes["pitch"]
-            long = self.notes["end"] - self.notes["start"] >= 2 * BEAT
-            opens_bar = among(self.event, self.event[run_starts(self.bar)])
-            return np.asarray(opens_bar | (long & (pitches != np.roll(pitches, 1))))
-        if self.role == "chords":
-            return lowest_of(self.notes, self.event)
-        if self.role == "piano":
-            halves = np.searchsorted(self.bars.halves(), self.lines, side="right")
-            lowest = lowest_of(self.notes, halves[self.event])
-            return lowest | lowest_of(self.notes, self.bar)
-        return np.zeros(len(self.notes), dtype=bool)
+    def position(self) -> Callable[[Ticks], Ticks]:
+        """Gives the nearest grid position to a time."""
+        origin, step = int(self.clip.grid.bars.lines[0]), self.step
+        return cache(lambda time: time - (time - origin + step // 2) % step + step // 2)
+
+    def strength(self, position: Ticks) -> int:
+        return self.steps[position].strength if position in self.steps else SUBDIVISION
+
+    def beat_index(self, position: Ticks) -> int:
+        return max(bisect_right(self.beats, position) - 1, 0)
+
+    def harmony(self, position: Ticks, end: Ticks = 0) -> Harmony:
+        """For a note at this position. One that anticipates a beat has that beat's harmony."""
+        index = self.beat_index(position)
+        if index + 1 < len(self.beats):
+            early = self.beats[index + 1] - position
+            if 2 * early <= self.beat and end - self.beats[index + 1] >= 2 * early:
+                index += 1
+        return self.harmonies[index]
+
+    def events_of(self, notes: Iterable[TickNote]) -> list[Event]:
+        together, position = dict[Ticks, list[TickNote]](), self.position
+        for note in sorted(notes, key=attrgetter("pitch", "start")):
+            together.setdefault(position(note.start), []).append(note)
+        return [Event(at, tuple(together[at])) for at in sorted(together)]
+
+    def events_in(self, span: Span) -> list[Event]:
+        """The source's."""
+        return [event for event in self.events if span.holds(event.position)]
+
+    def line_of(self, notes: Iterable[TickNote]) -> list[Event]:
+        """The events that line operators work on."""
+        if self.policy.line == "every event":
+            return self.events_of(notes)
+        return self.events_of(n for n in notes if n.parent == 0 and n.origin in self._tune)
 
     @cached_property
-    def cell_lines(self) -> Ints:
-        """Where a draft can be cut to let the source back in: the first event of each half bar."""
-        halves = np.searchsorted(self.bars.halves(), self.lines, side="right")
-        return self.lines[run_starts(halves)]
-
-    def cell_of(self, notes: Table) -> Ints:
-        return self.cell_lines[1:].searchsorted(self.grid.snap(notes["start"]), "right")
-
-    @cached_property
-    def cell(self) -> Ints:
-        """The cell of each note."""
-        return self.cell_of(self.notes)
-
-
-def stretches(reading: Reading, period: int = 0) -> Iterator[Stretch]:
-    """Cut a clip into passages: first where it repeats, if it does so every `period` ticks."""
-    start, end = reading.scope or (reading.start, reading.end)
-    events = event_numbers(reading.free["start"])
-    lines = reading.grid.snap(reading.free["start"][run_starts(events)])[events]
-    seams = np.arange(reading.start, end, period or end - reading.start + 1)
-    seams = seams[seams > start]
-    seams = seams[:: len(seams) // MOST_LAPS + 1] if len(seams) >= MOST_LAPS else seams
-    edges, firsts = (
-        [start, *seams.tolist(), end],
-        [0, *np.searchsorted(lines, seams).tolist(), len(lines)],
-    )
-    for lap, boldness in enumerate(
-        np.linspace(*GROWTH, len(edges) - 1).tolist() if len(seams) else [1.0]
-    ):
-        part = slice(firsts[lap], firsts[lap + 1])
-        whole = Stretch(reading.free[part], edges[lap], edges[lap + 1], lap, boldness)
-        yield from _cut(whole, lines[part], reading.grid.bars)
+    def _tune(self) -> frozenset[int]:
+        """The `origin` of each note of the top line, and of the octaves that double it."""
+        starts = self.clip.top_line["start"]
+        near = slice(*starts.searchsorted([self.notes[0].start, self.notes[-1].start + 1]))
+        tops, tune = set(self.clip.top_line["origin"][near].tolist()), set()
+        for *lower, top in (event.notes for event in self.events):
+            if top.origin in tops:
+                tune.add(top.origin)
+                # In a full chord a doubled note is a voice of its own.
+                doubles = len(lower) in (1, 2) and top.pitch - lower[-1].pitch == 12
+                if doubles and abs(top.end - lower[-1].end) <= (top.end - top.start) // 3:
+                    tune.add(lower[-1].origin)
+        return frozenset(tune)
 
 
-def _cut(whole: Stretch, lines: Ints, bars: Bars) -> Iterator[Stretch]:
-    """Halve a stretch at bar lines until it is small enough, skipping silence."""
-    if len(lines) == 0:
-        return
-    first, last = bars.index(np.array([whole.start, whole.end - 1])).tolist()
-    # A pickup bar does not split a loop in two.
-    if last - first <= MOST_BARS and len(lines) <= MOST_NOTES:
-        yield whole
-        return
-    if last > first:
-        seam = int(bars.lines[first + (1 << (last - first).bit_length() - 1)])
-        middle = int(np.searchsorted(lines, seam))
-    else:
-        middle = len(lines) // 2
-        seam = min(max(int(whole.notes["start"][middle]), whole.start), whole.end)
-    before = replace(whole, notes=whole.notes[:middle], end=max(seam, whole.start + 1))
-    yield from _cut(before, lines[:middle], bars)
-    after = replace(whole, notes=whole.notes[middle:], start=min(seam, whole.end - 1))
-    yield from _cut(after, lines[middle:], bars)
+def per_passage(function: Callable[[Passage], T]) -> Callable[[Passage], T]:
+    """A decorator, for what every candidate and take of a passage can share."""
+    results: WeakKeyDictionary[Passage, T] = WeakKeyDictionary()
+
+    @wraps(function)
+    def remembered(passage: Passage) -> T:
+        if passage not in results:
+            results[passage] = function(passage)
+        return results[passage]
+
+    return remembered

@@ -1,84 +1,153 @@
 """The one pipeline. The device, the monitor, the command line and Python all end up in `run`."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import count
+from typing import cast
 
 import numpy as np
 
 from phasewalk.errors import PhasewalkError, counted
+from phasewalk.features.listening import ClipAnalysis, SceneAnalysis, analyse_clip, listen
+from phasewalk.features.roles import Role
 from phasewalk.music.clip import Clip, Piece
-from phasewalk.music.harmony import class_shares, key_name
-from phasewalk.music.series import Series
-from phasewalk.music.table import Table, among, fingerprint, joined
-from phasewalk.music.take import Part, Take, realise
+from phasewalk.music.looping import loop_lengths, resized
+from phasewalk.music.table import Table, Ticks, tick_notes, ticks
+from phasewalk.music.take import Part, Take, realise, repeat_periods
+from phasewalk.parameters import (
+    AMOUNT,
+    BARS,
+    LOCK,
+    MEASURES,
+    RAW,
+    ROLE,
+    SCALE,
+    SEED,
+    STYLE,
+    TAKES,
+    Settings,
+)
 from phasewalk.processes import on_one_thread
-from phasewalk.variation.attempts import attempts
-from phasewalk.variation.donors import lineage
+from phasewalk.style import Style, Styles, learn
+from phasewalk.thesis import runner
+from phasewalk.thesis.forms import FORMS
+from phasewalk.thesis.series import Series
 from phasewalk.variation.job import Job, Progress, Result
-from phasewalk.variation.measures import Gauge, batch_of
-from phasewalk.variation.methods import METHODS, partner_use
-from phasewalk.variation.parameters import AMOUNT, LOCK, MEASURES, RAW, SCALE, SEED, STYLE, TAKES
-from phasewalk.variation.plans import AUTO
-from phasewalk.variation.published.takes import published_attempts, transformed
-from phasewalk.variation.reading import Reading
+from phasewalk.variation.lineage import lineage
+from phasewalk.variation.measures import change
+from phasewalk.variation.methods import AUTO, METHODS, partner_use
+from phasewalk.variation.planning.passages import Sources, free_notes
 from phasewalk.variation.recipe import recipe_for, recipe_text
+from phasewalk.variation.search.takes import variants
 from phasewalk.variation.settings import METHOD, resolve
-from phasewalk.variation.study import Attempt, Study, study_of
-from phasewalk.variation.style import Style, Styles, learn
+from phasewalk.variation.target import target_for
+
+
+@dataclass(frozen=True)
+class _Made:
+    """A take before its notes are made exact."""
+
+    method: str
+    #: Every note of each clip that has changed.
+    tables: dict[ClipAnalysis, Table] = field(default_factory=dict)
+    #: Where it ends, if it has run past the end of the clips.
+    end: Ticks | None = None
+    idea: str = ""
 
 
 @on_one_thread()
 def run(job: Job, progress: Progress = lambda _: None, styles: Styles | None = None) -> Result:
     """`styles` finds stored styles, since the pipeline itself reads no disk."""
     settings = resolve(job.values)
-    study = study_of(job, settings, progress)
-    _check(study)
-    study = replace(study, style=_style(job, study, styles))
-    untouched = Attempt([reading.table for reading in study.readings], settings[METHOD])
-    make = _published if settings[RAW] else _varied
-    made, remarks = make(study) if settings[AMOUNT] else ([untouched], [])
-    recipe, takes = recipe_for(job, settings, study.style), []
-    for number, (attempt, change) in enumerate(zip(made, _changes(study, made), strict=True), 1):
-        parts = tuple(_part(job, study, attempt, index) for index in range(len(job.clips)))
-        crossed = partner_use(attempt.method) == "notes" and not settings[RAW]
-        parents = [lineage(study.readings[n], attempt.tables[n]) for n in job.varied if crossed]
-        text = recipe_text(recipe, number, parents)
-        takes.append(Take(parts, attempt.method, settings[SEED], change, text, study.period))
-    if settings[AMOUNT] and not settings[RAW] and not all(take.change for take in takes):
+    as_given, sources, origins = _listened(job, settings)
+    _check(sources, settings)
+    sources = replace(sources, style=_style(job, settings, styles))
+    if not settings[AMOUNT]:
+        made, remarks = [_Made(settings[METHOD])], list[str]()
+    else:
+        made, remarks = (_published if settings[RAW] else _varied)(sources, settings, progress)
+    period = max(loop_lengths(job.clips)) if settings[BARS] else 0.0
+    periods, clips = repeat_periods(job.clips, period), sources.heard.clips
+    recipe, takes = recipe_for(job, settings, sources.style), []
+    for number, each in enumerate(made, 1):
+        parts = tuple(
+            _part(job, each, *details)
+            for details in zip(job.clips, clips, origins, periods, strict=True)
+        )
+        is_cross = partner_use(each.method) == "notes" and not settings[RAW]
+        varied = [(clips[n], each.tables.get(clips[n], clips[n].table)) for n in job.varied]
+        text = recipe_text(
+            recipe, number, [lineage(*pair) for pair in varied if is_cross], each.idea
+        )
+        takes.append(
+            Take(parts, each.method, settings[SEED], _change(varied), text, period, each.idea)
+        )
+    if not settings[RAW] and any(
+        m.tables and not t.change for m, t in zip(made, takes, strict=True)
+    ):
         remarks.append("A take at 0% differs only in its lengths or velocities.")
-    return Result(tuple(takes), tuple(r.role for r in study.readings), tuple(remarks), _key(study))
+    return Result(tuple(takes), tuple(c.role for c in clips), tuple(remarks), as_given.key.name)
 
 
 def raw_series(job: Job) -> list[list[Series]]:
     """For each result of the published method, each varied clip's new series, before any sieve."""
-    study = study_of(job, resolve({**job.values, RAW.name: True}))
-    _check(study)
-    return list(transformed(study, METHODS[study.settings[METHOD]]))[: study.settings[TAKES]]
+    settings = resolve({**job.values, RAW.name: True})
+    _, sources, _ = _listened(job, settings)
+    _check(sources, settings)
+    series = runner.transformed(FORMS[settings[METHOD]], _inputs(sources, settings))
+    return list(series)[: settings[TAKES]]
 
 
-def _check(study: Study) -> None:
-    settings = study.settings
-    name, method = settings[METHOD], METHODS.get(settings[METHOD])
-    if settings[RAW] and not (method and method.published):
+def _listened(job: Job, settings: Settings) -> tuple[SceneAnalysis, Sources, list[list[int]]]:
+    """The scene as it was given, the sources at the length asked for, and their notes' origins."""
+    if not any(job.clips[index].notes for index in job.varied):
+        raise PhasewalkError("The clip has no notes. Pick one that has.")
+    role = None if settings[ROLE] == ROLE.default else cast(Role, settings[ROLE])
+    varied, parents = set(job.varied), count(1)
+    heard = as_given = listen(
+        [analyse_clip(clip, role if n in varied else None) for n, clip in enumerate(job.clips)]
+    )
+    origins, periods = [list(range(len(clip.notes))) for clip in job.clips], [0.0] * len(job.clips)
+    if settings[BARS]:
+        periods = loop_lengths(job.clips)
+        longer = [resized(c, settings[BARS], p) for c, p in zip(job.clips, periods, strict=True)]
+        origins = [each for _, each in longer]
+        pairs = zip(longer, as_given.clips, strict=True)
+        heard = listen(
+            [
+                replace(analyse_clip(clip, was.role), may_be_drums=was.may_be_drums)
+                for (clip, _), was in pairs
+            ]
+        )
+    partners = tuple(
+        listen([analyse_clip(clip, parent=next(parents)) for clip in piece])
+        for piece in job.partners
+        if piece
+    )
+    return as_given, Sources(heard, job.varied, tuple(map(ticks, periods)), partners), origins
+
+
+def _check(sources: Sources, settings: Settings) -> None:
+    name, use = settings[METHOD], partner_use(settings[METHOD])
+    if settings[RAW] and name not in FORMS:
         raise PhasewalkError(f"{name} has no published form. Name a method, or drop --raw.")
     if settings[RAW] and (settings[LOCK] != LOCK.default or settings.read(MEASURES)):
         raise PhasewalkError(
             "--raw has no locks or scope. Drop them, and choose what changes with raw.components."
         )
-    if method and method.partner:
-        if not all(study.partners):
-            raise PhasewalkError("The second clip plays no notes. Pick one that does.")
-        if not study.partners and method.partner == "notes":
-            raise PhasewalkError(
-                f"{name} needs a second clip. Give --with, or press w in the monitor."
-            )
-        if not study.partners and method.partner == "harmony" and settings.read(SCALE) is None:
-            raise PhasewalkError(
-                f"{name} needs a scale or a second clip. "
-                "Give --scale or --with, or press w in the monitor."
-            )
-    if settings[AMOUNT] and not any(len(study.readings[index].free) for index in study.varied):
-        if any(study.readings[index].scope for index in study.varied):
+    if use and not all(any(len(clip.heard) for clip in p.clips) for p in sources.partners):
+        raise PhasewalkError("The second clip plays no notes. Pick one that does.")
+    if use == "notes" and not sources.partners:
+        raise PhasewalkError(f"{name} needs a second clip. Give --with, or press w in the monitor.")
+    if use == "harmony" and not sources.partners and settings.read(SCALE) is None:
+        raise PhasewalkError(
+            f"{name} needs a scale or a second clip. "
+            "Give --scale or --with, or press w in the monitor."
+        )
+    clips = [sources.heard.clips[index] for index in sources.varied]
+    targets = [target_for(clip, settings) for clip in clips]
+    if settings[AMOUNT] and not any(free.any() for free in map(free_notes, clips, targets)):
+        if any(target.scope for target in targets):
             raise PhasewalkError("No note that can change starts in that scope. Widen it.")
         raise PhasewalkError(
             "Every note is muted, outside the loop or under a pitch bend, and those never change. "
@@ -86,9 +155,8 @@ def _check(study: Study) -> None:
         )
 
 
-def _style(job: Job, study: Study, styles: Styles | None) -> Style | None:
+def _style(job: Job, settings: Settings, styles: Styles | None) -> Style | None:
     """For a method that takes a manner: that of the second clips, or else the style named."""
-    settings = study.settings
     if partner_use(settings[METHOD]) != "manner" or settings[RAW] or not settings[AMOUNT]:
         return None
     if job.partners:
@@ -106,29 +174,41 @@ def _learned(pieces: tuple[tuple[Clip, ...], ...]) -> Style:
     return learn([Piece("", clips) for clips in pieces])
 
 
-def _published(study: Study) -> tuple[list[Attempt], list[str]]:
-    made, more = published_attempts(study, METHODS[study.settings[METHOD]])
-    remarks = ["The family has more members. Ask for more takes."] * more
-    if len(made) < study.settings[TAKES]:
-        remarks.append(f"These settings give {counted(len(made), 'different result')}.")
-    source = [fingerprint(reading.table) for reading in study.readings]
-    if any(list(map(fingerprint, attempt.tables)) == source for attempt in made):
-        remarks.append("Once sieved, a result is the same as the source. Try a higher amount.")
-    return made, remarks
+def _inputs(sources: Sources, settings: Settings) -> list[runner.Input]:
+    clips = [sources.heard.clips[index] for index in sources.varied]
+    partners = [p.clips for p in sources.partners if any(len(clip.heard) for clip in p.clips)]
+    if not (inputs := runner.inputs_of(clips, partners, settings)):
+        raise PhasewalkError("The clip plays no notes. Unmute some, or move the loop.")
+    return inputs
 
 
-def _varied(study: Study) -> tuple[list[Attempt], list[str]]:
-    name, remarks = study.settings[METHOD], []
-    locked = study.settings[LOCK] != LOCK.default
-    made = attempts(study, name)
-    if not made and name != AUTO:
-        made = attempts(study, AUTO)
-        instead = " and ".join(sorted({attempt.method for attempt in made}))
-        remarks.append(f"{name} found nothing to change here, so {instead} stood in.")
+def _published(
+    sources: Sources, settings: Settings, progress: Progress
+) -> tuple[list[_Made], list[str]]:
+    outputs, remarks = runner.run(FORMS[settings[METHOD]], _inputs(sources, settings), progress)
+    return [_Made(settings[METHOD], output.tables, output.end) for output in outputs], remarks
+
+
+def _varied(
+    sources: Sources, settings: Settings, progress: Progress
+) -> tuple[list[_Made], list[str]]:
+    name, remarks, locked = settings[METHOD], [], settings[LOCK] != LOCK.default
+    found = variants(sources, METHODS[name], settings, progress)
+    if not found and _is_put_on_chords(sources, settings):
+        return [_Made(name)], [
+            "The clip already fits the second clip's chords, so it is unchanged."
+        ]
+    stands_in = not found and name != AUTO
+    if stands_in:
+        found = variants(sources, METHODS[AUTO], settings, progress)
+    made = [_Made(variant.method, variant.tables, idea=variant.idea) for variant in found]
     if not made:
         fix = "Take the lock off." if locked else "Make it longer, or add a note."
         raise PhasewalkError(f"The clip leaves no room to vary it. {fix}")
-    if len(made) < study.settings[TAKES]:
+    if stands_in:
+        instead = " and ".join(sorted({each.method for each in made}))
+        remarks.append(f"{name} found nothing to change here, so {instead} stood in.")
+    if len(made) < settings[TAKES]:
         freer = "no lock" if locked else "a longer clip"
         remarks.append(
             f"This clip gives only {counted(len(made), 'different take')}. "
@@ -137,37 +217,33 @@ def _varied(study: Study) -> tuple[list[Attempt], list[str]]:
     return made, remarks
 
 
-def _key(study: Study) -> str:
-    pitched = [reading.heard for reading in study.readings if reading.role != "drums"]
-    return key_name(class_shares(joined(pitched))) if pitched else ""
-
-
-def _part(job: Job, study: Study, attempt: Attempt, index: int) -> Part:
-    reading, table = study.readings[index], attempt.tables[index].copy()
-    changed = reading.changed(table).tolist()
-    own = (table["parent"] == 0) & (table["origin"] >= 0)
-    table["origin"][own] = study.origins[index][table["origin"][own]]
-    return realise(
-        table,
-        changed,
-        job.clips[index],
-        job.partner_clips,
-        attempt.end or reading.end,
-        study.period,
+def _is_put_on_chords(sources: Sources, settings: Settings) -> bool:
+    return (
+        partner_use(settings[METHOD]) == "harmony"
+        and settings[LOCK] != "pitch"
+        and any(len(partner.pitched) for partner in sources.partners)
+        and any(sources.heard.clips[index].is_pitched for index in sources.varied)
     )
 
 
-def _changes(study: Study, made: list[Attempt]) -> list[float]:
-    differing, notes = np.zeros((2, len(made)))
-    for index in study.varied:
-        reading = study.readings[index]
-        if len(reading.heard):
-            takes = batch_of([_heard(reading, attempt.tables[index]) for attempt in made])
-            lines, sizes = reading.grid.bars.lines, len(reading.heard) + takes.total()
-            gauge = Gauge(reading.heard, reading.grid, lines, reading.role == "drums")
-            differing, notes = differing + sizes * gauge.change(takes), notes + sizes
-    return [round(change, 3) for change in (differing / notes.clip(min=1)).tolist()]
+def _part(
+    job: Job, made: _Made, source: Clip, clip: ClipAnalysis, origins: list[int], period: float
+) -> Part:
+    table = made.tables.get(clip, clip.table).copy()
+    changed = clip.changed(table).tolist()
+    own = (table["parent"] == 0) & (table["origin"] >= 0)
+    table["origin"][own] = np.array(origins, np.int64)[table["origin"][own]]
+    return realise(table, changed, source, job.partner_clips, made.end or clip.end, period)
 
 
-def _heard(reading: Reading, table: Table) -> Table:
-    return table[reading.changed(table) | ~among(table["origin"], reading.unheard["origin"])]
+def _change(varied: list[tuple[ClipAnalysis, Table]]) -> float:
+    """The mean over the clips, each weighted by its notes."""
+    differing = notes = 0.0
+    for clip, table in varied:
+        heard = table[clip.changed(table) | ~np.isin(table["origin"], clip.unheard["origin"])]
+        share = change(
+            tick_notes(clip.heard), tick_notes(heard), clip.fine_grid, pitched=clip.is_pitched
+        )
+        differing += share * (len(clip.heard) + len(heard))
+        notes += len(clip.heard) + len(heard)
+    return round(differing / max(notes, 1), 3)

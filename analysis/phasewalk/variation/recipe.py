@@ -2,8 +2,6 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from functools import cache
-from importlib.metadata import version
 
 import msgspec
 from msgspec.structs import replace
@@ -11,10 +9,11 @@ from msgspec.structs import replace
 from phasewalk.errors import PhasewalkError
 from phasewalk.music.clip import Clip
 from phasewalk.music.table import rounded, spans_in_ticks, ticks
+from phasewalk.parameters import RAW, Settings, Value
+from phasewalk.style import Style
 from phasewalk.variation.job import Job, Result
-from phasewalk.variation.parameters import RAW, Settings, Value
 from phasewalk.variation.settings import MUSICAL, PARAMETERS
-from phasewalk.variation.style import Style
+from phasewalk.version import phasewalk_version
 
 RECIPE_FORMAT = 1
 
@@ -35,11 +34,8 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True):
     parents: tuple[tuple[str, ...], ...] = ()
     #: A hash of what the style was learned from, if there was a style.
     style: str = ""
-
-
-@cache
-def phasewalk_version() -> str:
-    return version("phasewalk")
+    #: The take's `idea`.
+    idea: str = ""
 
 
 def recipe_for(job: Job, settings: Settings, style: Style | None = None) -> Recipe:
@@ -49,8 +45,9 @@ def recipe_for(job: Job, settings: Settings, style: Style | None = None) -> Reci
     return replace(recipe, style=style.digest) if style else recipe
 
 
-def recipe_text(recipe: Recipe, take: int, parents: Sequence[tuple[str, ...]]) -> str:
-    return msgspec.json.encode(replace(recipe, take=take, parents=tuple(parents))).decode("utf-8")
+def recipe_text(recipe: Recipe, take: int, parents: Sequence[tuple[str, ...]], idea: str) -> str:
+    own = replace(recipe, take=take, parents=tuple(parents), idea=idea)
+    return msgspec.json.encode(own).decode("utf-8")
 
 
 def decode_recipe(text: str) -> Recipe:

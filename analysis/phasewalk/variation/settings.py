@@ -4,10 +4,9 @@ import secrets
 from collections.abc import Mapping
 from typing import Any
 
-from phasewalk.variation.methods import METHODS
-from phasewalk.variation.parameters import (
+from phasewalk.parameters import (
     COMMON,
-    GUARDED_ONLY,
+    MUSICAL_ONLY,
     SEED,
     Choice,
     Parameter,
@@ -15,21 +14,20 @@ from phasewalk.variation.parameters import (
     Value,
     checked,
 )
-from phasewalk.variation.plans import AUTO
-from phasewalk.variation.published import parameters as published
+from phasewalk.thesis import forms
+from phasewalk.thesis import parameters as thesis
+from phasewalk.variation.methods import AUTO, METHODS
+from phasewalk.variation.operators import GESTURES
 
-METHOD = Choice("method", AUTO, "How the takes are made.", (AUTO, *METHODS))
-MUSICAL: tuple[Parameter[Any], ...] = (
-    METHOD,
-    *COMMON,
-    *(parameter for method in METHODS.values() for parameter in method.parameters),
-)
-#: Those that count only with `raw`. Methods share some of them.
-PUBLISHED: tuple[Parameter[Any], ...] = tuple(
-    dict.fromkeys(
-        (*published.COMMON, *(p for m in METHODS.values() for p in m.published_parameters))
-    )
-)
+
+def _own_parameters(*methods: str) -> tuple[Parameter[Any], ...]:
+    found = (p for name in methods for g in GESTURES if g.method == name for p in g.parameters)
+    return tuple(dict.fromkeys(found))
+
+
+METHOD = Choice("method", AUTO, "How the takes are made.", tuple(METHODS))
+MUSICAL: tuple[Parameter[Any], ...] = (METHOD, *COMMON, *_own_parameters(*METHODS))
+PUBLISHED = forms.PARAMETERS
 PARAMETERS = MUSICAL + PUBLISHED
 DEFAULTS: dict[str, Value] = {parameter.name: parameter.default for parameter in PARAMETERS}
 #: A drawn seed is short enough to read off a clip's name and type again.
@@ -38,13 +36,10 @@ DRAWN_SEEDS = 100_000
 
 def parameters_of(name: str, *, raw: bool) -> list[Parameter[Any]]:
     """Those that have a say under this method."""
-    methods = [METHODS[name]] if name in METHODS else list(METHODS.values())
     if not raw:
-        return [METHOD, *COMMON, *(p for method in methods for p in method.parameters)]
-    own = dict.fromkeys(
-        p for method in methods if name in METHODS for p in method.published_parameters
-    )
-    return [METHOD, *(p for p in COMMON if p not in GUARDED_ONLY), *published.COMMON, *own]
+        return list(MUSICAL) if name == AUTO else [METHOD, *COMMON, *_own_parameters(name)]
+    own = forms.FORMS[name].parameters if name in forms.FORMS else ()
+    return [METHOD, *(p for p in COMMON if p not in MUSICAL_ONLY), *thesis.COMMON, *own]
 
 
 def resolve(given: Mapping[str, object]) -> Settings:

@@ -12,9 +12,9 @@ from phasewalk.daemon.work import Order, Outcome
 from phasewalk.daemon.workers import CANCELLED, Worker
 from phasewalk.errors import PhasewalkError
 from phasewalk.history.database import History
+from phasewalk.parameters import BARS, DRAFTS, RAW, STYLE, TAKES
 from phasewalk.variation.job import Job
 from phasewalk.variation.methods import partner_use
-from phasewalk.variation.parameters import BARS, DRAFTS, RAW, STYLE, TAKES
 from phasewalk.variation.settings import METHOD, resolve
 
 #: Notes times takes, at the usual number of drafts, that take about a third of a second.

@@ -56,7 +56,7 @@ def carry_out(order: Order, progress: Progress) -> Outcome:
     except PhasewalkError as error:
         tuned = ", ".join(f"{name}={order.job.values[name]}" for name in order.tuned)
         reset = f" Or drop the tuned {tuned}, with Reset Tuning or `phasewalk presets tune`."
-        return Outcome(str(error) + reset * bool(tuned))
+        return Outcome(str(error) + (reset if tuned else ""))
     except Exception as error:
         return Outcome(f"{BUG} {error!r}", trace=traceback.format_exc())
 

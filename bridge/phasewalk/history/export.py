@@ -13,7 +13,7 @@ from phasewalk.formats.sources import SourceFile, decode_file
 from phasewalk.jobs import run
 from phasewalk.music.clip import Piece
 from phasewalk.music.table import NO_ORIGIN, from_rows, rounded, ticks
-from phasewalk.music.take import Take, realise
+from phasewalk.music.take import Take, realise, repeat_periods
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.recipe import clip_hash, decode_recipe
 
@@ -48,14 +48,15 @@ def export_source(
 
 def exact(take: Take, job: Job, piece: Piece) -> Take:
     """The daemon saw only rounded notes. This gives the take the piece's own."""
-    parts = []
-    for part, clip in zip(take.parts, clips_to_vary(piece), strict=True):
+    parts, clips = [], clips_to_vary(piece)
+    periods = repeat_periods(clips, take.period)
+    for part, clip, period in zip(take.parts, clips, periods, strict=True):
         table = from_rows(
             (*rounded(note), origin.parent, NO_ORIGIN if origin.index is None else origin.index)
             for note, origin in zip(part.clip.notes, part.origins, strict=True)
         )
         changed, end = [origin.changed for origin in part.origins], ticks(part.clip.end)
-        parts.append(realise(table, changed, clip, job.partner_clips, end, take.period))
+        parts.append(realise(table, changed, clip, job.partner_clips, end, period))
     return replace(take, parts=tuple(parts))
 
 

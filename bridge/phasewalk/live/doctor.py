@@ -18,7 +18,8 @@ from phasewalk.osc.protocol import DEFAULT_PORT, VERSION
 from phasewalk.store.home import data_folder, write_whole
 from phasewalk.store.presets import load_tuned
 from phasewalk.variation.job import Job
-from phasewalk.variation.recipe import decode_recipe, phasewalk_version
+from phasewalk.variation.recipe import decode_recipe
+from phasewalk.version import phasewalk_version
 
 
 class Finding(NamedTuple):
@@ -44,7 +45,7 @@ def _finding(subject: str, check: Callable[[], str]) -> Finding:
 
 
 def port_option(port: int) -> str:
-    return f" --port {port}" * (port != DEFAULT_PORT)
+    return "" if port == DEFAULT_PORT else f" --port {port}"
 
 
 def _device(chosen: Path | None) -> str:

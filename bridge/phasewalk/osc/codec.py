@@ -88,7 +88,7 @@ def decode(datagram: bytes) -> Packet:
     # Numbers after the last field are ignored, so that later versions can add fields.
     rest = arguments[len(fields) :] if width else []
     if len(values) < len(fields) or (width and len(rest) % width):
-        layout = f"{len(fields)} numbers" + f", then rows of {width}" * bool(width)
+        layout = f"{len(fields)} numbers" + (f", then rows of {width}" if width else "")
         raise BadPacket(f"{PREFIX}{name} has {len(arguments)} numbers. Send {layout}.", values)
     if width and len(rest) > width * message.most_rows:
         raise BadPacket(

@@ -7,11 +7,11 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from phasewalk.errors import PhasewalkError
+from phasewalk.features.roles import ROLES, Role
 from phasewalk.music.clip import Clip, Metre, Note, Span
-from phasewalk.music.repeats import period_of, resized
-from phasewalk.music.roles import ROLES, Role
+from phasewalk.music.looping import loop_lengths, resized
 from phasewalk.music.table import BEAT, NO_ORIGIN, from_rows, rounded, ticks, whole
-from phasewalk.music.take import Take, realise
+from phasewalk.music.take import Take, realise, repeat_periods
 from phasewalk.osc.codec import Packet, Row, text_of, text_rows
 from phasewalk.osc.protocol import (
     FIRST_PARTNER,
@@ -21,8 +21,9 @@ from phasewalk.osc.protocol import (
     VARIED,
     VERSION,
 )
+from phasewalk.parameters import BARS, assignments
 from phasewalk.variation.job import Job, Result
-from phasewalk.variation.parameters import BARS, assignments
+from phasewalk.variation.recipe import decode_recipe
 
 #: A take may have more notes than its source.
 MOST_NOTES_IN_A_TAKE = 2 * MOST_NOTES
@@ -41,9 +42,9 @@ def check_size_of_takes(job: Job) -> None:
     bars = BARS.parse(job.values.get(BARS.name, BARS.default))
     if not (bars and job.clips):
         return
-    period, notes = period_of(job.clips), 0.0
+    notes = 0.0
     fix = "Ask for fewer bars, or run `phasewalk vary` on a file."
-    for clip in job.clips:
+    for clip, period in zip(job.clips, loop_lengths(job.clips), strict=True):
         longer, _ = resized(replace(clip, notes=()), bars, period)
         if max(longer.end, longer.length) > MOST_BEATS:
             raise PhasewalkError(f"The takes would run past {MOST_BEATS:,} beats. {fix}")
@@ -140,18 +141,15 @@ def result_from(reply: Sequence[Packet], job: Job) -> Result:
     roles: list[Role] = []
     for head, rest in _groups(reply, "take"):
         parts, roles, rows = [], [], _rows(rest)
-        for clip, (opening, notes) in zip(job.clips, _groups(rest, "part"), strict=True):
+        periods, groups = repeat_periods(job.clips, head["period"]), _groups(rest, "part")
+        for clip, period, (opening, notes) in zip(job.clips, periods, groups, strict=True):
             played = _rows(notes)["played"]
             table = from_rows(
                 (start, pitch, start + duration, velocity, parent, origin)
                 for pitch, start, duration, velocity, *_, parent, origin, _ in played
             )
             changed = [bool(row[-1]) for row in played]
-            parts.append(
-                realise(
-                    table, changed, clip, job.partner_clips, opening["end"], head["period"] / BEAT
-                )
-            )
+            parts.append(realise(table, changed, clip, job.partner_clips, opening["end"], period))
             roles.append(ROLES[opening["role"]])
         method, recipe = text_of(rows["method"]), text_of(rows["recipe"])
         takes.append(
@@ -162,6 +160,7 @@ def result_from(reply: Sequence[Packet], job: Job) -> Result:
                 head["change"] / 1000,
                 recipe,
                 head["period"] / BEAT,
+                decode_recipe(recipe).idea,
             )
         )
     rows = _rows(reply)

@@ -21,12 +21,12 @@ from phasewalk.corpus.tasks import Request
 from phasewalk.errors import PhasewalkError, one_line
 from phasewalk.formats.files import file_stem, write_new
 from phasewalk.formats.sources import expand, is_folder
+from phasewalk.parameters import MEASURES, assignments
 from phasewalk.report import figures, page, tables, text
 from phasewalk.report.analysis import Record
 from phasewalk.report.fingerprint import distance
 from phasewalk.report.parameters import SEED, STYLE, analysis_settings
 from phasewalk.store.styles import load_style
-from phasewalk.variation.parameters import MEASURES, assignments
 
 LABEL_WIDTH, MOST_ALIKE = 13, 20
 #: Long lists that only the figures and the CSV of notes need.

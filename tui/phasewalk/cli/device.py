@@ -46,7 +46,7 @@ def _agrees() -> bool:
 def uninstall(*, to: Folder = None, port: Port = DEFAULT_PORT) -> None:
     if to is None:
         stopped = startup.uninstall_daemon(port)
-        print("The daemon " + "has stopped, and " * stopped + "will not start at login.")
+        print(f"The daemon {'has stopped, and ' if stopped else ''}will not start at login.")
     print(remove_device(device_folder(to)))
     print(f"Your history, presets and styles are still in {data_folder()}")
 

@@ -3,11 +3,10 @@
 from phasewalk.cli.options import Json, Paths
 from phasewalk.cli.sources import Record, Report, Source, run_over
 from phasewalk.errors import counted
+from phasewalk.features.roles import detect_role
 from phasewalk.formats.live_sets import SetPiece
-from phasewalk.music.roles import detect_role
+from phasewalk.parameters import shown
 from phasewalk.variation.methods import METHODS
-from phasewalk.variation.parameters import shown
-from phasewalk.variation.plans import AUTO, AUTO_SUMMARY
 from phasewalk.variation.settings import PARAMETERS
 
 
@@ -42,7 +41,7 @@ def _list_clips(source: Source) -> Report:
 
 
 def parameters() -> None:
-    print(f"Methods\n  {AUTO:<10}{AUTO_SUMMARY}.")
+    print("Methods")
     for method in METHODS.values():
         print(f"  {method.name:<10}{method.summary}. Amount is {method.amount}.")
     print("\nParameters, with their defaults")

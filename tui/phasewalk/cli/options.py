@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter, Token
 
-from phasewalk.variation.parameters import Integer
+from phasewalk.parameters import Integer
 
 PORT = Integer("port", 0, "The daemon's UDP port.", 1024, 65535)
 

@@ -8,6 +8,7 @@ from cyclopts import App, Parameter
 
 from phasewalk.cli.options import Replace
 from phasewalk.errors import PhasewalkError, one_line
+from phasewalk.parameters import assignments
 from phasewalk.store.home import data_folder
 from phasewalk.store.presets import (
     Values,
@@ -18,7 +19,6 @@ from phasewalk.store.presets import (
     save_preset,
     save_tuned,
 )
-from phasewalk.variation.parameters import assignments
 
 app = App(name="presets", help="List, save and delete presets, and tune the daemon.")
 Pairs = Annotated[str, Parameter(name="KEY=VALUE")]

@@ -8,12 +8,12 @@ from cyclopts import App, Parameter
 from rich.console import Console
 from rich.progress import Progress
 
+from phasewalk import style
 from phasewalk.cli.options import Paths, Replace
 from phasewalk.cli.sources import sources_in
 from phasewalk.errors import PhasewalkError, counted, one_line
 from phasewalk.music.clip import Piece
 from phasewalk.store import styles
-from phasewalk.variation import style
 
 app = App(name="styles", help="List and delete styles.")
 

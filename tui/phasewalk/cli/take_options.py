@@ -7,16 +7,12 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from phasewalk import api, jobs
+from phasewalk import api, jobs, parameters
 from phasewalk.cli.options import DEFAULT_OUT, FormatOption, Json, Out
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.scores.piece import clips_to_vary
 from phasewalk.formats.sources import FILE_AND_CLIP
-from phasewalk.store.home import data_folder
-from phasewalk.store.presets import load_preset
-from phasewalk.variation import parameters
-from phasewalk.variation.methods import partner_use
-from phasewalk.variation.parameters import (
+from phasewalk.parameters import (
     AMOUNT,
     BARS,
     LOCK,
@@ -29,6 +25,9 @@ from phasewalk.variation.parameters import (
     TAKES,
     assignments,
 )
+from phasewalk.store.home import data_folder
+from phasewalk.store.presets import load_preset
+from phasewalk.variation.methods import partner_use
 from phasewalk.variation.settings import METHOD, PARAMETERS, PUBLISHED, resolve
 
 

@@ -145,10 +145,15 @@ def _write(
     takes = []
     for take in result.takes:
         path = api.save(piece, take, folder, options.format)
-        lines.append(f"  {take.method:<9}{take.change:>4.0%} changed  {path}")
+        lines.append(f"  {take.method:<9}{take.change:>4.0%} changed  {path}  {take.idea}".rstrip())
         parents = decode_recipe(take.recipe).parents
         lines += [f"{'':<11}bars: {' '.join(bars)}" for bars in parents if len(bars) <= 32]
-        figures = {"method": take.method, "seed": take.seed, "change": take.change}
+        figures = {
+            "method": take.method,
+            "seed": take.seed,
+            "change": take.change,
+            "idea": take.idea,
+        }
         written: dict[str, object] = {"path": str(path), **figures}
         if options.wav:
             audio = encode_wav(clips_played(piece, take), result.roles)

@@ -9,32 +9,48 @@ from textual.app import SystemCommand
 from textual.binding import BindingType
 from textual.screen import Screen
 
-from phasewalk.monitor.actions.jobs import JobActions
-from phasewalk.monitor.actions.takes import TakeActions
-from phasewalk.monitor.actions.tuning import TuningActions
+from phasewalk.monitor.actions import jobs, takes, tuning
+from phasewalk.monitor.actions.base import ask
 from phasewalk.monitor.dialogs import Confirm, Help
 from phasewalk.monitor.keys import DIGITS, KEYS, key_list
-from phasewalk.monitor.player import Player
+from phasewalk.monitor.workbench import Workbench
 
 
-class Monitor(TakeActions, TuningActions, JobActions):
+class Monitor(Workbench):
     TITLE = "Phasewalk"
     CSS_PATH = "monitor.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [*KEYS, *DIGITS]
 
+    action_open = jobs.action_open
+    action_partner = jobs.action_partner
+    action_filter = jobs.action_filter
+    action_again = jobs.action_again
+    action_cancel = jobs.action_cancel
+    action_star = jobs.action_star
+    action_delete = jobs.action_delete
+    action_take = takes.action_take
+    action_turn = takes.action_turn
+    action_part = takes.action_part
+    action_listen = takes.action_listen
+    action_hush = takes.action_hush
+    action_save = takes.action_save
+    action_further = takes.action_further
+    action_send = takes.action_send
+    action_tab = tuning.action_tab
+    action_apply = tuning.action_apply
+    action_reset = tuning.action_reset
+    action_save_preset = tuning.action_save_preset
+    action_load_preset = tuning.action_load_preset
+
     def __init__(
         self, port: int, home: Path, out: Path, *, owns_daemon: bool = False, note: str = ""
     ) -> None:
-        super().__init__(port, home)
-        self.out, self.owns_daemon, self.note = out, owns_daemon, note
-        self.player = Player()
+        super().__init__(port, home, out)
+        self.owns_daemon, self.note = owns_daemon, note
 
     def on_mount(self) -> None:
         if self.note:
             self.notify(self.note, markup=False, timeout=8)
-
-    def on_unmount(self) -> None:
-        self.player.close()
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for key in KEYS:
@@ -53,4 +69,4 @@ class Monitor(TakeActions, TuningActions, JobActions):
             self.exit()
         elif not isinstance(self.screen, Confirm):
             question = "A device in Live is using this monitor's daemon. Quitting stops it."
-            self.ask(Confirm(question, "Stop and quit"), lambda _: self.exit())
+            ask(self, Confirm(question, "Stop and quit"), lambda _: self.exit())

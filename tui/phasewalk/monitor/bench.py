@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from phasewalk.features.roles import Role
 from phasewalk.formats.files import file_stem
 from phasewalk.formats.saving import encode_like
 from phasewalk.formats.scores.piece import clips_to_vary
@@ -27,7 +28,7 @@ class Bench:
     edits: Values = field(default_factory=dict)
     #: The latest preview, with the job that made it.
     preview: tuple[Job, Result] | None = None
-    _insights: dict[tuple[int, str], Insight] = field(default_factory=dict)
+    _insights: dict[tuple[int, Role | None], Insight] = field(default_factory=dict)
 
     @property
     def settled(self) -> Job:
@@ -42,7 +43,7 @@ class Bench:
         return self.preview[1] if self.preview else self.stored
 
     def insight(self, part: int) -> Insight:
-        key = part, self.result.roles[part] if self.result else "auto"
+        key = part, self.result.roles[part] if self.result else None
         if key not in self._insights:
             self._insights[key] = insight_into(self.job.clips[part], key[1])
         return self._insights[key]

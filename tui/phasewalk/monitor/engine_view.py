@@ -31,10 +31,10 @@ class EngineView(VerticalScroll):
     def show(self, insight: Insight, key: str) -> None:
         if insight is self._shown:
             return
-        self._shown, reading = insight, insight.reading
-        role = reading.role + ", or perhaps drums" * reading.in_doubt
+        self._shown, clip = insight, insight.clip
+        role = f"{clip.role}, or perhaps drums" if clip.may_be_drums else clip.role
         self.facts.update(f"Role  {role}\nKey   {key or 'none'}\nGrid  {insight.grid}")
-        what = "velocity" if reading.role == "drums" else "pitch"
+        what = "pitch" if clip.is_pitched else "velocity"
         self.caption.update(f"Lag space: each {what} by the one before")
         series, colours = insight.series[:MOST_POINTS], self.app.theme_variables
         self.portrait.clear()

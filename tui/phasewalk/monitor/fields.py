@@ -12,7 +12,7 @@ from textual.widgets import Input, Static
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.osc.protocol import PANEL_PARAMETERS
-from phasewalk.variation.parameters import Choice, Flag, Integer, Number, Parameter, Value, shown
+from phasewalk.parameters import Choice, Flag, Integer, Number, Parameter, Value, shown
 
 NAME_WIDTH = 21
 

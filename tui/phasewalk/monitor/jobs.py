@@ -97,7 +97,7 @@ def _cells(entry: Entry) -> tuple[Text, ...]:
     when = datetime.fromtimestamp(entry.created)
     # Text objects, because the table would read a clip's name as markup.
     return (
-        Text("★" * entry.starred, "yellow"),
+        Text("★" if entry.starred else "", "yellow"),
         Text(str(entry.id), justify="right"),
         Text(one_line(entry.source) or "(no name)", overflow="ellipsis", no_wrap=True),
         Text(one_line(entry.method)),

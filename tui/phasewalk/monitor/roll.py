@@ -14,7 +14,7 @@ from textual.widget import Widget
 
 from phasewalk.music.bars import bars_of
 from phasewalk.music.clip import Clip
-from phasewalk.music.scales import CLASS_NAMES
+from phasewalk.music.key import CLASS_NAMES
 from phasewalk.music.table import BEAT, Ints, Table, playing, ticks
 from phasewalk.music.take import Part
 

@@ -65,12 +65,11 @@ class TakesPane(Vertical):
         recipe = decode_recipe(take.recipe) if take else None
         parents = dict(zip(recipe.varied, recipe.parents, strict=False)) if recipe else {}
         part = take.parts[self.part] if take else None
-        self.roll.show(source, part, insight.reading.role == "drums", parents.get(self.part, ()))
+        self.roll.show(source, part, not insight.clip.is_pitched, parents.get(self.part, ()))
         self.tabs.update(self._tabs(len(result.takes) if result else 0))
-        name = source.name + f" ({self.part + 1}/{len(bench.job.clips)})" * (
-            len(bench.job.clips) > 1
-        )
-        self.border_title = Content(one_line(name) + ": preview" * bool(bench.preview))
+        count = len(bench.job.clips)
+        name = one_line(f"{source.name} ({self.part + 1}/{count})" if count > 1 else source.name)
+        self.border_title = Content(f"{name}: preview" if bench.preview else name)
         words = (
             bench.entry.remark or f"{bench.entry.state.title()}..."
             if result is None
@@ -78,10 +77,9 @@ class TakesPane(Vertical):
         )
         if take and part:
             figures = [
-                f"{name} {value:.2f}"
-                for name, value in compared(insight.reading, part.clip).items()
+                f"{name} {value:.2f}" for name, value in compared(insight.clip, part.clip).items()
             ]
-            words = ", ".join([f"{take.method}: {take.change:.0%} changed", *figures])
+            words = ", ".join([f"{take.idea or take.method}: {take.change:.0%} changed", *figures])
         self.say(
             " ".join([words + ".", *result.remarks]) if result else words,
             bad=bench.entry.state == "failed" and not result,

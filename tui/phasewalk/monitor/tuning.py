@@ -9,7 +9,7 @@ from textual.widgets import Button, Static
 
 from phasewalk.monitor.fields import Field
 from phasewalk.osc.protocol import PANEL_PARAMETERS
-from phasewalk.variation.parameters import Value, shown
+from phasewalk.parameters import Value, shown
 from phasewalk.variation.settings import parameters_of
 
 LEGEND = "◆ The device's panel sets these. Apply makes the others hold for every device."
@@ -52,7 +52,7 @@ class TuningPane(Vertical):
         text = LEGEND
         if field:
             p = field.parameter
-            panel = " The device's panel sets it." * (p.name in PANEL_PARAMETERS)
+            panel = " The device's panel sets it." if p.name in PANEL_PARAMETERS else ""
             text = f"{p.help} Use {p.allowed}. Default: {shown(p.default)}.{panel}"
         self.help.update(text, layout=False)
 

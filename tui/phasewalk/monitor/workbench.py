@@ -22,14 +22,15 @@ from phasewalk.history.database import Entry, History
 from phasewalk.monitor.bench import Bench
 from phasewalk.monitor.fields import Field
 from phasewalk.monitor.jobs import JobsPane
+from phasewalk.monitor.player import Player
 from phasewalk.monitor.takes import TakesPane
 from phasewalk.monitor.tuning import TuningPane
 from phasewalk.monitor.watcher import Health, Jobs, watch
 from phasewalk.osc.client import Client
 from phasewalk.osc.protocol import DEFAULT_PORT
+from phasewalk.parameters import shown
 from phasewalk.store.presets import Values, load_tuned
 from phasewalk.variation.job import Job, Result
-from phasewalk.variation.parameters import shown
 from phasewalk.variation.recipe import decode_recipe
 from phasewalk.variation.settings import DEFAULTS, PARAMETERS, parameters_of
 
@@ -49,10 +50,10 @@ class Finished(Message):
 class Workbench(App[None]):
     AUTO_FOCUS = "DataTable"
 
-    def __init__(self, port: int, home: Path) -> None:
+    def __init__(self, port: int, home: Path, out: Path) -> None:
         super().__init__()
         self.port, self.home, self.history = port, home, History(home)
-        self.health = Health()
+        self.out, self.player, self.health = out, Player(), Health()
         self.bench: Bench | None = None
         #: Values edited while no job is selected.
         self.loose_edits: Values = {}
@@ -63,7 +64,7 @@ class Workbench(App[None]):
         self.tabs, self.recipe = TabbedContent(), Static(markup=False)
         self.engine: EngineView | None = None
         #: The edits of jobs that have left the bench, until they come back.
-        self._put_aside: dict[int, Values] = {}
+        self.put_aside: dict[int, Values] = {}
         self._wanted_entry: Entry | None = None
         self._wanted_preview: Job | None = None
         self._previewing = threading.Lock()
@@ -92,6 +93,7 @@ class Workbench(App[None]):
 
     def on_unmount(self) -> None:
         self._wanted_preview = None
+        self.player.close()
         self.history.close()
 
     @work(thread=True)
@@ -130,14 +132,16 @@ class Workbench(App[None]):
         self.notify(one_line(text), severity="error" if bad else "information", markup=False)
 
     def _command(self, name: str) -> str:
-        return f"phasewalk {name}" + f" --port {self.port}" * (self.port != DEFAULT_PORT)
+        return f"phasewalk {name}" + ("" if self.port == DEFAULT_PORT else f" --port {self.port}")
 
     def on_health(self, health: Health) -> None:
         returned, self.health = health.connected and not self.health.connected, health
         devices = ", ".join(name for _, name in health.devices)
-        facts = [f"Daemon on {self.port}" + ", warming up" * (not health.workers)]
-        facts += [f"{counted(health.open_jobs, 'job')} open"] * bool(health.open_jobs)
-        facts += [f"{health.tuned} tuned"] * bool(health.tuned)
+        facts = [f"Daemon on {self.port}" + ("" if health.workers else ", warming up")]
+        if health.open_jobs:
+            facts.append(f"{counted(health.open_jobs, 'job')} open")
+        if health.tuned:
+            facts.append(f"{health.tuned} tuned")
         facts += [f"In Live: {devices}" if devices else "No device connected"]
         if not health.connected:
             facts = [f"No daemon on port {self.port}. Run: {self._command('serve')}"]
@@ -185,8 +189,8 @@ class Workbench(App[None]):
         wanted = self._wanted_entry
         if wanted and (wanted.id, wanted.state) == (bench.entry.id, bench.entry.state):
             if self.bench:
-                self._put_aside[self.bench.entry.id] = self.bench.edits
-            bench.edits = self._put_aside.pop(bench.entry.id, {})
+                self.put_aside[self.bench.entry.id] = self.bench.edits
+            bench.edits = self.put_aside.pop(bench.entry.id, {})
             self.bench, self._wanted_preview, self.loose_edits = bench, None, {}
             self.show_bench()
             if bench.edits:

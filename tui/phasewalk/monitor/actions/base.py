@@ -21,56 +21,59 @@ ELSEWHERE = (
 )
 
 
-class Actions(Workbench):
-    def ask(self, dialog: Dialog[Any], then: Callable[[Any], object]) -> None:
-        self.push_screen(
-            dialog, lambda answer: None if answer is None else self.safely(then, answer)
-        )
+def ask(app: Workbench, dialog: Dialog[Any], then: Callable[[Any], object]) -> None:
+    app.push_screen(dialog, lambda answer: None if answer is None else app.safely(then, answer))
 
-    def with_job(self, action: Callable[[Bench], object]) -> None:
-        if self.bench:
-            self.safely(action, self.bench)
-        else:
-            self.tell("No job is selected. Press o to open a file.")
 
-    def with_take(self, action: Callable[[Bench, Take], object]) -> None:
-        if self.bench and self.takes.take:
-            self.safely(action, self.bench, self.takes.take)
-        else:
-            self.tell("No take is on show. Choose one with 1 to 9.")
+def with_job(app: Workbench, action: Callable[[Bench], object]) -> None:
+    if app.bench:
+        app.safely(action, app.bench)
+    else:
+        app.tell("No job is selected. Press o to open a file.")
 
-    def stored(self, bench: Bench) -> int:
-        """Acting on a preview stores it, as a job that is then selected."""
-        job_id = bench.keep_preview(self.history)
-        if job_id != bench.entry.id:
-            self.tried[job_id] = self.edited_names()
-            bench.become(self.history.entry(job_id))
-            self.select(job_id)
-        return job_id
 
-    def submit(self, job: Job, asker: Entry | None = None, file: SourceFile | None = None) -> None:
-        """Run a job through the daemon. It counts as asked by whoever asked for `asker`."""
-        tried = self.edited_names() & job.values.keys()
+def with_take(app: Workbench, action: Callable[[Bench, Take], object]) -> None:
+    if app.bench and app.takes.take:
+        app.safely(action, app.bench, app.takes.take)
+    else:
+        app.tell("No take is on show. Choose one with 1 to 9.")
 
-        def run() -> None:
-            failure = None
-            with Client(self.port) as client:
-                try:
-                    client.vary(job)
-                except PhasewalkError as error:
-                    failure = error
-            # A job that failed can be tuned until it works, so it too needs its asker and file.
-            asked = (asker.token, asker.request) if asker else (0, 0)
-            if job_id := self.history.find(client.token, client.request):
-                self.history.hand_over(job_id, *asked)
-                if file:
-                    self.history.attach(job_id, file)
-                self.post_message(Finished(partial(select, job_id)))
-            if failure or not job_id:
-                raise failure or PhasewalkError(ELSEWHERE)
 
-        def select(job_id: int) -> None:
-            self.tried[job_id] = tried
-            self.select(job_id)
+def stored(app: Workbench, bench: Bench) -> int:
+    """Acting on a preview stores it, as a job that is then selected."""
+    job_id = bench.keep_preview(app.history)
+    if job_id != bench.entry.id:
+        app.tried[job_id] = app.edited_names()
+        bench.become(app.history.entry(job_id))
+        app.select(job_id)
+    return job_id
 
-        self.aside(run)
+
+def submit(
+    app: Workbench, job: Job, asker: Entry | None = None, file: SourceFile | None = None
+) -> None:
+    """Run a job through the daemon. It counts as asked by whoever asked for `asker`."""
+    tried = app.edited_names() & job.values.keys()
+
+    def run() -> None:
+        failure = None
+        with Client(app.port) as client:
+            try:
+                client.vary(job)
+            except PhasewalkError as error:
+                failure = error
+        # A job that failed can be tuned until it works, so it too needs its asker and file.
+        asked = (asker.token, asker.request) if asker else (0, 0)
+        if job_id := app.history.find(client.token, client.request):
+            app.history.hand_over(job_id, *asked)
+            if file:
+                app.history.attach(job_id, file)
+            app.post_message(Finished(partial(select, job_id)))
+        if failure or not job_id:
+            raise failure or PhasewalkError(ELSEWHERE)
+
+    def select(job_id: int) -> None:
+        app.tried[job_id] = tried
+        app.select(job_id)
+
+    app.aside(run)

@@ -11,79 +11,87 @@ from phasewalk import jobs
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.sources import SourceFile, source_file
 from phasewalk.history.database import OPEN_STATES
-from phasewalk.monitor.actions.base import Actions
+from phasewalk.monitor.actions.base import ask, stored, submit, with_job
 from phasewalk.monitor.bench import Bench
 from phasewalk.monitor.dialogs import Confirm, OpenFile, Pick
+from phasewalk.monitor.workbench import Workbench
 from phasewalk.music.clip import Piece
 from phasewalk.osc.client import Client
 
 
-class JobActions(Actions):
-    def action_open(self) -> None:
-        def start(piece: Piece, file: SourceFile | None) -> None:
-            values = {} if self.bench else dict(self.loose_edits)
-            self.submit(jobs.job_for(piece, None, (), values), file=file)
+def action_open(app: Workbench) -> None:
+    def start(piece: Piece, file: SourceFile | None) -> None:
+        values = {} if app.bench else dict(app.loose_edits)
+        submit(app, jobs.job_for(piece, None, (), values), file=file)
 
-        self.ask_for_piece("Type a path, drop a file here, or pick one below", start)
+    _ask_for_piece(app, "Type a path, drop a file here, or pick one below", start)
 
-    def action_partner(self) -> None:
-        def start(bench: Bench, piece: Piece, _: SourceFile | None) -> None:
-            self.submit(bench.crossed(piece), bench.entry, self.history.file(bench.entry.id))
 
-        def ask(bench: Bench) -> None:
-            question = "The second clip: type a path, drop a file here, or pick one below"
-            self.ask_for_piece(question, partial(start, bench))
+def action_partner(app: Workbench) -> None:
+    def start(bench: Bench, piece: Piece, _: SourceFile | None) -> None:
+        submit(app, bench.crossed(piece), bench.entry, app.history.file(bench.entry.id))
 
-        self.with_job(ask)
+    def pick(bench: Bench) -> None:
+        question = "The second clip: type a path, drop a file here, or pick one below"
+        _ask_for_piece(app, question, partial(start, bench))
 
-    def ask_for_piece(
-        self, question: str, then: Callable[[Piece, SourceFile | None], object]
-    ) -> None:
-        def choose(found: list[tuple[Piece, Path]]) -> None:
-            def use(place: int) -> None:
-                then(found[place][0], source_file(found[place][1]))
+    with_job(app, pick)
 
-            found = [each for each in found if any(c.notes for c in each[0].clips)] or found
-            if len(found) == 1:
-                use(0)
-            else:
-                self.ask(Pick("Which one?", [piece.name for piece, _ in found]), use)
 
-        self.ask(
-            OpenFile(question),
-            lambda text: self.aside(partial(jobs.pieces_at, _dropped_path(text)), choose),
-        )
+def _ask_for_piece(
+    app: Workbench, question: str, then: Callable[[Piece, SourceFile | None], object]
+) -> None:
+    def choose(found: list[tuple[Piece, Path]]) -> None:
+        def use(place: int) -> None:
+            then(found[place][0], source_file(found[place][1]))
 
-    def action_filter(self) -> None:
-        self.jobs.filter.focus()
+        found = [each for each in found if any(c.notes for c in each[0].clips)] or found
+        if len(found) == 1:
+            use(0)
+        else:
+            ask(app, Pick("Which one?", [piece.name for piece, _ in found]), use)
 
-    def action_again(self) -> None:
-        self.with_job(
-            lambda bench: self.submit(bench.again(), bench.entry, self.history.file(bench.entry.id))
-        )
+    ask(
+        app,
+        OpenFile(question),
+        lambda text: app.aside(partial(jobs.pieces_at, _dropped_path(text)), choose),
+    )
 
-    def action_cancel(self) -> None:
-        def cancel(bench: Bench) -> None:
-            if bench.entry.state not in OPEN_STATES:
-                raise PhasewalkError("That job is over. Select one that is queued or running.")
-            with Client(bench.entry.port) as client:
-                client.send("abort", id=bench.entry.id)
 
-        self.with_job(cancel)
+def action_filter(app: Workbench) -> None:
+    app.jobs.filter.focus()
 
-    def action_star(self) -> None:
-        def star(bench: Bench) -> None:
-            job_id = self.stored(bench)
-            self.history.star(job_id, not self.history.entry(job_id).starred)
 
-        self.with_job(star)
+def action_again(app: Workbench) -> None:
+    with_job(
+        app, lambda bench: submit(app, bench.again(), bench.entry, app.history.file(bench.entry.id))
+    )
 
-    def action_delete(self) -> None:
-        def delete(bench: Bench) -> None:
-            question = f"Delete job {bench.entry.id} and its takes for good?"
-            self.ask(Confirm(question, "Delete"), lambda _: self.history.delete([bench.entry.id]))
 
-        self.with_job(delete)
+def action_cancel(app: Workbench) -> None:
+    def cancel(bench: Bench) -> None:
+        if bench.entry.state not in OPEN_STATES:
+            raise PhasewalkError("That job is over. Select one that is queued or running.")
+        with Client(bench.entry.port) as client:
+            client.send("abort", id=bench.entry.id)
+
+    with_job(app, cancel)
+
+
+def action_star(app: Workbench) -> None:
+    def star(bench: Bench) -> None:
+        job_id = stored(app, bench)
+        app.history.star(job_id, not app.history.entry(job_id).starred)
+
+    with_job(app, star)
+
+
+def action_delete(app: Workbench) -> None:
+    def delete(bench: Bench) -> None:
+        question = f"Delete job {bench.entry.id} and its takes for good?"
+        ask(app, Confirm(question, "Delete"), lambda _: app.history.delete([bench.entry.id]))
+
+    with_job(app, delete)
 
 
 def _dropped_path(text: str) -> Path:

@@ -1,0 +1,79 @@
+"""A drum part's kit: what each pad is, which keep the pulse, and which hits are the backbone."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from phasewalk.features.grid import Grid
+from phasewalk.music.table import Ints, Mask, Table
+
+Kind = Literal["kick", "snare", "hat", "open hat", "ride", "tom", "cymbal", "percussion"]
+#: General MIDI, with the hi-hat edges of electronic kits.
+PADS: dict[Kind, tuple[int, ...]] = {
+    "kick": (36, 35),
+    "snare": (38, 40, 37, 39),
+    "hat": (42, 44, 22),
+    "open hat": (46, 26),
+    "ride": (51, 59, 53),
+    "tom": (50, 48, 47, 45, 43, 41),
+    "cymbal": (49, 57, 52, 55),
+}
+GENERAL_MIDI: dict[int, Kind] = {pad: kind for kind, pads in PADS.items() for pad in pads}
+TIMEKEEPING: tuple[Kind, ...] = ("hat", "open hat", "ride")
+#: Below this velocity a kick or snare is a ghost note, unless it is as loud as its pad gets.
+GHOST_VELOCITY = 45
+#: A hit is loud from this share of its pad's loudest.
+LOUD = 0.7
+#: A pad with more hits to a beat than this keeps time, whatever it is.
+MOST_KICKS = 1.25
+
+
+@dataclass(frozen=True)
+class Kit:
+    #: Of the pads that are played.
+    kinds: dict[int, Kind]
+    #: The pads that keep time.
+    pulse: frozenset[int]
+    #: The `origin` of each loud kick, snare or other sparing hit that falls on a beat.
+    backbone: frozenset[int]
+
+    def pads(self, *kinds: Kind) -> list[int]:
+        return [pad for kind in kinds for pad, own in self.kinds.items() if own == kind]
+
+
+def find_kit(notes: Table, grid: Grid) -> Kit:
+    """`notes` are a drum part's, and must not be empty."""
+    bars, velocities = grid.bars, notes["velocity"]
+    pads, lane, counts = np.unique(notes["pitch"], return_inverse=True, return_counts=True)
+    pulses = bars.pulses[bars.index(notes["start"])]
+    # A loosely played hit snaps to a neighbouring step of a fine grid.
+    on_beat = bars.beat_phase(notes["start"] + pulses // 8) <= pulses // 4
+    on_beat |= bars.beat_phase(grid.snap(notes["start"])) == 0
+    beat = bars.phase(notes["start"] + pulses // 2) // pulses
+    busy = counts > MOST_KICKS * len(np.unique(bars.index(notes["start"]))) * len(
+        bars.beats()
+    ) / len(bars)
+    kinds = {
+        pad: GENERAL_MIDI.get(pad)
+        or _by_playing(bool(busy[n]), beat[lane == n], on_beat[lane == n])
+        for n, pad in enumerate(pads.tolist())
+    }
+    keeps_time = np.array([kind in TIMEKEEPING for kind in kinds.values()])
+    is_named = np.array([kind in ("kick", "snare") for kind in kinds.values()])
+    loudest = np.zeros(len(pads))
+    np.maximum.at(loudest, lane, velocities)
+    loud = velocities >= LOUD * loudest[lane]
+    named = is_named[lane] & (loud | (velocities >= GHOST_VELOCITY))
+    backbone = on_beat & (named | (loud & ~(busy | keeps_time)[lane]))
+    pulse = pads[keeps_time | (busy & ~is_named)]
+    return Kit(kinds, frozenset(pulse.tolist()), frozenset(notes["origin"][backbone].tolist()))
+
+
+def _by_playing(busy: bool, beats: Ints, on_beat: Mask) -> Kind:
+    """For a pad that General MIDI does not name. `beats` count from 0 in the bar."""
+    if busy:
+        return "hat"
+    if np.mean(on_beat & (beats % 2 == 1)) > 0.6:
+        return "snare"
+    return "kick" if np.mean(on_beat & (beats % 2 == 0)) > 0.4 else "percussion"

@@ -1,0 +1,110 @@
+"""Repeating or cutting clips to another length."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from phasewalk.errors import PhasewalkError
+from phasewalk.music.bars import bars_of
+from phasewalk.music.clip import MAX_NOTES, Clip, Span
+from phasewalk.music.table import BEAT, ticks
+
+T = TypeVar("T")
+
+
+def loop_lengths(clips: Sequence[Clip]) -> list[float]:
+    """The beats after which each clip comes round again.
+
+    A loop in Live says so itself. A file may stop at its last note, or just past its last bar line,
+    so its clips come round together, after whole bars.
+    """
+    together: dict[tuple[float, float], list[Clip]] = defaultdict(list)
+    for clip in clips:
+        if not clip.loops:
+            together[clip.start, clip.length].append(clip)
+    whole = {region: _whole_bars(group) for region, group in together.items()}
+    return [clip.length if clip.loops else whole[clip.start, clip.length] for clip in clips]
+
+
+def _whole_bars(clips: Sequence[Clip]) -> float:
+    first = clips[0]
+    lines = bars_of(replace(first, start=0, length=first.end) if first.start > 0 else first).lines
+    last_onset = max(
+        (n.start for c in clips for n in c.notes if n.start < c.end), default=first.start
+    )
+    only_tails = ticks(last_onset) < lines[-2] and ticks(first.end) - lines[-2] < BEAT
+    return float(lines[-2 if only_tails else -1]) / BEAT - first.start
+
+
+def played_round(clip: Clip, period: float, length: float) -> Clip:
+    """The clip at another length, with all but its notes repeating every `period` beats."""
+    offsets, end, turn = _offsets(period, length), clip.start + length, clip.start + period
+
+    def again(spans: tuple[Span, ...]) -> tuple[Span, ...]:
+        repeats = ((a + by, min(b, turn) + by) for by in offsets for a, b in spans if a < turn)
+        return tuple((a, min(b, end)) for a, b in repeats if a < end)
+
+    def changes(items: Sequence[T], start_of: Callable[[T], float]) -> list[tuple[T, float]]:
+        within = [item for n, item in enumerate(items) if n == 0 or start_of(item) < turn]
+        repeats = [(item, start_of(item) + by) for by in offsets for item in within]
+        return repeats[:1] + [
+            repeat for repeat in repeats[1:] if len(within) > 1 and repeat[1] < end
+        ]
+
+    return replace(
+        clip,
+        length=length,
+        metres=tuple(
+            replace(m, start=start) for m, start in changes(clip.metres, lambda m: m.start)
+        ),
+        tempos=tuple((start, t[1]) for t, start in changes(clip.tempos, lambda t: t[0])),
+        pedal=again(clip.pedal),
+        bends=again(clip.bends),
+    )
+
+
+def resized(clip: Clip, bars: int, period: float) -> tuple[Clip, list[int]]:
+    """The clip played round for this many bars, and each note's index in the original."""
+    longest = bars * max(4 * m.numerator / m.denominator for m in clip.metres)
+    lines = bars_of(played_round(Clip((), 0, clip.start, clip.metres), period, longest)).lines
+    # A clip that starts in the middle of a bar ends there too.
+    length = float(lines[min(bars, len(lines) - 1)] - lines[0]) / BEAT
+    return repeated(clip, period, length)
+
+
+def repeated(clip: Clip, period: float, length: float) -> tuple[Clip, list[int]]:
+    """The same, for `length` beats."""
+    end, offsets = clip.start + length, _offsets(period, length)
+    if len(offsets) * len(clip.notes) > MAX_NOTES:
+        raise PhasewalkError(f"That many bars would hold over {MAX_NOTES:,} notes. Ask for fewer.")
+    notes, origins = [], []
+    for index, note in enumerate(clip.notes):
+        inside = ticks(clip.start) <= ticks(note.start) < ticks(clip.end)
+        if not inside and not ticks(clip.start) <= ticks(note.start) < ticks(end):
+            notes.append(note)
+            origins.append(index)
+        for offset in offsets if inside else ():
+            # A note stops where the loop comes round, as it does in Live.
+            stop = min(end, clip.start + offset + period)
+            if ticks(note.start + offset) < ticks(stop):
+                whole = ticks(note.end + offset) <= ticks(stop)
+                duration = note.duration if whole else stop - note.start - offset
+                notes.append(replace(note, start=note.start + offset, duration=duration))
+                origins.append(index)
+    chosen = set(clip.selection)
+    # If the selection is cut off, -1 keeps it from meaning every note.
+    selection = tuple(n for n, origin in enumerate(origins) if origin in chosen)
+    if chosen and not selection:
+        selection = (-1,)
+    return replace(
+        played_round(clip, period, length), notes=tuple(notes), selection=selection
+    ), origins
+
+
+def _offsets(period: float, length: float) -> list[float]:
+    count = -(-ticks(length) // max(ticks(period), 1))
+    if count > MAX_NOTES:
+        raise PhasewalkError("The loop is too short to repeat for that many bars. Ask for fewer.")
+    return [period * lap for lap in range(max(count, 1))]

@@ -1,0 +1,224 @@
+"""Parameters, each declared once. Validation, help, the device and the docs follow from this."""
+
+import difflib
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, cast
+
+from phasewalk.errors import PhasewalkError
+from phasewalk.music.scales import read_scale
+from phasewalk.music.table import Mask
+
+T = TypeVar("T")
+Value = str | int | float | bool | None
+LONGEST_TEXT = 200
+
+
+@dataclass(frozen=True)
+class Parameter(ABC, Generic[T]):
+    name: str
+    default: T
+    #: One sentence for musicians.
+    help: str
+
+    @property
+    @abstractmethod
+    def allowed(self) -> str:
+        """The legal values, in words."""
+
+    @abstractmethod
+    def convert(self, text: str) -> T:
+        """The value that the text names. Raises ValueError if there is none."""
+
+    def parse(self, value: object) -> T:
+        try:
+            return self.convert(str(value).strip())
+        except (ValueError, OverflowError):
+            raise PhasewalkError(
+                f"{self.name} cannot be {str(value)[:60]!r}. Use {self.allowed}."
+            ) from None
+
+
+@dataclass(frozen=True)
+class Number(Parameter[float]):
+    low: float
+    high: float
+
+    @property
+    def allowed(self) -> str:
+        return f"a number from {self.low:g} to {self.high:g}"
+
+    def convert(self, text: str) -> float:
+        if not self.low <= float(text) <= self.high:
+            raise ValueError(text)
+        # Thousandths are all that a device sends, and every way in must agree.
+        return round(float(text), 3) + 0.0
+
+
+@dataclass(frozen=True)
+class Integer(Parameter[int]):
+    low: int
+    high: int
+
+    @property
+    def allowed(self) -> str:
+        return f"a whole number from {self.low} to {self.high}"
+
+    def convert(self, text: str) -> int:
+        number = float(text)
+        if not (self.low <= number <= self.high and number.is_integer()):
+            raise ValueError(text)
+        return int(number)
+
+
+@dataclass(frozen=True)
+class Choice(Parameter[str]):
+    choices: tuple[str, ...]
+
+    @property
+    def allowed(self) -> str:
+        return f"{', '.join(self.choices[:-1])} or {self.choices[-1]}"
+
+    def convert(self, text: str) -> str:
+        return self.choices[self.choices.index(text.lower())]
+
+
+@dataclass(frozen=True)
+class Flag(Parameter[bool]):
+    @property
+    def allowed(self) -> str:
+        return "yes or no"
+
+    def convert(self, text: str) -> bool:
+        return bool(("no", "yes", "false", "true", "0", "1", "off", "on").index(text.lower()) % 2)
+
+
+@dataclass(frozen=True)
+class Text(Parameter[str], Generic[T]):
+    """A value with a form of its own, such as a list. It is kept as typed, and read when needed."""
+
+    reader: Callable[[str], T]
+    form: str
+
+    @property
+    def allowed(self) -> str:
+        return self.form
+
+    def convert(self, text: str) -> str:
+        if len(text) > LONGEST_TEXT:
+            raise ValueError(text)
+        self.reader(text)
+        return " ".join(text.split())
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A checked value for every parameter."""
+
+    values: Mapping[str, Value]
+
+    def __getitem__(self, parameter: Parameter[T]) -> T:
+        return cast(T, self.values[parameter.name])
+
+    def read(self, parameter: Text[T]) -> T:
+        return parameter.reader(self[parameter])
+
+
+def checked(parameters: Iterable[Parameter[Any]], given: Mapping[str, object]) -> Settings:
+    """The defaults, overridden by what is given. Values may be text; None is not given."""
+    declared = {parameter.name: parameter for parameter in parameters}
+    values = {name: cast(Value, parameter.default) for name, parameter in declared.items()}
+    for name, value in given.items():
+        if name not in declared:
+            close = difflib.get_close_matches(name, declared, n=1)
+            fix = f"Did you mean {close[0]}?" if close else "Run `phasewalk parameters` for a list."
+            raise PhasewalkError(f"There is no parameter called {name[:60]!r}. {fix}")
+        if value is not None:
+            values[name] = cast(Value, declared[name].parse(value))
+    return Settings(values)
+
+
+def shown(value: Value) -> str:
+    """As a user would type it."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def assignments(lines: Iterable[str]) -> dict[str, str]:
+    """Read KEY=VALUE lines."""
+    pairs = {}
+    for line in lines:
+        name, equals, value = line.partition("=")
+        if not equals:
+            raise PhasewalkError(f"{line[:60]!r} sets nothing. Write it as KEY=VALUE.")
+        pairs[name.strip()] = value
+    return pairs
+
+
+def _scale(text: str) -> Mask | None:
+    return None if text.lower() == "auto" else read_scale(text)
+
+
+def _measures(text: str) -> tuple[int, int] | None:
+    if text.lower() == "all":
+        return None
+    numbers = [int(number) for number in re.split(r"[-\u2013]|\.\.", text, maxsplit=1)]
+    # A score prints its pickup as bar 0.
+    if not 0 <= numbers[0] <= numbers[-1]:
+        raise ValueError(text)
+    return numbers[0], numbers[-1]
+
+
+AMOUNT = Number("amount", 0.4, "How far the takes stray. At 0 you get the source back.", 0, 1)
+TAKES = Integer("takes", 4, "How many different takes to make.", 1, 32)
+# Below 2^24 a whole number survives as one of Max's 32-bit floats.
+SEED = Integer("seed", 0, "The same seed gives the same takes. Drawn if not given.", 0, 2**24 - 1)
+ROLE = Choice(
+    "role",
+    "auto",
+    "What the clip is. Set it if the clip was taken for something else.",
+    ("auto", "melody", "bass", "chords", "piano", "drums"),
+)
+SCALE = Text(
+    "scale",
+    "auto",
+    "The scale of new notes. With auto, the clip's own.",
+    _scale,
+    "auto, a name like E minor, pitch classes like C,E,G or 0,4,7, or a sieve like 3@0|4@1",
+)
+LOCK = Choice(
+    "lock",
+    "none",
+    "Keep the rhythm, or the order of pitches, exactly.",
+    ("none", "rhythm", "pitch"),
+)
+BARS = Integer(
+    "bars", 0, "The take's length. A loop repeats and develops. 0 is as the source.", 0, 1024
+)
+MEASURES = Text(
+    "measures", "all", "The bars that may change.", _measures, "all, a bar, or bars like 17-24"
+)
+RAW = Flag("raw", False, "The method as published: no search, and no constraint but valid notes.")
+DRAFTS = Integer(
+    "drafts", 20, "How many drafts compete for each take. More is choosier and slower.", 1, 128
+)
+REACH = Integer(
+    "reach", 3, "How many semitones a take may go past the clip's highest or lowest note.", 0, 24
+)
+HARMONY_PULL = Number(
+    "harmony_pull", 0.5, "How strongly new notes are drawn to the chord of their beat.", 0, 4
+)
+STYLE = Text(
+    "style",
+    "none",
+    "A style to improvise in.",
+    str,
+    "none, or a name that `phasewalk styles` lists",
+)
+
+COMMON = (AMOUNT, TAKES, SEED, ROLE, SCALE, LOCK, BARS, MEASURES, RAW, DRAFTS, REACH, HARMONY_PULL)
+#: These mean nothing to a published method.
+MUSICAL_ONLY = (LOCK, MEASURES, DRAFTS, REACH, HARMONY_PULL)

@@ -1,0 +1,97 @@
+"""Improvisation as in "Democratic Echo State for Music Improvisation", and its future work."""
+
+import numpy as np
+
+from phasewalk.errors import PhasewalkError
+from phasewalk.music.table import Floats, Ints
+from phasewalk.parameters import Choice, Integer, Number, Settings
+from phasewalk.prediction.contexts import Contexts
+from phasewalk.prediction.ensemble import member_for, play
+from phasewalk.prediction.readout import drawn
+from phasewalk.prediction.segments import by_notes, by_windows
+from phasewalk.prediction.votes import VOTES
+from phasewalk.thesis.material import Material
+from phasewalk.thesis.parameters import NOTES, REPRESENTATION
+from phasewalk.thesis.series import Series
+
+MODEL = Choice(
+    "echo.model",
+    "ridge",
+    "Networks with linear or logistic readouts, or the n-gram baseline.",
+    ("ridge", "logistic", "ngram"),
+)
+NEURONS = Integer("echo.neurons", 200, "The size of each network.", 10, 1000)
+SEGMENTS = Integer("echo.segments", 3, "How many segments, and so networks, each piece has.", 1, 16)
+CUTS = Choice("echo.cuts", "notes", "What is clustered to find the segments.", ("notes", "windows"))
+VOTE = Choice("echo.vote", "equal", "How the networks' votes are weighted.", tuple(VOTES))
+PENALTY = Number("echo.ridge", 1, "How strongly the readouts are kept small.", 0.001, 1000)
+SHARPNESS = Number(
+    "echo.sharpness",
+    10,
+    "Multiplies a linear readout before the softmax. The paper has 1.",
+    0.1,
+    100,
+)
+SPREAD = Number(
+    "echo.spread", 0.05, "The standard deviation of durations and delays, in beats.", 0, 4
+)
+ORDER = Integer("echo.order", 3, "The n of the n-gram.", 1, 12)
+ECHO = (MODEL, NEURONS, SEGMENTS, CUTS, VOTE, PENALTY, SHARPNESS, SPREAD, ORDER, NOTES)
+PRIMER = 8
+
+
+def echo(material: Material, rng: np.random.Generator) -> list[Series]:
+    """Learn (note, duration, delay) events from the clip and its partners, and play new ones."""
+    settings, pieces = material.settings, (material.own, *material.partners)
+    if settings[REPRESENTATION] != "events":
+        raise PhasewalkError(f"improvise works on events. Use {REPRESENTATION.name}=events.")
+    alphabet = np.unique(np.concatenate([piece["pitch"] for piece in pieces]))
+    symbols = [np.searchsorted(alphabet, piece["pitch"]) for piece in pieces]
+    times = [np.column_stack([piece["duration"], piece["gap"]]) for piece in pieces]
+    maker = _by_ngram if settings[MODEL] == "ngram" else _by_ensemble
+    played, means = maker(settings, symbols, times, alphabet, rng)
+    duration, gap = rng.normal(means, settings[SPREAD]).clip(min=0).T
+    return [{"pitch": alphabet[played], "duration": duration, "gap": gap}]
+
+
+def _by_ensemble(
+    settings: Settings,
+    symbols: list[Ints],
+    times: list[Floats],
+    alphabet: Floats,
+    rng: np.random.Generator,
+) -> tuple[Ints, Floats]:
+    cutter, members = by_notes if settings[CUTS] == "notes" else by_windows, []
+    for notes, values in zip(symbols, times, strict=True):
+        onsets = np.cumsum(values[:, 1]) - values[:, 1]
+        cuts = cutter(onsets, alphabet[notes].astype(np.int64), settings[SEGMENTS])[1:]
+        members += [
+            member_for(
+                *segment,
+                len(alphabet),
+                rng,
+                neurons=settings[NEURONS],
+                penalty=settings[PENALTY],
+                sharpness=settings[SHARPNESS] if settings[MODEL] == "ridge" else None,
+            )
+            for segment in zip(np.split(notes, cuts), np.split(values, cuts), strict=True)
+        ]
+    vote = VOTES[settings[VOTE]](len(members))
+    return play(members, vote, symbols[0][:PRIMER], settings[NOTES] or len(symbols[0]), rng)
+
+
+def _by_ngram(
+    settings: Settings,
+    symbols: list[Ints],
+    times: list[Floats],
+    alphabet: Floats,
+    rng: np.random.Generator,
+) -> tuple[Ints, Floats]:
+    """The baseline knows only notes, so each takes the times of some note of its pitch."""
+    every, played = np.concatenate(symbols), b""
+    model = Contexts(len(alphabet), settings[ORDER] - 1).study([bytes(every.tolist())])
+    for _ in range(settings[NOTES] or len(symbols[0])):
+        played += bytes([int(drawn(model.expect(played)[0], rng))])
+    places = [np.flatnonzero(every == symbol) for symbol in range(len(alphabet))]
+    models = [rng.choice(places[symbol]) for symbol in played]
+    return np.array(list(played)), np.concatenate(times)[models]

@@ -1,0 +1,37 @@
+"""Check: what every take keeps. Each candidate of every method passes through `enforced`."""
+
+from collections.abc import Callable, Iterable
+
+from phasewalk.music.table import TickNote, Ticks
+from phasewalk.variation.constraints.candidate import Candidate
+from phasewalk.variation.constraints.clashes import no_new_clashes
+from phasewalk.variation.constraints.harmony import in_chord, in_palette
+from phasewalk.variation.constraints.mending import restored, tidied
+from phasewalk.variation.constraints.structure import anchors_stay, lock_holds, no_overlaps
+
+#: Gives the positions at which a candidate breaks a promise.
+Constraint = Callable[[Candidate], Iterable[Ticks]]
+CONSTRAINTS: tuple[Constraint, ...] = (
+    in_palette,
+    in_chord,
+    anchors_stay,
+    no_overlaps,
+    lock_holds,
+    no_new_clashes,
+)
+#: Giving the source back in one place can break a promise in the next.
+MOST_REPAIRS = 4
+
+
+def enforced(candidate: Candidate) -> tuple[list[TickNote], int] | None:
+    """The notes made valid and in order, and in how many rounds the source had to be put back.
+
+    None if they cannot be mended.
+    """
+    for repairs in range(MOST_REPAIRS):
+        candidate = candidate.with_notes(tidied(candidate))
+        faults = [position for constraint in CONSTRAINTS for position in constraint(candidate)]
+        if not faults:
+            return (candidate.notes, repairs) if candidate.notes else None
+        candidate = candidate.with_notes(restored(candidate, faults))
+    return None

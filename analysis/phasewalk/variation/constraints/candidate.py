@@ -1,0 +1,35 @@
+"""A version of a passage, with what sounds round it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from phasewalk.music.table import TickNote
+from phasewalk.variation.passage import Passage
+from phasewalk.variation.sounding import Sounding
+
+
+@dataclass(frozen=True)
+class Candidate:
+    passage: Passage
+    notes: list[TickNote]
+    #: The clip's other notes that reach into the passage, as the take has them.
+    around: tuple[TickNote, ...]
+    #: The pitched notes of the scene but for the passage's own, as the take has them.
+    context: Sounding
+
+    def with_notes(self, notes: list[TickNote]) -> "Candidate":
+        return replace(self, notes=notes)
+
+    @cached_property
+    def changed(self) -> list[TickNote]:
+        return [note for note in self.notes if note not in self.passage.originals]
+
+    @cached_property
+    def removed(self) -> list[TickNote]:
+        """The source's notes that are not there as they were."""
+        return sorted(self.passage.originals.difference(self.notes))
+
+    def model(self, note: TickNote) -> TickNote | None:
+        """The source's note that this one came from, if it still starts where that did."""
+        model = self.passage.by_origin.get(note.origin) if note.parent == 0 else None
+        return model if model and model.start == note.start else None

@@ -1,0 +1,46 @@
+"""Promises about which notes stay: anchors and locks, and no overlaps of one pitch."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+
+from phasewalk.music.table import TickNote, Ticks
+from phasewalk.variation.constraints.candidate import Candidate
+
+
+def anchors_stay(candidate: Candidate) -> Iterator[Ticks]:
+    """A bass keeps its roots, and drums their backbone."""
+    passage = candidate.passage
+    struck = {(note.start, note.pitch) for note in candidate.notes} if passage.anchors else set()
+    return (passage.position(n.start) for n in passage.anchors if (n.start, n.pitch) not in struck)
+
+
+def no_overlaps(candidate: Candidate) -> Iterator[Ticks]:
+    """A changed note does not overlap another of its pitch, since Live would cut one."""
+    by_pitch: dict[int, list[TickNote]] = defaultdict(list)
+    for note in (*candidate.notes, *candidate.around):
+        by_pitch[note.pitch].append(note)
+    for note in candidate.changed:
+        if sum(o.start < note.end and note.start < o.end for o in by_pitch[note.pitch]) > 1:
+            yield candidate.passage.position(note.start)
+
+
+def lock_holds(candidate: Candidate) -> Iterator[Ticks]:
+    """Under a lock, every onset and length stays, or else the order of the pitches."""
+    passage = candidate.passage
+    if passage.target.lock == "rhythm":
+        spare = [(note.start, note.end) for note in candidate.removed]
+        for note in candidate.changed:
+            if (note.start, note.end) in spare:
+                spare.remove((note.start, note.end))
+            else:
+                yield passage.position(note.start)
+        yield from (passage.position(start) for start, _ in spare)
+    elif passage.target.lock == "pitch":
+
+        def in_order(notes: Iterable[TickNote]) -> list[TickNote]:
+            return sorted((*notes, *candidate.around))
+
+        for new, old in zip_longest(in_order(candidate.notes), in_order(passage.notes)):
+            if new is None or old is None or new.pitch != old.pitch:
+                yield from (passage.position(note.start) for note in (new, old) if note)

@@ -1,0 +1,141 @@
+"""How chords and accompaniments are played: their rhythm, and whether they are struck or spread."""
+
+from itertools import accumulate
+
+from phasewalk.music.table import BEAT, TickNote, Ticks
+from phasewalk.variation.editing.events import (
+    drawn,
+    end_before,
+    followers,
+    moved,
+    notes_of,
+    struck,
+    time_of,
+    without,
+)
+from phasewalk.variation.gesture import Edit, Gesture
+from phasewalk.variation.passage import HALF_BAR, OFFBEAT, ON_BEAT, Event
+from phasewalk.variation.planning.placements import ending, every_bar, figures
+
+#: How often a spread chord rises, and a restruck one leaves its bass held.
+RISING, BASS_HELD = 0.75, 0.4
+
+
+def new_rhythm(edit: Edit) -> list[TickNote]:
+    """The same chords, struck on a rhythm whose onsets are spread as evenly as the grid allows."""
+    passage, rng, events = edit.passage, edit.rng, edit.events
+    if not events:
+        return edit.inside
+    changes = [e for n, e in enumerate(events) if n == 0 or _classes(e) != _classes(events[n - 1])]
+    pattern = _even_rhythm(edit, events[0].position)
+    # Keeping some of the old onsets makes it a variation of the old rhythm.
+    old = [e.position for e in events if rng.random() > 1.5 * edit.strength]
+    kept = {*old, *(event.position for event in changes)}
+    new = [n for n in pattern if n in passage.steps and all(abs(n - k) >= BEAT // 2 for k in kept)]
+    positions, notes = sorted(kept.union(new)), list[TickNote]()
+    holds_bass = rng.random() < BASS_HELD and min(len(event.notes) for event in events) > 3
+    for position, following in zip(positions, [*positions[1:], edit.span.end], strict=True):
+        model = [event for event in events if event.position <= position][-1]
+        was_next = next((e.position for e in events if e.position > position), edit.span.end)
+        if (model.position, was_next) == (position, following):
+            notes += model.notes
+            continue
+        bass = model.notes[:1] if holds_bass and model.notes[0].end > following - BEAT // 4 else ()
+        upper = Event(model.position, model.notes[len(bass) :])
+        notes += struck(passage, upper, position, end_before(passage, position, following)).notes
+        notes += bass if model.position == position else ()
+    return notes
+
+
+def spread_chords(edit: Edit) -> list[TickNote]:
+    """A held chord's upper notes enter one by one over its bass."""
+    passage, notes, rising = edit.passage, list[TickNote](), edit.rng.random() < RISING
+    count = edit.rng.choice((2, 3, 4))
+    for event, following in zip(edit.events, followers(edit, edit.events), strict=False):
+        upper = list(event.notes[1:][-count:])
+        limit = min(following, event.end) - BEAT // 2
+        steps = [n for n in edit.positions if event.position < n <= limit]
+        slow = [n for n in steps if passage.strength(n) >= OFFBEAT]
+        steps = slow if len(slow) >= len(upper) else steps
+        if len(steps) < len(upper):
+            upper = []
+        notes += [note for note in event.notes if note not in upper]
+        for note, position in zip(upper if rising else upper[::-1], steps, strict=False):
+            notes += moved(passage, Event(event.position, (note,)), position, note.end).notes
+    return notes
+
+
+def fuller_accompaniment(edit: Edit) -> list[TickNote]:
+    """Notes of the chord fill the steps on which nothing under the tune is struck."""
+    passage, under = edit.passage, without(edit.inside, edit.line)
+    events = passage.events_of(under)
+    taken = {event.position for event in events}
+    free = [n for n in edit.positions if events and n > events[0].position and n not in taken]
+    count = min(max(round(1.5 * edit.strength * len(edit.inside)), 1), len(free))
+    added: list[TickNote] = []
+    for position in sorted(drawn(edit.rng, free, lambda n: passage.steps[n].weight ** 2, count)):
+        before = [event for event in events if event.position < position][-1]
+        following = min([n for n in taken if n > position] + [position + BEAT, edit.span.end])
+        time, chord = time_of(passage, position), passage.harmony(position).chord
+        held = {n.pitch for n in (*edit.notes, *added) if n.start < following and n.end > time}
+        low, high = min(n.pitch for n in under), max(n.pitch for n in under)
+        pitches = [
+            pitch
+            for pitch in passage.palette.pitches
+            if low + 7 <= pitch <= max(high + 2, low + 16)
+            and pitch % 12 in chord
+            and pitch not in held
+        ]
+        if pitches:
+            pitch = min(pitches, key=lambda p: abs(p - before.pitch - 4) + 3 * edit.rng.random())
+            model = Event(before.position, before.notes[-1:])
+            (note,) = struck(passage, model, position, time_of(passage, following)).notes
+            added.append(note._replace(pitch=pitch, velocity=round(0.9 * note.velocity)))
+    return edit.inside + added
+
+
+def thinner_accompaniment(edit: Edit) -> list[TickNote]:
+    """Under the tune, notes off the strong beats go."""
+    passage = edit.passage
+    events = passage.events_of(without(edit.inside, edit.line))
+    weak = [event for event in events[1:] if passage.strength(event.position) < HALF_BAR]
+    count = min(max(round(1.5 * edit.strength * len(weak)), 1), len(weak))
+    gone = drawn(
+        edit.rng, weak, lambda e: 1 if passage.strength(e.position) == ON_BEAT else 3, count
+    )
+    return notes_of(edit.line) + notes_of(event for event in events if event not in gone)
+
+
+def _classes(event: Event) -> set[int]:
+    return {note.pitch % 12 for note in event.notes}
+
+
+def _even_rhythm(edit: Edit, first: Ticks) -> list[Ticks]:
+    """Such as 3 3 2: a few more or fewer onsets than the span has, in eighths or sixteenths."""
+    passage, rng = edit.passage, edit.rng
+    length = min(edit.span.end - first, max(bar.end - bar.start for bar in passage.bars))
+    unit = (
+        rng.choice((BEAT // 2, BEAT // 2, BEAT // 4))
+        if BEAT // 4 % passage.step == 0
+        else passage.step
+    )
+    units = max(length // unit, 1)
+    wanted = len(edit.events) * length // (edit.span.end - first) + rng.choice((-1, 1, 1, 2, 2, 3))
+    count = min(
+        max(wanted, 2, units // 3 if unit < BEAT // 2 else 0), max(units * unit * 2 // BEAT - 2, 1)
+    )
+    gaps = [units * (n + 1) // count - units * n // count for n in range(count)]
+    turn = rng.randrange(count)
+    cell = list(accumulate((unit * gap for gap in (gaps[turn:] + gaps[:turn])[:-1]), initial=0))
+    starts = range(first, edit.span.end, units * unit)
+    return [start + offset for start in starts for offset in cell if start + offset < edit.span.end]
+
+
+GESTURES = (
+    Gesture("new rhythm", new_rhythm, every_bar, "walk", {"chords": 4}),
+    Gesture("new rhythm at the end", new_rhythm, ending, "walk", {"chords": 2}),
+    Gesture("spread chords", spread_chords, every_bar, "sharpen", {"chords": 1.5}),
+    Gesture("fuller accompaniment", fuller_accompaniment, figures, "sharpen", {"piano": 3}),
+    Gesture("fuller ending", fuller_accompaniment, ending, "sharpen", {"piano": 2}),
+    Gesture("thinner accompaniment", thinner_accompaniment, figures, "smooth", {"piano": 2}),
+)

@@ -1,0 +1,230 @@
+"""Crosses: a second clip's bars, contour or rhythm, in the clip's key, register and groove."""
+
+import math
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby, pairwise
+from random import Random
+from statistics import fmean
+
+import numpy as np
+
+from phasewalk.features.events import event_onsets
+from phasewalk.features.keys import find_key
+from phasewalk.features.listening import ClipAnalysis
+from phasewalk.features.roles import ROLES, Role
+from phasewalk.features.voices import bass_line, skyline
+from phasewalk.music.table import BEAT, TickNote, Ticks, tick_notes
+from phasewalk.variation.editing.events import cut, notes_of, retimed, struck, time_of
+from phasewalk.variation.editing.lines import Wish, rewritten, with_contour
+from phasewalk.variation.gesture import Edit, Gesture
+from phasewalk.variation.passage import HALF_BAR, ON_BEAT, Event, Passage, Span
+from phasewalk.variation.planning.placements import whole
+from phasewalk.variation.roles import POLICIES
+
+#: At 0 the amount would be a share of the time, and at 1 a share of the notes.
+ROOM_FOR_SPARSE, MOST_BUSIER = 2 / 3, 6
+#: How often the second clip is read at the same place, so that the two phrases run side by side.
+SIDE_BY_SIDE = 0.25
+#: How ragged the runs of borrowed bars are, beside a wave of height 1.
+RAGGED = 0.3
+#: How many notes before a bar may still be held in it.
+LOOK_BACK = 32
+
+
+def share_of_bars(passage: Passage, share: float, rng: Random) -> list[Span]:
+    """In runs, since a phrase says more than its bars apart. The clip's opening is given last."""
+    edges = _edges(passage)
+    count, amount = len(edges) - 1, passage.target.amount
+    # A bar of a busy clip outweighs a bar of a sparse one, so the sparse one gets more room.
+    busier = fmean(math.log(_pace(partner) / _pace(passage.clip)) for partner in passage.partners)
+    weight = min(max(math.exp(busier), 1 / MOST_BUSIER), MOST_BUSIER) ** ROOM_FOR_SPARSE
+    quota = round(count * amount / (amount + (1 - amount) * weight))
+    quota = min(max(quota, 1), count if amount == 1 else max(count - 1, 1))
+    waves, phase = rng.choice((1, 1, 2, max(count // 4, 1))), rng.random()
+    costs = [
+        math.cos(2 * math.pi * (waves * n / count + phase)) + rng.gauss(0, RAGGED)
+        for n in range(count)
+    ]
+    spans: list[Span] = []
+    for n in sorted(sorted(range(count), key=lambda n: (n == 0, costs[n]))[:quota]):
+        joins = spans and spans[-1].end == edges[n] and len(passage.partners) == 1
+        start = spans.pop().start if joins else edges[n]
+        spans.append(Span(start, edges[n + 1], len(spans)))
+    return spans
+
+
+def borrowed(edit: Edit) -> list[TickNote]:
+    """What a second clip plays. From an unlike one, such as drums for a tune, only the rhythm."""
+    passage = edit.passage
+    turn = edit.take + edit.span.group
+    donor = _donor(passage.partners[turn % len(passage.partners)], passage.clip.role)
+    events = _excerpt(edit, donor)
+    if not events:
+        return []
+    if not donor.is_alike:
+        return _in_rhythm_of(edit, events)
+    if not passage.clip.is_pitched:
+        return notes_of(events)
+    shift = find_key(donor.clip.shares).key.semitones_to(passage.palette.key)
+    height = fmean(note.pitch for note in passage.notes) - fmean(n.pitch for n in notes_of(events))
+    # Another degree of the scale gives other takes, and may suit the chords here better.
+    shift += edit.rng.choice((0, 0, 0, -5, 5, -3))
+    shift += 12 * round((height - shift) / 12)
+    if passage.policy.line == "every event":
+        return rewritten(edit, [Wish(event, event.pitch + shift) for event in events])
+    return [
+        _placed(passage, e, note._replace(pitch=note.pitch + shift))
+        for e in events
+        for note in e.notes
+    ]
+
+
+def mixed_contour(edit: Edit) -> list[TickNote]:
+    """The clip's rhythm, with its contour mixed with a second clip's."""
+    passage = edit.passage
+    donors = [_donor(partner, "melody") for partner in passage.partners if partner.is_pitched]
+    theirs = _excerpt(edit, edit.rng.choice(donors)) if donors else []
+    if not (theirs and edit.line):
+        return edit.inside
+    positions = [event.position for event in theirs]
+    ours = np.array([event.pitch for event in edit.line], np.float64)
+    other = np.array([theirs[bisect_right(positions, e.position) - 1].pitch for e in edit.line])
+    mix = passage.target.amount
+    mixed = (1 - mix) * (ours - ours.mean()) + mix * (other - other.mean())
+    # Mixing two contours flattens them, so the mix gets its spread back.
+    spread = ((1 - mix) * ours.std() + mix * other.std()) / max(mixed.std(), 0.1)
+    return with_contour(edit, (ours.mean() + mixed * spread).tolist())
+
+
+def mixed_rhythm(edit: Edit) -> list[TickNote]:
+    """The clip's pitches in their order, on a second clip's onsets as far as those go."""
+    passage, events = edit.passage, edit.events
+    donor = _donor(edit.rng.choice(passage.partners), passage.clip.role)
+    theirs = {event.position for event in _excerpt(edit, donor)}
+    ranked = sorted(
+        theirs | {event.position for event in events},
+        key=lambda n: (n not in theirs, -passage.strength(n), edit.rng.random()),
+    )
+    return retimed(edit, events, sorted(ranked[: len(events)])) if events else edit.inside
+
+
+@dataclass(frozen=True)
+class Donor:
+    clip: ClipAnalysis
+    #: The notes to borrow, and each one's position on the second clip's own grid.
+    notes: list[TickNote]
+    positions: list[Ticks]
+    #: False if only its rhythm can be used.
+    is_alike: bool
+
+
+@lru_cache(maxsize=8)
+def _donor(partner: ClipAnalysis, role: Role) -> Donor:
+    """Remembered, since every passage of a long clip asks for the same."""
+    wants_line, gives_line = (POLICIES[each].line == "every event" for each in (role, partner.role))
+    is_alike = (role != "drums") == partner.is_pitched and (wants_line or not gives_line)
+    notes = partner.heard
+    if is_alike and wants_line:
+        notes = bass_line(notes) if POLICIES[role].anchors == "roots" else skyline(notes)
+    return Donor(partner, tick_notes(notes), partner.grid.snap(notes["start"]).tolist(), is_alike)
+
+
+def _excerpt(edit: Edit, donor: Donor) -> list[Event]:
+    """What the donor plays in the span, on the clip's own grid and with its groove."""
+    passage, grid = edit.passage, edit.passage.clip.grid
+    steps = [n for n in edit.positions if (n - grid.bars.lines[0]) % grid.step == 0]
+    #: By step: the position nearest to it on which the donor plays, and the notes there.
+    nearest: dict[Ticks, tuple[Ticks, list[TickNote]]] = {}
+    for position, run in groupby(_laid_over(edit, donor) if steps else (), lambda note: note.start):
+        after = bisect_right(steps, position)
+        step = min((abs(n - position), n) for n in steps[max(after - 1, 0) : after + 1])[1]
+        if abs(step - position) < abs(step - nearest.get(step, (step + grid.step + 1,))[0]):
+            nearest[step] = position, list(run)
+    events = []
+    for step, (position, notes) in nearest.items():
+        late = time_of(passage, step) - position
+        placed = (
+            n._replace(start=n.start + late, end=min(n.end + late, edit.span.end)) for n in notes
+        )
+        events.append(Event(step, tuple(placed)))
+    return events
+
+
+def _laid_over(edit: Edit, donor: Donor) -> list[TickNote]:
+    """The donor's bars from some bar on, quantised and in order. A shorter bar repeats."""
+    (start, end, _), notes = edit.span, []
+    ours, theirs = edit.passage.clip.grid.bars.lines, donor.clip.grid.bars.lines
+    offset = 0 if edit.rng.random() < SIDE_BY_SIDE else edit.rng.randrange(len(theirs) - 1)
+    for bar in range(
+        int(ours.searchsorted(start, "right")) - 1, min(int(ours.searchsorted(end)), len(ours) - 1)
+    ):
+        first, stop = theirs[(bar + offset) % (len(theirs) - 1) :][:2].tolist()
+        low, high = bisect_left(donor.positions, first), bisect_left(donor.positions, stop)
+        bar_start, bar_end = ours[bar : bar + 2].tolist()
+        for line in range(bar_start, bar_end, stop - first):
+            for n in range(max(low - LOOK_BACK, 0), high):
+                note, position = donor.notes[n], donor.positions[n] - first + line
+                last = position + note.end - note.start
+                # A note that is held well into the span is struck afresh there.
+                is_held = (
+                    position < start <= last - BEAT and line <= start and donor.clip.is_pitched
+                )
+                if is_held or (n >= low and start <= position < min(end, bar_end)):
+                    notes.append(note._replace(start=max(position, start), end=last))
+    return sorted(notes)
+
+
+def _placed(passage: Passage, event: Event, note: TickNote) -> TickNote:
+    """In the register by octaves and, where other parts hold a chord, on that chord."""
+    palette, harmony = passage.palette.pitches, passage.harmony(event.position, event.end)
+    may_pass = len(event.notes) < 3 and passage.strength(event.position) < HALF_BAR
+    classes = harmony.scale if may_pass else harmony.chord
+    options = [pitch for pitch in palette if pitch % 12 in classes] or palette
+
+    def cost(pitch: int) -> float:
+        distance = abs(pitch - note.pitch)
+        return distance / 5 if distance % 12 == 0 else distance
+
+    return note._replace(pitch=min(options, key=cost))
+
+
+def _in_rhythm_of(edit: Edit, rhythm: list[Event]) -> list[TickNote]:
+    """The clip's own events, struck where the given ones are."""
+    passage, positions = edit.passage, [event.position for event in rhythm]
+    own, notes = [event.position for event in passage.events], list[TickNote]()
+    for position, following in pairwise([*positions, edit.span.end]):
+        model = passage.events[max(bisect_right(own, position) - 1, 0)]
+        notes += cut(struck(passage, model, position), time_of(passage, following)).notes
+    return notes
+
+
+def _edges(passage: Passage) -> list[Ticks]:
+    """Bar lines. In a short clip, half bars or beats."""
+    cuts = [bar.start for bar in passage.bars[1:]]
+    for strength in (HALF_BAR, ON_BEAT):
+        if len(cuts) < 3:
+            cuts = [
+                n
+                for n, step in passage.steps.items()
+                if step.strength >= strength and n > passage.start
+            ]
+    return [passage.start, *cuts, passage.end]
+
+
+@lru_cache(maxsize=8)
+def _pace(clip: ClipAnalysis) -> float:
+    """Events in a tick."""
+    return len(event_onsets(clip.heard)) / max(clip.end - clip.start, 1)
+
+
+EVERY_ROLE: dict[Role, float] = dict.fromkeys(ROLES, 1)
+PITCHED_AT_LAST: dict[Role, float] = {role: 0 for role in ROLES if role != "drums"}
+GESTURES = (
+    Gesture("borrowed bars", borrowed, share_of_bars, "chimaera", EVERY_ROLE),
+    Gesture("borrowed contour", mixed_contour, whole, "chimaera", PITCHED_AT_LAST, ("rhythm",)),
+    Gesture(
+        "borrowed rhythm", mixed_rhythm, share_of_bars, "chimaera", PITCHED_AT_LAST, ("pitch",)
+    ),
+)

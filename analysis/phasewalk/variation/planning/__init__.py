@@ -1,0 +1,1 @@
+"""Plan: cutting a clip into passages, and choosing the gestures and spans of each take."""

@@ -1,0 +1,249 @@
+"""Cutting the varied clips of a scene into passages."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from phasewalk.features.events import event_numbers, run_starts
+from phasewalk.features.keys import HOST_SCALE_FIT
+from phasewalk.features.listening import ClipAnalysis, SceneAnalysis, most_alike
+from phasewalk.music.bars import Bars
+from phasewalk.music.table import (
+    BEAT,
+    Ints,
+    Mask,
+    Table,
+    Ticks,
+    in_order,
+    spans_in_ticks,
+    tick_notes,
+)
+from phasewalk.parameters import SCALE, Settings
+from phasewalk.style import Style
+from phasewalk.variation.methods import Method
+from phasewalk.variation.passage import Harmony, Passage
+from phasewalk.variation.planning.harmony import Harmonies, palette_of
+from phasewalk.variation.planning.steps import steps_of
+from phasewalk.variation.roles import POLICIES
+from phasewalk.variation.target import Target, target_for
+
+#: Operators compare every note of a passage with every other, so passages stay this small.
+MOST_NOTES, MOST_BARS = 300, 16
+#: Times the amount: a repeated loop opens near its source and strays further each time round.
+GROWTH = (0.4, 1.4)
+MOST_PASSES = 16
+ANY_CLASS = frozenset(range(12))
+
+
+@dataclass(frozen=True)
+class Sources:
+    """A job's music, as the listening layer heard it."""
+
+    #: With every clip at the length asked for.
+    heard: SceneAnalysis
+    #: The indexes of the clips to vary.
+    varied: tuple[int, ...]
+    #: For each clip, the ticks after which its source repeats, or 0 if it keeps its length.
+    periods: tuple[Ticks, ...]
+    partners: tuple[SceneAnalysis, ...]
+    style: Style | None = None
+
+    @cached_property
+    def onsets(self) -> dict[str, Ints]:
+        """When the scene's kicks and bass notes are played, in order."""
+        found: dict[str, list[Ints]] = {"kick": [], "bass": []}
+        for index, clip in enumerate(self.heard.clips):
+            notes = self.heard.played(index)
+            if clip.role == "bass":
+                found["bass"].append(notes["start"])
+            elif len(notes) and not clip.is_pitched:
+                found["kick"].append(notes["start"][np.isin(notes["pitch"], clip.kit.pads("kick"))])
+        none = np.zeros(0, np.int64)
+        return {part: np.unique(np.concatenate([none, *each])) for part, each in found.items()}
+
+
+class Stretch(NamedTuple):
+    """A passage's notes and their grid positions, before the rest is known."""
+
+    notes: Table
+    positions: Ints
+    start: Ticks
+    end: Ticks
+    #: Multiplies the amount.
+    boldness: float = 1.0
+
+
+def free_notes(clip: ClipAnalysis, target: Target) -> Mask:
+    """Which of the heard notes may change: those that are in scope, selected and not bent."""
+    heard, bends = clip.heard, spans_in_ticks(clip.clip.bends)
+    free = bends[:, 0].searchsorted(heard["end"]) <= bends[:, 1].searchsorted(
+        heard["start"], "right"
+    )
+    if target.scope:
+        # A note on the scope's edge by the clock or by the grid is left alone.
+        times = np.stack([heard["start"], clip.fine_grid.snap(heard["start"])])
+        free &= ((times >= target.scope[0]) & (times < target.scope[1])).all(axis=0)
+    if clip.clip.selection:
+        free &= np.isin(heard["origin"], clip.clip.selection)
+    return np.asarray(free)
+
+
+def passages_of(sources: Sources, method: Method, settings: Settings) -> dict[int, list[Passage]]:
+    """By the index of the clip."""
+    lenders = [partner for partner in sources.partners if len(partner.pitched)]
+    is_lent = method.partner == "harmony" and bool(lenders)
+    harmonies = Harmonies(lenders[0] if is_lent else sources.heard)
+    is_alone = sum(clip.is_pitched and len(clip.heard) > 0 for clip in sources.heard.clips) == 1
+    return {
+        index: list(_passages(sources, index, method, settings, harmonies, is_alone))
+        for index in sources.varied
+    }
+
+
+def _passages(
+    sources: Sources,
+    index: int,
+    method: Method,
+    settings: Settings,
+    harmonies: Harmonies,
+    is_alone: bool,
+) -> Iterator[Passage]:
+    clip, offsets = sources.heard.clips[index], sources.heard.scene.offsets[index]
+    target, policy, period = target_for(clip, settings), POLICIES[clip.role], sources.periods[index]
+    free = free_notes(clip, target)
+    if not free.any():
+        return
+    is_lent = harmonies.heard is not sources.heard
+    palette = palette_of(clip, harmonies.heard, settings, imposed=is_lent)
+    partners = tuple(most_alike(clip, p.clips) for p in sources.partners if _plays(p))
+    has_own_chords = "own chords" in method.departures
+    # The scene's chords do not bind notes that are in another scale, or that replace them.
+    scale = settings.read(SCALE)
+    is_foreign = scale is not None and sources.heard.shares[scale[60:72]].sum() < HOST_SCALE_FIT
+    is_unbound = not is_lent and (is_foreign or (has_own_chords and (is_alone or palette.imposed)))
+    with_part = sources.onsets[policy.plays_with] - offsets[0] if policy.plays_with else offsets[:0]
+    every, all_beats = in_order(clip.table), clip.grid.bars.beats()
+    reaches, fixed = np.maximum.accumulate(every["end"]), clip.heard[~free]
+
+    for stretch in _stretches(clip, clip.heard[free], target, period if method.develops else 0):
+        notes, _, start, end, boldness = stretch
+        first, last = min(start, int(notes["start"][0])) - BEAT // 2, max(end, notes["end"].max())
+        near = every[reaches.searchsorted(first, "right") : every["start"].searchsorted(last)]
+        around = near[(near["end"] > first) & ~np.isin(near["origin"], notes["origin"])]
+        beats = all_beats[max(all_beats.searchsorted(start, "right") - 1, 0) :]
+        beats = beats[: max(beats.searchsorted(end), 1)]
+        if is_unbound or not clip.is_pitched:
+            beat_harmonies = (Harmony(ANY_CLASS, ANY_CLASS, ANY_CLASS, 0, False),) * len(beats)
+        else:
+            beat_harmonies = harmonies.at(_times_in(harmonies.heard, sources, index, beats))
+        earliest = target.scope[0] if target.scope else clip.start
+        nearby = with_part[slice(*with_part.searchsorted([first, end]))]
+        steps = steps_of(clip, notes, start, end, earliest, nearby)
+        if policy.line == "every event":
+            # A line makes way for its own notes that may not change.
+            for note in tick_notes(around[np.isin(around["origin"], fixed["origin"])]):
+                entry = int(clip.fine_grid.snap(np.array(note.start)))
+                steps = {n: step for n, step in steps.items() if not entry <= n < note.end}
+        anchors = notes[:0]
+        if policy.anchors and "anchors" not in method.departures:
+            anchors = notes[_anchors(clip, stretch, beats, beat_harmonies)]
+        yield Passage(
+            clip,
+            sources.heard,
+            start,
+            end,
+            tuple(tick_notes(notes)),
+            tuple(tick_notes(around)),
+            method.aim(_scaled(target, boldness)),
+            settings,
+            palette,
+            steps,
+            tuple(beats.tolist()),
+            beat_harmonies,
+            tuple(tick_notes(anchors)),
+            has_own_chords,
+            partners,
+            sources.style,
+            clip.start + period if 0 < period < clip.end - clip.start else None,
+        )
+
+
+def _plays(heard: SceneAnalysis) -> bool:
+    return any(len(clip.heard) for clip in heard.clips)
+
+
+def _scaled(target: Target, boldness: float) -> Target:
+    amount = min(target.amount * boldness, 1)
+    return replace(target, amount=amount, change=(target.change or 0) * amount / target.amount)
+
+
+def _times_in(heard: SceneAnalysis, sources: Sources, index: int, beats: Ints) -> Ints:
+    """A clip's beats on the timeline of its own scene, or of a second clip that runs beside it."""
+    own = sources.heard.scene
+    times = beats + own.offsets[index][:, None]
+    if heard is sources.heard:
+        return times
+    lines = heard.scene.bars.lines
+    return np.asarray(lines[0] + (times - own.bars.lines[0]) % (heard.scene.end - lines[0]))
+
+
+def _anchors(
+    clip: ClipAnalysis, stretch: Stretch, beats: Ints, harmonies: tuple[Harmony, ...]
+) -> Mask:
+    if POLICIES[clip.role].anchors == "backbone":
+        return np.array(
+            [origin in clip.kit.backbone for origin in stretch.notes["origin"].tolist()]
+        )
+    # A bass keeps what opens each bar, and each root that opens a chord.
+    positions = stretch.positions
+    roots = np.array([harmony.root for harmony in harmonies])
+    root = roots[(beats.searchsorted(positions, "right") - 1).clip(min=0)]
+    changes = run_starts(root)
+    on_root = changes[stretch.notes["pitch"][changes] % 12 == root[changes]]
+    openings = np.append(run_starts(clip.grid.bars.index(positions)), on_root)
+    return np.isin(positions, positions[openings])
+
+
+def _stretches(
+    clip: ClipAnalysis, notes: Table, target: Target, period: Ticks
+) -> Iterator[Stretch]:
+    """A clip that repeats every `period` ticks is first cut there."""
+    start, end = target.scope or (clip.start, clip.end)
+    events = event_numbers(notes["start"])
+    positions = clip.fine_grid.snap(notes["start"][run_starts(events)])[events]
+    seams = np.arange(clip.start + period, end, period) if period else positions[:0]
+    seams = seams[seams > start]
+    seams = seams[:: len(seams) // MOST_PASSES + 1]
+    edges = [start, *seams.tolist(), end]
+    firsts = [0, *positions.searchsorted(seams).tolist(), len(notes)]
+    growth = np.linspace(*GROWTH, len(seams) + 1).tolist() if len(seams) else [1.0]
+    for n, boldness in enumerate(growth):
+        part = slice(firsts[n], firsts[n + 1])
+        whole = Stretch(notes[part], positions[part], edges[n], edges[n + 1], boldness)
+        yield from _halved(whole, clip.grid.bars)
+
+
+def _halved(whole: Stretch, bars: Bars) -> Iterator[Stretch]:
+    """Halve a stretch at bar lines until it is small enough, leaving out silence."""
+    notes, positions, start, end, boldness = whole
+    if len(notes) == 0:
+        return
+    first, last = bars.index(np.array([start, end - 1])).tolist()
+    # A pickup bar does not split a loop in two.
+    if last - first <= MOST_BARS and len(notes) <= MOST_NOTES:
+        yield whole
+        return
+    if last > first:
+        seam = int(bars.lines[first + (1 << (last - first).bit_length() - 1)])
+        middle = int(positions.searchsorted(seam))
+    else:
+        middle = len(notes) // 2
+        seam = min(max(int(positions[middle]), start), end)
+    before = Stretch(notes[:middle], positions[:middle], start, max(seam, start + 1), boldness)
+    yield from _halved(before, bars)
+    yield from _halved(
+        Stretch(notes[middle:], positions[middle:], min(seam, end - 1), end, boldness), bars
+    )

@@ -1,0 +1,132 @@
+"""Where in a passage a gesture goes. Each placement gives spans that cover about a share of it."""
+
+from itertools import pairwise
+from random import Random
+
+from phasewalk.variation.passage import HALF_BAR, ON_BEAT, Passage, Span, per_passage
+from phasewalk.variation.statements import grouped, repeating_bars
+
+PHRASE_BARS = 4
+#: A longer take opens with its source, for this many bars at most.
+OPENING_BARS = 4
+
+
+def whole(passage: Passage, share: float, rng: Random) -> list[Span]:
+    return [Span(passage.start, passage.end)]
+
+
+def ending(passage: Passage, share: float, rng: Random) -> list[Span]:
+    """The end of the passage or, if that would be too long, of several of its phrases."""
+    size = PHRASE_BARS
+    while size < len(passage.bars) and share * 2 * size <= PHRASE_BARS / 2:
+        size *= 2
+    return _sparing_hooks(passage, [_tail(passage, p, share) for p in _phrases(passage, size)])
+
+
+def _sparing_hooks(passage: Passage, spans: list[Span]) -> list[Span]:
+    """Grouped, and cut so that a tune's repeated bars stay or change alike.
+
+    A span's own last bar may always change.
+    """
+    spans, bars, cuts = grouped(passage, spans), repeating_bars(passage), []
+    for span in spans if passage.policy.repeats_by == "figure" else ():
+        alike = sum(other.group == span.group for other in spans)
+        hooks = (bar for bar in bars if sum(b.group == bar.group for b in bars) > alike)
+        cuts.append(
+            span._replace(start=max([span.start, *(b.end for b in hooks if b.end < span.end)]))
+        )
+    return grouped(passage, cuts) if cuts else spans
+
+
+def answers(passage: Passage, share: float, rng: Random) -> list[Span]:
+    """The end of every second bar. Those that repeat each other change alike."""
+    if len(passage.bars) < PHRASE_BARS:
+        return []
+    return _sparing_hooks(passage, [_tail(passage, pair, share) for pair in _phrases(passage, 2)])
+
+
+def last_beats(passage: Passage, share: float, rng: Random) -> list[Span]:
+    """Up to a bar at the end of each phrase, and most at the end of the last."""
+    phrases = _phrases(passage, PHRASE_BARS)
+    room = min(passage.bars[-1].end - passage.bars[-1].start, (passage.end - passage.start) // 2)
+    beats = share * (passage.end - passage.start) / len(phrases) / passage.beat
+    spans = []
+    for phrase in phrases:
+        wanted = beats if phrase is phrases[-1] else beats / 2
+        length = min(max(round(wanted), 1) * passage.beat, max(room, passage.beat))
+        start = passage.beats[passage.beat_index(phrase.end - length)]
+        spans.append(Span(max(start, phrase.start), phrase.end, phrase.group))
+    return spans
+
+
+def figures(passage: Passage, share: float, rng: Random) -> list[Span]:
+    """Some bars or their second halves, each with all its repeats. The opening is chosen last."""
+    bars = repeating_bars(passage)
+    groups = list(dict.fromkeys(bar.group for bar in bars))
+    groups.sort(key=lambda group: rng.random() + (1 if group == bars[0].group else 0))
+    chosen: list[Span] = []
+    for group in groups:
+        left, repeats = share * len(bars) - len(chosen), [b for b in bars if b.group == group]
+        if chosen and left < 0.3 * len(repeats):
+            break
+        chosen += [_tail(passage, bar, max(left / len(repeats), 0.3)) for bar in repeats]
+    return sorted(chosen)
+
+
+def every_bar(passage: Passage, share: float, rng: Random) -> list[Span]:
+    """All alike. For a small share, it may be every second bar."""
+    bars = [bar._replace(group=0) for bar in passage.bars]
+    sparing = len(bars) > 1 and rng.random() > 3 * share
+    if not sparing:
+        return bars
+    # A bar is not changed without its repeats.
+    groups = {bar.group for bar in repeating_bars(passage) if bar._replace(group=0) in bars[1::2]}
+    repeats = {bar._replace(group=0) for bar in repeating_bars(passage) if bar.group in groups}
+    return sorted(repeats) if passage.policy.repeats_by == "figure" else bars[1::2]
+
+
+def some_bars(passage: Passage, share: float, rng: Random) -> list[Span]:
+    """The amount's share of the bars, spread so that old and new answer each other."""
+    spans = segments(passage)
+    if not spans:
+        return []
+    quota = min(max(int(passage.target.amount * len(spans) + rng.uniform(0.3, 0.7)), 1), len(spans))
+    # A loop is known by how it opens, but with two or three spans the first must take its turn.
+    opening = 1 if len(spans) > 3 or rng.random() < 0.5 else 0
+    if passage.first_repeat and passage.start == passage.clip.start:
+        last = min(passage.first_repeat, passage.bars[:OPENING_BARS][-1].end)
+        opening = max(sum(span.end <= last for span in spans), 1)
+    free = spans[min(opening, len(spans) - quota) :]
+    cuts = [len(free) * n // quota for n in range(quota + 1)]
+    return [rng.choice(free[first:stop]) for first, stop in pairwise(cuts)]
+
+
+@per_passage
+def segments(passage: Passage) -> list[Span]:
+    """Bars that have notes. In a sparse clip they are two or four bars, and in one bar, parts."""
+    bars, events = passage.bars, passage.events
+    size = next((size for size in (1, 2) if len(events) * size >= 2 * len(bars)), 4)
+    choices = [[bar.start for bar in bars[size::size]], [bar.start for bar in bars[1:]]]
+    for strength in (HALF_BAR, ON_BEAT):
+        choices.append([n for n, step in passage.steps.items() if step.strength >= strength][1:])
+    least = 1 if len(bars) > 1 else max(min(3, len(events) // 2 - 1), 1)
+    cuts = next((cuts for cuts in choices if len(cuts) >= least), [])
+    spans = [Span(*pair, n) for n, pair in enumerate(pairwise([passage.start, *cuts, passage.end]))]
+    return [span for span in spans if passage.events_in(span)]
+
+
+def _phrases(passage: Passage, size: int) -> list[Span]:
+    """Runs of this many bars, counted back from the end, so that a pickup bar joins the first."""
+    bars = passage.bars
+    starts = [bars[n].start for n in range(len(bars) - size, size // 2, -size)]
+    edges = [passage.start, *reversed(starts), passage.end]
+    return [Span(*pair, n) for n, pair in enumerate(pairwise(edges))]
+
+
+def _tail(passage: Passage, span: Span, share: float) -> Span:
+    """The end of a span, from the beat that leaves it about this share of the events."""
+    events = passage.events_in(span)
+    if share >= 0.85 or not events:
+        return span
+    first = events[min(round(len(events) * (1 - share)), len(events) - 1)].position
+    return span._replace(start=max(passage.beats[passage.beat_index(first)], span.start))

@@ -1,0 +1,41 @@
+"""Which gestures a take tries, and in what order."""
+
+from collections import Counter
+from random import Random
+
+from phasewalk.variation.gesture import Gesture
+from phasewalk.variation.methods import AUTO, Method, partner_use
+from phasewalk.variation.operators import GESTURES
+from phasewalk.variation.passage import Passage
+
+
+def gestures_for(method: Method, passage: Passage) -> list[Gesture]:
+    """Those of the method that suit the passage's role, lock and settings."""
+    return [
+        gesture
+        for gesture in GESTURES
+        if (
+            not partner_use(gesture.method)
+            if method.name == AUTO
+            else gesture.method == method.name
+        )
+        and passage.clip.role in gesture.weights
+        and passage.target.lock in ("none", *gesture.keeps)
+        and gesture.is_allowed(passage.settings)
+    ]
+
+
+def in_order_of_use(
+    gestures: list[Gesture], method: Method, passage: Passage, earlier: list[Gesture], rng: Random
+) -> list[Gesture]:
+    """A weighted shuffle. What earlier takes led with goes to the back, before the last resorts."""
+    names = Counter(gesture.name for gesture in earlier)
+    operators = Counter(gesture.operator for gesture in earlier)
+
+    def rank(gesture: Gesture) -> tuple[bool, bool, int, float]:
+        weight = gesture.weights[passage.clip.role]
+        leads = gesture.is_core and method.name != AUTO
+        uses = names[gesture.name] + operators[gesture.operator]
+        return weight == 0, not leads, uses, rng.expovariate(weight or 1)
+
+    return sorted(gestures, key=rank)

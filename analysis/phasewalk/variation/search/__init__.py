@@ -1,0 +1,1 @@
+"""Search: playing gestures, and choosing among the candidates that pass the constraints."""

@@ -1,0 +1,63 @@
+"""The one objective: how far a candidate is from its target. Lower is better."""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean
+
+from phasewalk.music.table import TickNote
+from phasewalk.variation.measures import change, mean_leap
+from phasewalk.variation.passage import Passage, per_passage
+
+#: A direction of 1 aims at twice the notes, this many semitones higher, or twice the mean interval.
+REGISTER_SEMITONES = 7
+#: What a miss costs: of the whole change aimed at, and of a whole direction.
+CHANGE_COST, DIRECTION_COST = 1.0, 1.0
+#: With no direction given, a candidate may drift this far from the source for nothing.
+FREE_DRIFT = 0.4
+#: For each round in which the constraints had to undo part of it, which blurs its idea.
+REPAIR_COST = 0.3
+#: For being the same as an earlier take. It falls to 0 as the two differ by as much as this one
+#: does from the source.
+SAMENESS_COST = 1.0
+
+
+def change_of(passage: Passage, notes: Sequence[TickNote], other: Sequence[TickNote] = ()) -> float:
+    """From the source, or from `other`."""
+    clip = passage.clip
+    return change(other or passage.notes, notes, clip.fine_grid, pitched=clip.is_pitched)
+
+
+def cost(
+    passage: Passage,
+    notes: list[TickNote],
+    changed: float,
+    repairs: int,
+    earlier: Sequence[Sequence[TickNote]] = (),
+) -> float:
+    """`changed` is the candidate's `change_of`, and `earlier` are the other takes' versions."""
+    target, total = passage.target, REPAIR_COST * repairs
+    if target.change:
+        total += CHANGE_COST * abs(changed - target.change) / target.change
+    aims = target.density, target.register, target.leaps
+    for aim, now, before in zip(aims, _traits(passage, notes), _own_traits(passage), strict=True):
+        miss = abs(now - before - aim)
+        if aim or target.change:
+            total += DIRECTION_COST * (miss if aim else max(miss - FREE_DRIFT, 0))
+    if earlier and changed:
+        nearest = min(change_of(passage, notes, other) for other in earlier)
+        total += SAMENESS_COST * max(1 - nearest / changed, 0)
+    return total
+
+
+def _traits(passage: Passage, notes: Sequence[TickNote]) -> tuple[float, float, float]:
+    """Density, register and leaps, each in the unit of its direction."""
+    if not passage.clip.is_pitched:
+        return math.log2(len(notes)), 0, 0
+    leap = mean_leap([event.pitch for event in passage.line_of(notes)])
+    register = fmean(note.pitch for note in notes) / REGISTER_SEMITONES
+    return math.log2(len(notes)), register, math.log2(leap + 1)
+
+
+@per_passage
+def _own_traits(passage: Passage) -> tuple[float, float, float]:
+    return _traits(passage, passage.notes)

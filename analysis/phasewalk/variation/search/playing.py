@@ -1,0 +1,54 @@
+"""Play: one gesture on one passage."""
+
+from random import Random
+
+from phasewalk.music.table import TickNote
+from phasewalk.variation.constraints.candidate import Candidate
+from phasewalk.variation.gesture import Edit, Gesture
+from phasewalk.variation.passage import Passage, Span
+
+
+def played(
+    gesture: Gesture, before: Candidate, size: float, rng: Random, take: int, take_seed: int
+) -> list[TickNote]:
+    """The passage's notes after the gesture, unchecked. `size` is from 0 to 1."""
+    passage, notes, seed = before.passage, before.notes, rng.getrandbits(32)
+    #: By what a span held: where it starts, its notes, and what became of them.
+    done: dict[object, tuple[Span, list[TickNote], list[TickNote]]] = {}
+    for span in gesture.placement(passage, size, rng):
+        chance = Random(seed + span.group)
+        edit = Edit(passage, notes, span, size, chance, before.context, take, take_seed)
+        old = sorted(edit.inside, key=lambda note: (passage.position(note.start), note.pitch))
+        content = span.group, span.end - span.start, _content(passage, old, span)
+        if old and content in done:
+            new = _restated(*done[content], span, old)
+        else:
+            new = gesture.operator(edit)
+            done[content] = span, old, new
+        notes = edit.outside + new
+    return notes
+
+
+def _content(passage: Passage, notes: list[TickNote], span: Span) -> tuple[tuple[int, int], ...]:
+    return tuple((passage.position(note.start) - span.start, note.pitch) for note in notes)
+
+
+def _restated(
+    first: Span, was: list[TickNote], became: list[TickNote], span: Span, notes: list[TickNote]
+) -> list[TickNote]:
+    """Change an exact repeat as its first statement was, keeping its own timing and touch."""
+    twins = {(old.start, old.origin): (old, twin) for old, twin in zip(was, notes, strict=True)}
+    origins = {old.origin: twin.origin for old, twin in twins.values()}
+    shift, result = span.start - first.start, []
+    for note in became:
+        if note.parent == 0 and (note.start, note.origin) in twins:
+            old, twin = twins[note.start, note.origin]
+            end = twin.end if note.end == old.end else note.end + shift
+            velocity = twin.velocity + note.velocity - old.velocity
+            result.append(twin._replace(pitch=note.pitch, end=end, velocity=velocity))
+        else:
+            origin = origins.get(note.origin, note.origin) if note.parent == 0 else note.origin
+            result.append(
+                note._replace(start=note.start + shift, end=note.end + shift, origin=origin)
+            )
+    return result

@@ -1,0 +1,150 @@
+"""Takes of a whole scene: its passages in turn, each against the scene as it stands by then."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+
+from phasewalk.features.harmony import under_pedal
+from phasewalk.features.listening import ClipAnalysis
+from phasewalk.music.table import BEAT, Table, TickNote, fingerprint, from_rows, in_order, joined
+from phasewalk.parameters import SEED, TAKES, Settings
+from phasewalk.variation.constraints.candidate import Candidate
+from phasewalk.variation.gesture import Gesture
+from phasewalk.variation.methods import Method
+from phasewalk.variation.passage import Passage
+from phasewalk.variation.planning.passages import Sources, passages_of
+from phasewalk.variation.planning.plans import gestures_for
+from phasewalk.variation.search.versions import Search
+from phasewalk.variation.sounding import SILENCE, SceneSounding
+
+#: Tries beyond the takes asked for, since a try may find nothing new.
+SPARE_TRIES = 4
+MOST_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A take in ticks."""
+
+    #: Every note of each clip that has changed.
+    tables: dict[ClipAnalysis, Table]
+    #: That of the gesture that it used most.
+    method: str
+    #: The names of the gestures that it used most.
+    idea: str
+
+
+def variants(
+    sources: Sources, method: Method, settings: Settings, progress: Callable[[float], None]
+) -> list[Variant]:
+    """As many as were asked for that differ from the source and from each other, or fewer."""
+    passages = passages_of(sources, method, settings)
+    every = [passage for each in passages.values() for passage in each]
+    searches = {p: Search(gestures_for(method, p), method, len(every) == 1) for p in every}
+    sounding, wanted = _sounding(sources, method, passages), settings[TAKES]
+    made: dict[tuple[tuple[int, bytes], ...], Variant] = {}
+    for take in range(wanted + SPARE_TRIES):
+        versions: dict[Passage, list[TickNote]] = {}
+        work: dict[str, Gesture] = {}
+        counts = Counter[str]()
+        for passage, notes, gestures in _varied(
+            sources, method, passages, searches, sounding, take
+        ):
+            versions[passage] = notes
+            progress(min((len(made) + len(versions) / len(searches)) / wanted, 1))
+            for gesture in gestures:
+                work.setdefault(gesture.name, gesture)
+                counts[gesture.name] += len(passage.notes)
+        tables = {
+            index: _table(each, versions)
+            for index, each in passages.items()
+            if any(passage in versions for passage in each)
+        }
+        if tables:
+            identity = tuple((index, fingerprint(table)) for index, table in tables.items())
+            by_clip = {sources.heard.clips[index]: table for index, table in tables.items()}
+            names = [name for name, _ in counts.most_common(MOST_NAMED)]
+            made.setdefault(identity, Variant(by_clip, work[names[0]].method, ", ".join(names)))
+        if len(made) == wanted or (take == 1 and not made):
+            break
+    return list(made.values())
+
+
+def _sounding(
+    sources: Sources, method: Method, passages: dict[int, list[Passage]]
+) -> SceneSounding | None:
+    """The pitched notes that a take starts from, or None if no passage has any to hear.
+
+    Parts that go into a new scale together are not held to each other's clashes.
+    """
+    clips = {n: c for n, c in enumerate(sources.heard.clips) if c.is_pitched and len(c.heard)}
+    if method.partner == "harmony":
+        clips = {index: clip for index, clip in clips.items() if not passages.get(index)}
+    elif len(clips) == 1 and all(
+        len(p.notes) == len(p.clip.heard) for n in clips for p in passages.get(n, ())
+    ):
+        return None
+    sounding = SceneSounding()
+    for index, clip in clips.items():
+        sounding.add(under_pedal(clip.heard, clip.pedal), sources.heard.scene.offsets[index])
+    return sounding
+
+
+def _varied(
+    sources: Sources,
+    method: Method,
+    passages: dict[int, list[Passage]],
+    searches: dict[Passage, Search],
+    at_first: SceneSounding | None,
+    take: int,
+) -> Iterator[tuple[Passage, list[TickNote], tuple[Gesture, ...]]]:
+    """Each passage that changes, with its new notes and their gestures."""
+    sounding = at_first.copy() if at_first else None
+    for index, each in passages.items():
+        offsets, ringing_on = sources.heard.scene.offsets[index], list[TickNote]()
+        for passage in each:
+            clip, notes, context = passage.clip, list(passage.notes), SILENCE
+            heard = sounding if clip.is_pitched else None
+            is_in_it = heard is not None and method.partner != "harmony"
+            if heard:
+                ringing = under_pedal(from_rows(notes), clip.pedal)
+                if is_in_it:
+                    heard.add(ringing, offsets, -1)
+                last = max(passage.end, int(ringing["end"].max()), _pedal_lift(passage))
+                context = heard.during(passage.start - BEAT, last, offsets)
+            ringing_on = [note for note in ringing_on if note.end > passage.start - BEAT]
+            source = Candidate(passage, notes, (*passage.around, *ringing_on), context)
+            take_seed = passage.settings[SEED] * 100 + take
+            rng = Random(f"{take_seed} {_content(passage)}")
+            if version := searches[passage].best(source, rng, take, take_seed):
+                notes = version.notes
+                ringing_on += [note for note in notes if note not in passage.originals]
+                yield passage, notes, version.gestures
+            if heard and is_in_it:
+                heard.add(under_pedal(from_rows(notes), clip.pedal), offsets)
+
+
+def _pedal_lift(passage: Passage) -> int:
+    """Until when a note that stops at the end of the passage may ring."""
+    pedal = passage.clip.pedal
+    press = pedal[:, 0].searchsorted(passage.end, "right") - 1
+    return int(pedal[press, 1]) if press >= 0 else passage.end
+
+
+def _content(passage: Passage) -> object:
+    """A passage that comes round again gets the same random numbers, and so changes alike.
+
+    In a longer take, each time round should differ.
+    """
+    place = passage.start if passage.first_repeat else 0
+    return place, [(n.start - passage.start, n.pitch) for n in passage.notes]
+
+
+def _table(passages: list[Passage], versions: dict[Passage, list[TickNote]]) -> Table:
+    changed = [passage for passage in passages if passage in versions]
+    replaced = [note.origin for passage in changed for note in passage.notes]
+    new = from_rows(note for passage in changed for note in versions[passage])
+    return in_order(joined([np.delete(passages[0].clip.table, replaced), new]))

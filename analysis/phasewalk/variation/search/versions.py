@@ -1,0 +1,111 @@
+"""The best version of one passage for one take: a gesture, and more if the change falls short."""
+
+import math
+from dataclasses import dataclass, field
+from random import Random
+
+from phasewalk.music.table import TickNote
+from phasewalk.parameters import DRAFTS
+from phasewalk.variation.constraints import enforced
+from phasewalk.variation.constraints.candidate import Candidate
+from phasewalk.variation.gesture import Gesture
+from phasewalk.variation.methods import Method
+from phasewalk.variation.planning.plans import in_order_of_use
+from phasewalk.variation.search.objective import change_of, cost
+from phasewalk.variation.search.playing import played
+
+#: A take has this many gestures at most, and the `drafts` are shared among as many.
+MOST_GESTURES = 3
+#: Further gestures are tried until the change is this share of the target's, or this many fail.
+ENOUGH, MOST_FAILURES = 0.8, 4
+#: The candidates of one gesture that are checked, from the most promising on.
+MOST_CHECKED = 3
+#: Divided by `drafts`: the cost below which a gesture is played no more.
+GOOD_ENOUGH = 3.0
+
+
+@dataclass(frozen=True)
+class Version:
+    notes: list[TickNote]
+    gestures: tuple[Gesture, ...] = ()
+    change: float = 0.0
+    cost: float = math.inf
+
+
+@dataclass
+class Search:
+    """The search of one passage, which remembers what the earlier takes made of it."""
+
+    gestures: list[Gesture]
+    method: Method
+    #: Whether it is the job's only passage. Otherwise two takes may share a version of it.
+    is_alone: bool
+    earlier: list[Version] = field(default_factory=list)
+
+    def best(self, source: Candidate, rng: Random, take: int, take_seed: int) -> Version | None:
+        """None if no gesture gives anything new."""
+        passage, best, failures = source.passage, Version(source.notes), 0
+        leads = [version.gestures[0] for version in self.earlier]
+        for gesture in in_order_of_use(self.gestures, self.method, passage, leads, rng):
+            if best.gestures and self._is_finished(source, best, gesture, failures):
+                break
+            if all(gesture.operator != used.operator for used in best.gestures):
+                version = self._after(gesture, source, best, rng, take, take_seed)
+                if version and version.cost < best.cost:
+                    best = version
+                elif best.gestures:
+                    failures += 1
+        if not best.gestures:
+            return None
+        self.earlier.append(best)
+        return best
+
+    @staticmethod
+    def _is_finished(source: Candidate, best: Version, next_up: Gesture, failures: int) -> bool:
+        passage = source.passage
+        return (
+            best.change >= ENOUGH * (passage.target.change or 0)
+            or len(best.gestures) == MOST_GESTURES
+            or failures == MOST_FAILURES
+            or next_up.weights[passage.clip.role] == 0
+        )
+
+    def _after(
+        self, gesture: Gesture, source: Candidate, base: Version, rng: Random, *take: int
+    ) -> Version | None:
+        """The best of several plays of a gesture on `base`, each sized by how the last came out."""
+        passage, before = source.passage, source.with_notes(base.notes)
+        wanted = max((passage.target.change or passage.target.amount) - base.change, 0.01)
+        size, drafts = min(1.3 * wanted, 1), list[tuple[float, int, list[TickNote]]]()
+        taken = self.earlier if self.is_alone else []
+        seen = [_sound(version.notes) for version in (Version(source.notes), base, *taken)]
+        good_enough, changed_any = GOOD_ENOUGH / passage.settings[DRAFTS], False
+        for play in range(math.ceil(passage.settings[DRAFTS] * gesture.effort / MOST_GESTURES)):
+            notes = played(gesture, before, size, rng, *take)
+            changed = change_of(passage, notes) if notes else base.change
+            if notes and _sound(notes) not in seen:
+                drafts.append((cost(passage, notes, changed, 0), len(drafts), notes))
+            changed_any |= set(notes) != set(base.notes)
+            if min(drafts, default=(math.inf,))[0] < good_enough or (play and not changed_any):
+                break
+            gained = max(changed - base.change, wanted / 2)
+            size = min(size * (wanted / gained) ** 0.7 * rng.uniform(0.8, 1.25), 1)
+
+        best, others = None, [version.notes for version in self.earlier]
+        for checked, (rough_cost, _, draft) in enumerate(sorted(drafts)):
+            if best and (checked >= MOST_CHECKED or rough_cost >= best.cost):
+                break
+            notes, repairs = enforced(source.with_notes(draft)) or ([], 0)
+            changed = change_of(passage, notes)
+            # A repair must not cost or double a note of a gesture that only moves them.
+            is_whole = "pitch" not in gesture.keeps or len(notes) == len(base.notes)
+            is_new = _sound(notes) not in seen and (changed or not gesture.changes_notes)
+            if notes and is_whole and is_new:
+                total = cost(passage, notes, changed, repairs, others)
+                if best is None or total < best.cost:
+                    best = Version(notes, (*base.gestures, gesture), changed, total)
+        return best
+
+
+def _sound(notes: list[TickNote]) -> list[tuple[int, ...]]:
+    return sorted(note[:4] for note in notes)
