@@ -1,50 +1,132 @@
-"""Whether `analyze` finds music21's keys, and how fast it is."""
+"""How often `analyze` agrees with analysts, how often it is fooled by chance, and its speed."""
 
+import random
 import tempfile
 import warnings
+import zlib
+from collections import defaultdict
 from functools import partial
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from benchmarks.tools import best_seconds, peak_megabytes, process_seconds, require_collection
+from benchmarks.tools import (
+    best_seconds,
+    peak_megabytes,
+    percent,
+    process_seconds,
+    require_collection,
+)
 from phasewalk import api
 from phasewalk.formats.sources import expand
-from phasewalk.report.subject import subject_of
-from phasewalk.report.tonal import key_name, tonal
-from tests.material import DATA, long_line, midi_file
+from phasewalk.music.key import CLASS_NAMES, KEYS, named
+from phasewalk.report.text import pitch_name
+from tests.material import DATA, line, long_line, midi_file
 from tools.pages import table
 
-#: Every this-many of the Bach scores in music21's corpus.
-EVERY = 8
+FOLDS = 4
 PARSE = (
     "import sys, music21; music21.converter.parse(sys.argv[1], forceSource=True, storePickle=False)"
 )
 
 
-def our_key(path):
-    piece = api.read(path)
-    return tonal(subject_of(piece.clips, piece.printed_bars(), None), 4).get("key")
+def fold_of(annotated):
+    """A sonata's movements stay together, and so do a song and the phrases cut from it."""
+    name = annotated.name.split("-")[0] if annotated.corpus == "mozart" else annotated.name[-3:]
+    return zlib.crc32(name.encode()) % FOLDS
 
 
-def key_rows(folder):
-    from music21 import converter, pitch
+def music21_hits(annotated):
+    """Its root for what sounds on each labelled beat, and its key for the whole piece."""
+    from music21 import chord, note, stream
 
-    def same(ours, theirs):
-        tonic, mode = (ours or "C none").split()
-        spelt = pitch.Pitch(tonic[0] + tonic[1:].replace("b", "-"))
-        return (spelt.pitchClass, mode) == (theirs.tonic.pitchClass, theirs.mode)
+    notes = [each for clip in annotated.piece.clips for each in clip.notes]
+    key = stream.Stream([note.Note(n.pitch, quarterLength=n.duration or 1) for n in notes]).analyze(
+        "key"
+    )
+    ours, roots = (key.tonic.pitchClass, key.mode), []
+    tonality = f"{CLASS_NAMES[annotated.key[0]]} {annotated.key[1]}"
+    for start, root, *_ in annotated.chords:
+        pitches = {n.pitch for n in notes if n.start <= start + 0.01 < n.end}
+        names = [pitch_name(pitch, tonality).replace("b", "-") for pitch in sorted(pitches)]
+        roots.append(bool(names) and chord.Chord(names).root().pitchClass == root)
+    local = [ours == tuple(label[3:]) for label in annotated.chords]
+    return {"Chord roots": roots, "Key": [ours == tuple(annotated.key)], "Local keys": local}
 
-    paths, by_score, by_midi = expand("corpus:bach")[::EVERY], 0, 0
-    for path in paths:
-        score = converter.parse(path, forceSource=True, storePickle=False)
-        theirs = score.analyze("key")
-        by_score += same(our_key(path), theirs)
-        by_midi += same(our_key(score.write("midi", folder / "chorale.mid")), theirs)
-    return [
-        ["Bach keys that agree with music21's, from the score", f"{by_score} of {len(paths)}"],
-        ["The same, from its MIDI", f"{by_midi} of {len(paths)}"],
-    ]
+
+def accuracy():
+    from tools.fitting import annotated, chords, everything, keys, sections
+
+    require_collection()
+    pieces, ours, theirs = annotated.everything(), defaultdict(list), defaultdict(list)
+    for fold in range(FOLDS):
+        weights = everything.fit([each for each in pieces if fold_of(each) != fold])
+        for each in (e for e in pieces if fold_of(e) == fold and "phrases" not in e.corpus):
+            if each.chords:
+                right, sure = chords.hits(each, weights["chords"])
+                ours["Chord roots", each.corpus] += right.tolist()
+                ours["Chord roots, where 90% sure", each.corpus] += right[sure >= 0.9].tolist()
+                for name, hits in music21_hits(each).items():
+                    theirs[name, each.corpus] += hits
+            if each.corpus in keys.SHARES:
+                found = keys.hits(each, weights["chords"], weights["keys"])
+                for name, hits in zip(
+                    ("Key", "Key of four bars", "Local keys"), found, strict=True
+                ):
+                    ours[name, each.corpus] += hits
+            if each.boundaries:
+                right, total = sections.hits(each, weights["sections"])
+                ours["Section boundaries, F", each.corpus] += [1] * 2 * right + [0] * (
+                    total - 2 * right
+                )
+                ours["Boundaries found", each.corpus] += [
+                    n < right for n in range(len(each.boundaries))
+                ]
+
+    def cell(*place):
+        beside = f" ({percent(theirs[place])})" if theirs[place] else ""
+        return percent(ours[place]) + beside if ours[place] else ""
+
+    corpora = ("chorales", "mozart", "pop", "folk", "dances")
+    names = sorted({name for name, _ in ours})
+    return table(
+        ["", *map(str.title, corpora)], [[n, *(cell(n, c) for c in corpora)] for n in names]
+    )
+
+
+def shuffled(clip, rng):
+    """Its pitches, lengths and velocities, each in a random order, on shuffled gaps."""
+    notes = sorted(clip.notes, key=lambda note: note.start)
+    gaps = [b.start - a.start for a, b in pairwise(notes)]
+    columns = [gaps, *([getattr(n, field) for n in notes] for field in ("pitch", "velocity"))]
+    gaps, pitches, velocities = (rng.sample(column, len(column)) for column in columns)
+    rows = zip(pitches, accumulate(gaps, initial=0), gaps, velocities, strict=False)
+    return replace(clip, notes=tuple(api.Note(*row) for row in rows if row[2]), start=0)
+
+
+def alarms(clips):
+    """The share of the clips that get each verdict."""
+    found = defaultdict(list)
+    for record in map(api.analyze, clips):
+        voice = record["motion"][0]
+        for name, component in voice["components"].items():
+            found[f"Orderly {name}"].append(component["verdict"] == "orderly")
+        found["A key"].append("key" in record["tonal"])
+        found["Chords"].append("chords" in record["tonal"])
+        found["A motif"].append(bool(record["motifs"]))
+        found["Several sections"].append(len(record["sections"]) > 1)
+        found["Implied voices"].append(bool(voice["implied_voices"]))
+    return {name: sum(flags) / len(flags) for name, flags in found.items()}
+
+
+def false_alarms():
+    rng = random.Random(1)
+    tunes = [api.read(path).clips[0] for path in expand("corpus:ryansMammoth")[::10]]
+    noises = [line([rng.randrange(55, 79) for _ in range(rng.randint(16, 256))]) for _ in tunes]
+    columns = [alarms(clips) for clips in (tunes, [shuffled(t, rng) for t in tunes], noises)]
+    rows = [[name, *(f"{column[name]:.0%}" for column in columns)] for name in columns[0]]
+    return table(["Verdict", f"{len(tunes)} fiddle tunes", "Shuffled", "Chromatic noise"], rows)
 
 
 def prelude_row():
@@ -56,7 +138,8 @@ def prelude_row():
         path, mode = DATA / "chopin" / f"chpn-p{n + 1}.mid", n % 2
         tonic = (n // 2 * 7 + 9 * mode) % 12
         key = converter.parse(path, forceSource=True, storePickle=False).analyze("key")
-        ours += our_key(path) == key_name(12 * mode + tonic)
+        told = api.vary(path, amount=0).key
+        ours += bool(told) and named(told).plain == KEYS[12 * mode + tonic]
         theirs += (key.tonic.pitchClass, key.mode == "minor") == (tonic, mode)
     return ["Right keys in Chopin's 24 Preludes", f"{ours}. music21 has {theirs}"]
 
@@ -68,9 +151,9 @@ def cost(clip):
 
 def texture(notes):
     """A line over a slower one two octaves down."""
-    line = long_line(notes * 2 // 3)
-    low = [replace(note, pitch=note.pitch - 24, duration=0.5) for note in line.notes[::2]]
-    return replace(line, notes=(*line.notes, *low))
+    high = long_line(notes * 2 // 3)
+    low = [replace(note, pitch=note.pitch - 24, duration=0.5) for note in high.notes[::2]]
+    return replace(high, notes=(*high.notes, *low))
 
 
 def figures():
@@ -78,7 +161,7 @@ def figures():
     warnings.filterwarnings("ignore", module="music21")
     analyze = ["-m", "phasewalk.cli", "analyze", "--json"]
     with tempfile.TemporaryDirectory() as name:
-        rows = [*key_rows(folder := Path(name)), prelude_row()]
+        folder, rows = Path(name), [prelude_row()]
         rows.append(["The 48 Chopin pieces", f"{process_seconds(*analyze, DATA / 'chopin'):.0f} s"])
         files = {
             "a line of 5,000 notes": midi_file(folder / "line.mid", long_line(5000)),

@@ -73,7 +73,7 @@ def test_an_operator_takes_one_file():
     shutil.copytree(ROOT / "analysis" / "phasewalk" / "variation", "copy/phasewalk/variation")
     (example,) = re.findall(r"```py\n(.*?)```", page, re.DOTALL)
     Path("copy/phasewalk/variation/operators/mirrors.py").write_text(example, encoding="utf-8")
-    arguments = ["vary", midi_file("loop.mid", MELODY), "--method", "rotate", "--takes", "8"]
+    arguments = ["vary", midi_file("loop.mid", MELODY), "--takes", "16"]
     printed = python("-m", "phasewalk.cli", *arguments, "--set", "mirror.depth=1.5", path="copy")
     assert "mirrored ending" in printed
 

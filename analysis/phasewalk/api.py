@@ -11,10 +11,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
 from phasewalk import style as styles
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.files import file_stem, with_home, write_new
 from phasewalk.formats.saving import Format, as_score, encode_like
+from phasewalk.formats.scores.piece import signature_of
 from phasewalk.jobs import (
     Source,
     job_for,
@@ -28,6 +31,7 @@ from phasewalk.jobs import (
 )
 from phasewalk.music.checks import check_clip
 from phasewalk.music.clip import Clip, Metre, Note, Piece
+from phasewalk.music.key import named
 from phasewalk.music.table import Floats
 from phasewalk.music.take import Origin, Part, Take
 from phasewalk.report.analysis import Record, analyse
@@ -81,7 +85,10 @@ def vary(
     `clip` picks one of a piece's clips, by name or by number from 1. `partners` are for a
     chimaera. Parameters go as keywords or, for names with a dot, in `settings`.
     """
-    return run(job_for(source, clip, partners, {**(settings or {}), **values}))
+    piece, index = pick(read_all(source), clip)
+    chosen = None if index is None else index + 1
+    result = run(job_for(piece, chosen, partners, {**(settings or {}), **values}))
+    return replace(result, key=result.key and named(result.key).spelt(signature_of(piece)))
 
 
 def vary_stream(source: Source, **arguments: Any) -> "list[Score]":

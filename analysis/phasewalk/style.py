@@ -9,12 +9,10 @@ import numpy as np
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.features.events import event_onsets
-from phasewalk.features.harmony import class_shares
-from phasewalk.features.keys import find_key
-from phasewalk.features.listening import analyse_clip
+from phasewalk.features.listening import analyse_clip, listen
 from phasewalk.features.voices import skyline
 from phasewalk.music.clip import Clip, Piece
-from phasewalk.music.key import C_MAJOR
+from phasewalk.music.key import C_MAJOR, Key
 from phasewalk.music.table import BEAT, Floats, Ints, Table, in_order, joined, playing
 from phasewalk.prediction.mixture import Mixture, online_chances, train
 from phasewalk.prediction.readout import bits
@@ -55,14 +53,15 @@ def learn(pieces: Sequence[Piece], progress: Callable[[float], None] = lambda _:
     if notes < LEAST_NOTES:
         raise PhasewalkError(f"A style needs {LEAST_NOTES} notes or more. Give more clips.")
     sequences, rhythms = [], np.zeros((2, PHASES, GAPS), np.int64)
-    for piece in pieces:
-        clips = [clip for clip in map(analyse_clip, piece.clips) if len(clip.heard)]
+    for piece in (piece for piece in pieces if piece.clips):
+        scene = listen([analyse_clip(clip) for clip in piece.clips])
+        clips = [clip for clip in scene.clips if len(clip.heard)]
         for clip in clips:
             positions = np.unique(clip.grid.snap(event_onsets(clip.heard)))
             cells = rhythm_cells(clip.grid.bars.beat_phase(positions[:-1]), np.diff(positions))
             np.add.at(rhythms[int(clip.role == "drums")], cells, 1)
         if pitched := [clip.heard for clip in clips if clip.role != "drums"]:
-            heard = _in_c(in_order(joined(pitched)))
+            heard = _in_c(in_order(joined(pitched)), scene.key.key)
             top = skyline(heard)["pitch"]
             sequences.append(heard["pitch"].copy())
             if len(top) < len(heard):
@@ -79,18 +78,16 @@ def surprises(clip: Clip, style: Style | None = None) -> Floats:
     """Each note's surprise in bits, given the notes before it. NaN for one that does not play."""
     heard, found = playing(clip), np.full(len(clip.notes), np.nan)
     if len(heard):
-        found[heard["origin"]] = surprises_of(heard, style)
+        found[heard["origin"]] = surprises_of(heard, listen([analyse_clip(clip)]).key.key, style)
     return found
 
 
-def surprises_of(notes: Table, style: Style | None) -> Floats:
-    pitches = _in_c(notes)["pitch"]
+def surprises_of(notes: Table, key: Key, style: Style | None) -> Floats:
+    pitches = _in_c(notes, key)["pitch"]
     return bits(online_chances(pitches, style.model if style else None), pitches)
 
 
-def _in_c(notes: Table) -> Table:
+def _in_c(notes: Table, key: Key) -> Table:
     moved = notes.copy()
-    moved["pitch"] = (
-        notes["pitch"] + find_key(class_shares(notes)).key.semitones_to(C_MAJOR)
-    ).clip(0, 127)
+    moved["pitch"] = (notes["pitch"] + key.semitones_to(C_MAJOR)).clip(0, 127)
     return moved

@@ -46,8 +46,8 @@ def test_a_cadence_gets_its_key_numerals_and_set_classes():
 
 def test_a_change_of_key_is_found_at_its_bar():
     clip = chords(CADENCE * 3 + [[p + 4 for p in chord] for chord in CADENCE * 2])
-    keys = api.analyze(clip)["tonal"]["keys"]
-    assert keys == [{"bar": "1", "key": "C major"}, {"bar": "13", "key": "E major"}]
+    spans = [(k["bar"], k["start"], k["key"]) for k in api.analyze(clip)["tonal"]["keys"]]
+    assert spans == [("1", 0, "C major"), ("13", 48, "E major")]
     assert api.analyze(clip, measures="13-20")["tonal"]["key"] == "E major"
 
 
@@ -94,10 +94,8 @@ def test_sections_and_motifs_have_their_places():
     spans = [(s["label"], s["first_bar"], s["last_bar"]) for s in record["sections"]]
     assert spans == [("A", "1", "8"), ("B", "9", "16"), ("A", "17", "24")]
     (motif,) = api.analyze(line([50, 70, *figure, 59, 81, 58, *(p + 2 for p in figure)]))["motifs"]
-    assert motif == {
-        "pitches": figure,
-        "places": [{"bar": "1", "beat": 2}, {"bar": "2", "beat": 3.5}],
-    }
+    assert motif["pitches"] == figure
+    assert [(place["bar"], place["beat"]) for place in motif["places"]] == [("1", 2), ("2", 3.5)]
 
 
 @settings(max_examples=30)
@@ -174,14 +172,11 @@ def test_the_guides_commands_run(command, capsys):
     assert "Phasewalk" in capsys.readouterr().out
 
 
-def test_the_key_weights_are_those_of_music21():
-    from music21.analysis.discrete import AardenEssen, TemperleyKostkaPayne
+def test_the_key_profiles_are_those_that_music21_has():
+    from music21.analysis.discrete import KrumhanslSchmuckler, SimpleWeights
 
-    pairs = {keys.AARDEN_ESSEN: AardenEssen(), keys.KOSTKA_PAYNE: TemperleyKostkaPayne()}
-    for ours, theirs in pairs.items():
-        assert [list(mode) for mode in ours] == [
-            theirs.getWeights(mode) for mode in ("major", "minor")
-        ]
+    for ours, theirs in zip(keys.PROFILES, (KrumhanslSchmuckler(), SimpleWeights()), strict=True):
+        assert list(map(list, ours)) == [theirs.getWeights("major"), theirs.getWeights("minor")]
 
 
 def test_parts_that_share_a_name_stay_apart():
@@ -199,8 +194,8 @@ def test_pitches_are_spelt_for_their_key():
 
 
 def test_an_excerpt_that_never_modulates_has_one_key_and_may_open_with_its_pickup():
-    record = api.analyze("corpus:bach/bwv66.6", measures="0-4")
-    assert record["tonal"]["keys"] == [{"bar": "0", "key": record["tonal"]["key"]}]
+    tonal = api.analyze("corpus:bach/bwv269", measures="0-7")["tonal"]
+    assert [(span["bar"], span["key"]) for span in tonal["keys"]] == [("0", tonal["key"])]
 
 
 def test_a_dash_of_any_kind_means_the_same_printed_measures():

@@ -78,9 +78,8 @@ def test_a_hook_stays_or_changes_alike(method):
 
 def test_a_method_with_nothing_to_do_says_what_stood_in():
     result = api.vary(line([60] * 4, 1), method="rotate", seed=1)
-    others = " and ".join(sorted({take.method for take in result.takes}))
-    assert result.remarks == (f"rotate found nothing to change here, so {others} stood in.",)
-    assert "rotate" not in others
+    assert result.remarks == ("rotate found nothing to change here, so auto stood in.",)
+    assert "rotate" not in {take.method for take in result.takes}
 
 
 @pytest.mark.parametrize(("amount", "bars"), [(0.25, 1), (0.5, 2), (0.75, 3), (1, 4)])
@@ -210,7 +209,7 @@ def test_each_method_works_on_each_role_or_says_what_it_did(clip, lock, method):
     result = api.vary(clip, method=method, lock=lock, seed=1, takes=2, drafts=6, **options)
     for take in result.takes:
         check_lock(clip, take.parts[0].clip, lock)
-        assert method in ("auto", take.method) or take.method in result.remarks[0]
+        assert method in ("auto", take.method) or "stood in" in result.remarks[0]
 
 
 def test_chords_get_more_than_one_kind_of_change():
@@ -272,3 +271,22 @@ def test_the_constraints_mend_what_a_careless_operator_makes(clip, monkeypatch):
     assert {take.method for take in result.takes} == {"walk"}
     check_result([clip], result)
     assert {n.start % 0.5 for t in result.takes for n in t.parts[0].clip.notes} <= {0, 0.28125}
+
+
+def test_sieve_does_as_it_is_asked_against_the_band_and_says_so():
+    result = api.vary(Piece("", (MELODY, CHORDS)), clip=1, method="sieve", scale="E major", seed=1)
+    pitches = {note.pitch % 12 for note in result.takes[0].parts[0].clip.notes}
+    assert len(pitches) >= 5
+    assert pitches <= {4, 6, 8, 9, 11, 1, 3}
+    assert "may clash" in result.remarks[0]
+
+
+def test_a_chimaera_of_drums_keeps_a_pad_that_falls_between_its_steps():
+    def beat(snares):
+        hits = [(42, n / 2) for n in range(16)] + [(38, start) for start in snares]
+        return Clip(tuple(Note(pad, start, 0.1) for pad, start in hits), 8, percussion=True)
+
+    partner = beat([n + 0.75 for n in range(7)])
+    (notes, *_) = takes(beat([1, 3, 5, 7]), method="chimaera", partners=[partner], amount=1)
+    assert sum(note.pitch == 38 for note in notes) >= 5
+    assert {note.start % 0.5 for note in notes} == {0}

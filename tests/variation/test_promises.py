@@ -156,6 +156,7 @@ def varied(source, method, role, **options):
     chords = replace(
         CHORDS, notes=tuple(replace(n, start=(n.start + 4) % 16) for n in CHORDS.notes)
     )
+    chords = CHORDS if options.get("clip") else chords
     partners = {"sieve": [chords], "chimaera": [partner]}.get(method, [])
     return api.vary(source, method=method, seed=3, partners=partners, **options)
 

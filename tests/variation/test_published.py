@@ -156,3 +156,22 @@ def test_any_settings_give_valid_notes_or_a_reason(
         pairs = zip(part.clip.notes, part.origins, strict=True)
         changed = tuple(note for note, origin in pairs if origin.changed)
         assert_valid(api.Clip(changed, part.clip.length + 0.001, part.clip.start - 0.001))
+
+
+def test_a_sieve_may_change_with_the_bars():
+    bars = ((60, 64, 67), (62, 65, 69))
+    chords = api.Clip(tuple(api.Note(p, 4 * n, 4) for n, bar in enumerate(bars) for p in bar), 8)
+    options = {"method": "sieve", "raw": True, "partners": [chords], "takes": 1}
+    (take,) = api.vary(MELODY, settings={"raw.sieve_bars": 1}, **options).takes
+    for note in take.parts[0].clip.notes:
+        assert note.pitch % 12 in {pitch % 12 for pitch in bars[int(note.start // 4) % 2]}
+
+
+def test_aligned_axes_bring_a_distant_partner_to_the_clips_own_centre():
+    def height(align):
+        settings = {"cross.align": align, "cross.method": "1", "raw.components": "pitch"}
+        options = {"method": "chimaera", "amount": 1, "seed": 1, "settings": settings}
+        (series,) = api.transform(MELODY, partners=[BASS], takes=1, **options)
+        return series["pitch"][8:].mean() - sum(n.pitch for n in MELODY.notes) / len(MELODY.notes)
+
+    assert abs(height("axes")) < 8 < abs(height("none"))

@@ -49,13 +49,15 @@ def records_of(path: Path, request: Request, contents: bytes | None = None) -> l
             (copy := Path(folder, path.name)).write_bytes(contents)
             return records_of(copy, request)
     try:
-        pieces = [p for p in jobs.read_all(path) if not (request.skip_takes and recipe_in(p))]
-        if request.clip is not None and pieces:
-            piece, index = jobs.pick(pieces, request.clip)
-            return [_record(piece, index, request)]
+        pieces = jobs.read_all(path)
+        works = {n: p for n, p in enumerate(pieces) if not (request.skip_takes and recipe_in(p))}
+        only = None
+        if request.clip is not None and works:
+            piece, only = jobs.pick(list(works.values()), request.clip)
+            works = {n: each for n, each in works.items() if each is piece}
     except PhasewalkError as error:
         return [{"error": str(error) if path.name in str(error) else f"{path}: {error}"}]
-    return [_record(piece, None, request) for piece in pieces]
+    return [_record(piece, only, request) | {"work": n} for n, piece in works.items()]
 
 
 def _record(piece: Piece, only: int | None, request: Request) -> Record:

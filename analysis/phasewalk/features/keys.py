@@ -1,45 +1,74 @@
-"""The key finder. Every part of Phasewalk that names or needs a key asks here."""
+"""The key finder. Every part of Phasewalk that names or needs a key asks here.
+
+A key's score is a weighted sum of views of the music, as they lie above its tonic.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from phasewalk.dynamics.paths import cheapest_path
+from phasewalk.features.chords import ABOVE, ROOTS, TEMPLATES, Progression, best_path
+from phasewalk.features.evidence import one_hot, shares_of
+from phasewalk.features.harmony import class_shares
+from phasewalk.features.voices import is_one_voice, skyline
+from phasewalk.features.weights import Weights, fitted
+from phasewalk.music.chord import CHORDS
 from phasewalk.music.key import KEYS, Key
-from phasewalk.music.table import Floats, Ints, Mask
+from phasewalk.music.table import Floats, Ints, Mask, Table
+from phasewalk.prediction.readout import log_softmax, softmax
 
-#: How much each degree weighs in a major key, and in a minor one. These are music21's, which would
-#: take longer to load than a tune takes to analyse.
-Profiles = tuple[tuple[float, ...], tuple[float, ...]]
-AARDEN_ESSEN: Profiles = (
-    (17.7661, 0.145624, 14.9265, 0.160186, 19.8049, 11.3587,
-     0.291248, 22.062, 0.145624, 8.15494, 0.232998, 4.95122),
-    (18.2648, 0.737619, 14.0499, 16.8599, 0.702494, 14.4362,
-     0.702494, 18.6161, 4.56621, 1.93186, 7.37619, 1.75623),
-)  # fmt: skip
-KOSTKA_PAYNE: Profiles = (
-    (0.748, 0.06, 0.488, 0.082, 0.67, 0.46, 0.096, 0.715, 0.104, 0.366, 0.057, 0.4),
-    (0.712, 0.084, 0.474, 0.618, 0.049, 0.46, 0.105, 0.747, 0.404, 0.067, 0.133, 0.33),
-)
-#: Below this correlation with every key, music is not taken to be in one.
-LEAST_FIT = 0.5
-#: In correlation: what a change of key costs for each bar that it should hold, and how far the
-#: piece's own key is favoured in a bar.
-CHANGE_COST, AT_HOME = 0.12, 0.05
 #: Whether each pitch class is in each of the twelve key signatures. Shape (12, 12).
 SIGNATURES = np.array([np.isin(np.arange(12), key.classes) for key in KEYS[:12]])
+#: The same for the harmonic minor scales.
+HARMONIC = np.array([np.isin((np.arange(12) - n) % 12, (0, 2, 3, 5, 7, 8, 11)) for n in range(12)])
+#: Each of `CHORDS` as major, minor, a dominant seventh or diminished. Shape (chords, 4).
+FAMILIES = np.array(
+    [
+        [
+            chord.quality in family
+            for family in (("", "maj7"), ("m", "m7"), ("7",), ("dim", "m7b5", "dim7"))
+        ]
+        for chord in CHORDS
+    ]
+)
+#: Each degree's weight in a major key and in a minor one: Krumhansl and Kessler's, then Sapp's.
+PROFILES = (
+    (
+        (6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88),
+        (6.33, 2.68, 3.52, 5.38, 2.6, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 3.17),
+    ),
+    ((2, 0, 1, 0, 1, 1, 0, 2, 0, 1, 0, 1), (2, 0, 1, 1, 0, 1, 0, 2, 1, 0, 0.5, 0.5)),
+)
+#: The fitted weights come from few pieces, so the profiles have about as much say as they do.
+PROFILE_WEIGHT = 14
+#: Music has a key if one scale holds more of its notes than chance would give, by this many
+#: standard errors, or else holds this share of them.
+ABOVE_CHANCE, ENOUGH = 3.2, 0.9
+#: A loop's end is no cadence, so the ending counts only in music of more beats than this.
+LOOP_BEATS, OPENING_BEATS = 32, 16
+#: Each mode's family, with the degree that it has and the one that it lacks.
+MODES = {
+    "dorian": ("minor", 9, (8, 11)),
+    "phrygian": ("minor", 1, (2,)),
+    "mixolydian": ("major", 10, (11,)),
+    "lydian": ("major", 6, (5,)),
+}
+#: A mode's own degree must sound for this share of the time, and this many times the one it lacks.
+LEAST_MODAL, MODAL_RATIO = 0.015, 5
+#: In log probability: what a change of key costs, for each bar that the key should hold.
+CHANGE_COST = 0.25
 #: Live's scale counts only if it holds this share of what the clip plays.
 HOST_SCALE_FIT = 0.95
 
 
 class KeyEstimate(NamedTuple):
-    """The two likeliest keys, each with its correlation."""
+    """The two likeliest keys, each with its probability."""
 
     key: Key
-    fit: float
+    confidence: float
     next_key: Key
-    next_fit: float
+    next_confidence: float
     #: False for music that fits no key or has under three pitch classes, where `key` is a guess.
     is_clear: bool
 
@@ -49,31 +78,99 @@ class KeyEstimate(NamedTuple):
         return self.key.name if self.is_clear else ""
 
 
-def find_key(lengths: Floats) -> KeyEstimate:
-    """From how long each pitch class sounds. Shape (12,).
+def find_key(notes: Table, progression: Progression, weights: Weights | None = None) -> KeyEstimate:
+    """`notes` are the pitched notes, in order, that `progression` was found in."""
+    if not progression.beats.sounding.any():
+        return KeyEstimate(KEYS[0], 0, KEYS[1], 0, is_clear=False)
+    scores = key_scores(piece_views(notes, progression)[None], (weights or fitted("keys"))["piece"])
+    shares = shares_of(progression.beats.sounding.sum(axis=0))
+    chances = softmax((scores[0] + PROFILE_WEIGHT * _profile_fits(shares)) / 2)
+    best, second = np.argsort(-chances, kind="stable")[:2].tolist()
+    keys = (_in_its_mode(KEYS[index], shares) for index in (best, second))
+    return KeyEstimate(
+        next(keys), float(chances[best]), next(keys), float(chances[second]), _is_tonal(notes)
+    )
 
-    >>> find_key(np.array([4.0, 0, 1, 0, 3, 1, 0, 3, 0, 1, 0, 1])).name
-    'C major'
-    """
-    fits = _correlations(lengths, AARDEN_ESSEN)
-    best, second = np.argsort(-fits, kind="stable")[:2].tolist()
-    is_clear = bool(np.count_nonzero(lengths) >= 3 and fits[best] >= LEAST_FIT)
-    return KeyEstimate(KEYS[best], float(fits[best]), KEYS[second], float(fits[second]), is_clear)
 
-
-def local_keys(by_bar: Floats, home: Key, key_bars: int) -> Ints:
-    """Each bar's index in `KEYS`, from its pitch classes' lengths. Shape (bars, 12).
-
-    A key must hold for about `key_bars` bars to be worth the change.
-    """
-    around = np.pad(by_bar / (by_bar.sum(axis=1, keepdims=True) + 1e-9), ((1, 1), (0, 0)))
-    around = around[1:-1] + 0.5 * (around[:-2] + around[2:])
-    # Over a bar or two, which notes are there says more than how long a pedal note is held.
-    fits = _correlations(np.sqrt(around), KOSTKA_PAYNE)
-    fits[:, KEYS.index(home)] += AT_HOME
-    path = cheapest_path(-fits, CHANGE_COST * key_bars * (1 - np.eye(len(KEYS))))
+def local_keys(
+    progression: Progression, home: Key, key_bars: int, weights: Weights | None = None
+) -> Ints:
+    """Each beat's index in `KEYS`. A new key must hold for about `key_bars` bars."""
+    scores = key_scores(beat_views(progression, home), (weights or fitted("keys"))["beat"])
+    scores[~progression.beats.sounding.any(axis=1)] = 0
+    # A chord that is held says no more than one that soon changes.
+    scores *= _pace(progression) ** 2
+    is_new = (np.diff(progression.chords, prepend=-1) != 0) | (progression.beats.places == 0)
+    path = best_path(scores, np.where(is_new, CHANGE_COST * key_bars, np.inf))
+    # A chord that only the new key has belongs to it already.
+    owned = (TEMPLATES[progression.chords] @ ~SIGNATURES[[k.relative_major for k in KEYS]].T) == 0
+    for beat in range(len(path) - 2, -1, -1):
+        if owned[beat, path[beat + 1]] and not owned[beat, path[beat]]:
+            path[beat] = path[beat + 1]
     # Music that never changes key is in its own, even where the two sets of weights disagree.
-    return path if np.ptp(path) else np.full(len(path), KEYS.index(home))
+    return path if np.ptp(path) else np.full(len(path), KEYS.index(home.plain))
+
+
+def piece_views(notes: Table, progression: Progression) -> Floats:
+    """Shape (views, 12)."""
+    beats = progression.beats
+    heard = np.flatnonzero(beats.sounding.any(axis=1))
+    sounding, basses = beats.sounding[heard], one_hot(beats.basses[heard])
+    chords, tops = _chords(progression)[heard], skyline(notes)
+    totals = [
+        *(sounding.sum(axis=0), sounding[:OPENING_BEATS].sum(axis=0), class_shares(tops)),
+        *(basses.sum(axis=0), basses[beats.places[heard] == 0].sum(axis=0)),
+        _arrivals(progression).sum(axis=0),
+    ]
+    opening = [basses[0], chords[:4].sum(axis=1).mean(axis=0)]
+    # A tune's last note says more than a texture's last bass, so each has its own weights.
+    ending = np.zeros((2, 12))
+    ending[int(is_one_voice(notes))] = basses[-1] if len(heard) > LOOP_BEATS else 0
+    by_family = np.sqrt(chords.mean(axis=0))
+    return np.vstack(
+        [np.sqrt(shares_of(np.array(totals))), totals[0] > 0, by_family, opening, ending]
+    )
+
+
+def beat_views(progression: Progression, home: Key) -> Floats:
+    """Shape (beats, views, 12)."""
+    sounding, chords = shares_of(progression.beats.sounding), _chords(progression)
+    arrivals = _arrivals(progression)
+    windows = [
+        *(_around(sounding, *ends) for ends in ((0, 1), (-4, 0), (1, 5), (-12, 12))),
+        *(_around(arrivals, *ends) for ends in ((-1, 5), (-12, 12))),
+        *(_around(chords[:, family], -6, 7) for family in (0, 1)),
+    ]
+    at_home = np.eye(24)[np.full(len(sounding), KEYS.index(home.plain))].reshape(-1, 2, 12)
+    views = np.concatenate([np.stack(windows, axis=1), chords, at_home], axis=1)
+    # Where chords change quickly, as in a hymn, keys do too. Such music gets weights of its own.
+    return np.concatenate([views, 2 * (_pace(progression) - 0.5) * views], axis=1)
+
+
+def _pace(progression: Progression) -> float:
+    """The share of the beats on which the root changes."""
+    return float(np.mean(np.diff(ROOTS[progression.chords], prepend=-1) != 0))
+
+
+def _around(rows: Floats, first: int, stop: int) -> Floats:
+    """For each beat: the roots of the shares of a window, whose ends count from that beat."""
+    totals, beat = np.vstack([np.zeros(12), rows.cumsum(axis=0)]), np.arange(len(rows))
+    sums = totals[(beat + stop).clip(0, len(rows))] - totals[(beat + first).clip(0, len(rows))]
+    return np.asarray(np.sqrt(shares_of(sums.round(6))))
+
+
+def _arrivals(progression: Progression) -> Floats:
+    """Each root that is reached from its dominant. Shape (beats, 12)."""
+    roots, before = ROOTS[progression.chords], np.roll(progression.chords, 1)
+    leads = ((ROOTS[before] - roots) % 12 == 7) & TEMPLATES[before, (roots - 1) % 12]
+    return np.asarray(np.eye(12)[roots] * leads[:, None])
+
+
+def key_scores(views: Floats, weights: Floats) -> Floats:
+    """From (n, views, 12) and weights of (2, views, 12), the log probability of each of `KEYS`."""
+    # The weights turned to each tonic are smaller than the views would be.
+    turned = np.stack([np.roll(weights, tonic, axis=2) for tonic in range(12)], axis=1)
+    return np.asarray(log_softmax(views.reshape(len(views), -1) @ turned.reshape(24, -1).T))
 
 
 def safe_classes(shares: Floats, host_scale: Sequence[int] = ()) -> Mask:
@@ -89,12 +186,37 @@ def safe_classes(shares: Floats, host_scale: Sequence[int] = ()) -> Mask:
     return used | keys.all(axis=0) if len(keys) else used
 
 
-def _correlations(lengths: Floats, profiles: Profiles) -> Floats:
-    rotations = (np.arange(12) - np.arange(12)[:, None]) % 12
-    keys = np.array(profiles)[:, rotations].reshape(len(KEYS), 12)
-    return np.asarray(_standardised(lengths) @ _standardised(keys).T)
+def _profile_fits(shares: Floats) -> Floats:
+    """For each of `KEYS`: the correlation with its profiles, on average."""
+    rows = np.array(PROFILES)[:, :, ABOVE[-np.arange(12)]].reshape(-1, 12)
+    rows = np.vstack([rows, shares])
+    rows -= rows.mean(axis=1, keepdims=True)
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9
+    return np.asarray((rows[:-1] @ rows[-1]).reshape(-1, len(KEYS)).mean(axis=0))
 
 
-def _standardised(rows: Floats) -> Floats:
-    centred = rows - rows.mean(axis=-1, keepdims=True)
-    return np.asarray(centred / (np.linalg.norm(centred, axis=-1, keepdims=True) + 1e-9))
+def _chords(progression: Progression) -> Floats:
+    """Each beat's root, in the row of its chord's family. Shape (beats, 4, 12)."""
+    return np.asarray(
+        FAMILIES[progression.chords][:, :, None] * np.eye(12)[ROOTS[progression.chords]][:, None]
+    )
+
+
+def _in_its_mode(key: Key, shares: Floats) -> Key:
+    degrees = shares[ABOVE[key.tonic]]
+    for mode, (family, own, lacked) in MODES.items():
+        if key.mode == family and degrees[own] >= max(
+            LEAST_MODAL, MODAL_RATIO * degrees[list(lacked)].sum()
+        ):
+            return Key(key.tonic, mode)
+    return key
+
+
+def _is_tonal(notes: Table) -> bool:
+    counts = np.bincount(notes["pitch"] % 12, minlength=12)
+    if np.count_nonzero(counts) < 3:
+        return False
+    chance, held = 7 / 12, (np.vstack([SIGNATURES, HARMONIC]) @ counts).max() / len(notes)
+    return bool(
+        held >= min(chance + ABOVE_CHANCE * np.sqrt(chance * (1 - chance) / len(notes)), ENOUGH)
+    )

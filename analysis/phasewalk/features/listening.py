@@ -8,8 +8,9 @@ import numpy as np
 
 from phasewalk.features.chords import Progression, find_chords
 from phasewalk.features.events import event_onsets
+from phasewalk.features.evidence import beats_of
 from phasewalk.features.grid import Grid, find_grid, subdivided
-from phasewalk.features.harmony import class_shares, classes_between
+from phasewalk.features.harmony import class_shares
 from phasewalk.features.keys import KeyEstimate, find_key, local_keys
 from phasewalk.features.kit import Kit, find_kit
 from phasewalk.features.roles import Role, Verdict, detect_role, keyswitches
@@ -123,17 +124,17 @@ class SceneAnalysis:
         return class_shares(self.pitched)
 
     @cached_property
-    def key(self) -> KeyEstimate:
-        return find_key(self.shares)
-
-    def keys(self, key_bars: int = KEY_BARS) -> Ints:
-        """Each bar's index in `KEYS`."""
-        by_bar = classes_between(self.pitched, self.scene.bars.lines)
-        return local_keys(by_bar, self.key.key, key_bars)
+    def progression(self) -> Progression:
+        return find_chords(beats_of(self.pitched, self.scene.bars))
 
     @cached_property
-    def progression(self) -> Progression:
-        return find_chords(self.pitched, self.scene.bars, self.key.key)
+    def key(self) -> KeyEstimate:
+        return find_key(self.pitched, self.progression)
+
+    @cached_property
+    def keys(self) -> Ints:
+        """Each beat's index in `KEYS`."""
+        return local_keys(self.progression, self.key.key, KEY_BARS)
 
 
 def analyse_clip(clip: Clip, role: Role | None = None, parent: int = 0) -> ClipAnalysis:

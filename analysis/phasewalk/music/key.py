@@ -3,11 +3,9 @@
 from typing import NamedTuple
 
 from phasewalk.music.scales import MODES
+from phasewalk.music.spelling import fifths_near, fifths_of, name_at
 
 CLASS_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
-#: How the tonic is spelt, by its pitch class.
-MAJOR_TONICS = ("C", "Db", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
-MINOR_TONICS = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "G#", "A", "Bb", "B")
 
 
 class Key(NamedTuple):
@@ -18,13 +16,32 @@ class Key(NamedTuple):
 
     #: A pitch class: 0 is C.
     tonic: int
-    #: "major" or "minor".
+    #: "major", "minor", or a church mode such as "dorian".
     mode: str
 
     @property
+    def plain(self) -> "Key":
+        """The major or minor key with the same tonic and third."""
+        return Key(self.tonic, "major" if 4 in MODES[self.mode] else "minor")
+
+    @property
     def name(self) -> str:
-        tonics = MAJOR_TONICS if self.mode == "major" else MINOR_TONICS
-        return f"{tonics[self.tonic]} {self.mode}"
+        return self.spelt(None)
+
+    def spelt(self, signature: int | None) -> str:
+        """Its name in a score that has this many sharps, or with a minus, flats.
+
+        >>> Key(1, "major").spelt(7), Key(1, "major").spelt(None), Key(3, "minor").spelt(None)
+        ('C# major', 'Db major', 'Eb minor')
+        """
+        return f"{name_at(self.fifths(signature))} {self.mode}"
+
+    def fifths(self, signature: int | None) -> int:
+        """The same tonic, in fifths above C."""
+        own = fifths_near(
+            self.relative_major, (signature or 0) + (-0.1 if self.mode == "minor" else 0.1)
+        )
+        return fifths_near(self.tonic, own + 2)
 
     @property
     def classes(self) -> tuple[int, ...]:
@@ -34,7 +51,7 @@ class Key(NamedTuple):
     @property
     def relative_major(self) -> int:
         """The tonic of the major key with the same signature."""
-        return (self.tonic + (3 if self.mode == "minor" else 0)) % 12
+        return next(n for n in range(12) if {*Key(n, "major").classes} == {*self.classes})
 
     def semitones_to(self, other: "Key") -> int:
         """The transposition, from -6 to 5, that gives this key the other's signature."""
@@ -44,3 +61,17 @@ class Key(NamedTuple):
 C_MAJOR = Key(0, "major")
 #: The 12 major keys from C, and then the 12 minor ones.
 KEYS = tuple(Key(tonic, mode) for mode in ("major", "minor") for tonic in range(12))
+
+
+def named(name: str) -> Key:
+    """The key that `Key.spelt` gave this name."""
+    tonic, mode = name.split()
+    return Key(7 * fifths_of(tonic) % 12, mode)
+
+
+def signature_for(name: str) -> int:
+    """
+    >>> [signature_for(name) for name in ("C# major", "E dorian", "Bb minor")]
+    [7, 2, -5]
+    """
+    return fifths_near(named(name).relative_major, fifths_of(name.split()[0]) - 2)

@@ -15,7 +15,7 @@ from phasewalk.music.table import BEAT, Ints, Ticks, ticks
 
 #: Loops of three and four bars meet again after twelve. A scene follows them this far, in
 #: lengths of its longest loop, and otherwise lasts as long as that loop.
-MOST_CYCLES = 4
+MOST_CYCLES = 8
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from phasewalk.music.table import BEAT, in_order, joined
 from phasewalk.parameters import MEASURES, Settings
 from phasewalk.report.fingerprint import fingerprint
 from phasewalk.report.form import motifs, sections
-from phasewalk.report.motion import motion, voices_of
+from phasewalk.report.motion import motion, sieves_over_time, voices_of
 from phasewalk.report.parameters import KEY_BARS, SAMPLE, SECTIONS
 from phasewalk.report.subject import Subject, Voice, subject_of
 from phasewalk.report.tonal import tonal
@@ -30,7 +30,7 @@ def analyse(piece: Piece, only: int | None, settings: Settings, style: Style | N
     tuned = [part for part in subject.parts if part.clip.is_pitched]
     every = in_order(joined([part.notes for part in subject.parts]))
     line = top_line(pitched) if len(pitched) else pitched
-    bits = surprises_of(pitched, style) if len(pitched) else np.zeros(0)
+    bits = surprises_of(pitched, subject.key.key, style) if len(pitched) else np.zeros(0)
     peaks = np.argsort(-bits, kind="stable")[:5]
     metres = (
         f"{metre.numerator}/{metre.denominator}" for metre in subject.parts[0].clip.clip.metres
@@ -47,8 +47,9 @@ def analyse(piece: Piece, only: int | None, settings: Settings, style: Style | N
         "tonal": tonal(subject, settings[KEY_BARS]),
         "drums": [_groove(part) for part in drums],
         "motion": [motion(voice, settings) for part in tuned for voice in voices_of(part)],
-        "sections": sections(pitched if tuned else every, ruler, settings[SECTIONS]),
-        "motifs": motifs(line, ruler),
+        "sections": sections(subject, settings[SECTIONS]),
+        "motifs": motifs(subject),
+        "sieves": sieves_over_time(subject),
         "surprise": round(float(bits.mean()), 3) if tuned else None,
         "most_surprising": [
             place | {"pitch": int(pitched["pitch"][n]), "bits": round(float(bits[n]), 1)}

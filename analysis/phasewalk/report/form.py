@@ -1,76 +1,78 @@
-"""Sections, and the motifs that come back."""
+"""Sections and motifs, with their places."""
 
-from collections import defaultdict
+from itertools import pairwise
 from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
 
-from phasewalk.features.repeats import moves_of
-from phasewalk.music.table import BEAT, Table
-from phasewalk.prediction.segments import by_windows
-from phasewalk.report.subject import Ruler
+from phasewalk.features.form import find_sections
+from phasewalk.features.motifs import find_motifs
+from phasewalk.features.voices import separated
+from phasewalk.music.table import BEAT, Ints, Table
+from phasewalk.report.subject import Subject
 
-BARS_IN_A_SECTION, MOST_SECTIONS = 16, 12
-#: Sections whose pitches and gaps overlap by this much get the same letter.
-ALIKE = 0.93
-MOTIF_NOTES, MOST_MOTIFS = (16, 12, 8, 6, 5), 5
+MOST_MOTIFS = 5
+#: A written repeat of up to this many bars is one section.
+SHORT_REPEAT = 16
 
 
-def sections(notes: Table, ruler: Ruler, count: int) -> list[dict[str, Any]]:
-    bars = ruler.index(notes["start"])
-    count = count or min(max(round(len(np.unique(bars)) / BARS_IN_A_SECTION), 1), MOST_SECTIONS)
-    cuts = notes["start"][by_windows(notes["start"] / BEAT, notes["pitch"], count)[1:]]
-    # To the nearest bar line.
-    nearest = np.searchsorted((ruler.downbeats[:-1] + ruler.downbeats[1:]) / 2, cuts)
-    firsts = np.unique(np.searchsorted(bars, [0, *nearest]))
-    firsts, models, found = firsts[firsts < len(notes)], list[Any](), []
-    for part, its_bars in zip(np.split(notes, firsts[1:]), np.split(bars, firsts[1:]), strict=True):
-        gaps = (np.diff(part["start"], append=part["start"][-1]) * 12 / BEAT).round().clip(0, 48)
-        counts = [
-            np.bincount(part["pitch"], minlength=128),
-            np.bincount(gaps.astype(int), None, 49),
-        ]
-        profile = np.sqrt(np.concatenate([0.7 * counts[0], 0.3 * counts[1]]) / len(part))
-        likeness = [float(profile @ model) for model in models]
-        if max(likeness, default=0) < ALIKE:
-            models.append(profile)
-            likeness.append(1)
-        found.append(
+def sections(subject: Subject, count: int) -> list[dict[str, Any]]:
+    ruler, parts = subject.ruler, [part.notes for part in subject.parts]
+    onsets = np.sort(np.concatenate([notes["start"] for notes in parts]))
+    first, last = ruler.index(onsets[[0, -1]] + BEAT // 16).tolist()
+    lines, numbers = ruler.downbeats[first : last + 1], ruler.numbers[first : last + 1]
+    found = find_sections(parts, lines, _marked(subject, lines), count)
+    listed = []
+    for (bar, kind), (stop, _) in pairwise([*found, (len(lines), 0)]):
+        # Where a repeat sign sends the player back, the section ends at the furthest bar played.
+        places = subject.written_places[first + bar : first + stop]
+        opening, closing = (bar + int(pick(places)) for pick in (np.argmin, np.argmax))
+        listed.append(
             {
-                "label": ascii_uppercase[int(np.argmax(likeness))],
-                "first_bar": ruler.numbers[its_bars[0]],
-                "last_bar": ruler.numbers[its_bars[-1]],
-                "start": float(part["start"][0]) / BEAT,
+                "label": ascii_uppercase[kind],
+                "first_bar": numbers[opening],
+                "last_bar": numbers[closing],
+                "start": float(max(lines[bar], onsets[0])) / BEAT,
             }
         )
-    return found
+    return listed
 
 
-def motifs(line: Table, ruler: Ruler) -> list[dict[str, Any]]:
-    """Runs with the same intervals and rhythm, at any pitch. Those that cover most come first."""
-    moves = moves_of(line[["start", "pitch"]].tolist())
-    starts = defaultdict(list)
-    for size in MOTIF_NOTES:
-        for first in range(len(line) - size + 1):
-            starts[moves[first : first + size - 1]].append(first)
-    # A trill or a repeated note is a texture, and no motif.
-    repeated = {run: at for run, at in starts.items() if len(at) > 1 and len(set(run)) > 2}
-    taken, found = np.zeros(len(line), dtype=bool), list[dict[str, Any]]()
-    for run in sorted(repeated, key=lambda run: -len(run) * (len(repeated[run]) - 1)):
-        places: list[int] = []
-        for first in repeated[run]:
-            apart = not places or first > places[-1] + len(run)
-            if apart and not taken[first : first + len(run) + 1].any():
-                places.append(first)
-        if len(places) > 1:
-            taken[np.add.outer(places, np.arange(len(run) + 1))] = True
-            found.append(
-                {
-                    "pitches": line["pitch"][places[0] : places[0] + len(run) + 1].tolist(),
-                    "places": ruler.places(line["start"][places]),
-                }
-            )
-        if len(found) == MOST_MOTIFS:
-            break
-    return found
+def _marked(subject: Subject, lines: Ints) -> Ints:
+    """1 for each bar that opens or follows a written repeat, and -1 inside a short one."""
+    places = subject.written_places[subject.ruler.index(lines)]
+    marked = np.zeros(len(lines) + 1, np.int64)
+    for back in np.flatnonzero(np.diff(places) < 0).tolist():
+        length = int(places[back] - places[back + 1]) + 1
+        start, stop = max(back + 1 - length, 0), min(back + 1 + length, len(lines))
+        if length >= 4:
+            marked[start:stop] = -1 if length <= SHORT_REPEAT else marked[start:stop]
+            marked[[start, stop]] = 1
+            if length > SHORT_REPEAT:
+                marked[back + 1] = 1
+    # A pickup belongs to the section that it leads into.
+    marked[1:2] = np.minimum(marked[1:2], 0)
+    return marked[:-1]
+
+
+def motifs(subject: Subject) -> list[dict[str, Any]]:
+    """A repeat that is written with a sign is not a second entry."""
+    ruler, voices = subject.ruler, list[Table]()
+    _, firsts = np.unique(subject.written_places, return_index=True)
+    for part in (part for part in subject.parts if part.clip.is_pitched):
+        voices += separated(part.notes[np.isin(ruler.index(part.notes["start"]), firsts)])
+    return [
+        {
+            "pitches": motif.entries[0]["pitch"].tolist(),
+            "places": [
+                ruler.places(entry["start"][:1])[0]
+                | {"part": subject.parts[entry["parent"][0]].name}
+                for entry in motif.entries
+            ],
+            "entries": [
+                [[start / BEAT, pitch] for start, pitch, *_ in e.tolist()] for e in motif.entries
+            ],
+        }
+        for motif in (find_motifs(voices, MOST_MOTIFS) if voices else ())
+    ]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,12 @@ from phasewalk.dynamics.dimension import best_dimension
 from phasewalk.dynamics.embedding import embed
 from phasewalk.dynamics.lags import best_lag, mutual_information
 from phasewalk.dynamics.wavelets import wavelet_bands
-from phasewalk.features.voices import bass_line, is_one_voice, top_line
+from phasewalk.features.events import run_starts
+from phasewalk.features.voices import bass_line, implied_voices, is_one_voice, top_line
 from phasewalk.music.table import BEAT, Floats, Ints, Mask
 from phasewalk.parameters import Settings
 from phasewalk.report.parameters import SAMPLE, SEED, SHUFFLES
-from phasewalk.report.subject import Voice
+from phasewalk.report.subject import Subject, Voice
 
 LEAST_VALUES, LEVELS, STATE = 32, 4, 3
 #: Two values are alike within this share of the standard deviation.
@@ -31,15 +33,16 @@ def voices_of(part: Voice) -> Iterator[Voice]:
     if is_one_voice(part.notes):
         yield Voice(part.name, part.clip, top_line(part.notes))
     else:
-        yield Voice(f"{part.name}, top", part.clip, top_line(part.notes))
-        yield Voice(f"{part.name}, bottom", part.clip, bass_line(part.notes))
+        yield Voice(f"{part.name}, top", part.clip, top_line(part.notes), is_whole=False)
+        yield Voice(f"{part.name}, bottom", part.clip, bass_line(part.notes), is_whole=False)
 
 
 def components_of(voice: Voice) -> dict[str, Floats]:
+    """For `interval`, the pitches whose differences they are."""
     notes = voice.notes
     return {
         "pitch": notes["pitch"] * 1.0,
-        "interval": np.diff(notes["pitch"]) * 1.0,
+        "interval": notes["pitch"] * 1.0,
         "gap": np.diff(voice.clip.grid.snap(notes["start"])) / BEAT,
         "duration": np.round((notes["end"] - notes["start"]) * 24 / BEAT) / 24,
         "velocity": notes["velocity"] * 1.0,
@@ -62,15 +65,43 @@ def motion(voice: Voice, settings: Settings) -> dict[str, Any]:
         "pitch_sieve": _sieve(pitches % 12, 12),
         "time_sieve": _sieve(places, max(bar // grid.step, 1)),
         "time_unit": grid.step / BEAT,
+        "implied_voices": [
+            {
+                "lowest": int(each["pitch"].min()),
+                "highest": int(each["pitch"].max()),
+                "pitches": each["pitch"][: settings[SAMPLE]].tolist(),
+            }
+            for each in (implied_voices(voice.notes, grid.bars) if voice.is_whole else ())
+        ],
         "components": {
-            name: estimates(values[: settings[SAMPLE]], settings)
+            name: estimates(
+                values[: settings[SAMPLE] + (name == "interval")],
+                settings,
+                of_steps=name == "interval",
+            )
             for name, values in components_of(voice).items()
         },
     }
 
 
-def estimates(values: Floats, settings: Settings) -> dict[str, Any]:
-    """Each with `p`: how often the values in a random order look as orderly."""
+def sieves_over_time(subject: Subject) -> list[dict[str, Any]]:
+    """The pitch classes in use, from each bar in which they change."""
+    notes, ruler = subject.pitched, subject.ruler
+    bars = ruler.index(notes["start"] + BEAT // 16)
+    firsts, found = run_starts(bars), list[dict[str, Any]]()
+    for first, stop in pairwise([*firsts.tolist(), len(notes)]):
+        sieve = _sieve(notes["pitch"][first:stop] % 12, 12)
+        if not found or found[-1]["sieve"] != sieve:
+            found.append({"bar": ruler.numbers[bars[first]], "sieve": sieve})
+    return found
+
+
+def estimates(given: Floats, settings: Settings, *, of_steps: bool = False) -> dict[str, Any]:
+    """Each with `p`: how often the values in a random order look as orderly.
+
+    `of_steps` takes their differences, after shuffling: those of noise have an order of their own.
+    """
+    values = np.diff(given) if of_steps else given
     if len(values) < LEAST_VALUES or np.ptp(values) == 0:
         return {
             "sample": len(values),
@@ -79,7 +110,8 @@ def estimates(values: Floats, settings: Settings) -> dict[str, Any]:
     lag, dimension = best_lag(values), best_dimension(values, highest=6)
     rng = np.random.default_rng(settings[SEED])
     own = _statistics(values, dimension)
-    others = [_statistics(rng.permutation(values), dimension) for _ in range(settings[SHUFFLES])]
+    shuffles = (rng.permutation(given) for _ in range(settings[SHUFFLES]))
+    others = [_statistics(np.diff(each) if of_steps else each, dimension) for each in shuffles]
     chance = (1 + (np.array(others) >= own - 1e-12).sum(axis=0)) / (1 + len(others))
     found = {
         "lag": lag,

@@ -4,6 +4,8 @@ from base64 import b64encode
 from collections.abc import Iterable
 from html import escape
 
+from phasewalk.errors import PhasewalkError
+from phasewalk.music.clip import Piece
 from phasewalk.report.analysis import Record
 from phasewalk.report.figures import Picture, pictures
 from phasewalk.report.notation import MOST_BARS, can_engrave, engraved
@@ -24,17 +26,24 @@ th { text-align: left; vertical-align: top; white-space: pre; font-weight: 600 }
 """
 
 
-def section_of(record: Record, *, full: bool) -> str:
+def section_of(record: Record, piece: Piece | None) -> str:
+    """Without the `piece`, a line."""
     title = escape(record.get("name") or record["source"])
     if "error" in record:
         return f"<p><b>{title}</b>: {escape(record['error'])}</p>"
     about = f"<small>{escape(record['source'])}. {escape(provenance(record))}</small>"
-    if not full:
+    if piece is None:
         return f"<p><b>{title}</b>: {escape(headline(record))}<br>{about}</p>"
     lines, shown = list(summary(record)), pictures(record)
     first_voice = next((n for n, (label, _) in enumerate(lines) if label == "Voice"), len(lines))
-    if svg := engraved(record):
-        reading = f"Up to {MOST_BARS} bars, written out afresh from the notes that were analysed."
+    try:
+        svg = engraved(piece, record)
+    except PhasewalkError as error:
+        svg = None
+        lines.insert(0, ("Notation", str(error)))
+        first_voice += 1
+    if svg:
+        reading = f"The first {MOST_BARS} bars. Notes of one colour are a motif."
         shown.insert(1, Picture("notation", "Notation", reading, svg))
     figures = "".join(map(_figure, shown))
     if not can_engrave():

@@ -13,7 +13,7 @@ SAMPLE = Integer(
     "sample", 400, "How many notes of each voice, from its start, motion is measured on.", 32, 4000
 )
 SHUFFLES = Integer("shuffles", 19, "How many shuffles each estimate is tested against.", 19, 999)
-SECTIONS = Integer("sections", 0, "How many sections to find. 0 is one for every 16 bars.", 0, 26)
+SECTIONS = Integer("sections", 0, "How many sections to find. 0 finds their number.", 0, 26)
 KEY_BARS = Integer("key_bars", 4, "About how many bars a key must hold to be listed.", 1, 64)
 ANALYSIS = (SEED, MEASURES, STYLE, SAMPLE, SHUFFLES, SECTIONS, KEY_BARS)
 

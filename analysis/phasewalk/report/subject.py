@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from phasewalk.errors import PhasewalkError
-from phasewalk.features.harmony import class_shares
+from phasewalk.features.chords import Progression, find_chords
+from phasewalk.features.evidence import beats_of
 from phasewalk.features.keys import KeyEstimate, find_key
 from phasewalk.features.listening import ClipAnalysis, analyse_clip, listen
-from phasewalk.formats.scores.piece import ScorePiece
+from phasewalk.formats.scores.piece import ScorePiece, signature_of
 from phasewalk.music.bars import Bars
 from phasewalk.music.clip import Piece
 from phasewalk.music.table import BEAT, Ints, Table, in_order, joined, ticks
@@ -42,6 +43,8 @@ class Voice:
     clip: ClipAnalysis
     #: Those that play in the chosen bars, in order.
     notes: Table
+    #: False for the top or the bottom of a texture.
+    is_whole: bool = True
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,12 @@ class Subject:
     pitched: Table
     #: Of the whole piece in those bars, even if only one part is analysed.
     key: KeyEstimate
+    progression: Progression
+    #: For each of the ruler's bars, its place on the page, which a repeated bar shares.
+    written_places: Ints
+    #: For a score: the sharps of its signature, and the ticks at which fermatas are played.
+    signature: int | None
+    fermatas: Ints
 
 
 def subject_of(piece: Piece, only: int | None, measures: tuple[int, int] | None) -> Subject:
@@ -80,15 +89,27 @@ def subject_of(piece: Piece, only: int | None, measures: tuple[int, int] | None)
             parts.append(Voice(name + suffix, heard.clips[index], notes))
     if not parts:
         raise PhasewalkError(f"No note plays there. Choose measures up to {max(numbers)}.")
+    tuned = [part.notes for part in parts if part.clip.is_pitched]
+    pitched = in_order(joined(tuned or [parts[0].notes[:0]]))
     if measures:
-        key = find_key(class_shares(chosen(heard.pitched)))
-    elif isinstance(piece, ScorePiece):
+        notes = chosen(heard.pitched)
+        key = find_key(notes, find_chords(beats_of(notes, ruler.bars)))
+    elif isinstance(piece, ScorePiece) and piece.written != piece.clips:
         # A repeat is heard twice but written once, and it is the score's key that is asked for.
         key = listen([analyse_clip(clip) for clip in piece.written]).key
     else:
         key = heard.key
-    pitched = [part.notes for part in parts if part.clip.is_pitched]
-    return Subject(parts, ruler, in_order(joined(pitched or [parts[0].notes[:0]])), key)
+    is_all = len(pitched) == len(heard.pitched)
+    progression = heard.progression if is_all else find_chords(beats_of(pitched, ruler.bars))
+    places, fermatas = np.arange(len(ruler.numbers)), list[int]()
+    if isinstance(piece, ScorePiece):
+        starts, ends, nows = np.array([[ticks(beat) for beat in leg] for leg in piece.route]).T
+        leg = (nows.searchsorted(ruler.downbeats, "right") - 1).clip(min=0)
+        places = np.unique(starts[leg] + ruler.downbeats - nows[leg], return_inverse=True)[1]
+        for time in map(ticks, piece.fermatas):
+            fermatas += (nows + time - starts)[(starts <= time) & (time < ends)].tolist()
+    held = np.array(sorted(fermatas), np.int64)
+    return Subject(parts, ruler, pitched, key, progression, places, signature_of(piece), held)
 
 
 def _ruler(bars: Bars, printed: tuple[tuple[float, str], ...]) -> Ruler:

@@ -1,28 +1,41 @@
 """A record in words, for the terminal and the page."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from phasewalk.errors import counted
+from phasewalk.music.spelling import fifths_near, fifths_of, name_at
 from phasewalk.report.analysis import Record
 from phasewalk.report.motion import SIGNIFICANT
 from phasewalk.report.subject import Place
 
 MOST_LISTED = 8
-FIFTHS = "FCGDAEB"
+#: From a tonic, in fifths, to the middle of the notes that a key of this mode is spelt with.
+CENTRES = {
+    "major": 2.5,
+    "lydian": 3.5,
+    "mixolydian": 1.5,
+    "dorian": 0.5,
+    "minor": 0.5,
+    "phrygian": -1.5,
+}
 
 
 def pitch_name(pitch: int, key: str = "") -> str:
     """With middle C as C4, as scores have it, and spelt as is nearest the key in fifths."""
     tonic, mode = (key or "C major").split()
-    home = FIFTHS.index(tonic[0]) + 7 * (tonic.count("#") - tonic.count("b"))
-    # From the flat third of a major key, and from the flat second of a minor one.
-    flattest = home - (3 if mode == "major" else 5)
-    sharps, letter = divmod(flattest + (7 * pitch + 1 - flattest) % 12, 7)
-    if abs(sharps) > 1:
-        return pitch_name(pitch)
-    return FIFTHS[letter] + "#" * sharps + "b" * -sharps + str((pitch - sharps) // 12 - 1)
+    fifths = fifths_near(pitch, fifths_of(tonic) + CENTRES[mode])
+    sharps = (fifths + 1) // 7
+    return (
+        pitch_name(pitch) if abs(sharps) > 1 else f"{name_at(fifths)}{(pitch - sharps) // 12 - 1}"
+    )
+
+
+def short_numeral(numeral: str) -> str:
+    """For people, who write a suspension more briefly than music21 does."""
+    return re.sub(r"\[no3]\[add(\d)]", r"sus\1", numeral)
 
 
 def headline(record: Record) -> str:
@@ -44,12 +57,16 @@ def summary(record: Record) -> Iterator[tuple[str, str]]:
     if record["range"]:
         yield "Range", " to ".join(map(name, record["range"]))
     if "key" in tonal:
-        fits = f"fit {tonal['confidence']:.2f}; next {tonal['next_key']}"
-        yield "Key", f"{tonal['key']} ({fits}, {tonal['next_confidence']:.2f})"
+        fits = f"{tonal['confidence']:.0%} sure; next {tonal['next_key']}"
+        yield "Key", f"{tonal['key']} ({fits}, {tonal['next_confidence']:.0%})"
         yield "Keys", _some(f"{each['key']} from bar {each['bar']}" for each in tonal["keys"])
     if chords := tonal.get("chords"):
-        yield "Opens", _some(f"{chord['numeral']} at {_place(chord)}" for chord in chords)
-        yield "Chords", _tally(dict(Counter(c["numeral"] for c in chords).most_common()))
+        numerals = [short_numeral(chord["numeral"]) for chord in chords]
+        pairs = zip(numerals, chords, strict=True)
+        yield "Opens", _some((f"{n} ({c['symbol']}) at {_place(c)}" for n, c in pairs), 12)
+        yield "Chords", _tally(dict(Counter(numerals).most_common()))
+    if cadences := tonal.get("cadences"):
+        yield "Cadences", _some(f"{c['cadence']} in {c['key']} at {_place(c)}" for c in cadences)
     if tonal.get("set_classes"):
         yield "Set classes", _tally(tonal["set_classes"])
     yield from (("Note", remark) for remark in tonal["remarks"])
@@ -61,6 +78,8 @@ def summary(record: Record) -> Iterator[tuple[str, str]]:
     for motif in record["motifs"]:
         notes = " ".join(map(name, motif["pitches"]))
         yield "Motif", f"{notes}, at {_some(map(_place, motif['places']), 6)}"
+    if len(sieves := record["sieves"]) > 1:
+        yield "Sieves", _some((f"{each['sieve']} from bar {each['bar']}" for each in sieves), 4)
     if record["surprise"] is not None:
         peaks = _some(f"{name(n['pitch'])} at {_place(n)}" for n in record["most_surprising"])
         yield "Surprise", f"{record['surprise']:.2f} bits a note; most for {peaks}"
@@ -73,6 +92,9 @@ def _voice(voice: Record, name: Callable[[int], str]) -> Iterator[tuple[str, str
     yield "Voice", f"{voice['voice']}: {counted(voice['notes'], 'note')}, {span}"
     if voice["intervals"]:
         yield "  steps", _tally(voice["intervals"])
+    if implied := voice["implied_voices"]:
+        ranges = (f"{name(each['lowest'])} to {name(each['highest'])}" for each in implied)
+        yield "  implies", f"{len(implied)} voices: {_some(ranges)}"
     yield "  sieves", f"pitch {voice['pitch_sieve']}, time {voice['time_sieve']}"
     for component, found in voice["components"].items():
         passed = [

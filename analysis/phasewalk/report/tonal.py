@@ -1,84 +1,124 @@
-"""Keys, chords and set classes, as the report words them."""
+"""Keys, chords and cadences, as the report words them."""
 
-from collections import Counter
-from functools import cache
 from typing import Any
 
 import numpy as np
 
-from phasewalk.features.chords import Progression, find_chords
-from phasewalk.features.events import event_numbers
-from phasewalk.features.harmony import classes_between
+from phasewalk.features.chords import Progression
+from phasewalk.features.evidence import NO_BASS
 from phasewalk.features.keys import local_keys
+from phasewalk.features.voices import implied_voices, top_line
 from phasewalk.music.chord import CHORDS
-from phasewalk.music.key import KEYS
-from phasewalk.music.table import BEAT, Ints, Table
-from phasewalk.report.numerals import kind_of, numeral_of
-from phasewalk.report.subject import Ruler, Subject
+from phasewalk.music.key import KEYS, Key
+from phasewalk.music.table import BEAT, Ints
+from phasewalk.report.cadences import cadence_of, phrase_ends
+from phasewalk.report.numerals import Sonority, label_of
+from phasewalk.report.set_classes import set_classes
+from phasewalk.report.subject import Subject
 
-#: A legato note that laps over an attack by no more than this does not sound in it.
-LAP = BEAT // 16
+#: A single line's chords are named if they fit this well, on average, as broken chords do.
+BROKEN_CHORDS = 0.95
+#: A pitch class counts as sounding in a beat from this share of the longest one's time.
+SOUNDS = 0.3
 
 
 def tonal(subject: Subject, key_bars: int) -> dict[str, Any]:
-    notes, ruler, home = subject.pitched, subject.ruler, subject.key
+    notes, home, progression = subject.pitched, subject.key, subject.progression
     if not len(notes):
         return {"remarks": ["There are only drums, which have no key or chords."]}
-    found: dict[str, Any] = {"remarks": [], "set_classes": _set_classes(notes)}
+    found: dict[str, Any] = {"remarks": [], "set_classes": set_classes(notes)}
     if not home.is_clear:
         found["remarks"].append("No major or minor key fits, so no key or numerals are given.")
         return found
-    beats = np.append(ruler.bars.beats(), ruler.bars.lines[-1])
-    bars, by_bar = ruler.index(beats[:-1]), np.zeros((len(ruler.numbers), 12))
-    np.add.at(by_bar, bars, classes_between(notes, beats))
-    local, heard = local_keys(by_bar, home.key, key_bars), np.flatnonzero(by_bar.any(axis=1))
-    changes = heard[np.diff(local[heard], prepend=-1) != 0].tolist()
+    heard = np.flatnonzero(progression.beats.sounding.any(axis=1))
+    path = local_keys(progression, home.key, key_bars)
+    keys = [home.key if key == home.key.plain else key for key in KEYS]
+    changes = heard[np.diff(path[heard], prepend=-1) != 0]
     found |= {
-        "key": home.key.name,
-        "confidence": round(home.fit, 3),
-        "next_key": home.next_key.name,
-        "next_confidence": round(home.next_fit, 3),
-        "keys": [{"bar": ruler.numbers[bar], "key": KEYS[local[bar]].name} for bar in changes],
+        "key": home.key.spelt(subject.signature),
+        "confidence": round(home.confidence, 3),
+        "next_key": home.next_key.spelt(subject.signature),
+        "next_confidence": round(home.next_confidence, 3),
+        "keys": [
+            place | {"key": keys[index].spelt(subject.signature)}
+            for place, index in zip(_places(subject, changes), path[changes], strict=True)
+        ],
     }
-    if not found["set_classes"]:
-        found["remarks"].append("No three pitch classes sound together, so no chords are named.")
+    if not (
+        found["set_classes"]
+        or progression.fit[heard].mean() >= BROKEN_CHORDS
+        or implied_voices(top_line(notes), subject.ruler.bars)
+    ):
+        found["remarks"].append("It has no chords, struck or broken, so none are named.")
         return found
-    return found | {"chords": _chords(find_chords(notes, ruler.bars, home.key), local[bars], ruler)}
+    beats, sonorities = _sonorities(progression, heard)
+    in_keys = [keys[index] for index in path[beats]]
+    return found | {
+        "chords": _chords(subject, beats, sonorities, in_keys),
+        "cadences": _cadences(subject, beats, sonorities, in_keys),
+    }
 
 
-def _chords(progression: Progression, keys: Ints, ruler: Ruler) -> list[dict[str, Any]]:
-    """Wherever the numeral or the key changes. `keys` has an index into `KEYS` for each beat."""
-    beats, named = [], list[dict[str, str]]()
-    for beat in np.flatnonzero(progression.basses >= 0).tolist():
-        chord, key = CHORDS[progression.chords[beat]], KEYS[keys[beat]]
-        numeral = numeral_of(chord, int(progression.basses[beat]), key)
-        entry = {"numeral": numeral, "key": key.name, "chord": kind_of(chord)}
+def _places(subject: Subject, beats: Ints) -> list[dict[str, Any]]:
+    times = subject.progression.beats.edges[beats]
+    pairs = zip(subject.ruler.places(times), times.tolist(), strict=True)
+    return [place | {"start": time / BEAT} for place, time in pairs]
+
+
+def _sonorities(progression: Progression, heard: Ints) -> tuple[Ints, list[Sonority]]:
+    """The beats that sound, and each one's chord."""
+    beats, found, lowest = progression.beats, [], NO_BASS
+    sounds = beats.sounding >= SOUNDS * beats.sounding.max(axis=1, keepdims=True)
+    is_new = (np.diff(progression.chords, prepend=-1) != 0) | (beats.places == 0)
+    for beat in heard.tolist():
+        chord, bass = CHORDS[progression.chords[beat]], int(beats.basses[beat])
+        classes = frozenset(np.flatnonzero(sounds[beat]).tolist())
+        # A broken chord stays on its lowest note, and a passing note is no bass.
+        is_struck = beats.is_block[beat] and bass % 12 in chord.classes
+        if (
+            is_new[beat]
+            or is_struck
+            or lowest == NO_BASS
+            or (bass < lowest and bass % 12 in chord.classes)
+        ):
+            lowest = bass
+        found.append(Sonority(chord, chord.root if lowest == NO_BASS else lowest % 12, classes))
+    return heard, found
+
+
+def _chords(
+    subject: Subject, beats: Ints, sonorities: list[Sonority], keys: list[Key]
+) -> list[dict[str, Any]]:
+    """Wherever the numeral or the key changes."""
+    afters: list[Sonority | None] = [None]
+    for now, after in zip(sonorities[-2::-1], sonorities[:0:-1], strict=True):
+        afters.append(after if after.chord.root != now.chord.root else afters[-1])
+    firsts, named = [], list[dict[str, Any]]()
+    for beat, now, following, key in zip(
+        beats.tolist(), sonorities, afters[::-1], keys, strict=True
+    ):
+        label = label_of(now, following, key, key.fifths(subject.signature))
+        entry = label._asdict() | {"key": key.spelt(subject.signature)}
         if named[-1:] != [entry]:
-            beats.append(beat)
+            firsts.append(beat)
             named.append(entry)
-    places = ruler.places(progression.edges[beats])
-    return [place | entry for place, entry in zip(places, named, strict=True)]
+    sure = subject.progression.confidence[firsts].round(2).tolist()
+    rows = zip(_places(subject, np.array(firsts)), named, sure, strict=True)
+    return [place | entry | {"confidence": confidence} for place, entry, confidence in rows]
 
 
-def _set_classes(notes: Table) -> dict[str, int]:
-    """Of what sounds at each attack, where that is three classes or more: the eight commonest."""
-    events = event_numbers(notes["start"])
-    times = notes["start"][np.searchsorted(events, np.arange(events[-1] + 1), side="right") - 1]
-    masks = np.zeros(len(times), np.int64)
-    for pitch_class in range(12):
-        own = notes[notes["pitch"] % 12 == pitch_class]
-        ends = np.sort(np.maximum(own["end"] - LAP, own["start"] + 1))
-        held = np.searchsorted(own["start"], times, "right") > np.searchsorted(ends, times, "right")
-        masks |= held.astype(np.int64) << pitch_class
-    counts: Counter[str] = Counter()
-    for mask, count in Counter(masks.tolist()).items():
-        if mask.bit_count() >= 3:
-            counts[_forte(min((mask | mask << 12) >> n & 4095 for n in range(12)))] += count
-    return dict(counts.most_common(8))
-
-
-@cache
-def _forte(mask: int) -> str:
-    from music21 import chord
-
-    return str(chord.Chord([n for n in range(12) if mask >> n & 1]).forteClass)
+def _cadences(
+    subject: Subject, beats: Ints, sonorities: list[Sonority], keys: list[Key]
+) -> list[dict[str, Any]]:
+    starts, found = subject.progression.beats.edges[beats], dict[int, dict[str, str]]()
+    roots = np.array([each.chord.root for each in sonorities])
+    arrivals = np.maximum.accumulate(np.arange(len(roots)) * (np.diff(roots, prepend=-1) != 0))
+    for time, top in phrase_ends(subject.pitched, subject.fermatas).items():
+        n = max(int(starts.searchsorted(time + BEAT // 8, "right")) - 1, 0)
+        arrival = int(arrivals[n])
+        # The tune may resolve a little after its chord has.
+        is_near = arrival > 0 and n - arrival <= 2
+        if is_near and (kind := cadence_of(sonorities[arrival - 1], sonorities[n], top, keys[n])):
+            found[int(beats[arrival])] = {"cadence": kind, "key": keys[n].spelt(subject.signature)}
+    places = _places(subject, np.array(list(found), np.int64))
+    return [place | entry for place, entry in zip(places, found.values(), strict=True)]

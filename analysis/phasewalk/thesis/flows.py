@@ -6,6 +6,7 @@ from typing import cast, get_args
 
 import numpy as np
 
+from phasewalk.dynamics.components import pca
 from phasewalk.dynamics.flow import Field, Rule, follow, reordered
 from phasewalk.dynamics.wavelets import wavelet_bands
 from phasewalk.errors import PhasewalkError
@@ -14,6 +15,7 @@ from phasewalk.parameters import AMOUNT
 from phasewalk.thesis.bands import wavelet_options
 from phasewalk.thesis.material import WHOLE_NOTES, Material, Space, joint
 from phasewalk.thesis.parameters import (
+    ALIGN,
     ARC_NEIGHBOURS,
     CROSS,
     EXPONENT,
@@ -69,6 +71,9 @@ def _followed(
     """Follow a mix of fields, each made of one or more pieces. The clip's own is the first."""
     settings = material.settings
     paths = [[space.states(piece) for piece in pieces] for pieces in fields]
+    if "axes" in settings.read(ALIGN):
+        own = paths[0][0]
+        paths = [[p if p is own else _on_axes_of(own, p) for p in group] for group in paths]
     everything = np.concatenate([path for group in paths for path in group])
     frame = material.frame(space, everything)
     rule = cast(Rule, settings[RULE] if settings[RULE] in get_args(Rule) else RULE.default)
@@ -82,6 +87,11 @@ def _followed(
     start = frame.into(_start(material, paths[0][0], everything, rng))
     steps = settings[NOTES] or len(fields[0][0][space.names[0]])
     return space.observed(frame.out_of(follow(models, start, steps, shares=shares, rng=rng)))
+
+
+def _on_axes_of(own: Floats, other: Floats) -> Floats:
+    """Moved and turned, so that its centroid and principal components are those of `own`."""
+    return pca(own).out_of(pca(other).into(other))
 
 
 def _start(material: Material, own: Floats, everything: Floats, rng: np.random.Generator) -> Floats:

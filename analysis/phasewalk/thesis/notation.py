@@ -1,19 +1,23 @@
 """From transformed series, through the sieves, to valid notes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from phasewalk.dynamics.sieves import Sieve, estimate_sieve, fit_to_sieve
+from phasewalk.features.events import run_starts
 from phasewalk.features.listening import ClipAnalysis, analyse_clip
+from phasewalk.music.bars import bars_of
 from phasewalk.music.clip import Clip
-from phasewalk.music.table import BEAT, NO_ORIGIN, ROW, Floats, Table, in_order, playing
+from phasewalk.music.table import BEAT, NO_ORIGIN, ROW, Floats, Ints, Table, in_order, playing
 from phasewalk.parameters import SCALE
 from phasewalk.thesis.material import Material
 from phasewalk.thesis.parameters import (
     AUTO,
     PITCH_SIEVE,
     REPRESENTATION,
+    SIEVE_BARS,
     SIEVE_EXPONENT,
     TIME_SIEVE,
 )
@@ -27,6 +31,8 @@ from phasewalk.thesis.series import (
 )
 
 SHORTEST = BEAT // 32
+#: In beats: a downbeat that is played this early still opens its bar.
+EARLY = 1 / 16
 
 
 def notes_from(
@@ -42,7 +48,10 @@ def notes_from(
     representation, exponent = settings[REPRESENTATION], settings[SIEVE_EXPONENT]
     series, events = _completed(new, material), [event_list(model) for model in models]
     if "pitch" in new or "interval" in new:
-        series["pitch"] = _sieved_pitches(series["pitch"], material, analysis, events)
+        pitches = series["pitch"].astype(np.float64)
+        for chosen, sources in _by_bars(series, material, analysis, models, step):
+            pitches[chosen] = _sieved_pitches(pitches[chosen], material, analysis, sources)
+        series["pitch"] = pitches
     series["velocity"] = series["velocity"].round()
     first = source["start"][0] / BEAT
     if representation == "constant":
@@ -87,6 +96,31 @@ def _completed(new: Series, material: Material) -> Series:
         return series
     length = max(map(len, new.values()))
     return {name: np.resize(values, length) for name, values in series.items()}
+
+
+def _by_bars(
+    series: Series, material: Material, analysis: ClipAnalysis, models: Sequence[Clip], step: float
+) -> Iterator[tuple[Ints, list[Series]]]:
+    """Which values each sieve is for, and the notes that it is made of. A short model repeats."""
+    settings, count = material.settings, len(series["pitch"])
+    whole = [event_list(model) for model in models]
+    if not settings[SIEVE_BARS]:
+        yield np.arange(count), whole
+        return
+    lines = analysis.grid.bars.lines / BEAT
+    size = settings[SIEVE_BARS] * (lines[1] - lines[0])
+    is_sampled = settings[REPRESENTATION] == "constant"
+    gaps = np.maximum(material.lengths(series, "pitch"), 0) * (step if is_sampled else 1)
+    first = (analysis.start if is_sampled else analysis.heard["start"][0]) / BEAT - lines[0]
+    spans = ((first + np.cumsum(gaps) - gaps + EARLY) // size).astype(np.int64)
+    theirs = [
+        ((playing(m)["start"] / BEAT - bars_of(m).lines[0] / BEAT + EARLY) // size) for m in models
+    ]
+    firsts = run_starts(spans)
+    for start, stop in pairwise([*firsts.tolist(), count]):
+        pairs = zip(whole, theirs, strict=True)
+        here = [e["pitch"][at == spans[start] % (at.max() + 1)] for e, at in pairs]
+        yield np.arange(start, stop), [{"pitch": each} for each in here if len(each)] or whole
 
 
 def _sieved_pitches(

@@ -11,7 +11,7 @@ from phasewalk.thesis.series import COMPONENTS
 
 T = TypeVar("T")
 AUTO = "auto"
-ALIGNMENTS = ("tempo", "register", "key")
+ALIGNMENTS = ("tempo", "register", "key", "axes")
 
 
 def _list_of(item: Callable[[str], T]) -> Callable[[str], tuple[T, ...]]:
@@ -120,9 +120,16 @@ SIEVE_SOURCE = Choice(
 SIEVE_EXPONENT = Number(
     "raw.sieve_exponent", 0.5, "How much a sieve's common values attract. 0 is the nearest.", 0, 16
 )
+SIEVE_BARS = Integer(
+    "raw.sieve_bars",
+    0,
+    "The pitch sieve changes every this many bars. 0 is one sieve for the whole piece.",
+    0,
+    1024,
+)
 COMMON = (
     *(REPRESENTATION, STEP, COMPONENT_NAMES, SPACE, DIMENSIONS, LAGS, WHITEN),
-    *(PITCH_SIEVE, TIME_SIEVE, SIEVE_SOURCE, SIEVE_EXPONENT),
+    *(PITCH_SIEVE, TIME_SIEVE, SIEVE_SOURCE, SIEVE_EXPONENT, SIEVE_BARS),
 )
 
 RULE = Choice(

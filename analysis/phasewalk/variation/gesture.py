@@ -6,9 +6,10 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
-from phasewalk.features.roles import Role
+from phasewalk.features.roles import ROLES, Role
 from phasewalk.music.table import TickNote
 from phasewalk.parameters import Parameter, Settings
+from phasewalk.variation.methods import METHODS
 from phasewalk.variation.passage import Event, Passage, Span
 from phasewalk.variation.sounding import Sounding
 
@@ -77,12 +78,13 @@ class Gesture:
     #: A few words for the musician, such as "new ending".
     name: str
     operator: Operator
+    #: One of those in `planning/placements.py`, or its own.
     placement: Placement
     #: The method that it belongs to. `auto` draws on every method that needs no second clip.
     method: str
     #: The roles that it suits, and how often to use it beside others. 0 is only as a last resort.
     weights: Mapping[Role, float]
-    #: The locks that it honours: "rhythm", "pitch" or both.
+    #: The locks that it honours: "rhythm", "pitch" or both. With "pitch", no note comes or goes.
     keeps: tuple[str, ...] = ()
     parameters: tuple[Parameter[Any], ...] = ()
     #: Whether the settings allow it.
@@ -93,6 +95,11 @@ class Gesture:
     is_core: bool = False
     #: False if it changes only lengths or velocities.
     changes_notes: bool = True
+
+    def __post_init__(self) -> None:
+        known = {*METHODS, *ROLES, "rhythm", "pitch"}
+        if unknown := {self.method, *self.weights, *self.keeps} - known:
+            raise ValueError(f"{self.name!r} names no method, role or lock by {sorted(unknown)}.")
 
 
 def core(*gestures: Gesture) -> tuple[Gesture, ...]:

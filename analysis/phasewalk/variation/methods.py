@@ -20,7 +20,7 @@ class Method:
     amount: str
     #: Turns the plain target into this method's.
     aim: Callable[[Target], Target] = lambda target: target
-    #: What it takes from a second clip: its "notes", which it needs, or else what it is given.
+    #: What it takes from a second clip: "notes", which it needs, or "harmony" or "manner" if given.
     partner: Literal["notes", "harmony", "manner"] | None = None
     #: "anchors": it may move a bass's roots and a groove's backbone.
     #: "own chords": where no other part holds the harmony, it may bring chords of its own.

@@ -157,7 +157,7 @@ class Passage:
 
     @cached_property
     def line(self) -> list[Event]:
-        """The source's own `line_of`."""
+        """The source's events that carry the tune."""
         return self.line_of(self.notes)
 
     @cached_property

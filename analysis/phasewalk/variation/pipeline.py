@@ -36,7 +36,7 @@ from phasewalk.variation.job import Job, Progress, Result
 from phasewalk.variation.lineage import lineage
 from phasewalk.variation.measures import change
 from phasewalk.variation.methods import AUTO, METHODS, partner_use
-from phasewalk.variation.planning.passages import Sources, free_notes
+from phasewalk.variation.planning.passages import Sources, free_notes, leaves_the_band
 from phasewalk.variation.recipe import recipe_for, recipe_text
 from phasewalk.variation.search.takes import variants
 from phasewalk.variation.settings import METHOD, resolve
@@ -124,7 +124,12 @@ def _listened(job: Job, settings: Settings) -> tuple[SceneAnalysis, Sources, lis
         for piece in job.partners
         if piece
     )
-    return as_given, Sources(heard, job.varied, tuple(map(ticks, periods)), partners), origins
+    chosen = job.varied
+    if settings.read(MEASURES):
+        # A change to a shorter loop would be heard in other bars too.
+        longest = max(heard.clips[n].end - heard.clips[n].start for n in chosen)
+        chosen = tuple(n for n in chosen if heard.clips[n].end - heard.clips[n].start == longest)
+    return as_given, Sources(heard, chosen, tuple(map(ticks, periods)), partners), origins
 
 
 def _check(sources: Sources, settings: Settings) -> None:
@@ -139,6 +144,12 @@ def _check(sources: Sources, settings: Settings) -> None:
         raise PhasewalkError("The second clip plays no notes. Pick one that does.")
     if use == "notes" and not sources.partners:
         raise PhasewalkError(f"{name} needs a second clip. Give --with, or press w in the monitor.")
+    if (
+        use == "harmony"
+        and not settings[RAW]
+        and sum(len(p.pitched) > 0 for p in sources.partners) > 1
+    ):
+        raise PhasewalkError(f"{name} follows the chords of one second clip. Give only one.")
     if use == "harmony" and not sources.partners and settings.read(SCALE) is None:
         raise PhasewalkError(
             f"{name} needs a scale or a second clip. "
@@ -195,9 +206,17 @@ def _varied(
     name, remarks, locked = settings[METHOD], [], settings[LOCK] != LOCK.default
     found = variants(sources, METHODS[name], settings, progress)
     if not found and _is_put_on_chords(sources, settings):
+        if settings.read(SCALE) is None and len(sources.heard.clips) == len(sources.varied):
+            return [_Made(name)], ["The clip already fits the second clip's chords."]
         return [_Made(name)], [
-            "The clip already fits the second clip's chords, so it is unchanged."
+            "The clip fits the second clip's chords as well as its scale and the other parts allow."
         ]
+    if found and leaves_the_band(sources, METHODS[name], settings):
+        remarks.append("The other parts keep their own harmony, so the takes may clash with them.")
+    if _is_put_on_chords(sources, settings):
+        theirs = next(p.scene for p in sources.partners if len(p.pitched))
+        if len(theirs.bars) > len(sources.heard.scene.bars):
+            remarks.append(f"To follow all of the second clip, ask for {len(theirs.bars)} bars.")
     stands_in = not found and name != AUTO
     if stands_in:
         found = variants(sources, METHODS[AUTO], settings, progress)
@@ -206,8 +225,7 @@ def _varied(
         fix = "Take the lock off." if locked else "Make it longer, or add a note."
         raise PhasewalkError(f"The clip leaves no room to vary it. {fix}")
     if stands_in:
-        instead = " and ".join(sorted({each.method for each in made}))
-        remarks.append(f"{name} found nothing to change here, so {instead} stood in.")
+        remarks.append(f"{name} found nothing to change here, so {AUTO} stood in.")
     if len(made) < settings[TAKES]:
         freer = "no lock" if locked else "a longer clip"
         remarks.append(

@@ -8,6 +8,7 @@ import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
 
@@ -20,17 +21,19 @@ from phasewalk.corpus.runs import run_files
 from phasewalk.corpus.tasks import Request
 from phasewalk.errors import PhasewalkError, one_line
 from phasewalk.formats.files import file_stem, write_new
-from phasewalk.formats.sources import expand, is_folder
+from phasewalk.formats.sources import expand, is_folder, read_file
+from phasewalk.music.clip import Piece
 from phasewalk.parameters import MEASURES, assignments
 from phasewalk.report import figures, page, tables, text
 from phasewalk.report.analysis import Record
 from phasewalk.report.fingerprint import distance
+from phasewalk.report.notation import annotated_musicxml
 from phasewalk.report.parameters import SEED, STYLE, analysis_settings
 from phasewalk.store.styles import load_style
 
 LABEL_WIDTH, MOST_ALIKE = 13, 20
-#: Long lists that only the figures and the CSV of notes need.
-BULK = ("rows", "line")
+#: What only the figures, the notation and the CSV of notes need.
+BULK = ("rows", "line", "work")
 
 
 @Parameter(name="*")
@@ -49,6 +52,12 @@ class Options:
     notes_csv: Annotated[Path | None, Parameter(help="Write a row for each note.")] = None
     html: Annotated[Path | None, Parameter(help="Write one self-contained page.")] = None
     svg: Annotated[Path | None, Parameter(help="Write the figures into this folder.")] = None
+    musicxml: Annotated[
+        Path | None, Parameter(help="Write each score with its analysis into this folder.")
+    ] = None
+    romantext: Annotated[
+        Path | None, Parameter(help="Write each piece's numerals into this folder.")
+    ] = None
     scheduler: Annotated[str | None, Parameter(help="A Dask scheduler's address.")] = None
 
     def request(self) -> Request:
@@ -68,11 +77,13 @@ def analyze(paths: Paths, /, *, options: Options = DEFAULTS) -> int:
     request = options.request()
     model = _fingerprint_of(options.like) if options.like else None
     records, sections, notes = list[Record](), list[str](), list[bytes]()
+    failed = False
     for record in _records(paths, request, options.scheduler):
         if model and record.get("fingerprint"):
             record["distance"] = distance(model, record["fingerprint"])
         if options.html:
-            sections.append(page.section_of(record, full=len(sections) < page.MOST_IN_FULL))
+            in_full = len(sections) < page.MOST_IN_FULL and "error" not in record
+            sections.append(page.section_of(record, _piece_of(record) if in_full else None))
         if "error" in record:
             print(one_line(record["error"]), file=sys.stderr)
         else:
@@ -80,6 +91,7 @@ def analyze(paths: Paths, /, *, options: Options = DEFAULTS) -> int:
             for picture in figures.pictures(record) if options.svg else ():
                 name = f"{file_stem(record['name'])}-{picture.name}.svg"
                 _write(Path(options.svg or "", name), picture.svg.encode("utf-8"))
+            failed |= not _export(record, options)
         records.append({key: value for key, value in record.items() if key not in BULK})
     if model:
         records.sort(key=lambda record: record.get("distance", 2))
@@ -96,7 +108,7 @@ def analyze(paths: Paths, /, *, options: Options = DEFAULTS) -> int:
         print(json.dumps(records, indent=2))
     else:
         _show([record for record in records if "error" not in record], options.like)
-    return int(any("error" in record for record in records))
+    return int(failed or any("error" in record for record in records))
 
 
 def _records(paths: Sequence[Path], request: Request, scheduler: str | None) -> Iterator[Record]:
@@ -111,6 +123,42 @@ def _records(paths: Sequence[Path], request: Request, scheduler: str | None) -> 
         done, "Analysing", len(files), console=Console(stderr=True), transient=True, disable=hidden
     ):
         yield from records
+
+
+_pieces_in = lru_cache(maxsize=1)(read_file)
+
+
+def _piece_of(record: Record) -> Piece:
+    """Read again, since a record may come from another process or an earlier run."""
+    return _pieces_in(Path(record["source"]))[record["work"]]
+
+
+def _export(record: Record, options: Options) -> bool:
+    """Whether all that was asked for could be written."""
+    stem = file_stem(record["name"])
+    try:
+        if options.romantext:
+            from phasewalk.report.annotation import roman_text
+
+            if not record["tonal"].get("chords"):
+                raise PhasewalkError(
+                    f"It has no numerals for --romantext. {record['tonal']['remarks'][0]}"
+                )
+            _write(
+                options.romantext / f"{stem}.rntxt",
+                roman_text(_piece_of(record), record).encode("utf-8"),
+            )
+        if options.musicxml:
+            if not record["range"]:
+                raise PhasewalkError("It has only drums, so nothing to mark. Drop --musicxml.")
+            _write(
+                options.musicxml / f"{stem}-analysis.musicxml",
+                annotated_musicxml(_piece_of(record), record),
+            )
+    except PhasewalkError as error:
+        print(one_line(f"{record['name']}: {error}"), file=sys.stderr)
+        return False
+    return True
 
 
 def _fingerprint_of(path: Path) -> list[float]:

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -38,6 +39,10 @@ class ScorePiece(Piece, frozen=True):
     written_bars: tuple[tuple[float, str], ...]
     #: The recipe, if the file is one of Phasewalk's takes.
     recipe: str | None
+    #: The sharps of its first key signature, or with a minus the flats.
+    signature: int
+    #: The beats of `written` on which a fermata starts, in order.
+    fermatas: tuple[float, ...]
 
     def printed_bars(self) -> tuple[tuple[float, str], ...]:
         return self.bars
@@ -61,6 +66,13 @@ class ScorePiece(Piece, frozen=True):
         """Whether the take has the score's own measures, so that a copy of it can hold the take."""
         return abs(take.parts[0].clip.length - self.written[0].length) < 0.01
 
+    def _stops(self) -> list[float]:
+        """For each measure as played: the beat of `written` at which the player next jumps."""
+        stops = [self.route[-1][1]]
+        for (start, _, _), (_, end, _) in pairwise(reversed(self.route)):
+            stops.append(stops[-1] if start == end else end)
+        return stops[::-1]
+
     def played(self, take: Take) -> list[Clip]:
         """The take as it sounds, with the score's repeats and grace notes."""
         if not self.fits(take):
@@ -73,8 +85,13 @@ class ScorePiece(Piece, frozen=True):
             # A take may fill the silence before a pickup, which belongs to no measure.
             notes = [note for _, note in placed[: bisect_left(beats, self.route[0][0])]]
             notes += [
-                replace(note, start=max(note.start + now - start, 0))
-                for start, end, now in self.route
+                # A tie does not hold across a jump.
+                replace(
+                    note,
+                    start=max(note.start + now - start, 0),
+                    duration=note.duration - max(note.end - stop, 0),
+                )
+                for (start, end, now), stop in zip(self.route, self._stops(), strict=True)
                 for _, note in placed[bisect_left(beats, start) : bisect_left(beats, end)]
             ]
             clips.append(replace(clip, notes=tuple(notes)))
@@ -83,6 +100,10 @@ class ScorePiece(Piece, frozen=True):
 
 def clips_to_vary(piece: Piece) -> tuple[Clip, ...]:
     return piece.written if isinstance(piece, ScorePiece) else piece.clips
+
+
+def signature_of(piece: Piece) -> int | None:
+    return piece.signature if isinstance(piece, ScorePiece) else None
 
 
 def clips_played(piece: Piece, take: Take) -> list[Clip]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
 
-from music21 import note, stream
+from music21 import expressions, key, note, stream
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.scores.layout import Bar, Head, Layout, Staff, Stream, layout_of
@@ -43,6 +43,7 @@ def piece_of(music: Stream, name: str) -> ScorePiece:
     heard = [sounds_of(part, layout.order, played) for part in layout.parts]
     plain = [[sound for sound in part if sound.leads_to is None] for part in paper]
     recipes = score.metadata.getCustom(RECIPE_FIELD) if score.metadata else ()
+    signature = score.recurse().getElementsByClass(key.KeySignature).first()
     return ScorePiece(
         name,
         _clips(layout, layout.order, heard, name),
@@ -59,7 +60,14 @@ def piece_of(music: Stream, name: str) -> ScorePiece:
         tuple((float(beat), bar.number) for beat, bar in _downbeats(layout, layout.order)),
         tuple((float(beat), bar.number) for beat, bar in _downbeats(layout, once)),
         str(recipes[0]) if recipes else None,
+        (signature.sharps or 0) if signature else 0,
+        tuple(sorted({float(s.start) for part in plain for s in part if _has_fermata(s)})),
     )
+
+
+def _has_fermata(sound: Sound) -> bool:
+    marks = (mark for head in sound.heads for mark in head.element.expressions)
+    return any(isinstance(mark, expressions.Fermata) for mark in marks)
 
 
 def starts_of(layout: Layout, order: Sequence[int]) -> list[Fraction]:

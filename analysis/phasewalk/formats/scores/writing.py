@@ -1,5 +1,6 @@
 """Takes of scores as music21 Streams and as MusicXML."""
 
+from collections.abc import Callable
 from xml.etree import ElementTree
 
 from music21 import stream
@@ -23,9 +24,14 @@ def take_as_score(piece: ScorePiece, take: Take) -> stream.Score:
 
 
 def encode_score(piece: ScorePiece, take: Take) -> bytes:
+    return musicxml_of(lambda: take_as_score(piece, take), "The take", "Use --format midi.")
+
+
+def musicxml_of(made: Callable[[], stream.Score], what: str, fix: str) -> bytes:
+    """The score is changed. `what` and `fix` word a failure, to make it or to write it."""
     try:
-        score = take_as_score(piece, take)
         with quietly():
+            score = made()
             # music21's full engraving pass would pad pickups and short measures with rests.
             score.splitAtDurations(recurse=True)
             for part in score.parts:
@@ -38,7 +44,7 @@ def encode_score(piece: ScorePiece, take: Take) -> bytes:
         raise
     except Exception as error:  # As in reading, music21 raises errors of every kind.
         raise PhasewalkError(
-            f"The take cannot be written as MusicXML ({reason(error)}). Use --format midi."
+            f"{what} cannot be written as MusicXML ({reason(error)}). {fix}"
         ) from None
 
 

@@ -1,6 +1,6 @@
 """The rule against clashes: pairs of notes a semitone, a tritone or a major seventh apart."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -12,32 +12,41 @@ from phasewalk.variation.passage import Passage, per_passage
 
 
 def no_new_clashes(candidate: Candidate) -> Iterator[Ticks]:
-    """The take clashes for no longer than its source does, as both sound under the pedal."""
-    passage, changed, removed = candidate.passage, candidate.changed, candidate.removed
-    hears_itself = _hears_itself(passage)
-    if not (changed and passage.clip.is_pitched and (hears_itself or len(candidate.context.times))):
-        return
-    kept = [note for note in candidate.notes if note in passage.originals] if hears_itself else []
-    gained, lost = (
-        _clash_ticks(candidate, notes, kept, hears_itself) for notes in (changed, removed)
-    )
+    """The take clashes for no longer than its source does, with other parts and within itself.
+
+    Notes count for as long as they ring under the pedal.
+    """
+    passage = candidate.passage
+    if candidate.changed and passage.clip.is_pitched:
+        if len(candidate.context.times):
+            yield from _worse(candidate, _with_context)
+        if _can_clash_with_itself(passage):
+            yield from _worse(candidate, _within)
+
+
+def _worse(
+    candidate: Candidate, ticks_of: Callable[[Candidate, list[TickNote]], Floats]
+) -> Iterator[Ticks]:
+    """If the changed notes clash for longer than those they replace: the positions to blame."""
+    passage, sides = candidate.passage, (candidate.changed, candidate.removed)
+    gained, lost = (ticks_of(candidate, notes) for notes in sides)
     if gained.sum() <= lost.sum():
         return
-    beats = [
-        [passage.beat_index(passage.position(n.start)) for n in each] for each in (changed, removed)
-    ]
-    size = len(passage.beats)
-    worse = np.bincount(beats[0], gained, size) > np.bincount(
-        np.array(beats[1], np.int64), lost, size
+    new, old = (
+        np.array([passage.beat_index(passage.position(n.start)) for n in notes], np.int64)
+        for notes in sides
     )
-    for note, beat, ticks in zip(changed, beats[0], gained.tolist(), strict=True):
+    worse = np.bincount(new, gained, len(passage.beats)) > np.bincount(
+        old, lost, len(passage.beats)
+    )
+    for note, beat, ticks in zip(candidate.changed, new.tolist(), gained.tolist(), strict=True):
         if ticks and worse[beat]:
             yield passage.position(note.start)
 
 
 @per_passage
-def _hears_itself(passage: Passage) -> bool:
-    """The legato overlaps of a single voice are no clashes."""
+def _can_clash_with_itself(passage: Passage) -> bool:
+    """False for a single voice, and for a method that brings its own chords."""
     ringing = under_pedal(from_rows(passage.notes), passage.clip.pedal)
     is_line = passage.policy.line == "every event" and is_one_voice(ringing)
     overlaps = (ringing["end"][:-1] - ringing["start"][1:] > passage.step // 2).any()
@@ -46,17 +55,19 @@ def _hears_itself(passage: Passage) -> bool:
     )
 
 
-def _clash_ticks(
-    candidate: Candidate, notes: list[TickNote], kept: list[TickNote], hears_itself: bool
-) -> Floats:
-    """For each note: with the context, with the kept notes, and half of that with the others."""
+def _with_context(candidate: Candidate, notes: list[TickNote]) -> Floats:
+    """The ticks for which each note clashes with what is outside the passage."""
+    own = under_pedal(from_rows(notes), candidate.passage.clip.pedal)
+    ticks = candidate.context.clash_ticks(own["start"], own["end"])
+    return np.asarray(ticks[np.arange(len(own)), own["pitch"] % 12])
+
+
+def _within(candidate: Candidate, notes: list[TickNote]) -> Floats:
+    """The same with the unchanged notes and each other. A pair of them shares its ticks."""
+    kept = [note for note in candidate.notes if note in candidate.passage.originals]
     every = under_pedal(from_rows(notes + kept), candidate.passage.clip.pedal)
     own, classes = every[: len(notes)], every["pitch"] % 12
-    outer = candidate.context.clash_ticks(own["start"], own["end"])
-    ticks = outer[np.arange(len(own)), classes[: len(own)]]
-    if hears_itself:
-        ends = np.minimum(own["end"][:, None], every["end"])
-        together = (ends - np.maximum(own["start"][:, None], every["start"])).clip(min=0)
-        shares = np.where(np.arange(len(every)) < len(own), 0.5, 1)
-        ticks = ticks + (together * CLASHES[classes[: len(own), None], classes]) @ shares
-    return np.asarray(ticks)
+    ends = np.minimum(own["end"][:, None], every["end"])
+    together = (ends - np.maximum(own["start"][:, None], every["start"])).clip(min=0)
+    shares = np.where(np.arange(len(every)) < len(own), 0.5, 1)
+    return np.asarray((together * CLASHES[classes[: len(own), None], classes]) @ shares)

@@ -7,6 +7,6 @@ from phasewalk.variation.gesture import Gesture
 
 GESTURES: tuple[Gesture, ...] = tuple(
     gesture
-    for name in sorted(module.name for module in iter_modules(__path__))
+    for name in sorted(module.name for module in iter_modules(__path__) if module.name[0] != "_")
     for gesture in import_module(f"{__name__}.{name}").GESTURES
 )

@@ -4,17 +4,17 @@ import math
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby, pairwise
+from itertools import pairwise
 from random import Random
 from statistics import fmean
 
 import numpy as np
 
 from phasewalk.features.events import event_onsets
-from phasewalk.features.keys import find_key
-from phasewalk.features.listening import ClipAnalysis
+from phasewalk.features.listening import ClipAnalysis, listen
 from phasewalk.features.roles import ROLES, Role
 from phasewalk.features.voices import bass_line, skyline
+from phasewalk.music.key import Key
 from phasewalk.music.table import BEAT, TickNote, Ticks, tick_notes
 from phasewalk.variation.editing.events import cut, notes_of, retimed, struck, time_of
 from phasewalk.variation.editing.lines import Wish, rewritten, with_contour
@@ -23,7 +23,8 @@ from phasewalk.variation.passage import HALF_BAR, ON_BEAT, Event, Passage, Span
 from phasewalk.variation.planning.placements import whole
 from phasewalk.variation.roles import POLICIES
 
-#: At 0 the amount would be a share of the time, and at 1 a share of the notes.
+#: The sparser clip gets more bars: by the ratio of the two densities, up to the second of these,
+#: to the power of the first.
 ROOM_FOR_SPARSE, MOST_BUSIER = 2 / 3, 6
 #: How often the second clip is read at the same place, so that the two phrases run side by side.
 SIDE_BY_SIDE = 0.25
@@ -31,6 +32,8 @@ SIDE_BY_SIDE = 0.25
 RAGGED = 0.3
 #: How many notes before a bar may still be held in it.
 LOOK_BACK = 32
+#: A borrowed line is known by its intervals, so fitting it to the harmony should seldom move it.
+FIRMNESS = 4
 
 
 def share_of_bars(passage: Passage, share: float, rng: Random) -> list[Span]:
@@ -67,13 +70,13 @@ def borrowed(edit: Edit) -> list[TickNote]:
         return _in_rhythm_of(edit, events)
     if not passage.clip.is_pitched:
         return notes_of(events)
-    shift = find_key(donor.clip.shares).key.semitones_to(passage.palette.key)
+    shift = donor.key.semitones_to(passage.palette.key)
     height = fmean(note.pitch for note in passage.notes) - fmean(n.pitch for n in notes_of(events))
     # Another degree of the scale gives other takes, and may suit the chords here better.
     shift += edit.rng.choice((0, 0, 0, -5, 5, -3))
     shift += 12 * round((height - shift) / 12)
     if passage.policy.line == "every event":
-        return rewritten(edit, [Wish(event, event.pitch + shift) for event in events])
+        return rewritten(edit, [Wish(event, event.pitch + shift, FIRMNESS) for event in events])
     return [
         _placed(passage, e, note._replace(pitch=note.pitch + shift))
         for e in events
@@ -113,6 +116,7 @@ def mixed_rhythm(edit: Edit) -> list[TickNote]:
 @dataclass(frozen=True)
 class Donor:
     clip: ClipAnalysis
+    key: Key
     #: The notes to borrow, and each one's position on the second clip's own grid.
     notes: list[TickNote]
     positions: list[Ticks]
@@ -128,28 +132,37 @@ def _donor(partner: ClipAnalysis, role: Role) -> Donor:
     notes = partner.heard
     if is_alike and wants_line:
         notes = bass_line(notes) if POLICIES[role].anchors == "roots" else skyline(notes)
-    return Donor(partner, tick_notes(notes), partner.grid.snap(notes["start"]).tolist(), is_alike)
+    return Donor(
+        partner,
+        listen([partner]).key.key,
+        tick_notes(notes),
+        partner.grid.snap(notes["start"]).tolist(),
+        is_alike,
+    )
 
 
 def _excerpt(edit: Edit, donor: Donor) -> list[Event]:
     """What the donor plays in the span, on the clip's own grid and with its groove."""
     passage, grid = edit.passage, edit.passage.clip.grid
     steps = [n for n in edit.positions if (n - grid.bars.lines[0]) % grid.step == 0]
-    #: By step: the position nearest to it on which the donor plays, and the notes there.
-    nearest: dict[Ticks, tuple[Ticks, list[TickNote]]] = {}
-    for position, run in groupby(_laid_over(edit, donor) if steps else (), lambda note: note.start):
-        after = bisect_right(steps, position)
-        step = min((abs(n - position), n) for n in steps[max(after - 1, 0) : after + 1])[1]
-        if abs(step - position) < abs(step - nearest.get(step, (step + grid.step + 1,))[0]):
-            nearest[step] = position, list(run)
-    events = []
-    for step, (position, notes) in nearest.items():
-        late = time_of(passage, step) - position
-        placed = (
-            n._replace(start=n.start + late, end=min(n.end + late, edit.span.end)) for n in notes
+    #: By step and, for drums, by pad: how far off the nearest notes were, and those notes.
+    nearest: dict[tuple[Ticks, int], tuple[Ticks, list[TickNote]]] = {}
+    for note in _laid_over(edit, donor) if steps else ():
+        after = bisect_right(steps, note.start)
+        # Between two steps a note goes late, as in swing.
+        step = min(
+            reversed(steps[max(after - 1, 0) : after + 1]), key=lambda n: abs(n - note.start)
         )
-        events.append(Event(step, tuple(placed)))
-    return events
+        slot, late = (step, 0 if donor.clip.is_pitched else note.pitch), step - note.start
+        best, notes = nearest.get(slot, (grid.step + 1, []))
+        if late == best or abs(late) < abs(best):
+            late += time_of(passage, step) - step
+            moved = note._replace(start=note.start + late, end=min(note.end + late, edit.span.end))
+            nearest[slot] = (
+                step - note.start,
+                [*notes, moved] if step - note.start == best else [moved],
+            )
+    return passage.events_of(note for _, notes in nearest.values() for note in notes)
 
 
 def _laid_over(edit: Edit, donor: Donor) -> list[TickNote]:

@@ -25,7 +25,7 @@ MERGE = 3.0
 LEAN, BIAS = 2.5, 2.0
 #: Added to the strength for each take, so that even a low amount comes to one that differs.
 BOLDER_EACH_TAKE = 0.08
-#: E in C minor is E flat rather than F: a pitch class that the clip already has is taken.
+#: E in C minor is E flat rather than F: this is the cost of a class that is already in use.
 TAKEN = 0.6
 #: For a pitch that clashes with the other parts throughout.
 CLASH = 20.0
@@ -36,7 +36,7 @@ WAYS = 8
 
 
 def sieved(edit: Edit) -> list[TickNote]:
-    """The first take goes the plainest way."""
+    """Into the scale, or onto a second clip's chords. The first take moves the notes least."""
     passage = edit.passage
     if not any(partner.is_pitched for partner in passage.partners):
         return _in_scale(edit)
@@ -72,7 +72,7 @@ def _class_moves(
     scene: SceneAnalysis, classes: tuple[int, ...], strength: float, seed: int
 ) -> Ints:
     """Semitones for each pitch class: of several ways, the one that clashes least."""
-    used, sounding = np.flatnonzero(scene.shares), scene.progression.sounding
+    used, sounding = np.flatnonzero(scene.shares), scene.progression.beats.sounding
     options = np.array([n for n in range(-6, 18) if n % 12 in classes])
     taken = TAKEN * (scene.shares > 0)[options % 12] * (options != used[:, None])
 

@@ -16,7 +16,7 @@ from phasewalk.variation.roles import POLICIES
 
 #: Another part's pitch class with a smaller share of the scene than this is an accident.
 RARE = 0.04
-#: From this confidence, a chord is taken to be played out.
+#: From this fit, a chord is taken to be played out.
 SURE = 0.8
 #: A pitch class that sounds for this share of a chord's time belongs to it, as a ninth may.
 HELD = 0.6
@@ -66,10 +66,12 @@ class Harmonies:
         A short loop under a long progression gets what is allowed every time round.
         """
         progression = self.heard.progression
-        beat = (progression.edges.searchsorted(times, "right") - 1).clip(0, len(self._masks) - 1)
+        beat = (progression.beats.edges.searchsorted(times, "right") - 1).clip(
+            0, len(self._masks) - 1
+        )
         masks = np.bitwise_and.reduce(self._masks[beat], axis=0).tolist()
         chords = progression.chords[beat]
-        sure = ((progression.confidence[beat] >= SURE) & (chords == chords[0])).all(axis=0)
+        sure = ((progression.fit[beat] >= SURE) & (chords == chords[0])).all(axis=0)
         return tuple(
             Harmony(_classes(chord), _classes(scale), _classes(sounding), root, is_sure)
             for (chord, scale, sounding), root, is_sure in zip(
@@ -83,7 +85,7 @@ class Harmonies:
         progression = self.heard.progression
         firsts = run_starts(progression.chords)
         counts = np.diff(firsts, append=len(progression.chords))
-        totals = np.repeat(np.add.reduceat(progression.sounding, firsts), counts, axis=0)
+        totals = np.repeat(np.add.reduceat(progression.beats.sounding, firsts), counts, axis=0)
         played = totals > 0
         chord = TEMPLATES[progression.chords] | (totals >= HELD * totals.max(axis=1, keepdims=True))
         chord &= TEMPLATES[progression.chords] | played
@@ -92,14 +94,17 @@ class Harmonies:
         altered = chord & played & ~scale
         replaced = (np.roll(altered, 1, axis=1) | np.roll(altered, -1, axis=1)) & ~played
         scale = (scale & ~replaced) | (chord & played)
-        return np.column_stack([chord @ BITS, scale @ BITS, (progression.sounding > 0) @ BITS])
+        return np.column_stack(
+            [chord @ BITS, scale @ BITS, (progression.beats.sounding > 0) @ BITS]
+        )
 
     def _scales(self) -> Mask:
         """Shape (beats, 12), or (12,) if it is the same throughout."""
         heard, bars = self.heard, self.heard.scene.bars
         if len(bars) > ONE_KEY_BARS:
-            signatures = np.array([key.relative_major for key in KEYS])[heard.keys()]
-            return np.asarray(SIGNATURES[signatures[bars.index(heard.progression.edges[:-1])]])
+            signatures = np.array([key.relative_major for key in KEYS])
+            signatures[KEYS.index(heard.key.key.plain)] = heard.key.key.relative_major
+            return np.asarray(SIGNATURES[signatures[heard.keys]])
         scale, used = SIGNATURES[heard.key.key.relative_major], heard.shares > 0
         # A Dorian loop has the raised sixth in place of its minor key's own.
         unused = scale & ~used

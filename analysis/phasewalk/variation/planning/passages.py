@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from phasewalk.features.chords import ROOTS
 from phasewalk.features.events import event_numbers, run_starts
 from phasewalk.features.keys import HOST_SCALE_FIT
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis, most_alike
@@ -18,6 +19,7 @@ from phasewalk.music.table import (
     Table,
     Ticks,
     in_order,
+    joined,
     spans_in_ticks,
     tick_notes,
 )
@@ -31,10 +33,13 @@ from phasewalk.variation.roles import POLICIES
 from phasewalk.variation.target import Target, target_for
 
 #: Operators compare every note of a passage with every other, so passages stay this small.
-MOST_NOTES, MOST_BARS = 300, 16
+#: That is sixteen bars and a pickup.
+MOST_NOTES, MOST_BARS = 300, 17
 #: Times the amount: a repeated loop opens near its source and strays further each time round.
 GROWTH = (0.4, 1.4)
 MOST_PASSES = 16
+#: Two progressions are the same if they share the roots of this share of their beats.
+SAME_CHORDS = 0.8
 ANY_CLASS = frozenset(range(12))
 
 
@@ -96,9 +101,11 @@ def passages_of(sources: Sources, method: Method, settings: Settings) -> dict[in
     lenders = [partner for partner in sources.partners if len(partner.pitched)]
     is_lent = method.partner == "harmony" and bool(lenders)
     harmonies = Harmonies(lenders[0] if is_lent else sources.heard)
-    is_alone = sum(clip.is_pitched and len(clip.heard) > 0 for clip in sources.heard.clips) == 1
+    is_only_pitched = (
+        sum(clip.is_pitched and len(clip.heard) > 0 for clip in sources.heard.clips) == 1
+    )
     return {
-        index: list(_passages(sources, index, method, settings, harmonies, is_alone))
+        index: list(_passages(sources, index, method, settings, harmonies, is_only_pitched))
         for index in sources.varied
     }
 
@@ -109,7 +116,7 @@ def _passages(
     method: Method,
     settings: Settings,
     harmonies: Harmonies,
-    is_alone: bool,
+    is_only_pitched: bool,
 ) -> Iterator[Passage]:
     clip, offsets = sources.heard.clips[index], sources.heard.scene.offsets[index]
     target, policy, period = target_for(clip, settings), POLICIES[clip.role], sources.periods[index]
@@ -123,7 +130,9 @@ def _passages(
     # The scene's chords do not bind notes that are in another scale, or that replace them.
     scale = settings.read(SCALE)
     is_foreign = scale is not None and sources.heard.shares[scale[60:72]].sum() < HOST_SCALE_FIT
-    is_unbound = not is_lent and (is_foreign or (has_own_chords and (is_alone or palette.imposed)))
+    is_unbound = not is_lent and (
+        is_foreign or (has_own_chords and (is_only_pitched or palette.imposed))
+    )
     with_part = sources.onsets[policy.plays_with] - offsets[0] if policy.plays_with else offsets[:0]
     every, all_beats = in_order(clip.table), clip.grid.bars.beats()
     reaches, fixed = np.maximum.accumulate(every["end"]), clip.heard[~free]
@@ -232,8 +241,7 @@ def _halved(whole: Stretch, bars: Bars) -> Iterator[Stretch]:
     if len(notes) == 0:
         return
     first, last = bars.index(np.array([start, end - 1])).tolist()
-    # A pickup bar does not split a loop in two.
-    if last - first <= MOST_BARS and len(notes) <= MOST_NOTES:
+    if last - first < MOST_BARS and len(notes) <= MOST_NOTES:
         yield whole
         return
     if last > first:
@@ -247,3 +255,17 @@ def _halved(whole: Stretch, bars: Bars) -> Iterator[Stretch]:
     yield from _halved(
         Stretch(notes[middle:], positions[middle:], min(seam, end - 1), end, boldness), bars
     )
+
+
+def leaves_the_band(sources: Sources, method: Method, settings: Settings) -> bool:
+    """Whether it is asked for a scale or chords that the unvaried parts do not have."""
+    heard, scale = sources.heard, settings.read(SCALE)
+    others = [
+        c.heard for n, c in enumerate(heard.clips) if c.is_pitched and n not in sources.varied
+    ]
+    if method.partner != "harmony" or not sum(map(len, others)):
+        return False
+    if lenders := [partner for partner in sources.partners if len(partner.pitched)]:
+        ours, theirs = (ROOTS[each.progression.chords] for each in (heard, lenders[0]))
+        return bool(np.mean(ours == np.resize(theirs, len(ours))) < SAME_CHORDS)
+    return scale is not None and bool(scale[joined(others)["pitch"]].mean() < HOST_SCALE_FIT)

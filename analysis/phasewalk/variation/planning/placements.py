@@ -74,7 +74,7 @@ def figures(passage: Passage, share: float, rng: Random) -> list[Span]:
 
 
 def every_bar(passage: Passage, share: float, rng: Random) -> list[Span]:
-    """All alike. For a small share, it may be every second bar."""
+    """Each bar, with the same random numbers. For a small share, it may be every second bar."""
     bars = [bar._replace(group=0) for bar in passage.bars]
     sparing = len(bars) > 1 and rng.random() > 3 * share
     if not sparing:

@@ -36,7 +36,7 @@ def steps_of(
     usual |= (phase == 0) | (is_straight & (phase % (BEAT // 4) == 0))
 
     if len(bars) > 1:
-        # A score has no measure before its pickup.
+        # Nothing goes before the first note, where a score with a pickup has no measure.
         usual &= positions >= grid.snap(clip.heard["start"][:1])
 
     velocities, size = notes["velocity"], len(grid.groove)

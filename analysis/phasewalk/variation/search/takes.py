@@ -15,7 +15,7 @@ from phasewalk.variation.constraints.candidate import Candidate
 from phasewalk.variation.gesture import Gesture
 from phasewalk.variation.methods import Method
 from phasewalk.variation.passage import Passage
-from phasewalk.variation.planning.passages import Sources, passages_of
+from phasewalk.variation.planning.passages import Sources, leaves_the_band, passages_of
 from phasewalk.variation.planning.plans import gestures_for
 from phasewalk.variation.search.versions import Search
 from phasewalk.variation.sounding import SILENCE, SceneSounding
@@ -44,7 +44,8 @@ def variants(
     passages = passages_of(sources, method, settings)
     every = [passage for each in passages.values() for passage in each]
     searches = {p: Search(gestures_for(method, p), method, len(every) == 1) for p in every}
-    sounding, wanted = _sounding(sources, method, passages), settings[TAKES]
+    is_apart, wanted = leaves_the_band(sources, method, settings), settings[TAKES]
+    sounding = None if is_apart else _sounding(sources, method, passages)
     made: dict[tuple[tuple[int, bytes], ...], Variant] = {}
     for take in range(wanted + SPARE_TRIES):
         versions: dict[Passage, list[TickNote]] = {}

@@ -20,7 +20,7 @@ MOST_GESTURES = 3
 ENOUGH, MOST_FAILURES = 0.8, 4
 #: The candidates of one gesture that are checked, from the most promising on.
 MOST_CHECKED = 3
-#: Divided by `drafts`: the cost below which a gesture is played no more.
+#: A gesture is played until a draft costs less than this over `drafts`.
 GOOD_ENOUGH = 3.0
 
 
@@ -39,7 +39,7 @@ class Search:
     gestures: list[Gesture]
     method: Method
     #: Whether it is the job's only passage. Otherwise two takes may share a version of it.
-    is_alone: bool
+    is_whole_job: bool
     earlier: list[Version] = field(default_factory=list)
 
     def best(self, source: Candidate, rng: Random, take: int, take_seed: int) -> Version | None:
@@ -77,7 +77,7 @@ class Search:
         passage, before = source.passage, source.with_notes(base.notes)
         wanted = max((passage.target.change or passage.target.amount) - base.change, 0.01)
         size, drafts = min(1.3 * wanted, 1), list[tuple[float, int, list[TickNote]]]()
-        taken = self.earlier if self.is_alone else []
+        taken = self.earlier if self.is_whole_job else []
         seen = [_sound(version.notes) for version in (Version(source.notes), base, *taken)]
         good_enough, changed_any = GOOD_ENOUGH / passage.settings[DRAFTS], False
         for play in range(math.ceil(passage.settings[DRAFTS] * gesture.effort / MOST_GESTURES)):

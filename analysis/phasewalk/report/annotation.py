@@ -1,0 +1,101 @@
+"""An analysis written into a score, and as RomanText."""
+
+import copy
+from bisect import bisect_right
+from fractions import Fraction
+from itertools import groupby
+from typing import Any
+
+from music21 import expressions, meter, stream
+
+from phasewalk.formats.scores.layout import layout_of
+from phasewalk.formats.scores.piece import ScorePiece
+from phasewalk.formats.scores.sounding import sounds_of, starts_of
+from phasewalk.music.clip import Piece
+from phasewalk.music.table import ticks
+from phasewalk.report.analysis import Record
+from phasewalk.report.text import provenance, short_numeral
+
+#: Of the motifs, in order.
+COLOURS = ("#d1432b", "#1f7a4d", "#2a62c9", "#9640b8", "#b87800")
+CADENCES = {
+    "perfect authentic": "PAC",
+    "imperfect authentic": "IAC",
+    "half": "HC",
+    "plagal": "PC",
+    "deceptive": "DC",
+}
+
+
+def annotated(piece: ScorePiece, record: Record, shift: float = 0) -> stream.Score:
+    """A copy of the score. `shift` is the beats from the record's times to the piece's."""
+    score = copy.deepcopy(piece.score)
+    layout = layout_of(score)
+    once = range(len(layout.bars))
+    starts, staves = starts_of(layout, once), [staff for part in layout.parts for staff in part]
+    nows, marked = [now for _, _, now in piece.route], set[tuple[float, object]]()
+
+    def written(time: float) -> float:
+        start, _, now = piece.route[max(bisect_right(nows, time + shift) - 1, 0)]
+        return max(start + time + shift - now, start)
+
+    def mark(time: float, row: str, element: Any, staff: int) -> None:
+        """What is played twice is marked once."""
+        time = written(time)
+        bar, measures = max(bisect_right(starts[:-1], time) - 1, 0), staves[staff].measures
+        if (time, row) not in marked and bar < len(measures) and time < starts[-1]:
+            marked.add((time, row))
+            measures[bar].insert(Fraction(time - starts[bar]).limit_denominator(96), element)
+
+    def words(text: str, placement: str) -> expressions.TextExpression:
+        element = expressions.TextExpression(text)
+        element.placement = placement
+        return element
+
+    tonal, last_key = record["tonal"], ""
+    for chord in tonal.get("chords", ()):
+        key = f"{_key_sign(chord['key'])}: " if chord["key"] != last_key else ""
+        mark(chord["start"], "numeral", words(key + short_numeral(chord["numeral"]), "below"), -1)
+        last_key = chord["key"]
+    for cadence in tonal.get("cadences", ()):
+        mark(cadence["start"], "cadence", words(CADENCES[cadence["cadence"]], "above"), -1)
+    for section in record["sections"]:
+        mark(section["start"], "section", expressions.RehearsalMark(section["label"]), 0)
+    sounds = [sound for part in layout.parts for sound in sounds_of(part, once, starts)]
+    heads = {(ticks(float(sound.start)), sound.heads[0].pitch): sound.heads for sound in sounds}
+    for motif, colour in zip(record["motifs"], COLOURS, strict=False):
+        for start, pitch in (note for entry in motif["entries"] for note in entry):
+            for head in heads.get((ticks(written(start)), pitch), ()):
+                head.member.style.color = colour
+    return score
+
+
+def roman_text(piece: Piece, record: Record) -> str:
+    """Each printed measure once."""
+    title = " ".join(record["name"].split())
+    lines = [f"Title: {title}", "Analyst: Phasewalk", f"Note: {provenance(record)}", ""]
+    metres, last_metre, last_key, last_bar = piece.clips[0].metres, "", "", -1
+    for bar, chords in groupby(record["tonal"].get("chords", ()), lambda chord: chord["bar"]):
+        listed = list(chords)
+        if not bar.isdigit() or int(bar) <= last_bar:
+            continue
+        metre = metres[max(bisect_right(metres, listed[0]["start"], key=lambda m: m.start) - 1, 0)]
+        signature = meter.TimeSignature(f"{metre.numerator}/{metre.denominator}")
+        if signature.ratioString != last_metre:
+            lines.append(f"Time Signature: {signature.ratioString}")
+        words, last_metre, last_bar = [f"m{bar}"], signature.ratioString, int(bar)
+        for chord in listed:
+            offset = (chord["start"] - metre.start) % signature.barDuration.quarterLength
+            words.append(f"b{float(signature.getBeatProportion(offset)):.4g}")
+            if (key := _key_sign(chord["key"])) != last_key:
+                words.append(f"{key}:")
+            words.append(chord["numeral"])
+            last_key = key
+        lines.append(" ".join(words))
+    return "\n".join(lines) + "\n"
+
+
+def _key_sign(name: str) -> str:
+    """A capital for a major third, as in "Bb", and else a small letter."""
+    tonic, mode = name.split()
+    return tonic if mode in ("major", "lydian", "mixolydian") else tonic.lower()

@@ -1,0 +1,1 @@
+"""Fits the weights of the listening layer: `python -m tools.fitting`."""

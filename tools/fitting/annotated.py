@@ -1,0 +1,158 @@
+"""Pieces with their analysts' chords, keys and phrases."""
+
+import gzip
+import json
+import warnings
+from dataclasses import dataclass, field
+from functools import cache
+
+from phasewalk import api
+from phasewalk.formats.scores.piece import clips_to_vary
+from phasewalk.formats.sources import expand
+from phasewalk.music.chord import CHORDS
+from tests.material import DATA
+
+#: The first twenty in Riemenschneider's order, which music21's corpus has analyses of.
+CHORALES = (
+    "269 347 153.1 86.6 267 281 17.7 40.8 248.12-2 38.6 "
+    "41.6 65.2 33.6 184.5 277 311 145.5 318 351 302"
+)
+QUALITIES = {
+    **dict.fromkeys(("M", "maj", "maj6", "major triad"), ""),
+    **dict.fromkeys(("m", "min", "min6", "minor triad"), "m"),
+    **dict.fromkeys(("o", "dim", "diminished triad"), "dim"),
+    **dict.fromkeys(("+", "+7", "aug", "augmented triad"), "aug"),
+    **dict.fromkeys(("Mm7", "7", "dominant seventh chord"), "7"),
+    **dict.fromkeys(("mm7", "min7", "minor seventh chord"), "m7"),
+    **dict.fromkeys(("maj7", "major seventh chord"), "maj7"),
+    **dict.fromkeys(("%7", "hdim7", "half-diminished seventh chord"), "m7b5"),
+    **dict.fromkeys(("o7", "dim7", "diminished seventh chord"), "dim7"),
+    **dict.fromkeys(("sus4", "sus4(b7)"), "sus4"),
+    "sus2": "sus2",
+}
+FOLK_BOOKS = ("essenFolksong/altdeu10", "essenFolksong/ballad20", "oneills1850/0051-0100")
+
+
+@dataclass
+class Annotated:
+    corpus: str
+    name: str
+    piece: api.Piece
+    #: A tonic's pitch class, and "major" or "minor".
+    key: tuple[int, str]
+    #: (start in quarter notes, root, quality or None, local tonic, local mode).
+    chords: list = field(default_factory=list)
+    #: The bars, from 0, at which a section gives way to another kind.
+    boundaries: list = field(default_factory=list)
+
+
+@cache
+def collected():
+    """Mozart's sonata movements and the pop songs."""
+    with gzip.open(DATA / "annotated" / "annotated.jsonl.gz", "rt", encoding="utf-8") as file:
+        return [_from_row(json.loads(line)) for line in file]
+
+
+def _from_row(row):
+    metres = (api.Metre(*row["metre"]),)
+    clips = tuple(
+        api.Clip(tuple(api.Note(p, t, d) for t, p, d in notes), row["length"], 0, metres, name)
+        for name, notes in row["parts"].items()
+        if notes
+    )
+    chords = [(t, root, QUALITIES.get(quality), *key) for t, root, quality, *key in row["beats"]]
+    labels = [label for label, bars in row.get("phrases", ()) for _ in range(bars)]
+    cuts = [n for n in range(1, len(labels)) if labels[n] != labels[n - 1]]
+    piece = api.Piece(row["name"], clips)
+    return Annotated(row["corpus"], row["name"], piece, tuple(row["key"]), chords, cuts)
+
+
+@cache
+def chorales():
+    """Without repeats. One is left out if music21's roots show that its analysis does not align."""
+    from music21 import converter
+
+    warnings.filterwarnings("ignore", module="music21")
+    found = []
+    for number, name in enumerate(CHORALES.split(), 1):
+        path = min(expand(f"corpus:bach/bwv{name}.mxl"), key=lambda path: len(path.name))
+        text = path.parent / "choraleAnalyses" / f"riemenschneider{number:03}.rntxt"
+        analysis = converter.parse(text, format="romantext")
+        labels = sorted(analysis.recurse().getElementsByClass("RomanNumeral"), key=_place)
+        piece, chords, agreed = api.read(path), [], []
+        downbeats = {number: beat for beat, number in reversed(piece.written_bars)}
+        for chord in piece.score.chordify().recurse().getElementsByClass("Chord"):
+            if chord.beat % 1 == 0 and str(chord.measureNumber) in downbeats:
+                label = ([r for r in labels if _place(r) <= _place(chord)] or labels[:1])[-1]
+                start = (
+                    downbeats[str(chord.measureNumber)]
+                    + (chord.beat - 1) * chord.beatDuration.quarterLength
+                )
+                key = label.key.tonic.pitchClass, label.key.mode
+                chords.append(
+                    (start, label.root().pitchClass, QUALITIES.get(label.commonName), *key)
+                )
+                agreed.append(chord.root().pitchClass == label.root().pitchClass)
+        if sum(agreed) >= 0.55 * len(agreed):
+            written = api.Piece(name, clips_to_vary(piece))
+            found.append(Annotated("chorales", name, written, chords[-1][3:], chords))
+    return found
+
+
+def _place(element):
+    return element.measureNumber, float(element.beat)
+
+
+@cache
+def folk_tunes():
+    """Those that end on the tonic that their header names. Their third gives the mode."""
+    found = []
+    for piece in (piece for book in FOLK_BOOKS for piece in api.read_all(f"corpus:{book}")[:120]):
+        key = piece.score.recurse().getElementsByClass("Key").first()
+        classes = [
+            note.pitch % 12 for note in sorted(piece.written[0].notes, key=lambda n: n.start)
+        ]
+        if key and classes[-1] == key.tonic.pitchClass:
+            minor, major = (classes.count((classes[-1] + third) % 12) for third in (3, 4))
+            mode = "minor" if minor > major else "major"
+            found.append(
+                Annotated("folk", piece.name, api.Piece("", piece.written), (classes[-1], mode))
+            )
+    return found
+
+
+@cache
+def dance_tunes():
+    """Two strains of eight bars, each played twice. The repeats are written out."""
+    found = []
+    for path in expand("corpus:ryansMammoth")[::8]:
+        piece = api.read(path)
+        pickup = int(piece.bars[0][1] == "0")
+        played = [number for _, number in piece.bars][pickup:]
+        if len(played) == 32 and played[0] == played[8] != played[16] == played[24]:
+            plain = api.Piece("", piece.clips)
+            found.append(Annotated("dances", piece.name, plain, (0, ""), [], [16 + pickup]))
+    return found
+
+
+@cache
+def accompanied():
+    """Short phrases, as a loop would be, with the chords of their songs."""
+    with gzip.open(DATA / "pairs" / "pairs.jsonl.gz", "rt", encoding="utf-8") as file:
+        rows = [row for row in map(json.loads, file) if any(row["chords"])]
+    masks = {sum(1 << n for n in chord.classes): chord for chord in reversed(CHORDS)}
+    found = []
+    for row in rows:
+        notes = tuple(api.Note(p, t / 12, d / 12) for t, p, d, _ in row["a"])
+        clip = api.Clip(notes, row["length"] / 12, 0, (api.Metre(*row["metre"]),))
+        chords = [(n, *masks[mask], 0, "") for n, mask in enumerate(row["chords"]) if mask in masks]
+        found.append(
+            Annotated(
+                f"{row['role']} phrases", row["song"], api.Piece("", (clip,)), (0, ""), chords
+            )
+        )
+    return found
+
+
+def everything():
+    return [*collected(), *chorales(), *folk_tunes(), *dance_tunes(), *accompanied()]
