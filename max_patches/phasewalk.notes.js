@@ -55,9 +55,9 @@ function resultFrom(reply) {
         } else if (part.name === "source") {
             result.source = part.values;
         } else if (part.name === "take") {
-            result.takes.push({period: part.values.period / BEAT, method: "", rows: []});
-        } else if (part.name === "method") {
-            take.method += textOf(part.rows);
+            result.takes.push({period: part.values.period / BEAT, method: "", recipe: "", rows: []});
+        } else if (part.name === "method" || part.name === "recipe") {
+            take[part.name] += textOf(part.rows);
         } else if (part.name === "part") {
             result.role = ROLES[part.values.role];
             take.end = part.values.end / BEAT;

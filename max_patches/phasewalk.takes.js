@@ -1,9 +1,9 @@
 // Takes in the Set. A take's name says all that is needed, so any device can work on it, at any time:
-//     bass ~ walk 4821-2 #kqzv       source, method, seed, number and checksum
-//     bass ~ walk 4821-2 (2) #kqzv   the second job of that source and seed on its track
-//     bass ~ walk 4821-2 kept
+//     bass ~ walk 4821-2: octaves #kqzv       source, method, seed, number, idea and checksum
+//     bass ~ walk 4821-2 (2): octaves #kqzv   the second job of that source and seed on its track
+//     bass ~ walk 4821-2: octaves kept
 
-var TAKE_NAME = /^((.*) ~ [a-z]+ (\d+)-\d+(?: \((\d+)\))?)(?: #([a-z]{4})| (kept))?$/;
+var TAKE_NAME = /^((.*) ~ [a-z]+ (\d+)-\d+(?: \((\d+)\))?(?:: [a-z][a-z\d, ]*?)?)(?: #([a-z]{4})| (kept))?$/;
 
 // What only this device knows, until the Set is closed.
 // By job: {source, order}. By clip, for the takes that it wrote: {slot, editable, finished}.
@@ -29,9 +29,11 @@ function newJob(track, label, seed) {
     return jobOf(track, label, seed, 1 + Math.max.apply(null, runs.concat(0)));
 }
 
-function stemFor(job, method, number) {
+function stemFor(job, take, number) {
     var run = job.run > 1 ? " (" + job.run + ")" : "";
-    return job.label + " ~ " + method + " " + job.seed + "-" + number + run;
+    var idea = /"idea":"([a-z][a-z\d, ]*)"/.exec(take.recipe);
+    return job.label + " ~ " + take.method + " " + job.seed + "-" + number + run +
+        (idea ? ": " + idea[1] : "");
 }
 
 // Takes of a take are named for the first source. A quote may not survive renaming.

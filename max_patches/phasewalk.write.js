@@ -92,7 +92,7 @@ function newClipFor(writing, take) {
 
 function writeTake(writing, take, number) {
     var source = writing.source, clip = newClipFor(writing, take);
-    var stem = stemFor(writing.job, take.method, number), notes = realise(take, writing.parents);
+    var stem = stemFor(writing.job, take, number), notes = realise(take, writing.parents);
     var shape = source.id ? shapeOf(source.id) : shapeFrom(writing.result.source);
     var slot = writing.inLanes ? 0 : slotHolding(clip);
     madeTakes[clip] = {slot: slot, editable: false, finished: false};

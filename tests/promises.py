@@ -35,8 +35,10 @@ def check_part(source, part, role, context=(), partners=(), scale=None):
         assert 0 <= note.pitch <= 127
         assert 0 < note.velocity <= 127
         if role == "drums":
-            assert note.pitch in heard or any(
-                note.pitch == n.pitch for c in partners for n in c.notes
+            assert (
+                note.pitch in heard
+                or (source.percussion and 36 <= note.pitch <= 51)
+                or any(note.pitch == n.pitch for c in partners for n in c.notes)
             )
         else:
             assert min(heard) - 3 <= note.pitch <= max(heard) + 3

@@ -142,7 +142,7 @@ def gallery(clip):
         take = api.vary(clip, method=method, seed=1, **extras.get(method, {})).takes[
             method == "auto"
         ]
-        name = method if take.method == method else f"{method}: {take.method}"
+        name = f"{method}: {take.idea}"
         piano_roll(
             each, take.parts[0].clip, f"{name}, {take.change:.0%}", take.parts[0].origins, clip
         )
@@ -153,7 +153,7 @@ def takes():
     figure, axes = sheet(1, 4, height=1.9)
     piano_roll(axes.flat[0], MELODY, "Your clip")
     for each, take in zip(axes.flat[1:], api.vary(MELODY, seed=1).takes, strict=False):
-        piano_roll(each, take.parts[0].clip, take.method, take.parts[0].origins, MELODY)
+        piano_roll(each, take.parts[0].clip, take.idea, take.parts[0].origins, MELODY)
     return figure
 
 

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.files import read_bytes, with_home
+from phasewalk.formats.live_sets import SetPiece
 from phasewalk.formats.scores.piece import ScorePiece, clips_to_vary
 from phasewalk.formats.sources import expand, read_file, recipe_in
 from phasewalk.music.checks import check_clip
 from phasewalk.music.clip import Clip, Piece
 from phasewalk.music.take import Take
-from phasewalk.parameters import MEASURES
+from phasewalk.parameters import CADENCES, COUNTERPOINT, KIT, MEASURES
 from phasewalk.store.styles import load_style
 from phasewalk.variation import pipeline
 from phasewalk.variation.job import Job, Progress, Result
@@ -74,8 +75,19 @@ def job_for(
     printed = None if measures is None else MEASURES.reader(MEASURES.parse(measures))
     if isinstance(piece, ScorePiece) and printed:
         values = {**values, MEASURES.name: piece.counted_bars(*printed)}
+    values = {**_from_the_file(piece), **{k: v for k, v in values.items() if v is not None}}
     others = tuple(clips_to_vary(read(partner)) for partner in listed(partners))
     return Job(clips_to_vary(piece), tuple(varied), others, values, piece.name)
+
+
+def _from_the_file(piece: Piece) -> dict[str, object]:
+    if isinstance(piece, SetPiece) and piece.clips[0].percussion:
+        return {KIT.name: ",".join(f"{pad}:{kind}" for pad, kind in piece.pads) or "own"}
+    if not isinstance(piece, ScorePiece):
+        return {}
+    last = max(note.start for clip in piece.written for note in clip.notes)
+    cadences = ",".join(f"{beat:.9g}" for beat in sorted({*piece.fermatas, last}))
+    return {COUNTERPOINT.name: True, CADENCES.name: cadences, KIT.name: "own"}
 
 
 def pick(pieces: Sequence[Piece], wanted: int | str | None) -> tuple[Piece, int | None]:

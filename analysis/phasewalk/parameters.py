@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, cast
 
 from phasewalk.errors import PhasewalkError
+from phasewalk.music.clip import MAX_BEATS
+from phasewalk.music.pads import read_kit
 from phasewalk.music.scales import read_scale
 from phasewalk.music.table import Mask
 
@@ -162,6 +164,13 @@ def _scale(text: str) -> Mask | None:
     return None if text.lower() == "auto" else read_scale(text)
 
 
+def _beats(text: str) -> tuple[float, ...]:
+    beats = () if text.lower() == "none" else tuple(map(float, text.split(",")))
+    if not all(abs(beat) <= MAX_BEATS for beat in beats):
+        raise ValueError(text)
+    return beats
+
+
 def _measures(text: str) -> tuple[int, int] | None:
     if text.lower() == "all":
         return None
@@ -211,6 +220,24 @@ REACH = Integer(
 HARMONY_PULL = Number(
     "harmony_pull", 0.5, "How strongly new notes are drawn to the chord of their beat.", 0, 4
 )
+KIT = Text(
+    "kit",
+    "auto",
+    "The pads that drums may add. With auto: General MIDI's on a drum channel, and a saved Set's "
+    "named pads. Through the device it is own, which adds none.",
+    read_kit,
+    "auto, own, gm, or a list like 36:kick,38:snare,46:open hat",
+)
+COUNTERPOINT = Flag(
+    "counterpoint", False, "No new parallel fifths or octaves. A score turns it on by itself."
+)
+CADENCES = Text(
+    "cadences",
+    "none",
+    "Beats on which the chord and the one before it stay. A score gives its fermatas and its end.",
+    _beats,
+    "none, or quarter notes from the start, like 7,15",
+)
 STYLE = Text(
     "style",
     "none",
@@ -219,6 +246,22 @@ STYLE = Text(
     "none, or a name that `phasewalk styles` lists",
 )
 
-COMMON = (AMOUNT, TAKES, SEED, ROLE, SCALE, LOCK, BARS, MEASURES, RAW, DRAFTS, REACH, HARMONY_PULL)
+#: Unless they are given, these get their values from what the file says.
+FROM_THE_FILE: tuple[Parameter[Any], ...] = (KIT, COUNTERPOINT, CADENCES)
+COMMON: tuple[Parameter[Any], ...] = (
+    AMOUNT,
+    TAKES,
+    SEED,
+    ROLE,
+    SCALE,
+    LOCK,
+    BARS,
+    MEASURES,
+    RAW,
+    DRAFTS,
+    REACH,
+    HARMONY_PULL,
+    *FROM_THE_FILE,
+)
 #: These mean nothing to a published method.
-MUSICAL_ONLY = (LOCK, MEASURES, DRAFTS, REACH, HARMONY_PULL)
+MUSICAL_ONLY = (LOCK, MEASURES, DRAFTS, REACH, HARMONY_PULL, *FROM_THE_FILE)

@@ -41,7 +41,7 @@ def reopened(live, amxd):
 
 def test_takes_are_named_and_coloured(track):
     source, *takes = clips_on(track).values()
-    assert [take.name.split()[::3] for take in takes] == [
+    assert [take.name.partition(":")[0].split()[::3] for take in takes] == [
         ["melody", f"1-{n}"] for n in (1, 2, 3, 4)
     ]
     assert len({take.color for take in takes} - {source.color}) == 1
@@ -113,7 +113,7 @@ def test_jobs_with_one_held_seed_stay_apart_and_discard_does_not_run_on(live, de
     device.use("Next")
     device.set(Amount=80)
     device.vary()
-    assert " 1-1 (2) #" in clips_on(track)[6].name
+    assert " 1-1 (2): " in clips_on(track)[6].name
     device.use("Discard")
     assert "No take is selected" in device.use("Discard")
     assert list(clips_on(track)) == [0, 2, 3, 4, 5]

@@ -34,7 +34,8 @@ def takes_on(track, *sources):
 
 
 def expected(clip, **options):
-    return [ordered(take.parts[0].clip.notes) for take in api.vary(clip, **options).takes]
+    result = api.vary(clip, kit="own", **options)
+    return [ordered(take.parts[0].clip.notes) for take in result.takes]
 
 
 @pytest.mark.parametrize("clip", EXAMPLES, ids=lambda clip: clip.name)
@@ -68,7 +69,7 @@ def test_real_loops_get_the_notes_that_the_command_line_writes(live, device, fol
             # Live does not show a device the pedal, so it varies the clip without one.
             assert takes_on(track, source) == expected(replace(clip, pedal=()), seed=11)
             continue
-        assert main(["vary", str(path), "--seed", "11", "--json"]) == 0
+        assert main(["vary", str(path), "--seed", "11", "--set", "kit=own", "--json"]) == 0
         written = json.loads(capsys.readouterr().out)[0]["takes"]
 
         def in_file_ticks(notes, scale=piece.resolution):
@@ -213,8 +214,8 @@ def test_works_whichever_way_max_behaves(open_live, amxd, daemon, options):
     source = live.add_clip(track, replace(CHORDS, name=name))
     device.vary()
     assert takes_on(track, source) == expected(CHORDS, seed=9)
-    method = api.vary(CHORDS, seed=9).takes[0].method
-    assert clips_on(track)[2].name.startswith(f"{name} ~ {method} 9-1 #")
+    take = api.vary(CHORDS, seed=9).takes[0]
+    assert clips_on(track)[2].name.startswith(f"{name} ~ {take.method} 9-1: {take.idea} #")
     assert device.use("Discard").startswith(f"Removed 4 takes of {name}, seed 9.")
     assert live.console == []
 
@@ -295,7 +296,7 @@ def test_a_take_of_a_clip_from_elsewhere_lands_on_the_devices_track(live, device
             live.tick(0.05)
     (take,) = clips_on(device.track).values()
     assert notes_of(take) == ordered(result.takes[1].parts[0].clip.notes)
-    assert (take.length, take.signature_numerator, take.name.split()[3]) == (3, 3, "1-2")
+    assert (take.length, take.signature_numerator, take.name.split()[3]) == (3, 3, "1-2:")
 
 
 def test_a_selection_too_long_for_one_message_is_read(live, device):

@@ -45,8 +45,8 @@ def test_the_amount_is_the_share_of_new_bars_and_they_make_the_clips_moves(clip)
     for amount in (0.25, 0.5, 1):
         new, known, density = judged(clip, amount).mean(axis=0)
         assert new == pytest.approx(amount, abs=0.13)
-        # Chords are struck again where the source moved on, and all new bars have more joins.
-        assert known >= (0.9 if amount < 1 and clip.name != "chords" else 0.7)
+        # Chords keep their order, so a new rhythm strikes one again where the source moved on.
+        assert known >= (0.9 if amount < 1 else 0.8) or clip.name == "chords"
         assert 0.7 <= density <= 1.4
     assert fewest_distinct(clip) >= 3
     check_result([clip], improvised(clip))

@@ -73,7 +73,7 @@ def test_real_loops_get_one_key_from_both():
 
 
 def test_a_part_with_no_sixteenths_swings_its_new_ones_as_the_band_does():
-    result = api.vary(Piece("", (CHORDS, DRUMS)), clip=1, amount=0.8, seed=1, takes=12)
+    result = api.vary(Piece("", (CHORDS, DRUMS)), clip=1, lock="pitch", seed=1, takes=12)
     assert {n.start % 0.5 for t in result.takes for n in t.parts[0].clip.notes} == {0, 0.28125}
 
 

@@ -1,25 +1,13 @@
 """A drum part's kit: what each pad is, which keep the pulse, and which hits are the backbone."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from phasewalk.features.grid import Grid
+from phasewalk.music.pads import GENERAL_MIDI, Kind
 from phasewalk.music.table import Ints, Mask, Table
 
-Kind = Literal["kick", "snare", "hat", "open hat", "ride", "tom", "cymbal", "percussion"]
-#: General MIDI, with the hi-hat edges of electronic kits.
-PADS: dict[Kind, tuple[int, ...]] = {
-    "kick": (36, 35),
-    "snare": (38, 40, 37, 39),
-    "hat": (42, 44, 22),
-    "open hat": (46, 26),
-    "ride": (51, 59, 53),
-    "tom": (50, 48, 47, 45, 43, 41),
-    "cymbal": (49, 57, 52, 55),
-}
-GENERAL_MIDI: dict[int, Kind] = {pad: kind for kind, pads in PADS.items() for pad in pads}
 TIMEKEEPING: tuple[Kind, ...] = ("hat", "open hat", "ride")
 #: Below this velocity a kick or snare is a ghost note, unless it is as loud as its pad gets.
 GHOST_VELOCITY = 45
@@ -37,13 +25,16 @@ class Kit:
     pulse: frozenset[int]
     #: The `origin` of each loud kick, snare or other sparing hit that falls on a beat.
     backbone: frozenset[int]
+    #: The pads that are known to exist, but are not played.
+    spare: dict[int, Kind]
 
-    def pads(self, *kinds: Kind) -> list[int]:
-        return [pad for kind in kinds for pad, own in self.kinds.items() if own == kind]
+    def pads(self, *kinds: Kind, spare: bool = False) -> list[int]:
+        known = self.kinds | self.spare if spare else self.kinds
+        return [pad for kind in kinds for pad, own in known.items() if own == kind]
 
 
-def find_kit(notes: Table, grid: Grid) -> Kit:
-    """`notes` are a drum part's, and must not be empty."""
+def find_kit(notes: Table, grid: Grid, known: dict[int, Kind]) -> Kit:
+    """`notes` are a drum part's, and must not be empty. `known` are the pads known to exist."""
     bars, velocities = grid.bars, notes["velocity"]
     pads, lane, counts = np.unique(notes["pitch"], return_inverse=True, return_counts=True)
     pulses = bars.pulses[bars.index(notes["start"])]
@@ -55,7 +46,8 @@ def find_kit(notes: Table, grid: Grid) -> Kit:
         bars.beats()
     ) / len(bars)
     kinds = {
-        pad: GENERAL_MIDI.get(pad)
+        pad: known.get(pad)
+        or GENERAL_MIDI.get(pad)
         or _by_playing(bool(busy[n]), beat[lane == n], on_beat[lane == n])
         for n, pad in enumerate(pads.tolist())
     }
@@ -67,7 +59,10 @@ def find_kit(notes: Table, grid: Grid) -> Kit:
     named = is_named[lane] & (loud | (velocities >= GHOST_VELOCITY))
     backbone = on_beat & (named | (loud & ~(busy | keeps_time)[lane]))
     pulse = pads[keeps_time | (busy & ~is_named)]
-    return Kit(kinds, frozenset(pulse.tolist()), frozenset(notes["origin"][backbone].tolist()))
+    spare = {pad: kind for pad, kind in known.items() if pad not in kinds}
+    return Kit(
+        kinds, frozenset(pulse.tolist()), frozenset(notes["origin"][backbone].tolist()), spare
+    )
 
 
 def _by_playing(busy: bool, beats: Ints, on_beat: Mask) -> Kind:

@@ -17,6 +17,7 @@ from phasewalk.features.roles import Role, Verdict, detect_role, keyswitches
 from phasewalk.features.voices import top_line
 from phasewalk.music.bars import bars_of
 from phasewalk.music.clip import Clip
+from phasewalk.music.pads import GENERAL_MIDI, STANDARD_KIT, Kind
 from phasewalk.music.scene import Scene, scene_of
 from phasewalk.music.table import (
     BEAT,
@@ -61,6 +62,8 @@ class ClipAnalysis:
     pedal: Ints
     #: In a scene: the grid of the busiest clip that is finer than eighths.
     band_grid: Grid | None = None
+    #: The pads that are known to exist. None is General MIDI on a drum channel, and else no pads.
+    pads: dict[int, Kind] | None = None
 
     @property
     def is_pitched(self) -> bool:
@@ -72,12 +75,8 @@ class ClipAnalysis:
 
     @cached_property
     def fine_grid(self) -> Grid:
-        """The grid on which new notes may start. Drums and busy parts have room for sixteenths."""
-        onsets = event_onsets(self.heard)
-        is_busy = len(onsets) * BEAT > self.end - self.start
-        if self.is_pitched and not (is_busy or self.band_grid):
-            return self.grid
-        return subdivided(self.grid, onsets, self.band_grid)
+        """The grid on which new notes may start. Straight eighths have room for sixteenths."""
+        return subdivided(self.grid, event_onsets(self.heard), self.band_grid)
 
     @cached_property
     def shares(self) -> Floats:
@@ -90,7 +89,11 @@ class ClipAnalysis:
 
     @cached_property
     def kit(self) -> Kit:
-        return find_kit(self.heard, self.grid)
+        is_standard = (
+            self.clip.percussion and np.isin(self.heard["pitch"], list(GENERAL_MIDI)).mean() > 0.5
+        )
+        default = STANDARD_KIT if is_standard else {}
+        return find_kit(self.heard, self.grid, default if self.pads is None else self.pads)
 
     def changed(self, notes: Table) -> Mask:
         """Which notes of a take differ from the note of this clip that they came from."""

@@ -94,5 +94,18 @@ def _pitched_role(notes: Table) -> Role:
     held_over = np.mean(single["end"] - following > 0.25 * BEAT)
     if in_chords < 0.3 and (held_over < 0.2 or np.ptp(single["pitch"]) < 22):
         return "bass" if np.median(notes["pitch"]) < BASS_CEILING else "melody"
+    # A tune lies well above the chords, and moves at nearly every attack.
+    lasts = np.append(run_starts(events)[1:], len(single)) - 1
+    pitches = single["pitch"][np.lexsort((single["pitch"], events))]
+    is_above = np.mean(pitches[lasts] - pitches[lasts - 1] >= 5) >= 0.7
+    is_busy = len(onsets) >= 8 and np.median(np.diff(onsets)) <= BEAT
+    # Or it is often struck alone, or held for another length than they are.
+    lengths = (single["end"] - single["start"])[np.lexsort((single["pitch"], events))]
+    is_alone = (np.bincount(events) == 1) & (pitches[lasts] > np.median(pitches))
+    is_apart = is_alone | ((np.bincount(events) > 1) & (lengths[lasts] > 1.5 * lengths[lasts - 1]))
+    if is_busy and (
+        is_apart.mean() >= 0.3 or (is_above and np.mean(np.diff(pitches[lasts]) != 0) >= 0.7)
+    ):
+        return "piano"
     # Voices that keep their own time are a keyboard texture; block chords move as one.
     return "chords" if in_chords >= 0.85 and held_over < 0.12 else "piano"

@@ -35,6 +35,11 @@ def bass_line(notes: Table) -> Table:
     return _outermost(notes, notes["pitch"])
 
 
+def outer_voices(notes: Table) -> list[Table]:
+    """The highest and the lowest, or the only one."""
+    return [skyline(notes)] if is_one_voice(notes) else [skyline(notes), bass_line(notes)]
+
+
 def is_one_voice(notes: Table) -> bool:
     held_over = np.maximum.accumulate(notes["end"])[:-1] - notes["start"][1:] > BEAT // 4
     together = np.diff(event_numbers(notes["start"])) == 0

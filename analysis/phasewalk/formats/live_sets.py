@@ -13,6 +13,7 @@ from phasewalk.errors import PhasewalkError
 from phasewalk.formats.files import read_bytes
 from phasewalk.formats.safe_xml import xml_parser
 from phasewalk.music.clip import MAX_BEATS, MAX_NOTES, Clip, Metre, Note, Piece
+from phasewalk.music.pads import Kind, kind_named
 from phasewalk.music.scales import MODES
 
 MAX_BYTES = 200_000_000
@@ -42,12 +43,17 @@ class SetPiece(Piece, frozen=True):
     track: str
     #: "session" or "arrangement".
     view: str
+    #: The pads of the track's Drum Rack whose names tell their kind.
+    pads: tuple[tuple[int, Kind], ...] = ()
 
 
 @dataclass
 class _Track:
     name: str = ""
     drum_rack: bool = False
+    pads: dict[int, Kind] = field(default_factory=dict)
+    #: The name of the pad that is being read.
+    pad_name: str = ""
 
 
 @dataclass
@@ -86,6 +92,8 @@ class _Collector:
             self.track = _Track()
         elif tag == "Manual" and path[3:] == TEMPO and path[2] in ("MasterTrack", "MainTrack"):
             self.tempo = _number(attributes["Value"], 10, 999)
+        elif tag in ("EffectiveName", "ReceivingNote") and path[-3:-2] == ["DrumBranch"]:
+            self._in_pad(tag, attributes.get("Value", ""))
         elif tag in ("MidiClip", "EffectiveName", "DrumGroupDevice") and path[:4] == TRACK:
             below = "/".join(path[4:])
             if below in PLACES:
@@ -100,6 +108,16 @@ class _Collector:
         if self.clip and len(self.path) == self.clip.depth:
             self.clip = None
         self.path.pop()
+
+    def _in_pad(self, tag: str, value: str) -> None:
+        # A rack inside a pad has pads of its own, which the clip does not play.
+        if self.path[:4] != TRACK or self.path.count("DrumBranch") > 1:
+            return
+        if tag == "EffectiveName":
+            self.track.pad_name = value
+        elif (kind := kind_named(self.track.pad_name)) and 0 < int(value) <= 128:
+            # Live counts these notes down from 128.
+            self.track.pads[128 - int(value)] = kind
 
     def _in_clip(self, clip: _StoredClip, tag: str, attributes: Attributes) -> None:
         if tag == "MidiNoteEvent":
@@ -129,7 +147,13 @@ def read_set(path: Path) -> list[Piece]:
     except (ExpatError, OSError, EOFError, zlib.error, ValueError, LookupError) as error:
         raise PhasewalkError(f"{path} is damaged ({error}). Save it again from Live.") from None
     return [
-        SetPiece(f"{path.stem[:24]}-{number}-{clip.name}", (clip,), stored.track.name, stored.view)
+        SetPiece(
+            f"{path.stem[:24]}-{number}-{clip.name}",
+            (clip,),
+            stored.track.name,
+            stored.view,
+            tuple(sorted(stored.track.pads.items())),
+        )
         for number, (clip, stored) in enumerate(zip(clips, found.clips, strict=True), 1)
     ] or [Piece(path.stem, ())]
 

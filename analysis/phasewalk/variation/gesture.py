@@ -9,6 +9,7 @@ from typing import Any
 from phasewalk.features.roles import ROLES, Role
 from phasewalk.music.table import TickNote
 from phasewalk.parameters import Parameter, Settings
+from phasewalk.variation.manners import always
 from phasewalk.variation.methods import METHODS
 from phasewalk.variation.passage import Event, Passage, Span
 from phasewalk.variation.sounding import Sounding
@@ -89,6 +90,8 @@ class Gesture:
     parameters: tuple[Parameter[Any], ...] = ()
     #: Whether the settings allow it.
     is_allowed: Callable[[Settings], bool] = lambda _: True
+    #: Whether it suits the passage, as those in `manners.py` tell.
+    suits: Callable[[Passage], bool] = always
     #: The share of `drafts` that it makes, for an operator that is slow or searches by itself.
     effort: float = 1.0
     #: It is what the method is named for, and leads every take when that is asked for by name.

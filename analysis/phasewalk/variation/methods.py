@@ -8,7 +8,7 @@ from phasewalk.variation.target import Target
 
 AUTO = "auto"
 #: The promises from which a method may be meant to depart. docs/takes.md says where and why.
-Departure = Literal["anchors", "own chords"]
+Departure = Literal["anchors", "own chords", "own rhythm"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Method:
     partner: Literal["notes", "harmony", "manner"] | None = None
     #: "anchors": it may move a bass's roots and a groove's backbone.
     #: "own chords": where no other part holds the harmony, it may bring chords of its own.
+    #: "own rhythm": it may use any position of the clip's grid, and not just those that it plays.
     departures: tuple[Departure, ...] = ()
     #: In a longer take, each time round the loop is varied by itself, and more than the last.
     develops: bool = True
@@ -35,6 +36,10 @@ def _calmer(target: Target) -> Target:
 
 def _bolder(target: Target) -> Target:
     return replace(target, density=target.amount / 2, leaps=target.amount)
+
+
+def _borrowing(target: Target) -> Target:
+    return replace(target, change=None, borrowed=target.amount)
 
 
 def _any_change(target: Target) -> Target:
@@ -68,9 +73,9 @@ METHODS = {
             "chimaera",
             "A cross with a second clip",
             "the second clip's share",
-            _any_change,
+            _borrowing,
             partner="notes",
-            departures=("anchors", "own chords"),
+            departures=("anchors", "own chords", "own rhythm"),
         ),
         Method(
             "improvise",

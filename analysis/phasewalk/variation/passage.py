@@ -12,6 +12,8 @@ from operator import attrgetter
 from typing import NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis
 from phasewalk.music.key import Key
 from phasewalk.music.table import TickNote, Ticks
@@ -23,6 +25,8 @@ from phasewalk.variation.target import Target
 T = TypeVar("T")
 #: Metric strengths. An offbeat is the middle of a beat, or a third of it in triplets.
 SUBDIVISION, OFFBEAT, ON_BEAT, HALF_BAR, DOWNBEAT = range(5)
+#: A tune in a texture lies within this many semitones below its upper quartile.
+TUNE_RANGE = 12
 
 
 class Span(NamedTuple):
@@ -216,7 +220,10 @@ class Passage:
         """The `origin` of each note of the top line, and of the octaves that double it."""
         starts = self.clip.top_line["start"]
         near = slice(*starts.searchsorted([self.notes[0].start, self.notes[-1].start + 1]))
-        tops, tune = set(self.clip.top_line["origin"][near].tolist()), set()
+        line = self.clip.top_line[near]
+        # Where the tune rests, the top line falls to the accompaniment.
+        floor = np.percentile(line["pitch"], 75) - TUNE_RANGE if len(line) else 0
+        tops, tune = set(line["origin"][line["pitch"] >= floor].tolist()), set()
         for *lower, top in (event.notes for event in self.events):
             if top.origin in tops:
                 tune.add(top.origin)

@@ -17,6 +17,7 @@ from phasewalk.music.take import Part, Take, realise, repeat_periods
 from phasewalk.parameters import (
     AMOUNT,
     BARS,
+    KIT,
     LOCK,
     MEASURES,
     RAW,
@@ -119,6 +120,7 @@ def _listened(job: Job, settings: Settings) -> tuple[SceneAnalysis, Sources, lis
                 for (clip, _), was in pairs
             ]
         )
+    heard = replace(heard, clips=tuple(replace(c, pads=settings.read(KIT)) for c in heard.clips))
     partners = tuple(
         listen([analyse_clip(clip, parent=next(parents)) for clip in piece])
         for piece in job.partners

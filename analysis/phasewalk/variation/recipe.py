@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from phasewalk.errors import PhasewalkError
 from phasewalk.music.clip import Clip
 from phasewalk.music.table import rounded, spans_in_ticks, ticks
-from phasewalk.parameters import RAW, Settings, Value
+from phasewalk.parameters import FROM_THE_FILE, RAW, Settings, Value
 from phasewalk.style import Style
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.settings import MUSICAL, PARAMETERS
@@ -74,18 +74,26 @@ def follow_recipe(recipe: Recipe, job: Job, engine: Callable[[Job], Result]) -> 
         raise PhasewalkError(
             "The recipe names clips that are not there. Use a take as it was saved."
         )
-    result = engine(replace(job, varied=varied, values={**recipe.settings, **job.values}))
+    from_the_file = {parameter.name for parameter in FROM_THE_FILE}
+    overrides = {
+        k: v
+        for k, v in job.values.items()
+        if k not in from_the_file or recipe.settings.get(k, v) != v
+    }
+    # What one file said of itself is not true of another.
+    settings = {k: v for k, v in recipe.settings.items() if same_sources or k not in from_the_file}
+    result = engine(replace(job, varied=varied, values={**settings, **job.values}))
     remarks = []
     if not same_sources:
         remarks.append("The recipe was made from other clips, so only its settings were used.")
-    elif not job.values and decode_recipe(result.takes[0].recipe).style != recipe.style:
+    elif not overrides and decode_recipe(result.takes[0].recipe).style != recipe.style:
         remarks.append("The style has been learned again from other music, so the notes differ.")
     elif recipe.version != phasewalk_version():
         remarks.append(f"The recipe is from Phasewalk {recipe.version}, so the notes may differ.")
     if (
         same_sources
         and varied == recipe.varied
-        and not job.values
+        and not overrides
         and 0 < recipe.take <= len(result.takes)
     ):
         return replace(result, takes=(result.takes[recipe.take - 1],), remarks=tuple(remarks))

@@ -21,12 +21,20 @@ class RolePolicy:
     plays_with: Literal["kick", "bass"] | None = None
     #: New notes go no lower than this, unless the clip itself does. 28 is a bass guitar's low E.
     lowest_pitch: int = 0
+    #: Whether two gestures in one bar would blur each other.
+    keeps_ideas_apart: bool = True
+    #: Whether, with no other part to hear, it may strike its own dissonant chords more often.
+    restrikes: bool = False
+    #: What a new line prefers: moving by step, or the root and fifth of its chord.
+    favours: Literal["steps", "roots"] = "steps"
 
 
 POLICIES: dict[Role, RolePolicy] = {
     "melody": RolePolicy(0.7, "every event", "figure"),
-    "bass": RolePolicy(0.7, "every event", "rhythm", "roots", "kick", lowest_pitch=28),
-    "chords": RolePolicy(0.45, "top line", "rhythm"),
+    "bass": RolePolicy(
+        0.7, "every event", "rhythm", "roots", "kick", lowest_pitch=28, favours="roots"
+    ),
+    "chords": RolePolicy(0.45, "top line", "rhythm", keeps_ideas_apart=False, restrikes=True),
     "piano": RolePolicy(0.45, "top line", "figure"),
-    "drums": RolePolicy(0.45, "top line", "rhythm", "backbone", "bass"),
+    "drums": RolePolicy(0.45, "top line", "rhythm", "backbone", "bass", keeps_ideas_apart=False),
 }

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from phasewalk.errors import PhasewalkError, counted
 from phasewalk.features.listening import ClipAnalysis
 from phasewalk.music.bars import bars_of
-from phasewalk.music.table import Ticks
-from phasewalk.parameters import AMOUNT, LOCK, MEASURES, Settings
+from phasewalk.music.table import Ticks, ticks
+from phasewalk.parameters import AMOUNT, CADENCES, LOCK, MEASURES, Settings
 from phasewalk.variation.roles import POLICIES
 
 Lock = Literal["none", "rhythm", "pitch"]
@@ -25,17 +25,22 @@ class Target:
     lock: Lock = "none"
     #: The ticks between which notes may change, if that is not all of the clip.
     scope: tuple[Ticks, Ticks] | None = None
+    #: The ticks on which what sounds stays, with the event before it.
+    cadences: tuple[Ticks, ...] = ()
     #: From -1 to 1, where 0 is as the source: sparser or busier, lower or higher, and smaller or
     #: wider intervals.
     density: float = 0.0
     register: float = 0.0
     leaps: float = 0.0
+    #: The share of the events that should come from a second clip, if any should.
+    borrowed: float | None = None
 
 
 def target_for(clip: ClipAnalysis, settings: Settings) -> Target:
     amount = settings[AMOUNT]
     change = amount * POLICIES[clip.role].full_change
-    return Target(amount, change, cast(Lock, settings[LOCK]), _scope(clip, settings))
+    cadences = tuple(map(ticks, settings.read(CADENCES)))
+    return Target(amount, change, cast(Lock, settings[LOCK]), _scope(clip, settings), cadences)
 
 
 def _scope(clip: ClipAnalysis, settings: Settings) -> tuple[Ticks, Ticks] | None:

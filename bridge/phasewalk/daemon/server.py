@@ -22,6 +22,7 @@ from phasewalk.osc.codec import BadPacket, Packet, Row, decode, encode, numbered
 from phasewalk.osc.payloads import check_size_of_takes, job_from, offer_of
 from phasewalk.osc.port import Port
 from phasewalk.osc.protocol import BIG, FIRST_OFFER, MESSAGES, REQUEST, VERSION, WINDOW
+from phasewalk.parameters import KIT
 from phasewalk.store.home import data_folder
 from phasewalk.store.presets import load_tuned, save_tuned
 
@@ -172,7 +173,9 @@ class Daemon:
     def _accept(self, sender: Sender, request: list[Packet]) -> None:
         job = job_from(request)
         tuned = {k: v for k, v in load_tuned(self.home).items() if k not in job.values}
-        job = replace(job, values={**tuned, **job.values})
+        # A device does not say what its Drum Rack holds, which is seldom General MIDI.
+        kit = {KIT.name: "own"} if sender.token in self._devices else {}
+        job = replace(job, values={**kit, **tuned, **job.values})
         check_size_of_takes(job)
         stored = (
             self._history.add(job, self.port, sender.token, sender.job)

@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
-from music21 import key, metadata, note, pitch, stream, tie
+from music21 import key, metadata, meter, note, pitch, stream, tie
 
 from phasewalk.formats.scores.engraving import Engraver
 from phasewalk.formats.scores.layout import Head, Staff, layout_of
@@ -143,7 +143,11 @@ class _Editor:
             key=lambda sound: abs(sound.heads[0].pitch - new.pitch) + 4 * abs(sound.start - start),
         ).heads[0]
         staff, lines = model.staff, self.lines[model.staff]
-        pieces = list(_within_measures(lines, start, end))
+        pieces = [
+            (index, *part)
+            for index, begin, finish in _within_measures(lines, start, end)
+            for part in _showing_the_beat(staff.measures[index], lines[index], begin, finish)
+        ]
         for n, (index, begin, finish) in enumerate(pieces):
             member: Any = note.Note(self._spelled(new.pitch, staff, index))
             if new.pitch in self.drums:
@@ -169,6 +173,24 @@ def _within_measures(
     ):
         if max(left, start) < min(right, end):
             yield index, max(left, start), min(right, end)
+
+
+def _showing_the_beat(
+    measure: stream.Measure, line: Fraction, start: Fraction, end: Fraction
+) -> list[tuple[Fraction, Fraction]]:
+    """A note that starts off the beat is tied over the next, unless it is a plain syncopation."""
+    metre = measure.timeSignature or measure.getContextByClass(meter.TimeSignature)
+    beat = (
+        Fraction(3, 2)
+        if metre and metre.denominator == 8 and metre.numerator % 3 == 0
+        else Fraction(1)
+    )
+    place = start - line + Fraction(measure.paddingLeft)
+    following = start + beat - place % beat
+    is_plain = beat == 1 and place % 2 == Fraction(1, 2) and end - start in (1, Fraction(3, 2))
+    if place % beat == 0 or end <= following or is_plain:
+        return [(start, end)]
+    return [(start, following), (following, end)]
 
 
 def _spellings(staff: Staff) -> list[str]:

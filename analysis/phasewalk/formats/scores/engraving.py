@@ -75,6 +75,10 @@ class Engraver:
             if rework.changed:
                 _beam(rework.measure)
         for measure in self.respelled.values():
+            # In one voice a stem follows its pitch, and the notation program works that out.
+            for element in sounded(measure):
+                if not isinstance(element, note.Unpitched | percussion.PercussionChord):
+                    element.stemDirection = "unspecified"
             signature = measure.keySignature or measure.getContextByClass(key.KeySignature)
             measure.makeAccidentals(
                 useKeySignature=signature or False,

@@ -5,19 +5,34 @@ from collections.abc import Callable, Iterable
 from phasewalk.music.table import TickNote, Ticks
 from phasewalk.variation.constraints.candidate import Candidate
 from phasewalk.variation.constraints.clashes import no_new_clashes
-from phasewalk.variation.constraints.harmony import in_chord, in_palette
+from phasewalk.variation.constraints.counterpoint import no_new_parallels
+from phasewalk.variation.constraints.harmony import (
+    in_chord,
+    in_palette,
+    no_new_mud,
+    only_in_passing,
+)
 from phasewalk.variation.constraints.mending import restored, tidied
-from phasewalk.variation.constraints.structure import anchors_stay, lock_holds, no_overlaps
+from phasewalk.variation.constraints.structure import (
+    anchors_stay,
+    lock_holds,
+    no_choked_hats,
+    no_overlaps,
+)
 
 #: Gives the positions at which a candidate breaks a promise.
 Constraint = Callable[[Candidate], Iterable[Ticks]]
 CONSTRAINTS: tuple[Constraint, ...] = (
     in_palette,
     in_chord,
+    only_in_passing,
+    no_new_mud,
     anchors_stay,
     no_overlaps,
     lock_holds,
+    no_choked_hats,
     no_new_clashes,
+    no_new_parallels,
 )
 #: Giving the source back in one place can break a promise in the next.
 MOST_REPAIRS = 4

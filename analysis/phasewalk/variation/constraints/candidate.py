@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from phasewalk.music.table import TickNote
+from phasewalk.music.table import Table, TickNote
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.sounding import Sounding
 
@@ -16,6 +16,8 @@ class Candidate:
     around: tuple[TickNote, ...]
     #: The pitched notes of the scene but for the passage's own, as the take has them.
     context: Sounding
+    #: Where parallels are to be avoided: the outer voices of the other parts. Otherwise None.
+    voices: tuple[Table, ...] | None = None
 
     def with_notes(self, notes: list[TickNote]) -> "Candidate":
         return replace(self, notes=notes)

@@ -6,7 +6,7 @@ import numpy as np
 
 from phasewalk.features.harmony import CLASHES, under_pedal
 from phasewalk.features.voices import is_one_voice
-from phasewalk.music.table import Floats, TickNote, Ticks, from_rows
+from phasewalk.music.table import Floats, Mask, TickNote, Ticks, from_rows
 from phasewalk.variation.constraints.candidate import Candidate
 from phasewalk.variation.passage import Passage, per_passage
 
@@ -55,6 +55,16 @@ def _can_clash_with_itself(passage: Passage) -> bool:
     )
 
 
+@per_passage
+def _own_pairs(passage: Passage) -> Mask:
+    """Which two pitches the source strikes together. Shape (128, 128)."""
+    pairs = np.zeros((128, 128), bool)
+    for event in passage.events:
+        pitches = [note.pitch for note in event.notes]
+        pairs[np.ix_(pitches, pitches)] = True
+    return pairs
+
+
 def _with_context(candidate: Candidate, notes: list[TickNote]) -> Floats:
     """The ticks for which each note clashes with what is outside the passage."""
     own = under_pedal(from_rows(notes), candidate.passage.clip.pedal)
@@ -69,5 +79,7 @@ def _within(candidate: Candidate, notes: list[TickNote]) -> Floats:
     own, classes = every[: len(notes)], every["pitch"] % 12
     ends = np.minimum(own["end"][:, None], every["end"])
     together = (ends - np.maximum(own["start"][:, None], every["start"])).clip(min=0)
+    if candidate.passage.policy.restrikes and not len(candidate.context.times):
+        together *= ~_own_pairs(candidate.passage)[own["pitch"][:, None], every["pitch"]]
     shares = np.where(np.arange(len(every)) < len(own), 0.5, 1)
     return np.asarray((together * CLASHES[classes[: len(own), None], classes]) @ shares)

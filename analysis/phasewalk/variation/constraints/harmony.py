@@ -1,10 +1,12 @@
 """Promises about pitch: the key, the register, the pads and the chords."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from phasewalk.features.voices import LAP
 from phasewalk.music.table import TickNote, Ticks
 from phasewalk.variation.constraints.candidate import Candidate
-from phasewalk.variation.passage import HALF_BAR, Passage
+from phasewalk.variation.editing.voicings import LOW, MIDDLE
+from phasewalk.variation.passage import HALF_BAR, ON_BEAT, Passage, per_passage
 
 
 def is_in_palette(passage: Passage, note: TickNote) -> bool:
@@ -31,3 +33,47 @@ def in_chord(candidate: Candidate) -> Iterator[Ticks]:
         fits = note.pitch % 12 in harmony.chord or note.pitch % 12 in harmony.sounding
         if harmony.is_sure and is_new and is_exposed and not fits:
             yield position
+
+
+def only_in_passing(candidate: Candidate) -> Iterator[Ticks]:
+    """A note outside its beat's scale is not made long, or moved onto a beat."""
+    passage = candidate.passage
+    for note in candidate.changed if passage.clip.is_pitched else ():
+        position, model = passage.position(note.start), candidate.model(note)
+        harmony = passage.harmony(position, note.end)
+        is_exposed = (
+            passage.strength(position) >= ON_BEAT or 2 * (note.end - note.start) > passage.beat
+        )
+        was_so = model is not None and model.pitch == note.pitch and model.end >= note.end
+        if is_exposed and not was_so and note.pitch % 12 not in harmony.scale | harmony.chord:
+            yield position
+
+
+def no_new_mud(candidate: Candidate) -> Iterator[Ticks]:
+    """In a texture, no new second sounds below middle C, and no new third an octave lower."""
+    passage = candidate.passage
+    if (
+        passage.policy.line == "every event"
+        or not passage.clip.is_pitched
+        or passage.palette.imposed
+    ):
+        return
+    low = [note for note in candidate.notes if note.pitch < MIDDLE]
+    for note in (note for note in candidate.changed if note.pitch < MIDDLE and not note.parent):
+        if _close_pairs(note, low) - _own_close_pairs(passage):
+            yield passage.position(note.start)
+
+
+def _close_pairs(note: TickNote, notes: Iterable[TickNote]) -> set[frozenset[int]]:
+    together = (n.pitch for n in notes if min(n.end, note.end) - max(n.start, note.start) > LAP)
+    return {
+        frozenset((pitch, note.pitch))
+        for pitch in together
+        if 0 < abs(pitch - note.pitch) <= (4 if max(pitch, note.pitch) < LOW else 2)
+    }
+
+
+@per_passage
+def _own_close_pairs(passage: Passage) -> set[frozenset[int]]:
+    low = [note for note in passage.notes if note.pitch < MIDDLE]
+    return {pair for note in low for pair in _close_pairs(note, low)}

@@ -1,6 +1,6 @@
 """Promises about which notes stay: anchors and locks, and no overlaps of one pitch."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
@@ -44,3 +44,17 @@ def lock_holds(candidate: Candidate) -> Iterator[Ticks]:
         for new, old in zip_longest(in_order(candidate.notes), in_order(passage.notes)):
             if new is None or old is None or new.pitch != old.pitch:
                 yield from (passage.position(note.start) for note in (new, old) if note)
+
+
+def no_choked_hats(candidate: Candidate) -> Iterator[Ticks]:
+    """No new hit joins a hi-hat that it would choke."""
+    passage = candidate.passage
+    if not passage.clip.is_pitched and passage.target.lock == "none":
+        hats = passage.clip.kit.pads("hat", "open hat", spare=True)
+        before, after = (
+            Counter(passage.position(note.start) for note in notes if note.pitch in hats)
+            for notes in (passage.notes, candidate.notes)
+        )
+        yield from (
+            position for position, count in after.items() if count > max(before[position], 1)
+        )

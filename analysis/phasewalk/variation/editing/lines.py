@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from phasewalk.music.table import BEAT, Floats, Ints, Mask, TickNote, Ticks, fro
 from phasewalk.parameters import HARMONY_PULL
 from phasewalk.variation.editing.events import notes_of, struck, without
 from phasewalk.variation.gesture import Edit
-from phasewalk.variation.passage import Event, Passage, per_passage
+from phasewalk.variation.passage import ON_BEAT, Event, Passage, per_passage
 
 #: What a semitone costs: away from the wanted pitch, and away from the wanted interval.
 PITCH_COST, INTERVAL_COST = 0.3, 0.15
@@ -28,6 +29,12 @@ LEFT_BY_LEAP, REACHED_BY_LEAP = 1.5, 0.7
 OTHER_DIRECTION, AWKWARD_LEAP = 0.9, 1.2
 #: For a note outside its beat's scale, one that clashes, and one that crosses another voice.
 OUTSIDE_SCALE, CLASH, CROSSING = 8.0, 5.0, 8.0
+#: For each semitone of a move. Without it, fitting a line to the chords widens its leaps.
+SIZE_COST = 0.08
+#: For going against what the role favours.
+FAVOUR = 0.35
+#: For a pitch struck twice, in a line that never does that.
+REPEAT = 1.5
 #: Pitches further than this from every wanted one are not tried.
 FURTHEST = 7
 
@@ -66,6 +73,13 @@ def rewritten(edit: Edit, wishes: Sequence[Wish]) -> list[TickNote]:
             is_own = wish and (wish.event.onset, wish.event.pitch) == (event.onset, event.pitch)
             by_position[event.position] = Wish(wish.event if wish and is_own else event)
     line = [by_position[position] for position in sorted(by_position)]
+    # A note that is wanted where it is stays, even a chromatic one.
+    line = [
+        Wish(w.event)
+        if w.pitch is not None and abs(w.pitch - w.event.pitch) < 0.5 and w.event in edit.line
+        else w
+        for w in line
+    ]
     others = without(edit.inside, edit.line)
     if all(wish.pitch is None for wish in line):
         return others + notes_of(wish.event for wish in line)
@@ -89,9 +103,12 @@ def _fitted(edit: Edit, line: list[Wish], others: list[TickNote]) -> list[int]:
     free = np.array([wish.pitch is not None for wish in stages])
     wanted = np.array([w.event.pitch if w.pitch is None else w.pitch for w in stages], np.float64)
     low, high = passage.palette.pitches[0], passage.palette.pitches[-1]
+    if passage.policy.line == "top line":
+        # The palette reaches down to the bass, where a tune must not go.
+        low = min((event.pitch for event in passage.line), default=low) - 2
     # A contour that leaves the register is moved back whole, so that it keeps its shape.
     wanted[free] += max(low - wanted[free].min(), 0) - max(wanted[free].max() - high, 0)
-    near = (wanted[free].min() - FURTHEST, wanted[free].max() + FURTHEST)
+    near = (max(wanted[free].min() - FURTHEST, low), wanted[free].max() + FURTHEST)
     allowed = {p for p in passage.palette.pitches if near[0] <= p <= near[1]}
     allowed = allowed or {passage.palette.nearest(wanted[free].mean())}
     options = np.array(sorted(allowed.union(wanted[~free].astype(np.int64).tolist())))
@@ -102,7 +119,22 @@ def _fitted(edit: Edit, line: list[Wish], others: list[TickNote]) -> list[int]:
     costs += PITCH_COST * np.abs(options - wanted[:, None]) * [[wish.firmness] for wish in stages]
     costs[:, [pitch not in allowed for pitch in options.tolist()]] = np.inf
     costs[~free] = np.where(options == wanted[~free, None], 0, np.inf)
-    path = cheapest_path(costs, _move_costs(options, np.diff(wanted), non_chord))
+    moves = _move_costs(options, np.diff(wanted), non_chord)
+    if passage.policy.favours == "roots":
+        roots = np.array([passage.harmony(event.position, event.end).root for event in events])
+        degrees = (options - roots[:, None]) % 12
+        on_beat = np.array([[passage.strength(e.position) >= ON_BEAT] for e in events])
+        costs += FAVOUR * (1 + on_beat) * ((degrees != 0) * 0.5 + (degrees % 7 != 0))
+        moves += (
+            FAVOUR
+            * (np.abs(options - options[:, None]) > 7)
+            * ((options - options[:, None]) % 12 != 0)
+            * 4
+        )
+    elif not _is_arpeggio(passage):
+        moves -= FAVOUR * np.isin(np.abs(options - options[:, None]), (1, 2))
+    moves += _repeat_cost(passage) * np.eye(len(options))
+    path = cheapest_path(costs, moves)
     first = len(earlier[-1:])
     return list(options[path[first : first + len(line)]].tolist())
 
@@ -122,6 +154,7 @@ def _note_costs(edit: Edit, events: list[Event], options: Ints) -> tuple[Floats,
         weights.append(pull * (BREAKS_ARPEGGIO if _is_arpeggio(passage) else weight))
     non_chord = np.array([_absent(harmony.chord) for harmony in harmonies])[:, options % 12]
     outside = np.array([_absent(harmony.scale) for harmony in harmonies])[:, options % 12]
+    outside = outside | np.isin(options % 12, _passing_only(passage))
     return np.array(weights)[:, None] * non_chord + OUTSIDE_SCALE * outside, non_chord
 
 
@@ -150,9 +183,32 @@ def _move_costs(options: Ints, wanted: Floats, non_chord: Mask) -> Floats:
     size = np.abs(moves)
     costs = INTERVAL_COST * np.abs(moves - wanted[:, None, None])
     costs += OTHER_DIRECTION * (np.sign(moves) != np.sign(wanted.round())[:, None, None])
-    costs += AWKWARD_LEAP * ((size == 6) | (size == 10) | (size == 11) | (size > 12))
+    costs += SIZE_COST * size
+    costs += AWKWARD_LEAP * (
+        (size == 6) | (size == 10) | (size == 11) | (size > 12)
+    ) + 2 * AWKWARD_LEAP * (size > 14)
     unresolved = LEFT_BY_LEAP * non_chord[:-1, :, None] + REACHED_BY_LEAP * non_chord[1:, None, :]
     return np.asarray(costs + (size > 2) * unresolved)
+
+
+@per_passage
+def _repeat_cost(passage: Passage) -> float:
+    """A line that seldom repeats a pitch would be flattened by doing so, but a pedal not."""
+    repeats = sum(a.pitch == b.pitch for a, b in pairwise(passage.line))
+    return REPEAT * max(1 - 3 * repeats / max(len(passage.line) - 1, 1), -0.5)
+
+
+@per_passage
+def _passing_only(passage: Passage) -> list[int]:
+    """Pitch classes outside the key that the line only passes through."""
+    settled = (
+        e
+        for e in passage.events
+        if passage.strength(e.position) >= ON_BEAT or e.end - e.onset > passage.beat // 2
+    )
+    own = {note.pitch % 12 for event in settled for note in event.notes}
+    foreign = {note.pitch % 12 for note in passage.notes} - own - set(passage.palette.key.classes)
+    return [] if passage.palette.imposed else sorted(foreign)
 
 
 @cache

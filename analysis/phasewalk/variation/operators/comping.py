@@ -4,6 +4,7 @@ from itertools import accumulate
 
 from phasewalk.music.table import BEAT, TickNote, Ticks
 from phasewalk.variation.editing.events import (
+    cut,
     drawn,
     end_before,
     followers,
@@ -14,11 +15,13 @@ from phasewalk.variation.editing.events import (
     without,
 )
 from phasewalk.variation.gesture import Edit, Gesture
-from phasewalk.variation.passage import HALF_BAR, OFFBEAT, ON_BEAT, Event
-from phasewalk.variation.planning.placements import ending, every_bar, figures
+from phasewalk.variation.passage import DOWNBEAT, HALF_BAR, OFFBEAT, ON_BEAT, Event
+from phasewalk.variation.planning.placements import ending, every_bar, figures, whole
 
 #: How often a spread chord rises, and a restruck one leaves its bass held.
 RISING, BASS_HELD = 0.75, 0.4
+#: The orders in which a chord's upper notes are broken, counted from the lowest.
+BREAKS = ((0, 1, 2, 1), (-1, -2, 0, -2), (0, -1, 1, -1))
 
 
 def new_rhythm(edit: Edit) -> list[TickNote]:
@@ -47,6 +50,27 @@ def new_rhythm(edit: Edit) -> list[TickNote]:
     return notes
 
 
+def anticipations(edit: Edit) -> list[TickNote]:
+    """A new chord comes an eighth before its bar, and is held over. The last bars do so first."""
+    passage, events = edit.passage, edit.events
+    positions = [event.position for event in events]
+    early = [
+        n
+        for n in range(1, len(events))
+        if passage.strength(positions[n]) == DOWNBEAT
+        and positions[n - 1] < positions[n] - BEAT // 2 in passage.steps
+    ]
+    chosen = early[::-2][: max(round(edit.strength * len(events)), 1)]
+    for n in chosen:
+        events = [
+            *events[: n - 1],
+            cut(events[n - 1], time_of(passage, positions[n] - BEAT // 2)),
+            moved(passage, events[n], positions[n] - BEAT // 2, events[n].end),
+            *events[n + 1 :],
+        ]
+    return notes_of(events)
+
+
 def spread_chords(edit: Edit) -> list[TickNote]:
     """A held chord's upper notes enter one by one over its bass."""
     passage, notes, rising = edit.passage, list[TickNote](), edit.rng.random() < RISING
@@ -65,10 +89,31 @@ def spread_chords(edit: Edit) -> list[TickNote]:
     return notes
 
 
+def broken_chords(edit: Edit) -> list[TickNote]:
+    """A held chord is struck, and then its upper notes go round in eighths over the rest."""
+    passage, notes, pattern = edit.passage, list[TickNote](), edit.rng.choice(BREAKS)
+    for event, following in zip(edit.events, followers(edit, edit.events), strict=False):
+        stop, upper = min(following, event.end), event.notes[1:][-3:]
+        steps = [n for n in edit.positions if event.position + passage.beat <= n < stop - BEAT // 4]
+        steps = [n for n in steps if passage.strength(n) >= OFFBEAT][-4:]
+        if len(steps) < 2 or len(upper) < 2:
+            notes += event.notes
+            continue
+        notes += [
+            n._replace(end=time_of(passage, steps[0])) if n in upper else n for n in event.notes
+        ]
+        for n, (position, after) in enumerate(zip(steps, [*steps[1:], following], strict=True)):
+            model = Event(event.position, (upper[pattern[n] % len(upper)],))
+            notes += struck(passage, model, position, min(time_of(passage, after), event.end)).notes
+    return notes
+
+
 def fuller_accompaniment(edit: Edit) -> list[TickNote]:
     """Notes of the chord fill the steps on which nothing under the tune is struck."""
     passage, under = edit.passage, without(edit.inside, edit.line)
     events = passage.events_of(under)
+    if len(events) < 2:
+        return edit.inside
     taken = {event.position for event in events}
     free = [n for n in edit.positions if events and n > events[0].position and n not in taken]
     count = min(max(round(1.5 * edit.strength * len(edit.inside)), 1), len(free))
@@ -132,10 +177,12 @@ def _even_rhythm(edit: Edit, first: Ticks) -> list[Ticks]:
 
 
 GESTURES = (
-    Gesture("new rhythm", new_rhythm, every_bar, "walk", {"chords": 4}),
-    Gesture("new rhythm at the end", new_rhythm, ending, "walk", {"chords": 2}),
-    Gesture("spread chords", spread_chords, every_bar, "sharpen", {"chords": 1.5}),
-    Gesture("fuller accompaniment", fuller_accompaniment, figures, "sharpen", {"piano": 3}),
-    Gesture("fuller ending", fuller_accompaniment, ending, "sharpen", {"piano": 2}),
+    Gesture("new rhythm", new_rhythm, every_bar, "walk", {"chords": 3}),
+    Gesture("new rhythm at the end", new_rhythm, ending, "walk", {"chords": 1.5}),
+    Gesture("anticipated chords", anticipations, whole, "walk", {"chords": 1}, ("pitch",)),
+    Gesture("broken chords", broken_chords, every_bar, "walk", {"chords": 3}),
+    Gesture("spread chords", spread_chords, every_bar, "sharpen", {"chords": 2}),
+    Gesture("fuller accompaniment", fuller_accompaniment, figures, "sharpen", {"piano": 1.5}),
+    Gesture("fuller ending", fuller_accompaniment, ending, "sharpen", {"piano": 1.5}),
     Gesture("thinner accompaniment", thinner_accompaniment, figures, "smooth", {"piano": 2}),
 )

@@ -1,5 +1,9 @@
 """What a drummer does to a groove, with the pulse and the backbone left alone."""
 
+from collections import Counter
+from statistics import median
+
+from phasewalk.music.pads import CLAP, SIDE_STICK
 from phasewalk.music.table import BEAT, TickNote, Ticks
 from phasewalk.variation.editing.events import drawn, time_of
 from phasewalk.variation.editing.hits import (
@@ -9,28 +13,29 @@ from phasewalk.variation.editing.hits import (
     is_programmed,
     level,
     main_pad,
+    ordinary_steps,
+    pad_for,
     pads_played,
     positions_of,
 )
 from phasewalk.variation.gesture import Edit, Gesture
-from phasewalk.variation.passage import HALF_BAR, OFFBEAT, ON_BEAT, SUBDIVISION
-from phasewalk.variation.planning.placements import ending, every_bar, last_beats
+from phasewalk.variation.passage import HALF_BAR, OFFBEAT, ON_BEAT, SUBDIVISION, Passage
+from phasewalk.variation.planning.placements import every_bar, last_bars
 
 #: Shares of a pad's ordinary level: for a ghost note, a hat between the pulse, and an added kick.
 GHOST, SOFT, FIRM = 0.36, 0.6, 0.85
-#: A fill grows from the first of these to the second.
-FILL_LEVELS = (0.6, 1.0)
-#: For each beat of a fill: which of four subdivisions are struck, or which of three.
-FILL_BEATS = {4: ("xxxx", "xxxx", "x.xx", "xx.x", "..xx", "xxx."), 3: ("xxx", "x.x", ".xx")}
+#: The sixteenths of a bar on which a rim may be struck.
+RIM_FIGURES = ((3, 6, 10), (3, 6, 14), (6, 11, 14), (3, 10, 13), (7, 10, 15))
 
 
 def ghost_notes(edit: Edit) -> list[TickNote]:
     """Soft snare hits between the beats."""
     passage, pad = edit.passage, main_pad(edit.passage, "snare", "percussion", "tom")
-    if pad is None:
+    # A clap or a side stick has no soft stroke.
+    if pad is None or pad in (CLAP, SIDE_STICK):
         return edit.inside
     busy = positions_of(edit, [pad, *pads_played(passage, "kick")])
-    free = [n for n in _ordinary(edit) if n not in busy and passage.strength(n) < ON_BEAT]
+    free = [n for n in ordinary_steps(edit) if n not in busy and passage.strength(n) < ON_BEAT]
     chosen = drawn(
         edit.rng, free, lambda n: 4 if passage.strength(n) == SUBDIVISION else 1, _count(edit, 3)
     )
@@ -40,23 +45,26 @@ def ghost_notes(edit: Edit) -> list[TickNote]:
 
 
 def new_kicks(edit: Edit) -> list[TickNote]:
-    """A kick is added off the beat, and may take the place of another. A house kick stays put."""
+    """A kick is added, and may take the place of another. A house kick stays put."""
     passage, rng, pad = edit.passage, edit.rng, main_pad(edit.passage, "kick")
-    if pad is None or is_programmed(passage, pad):
+    if pad is None or is_programmed(passage, pad) or _is_ostinato(passage, pad):
         return edit.inside
     kicks, snares = positions_of(edit, [pad]), positions_of(edit, pads_played(passage, "snare"))
     notes = list(edit.inside)
-    for _ in range(_count(edit, 2)):
+    for _ in range(_count(edit, 1 if passage.target.amount < 0.55 else 2)):
 
         def weight(position: Ticks) -> float:
-            neighbours = sum(abs(position - kick) <= BEAT // 4 for kick in kicks)
-            is_free = position not in kicks and position not in snares and neighbours < 2
+            # A quick kick leads into another. Straight after one, it stumbles.
+            is_free = position not in snares and not any(
+                0 <= position - n <= BEAT // 4 for n in kicks
+            )
             return (
-                passage.steps[position].weight * (1 + passage.strength(position)) if is_free else 0
+                passage.steps[position].weight * (1 + 2 * passage.strength(position))
+                if is_free
+                else 0
             )
 
-        offbeats = [n for n in _ordinary(edit) if passage.strength(n) < ON_BEAT]
-        for position in drawn(rng, offbeats, weight, 1):
+        for position in drawn(rng, ordinary_steps(edit), weight, 1):
             loose = [
                 n for n in notes if n.pitch == pad and is_loose(passage, n) and n in edit.inside
             ]
@@ -78,7 +86,7 @@ def hat_doubles(edit: Edit) -> list[TickNote]:
     if pad is None:
         return edit.inside
     busy = positions_of(edit, [pad, *pads_played(passage, *HI_HATS, "ride")])
-    free = [n for n in _ordinary(edit) if n not in busy and passage.strength(n) < ON_BEAT]
+    free = [n for n in ordinary_steps(edit) if n not in busy and passage.strength(n) < ON_BEAT]
 
     def weight(position: Ticks) -> float:
         beat = passage.beats[passage.beat_index(position)]
@@ -91,57 +99,71 @@ def hat_doubles(edit: Edit) -> list[TickNote]:
 
 
 def open_hats(edit: Edit) -> list[TickNote]:
-    """The hat opens on an offbeat."""
-    passage = edit.passage
-    closed, opened = main_pad(passage, "hat"), main_pad(passage, "open hat")
+    """The hat opens on an offbeat, and most often on the last."""
+    passage, opened = edit.passage, pad_for(edit.passage, "open hat")
+    closed = main_pad(passage, "hat")
     if closed is None or opened is None:
         return edit.inside
-    hats = [
-        n
-        for n in edit.inside
-        if n.pitch == closed and passage.strength(passage.position(n.start)) == OFFBEAT
-    ]
-    hats = [n for n in hats if passage.position(n.start) not in positions_of(edit, [opened])]
-    chosen = drawn(
-        edit.rng, hats, lambda note: 1 + (note.start - edit.span.start) / BEAT, _count(edit, 2)
+    hats, busy = (
+        {passage.position(n.start): n for n in edit.inside if n.pitch == closed},
+        positions_of(edit, [opened]),
     )
-    loudness = round(level(passage, opened))
-    return [n._replace(pitch=opened, velocity=loudness) if n in chosen else n for n in edit.inside]
+    # A roll is left whole.
+    offbeats = [n for n in hats if passage.strength(n) == OFFBEAT and n not in busy]
+    offbeats = [n for n in offbeats if not any(0 < abs(m - n) < BEAT // 4 for m in hats)]
+    # Only over a kick on every beat does it open on every offbeat.
+    kick = main_pad(passage, "kick")
+    count = 4 if kick is not None and is_programmed(passage, kick) else _count(edit, 2)
+    chosen = drawn(
+        edit.rng,
+        offbeats,
+        lambda n: 3.0 ** ((n - edit.span.start) / BEAT),
+        count,
+    )
+    loudness = round(FIRM * level(passage, opened if opened in passage.clip.kit.kinds else closed))
+    return [
+        note._replace(pitch=opened, velocity=max(note.velocity, loudness))
+        if note in map(hats.get, chosen)
+        else note
+        for note in edit.inside
+    ]
 
 
-def fill(edit: Edit) -> list[TickNote]:
-    """The hands leave the pulse for a run over the snare and toms that grows into the next bar."""
-    passage, rng = edit.passage, edit.rng
-    toms = sorted(pads_played(passage, "tom"), reverse=True)
-    lead = main_pad(passage, "snare", "tom", "percussion", "hat", "open hat", "ride", "kick")
-    if lead is None:
+def rim_shots(edit: Edit) -> list[TickNote]:
+    """A syncopated figure on a pad of its own."""
+    passage = edit.passage
+    kit, steps = passage.clip.kit, ordinary_steps(edit)
+    pads = [
+        pad
+        for pad in kit.spare
+        if kit.spare[pad] == "percussion" or (pad, kit.spare[pad]) == (SIDE_STICK, "snare")
+    ]
+    if not (pads and pads_played(passage, "kick")):
         return edit.inside
-    pads, positions = [lead, *toms] if rng.random() < 0.8 else [lead], []
-    for beat in (n for n in passage.beats if edit.span.holds(n)):
-        steps = [n for n in _ordinary(edit) if beat <= n < beat + passage.beat]
-        pattern = rng.choice(FILL_BEATS.get(len(steps), ("x" * len(steps),)))
-        positions += [n for n, sign in zip(steps, pattern, strict=True) if sign == "x"]
-    if not positions:
+    pad, busy = edit.rng.choice(pads), positions_of(edit, pads_played(passage, "snare"))
+    figure = [steps[n] for n in edit.rng.choice(RIM_FIGURES) if n < len(steps)]
+    return edit.inside + [hit(passage, pad, n, SOFT) for n in figure if n not in busy]
+
+
+def moved_rolls(edit: Edit) -> list[TickNote]:
+    """A beat of the pulse that holds a roll is played, whole, on another beat too."""
+    passage, pad = edit.passage, main_pad(edit.passage, "hat", "ride")
+    beats: dict[Ticks, list[TickNote]] = {beat: [] for beat in passage.beats}
+    for note in (note for note in passage.notes if note.pitch == pad):
+        beats[passage.beats[passage.beat_index(passage.position(note.start))]].append(note)
+    usual = median(map(len, beats.values()))
+    rolls = [beat for beat, notes in beats.items() if len(notes) > usual + 1]
+    plain = [b for b, notes in beats.items() if edit.span.holds(b) and 0 < len(notes) <= usual]
+    if not (rolls and plain):
         return edit.inside
-    feet, first = pads_played(passage, "kick"), time_of(passage, positions[0]) - passage.step // 2
-    notes = [n for n in edit.inside if n.start < first or n in passage.anchors or n.pitch in feet]
-    hands = {
-        passage.position(note.start)
-        for note in notes
-        if note.pitch not in feet or note.pitch == lead
-    }
-    for n, position in enumerate(positions):
-        through = (n + 1) / len(positions)
-        pad = pads[n * len(pads) // len(positions)]
-        if position not in hands:
-            loudness = FILL_LEVELS[0] + through * (FILL_LEVELS[1] - FILL_LEVELS[0])
-            notes.append(hit(passage, pad, position, loudness))
-    return notes
-
-
-def drop_out(edit: Edit) -> list[TickNote]:
-    """All but the backbone stops."""
-    return [note for note in edit.inside if note in edit.passage.anchors]
+    roll, (beat,) = (
+        edit.rng.choice(rolls),
+        drawn(edit.rng, plain, lambda n: 4.0 ** -passage.strength(n), 1),
+    )
+    copies = (n._replace(start=n.start - roll + beat, end=n.end - roll + beat) for n in beats[roll])
+    stay = {note.start: note for note in beats[beat]}
+    notes = [note for note in edit.inside if note not in beats[beat]]
+    return notes + [stay[n.start]._replace(end=n.end) if n.start in stay else n for n in copies]
 
 
 def fewer_hits(edit: Edit) -> list[TickNote]:
@@ -173,7 +195,9 @@ def other_beats(edit: Edit) -> list[TickNote]:
     if not own:
         return notes
     start = rng.choice(own)
-    donors = [n for n in halves if n != start and lengths[n] == lengths[start]]
+    # The last half bar may hold a fill, which belongs only there.
+    donors = [n for n in halves[:-1] if n != start and lengths[n] == lengths[start]]
+    donors = [n for n in donors if passage.strength(n) == passage.strength(start)]
     if not donors:
         return notes
     donor, length = rng.choice(donors), lengths[start]
@@ -192,15 +216,13 @@ def other_beats(edit: Edit) -> list[TickNote]:
     return kept
 
 
-def _ordinary(edit: Edit) -> list[Ticks]:
-    """The span's steps, less those that only rolls use."""
-    passage = edit.passage
-    straight = [n for n in edit.positions if (n - passage.beats[0]) % (BEAT // 4) == 0]
-    return (
-        straight
-        if len(straight) * BEAT >= 3 * (edit.span.end - edit.span.start)
-        else edit.positions
+def _is_ostinato(passage: Passage, pad: int) -> bool:
+    """Whether the pad plays one figure in every half bar, as a bossa's or a metal kick does."""
+    half = max((passage.bars[0].end - passage.bars[0].start) // 2, 1)
+    places = Counter(
+        (passage.position(n.start) - passage.start) % half for n in passage.notes if n.pitch == pad
     )
+    return len(places) > 1 and min(places.values()) >= 0.75 * (passage.end - passage.start) / half
 
 
 def _count(edit: Edit, most_in_a_bar: int) -> int:
@@ -208,13 +230,13 @@ def _count(edit: Edit, most_in_a_bar: int) -> int:
 
 
 GESTURES = (
-    Gesture("ghost notes", ghost_notes, every_bar, "sharpen", {"drums": 3}),
-    Gesture("new kicks", new_kicks, every_bar, "walk", {"drums": 3}),
-    Gesture("hat doubles", hat_doubles, every_bar, "sharpen", {"drums": 2}),
-    Gesture("open hats", open_hats, every_bar, "walk", {"drums": 2}, ("rhythm",)),
-    Gesture("fill", fill, last_beats, "contour", {"drums": 6}),
-    Gesture("break", drop_out, last_beats, "contour", {"drums": 1.5}),
-    Gesture("fewer hits", fewer_hits, every_bar, "smooth", {"drums": 1}),
-    Gesture("slower pulse", slower_pulse, ending, "smooth", {"drums": 0.3}),
-    Gesture("other beats", other_beats, every_bar, "walk", {"drums": 1.5}),
+    Gesture("ghost notes", ghost_notes, every_bar, "sharpen", {"drums": 2}),
+    Gesture("new kicks", new_kicks, every_bar, "walk", {"drums": 1.5}),
+    Gesture("hat doubles", hat_doubles, every_bar, "sharpen", {"drums": 0.8}),
+    Gesture("hat rolls", moved_rolls, every_bar, "sharpen", {"drums": 3}),
+    Gesture("rim shots", rim_shots, every_bar, "sharpen", {"drums": 0.6}),
+    Gesture("open hats", open_hats, every_bar, "walk", {"drums": 3}, ("rhythm",)),
+    Gesture("fewer hits", fewer_hits, every_bar, "smooth", {"drums": 2}),
+    Gesture("slower pulse", slower_pulse, last_bars, "smooth", {"drums": 0}),
+    Gesture("other beats", other_beats, every_bar, "walk", {"drums": 3}),
 )

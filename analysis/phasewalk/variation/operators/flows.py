@@ -13,7 +13,7 @@ from phasewalk.variation.editing.events import end_before, followers
 from phasewalk.variation.editing.lines import Wish, played_at, rewritten, with_contour
 from phasewalk.variation.gesture import Edit, Gesture, core
 from phasewalk.variation.passage import Event, Passage, per_passage
-from phasewalk.variation.planning.placements import answers, ending, figures
+from phasewalk.variation.planning.placements import answers, ending, figures, first_ending, opening
 
 NEIGHBOURS = Integer(
     "walk.neighbours", 6, "Among how many similar places the walk picks its next move.", 1, 32
@@ -142,16 +142,24 @@ def _states(passage: Passage) -> list[State]:
 PARAMETERS = (NEIGHBOURS, GRAVITY)
 GESTURES = core(
     Gesture(
-        "new ending", new_line, ending, "walk", {"melody": 6, "bass": 3, "piano": 2}, (), PARAMETERS
+        "new ending",
+        new_line,
+        ending,
+        "walk",
+        {"melody": 11, "bass": 2.5, "piano": 2},
+        (),
+        PARAMETERS,
     ),
+    Gesture("new opening", new_line, opening, "walk", {"melody": 1, "piano": 1.5}),
+    Gesture("new half close", new_line, first_ending, "walk", {"melody": 3, "bass": 1.5}),
     Gesture("new answers", new_line, answers, "walk", {"melody": 1.5, "bass": 1}),
-    Gesture("new figure", new_line, figures, "walk", {"melody": 1, "bass": 2, "piano": 0.5}),
+    Gesture("new figure", new_line, figures, "walk", {"melody": 1, "bass": 1, "piano": 0.2}),
     Gesture(
         "new last notes",
         new_pitches,
         ending,
         "walk",
-        {"melody": 3, "bass": 1.5, "piano": 1.5, "chords": 0},
+        {"melody": 2, "bass": 0.7, "piano": 0.7, "chords": 0},
         ("rhythm",),
     ),
     Gesture(
@@ -159,7 +167,7 @@ GESTURES = core(
         new_pitches,
         figures,
         "walk",
-        {"melody": 1, "bass": 1, "piano": 0.5},
+        {"melody": 1, "bass": 0.5, "piano": 0.5},
         ("rhythm",),
     ),
 )

@@ -19,13 +19,16 @@ from phasewalk.variation.editing.events import (
 )
 from phasewalk.variation.editing.lines import Wish, played_at, rewritten
 from phasewalk.variation.gesture import Edit, Gesture
-from phasewalk.variation.passage import OFFBEAT, ON_BEAT, Event
+from phasewalk.variation.manners import is_free, is_sustained
+from phasewalk.variation.passage import DOWNBEAT, OFFBEAT, ON_BEAT, Event
 from phasewalk.variation.planning.placements import ending, every_bar, figures, last_beats
 
 #: In semitones: a step of the scale, on average.
 STEP = 1.75
 #: How often a note is pushed early, where it could go either way.
 EARLY = 0.75
+#: How firmly an approach keeps its pitch, which is seldom in the chord.
+APPROACHING = 5
 
 
 def passing_notes(edit: Edit) -> list[TickNote]:
@@ -40,9 +43,7 @@ def passing_notes(edit: Edit) -> list[TickNote]:
         and following - position <= min(BEAT, position - event.position)
     ]
     chosen = dict(
-        drawn(
-            edit.rng, openings, lambda o: passage.steps[o[1]].weight, how_many(edit, len(openings))
-        )
+        drawn(edit.rng, openings, lambda o: passage.steps[o[1]].weight, _few(edit, len(openings)))
     )
     wishes = []
     for n, (event, target, following) in enumerate(
@@ -70,7 +71,10 @@ def pickup(edit: Edit) -> list[TickNote]:
     usable = [
         n for n in usable if n > max(passage.anchored & {*usable}, default=edit.span.start - 1)
     ]
-    run = usable[-rng.choice((2, 3, 3, 4) if len(usable) < 8 else (3, 4, 6)) :]
+    # The note that a phrase comes to rest on is left to sound for a beat.
+    rests = [e.position for e in edit.line if e.end - e.onset > 1.25 * passage.beat]
+    usable = [n for n in usable if n >= max(rests, default=n - passage.beat) + passage.beat]
+    run = usable[-rng.choice((2, 3, 3, 4)) :]
     if not run:
         return edit.inside
     target, palette = _after(edit), passage.palette.pitches
@@ -83,6 +87,33 @@ def pickup(edit: Edit) -> list[TickNote]:
         new = played_at(edit, model, position, end_before(passage, position, following))
         wishes.append(Wish(new, target.pitch - direction * (STEP + stride * (len(run) - 1 - n))))
     return rewritten(edit, wishes)
+
+
+def approaches(edit: Edit) -> list[TickNote]:
+    """The last note before a new root becomes a step to it, or the last two do."""
+    passage, line, target = edit.passage, edit.line, _after(edit)
+    if not line or (target.pitch - line[-1].pitch) % 12 in (0, 1, 2, 10, 11):
+        return edit.inside
+    # A figure that ends on a note of its own is not to lose it.
+    if [event.pitch % 12 for event in line].count(line[-1].pitch % 12) < min(len(line), 2):
+        return edit.inside
+    count, side = edit.rng.choice((1, 1, 2)), edit.rng.choice((-1, -1, 1))
+    side = side if passage.palette.pitches[0] + 2 <= target.pitch else 1
+    steps = [n for n in edit.positions if passage.strength(n) >= OFFBEAT and n > line[0].position]
+    late = [e.position for e in line[1:] if edit.span.end - e.position <= passage.beat]
+    run = (late if len(late) >= count else sorted({*late, *steps}))[-count:]
+    wishes = [Wish(cut(e, time_of(passage, run[0]))) for e in line if run and e.position < run[0]]
+    for n, (position, following) in enumerate(zip(run, [*run[1:], edit.span.end], strict=False)):
+        own = next((event for event in line if event.position == position), None)
+        event = own or played_at(edit, line[-1], position, end_before(passage, position, following))
+        wishes.append(
+            Wish(
+                cut(event, time_of(passage, following)),
+                target.pitch + side * STEP * (len(run) - n),
+                APPROACHING,
+            )
+        )
+    return rewritten(edit, wishes) if run else edit.inside
 
 
 def echo(edit: Edit) -> list[TickNote]:
@@ -110,7 +141,9 @@ def echo(edit: Edit) -> list[TickNote]:
 def octaves(edit: Edit) -> list[TickNote]:
     """Notes off the beat jump an octave or, where the register has none, a fifth."""
     passage, line, members = edit.passage, edit.line, edit.passage.palette.members
-    loose = [event for event in line if event.position not in passage.anchored]
+    # A riff's own notes are its tune. Only a note that is struck again is free to jump.
+    pairs = pairwise(line)
+    loose = [e for b, e in pairs if e.position not in passage.anchored and e.pitch == b.pitch]
     count = how_many(edit, len(loose))
     chosen = drawn(
         edit.rng, loose, lambda e: 1 if passage.strength(e.position) >= ON_BEAT else 3, count
@@ -124,10 +157,11 @@ def octaves(edit: Edit) -> list[TickNote]:
 
 def repeated_notes(edit: Edit) -> list[TickNote]:
     """A note is struck again, late in its length or in the rest after it."""
-    passage, line = edit.passage, edit.line
+    passage = edit.passage
+    line = edit.events if passage.policy.repeats_by == "rhythm" else edit.line
     taken = {event.position for event in line}
     free = [n for n in edit.positions if line and n > line[0].position and n not in taken]
-    chosen = drawn(edit.rng, free, lambda n: passage.steps[n].weight, how_many(edit, len(free)))
+    chosen = drawn(edit.rng, free, lambda n: passage.steps[n].weight, _few(edit, len(free)))
     positions, events = sorted(taken.union(chosen)), list[Event]()
     for position, following in zip(positions, [*positions[1:], edit.span.end], strict=False):
         model = [event for event in line if event.position <= position][-1]
@@ -150,7 +184,8 @@ def pushes(edit: Edit) -> list[TickNote]:
     ):
         before = positions[n - 1] if n else edit.span.start - 1
         after = positions[n + 1] if n + 1 < len(events) else edit.span.end
-        is_opening = positions[n] == edit.span.start and len(events) > 1
+        is_alone = len(events) == 1 and passage.target.lock == "pitch"
+        is_opening = passage.strength(positions[n]) == DOWNBEAT and not is_alone
         room = [
             p
             for p in edit.positions
@@ -174,12 +209,14 @@ def fewer_notes(edit: Edit) -> list[TickNote]:
         event
         for before, event in pairwise(events)
         if event.position not in passage.anchored
+        and passage.strength(event.position) < DOWNBEAT
+        and passage.harmony(event.position).root == passage.harmony(before.position).root
         and (
             len(event.notes) < 3
             or {n.pitch for n in event.notes} == {n.pitch for n in before.notes}
         )
     ]
-    count = how_many(edit, len(loose), 1.2)
+    count = min(how_many(edit, len(loose), 1.2), (len(events) + 1) // 2)
     gone = drawn(edit.rng, loose, lambda event: 3.0 ** -passage.strength(event.position), count)
     kept = list[Event]()
     for event in events:
@@ -194,9 +231,8 @@ def held_note(edit: Edit) -> list[TickNote]:
     """The line comes to rest early, on a long note of the chord."""
     passage, line = edit.passage, edit.line
     beats = [n for n, event in enumerate(line[:-1]) if passage.strength(event.position) >= ON_BEAT]
-    beats = [
-        n for n in beats or range(len(line) - 1) if edit.span.end - line[n].position <= 4 * BEAT
-    ]
+    last_bar = max(bar.start for bar in passage.bars if bar.start < edit.span.end)
+    beats = [n for n in beats or range(len(line) - 1) if line[n].position > last_bar]
     if not beats:
         return edit.inside
     n = edit.rng.choice(beats[:2])
@@ -204,6 +240,15 @@ def held_note(edit: Edit) -> list[TickNote]:
     return rewritten(
         edit, [*map(Wish, line[:n]), Wish(last, last.pitch + edit.rng.choice((-4, 0, 4)))]
     )
+
+
+def _few(edit: Edit, available: int) -> int:
+    """More than two added notes in a bar, or one in a bass, are clutter at a low amount."""
+    bars = max((edit.span.end - edit.span.start) / (4 * BEAT), 0.5)
+    most = max(2, 5 * edit.passage.target.amount) / (
+        2 if edit.passage.policy.favours == "roots" else 1
+    )
+    return min(how_many(edit, available), max(round(bars * most), 1))
 
 
 def _after(edit: Edit) -> Event:
@@ -214,39 +259,57 @@ def _after(edit: Edit) -> Event:
 
 def _share_of_subdivisions(edit: Edit) -> float:
     line = edit.passage.line
-    return 2 * sum(edit.passage.strength(event.position) < OFFBEAT for event in line) / len(line)
+    return 1.5 * sum(edit.passage.strength(event.position) < OFFBEAT for event in line) / len(line)
 
 
 GESTURES = (
     Gesture(
-        "passing notes", passing_notes, figures, "sharpen", {"melody": 1.5, "bass": 2, "piano": 1.5}
+        "passing notes", passing_notes, figures, "sharpen", {"melody": 1.2, "bass": 1, "piano": 1}
     ),
-    Gesture("moving top voice", passing_notes, every_bar, "walk", {"chords": 2.5}),
-    Gesture("pickup", pickup, last_beats, "walk", {"melody": 2, "piano": 1.5, "chords": 1}),
-    Gesture("echo in the rests", echo, every_bar, "walk", {"melody": 1, "bass": 0.7}),
-    Gesture("turnaround", pickup, last_beats, "walk", {"bass": 4}),
-    Gesture("octaves", octaves, every_bar, "sharpen", {"bass": 3, "melody": 0}, ("rhythm",)),
+    Gesture(
+        "moving top voice", passing_notes, every_bar, "walk", {"chords": 2.5}, suits=is_sustained
+    ),
+    Gesture("pickup", pickup, last_beats, "walk", {"melody": 2, "piano": 1.5}),
+    Gesture("pickup", pickup, last_beats, "walk", {"chords": 1}, suits=is_sustained),
+    Gesture(
+        "echo in the rests", echo, every_bar, "walk", {"melody": 1, "bass": 0.7}, suits=is_free
+    ),
+    Gesture("approach notes", approaches, every_bar, "walk", {"bass": 4}),
+    Gesture("repeated chords", repeated_notes, figures, "sharpen", {"chords": 0.2}),
+    Gesture("turnaround", pickup, last_beats, "walk", {"bass": 8}),
+    Gesture("octaves", octaves, every_bar, "sharpen", {"bass": 2.5, "melody": 0}, ("rhythm",)),
     Gesture(
         "repeated notes",
         repeated_notes,
         figures,
         "sharpen",
-        {"melody": 0.7, "bass": 1.5, "piano": 0.3},
+        {"melody": 0.3, "bass": 0.6, "piano": 0.1},
     ),
     Gesture(
         "pushes",
         pushes,
         figures,
         "walk",
-        {"melody": 0.6, "bass": 0.6, "chords": 1, "piano": 0.2, "drums": 0},
+        {"melody": 0.3, "bass": 0.2, "chords": 0.1, "piano": 0.2, "drums": 0},
         ("pitch",),
+        suits=is_free,
     ),
     Gesture(
         "fewer notes",
         fewer_notes,
         figures,
         "smooth",
-        {"melody": 1, "bass": 1, "chords": 1, "piano": 1},
+        {"melody": 0.8, "bass": 0.2, "chords": 0.2, "piano": 0.5},
     ),
-    Gesture("held ending", held_note, ending, "smooth", {"melody": 2, "bass": 0.7, "piano": 1}),
+    Gesture(
+        "plainer ending", fewer_notes, ending, "smooth", {"melody": 1.5, "bass": 0.1, "chords": 0.2}
+    ),
+    Gesture(
+        "held ending",
+        held_note,
+        ending,
+        "smooth",
+        {"melody": 1.5, "bass": 0.3, "piano": 0.3},
+        suits=is_free,
+    ),
 )

@@ -16,6 +16,7 @@ from phasewalk.variation.editing.hits import is_loose, pads_played, positions_of
 from phasewalk.variation.editing.lines import with_contour
 from phasewalk.variation.editing.voicings import revoiced, voiced
 from phasewalk.variation.gesture import Edit, Gesture
+from phasewalk.variation.manners import is_free
 from phasewalk.variation.passage import ON_BEAT
 from phasewalk.variation.planning.placements import answers, ending, every_bar, figures, whole
 
@@ -79,12 +80,16 @@ def turned_accompaniment(edit: Edit) -> list[TickNote]:
 def turned_rhythm(edit: Edit) -> list[TickNote]:
     """The same inter-onset intervals, starting from another of them."""
     passage = edit.passage
-    events = edit.line if passage.target.lock == "none" and len(edit.line) > 2 else edit.events
+    is_tune = passage.target.lock == "none" and passage.policy.repeats_by == "figure"
+    events = edit.line if is_tune and len(edit.line) > 2 else edit.events
     if len(events) < 2:
         return edit.inside
     gaps = [n - event.position for event, n in zip(events, followers(edit, events), strict=True)]
     # The last is the rest that ends the figure, if it is much the longest.
     turning = len(gaps) - 1 if len(gaps) > 2 and gaps[-1] > 2 * max(gaps[:-1]) else len(gaps)
+    # A bass's long root must not give its length to a passing note.
+    if passage.policy.anchors == "roots" and passage.target.lock == "none" and gaps[0] >= 2 * BEAT:
+        return edit.inside
     gaps[:turning] = map(round, turned(edit, gaps[:turning], 1))
     positions = list(accumulate(gaps[:-1], initial=events[0].position))
     fits = all(
@@ -106,8 +111,8 @@ def turned_hits(edit: Edit) -> list[TickNote]:
     notes = [note for note in edit.inside if note.pitch != pad or note not in loose]
     for event in passage.events_of(note for note in loose if note.pitch == pad):
         position = start + (event.position - start + turn) % (end - start)
-        is_free = position in passage.steps and position not in passage.anchored
-        notes += (moved(passage, event, position) if is_free else event).notes
+        is_open = position in passage.steps and position not in passage.anchored
+        notes += (moved(passage, event, position) if is_open else event).notes
     return notes
 
 
@@ -187,7 +192,7 @@ GESTURES = (
         turned_pitches,
         ending,
         "rotate",
-        {"melody": 2, "bass": 1.5, "piano": 1, "chords": 0},
+        {"melody": 2, "bass": 0.3, "piano": 0.5, "chords": 0},
         ("rhythm",),
         PARAMETERS,
         PITCH,
@@ -197,7 +202,7 @@ GESTURES = (
         turned_pitches,
         answers,
         "rotate",
-        {"melody": 1, "bass": 0.5},
+        {"melody": 2, "bass": 0.2},
         ("rhythm",),
         is_allowed=PITCH,
     ),
@@ -206,7 +211,7 @@ GESTURES = (
         turned_pitches,
         figures,
         "rotate",
-        {"melody": 1, "bass": 1, "piano": 0.5},
+        {"melody": 0.6, "bass": 0.4, "piano": 0.5},
         ("rhythm",),
         is_allowed=PITCH,
     ),
@@ -214,6 +219,15 @@ GESTURES = (
         "new voicings",
         turned_voicings,
         figures,
+        "rotate",
+        {"chords": 3},
+        ("rhythm",),
+        is_allowed=PITCH,
+    ),
+    Gesture(
+        "new last voicings",
+        turned_voicings,
+        ending,
         "rotate",
         {"chords": 2},
         ("rhythm",),
@@ -233,9 +247,10 @@ GESTURES = (
         turned_rhythm,
         figures,
         "rotate",
-        {"melody": 0.6, "bass": 0.6, "chords": 1, "piano": 0.2},
+        {"melody": 0.6, "bass": 1.5, "chords": 0.3, "piano": 0.2},
         ("pitch",),
         is_allowed=RHYTHM,
+        suits=is_free,
     ),
     Gesture("shifted hits", turned_hits, every_bar, "rotate", {"drums": 1}, is_allowed=RHYTHM),
     Gesture(

@@ -11,12 +11,13 @@ from phasewalk.music.table import Floats, TickNote
 from phasewalk.variation.editing.lines import with_contour
 from phasewalk.variation.editing.voicings import revoiced
 from phasewalk.variation.gesture import Edit, Gesture, Operator, core
+from phasewalk.variation.manners import is_sustained
 from phasewalk.variation.planning.placements import answers, ending, figures
 
 #: The gain of the details, at amounts of 0 and 1.
 CALM_GAINS, BOLD_GAINS = (0.4, -0.1), (1.7, 2.8)
 #: In semitones: how far a new arc lies from the old, on average, at amounts of 0 and 1.
-ARC_DISTANCES = (2.5, 5.0)
+ARC_DISTANCES = (4.0, 6.5)
 #: Gives new values for a series of pitches.
 Shape = Callable[[Edit, Floats], Floats]
 
@@ -78,6 +79,15 @@ calmer_line, bolder_line, line_on_new_arc = map(_on_line, (calmer, bolder, on_ne
 RHYTHM = ("rhythm",)
 GESTURES = core(
     Gesture(
+        "top voice on a new arc",
+        line_on_new_arc,
+        figures,
+        "contour",
+        {"chords": 1.2},
+        RHYTHM,
+        suits=is_sustained,
+    ),
+    Gesture(
         "calmer figure",
         calmer_line,
         figures,
@@ -107,7 +117,7 @@ GESTURES = core(
         bolder_line,
         ending,
         "sharpen",
-        {"melody": 0.6, "bass": 0.5, "piano": 0.3},
+        {"melody": 0.6, "bass": 0.2, "piano": 0.3},
         RHYTHM,
     ),
     Gesture("wider voicings", _on_voicings(bolder), ending, "sharpen", {"chords": 0.5}, RHYTHM),
@@ -116,7 +126,7 @@ GESTURES = core(
         line_on_new_arc,
         ending,
         "contour",
-        {"melody": 2, "bass": 0.7, "piano": 1, "chords": 0.7},
+        {"melody": 1.2, "bass": 0.7, "piano": 1},
         RHYTHM,
     ),
     Gesture(
@@ -132,10 +142,10 @@ GESTURES = core(
         line_on_new_arc,
         figures,
         "contour",
-        {"melody": 0.7, "bass": 0.7, "piano": 0.5, "chords": 0.7},
+        {"melody": 0.7, "bass": 0.7, "piano": 0.5},
         RHYTHM,
     ),
     Gesture(
-        "voicings on a new arc", _on_voicings(on_new_arc), ending, "contour", {"chords": 2}, RHYTHM
+        "voicings on a new arc", _on_voicings(on_new_arc), ending, "contour", {"chords": 4}, RHYTHM
     ),
 )

@@ -20,6 +20,8 @@ RARE = 0.04
 SURE = 0.8
 #: A pitch class that sounds for this share of a chord's time belongs to it, as a ninth may.
 HELD = 0.6
+#: Music with this many pitch classes, all in a key that is this likely, may have any note of it.
+TELLS_KEY, SURE_OF_KEY = 4, 0.6
 #: Longer music may change key.
 ONE_KEY_BARS = 16
 BITS = 1 << np.arange(12)
@@ -31,23 +33,35 @@ def palette_of(
 ) -> Palette:
     """The scale given, or else the pitch classes that are safe in what is `heard`.
 
-    It stays in the clip's register. Pads, and what may be pads, are never added to.
+    It stays in the clip's register. Drums get only the pads that are known to exist.
     """
     own, scale, host = clip.heard["pitch"], settings.read(SCALE), clip.clip.host_scale
     is_lent, imposed = imposed, imposed or scale is not None
     if not clip.is_pitched or (clip.may_be_drums and not imposed):
-        return Palette(tuple(np.unique(own).tolist()), heard.key.key, imposed=False)
+        spare = () if clip.is_pitched else clip.kit.spare
+        return Palette(tuple(sorted({*own.tolist(), *spare})), heard.key.key, imposed=False)
     if scale is None:
         classes = safe_classes(heard.shares, host)
         if not is_lent:
             classes &= safe_classes(clip.shares, host) | (heard.shares >= RARE)
             classes[own % 12] = True
+            in_key = np.isin(np.arange(12), heard.key.key.classes)
+            if (
+                not host
+                and heard.key.confidence >= SURE_OF_KEY
+                and np.count_nonzero(heard.shares) >= TELLS_KEY
+                and in_key[heard.shares > 0].all()
+            ):
+                classes |= in_key
         scale = classes[PITCHES % 12]
     low, high = int(own.min()), int(own.max())
     # To follow another clip's chords, a line needs every pitch class within its reach.
     reach = max(settings[REACH], (12 - high + low) // 2 if is_lent else 0)
     floor = max(low - reach, min(low, POLICIES[clip.role].lowest_pitch))
     ceiling = max(high + reach, floor + 11 if is_lent else 0)
+    if POLICIES[clip.role].favours == "roots" and not imposed:
+        # A bass that spans an octave already is high enough.
+        ceiling = min(ceiling, max(high, low + 14))
     outside = np.maximum(floor - PITCHES, PITCHES - ceiling)
     # A sparse scale may have no note that near.
     allowed = scale & (outside <= max(outside[scale].min(), 0))

@@ -96,6 +96,13 @@ def free_notes(clip: ClipAnalysis, target: Target) -> Mask:
     return np.asarray(free)
 
 
+def _in_cadences(clip: ClipAnalysis, target: Target) -> Mask:
+    """The notes that sound on a cadence, or just before it."""
+    times = np.array(sorted(time - early for time in target.cadences for early in (0, 1)), np.int64)
+    held = times.searchsorted(clip.heard["end"]) > times.searchsorted(clip.heard["start"])
+    return np.asarray(held & clip.is_pitched)
+
+
 def passages_of(sources: Sources, method: Method, settings: Settings) -> dict[int, list[Passage]]:
     """By the index of the clip."""
     lenders = [partner for partner in sources.partners if len(partner.pitched)]
@@ -121,6 +128,9 @@ def _passages(
     clip, offsets = sources.heard.clips[index], sources.heard.scene.offsets[index]
     target, policy, period = target_for(clip, settings), POLICIES[clip.role], sources.periods[index]
     free = free_notes(clip, target)
+    # A method that is asked for other harmony changes the cadences too.
+    if method.partner != "harmony" and (apart := free & ~_in_cadences(clip, target)).any():
+        free = apart
     if not free.any():
         return
     is_lent = harmonies.heard is not sources.heard
@@ -150,7 +160,16 @@ def _passages(
             beat_harmonies = harmonies.at(_times_in(harmonies.heard, sources, index, beats))
         earliest = target.scope[0] if target.scope else clip.start
         nearby = with_part[slice(*with_part.searchsorted([first, end]))]
-        steps = steps_of(clip, notes, start, end, earliest, nearby)
+        steps = steps_of(
+            clip,
+            notes,
+            start,
+            end,
+            earliest,
+            nearby,
+            must_move=target.lock == "pitch",
+            is_open="own rhythm" in method.departures,
+        )
         if policy.line == "every event":
             # A line makes way for its own notes that may not change.
             for note in tick_notes(around[np.isin(around["origin"], fixed["origin"])]):
@@ -159,6 +178,12 @@ def _passages(
         anchors = notes[:0]
         if policy.anchors and "anchors" not in method.departures:
             anchors = notes[_anchors(clip, stretch, beats, beat_harmonies)]
+        elif 0 < period < clip.end - clip.start and not method.departures:
+            # Each time round opens as the loop does, so that it is heard to come round.
+            opens = (stretch.positions == stretch.positions[0]) & (
+                (start - clip.start) % period == 0
+            )
+            anchors = notes[opens & (policy.line == "every event")]
         yield Passage(
             clip,
             sources.heard,

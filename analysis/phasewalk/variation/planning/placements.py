@@ -38,6 +38,19 @@ def _sparing_hooks(passage: Passage, spans: list[Span]) -> list[Span]:
     return grouped(passage, cuts) if cuts else spans
 
 
+def first_ending(passage: Passage, share: float, rng: Random) -> list[Span]:
+    """The end of the passage's first half."""
+    if len(passage.bars) < PHRASE_BARS:
+        return []
+    half = Span(passage.start, passage.bars[len(passage.bars) // 2].start)
+    return _sparing_hooks(passage, [_tail(passage, half, 2 * share)])
+
+
+def first_bars(passage: Passage, share: float, rng: Random) -> list[Span]:
+    """The first of every two bars, or of every phrase."""
+    return [bar._replace(group=0) for bar in passage.bars[:: rng.choice((2, PHRASE_BARS))]]
+
+
 def answers(passage: Passage, share: float, rng: Random) -> list[Span]:
     """The end of every second bar. Those that repeat each other change alike."""
     if len(passage.bars) < PHRASE_BARS:
@@ -57,6 +70,25 @@ def last_beats(passage: Passage, share: float, rng: Random) -> list[Span]:
         start = passage.beats[passage.beat_index(phrase.end - length)]
         spans.append(Span(max(start, phrase.start), phrase.end, phrase.group))
     return spans
+
+
+def last_bars(passage: Passage, share: float, rng: Random) -> list[Span]:
+    """The second half of the bars, or all of them."""
+    first = 0 if share > 0.6 else len(passage.bars) // 2
+    return [bar._replace(group=0) for bar in passage.bars[first:]]
+
+
+def opening(passage: Passage, share: float, rng: Random) -> list[Span]:
+    """The first bars, unless the passage states them again, or a longer take does."""
+    if passage.first_repeat:
+        return []
+    bars = repeating_bars(passage)
+    chosen = bars[: max(round(share * len(bars)), 1)]
+    if len(chosen) == len(bars) or {b.group for b in chosen} & {
+        b.group for b in bars[len(chosen) :]
+    }:
+        return []
+    return [Span(passage.start, chosen[-1].end)]
 
 
 def figures(passage: Passage, share: float, rng: Random) -> list[Span]:

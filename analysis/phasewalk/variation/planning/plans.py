@@ -4,6 +4,7 @@ from collections import Counter
 from random import Random
 
 from phasewalk.variation.gesture import Gesture
+from phasewalk.variation.manners import is_arpeggiated
 from phasewalk.variation.methods import AUTO, Method, partner_use
 from phasewalk.variation.operators import GESTURES
 from phasewalk.variation.passage import Passage
@@ -22,20 +23,23 @@ def gestures_for(method: Method, passage: Passage) -> list[Gesture]:
         and passage.clip.role in gesture.weights
         and passage.target.lock in ("none", *gesture.keeps)
         and gesture.is_allowed(passage.settings)
+        and gesture.suits(passage)
     ]
 
 
 def in_order_of_use(
     gestures: list[Gesture], method: Method, passage: Passage, earlier: list[Gesture], rng: Random
 ) -> list[Gesture]:
-    """A weighted shuffle. What earlier takes led with goes to the back, before the last resorts."""
+    """A weighted shuffle. What earlier takes used goes to the back, before the last resorts."""
     names = Counter(gesture.name for gesture in earlier)
     operators = Counter(gesture.operator for gesture in earlier)
 
-    def rank(gesture: Gesture) -> tuple[bool, bool, int, float]:
+    def rank(gesture: Gesture) -> tuple[bool, bool, int, bool, float]:
         weight = gesture.weights[passage.clip.role]
         leads = gesture.is_core and method.name != AUTO
+        # An arpeggio is a pattern, so it is first given another pattern.
+        is_pattern = gesture.suits is is_arpeggiated
         uses = names[gesture.name] + operators[gesture.operator]
-        return weight == 0, not leads, uses, rng.expovariate(weight or 1)
+        return weight == 0, not leads, uses, not is_pattern, rng.expovariate(weight or 1)
 
     return sorted(gestures, key=rank)

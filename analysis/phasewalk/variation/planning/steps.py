@@ -5,18 +5,32 @@ import numpy as np
 from phasewalk.features.listening import ClipAnalysis
 from phasewalk.music.table import BEAT, Floats, Ints, Mask, Table, Ticks
 from phasewalk.variation.passage import DOWNBEAT, HALF_BAR, OFFBEAT, ON_BEAT, SUBDIVISION, Step
+from phasewalk.variation.roles import POLICIES
 
 #: A place in the beat that is used less than this, beside the most used, is a slip or an ornament.
 RARE = 0.12
+#: From this many notes, a part can be told to keep between the beats.
+OFFBEAT_NOTES = 6
 #: A step is weighted by how often the clip plays at its place in the bar. To that come this share
 #: of how often it plays at that place in the beat, and a little for any step.
-IN_BEAT, ANYWHERE = 0.5, 0.05
+IN_BEAT, ANYWHERE = 0.25, 0.02
 
 
 def steps_of(
-    clip: ClipAnalysis, notes: Table, start: Ticks, end: Ticks, earliest: Ticks, with_part: Ints
+    clip: ClipAnalysis,
+    notes: Table,
+    start: Ticks,
+    end: Ticks,
+    earliest: Ticks,
+    with_part: Ints,
+    *,
+    must_move: bool,
+    is_open: bool,
 ) -> dict[Ticks, Step]:
-    """`with_part` are the onsets of the part that this one plays with, such as the kick's."""
+    """`with_part` are the onsets of the part that this one plays with, such as the kick's.
+
+    `must_move` allows sixteenths in any straight part, and `is_open` all of the clip's own grid.
+    """
     grid, bars = clip.fine_grid, clip.grid.bars
     first = int(grid.snap(np.array(start + grid.step // 2 - 1)))
     positions = np.arange(first, end - grid.step // 2, grid.step)
@@ -33,8 +47,20 @@ def steps_of(
     phase = in_beat * grid.step
     # Sixteenths are safe unless the clip is in triplets or swings its eighths onto another step.
     is_straight = usual[phase == BEAT // 2].any() or not usual[phase > 0].any()
-    usual |= (phase == 0) | (is_straight & (phase % (BEAT // 4) == 0))
+    # A line that has none is not given them, unless it could not move otherwise.
+    finest = BEAT // 4 if must_move or not clip.is_pitched else BEAT // 2
+    usual |= (phase == 0) | (is_straight & (phase % finest == 0))
 
+    if (
+        clip.is_pitched
+        and POLICIES[clip.role].repeats_by == "rhythm"
+        and len(played) >= OFFBEAT_NOTES
+    ):
+        # A part that keeps off the kick, or with none to hear off the beat, is never put on it.
+        taken = np.isin(positions, grid.snap(with_part)) if len(with_part) else phase == 0
+        usual &= ~taken | struck | (struck[taken].sum() >= RARE * len(played))
+    if is_open:
+        usual |= (positions - bars.lines[0]) % clip.grid.step == 0
     if len(bars) > 1:
         # Nothing goes before the first note, where a score with a pickup has no measure.
         usual &= positions >= grid.snap(clip.heard["start"][:1])

@@ -12,6 +12,8 @@ from phasewalk.variation.passage import Passage, per_passage
 REGISTER_SEMITONES = 7
 #: What a miss costs: of the whole change aimed at, and of a whole direction.
 CHANGE_COST, DIRECTION_COST = 1.0, 1.0
+#: For a share of borrowed events that is wrong by all of them.
+BORROWED_COST = 2.0
 #: With no direction given, a candidate may drift this far from the source for nothing.
 FREE_DRIFT = 0.4
 #: For each round in which the constraints had to undo part of it, which blurs its idea.
@@ -38,6 +40,11 @@ def cost(
     target, total = passage.target, REPAIR_COST * repairs
     if target.change:
         total += CHANGE_COST * abs(changed - target.change) / target.change
+    if target.borrowed is not None:
+        events = passage.events_of(notes)
+        total += BORROWED_COST * abs(
+            fmean(event.notes[-1].parent > 0 for event in events) - target.borrowed
+        )
     aims = target.density, target.register, target.leaps
     for aim, now, before in zip(aims, _traits(passage, notes), _own_traits(passage), strict=True):
         miss = abs(now - before - aim)

@@ -7,6 +7,9 @@ from phasewalk.variation.constraints.candidate import Candidate
 from phasewalk.variation.gesture import Edit, Gesture
 from phasewalk.variation.passage import Passage, Span
 
+#: Up to this amount, a second gesture keeps out of the bars that the first has changed.
+APART_UP_TO = 0.55
+
 
 def played(
     gesture: Gesture, before: Candidate, size: float, rng: Random, take: int, take_seed: int
@@ -15,7 +18,13 @@ def played(
     passage, notes, seed = before.passage, before.notes, rng.getrandbits(32)
     #: By what a span held: where it starts, its notes, and what became of them.
     done: dict[object, tuple[Span, list[TickNote], list[TickNote]]] = {}
-    for span in gesture.placement(passage, size, rng):
+    spans = gesture.placement(passage, size, rng)
+    if passage.policy.keeps_ideas_apart and passage.target.amount <= APART_UP_TO:
+        changed = {passage.position(n.start) for n in (*before.changed, *before.removed)}
+        bars = [bar for bar in passage.bars if any(map(bar.holds, changed))]
+        taken = {s.group for s in spans for bar in bars if s.start < bar.end and bar.start < s.end}
+        spans = [span for span in spans if span.group not in taken]
+    for span in spans:
         chance = Random(seed + span.group)
         edit = Edit(passage, notes, span, size, chance, before.context, take, take_seed)
         old = sorted(edit.inside, key=lambda note: (passage.position(note.start), note.pitch))

@@ -9,19 +9,21 @@ import numpy as np
 
 from phasewalk.features.harmony import under_pedal
 from phasewalk.features.listening import ClipAnalysis
+from phasewalk.features.voices import outer_voices
 from phasewalk.music.table import BEAT, Table, TickNote, fingerprint, from_rows, in_order, joined
-from phasewalk.parameters import SEED, TAKES, Settings
+from phasewalk.parameters import COUNTERPOINT, SEED, TAKES, Settings
 from phasewalk.variation.constraints.candidate import Candidate
 from phasewalk.variation.gesture import Gesture
 from phasewalk.variation.methods import Method
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.planning.passages import Sources, leaves_the_band, passages_of
+from phasewalk.variation.planning.placements import PHRASE_BARS, last_beats
 from phasewalk.variation.planning.plans import gestures_for
 from phasewalk.variation.search.versions import Search
 from phasewalk.variation.sounding import SILENCE, SceneSounding
 
 #: Tries beyond the takes asked for, since a try may find nothing new.
-SPARE_TRIES = 4
+SPARE_TRIES = 8
 MOST_NAMED = 3
 
 
@@ -57,8 +59,9 @@ def variants(
             versions[passage] = notes
             progress(min((len(made) + len(versions) / len(searches)) / wanted, 1))
             for gesture in gestures:
-                work.setdefault(gesture.name, gesture)
-                counts[gesture.name] += len(passage.notes)
+                name = _described(gesture, passage) if len(searches) == 1 else gesture.name
+                work.setdefault(name, gesture)
+                counts[name] += len(passage.notes)
         tables = {
             index: _table(each, versions)
             for index, each in passages.items()
@@ -72,6 +75,14 @@ def variants(
         if len(made) == wanted or (take == 1 and not made):
             break
     return list(made.values())
+
+
+def _described(gesture: Gesture, passage: Passage) -> str:
+    """A gesture at the end of the only phrase says in which bar that is."""
+    if gesture.placement is not last_beats or not 1 < len(passage.bars) <= PHRASE_BARS:
+        return gesture.name
+    bar = passage.clip.grid.bars.index(np.array(passage.end - 1)) + 1
+    return f"{gesture.name} in bar {bar}"
 
 
 def _sounding(
@@ -104,7 +115,18 @@ def _varied(
 ) -> Iterator[tuple[Passage, list[TickNote], tuple[Gesture, ...]]]:
     """Each passage that changes, with its new notes and their gestures."""
     sounding = at_first.copy() if at_first else None
+    # A sieve keeps the voices' own motion.
+    avoids_parallels = method.partner != "harmony" and any(
+        p.settings[COUNTERPOINT] for p in searches
+    )
+    #: The outer voices of each part, as the take has them.
+    voices = {
+        index: outer_voices(sources.heard.played(index))
+        for index, clip in enumerate(sources.heard.clips)
+        if avoids_parallels and clip.is_pitched and len(clip.heard)
+    }
     for index, each in passages.items():
+        versions: dict[Passage, list[TickNote]] = {}
         offsets, ringing_on = sources.heard.scene.offsets[index], list[TickNote]()
         for passage in each:
             clip, notes, context = passage.clip, list(passage.notes), SILENCE
@@ -116,16 +138,25 @@ def _varied(
                     heard.add(ringing, offsets, -1)
                 last = max(passage.end, int(ringing["end"].max()), _pedal_lift(passage))
                 context = heard.during(passage.start - BEAT, last, offsets)
+            others = _voices_near(passage, voices, index) if index in voices else None
             ringing_on = [note for note in ringing_on if note.end > passage.start - BEAT]
-            source = Candidate(passage, notes, (*passage.around, *ringing_on), context)
+            source = Candidate(passage, notes, (*passage.around, *ringing_on), context, others)
             take_seed = passage.settings[SEED] * 100 + take
             rng = Random(f"{take_seed} {_content(passage)}")
             if version := searches[passage].best(source, rng, take, take_seed):
-                notes = version.notes
+                notes = versions[passage] = version.notes
                 ringing_on += [note for note in notes if note not in passage.originals]
                 yield passage, notes, version.gestures
             if heard and is_in_it:
                 heard.add(under_pedal(from_rows(notes), clip.pedal), offsets)
+        if versions and index in voices:
+            voices[index] = outer_voices(_table(each, versions))
+
+
+def _voices_near(passage: Passage, voices: dict[int, list[Table]], own: int) -> tuple[Table, ...]:
+    others = (voice for index, each in voices.items() if index != own for voice in each)
+    edges = [(voice, voice["start"].searchsorted([passage.start, passage.end])) for voice in others]
+    return tuple(voice[max(first - 1, 0) : stop + 1] for voice, (first, stop) in edges)
 
 
 def _pedal_lift(passage: Passage) -> int:

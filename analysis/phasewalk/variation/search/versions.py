@@ -10,14 +10,17 @@ from phasewalk.variation.constraints import enforced
 from phasewalk.variation.constraints.candidate import Candidate
 from phasewalk.variation.gesture import Gesture
 from phasewalk.variation.methods import Method
+from phasewalk.variation.planning.placements import ending, last_beats
 from phasewalk.variation.planning.plans import in_order_of_use
 from phasewalk.variation.search.objective import change_of, cost
 from phasewalk.variation.search.playing import played
 
-#: A take has this many gestures at most, and the `drafts` are shared among as many.
-MOST_GESTURES = 3
+#: A gesture is played `drafts` over this many times, at most.
+SHARING_DRAFTS = 4
 #: Further gestures are tried until the change is this share of the target's, or this many fail.
-ENOUGH, MOST_FAILURES = 0.8, 4
+ENOUGH, MOST_FAILURES = 0.75, 4
+#: A gesture does not lead if it changes this much more than the target.
+TOO_FAR = 0.13
 #: The candidates of one gesture that are checked, from the most promising on.
 MOST_CHECKED = 3
 #: A gesture is played until a draft costs less than this over `drafts`.
@@ -44,28 +47,44 @@ class Search:
 
     def best(self, source: Candidate, rng: Random, take: int, take_seed: int) -> Version | None:
         """None if no gesture gives anything new."""
-        passage, best, failures = source.passage, Version(source.notes), 0
-        leads = [version.gestures[0] for version in self.earlier]
-        for gesture in in_order_of_use(self.gestures, self.method, passage, leads, rng):
-            if best.gestures and self._is_finished(source, best, gesture, failures):
+        passage = source.passage
+        used = [gesture for version in self.earlier for gesture in version.gestures]
+        waiting = in_order_of_use(self.gestures, self.method, passage, used, rng)
+        best, failures = self._lead(waiting, source, rng, take, take_seed), 0
+        if best is None:
+            return None
+        for gesture in waiting:
+            if self._is_finished(source, best, gesture, failures):
                 break
-            if all(gesture.operator != used.operator for used in best.gestures):
+            if all(_can_follow(gesture, each) for each in best.gestures):
                 version = self._after(gesture, source, best, rng, take, take_seed)
                 if version and version.cost < best.cost:
                     best = version
-                elif best.gestures:
+                else:
                     failures += 1
-        if not best.gestures:
-            return None
         self.earlier.append(best)
         return best
+
+    def _lead(
+        self, waiting: list[Gesture], source: Candidate, rng: Random, *take: int
+    ) -> Version | None:
+        """The first gesture that works and does not go far past the target, or else the nearest."""
+        passage, found = source.passage, list[Version]()
+        while waiting and len(found) < MOST_FAILURES:
+            if found and waiting[0].weights[passage.clip.role] == 0:
+                break
+            if version := self._after(waiting.pop(0), source, Version(source.notes), rng, *take):
+                if version.change <= (passage.target.change or 1) + TOO_FAR:
+                    return version
+                found.append(version)
+        return min(found, key=lambda version: version.cost, default=None)
 
     @staticmethod
     def _is_finished(source: Candidate, best: Version, next_up: Gesture, failures: int) -> bool:
         passage = source.passage
         return (
             best.change >= ENOUGH * (passage.target.change or 0)
-            or len(best.gestures) == MOST_GESTURES
+            or len(best.gestures) >= _most_gestures(passage.target.amount)
             or failures == MOST_FAILURES
             or next_up.weights[passage.clip.role] == 0
         )
@@ -80,7 +99,7 @@ class Search:
         taken = self.earlier if self.is_whole_job else []
         seen = [_sound(version.notes) for version in (Version(source.notes), base, *taken)]
         good_enough, changed_any = GOOD_ENOUGH / passage.settings[DRAFTS], False
-        for play in range(math.ceil(passage.settings[DRAFTS] * gesture.effort / MOST_GESTURES)):
+        for play in range(math.ceil(passage.settings[DRAFTS] * gesture.effort / SHARING_DRAFTS)):
             notes = played(gesture, before, size, rng, *take)
             changed = change_of(passage, notes) if notes else base.change
             if notes and _sound(notes) not in seen:
@@ -105,6 +124,18 @@ class Search:
                 if best is None or total < best.cost:
                     best = Version(notes, (*base.gestures, gesture), changed, total)
         return best
+
+
+def _most_gestures(amount: float) -> int:
+    """Two ideas can be heard as ideas. A high amount needs more."""
+    return 2 if amount <= 0.55 else 3 if amount <= 0.7 else 4
+
+
+def _can_follow(gesture: Gesture, used: Gesture) -> bool:
+    """A second ending would undo the first."""
+    are_endings = {gesture.placement, used.placement} <= {ending, last_beats}
+    is_other_voice = gesture.weights.keys() == {"piano"} or used.weights.keys() == {"piano"}
+    return gesture.operator != used.operator and (is_other_voice or not are_endings)
 
 
 def _sound(notes: list[TickNote]) -> list[tuple[int, ...]]:

@@ -1,0 +1,56 @@
+"""Drum pads, and what kind each is."""
+
+import re
+from typing import Literal, cast, get_args
+
+Kind = Literal["kick", "snare", "hat", "open hat", "ride", "tom", "cymbal", "percussion"]
+#: General MIDI, with the hi-hat edges of electronic kits.
+PADS: dict[Kind, tuple[int, ...]] = {
+    "kick": (36, 35),
+    "snare": (38, 40, 37, 39),
+    "hat": (42, 44, 22),
+    "open hat": (46, 26),
+    "ride": (51, 59, 53),
+    "tom": (50, 48, 47, 45, 43, 41),
+    "cymbal": (49, 57, 52, 55),
+}
+GENERAL_MIDI: dict[int, Kind] = {pad: kind for kind, pads in PADS.items() for pad in pads}
+SIDE_STICK, CLAP, PEDAL_HAT = 37, 39, 44
+#: The pads that nearly every General MIDI kit has, and that a take may bring in.
+STANDARD_KIT = {pad: GENERAL_MIDI[pad] for pad in (36, 38, 37, 42, 46, 51, 50, 47, 43, 49)}
+#: What a pad's name may hold, with the more particular first.
+NAMES: dict[Kind, str] = {
+    "open hat": r"(hat|hh).*open|open.*(hat|hh)|\boh\b",
+    "hat": r"hat\b|hats\b|hihat|\bhh|\bch\b",
+    "ride": r"\bride",
+    "cymbal": r"crash|cymbal|splash|china",
+    "kick": r"kick|bass ?drum|\bbd\b|\bkk",
+    "snare": r"snare|clap|\brim|\bsd\b|\bsnr",
+    "tom": r"\btom",
+    "percussion": r"perc|conga|bongo|bell|clave|shaker|maraca|tamb|block|tabla|triangle",
+}
+
+
+def kind_named(name: str) -> Kind | None:
+    """
+    >>> [kind_named(name) for name in ("Hihat Open 808", "HH_Closed", "Tom Low", "Vox 3")]
+    ['open hat', 'hat', 'tom', None]
+    """
+    words = re.sub(r"[^a-z]+", " ", name.lower())
+    return next((kind for kind, pattern in NAMES.items() if re.search(pattern, words)), None)
+
+
+def read_kit(text: str) -> dict[int, Kind] | None:
+    """The pads that are known to exist, or None for auto.
+
+    >>> read_kit("38:snare, 46:open hat")
+    {38: 'snare', 46: 'open hat'}
+    """
+    words = text.strip().lower()
+    if words in ("auto", "own", "gm"):
+        return None if words == "auto" else {} if words == "own" else STANDARD_KIT
+    pairs = (item.split(":") for item in words.split(","))
+    kit = {range(128).index(int(pad)): cast(Kind, kind.strip()) for pad, kind in pairs}
+    if not set(get_args(Kind)).issuperset(kit.values()):
+        raise ValueError(text)
+    return kit

@@ -1,0 +1,93 @@
+"""How a drummer marks the end of a phrase."""
+
+from phasewalk.music.pads import SIDE_STICK
+from phasewalk.music.table import TickNote, Ticks
+from phasewalk.variation.editing.events import time_of
+from phasewalk.variation.editing.hits import (
+    hit,
+    is_programmed,
+    main_pad,
+    ordinary_steps,
+    pad_for,
+    pads_for,
+    pads_played,
+)
+from phasewalk.variation.gesture import Edit, Gesture
+from phasewalk.variation.passage import DOWNBEAT
+from phasewalk.variation.planning.placements import last_beats
+
+#: As a share of a pad's ordinary level, a fill grows from the first of these to the second.
+FILL_LEVELS = (0.65, 1.0)
+#: By the steps in a beat: which are struck in a fill's earlier beats, and in its last.
+OPENINGS = {4: ("x.x.", "x.x.", "x.xx", "x..x", "xxx."), 3: ("x.x", "x..", "xxx")}
+CLOSINGS = {4: ("xxxx", "xxxx", "x.xx", "xxx.", "x.x."), 3: ("xxx", "xxx", "x.x")}
+#: How often a fill goes down the toms, is followed by a crash, and leaves a played kick out.
+ON_TOMS, CRASH, HANDS_ONLY = 0.7, 0.7, 0.4
+
+
+def fill(edit: Edit) -> list[TickNote]:
+    """The hands leave the pulse for a run over the snare and toms that grows into the next bar."""
+    passage, rng = edit.passage, edit.rng
+    lead = main_pad(passage, "snare", "tom", "percussion", "hat", "open hat", "ride", "kick")
+    positions = _fill_rhythm(edit)
+    if lead is None or not positions:
+        return edit.inside
+    # A groove on the side stick is too quiet for new toms.
+    is_on_toms = rng.random() < ON_TOMS and (lead != SIDE_STICK or pads_played(passage, "tom"))
+    toms = pads_for(passage, "tom") if is_on_toms else []
+    toms = sorted(rng.sample(toms, min(len(toms), rng.choice((2, 3)))), reverse=True)
+    pads = toms if toms and rng.random() < 0.3 else [lead, *toms]
+    first, kicks = time_of(passage, positions[0]) - passage.step // 2, pads_played(passage, "kick")
+    feet = [pad for pad in kicks if is_programmed(passage, pad) or rng.random() > HANDS_ONLY]
+    notes = [n for n in edit.inside if n.start < first or n in passage.anchors or n.pitch in feet]
+    hands = {passage.position(n.start) for n in notes if n.pitch not in kicks or n.pitch == lead}
+    for n, position in enumerate(positions):
+        if position not in hands:
+            loudness = FILL_LEVELS[0] + (n + 1) / len(positions) * (FILL_LEVELS[1] - FILL_LEVELS[0])
+            notes.append(hit(passage, pads[n * len(pads) // len(positions)], position, loudness))
+    return notes + (_crash_after(edit) if rng.random() < CRASH else [])
+
+
+def drop_out(edit: Edit) -> list[TickNote]:
+    """All but the backbone stops, and a crash brings it back."""
+    notes = [note for note in edit.inside if note in edit.passage.anchors]
+    # With no backbone, a long break would be a hole.
+    last_beat = edit.span.end - edit.passage.beat
+    notes = notes or [n for n in edit.inside if edit.passage.position(n.start) <= last_beat]
+    return notes + _crash_after(edit)
+
+
+def _fill_rhythm(edit: Edit) -> list[Ticks]:
+    passage, positions = edit.passage, []
+    beats, steps = [n for n in passage.beats if edit.span.holds(n)], ordinary_steps(edit)
+    # One figure, played until the last beat, is easier to follow than a new one on each.
+    choice = edit.rng.random()
+    for beat in beats:
+        own = [n for n in steps if beat <= n < beat + passage.beat]
+        patterns = (CLOSINGS if beat == beats[-1] else OPENINGS).get(len(own), ("x" * len(own),))
+        pattern = (
+            edit.rng.choice(patterns)
+            if beat == beats[-1]
+            else patterns[int(choice * len(patterns))]
+        )
+        positions += [n for n, sign in zip(own, pattern, strict=True) if sign == "x"]
+    return positions
+
+
+def _crash_after(edit: Edit) -> list[TickNote]:
+    """On the downbeat that follows the span, round the loop."""
+    passage, pad = edit.passage, pad_for(edit.passage, "cymbal")
+    is_whole = (passage.start, passage.end) == (passage.clip.start, passage.clip.end)
+    position = passage.start if edit.span.end >= passage.end and is_whole else edit.span.end
+    there = [note for note in edit.notes if passage.position(note.start) == position]
+    hands = [note for note in there if note.pitch not in pads_played(passage, "kick")]
+    is_free = len(hands) < 2 and not any(n.pitch in pads_played(passage, "cymbal") for n in hands)
+    if pad is None or not there or not is_free or passage.strength(position) < DOWNBEAT:
+        return []
+    return [hit(passage, pad, position, 1)]
+
+
+GESTURES = (
+    Gesture("fill", fill, last_beats, "contour", {"drums": 9}),
+    Gesture("break", drop_out, last_beats, "contour", {"drums": 0.5}),
+)

@@ -1,0 +1,61 @@
+"""What a singer does with a whole phrase: moves it, or leaves it early."""
+
+from phasewalk.music.table import TickNote
+from phasewalk.variation.editing.events import held, time_of
+from phasewalk.variation.editing.lines import Wish, rewritten
+from phasewalk.variation.gesture import Edit, Gesture
+from phasewalk.variation.manners import is_free
+from phasewalk.variation.passage import ON_BEAT
+from phasewalk.variation.planning.placements import answers, ending, first_ending
+
+#: In semitones: a third, a fourth, a fifth and an octave, each up or down.
+TRANSPOSITIONS = (3.5, 5, 7, 12, -3.5, -5, -7, -12)
+#: How firmly a transposed line keeps its shape against the chords.
+FIRMNESS = 1.5
+MOST_SKIPPED = 5
+
+
+def transposed(edit: Edit) -> list[TickNote]:
+    """The same figure, from another note of the scale."""
+    pitches, palette = [event.pitch for event in edit.line], edit.passage.palette.pitches
+    fitting = [
+        by
+        for by in TRANSPOSITIONS
+        if pitches and palette[0] <= min(pitches) + by and max(pitches) + by <= palette[-1]
+    ]
+    if not fitting:
+        return edit.inside
+    by = edit.rng.choices(fitting, [abs(by) for by in fitting])[0]
+    return rewritten(edit, [Wish(event, event.pitch + by, FIRMNESS) for event in edit.line])
+
+
+def early_close(edit: Edit) -> list[TickNote]:
+    """The phrase skips to its last note, on a strong beat of its last bar."""
+    passage, line = edit.passage, edit.line
+    last_bar = max(bar.start for bar in passage.bars if bar.start < edit.span.end)
+    stops = [
+        n
+        for n, e in enumerate(line[:-1])
+        if e.position > last_bar and passage.strength(e.position) >= ON_BEAT
+    ]
+    # A busy line would stop dead.
+    if not stops or len(line) - stops[0] > MOST_SKIPPED + 1:
+        return edit.inside
+    n = edit.rng.choice(stops[:2])
+    last = held(line[n], min(time_of(passage, line[n].position + 2 * passage.beat), line[-1].end))
+    return rewritten(edit, [*map(Wish, line[:n]), Wish(last, line[-1].pitch)])
+
+
+GESTURES = (
+    Gesture(
+        "transposed ending", transposed, ending, "contour", {"melody": 3, "piano": 1}, ("rhythm",)
+    ),
+    Gesture("transposed answers", transposed, answers, "contour", {"melody": 1.5}, ("rhythm",)),
+    Gesture("transposed phrase", transposed, first_ending, "contour", {"melody": 1.2}, ("rhythm",)),
+    Gesture(
+        "early close", early_close, ending, "smooth", {"melody": 4, "piano": 0.5}, suits=is_free
+    ),
+    Gesture(
+        "early first close", early_close, first_ending, "smooth", {"melody": 1.5}, suits=is_free
+    ),
+)

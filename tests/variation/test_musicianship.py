@@ -1,0 +1,184 @@
+"""Things that a good player would not do, on loops in many idioms."""
+
+from collections import Counter
+from functools import cache
+from itertools import combinations, pairwise
+
+import pytest
+from msgspec.structs import replace
+
+from phasewalk import api
+from phasewalk.formats.live_sets import SetPiece
+from phasewalk.music.clip import Piece
+from tests.genres import LOOPS, drummed, pitched
+from tests.material import DATA, needs_data, ordered
+from tests.promises import check_result
+
+DRUMS = [name for name, clip in LOOPS.items() if clip.percussion]
+
+
+@cache
+def takes(name):
+    return [take for seed in range(5) for take in api.vary(LOOPS[name], seed=seed).takes]
+
+
+def played(name):
+    return [ordered(take.parts[0].clip.notes) for take in takes(name)]
+
+
+def hits(notes, *pads):
+    return [note.start for note in notes if note.pitch in pads]
+
+
+@pytest.mark.parametrize("name", LOOPS)
+def test_one_press_gives_four_ideas_of_one_or_two_gestures(name):
+    result = api.vary(LOOPS[name], seed=11)
+    check_result([LOOPS[name]], result)
+    ideas = [take.idea.split(", ") for take in result.takes]
+    assert len({frozenset(idea) for idea in ideas}) == 4
+    assert all(idea[0] and len(idea) <= 2 for idea in ideas)
+
+
+def test_a_programmed_kick_stays_put_and_hats_do_not_choke():
+    for notes in played("house beat"):
+        assert hits(notes, 36) == list(range(16))
+        assert max(Counter(hits(notes, 42, 46)).values()) == 1
+        assert all(start % 1 for start in hits(notes, 46))
+        assert all(start % 2 == 1 or start >= 12 for start in hits(notes, 39))
+
+
+def test_a_bare_beat_gets_more_than_fewer_hats():
+    made = played("bare beat")
+    assert sum(len(notes) > len(LOOPS["bare beat"].notes) for notes in made) >= len(made) / 3
+    assert {note.pitch for notes in made for note in notes} >= {46, 49, 47}
+
+
+@pytest.mark.parametrize("name", DRUMS)
+def test_fills_come_at_the_end_for_two_hands_and_ghost_notes_are_soft(name):
+    assert any("fill in bar 4" in take.idea for take in takes(name))
+    for take, notes in zip(takes(name), played(name), strict=True):
+        assert all(start >= 12 for start in hits(notes, 43, 47, 50)) or "floor tom" in take.idea
+        assert max(Counter(n.start for n in notes if n.pitch != 36).values()) <= 2
+        if take.idea == "ghost notes":
+            assert max(note.velocity for note in set(notes) - set(LOOPS[name].notes)) < 55
+
+
+def test_rolls_stay_whole_and_the_pulse_keeps_its_phase():
+    for take, notes in zip(takes("trap beat"), played("trap beat"), strict=True):
+        if "ride" not in take.idea and "floor tom" not in take.idea:
+            hats = set(hits(notes, 42, 46, 49))
+            assert {n / 2 for n in range(24)} | {7 + n / 8 for n in range(8)} <= hats, take.idea
+
+
+@pytest.mark.parametrize(
+    "clip", [LOOPS["bare beat"], replace(LOOPS["bare beat"], percussion=False)]
+)
+def test_new_pads_are_only_those_known_to_exist(clip):
+    def pads(source, **options):
+        result = api.vary(source, role="drums", seed=1, takes=12, **options)
+        return {note.pitch for take in result.takes for note in take.parts[0].clip.notes}
+
+    own = {36, 38, 42}
+    assert pads(clip, kit="own") == own
+    assert (pads(clip) > own) == clip.percussion
+    assert pads(clip, kit="60:tom, 61:open hat") == own | {60, 61}
+    if clip.percussion:
+        assert pads(SetPiece("set", (clip,), "Drums", "session", ((70, "cymbal"),))) == own | {70}
+        assert pads(SetPiece("set", (clip,), "Drums", "session")) == own
+
+
+def test_a_racks_names_outrank_general_midi():
+    clip = drummed({38: "X..." * 16, 36: "..x." * 16})
+    result = api.vary(clip, kit="38:kick,36:hat,50:open hat", seed=1, takes=8)
+    assert all(
+        hits(t.parts[0].clip.notes, 38).count(n) == 1 for t in result.takes for n in range(16)
+    )
+    assert any(hits(take.parts[0].clip.notes, 50) for take in result.takes)
+
+
+@needs_data
+def test_a_saved_set_tells_its_pads():
+    pads = {pad for piece in api.read_all(DATA / "als" / "live12.3-song.als") for pad in piece.pads}
+    assert {(36, "kick"), (46, "open hat"), (41, "tom")} <= pads
+
+
+def test_an_offbeat_bass_keeps_off_the_kick_and_opens_each_chord_on_its_root():
+    band = Piece("", (LOOPS["offbeat bass"], LOOPS["house beat"]))
+    heard = [ordered(t.parts[0].clip.notes) for t in api.vary(band, clip=1, seed=1, takes=8).takes]
+    for notes in played("offbeat bass") + heard:
+        assert all(note.start % 1 for note in notes)
+        assert [n.pitch for n in notes if n.start % 4 == 0.5] == [31, 39, 34, 29]
+
+
+def test_a_bass_has_one_figure_through_the_progression():
+    for take, notes in zip(takes("rock eighths"), played("rock eighths"), strict=True):
+        rhythms = {tuple(n.start % 4 for n in notes if n.start // 4 == bar) for bar in (0, 1, 2)}
+        assert len(rhythms) <= 2 or "ending" in take.idea, take.idea
+
+
+def test_a_chromatic_note_stays_short_and_a_sub_bass_goes_no_lower():
+    for note in (note for notes in played("funk bass") for note in notes if note.pitch % 12 == 10):
+        assert note.duration <= 0.5
+        assert note.start % 1
+    assert min(note.pitch for notes in played("sub bass") for note in notes) == 24
+
+
+@pytest.mark.parametrize("name", ["soul keys", "house stabs", "pad", "lo-fi keys"])
+def test_voicings_get_no_new_seconds_below_middle_c(name):
+    def seconds(notes):
+        pairs = (
+            pair for pair in combinations(ordered(notes), 2) if pair[1].start < pair[0].end - 0.1
+        )
+        close = (sorted((a.pitch, b.pitch)) for a, b in pairs if 0 < abs(a.pitch - b.pitch) <= 2)
+        return {tuple(pair) for pair in close if pair[1] < 60}
+
+    assert all(seconds(notes) <= seconds(LOOPS[name].notes) for notes in played(name))
+
+
+def test_an_arpeggio_keeps_its_chords():
+    chords = {(note.start // 4, note.pitch % 12) for note in LOOPS["trance arp"].notes}
+    for notes in played("trance arp"):
+        assert {(note.start // 4, note.pitch % 12) for note in notes} <= chords
+
+
+def test_a_hook_that_is_stated_higher_keeps_its_rhythm_with_the_first():
+    clip = pitched("C5:2 D5:2 E5:4 G5:2 E5:6 D5:8 .:8 D5:2 E5:2 F5:4 A5:2 F5:6 E5:4 C5:8 .:4")
+    for take in (take for seed in range(4) for take in api.vary(clip, seed=seed).takes):
+        notes = ordered(take.parts[0].clip.notes)
+        first, second = ([n.start % 4 for n in notes if n.start // 4 == bar] for bar in (0, 2))
+        assert first == second, take.idea
+
+
+@pytest.mark.parametrize("name", ["two-note riff", "pad"])
+def test_a_plain_clip_gets_many_ideas_and_new_pitches(name):
+    own = {note.pitch for note in LOOPS[name].notes}
+    assert len({tuple(notes) for notes in played(name)}) >= 14
+    assert sum(bool({note.pitch for note in notes} - own) for notes in played(name)) >= 6
+
+
+def parallels(clips):
+    lines = [{a.start: (b.pitch, a.pitch) for b, a in pairwise(ordered(c.notes))} for c in clips]
+    return {
+        (n, m, time)
+        for (n, upper), (m, lower) in combinations(enumerate(lines), 2)
+        for time in upper.keys() & lower.keys()
+        for first, second in [
+            (abs(a - b) % 12 for a, b in zip(upper[time], lower[time], strict=True))
+        ]
+        if first == second in (0, 7) and upper[time][0] != upper[time][1]
+    }
+
+
+@pytest.mark.parametrize("method", ["auto", "walk", "contour", "improvise"])
+def test_a_chorale_gets_no_parallels_and_keeps_its_cadences(method):
+    piece = api.read("corpus:bach/bwv66.6")
+
+    def cadences(clips):
+        notes = (note for clip in clips for note in clip.notes)
+        return Counter(n for n in notes if any(n.start <= beat <= n.end for beat in piece.fermatas))
+
+    for take in api.vary(piece, method=method, seed=1, takes=2).takes:
+        clips = [part.clip for part in take.parts]
+        assert take.change > 0.05
+        assert parallels(clips) <= parallels(piece.written)
+        assert cadences(clips) == cadences(piece.written)
