@@ -12,8 +12,10 @@ from phasewalk.music.table import BEAT, Floats, Ints, Table
 #: A bar is compared with this many on each side of it.
 FURTHEST = 96
 MOST_PARTS, BUCKETS = 6, 64
-#: In bars. Only the last section may be shorter.
-SHORTEST, LONGEST = 4, 64
+#: In bars, but for the last section; and the cost, in log odds, of a shorter one.
+SHORTEST, TOO_SHORT = 4, 50
+#: In a longer piece, only this many of the likeliest bars may start a section.
+MOST_PLACES = 1200
 #: Two sections are the same music if their bars are alike by this share of the way from what is
 #: usual in the piece to identity.
 ALIKE = 0.6
@@ -114,35 +116,29 @@ def find_sections(
 
 def _best_cuts(odds: Floats, length_odds: Floats, count: int) -> list[int]:
     """The first bars that score most, with the log odds of each section's length."""
-    bars, count = len(odds), min(count, len(odds))
-    layers = max(count, 1)
-    #: By the number of sections so far, less 1, and the bar at which the last of them ends.
-    best, firsts = np.full((layers, bars + 1), -np.inf), np.zeros((layers, bars + 1), np.int64)
-    for stop in range(1, bars + 1):
-        opens = np.arange(max(stop - (bars if count else LONGEST), 1), stop)
-        lengths = stop - opens
-        gains = odds[opens] + length_odds[lengths.clip(max=len(length_odds) - 1)]
-        gains -= 50 * (lengths < (2 if stop == bars else SHORTEST))
-        best[0, stop] = 0 if stop >= min(SHORTEST, bars) else -50
-        if len(opens) and not count:
-            # A long stretch with no boundary runs on from the best start so far.
-            totals = best[0, opens] + gains
-            if totals.max() > best[0, stop]:
-                best[0, stop], firsts[0, stop] = totals.max(), opens[totals.argmax()]
-            if (
-                stop > LONGEST
-                and best[0, stop - 1] > best[0, stop]
-                and stop - firsts[0, stop - 1] > LONGEST
-            ):
-                best[0, stop], firsts[0, stop] = best[0, stop - 1], firsts[0, stop - 1]
-        elif len(opens):
-            totals = best[:-1, opens] + gains
-            best[1:, stop], firsts[1:, stop] = totals.max(axis=1), opens[totals.argmax(axis=1)]
-    cuts, layer = [bars], layers - 1
+    bars = len(odds)
+    places = np.array([0, *sorted(1 + np.argsort(-odds[1:], kind="stable")[:MOST_PLACES]), bars])
+    lengths = places - places[:, None]
+    gains = np.append(odds, 0)[places, None] + length_odds[lengths.clip(0, len(length_odds) - 1)]
+    gains[0] = 0
+    gains -= TOO_SHORT * (lengths < np.where((places == bars) & (places[:, None] > 0), 2, SHORTEST))
+    gains[lengths <= 0] = -np.inf
+    if not count:
+        best, before = np.zeros(len(places)), np.zeros(len(places), np.int64)
+        for stop in range(1, len(places)):
+            before[stop] = np.argmax(best + gains[:, stop])
+            best[stop] = best[before[stop]] + gains[before[stop], stop]
+        choices = [before] * len(places)
+    else:
+        best, choices = gains[0], [np.zeros(len(places), np.int64)]
+        for _ in range(min(count, len(places) - 1) - 1):
+            totals = best[:, None] + gains
+            best = totals.max(axis=0)
+            choices.append(totals.argmax(axis=0))
+    cuts = [len(places) - 1]
     while cuts[-1]:
-        cuts.append(int(firsts[layer, cuts[-1]]))
-        layer = max(layer - 1, 0)
-    return cuts[:0:-1]
+        cuts.append(int(choices.pop()[cuts[-1]]))
+    return list(places[cuts[:0:-1]].tolist())
 
 
 def _kinds(vectors: Floats, firsts: list[int]) -> list[int]:

@@ -8,7 +8,7 @@ from phasewalk.variation.gesture import Edit, Gesture
 from phasewalk.variation.passage import Passage, Span
 
 #: Up to this amount, a second gesture keeps out of the bars that the first has changed.
-APART_UP_TO = 0.55
+APART_UP_TO = 0.45
 
 
 def played(

@@ -128,7 +128,7 @@ class Search:
 
 def _most_gestures(amount: float) -> int:
     """Two ideas can be heard as ideas. A high amount needs more."""
-    return 2 if amount <= 0.55 else 3 if amount <= 0.7 else 4
+    return 2 if amount <= 0.45 else 3 if amount <= 0.65 else 4
 
 
 def _can_follow(gesture: Gesture, used: Gesture) -> bool:
