@@ -40,15 +40,33 @@ def spawning() -> Iterator[None]:
     # A worker would otherwise import a stray `random.py` from the working folder as it starts.
     os.environ["PYTHONSAFEPATH"] = "1"
     if sys.platform == "win32":
-        yield
+        with _ctrl_c_deferred():
+            yield
         return
     # The first worker would start this helper, which lets Ctrl-C through again.
     resource_tracker.ensure_running()
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
-        yield
+        with _ctrl_c_deferred():
+            yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+@contextmanager
+def _ctrl_c_deferred() -> Iterator[None]:
+    """A mask covers one thread. Another, such as a progress bar's, would still take the signal."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    pressed: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if pressed:
+            signal.raise_signal(signal.SIGINT)
 
 
 def start_worker() -> None:

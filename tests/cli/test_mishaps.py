@@ -149,6 +149,28 @@ def test_ctrl_c_while_workers_start_is_quiet_and_ends_them(command, free_port):
     assert process.returncode == (0 if command.startswith("serve") else 130)
 
 
+@unix_only
+def test_ctrl_c_waits_for_a_worker_to_start_whichever_thread_takes_it():
+    program = """
+import signal, threading
+from phasewalk.processes import spawning
+signal.signal(signal.SIGINT, signal.default_int_handler)
+go = threading.Event()
+other = threading.Thread(target=lambda: (go.wait(), signal.raise_signal(signal.SIGINT)))
+other.start()
+try:
+    with spawning():
+        go.set()
+        other.join()
+        signal.pthread_sigmask(signal.SIG_BLOCK, ())  # Runs any handler that is due.
+        print("started")
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert printed.split() == ["started", "interrupted"]
+
+
 def test_one_damaged_file_hides_nothing_else(stored, capsys):
     assert main(["presets", "save", "Sound", "takes=1"]) == 0
     for name in ("presets/Old.json", "styles/Old.npz"):
