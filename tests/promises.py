@@ -16,6 +16,13 @@ def plays(clip, note):
     return not note.mute and clip.start - TICK / 2 <= note.start < clip.end - TICK / 2
 
 
+def approaches(note, clip, role):
+    """A short note of a bass, a semitone from the next, may be chromatic."""
+    later = [n for n in clip.notes if n.start > note.start] or clip.notes
+    after = min(later, key=lambda n: n.start)
+    return role == "bass" and note.duration <= 0.75 and abs(after.pitch - note.pitch) == 1
+
+
 def check_part(source, part, role, context=(), partners=(), scale=None):
     take = part.clip
     assert (take.start, take.length, take.metres) == (source.start, source.length, source.metres)
@@ -47,7 +54,7 @@ def check_part(source, part, role, context=(), partners=(), scale=None):
         own = {
             pitch % 12 for notes in parts for pitch in notes["pitch"][~keyswitches(notes)].tolist()
         }
-        used = {note.pitch % 12 for note in changed}
+        used = {note.pitch % 12 for note in changed if not approaches(note, take, role)}
         keys = [{(root + step) % 12 for step in MAJOR} for root in range(12)]
         assert used <= (scale or own) or any(used | own <= key for key in keys if not scale)
 

@@ -75,8 +75,8 @@ def job_for(
     printed = None if measures is None else MEASURES.reader(MEASURES.parse(measures))
     if isinstance(piece, ScorePiece) and printed:
         values = {**values, MEASURES.name: piece.counted_bars(*printed)}
-    implied = _from_the_file(piece).items()
-    values = {**values, **{k: v for k, v in implied if values.get(k) in (None, KIT.default)}}
+    given = {k: v for k, v in values.items() if v is not None and (k, v) != (KIT.name, KIT.default)}
+    values = {**values, **_from_the_file(piece), **given}
     others = tuple(clips_to_vary(read(partner)) for partner in listed(partners))
     return Job(clips_to_vary(piece), tuple(varied), others, values, piece.name)
 

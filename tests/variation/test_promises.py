@@ -205,7 +205,7 @@ def test_a_bass_keeps_its_roots_and_drums_their_backbone_unless_the_manual_says_
     backbone = {
         (n.start, n.pitch)
         for n in DRUMS.notes
-        if n.start % 1 == 0 and n.pitch < 40 and n.velocity > 80
+        if n.start % 4 in (0, 1) and n.pitch < 40 and n.velocity > 80
     }
     kept = [
         anchors <= {(n.start, n.pitch) for n in take.parts[0].clip.notes}

@@ -23,8 +23,11 @@ class Kit:
     kinds: dict[int, Kind]
     #: The pads that keep time.
     pulse: frozenset[int]
-    #: The `origin` of each loud kick, snare or other sparing hit that falls on a beat.
+    #: The `origin` of each loud kick, snare or other sparing hit that falls on a beat, where
+    #: that is a habit of the groove or the kick that opens a bar.
     backbone: frozenset[int]
+    #: The pads that are struck on nearly every beat and seldom between, as a house kick is.
+    steady: frozenset[int]
     #: The pads that are known to exist, but are not played.
     spare: dict[int, Kind]
 
@@ -42,9 +45,9 @@ def find_kit(notes: Table, grid: Grid, known: dict[int, Kind]) -> Kit:
     on_beat = bars.beat_phase(notes["start"] + pulses // 8) <= pulses // 4
     on_beat |= bars.beat_phase(grid.snap(notes["start"])) == 0
     beat = bars.phase(notes["start"] + pulses // 2) // pulses
-    busy = counts > MOST_KICKS * len(np.unique(bars.index(notes["start"]))) * len(
-        bars.beats()
-    ) / len(bars)
+    bar_count = len(np.unique(bars.index(notes["start"])))
+    beat_count = bar_count * len(bars.beats()) / len(bars)
+    busy = counts > MOST_KICKS * beat_count
     kinds = {
         pad: known.get(pad)
         or GENERAL_MIDI.get(pad)
@@ -58,10 +61,21 @@ def find_kit(notes: Table, grid: Grid, known: dict[int, Kind]) -> Kit:
     loud = velocities >= LOUD * loudest[lane]
     named = is_named[lane] & (loud | (velocities >= GHOST_VELOCITY))
     backbone = on_beat & (named | (loud & ~(busy | keeps_time)[lane]))
+    is_kick = np.array([kind == "kick" for kind in kinds.values()])
+    _, place = np.unique(lane + len(pads) * beat, return_inverse=True)
+    # Half the bars are enough for a pattern of two bars, once it has come twice.
+    is_habit = np.bincount(place, backbone)[place] >= min(max(bar_count / 2, 2), bar_count)
+    backbone &= is_habit | (is_kick[lane] & (beat == 0))
+    on_beats = np.bincount(lane, on_beat)
+    steady = (on_beats >= 0.8 * beat_count) & (counts <= 1.35 * on_beats)
     pulse = pads[keeps_time | (busy & ~is_named)]
     spare = {pad: kind for pad, kind in known.items() if pad not in kinds}
     return Kit(
-        kinds, frozenset(pulse.tolist()), frozenset(notes["origin"][backbone].tolist()), spare
+        kinds,
+        frozenset(pulse.tolist()),
+        frozenset(notes["origin"][backbone].tolist()),
+        frozenset(pads[steady].tolist()),
+        spare,
     )
 
 

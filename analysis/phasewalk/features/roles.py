@@ -92,7 +92,17 @@ def _pitched_role(notes: Table) -> Role:
     onsets = single["start"][run_starts(events)]
     following = np.append(onsets[1:], single["end"].max())[events]
     held_over = np.mean(single["end"] - following > 0.25 * BEAT)
-    if in_chords < 0.3 and (held_over < 0.2 or np.ptp(single["pitch"]) < 22):
+    # A few long notes over a running figure are a tune with its accompaniment.
+    is_long = single["end"] - single["start"] > 3 * np.median(single["end"] - single["start"])
+    ringing = np.maximum.accumulate(
+        single["end"] * (is_long & (single["pitch"] > np.median(single["pitch"])))
+    )
+    is_covered = (
+        np.mean(ringing[:-1] - single["start"][1:] > 0.25 * BEAT) >= 0.5
+        if len(single) > 1
+        else False
+    )
+    if in_chords < 0.3 and not is_covered and (held_over < 0.2 or np.ptp(single["pitch"]) < 22):
         return "bass" if np.median(notes["pitch"]) < BASS_CEILING else "melody"
     # A tune lies well above the chords, and moves at nearly every attack.
     lasts = np.append(run_starts(events)[1:], len(single)) - 1
@@ -107,5 +117,20 @@ def _pitched_role(notes: Table) -> Role:
         is_apart.mean() >= 0.3 or (is_above and np.mean(np.diff(pitches[lasts]) != 0) >= 0.7)
     ):
         return "piano"
-    # Voices that keep their own time are a keyboard texture; block chords move as one.
-    return "chords" if in_chords >= 0.85 and held_over < 0.12 else "piano"
+    # Voices that keep their own time are a keyboard texture. Block chords move as one, over a bass
+    # that may be held.
+    is_upper = single["pitch"] >= np.percentile(single["pitch"], 30)
+    blocks = np.mean(np.bincount(events)[events][is_upper] > 2) >= 0.95
+    held_above = np.mean((single["end"] - following > 0.25 * BEAT)[is_upper])
+    # Two hands that lie far apart are no chord, even when they strike together.
+    if (
+        is_busy
+        and np.mean(pitches[lasts] - pitches[run_starts(events)] > 31) >= 0.5
+        and np.mean(np.diff(pitches[lasts]) != 0) >= 0.6
+    ):
+        return "piano"
+    return (
+        "chords"
+        if (in_chords >= 0.85 and held_over < 0.12) or (blocks and held_above < 0.05)
+        else "piano"
+    )

@@ -72,7 +72,7 @@ Operator = Callable[[Edit], list[TickNote]]
 Placement = Callable[[Passage, float, Random], list[Span]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Gesture:
     """An operator, and where in a passage it goes."""
 

@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import pairwise
 from statistics import fmean, median
 
+from phasewalk.music.table import Ticks
 from phasewalk.variation.passage import Passage, per_passage
 
 
@@ -35,3 +36,51 @@ def is_free(passage: Passage) -> bool:
 def is_sustained(passage: Passage) -> bool:
     """Its events are held for a beat or more, so that a voice can move over them."""
     return median(event.end - event.onset for event in passage.events) >= 0.9 * passage.beat
+
+
+@per_passage
+def is_played(passage: Passage) -> bool:
+    """A groove in which no bar is the same as another."""
+    bars = [
+        frozenset(
+            (e.position - bar.start, n.pitch) for e in passage.events_in(bar) for n in e.notes
+        )
+        for bar in passage.bars
+    ]
+    return not passage.clip.is_pitched and len(set(bars)) == len(bars) > 1
+
+
+@per_passage
+def chromatic_approaches(passage: Passage) -> frozenset[tuple[Ticks, int]]:
+    """Positions and pitches that lead to an anchor by a semitone, in a chromatic line."""
+    palette, lap = passage.palette, passage.end - passage.start
+    leads = (
+        abs(b.pitch - a.pitch) == 1 and a.pitch % 12 not in palette.key.classes
+        for a, b in pairwise(passage.line)
+    )
+    if (
+        not passage.clip.is_pitched
+        or palette.imposed
+        or passage.clip.clip.host_scale
+        or not any(leads)
+    ):
+        return frozenset()
+    return frozenset(
+        (passage.start + (passage.position(note.start) - early - passage.start) % lap, pitch)
+        for note in passage.anchors
+        for early in (passage.beat // 4, passage.beat // 3, passage.beat // 2)
+        for pitch in (note.pitch - 1, note.pitch + 1)
+        if palette.pitches[0] <= pitch <= palette.pitches[-1]
+    )
+
+
+@per_passage
+def is_in_octaves(passage: Passage) -> bool:
+    """A bass that bounces between each note and its octave."""
+    octaves = [abs(b.pitch - a.pitch) == 12 for a, b in pairwise(passage.line)]
+    return passage.clip.role == "bass" and fmean(octaves or [0]) >= 0.5
+
+
+def is_tuneful(passage: Passage) -> bool:
+    """It has a contour that could be another, unless a lock leaves nothing else to change."""
+    return passage.target.lock == "rhythm" or not is_in_octaves(passage)

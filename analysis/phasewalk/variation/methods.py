@@ -8,7 +8,7 @@ from phasewalk.variation.target import Target
 
 AUTO = "auto"
 #: The promises from which a method may be meant to depart. docs/takes.md says where and why.
-Departure = Literal["anchors", "own chords", "own rhythm"]
+Departure = Literal["anchors", "own chords", "own rhythm", "new harmony"]
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class Method:
     #: "anchors": it may move a bass's roots and a groove's backbone.
     #: "own chords": where no other part holds the harmony, it may bring chords of its own.
     #: "own rhythm": it may use any position of the clip's grid, and not just those that it plays.
+    #: "new harmony": the varied parts move to other chords together. So cadences change, voices
+    #: keep their own motion, and the parts are not held to each other's clashes.
     departures: tuple[Departure, ...] = ()
     #: In a longer take, each time round the loop is varied by itself, and more than the last.
     develops: bool = True
@@ -66,7 +68,7 @@ METHODS = {
             "how strongly",
             _any_change,
             partner="harmony",
-            departures=("anchors", "own chords"),
+            departures=("anchors", "own chords", "new harmony"),
             develops=False,
         ),
         Method(

@@ -27,6 +27,8 @@ T = TypeVar("T")
 SUBDIVISION, OFFBEAT, ON_BEAT, HALF_BAR, DOWNBEAT = range(5)
 #: A tune in a texture lies within this many semitones below its upper quartile.
 TUNE_RANGE = 12
+#: Or else this many above nearly all the notes that are struck under another.
+CLEAR_OF = 3
 
 
 class Span(NamedTuple):
@@ -75,6 +77,10 @@ class Event(NamedTuple):
     @property
     def pitch(self) -> int:
         return self.notes[-1].pitch
+
+    @property
+    def pitches(self) -> tuple[int, ...]:
+        return tuple(note.pitch for note in self.notes)
 
     @property
     def onset(self) -> Ticks:
@@ -224,8 +230,15 @@ class Passage:
         # Where the tune rests, the top line falls to the accompaniment.
         floor = np.percentile(line["pitch"], 75) - TUNE_RANGE if len(line) else 0
         tops, tune = set(line["origin"][line["pitch"] >= floor].tolist()), set()
+        # A wide tune dips far below its peaks, and still lies clear of what is played under it.
+        under = [note.pitch for event in self.events for note in event.notes[:-1]]
+        clear = np.percentile(under, 90) + CLEAR_OF if len(under) >= len(line) / 4 > 0 else 128
+        held: list[TickNote] = []
         for *lower, top in (event.notes for event in self.events):
-            if top.origin in tops:
+            held = [note for note in held if note.end > top.start + self.step]
+            is_clear = top.pitch >= max(clear, floor - 5, *(note.pitch for note in held))
+            held.append(top)
+            if top.origin in tops or is_clear:
                 tune.add(top.origin)
                 # In a full chord a doubled note is a voice of its own.
                 doubles = len(lower) in (1, 2) and top.pitch - lower[-1].pitch == 12

@@ -105,9 +105,8 @@ def _listened(job: Job, settings: Settings) -> tuple[SceneAnalysis, Sources, lis
         raise PhasewalkError("The clip has no notes. Pick one that has.")
     role = None if settings[ROLE] == ROLE.default else cast(Role, settings[ROLE])
     varied, parents = set(job.varied), count(1)
-    heard = as_given = listen(
-        [analyse_clip(clip, role if n in varied else None) for n, clip in enumerate(job.clips)]
-    )
+    given = [analyse_clip(clip, role if n in varied else None) for n, clip in enumerate(job.clips)]
+    heard = as_given = listen([replace(clip, pads=settings.read(KIT)) for clip in given])
     origins, periods = [list(range(len(clip.notes))) for clip in job.clips], [0.0] * len(job.clips)
     if settings[BARS]:
         periods = loop_lengths(job.clips)
@@ -116,11 +115,10 @@ def _listened(job: Job, settings: Settings) -> tuple[SceneAnalysis, Sources, lis
         pairs = zip(longer, as_given.clips, strict=True)
         heard = listen(
             [
-                replace(analyse_clip(clip, was.role), may_be_drums=was.may_be_drums)
+                replace(analyse_clip(clip, was.role), may_be_drums=was.may_be_drums, pads=was.pads)
                 for (clip, _), was in pairs
             ]
         )
-    heard = replace(heard, clips=tuple(replace(c, pads=settings.read(KIT)) for c in heard.clips))
     partners = tuple(
         listen([analyse_clip(clip, parent=next(parents)) for clip in piece])
         for piece in job.partners
@@ -146,11 +144,7 @@ def _check(sources: Sources, settings: Settings) -> None:
         raise PhasewalkError("The second clip plays no notes. Pick one that does.")
     if use == "notes" and not sources.partners:
         raise PhasewalkError(f"{name} needs a second clip. Give --with, or press w in the monitor.")
-    if (
-        use == "harmony"
-        and not settings[RAW]
-        and sum(len(p.pitched) > 0 for p in sources.partners) > 1
-    ):
+    if use == "harmony" and not settings[RAW] and len(sources.pitched_partners) > 1:
         raise PhasewalkError(f"{name} follows the chords of one second clip. Give only one.")
     if use == "harmony" and not sources.partners and settings.read(SCALE) is None:
         raise PhasewalkError(
@@ -216,7 +210,7 @@ def _varied(
     if found and leaves_the_band(sources, METHODS[name], settings):
         remarks.append("The other parts keep their own harmony, so the takes may clash with them.")
     if _is_put_on_chords(sources, settings):
-        theirs = next(p.scene for p in sources.partners if len(p.pitched))
+        theirs = sources.pitched_partners[0].scene
         if len(theirs.bars) > len(sources.heard.scene.bars):
             remarks.append(f"To follow all of the second clip, ask for {len(theirs.bars)} bars.")
     stands_in = not found and name != AUTO
@@ -241,7 +235,7 @@ def _is_put_on_chords(sources: Sources, settings: Settings) -> bool:
     return (
         partner_use(settings[METHOD]) == "harmony"
         and settings[LOCK] != "pitch"
-        and any(len(partner.pitched) for partner in sources.partners)
+        and bool(sources.pitched_partners)
         and any(sources.heard.clips[index].is_pitched for index in sources.varied)
     )
 

@@ -10,6 +10,7 @@ from phasewalk.variation.constraints.harmony import (
     in_chord,
     in_palette,
     no_new_mud,
+    no_wild_leaps,
     only_in_passing,
 )
 from phasewalk.variation.constraints.mending import restored, tidied
@@ -27,6 +28,7 @@ CONSTRAINTS: tuple[Constraint, ...] = (
     in_chord,
     only_in_passing,
     no_new_mud,
+    no_wild_leaps,
     anchors_stay,
     no_overlaps,
     lock_holds,

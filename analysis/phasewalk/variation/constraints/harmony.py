@@ -1,18 +1,24 @@
 """Promises about pitch: the key, the register, the pads and the chords."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from phasewalk.features.voices import LAP
 from phasewalk.music.table import TickNote, Ticks
 from phasewalk.variation.constraints.candidate import Candidate
 from phasewalk.variation.editing.voicings import LOW, MIDDLE
+from phasewalk.variation.manners import chromatic_approaches
 from phasewalk.variation.passage import HALF_BAR, ON_BEAT, Passage, per_passage
+
+WIDEST_SIXTH = 9
 
 
 def is_in_palette(passage: Passage, note: TickNote) -> bool:
-    """Borrowed drums bring their own pads."""
-    return note.pitch in passage.palette.members or (
-        note.parent > 0 and not passage.clip.is_pitched
+    """Borrowed drums bring their own pads, and a chromatic line may approach by a semitone."""
+    return (
+        note.pitch in passage.palette.members
+        or (note.parent > 0 and not passage.clip.is_pitched)
+        or (passage.position(note.start), note.pitch) in chromatic_approaches(passage)
     )
 
 
@@ -62,6 +68,24 @@ def no_new_mud(candidate: Candidate) -> Iterator[Ticks]:
     for note in (note for note in candidate.changed if note.pitch < MIDDLE and not note.parent):
         if _close_pairs(note, low) - _own_close_pairs(passage):
             yield passage.position(note.start)
+
+
+def no_wild_leaps(candidate: Candidate) -> Iterator[Ticks]:
+    """A line gets no seventh, and no leap past the octave, unless it has one that wide."""
+    passage = candidate.passage
+    if passage.policy.line != "every event" or passage.has_own_chords:
+        return
+    for a, b in pairwise(passage.events_of(candidate.notes)):
+        leap = abs(b.pitch - a.pitch)
+        is_wild = leap > max(_widest_leap(passage), WIDEST_SIXTH) and leap != 12
+        if is_wild and b.onset - a.end < passage.beat:
+            yield from (e.position for e in (a, b) if e.notes[-1] not in passage.originals)
+
+
+@per_passage
+def _widest_leap(passage: Passage) -> int:
+    leaps = (abs(b.pitch - a.pitch) for a, b in pairwise(passage.events))
+    return max((leap for leap in leaps if leap != 12), default=0)
 
 
 def _close_pairs(note: TickNote, notes: Iterable[TickNote]) -> set[frozenset[int]]:

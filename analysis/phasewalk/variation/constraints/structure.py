@@ -6,13 +6,24 @@ from itertools import zip_longest
 
 from phasewalk.music.table import TickNote, Ticks
 from phasewalk.variation.constraints.candidate import Candidate
+from phasewalk.variation.passage import Passage
 
 
 def anchors_stay(candidate: Candidate) -> Iterator[Ticks]:
     """A bass keeps its roots, and drums their backbone."""
     passage = candidate.passage
     struck = {(note.start, note.pitch) for note in candidate.notes} if passage.anchors else set()
-    return (passage.position(n.start) for n in passage.anchors if (n.start, n.pitch) not in struck)
+    lost = (note for note in passage.anchors if (note.start, note.pitch) not in struck)
+    return (passage.position(note.start) for note in lost if not _may_give_way(passage, note))
+
+
+def _may_give_way(passage: Passage, note: TickNote) -> bool:
+    """A kick may be pushed off the middle of a bar, and a fill may take the end of one."""
+    if passage.clip.is_pitched or note.pitch in passage.clip.kit.steady:
+        return False
+    position = passage.position(note.start)
+    bar = next((bar for bar in passage.bars if bar.holds(position)), passage.bars[-1])
+    return 2 * position >= bar.start + bar.end
 
 
 def no_overlaps(candidate: Candidate) -> Iterator[Ticks]:

@@ -71,7 +71,10 @@ def end_before(passage: Passage, position: Ticks, following: Ticks) -> Ticks:
     share, longest = _articulation(passage)
     if share >= LEGATO:
         return stop - min(round((1 - share) * (stop - start) / GRAIN) * GRAIN, BEAT // 8)
-    return start + min(round(max(share, 0.5) * (stop - start) / GRAIN) * GRAIN, longest)
+    return start + min(
+        round(max(share, 0.5 if stop - start > longest else 0.85) * (stop - start) / GRAIN) * GRAIN,
+        longest,
+    )
 
 
 def followers(edit: Edit, events: Sequence[Event]) -> list[Ticks]:

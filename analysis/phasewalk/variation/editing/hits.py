@@ -12,6 +12,8 @@ from phasewalk.variation.passage import Passage, per_passage
 
 #: These choke each other, so they are never struck together.
 HI_HATS: tuple[Kind, ...] = ("hat", "open hat")
+#: A fill has at least this many hits that the groove lacks.
+FILL_HITS = 2
 
 
 def main_pad(passage: Passage, *kinds: Kind) -> int | None:
@@ -44,9 +46,22 @@ def pad_for(passage: Passage, kind: Kind) -> int | None:
 
 def ordinary_steps(edit: Edit) -> list[Ticks]:
     """The span's steps, less those that only rolls use."""
-    straight = [n for n in edit.positions if (n - edit.passage.beats[0]) % (BEAT // 4) == 0]
+    passage, sixteenth = edit.passage, BEAT // 4
+    phases = Counter(
+        (event.position - passage.beats[0]) % (2 * sixteenth) for event in passage.events
+    )
+    # Sixteenths that are swung onto a finer grid are still the groove's own.
+    late = max(
+        range(sixteenth, 2 * sixteenth, passage.step), key=phases.__getitem__, default=sixteenth
+    )
+    straight = [n for n in edit.positions if (n - passage.beats[0]) % (2 * sixteenth) in (0, late)]
     is_straight = len(straight) * BEAT >= 3 * (edit.span.end - edit.span.start)
     return straight if is_straight else edit.positions
+
+
+def groove_steps(edit: Edit) -> list[Ticks]:
+    """`ordinary_steps`, less those in the source's fills."""
+    return [n for n in ordinary_steps(edit) if not in_own_fill(edit.passage, n)]
 
 
 def positions_of(edit: Edit, pads: Iterable[int | None]) -> set[Ticks]:
@@ -56,8 +71,10 @@ def positions_of(edit: Edit, pads: Iterable[int | None]) -> set[Ticks]:
 
 
 def is_loose(passage: Passage, note: TickNote) -> bool:
-    """Neither the pulse nor the backbone."""
-    return note.pitch not in passage.clip.kit.pulse and note not in passage.anchors
+    """Not of the pulse, the backbone or a fill, and no crash."""
+    kit = passage.clip.kit
+    is_fixed = note.pitch in kit.pulse or kit.kinds.get(note.pitch) == "cymbal"
+    return not (is_fixed or note in passage.anchors or in_own_fill(passage, note.start))
 
 
 def level(passage: Passage, pad: int) -> float:
@@ -77,12 +94,87 @@ def hit(passage: Passage, pad: int, position: Ticks, loudness: float) -> TickNot
     )
 
 
-def is_programmed(passage: Passage, pad: int) -> bool:
-    """Whether the pad is struck on nearly every beat and seldom between, as a house kick is."""
-    beats = Counter(
-        passage.position(note.start) in passage.beats for note in _hits_by_pad(passage)[pad]
+def is_ostinato(passage: Passage, pad: int) -> bool:
+    """Whether the pad plays one figure in every half bar, as a bossa's or a metal kick does."""
+    half = max((passage.bars[0].end - passage.bars[0].start) // 2, 1)
+    places = Counter(
+        (passage.position(n.start) - passage.start) % half for n in passage.notes if n.pitch == pad
     )
-    return beats[True] >= 0.8 * len(passage.beats) and beats[False] <= 0.35 * beats[True]
+    return len(places) > 1 and min(places.values()) >= 0.75 * (passage.end - passage.start) / half
+
+
+def by_beat(passage: Passage, notes: Iterable[TickNote]) -> dict[Ticks, list[TickNote]]:
+    """By the start of each of the passage's beats."""
+    beats: dict[Ticks, list[TickNote]] = {beat: [] for beat in passage.beats}
+    for note in notes:
+        beats[passage.beats[passage.beat_index(passage.position(note.start))]].append(note)
+    return beats
+
+
+def pattern_of(passage: Passage, notes: Iterable[TickNote], start: Ticks) -> set[tuple[Ticks, int]]:
+    return {(passage.position(note.start) - start, note.pitch) for note in notes}
+
+
+def as_at(passage: Passage, beat: Ticks, donor: Ticks) -> list[TickNote]:
+    """The source's hits of the beat `donor`, played at `beat`. Those that both have stay exact."""
+    source = source_beats(passage)
+    stay = {(passage.position(note.start), note.pitch): note for note in source[beat]}
+    notes = []
+    for note in source[donor]:
+        position = passage.position(note.start) - donor + beat
+        time = time_of(passage, position)
+        copy = note._replace(start=time, end=time + note.end - note.start)
+        notes.append(stay.get((position, note.pitch), copy))
+    return notes
+
+
+@per_passage
+def source_beats(passage: Passage) -> dict[Ticks, list[TickNote]]:
+    return by_beat(passage, passage.notes)
+
+
+@per_passage
+def same_beats(passage: Passage) -> dict[Ticks, list[Ticks]]:
+    """For each beat, those at its place in the other bars, from the next bar on."""
+    places = {b: b - bar.start for bar in passage.bars for b in passage.beats if bar.holds(b)}
+    order = list(places)
+    return {
+        beat: [b for b in order[n + 1 :] + order[:n] if places[b] == places[beat]]
+        for n, beat in enumerate(order)
+    }
+
+
+@per_passage
+def own_fills(passage: Passage) -> frozenset[Ticks]:
+    """The beats of the source's fills: at a bar's end, snares and toms that the groove lacks."""
+    hands, beats = pads_played(passage, "snare", "tom"), source_beats(passage)
+    struck = {
+        beat: pattern_of(
+            passage, (n for n in notes if n.pitch in hands and not _is_ghost(passage, n)), beat
+        )
+        for beat, notes in beats.items()
+    }
+    found: list[Ticks] = []
+    for bar in passage.bars[1::2]:
+        run, extra = [], 0
+        for beat in reversed([beat for beat in passage.beats if bar.holds(beat)]):
+            usual = min(
+                (struck[b] for b in same_beats(passage)[beat]), key=len, default=struck[beat]
+            )
+            if not struck[beat] - usual:
+                break
+            run.append(beat)
+            extra += len(struck[beat] - usual)
+        found += run if extra >= FILL_HITS else ()
+    return frozenset(found)
+
+
+def in_own_fill(passage: Passage, position: Ticks) -> bool:
+    return passage.beats[passage.beat_index(position)] in own_fills(passage)
+
+
+def _is_ghost(passage: Passage, note: TickNote) -> bool:
+    return 2 * note.velocity < level(passage, note.pitch)
 
 
 @per_passage

@@ -35,6 +35,8 @@ SIZE_COST = 0.08
 FAVOUR = 0.35
 #: For a pitch struck twice, in a line that never does that.
 REPEAT = 1.5
+#: For a chromatic note that leads nowhere.
+UNRESOLVED = 4.0
 #: Pitches further than this from every wanted one are not tried.
 FURTHEST = 7
 
@@ -134,6 +136,13 @@ def _fitted(edit: Edit, line: list[Wish], others: list[TickNote]) -> list[int]:
     elif not _is_arpeggio(passage):
         moves -= FAVOUR * np.isin(np.abs(options - options[:, None]), (1, 2))
     moves += _repeat_cost(passage) * np.eye(len(options))
+    # A note that is foreign to the key and to its beat must resolve by a semitone.
+    known = [passage.harmony(event.position, event.end).sounding for event in events[:-1]]
+    foreign = np.array([_absent(classes.union(passage.palette.key.classes)) for classes in known])
+    if len(known) and not passage.palette.imposed:
+        moves += (
+            UNRESOLVED * foreign[:, options % 12, None] * (np.abs(options - options[:, None]) != 1)
+        )
     path = cheapest_path(costs, moves)
     first = len(earlier[-1:])
     return list(options[path[first : first + len(line)]].tolist())
@@ -195,7 +204,11 @@ def _move_costs(options: Ints, wanted: Floats, non_chord: Mask) -> Floats:
 def _repeat_cost(passage: Passage) -> float:
     """A line that seldom repeats a pitch would be flattened by doing so, but a pedal not."""
     repeats = sum(a.pitch == b.pitch for a, b in pairwise(passage.line))
-    return REPEAT * max(1 - 3 * repeats / max(len(passage.line) - 1, 1), -0.5)
+    return (
+        REPEAT
+        * (2 if repeats == 0 and len(passage.line) >= 12 else 1)
+        * max(1 - 3 * repeats / max(len(passage.line) - 1, 1), -0.5)
+    )
 
 
 @per_passage

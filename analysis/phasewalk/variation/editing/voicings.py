@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from phasewalk.music.table import TickNote
 from phasewalk.variation.gesture import Edit
@@ -13,6 +13,8 @@ Voicing = tuple[int, ...]
 LOW, MIDDLE = 48, 60
 #: Larger stacks are clusters, whose voicings are too many to list.
 LARGEST_CHORD = 8
+#: In semitones, between two upper voices. Wider, and the chord falls apart.
+WIDEST_GAP = 9
 #: Beside a semitone from the wanted top note: a semitone that any voice moves from the chord
 #: before, and a voice that is added or dropped.
 MOTION_COST, SIZE_COST = 0.15, 0.5
@@ -26,7 +28,7 @@ def revoiced(edit: Edit, tops: Iterable[float]) -> list[TickNote]:
     passage, chosen, notes = edit.passage, dict[Voicing, Voicing](), []
     previous: Voicing = ()
     for event, top in zip(edit.events, tops, strict=True):
-        chord = tuple(note.pitch for note in event.notes)
+        chord = event.pitches
         if chord not in chosen:
             options = _voicings(chord, passage.palette.pitches, passage.target.lock == "none")
             costs = [
@@ -76,12 +78,18 @@ def _voicings(chord: Voicing, allowed: Voicing, may_resize: bool) -> list[Voicin
     free = [
         p for p in allowed if floor < p <= chord[-1] + 12 and p % 12 in classes and p not in chord
     ]
-    sizes = [(1, 1), (2, 2), *([(0, 1), (1, 0), (1, 2)] if may_resize else [])]
+    sizes = [(1, 1), (2, 2), *([(0, 1), (1, 2), (2, 3)] if may_resize else [])]
     found = (
         tuple(sorted({*chord, *new}.difference(old)))
         for dropped, added in sizes
         for old in combinations(movable, dropped)
         for new in combinations(free, added)
     )
-    limit = roughness(chord)
-    return [chord, *(v for v in found if {p % 12 for p in v} == classes and roughness(v) <= limit)]
+    limit, widest = roughness(chord), max(_widest_gap(chord), WIDEST_GAP)
+    whole = (v for v in found if {p % 12 for p in v} == classes and _widest_gap(v) <= widest)
+    return [chord, *(v for v in whole if roughness(v) <= limit)]
+
+
+def _widest_gap(voicing: Voicing) -> int:
+    """Above the bass."""
+    return max((high - low for low, high in pairwise(voicing[1:])), default=0)

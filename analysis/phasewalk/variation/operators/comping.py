@@ -1,6 +1,6 @@
 """How chords and accompaniments are played: their rhythm, and whether they are struck or spread."""
 
-from itertools import accumulate
+from itertools import accumulate, groupby, pairwise
 
 from phasewalk.music.table import BEAT, TickNote, Ticks
 from phasewalk.variation.editing.events import (
@@ -14,6 +14,7 @@ from phasewalk.variation.editing.events import (
     time_of,
     without,
 )
+from phasewalk.variation.editing.voicings import LOW
 from phasewalk.variation.gesture import Edit, Gesture
 from phasewalk.variation.passage import DOWNBEAT, HALF_BAR, OFFBEAT, ON_BEAT, Event
 from phasewalk.variation.planning.placements import ending, every_bar, figures, whole
@@ -22,12 +23,15 @@ from phasewalk.variation.planning.placements import ending, every_bar, figures, 
 RISING, BASS_HELD = 0.75, 0.4
 #: The orders in which a chord's upper notes are broken, counted from the lowest.
 BREAKS = ((0, 1, 2, 1), (-1, -2, 0, -2), (0, -1, 1, -1))
+#: In steps of the scale, from a chord's own top note.
+TURNS = ((1,), (-1,), (1, 2), (-1, -2), (2, 1), (1, -1))
 
 
 def new_rhythm(edit: Edit) -> list[TickNote]:
     """The same chords, struck on a rhythm whose onsets are spread as evenly as the grid allows."""
     passage, rng, events = edit.passage, edit.rng, edit.events
-    if not events:
+    # A chord that lasts beyond the span is a drone, and has no rhythm to change.
+    if not events or events[-1].end > edit.span.end + passage.beat:
         return edit.inside
     changes = [e for n, e in enumerate(events) if n == 0 or _classes(e) != _classes(events[n - 1])]
     pattern = _even_rhythm(edit, events[0].position)
@@ -108,6 +112,35 @@ def broken_chords(edit: Edit) -> list[TickNote]:
     return notes
 
 
+def top_line(edit: Edit) -> list[TickNote]:
+    """Where a chord is struck again, its top note steps along the scale and makes a small tune."""
+    passage, notes = edit.passage, list[TickNote]()
+    turn = edit.rng.choice(TURNS)
+    for _, run in groupby(edit.events, lambda event: event.pitches):
+        events = list(run)
+        count = min(max(round(2 * edit.strength * len(events)), 2), len(events) - 1)
+        for n, event in enumerate(events, count - len(events)):
+            *lower, top = event.notes
+            harmony = passage.harmony(event.position, event.end)
+            is_exposed = passage.strength(event.position) >= HALF_BAR
+            classes = harmony.chord if is_exposed else harmony.scale
+            options = sorted(
+                p
+                for p in {*passage.palette.pitches, top.pitch}
+                if p == top.pitch
+                or (
+                    p % 12 in classes
+                    and all(p > o.pitch + 1 and (p - o.pitch) % 12 not in (1, 6) for o in lower)
+                )
+            )
+            here = options.index(top.pitch)
+            step = turn[n * len(turn) // count] if n >= 0 and lower else 0
+            step = step if 0 <= here + step < len(options) else -step
+            is_near = 0 <= here + step < len(options) and abs(options[here + step] - top.pitch) <= 5
+            notes += [*lower, top._replace(pitch=options[here + step]) if is_near else top]
+    return notes
+
+
 def fuller_accompaniment(edit: Edit) -> list[TickNote]:
     """Notes of the chord fill the steps on which nothing under the tune is struck."""
     passage, under = edit.passage, without(edit.inside, edit.line)
@@ -116,6 +149,10 @@ def fuller_accompaniment(edit: Edit) -> list[TickNote]:
         return edit.inside
     taken = {event.position for event in events}
     free = [n for n in edit.positions if events and n > events[0].position and n not in taken]
+    # A rest in the accompaniment is meant, and a slow one is not given sixteenths.
+    free = [n for n in free if any(e.position < n < e.end + passage.step for e in events)]
+    if all(passage.strength(position) >= OFFBEAT for position in taken):
+        free = [n for n in free if passage.strength(n) >= OFFBEAT]
     count = min(max(round(1.5 * edit.strength * len(edit.inside)), 1), len(free))
     added: list[TickNote] = []
     for position in sorted(drawn(edit.rng, free, lambda n: passage.steps[n].weight ** 2, count)):
@@ -127,7 +164,7 @@ def fuller_accompaniment(edit: Edit) -> list[TickNote]:
         pitches = [
             pitch
             for pitch in passage.palette.pitches
-            if low + 7 <= pitch <= max(high + 2, low + 16)
+            if max(low + 7, LOW) <= pitch <= max(high + 2, low + 16)
             and pitch % 12 in chord
             and pitch not in held
         ]
@@ -143,7 +180,12 @@ def thinner_accompaniment(edit: Edit) -> list[TickNote]:
     """Under the tune, notes off the strong beats go."""
     passage = edit.passage
     events = passage.events_of(without(edit.inside, edit.line))
-    weak = [event for event in events[1:] if passage.strength(event.position) < HALF_BAR]
+    # In a stride or a waltz, the chords after the bass note are all the harmony there is.
+    weak = [
+        event
+        for before, event in pairwise(events)
+        if passage.strength(event.position) < HALF_BAR and len(event.notes) <= len(before.notes)
+    ]
     count = min(max(round(1.5 * edit.strength * len(weak)), 1), len(weak))
     gone = drawn(
         edit.rng, weak, lambda e: 1 if passage.strength(e.position) == ON_BEAT else 3, count
@@ -179,10 +221,12 @@ def _even_rhythm(edit: Edit, first: Ticks) -> list[Ticks]:
 GESTURES = (
     Gesture("new rhythm", new_rhythm, every_bar, "walk", {"chords": 3}),
     Gesture("new rhythm at the end", new_rhythm, ending, "walk", {"chords": 1.5}),
+    Gesture("top line", top_line, every_bar, "contour", {"chords": 3}, ("rhythm",)),
+    Gesture("top line at the end", top_line, ending, "contour", {"chords": 4}, ("rhythm",)),
     Gesture("anticipated chords", anticipations, whole, "walk", {"chords": 1}, ("pitch",)),
     Gesture("broken chords", broken_chords, every_bar, "walk", {"chords": 3}),
     Gesture("spread chords", spread_chords, every_bar, "sharpen", {"chords": 2}),
     Gesture("fuller accompaniment", fuller_accompaniment, figures, "sharpen", {"piano": 1.5}),
     Gesture("fuller ending", fuller_accompaniment, ending, "sharpen", {"piano": 1.5}),
-    Gesture("thinner accompaniment", thinner_accompaniment, figures, "smooth", {"piano": 2}),
+    Gesture("thinner accompaniment", thinner_accompaniment, figures, "smooth", {"piano": 1.2}),
 )

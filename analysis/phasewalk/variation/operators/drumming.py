@@ -1,29 +1,39 @@
 """What a drummer does to a groove, with the pulse and the backbone left alone."""
 
-from collections import Counter
+from dataclasses import replace
 from statistics import median
 
 from phasewalk.music.pads import CLAP, SIDE_STICK
 from phasewalk.music.table import BEAT, TickNote, Ticks
-from phasewalk.variation.editing.events import drawn, time_of
+from phasewalk.variation.editing.events import drawn
 from phasewalk.variation.editing.hits import (
     HI_HATS,
+    as_at,
+    by_beat,
+    groove_steps,
     hit,
     is_loose,
-    is_programmed,
+    is_ostinato,
     level,
     main_pad,
-    ordinary_steps,
+    own_fills,
     pad_for,
     pads_played,
+    pattern_of,
     positions_of,
+    same_beats,
+    source_beats,
 )
 from phasewalk.variation.gesture import Edit, Gesture
-from phasewalk.variation.passage import HALF_BAR, OFFBEAT, ON_BEAT, SUBDIVISION, Passage
+from phasewalk.variation.manners import is_played
+from phasewalk.variation.passage import HALF_BAR, OFFBEAT, ON_BEAT, SUBDIVISION
 from phasewalk.variation.planning.placements import every_bar, last_bars
 
 #: Shares of a pad's ordinary level: for a ghost note, a hat between the pulse, and an added kick.
 GHOST, SOFT, FIRM = 0.36, 0.6, 0.85
+#: Times the strength: the share of the beats that come from another bar, and the chance of each
+#: small addition to a played bar.
+BEATS_TAKEN, TOUCHES = 1.5, 1.2
 #: The sixteenths of a bar on which a rim may be struck.
 RIM_FIGURES = ((3, 6, 10), (3, 6, 14), (6, 11, 14), (3, 10, 13), (7, 10, 15))
 
@@ -35,7 +45,7 @@ def ghost_notes(edit: Edit) -> list[TickNote]:
     if pad is None or pad in (CLAP, SIDE_STICK):
         return edit.inside
     busy = positions_of(edit, [pad, *pads_played(passage, "kick")])
-    free = [n for n in ordinary_steps(edit) if n not in busy and passage.strength(n) < ON_BEAT]
+    free = [n for n in groove_steps(edit) if n not in busy and passage.strength(n) < ON_BEAT]
     chosen = drawn(
         edit.rng, free, lambda n: 4 if passage.strength(n) == SUBDIVISION else 1, _count(edit, 3)
     )
@@ -47,7 +57,7 @@ def ghost_notes(edit: Edit) -> list[TickNote]:
 def new_kicks(edit: Edit) -> list[TickNote]:
     """A kick is added, and may take the place of another. A house kick stays put."""
     passage, rng, pad = edit.passage, edit.rng, main_pad(edit.passage, "kick")
-    if pad is None or is_programmed(passage, pad) or _is_ostinato(passage, pad):
+    if pad is None or pad in passage.clip.kit.steady or is_ostinato(passage, pad):
         return edit.inside
     kicks, snares = positions_of(edit, [pad]), positions_of(edit, pads_played(passage, "snare"))
     notes = list(edit.inside)
@@ -64,7 +74,7 @@ def new_kicks(edit: Edit) -> list[TickNote]:
                 else 0
             )
 
-        for position in drawn(rng, ordinary_steps(edit), weight, 1):
+        for position in drawn(rng, groove_steps(edit), weight, 1):
             loose = [
                 n for n in notes if n.pitch == pad and is_loose(passage, n) and n in edit.inside
             ]
@@ -73,6 +83,24 @@ def new_kicks(edit: Edit) -> list[TickNote]:
             kicks.add(position)
             notes.append(hit(passage, pad, position, FIRM))
     return notes
+
+
+def pushed_kick(edit: Edit) -> list[TickNote]:
+    """The kick in the middle of the bar comes an eighth early or late, or both."""
+    passage, pad = edit.passage, main_pad(edit.passage, "kick")
+    if pad is None or pad in passage.clip.kit.steady or is_ostinato(passage, pad):
+        return edit.inside
+    kicks = {passage.position(note.start): note for note in edit.inside if note.pitch == pad}
+    middle = next((n for n in kicks if passage.strength(n) == HALF_BAR), None)
+    if middle is None or middle in own_fills(passage):
+        return edit.inside
+    free = set(groove_steps(edit)) - positions_of(edit, pads_played(passage, "snare"))
+    sides = edit.rng.choice(((1,), (1,), (-1,), (-1, 1)))
+    new = free.intersection(middle + side * BEAT // 2 for side in sides)
+    if not new:
+        return edit.inside
+    notes = [note for note in edit.inside if note != kicks[middle]]
+    return notes + [hit(passage, pad, n, 1) for n in sorted(new.difference(kicks))]
 
 
 def hat_doubles(edit: Edit) -> list[TickNote]:
@@ -86,7 +114,7 @@ def hat_doubles(edit: Edit) -> list[TickNote]:
     if pad is None:
         return edit.inside
     busy = positions_of(edit, [pad, *pads_played(passage, *HI_HATS, "ride")])
-    free = [n for n in ordinary_steps(edit) if n not in busy and passage.strength(n) < ON_BEAT]
+    free = [n for n in groove_steps(edit) if n not in busy and passage.strength(n) < ON_BEAT]
 
     def weight(position: Ticks) -> float:
         beat = passage.beats[passage.beat_index(position)]
@@ -113,7 +141,7 @@ def open_hats(edit: Edit) -> list[TickNote]:
     offbeats = [n for n in offbeats if not any(0 < abs(m - n) < BEAT // 4 for m in hats)]
     # Only over a kick on every beat does it open on every offbeat.
     kick = main_pad(passage, "kick")
-    count = 4 if kick is not None and is_programmed(passage, kick) else _count(edit, 2)
+    count = 4 if kick in passage.clip.kit.steady else _count(edit, 2)
     chosen = drawn(
         edit.rng,
         offbeats,
@@ -132,7 +160,7 @@ def open_hats(edit: Edit) -> list[TickNote]:
 def rim_shots(edit: Edit) -> list[TickNote]:
     """A syncopated figure on a pad of its own."""
     passage = edit.passage
-    kit, steps = passage.clip.kit, ordinary_steps(edit)
+    kit, steps = passage.clip.kit, groove_steps(edit)
     pads = [
         pad
         for pad in kit.spare
@@ -141,16 +169,15 @@ def rim_shots(edit: Edit) -> list[TickNote]:
     if not (pads and pads_played(passage, "kick")):
         return edit.inside
     pad, busy = edit.rng.choice(pads), positions_of(edit, pads_played(passage, "snare"))
-    figure = [steps[n] for n in edit.rng.choice(RIM_FIGURES) if n < len(steps)]
-    return edit.inside + [hit(passage, pad, n, SOFT) for n in figure if n not in busy]
+    figure = {edit.span.start + n * BEAT // 4 for n in edit.rng.choice(RIM_FIGURES)}
+    figure = figure.intersection(steps) - busy
+    return edit.inside + [hit(passage, pad, n, SOFT) for n in sorted(figure) if len(figure) > 1]
 
 
 def moved_rolls(edit: Edit) -> list[TickNote]:
     """A beat of the pulse that holds a roll is played, whole, on another beat too."""
     passage, pad = edit.passage, main_pad(edit.passage, "hat", "ride")
-    beats: dict[Ticks, list[TickNote]] = {beat: [] for beat in passage.beats}
-    for note in (note for note in passage.notes if note.pitch == pad):
-        beats[passage.beats[passage.beat_index(passage.position(note.start))]].append(note)
+    beats = by_beat(passage, (note for note in passage.notes if note.pitch == pad))
     usual = median(map(len, beats.values()))
     rolls = [beat for beat, notes in beats.items() if len(notes) > usual + 1]
     plain = [b for b, notes in beats.items() if edit.span.holds(b) and 0 < len(notes) <= usual]
@@ -187,42 +214,47 @@ def slower_pulse(edit: Edit) -> list[TickNote]:
 
 
 def other_beats(edit: Edit) -> list[TickNote]:
-    """Round the backbone, a half bar is played as the clip plays another."""
-    passage, rng, notes = edit.passage, edit.rng, edit.inside
-    halves = [n for n, step in passage.steps.items() if step.strength >= HALF_BAR]
-    lengths = {a: b - a for a, b in zip(halves, [*halves[1:], passage.end], strict=False)}
-    own = [start for start in halves if edit.span.holds(start)]
-    if not own:
-        return notes
-    start = rng.choice(own)
-    # The last half bar may hold a fill, which belongs only there.
-    donors = [n for n in halves[:-1] if n != start and lengths[n] == lengths[start]]
-    donors = [n for n in donors if passage.strength(n) == passage.strength(start)]
-    if not donors:
-        return notes
-    donor, length = rng.choice(donors), lengths[start]
-    stay = {(passage.position(note.start), note.pitch): note for note in notes}
-    kept = [
-        n
-        for n in notes
-        if not (is_loose(passage, n) and 0 <= passage.position(n.start) - start < length)
-    ]
-    for note in passage.notes:
-        position = passage.position(note.start) - donor + start
-        if is_loose(passage, note) and 0 <= position - start < length and position in passage.steps:
-            time = time_of(passage, position)
-            borrowed = note._replace(start=time, end=time + note.end - note.start)
-            kept.append(stay.get((position, note.pitch), borrowed))
-    return kept
+    """Some beats are played as the next bar that differs there plays them."""
+    passage, source, fills = edit.passage, source_beats(edit.passage), own_fills(edit.passage)
+    crashes = set(pads_played(passage, "cymbal"))
+    beats, donors = by_beat(passage, edit.inside), dict[Ticks, Ticks]()
+    for beat in (b for b in passage.beats if edit.span.holds(b) and b not in fills):
+        own = pattern_of(passage, source[beat], beat)
+        anchors = pattern_of(passage, set(source[beat]).intersection(passage.anchors), beat)
+        for donor in same_beats(passage).get(beat, ()):
+            theirs = pattern_of(passage, source[donor], donor)
+            # A roll stays whole, and a crash where it is.
+            is_like = (
+                anchors <= theirs
+                and not crashes & {pad for _, pad in theirs}
+                and len(theirs) >= max(len(own) - 2, 1)
+            )
+            if own != theirs and is_like and donor not in fills:
+                donors.setdefault(beat, donor)
+    count = min(max(round(BEATS_TAKEN * edit.strength * len(donors)), 1), len(donors))
+    for beat in edit.rng.sample(sorted(donors), count):
+        beats[beat] = as_at(passage, beat, donors[beat])
+    return [note for notes in beats.values() for note in notes]
 
 
-def _is_ostinato(passage: Passage, pad: int) -> bool:
-    """Whether the pad plays one figure in every half bar, as a bossa's or a metal kick does."""
-    half = max((passage.bars[0].end - passage.bars[0].start) // 2, 1)
-    places = Counter(
-        (passage.position(n.start) - passage.start) % half for n in passage.notes if n.pitch == pad
-    )
-    return len(places) > 1 and min(places.values()) >= 0.75 * (passage.end - passage.start) / half
+def another_pass(edit: Edit) -> list[TickNote]:
+    """A drummer who never plays a bar twice plays this one again, with a touch of their own."""
+    edit = edit.with_inside(other_beats(edit))
+    edit = edit.with_inside(_no_crash(edit))
+    for touch in (new_kicks, pushed_kick, ghost_notes, open_hats):
+        if edit.rng.random() < TOUCHES * edit.strength:
+            edit = edit.with_inside(touch(replace(edit, strength=edit.strength / 4)))
+    return edit.inside
+
+
+def _no_crash(edit: Edit) -> list[TickNote]:
+    """The second time round, the hat or ride takes the place of the crash that opened the first."""
+    passage, pad, start = edit.passage, main_pad(edit.passage, "ride", "hat"), edit.passage.start
+    cymbals, pulse = pads_played(passage, "cymbal"), pads_played(passage, *HI_HATS, "ride")
+    crashes = [n for n in edit.inside if n.pitch in cymbals and passage.position(n.start) == start]
+    notes = [note for note in edit.inside if note not in crashes]
+    is_silent = pad is not None and crashes and start not in positions_of(edit, pulse)
+    return [*notes, hit(passage, pad, start, FIRM)] if pad is not None and is_silent else notes
 
 
 def _count(edit: Edit, most_in_a_bar: int) -> int:
@@ -234,9 +266,11 @@ GESTURES = (
     Gesture("new kicks", new_kicks, every_bar, "walk", {"drums": 1.5}),
     Gesture("hat doubles", hat_doubles, every_bar, "sharpen", {"drums": 0.8}),
     Gesture("hat rolls", moved_rolls, every_bar, "sharpen", {"drums": 3}),
-    Gesture("rim shots", rim_shots, every_bar, "sharpen", {"drums": 0.6}),
+    Gesture("rim shots", rim_shots, every_bar, "sharpen", {"drums": 0.4}),
     Gesture("open hats", open_hats, every_bar, "walk", {"drums": 3}, ("rhythm",)),
-    Gesture("fewer hits", fewer_hits, every_bar, "smooth", {"drums": 2}),
+    Gesture("fewer hits", fewer_hits, every_bar, "smooth", {"drums": 1.5}),
     Gesture("slower pulse", slower_pulse, last_bars, "smooth", {"drums": 0}),
-    Gesture("other beats", other_beats, every_bar, "walk", {"drums": 3}),
+    Gesture("pushed kick", pushed_kick, every_bar, "walk", {"drums": 2}),
+    Gesture("other beats", other_beats, every_bar, "walk", {"drums": 1}),
+    Gesture("another pass", another_pass, every_bar, "walk", {"drums": 12}, suits=is_played),
 )

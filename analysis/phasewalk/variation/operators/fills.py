@@ -4,17 +4,21 @@ from phasewalk.music.pads import SIDE_STICK
 from phasewalk.music.table import TickNote, Ticks
 from phasewalk.variation.editing.events import time_of
 from phasewalk.variation.editing.hits import (
+    as_at,
+    by_beat,
     hit,
-    is_programmed,
     main_pad,
     ordinary_steps,
+    own_fills,
     pad_for,
     pads_for,
     pads_played,
+    positions_of,
+    same_beats,
 )
 from phasewalk.variation.gesture import Edit, Gesture
 from phasewalk.variation.passage import DOWNBEAT
-from phasewalk.variation.planning.placements import last_beats
+from phasewalk.variation.planning.placements import last_beats, whole
 
 #: As a share of a pad's ordinary level, a fill grows from the first of these to the second.
 FILL_LEVELS = (0.65, 1.0)
@@ -28,6 +32,7 @@ ON_TOMS, CRASH, HANDS_ONLY = 0.7, 0.7, 0.4
 def fill(edit: Edit) -> list[TickNote]:
     """The hands leave the pulse for a run over the snare and toms that grows into the next bar."""
     passage, rng = edit.passage, edit.rng
+    edit = edit.with_inside(straight_through(edit))
     lead = main_pad(passage, "snare", "tom", "percussion", "hat", "open hat", "ride", "kick")
     positions = _fill_rhythm(edit)
     if lead is None or not positions:
@@ -38,14 +43,42 @@ def fill(edit: Edit) -> list[TickNote]:
     toms = sorted(rng.sample(toms, min(len(toms), rng.choice((2, 3)))), reverse=True)
     pads = toms if toms and rng.random() < 0.3 else [lead, *toms]
     first, kicks = time_of(passage, positions[0]) - passage.step // 2, pads_played(passage, "kick")
-    feet = [pad for pad in kicks if is_programmed(passage, pad) or rng.random() > HANDS_ONLY]
-    notes = [n for n in edit.inside if n.start < first or n in passage.anchors or n.pitch in feet]
+    feet = [
+        *passage.clip.kit.steady.intersection(kicks),
+        *(kicks if rng.random() > HANDS_ONLY else ()),
+    ]
+    bar = next(bar for bar in passage.bars if bar.holds(positions[-1]))
+    # On the toms, the hands leave the last backbeat too.
+    kept_until = (bar.start + bar.end - passage.step) // 2 if toms else bar.end
+    notes = [
+        n
+        for n in edit.inside
+        if n.start < first
+        or n.pitch in feet
+        or (n in passage.anchors and (n.start < kept_until or n.pitch in passage.clip.kit.steady))
+    ]
     hands = {passage.position(n.start) for n in notes if n.pitch not in kicks or n.pitch == lead}
     for n, position in enumerate(positions):
         if position not in hands:
             loudness = FILL_LEVELS[0] + (n + 1) / len(positions) * (FILL_LEVELS[1] - FILL_LEVELS[0])
             notes.append(hit(passage, pads[n * len(pads) // len(positions)], position, loudness))
+    # Under a run down the toms, a foot that was free keeps the beat.
+    if toms and kicks and not feet:
+        beats = set(positions).intersection(passage.beats) - positions_of(
+            edit.with_inside(notes), kicks
+        )
+        notes += [hit(passage, kicks[0], beat, 1) for beat in sorted(beats)]
     return notes + (_crash_after(edit) if rng.random() < CRASH else [])
+
+
+def straight_through(edit: Edit) -> list[TickNote]:
+    """The groove goes on where the source has a fill."""
+    passage, fills = edit.passage, own_fills(edit.passage)
+    beats = by_beat(passage, edit.inside)
+    for beat in filter(edit.span.holds, fills):
+        if plain := [b for b in same_beats(passage)[beat] if b not in fills]:
+            beats[beat] = as_at(passage, beat, plain[-1])
+    return [note for notes in beats.values() for note in notes]
 
 
 def drop_out(edit: Edit) -> list[TickNote]:
@@ -89,5 +122,6 @@ def _crash_after(edit: Edit) -> list[TickNote]:
 
 GESTURES = (
     Gesture("fill", fill, last_beats, "contour", {"drums": 9}),
+    Gesture("no fill", straight_through, whole, "smooth", {"drums": 4}),
     Gesture("break", drop_out, last_beats, "contour", {"drums": 0.5}),
 )

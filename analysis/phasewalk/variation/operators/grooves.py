@@ -6,16 +6,17 @@ from phasewalk.music.pads import PEDAL_HAT, Kind
 from phasewalk.music.table import TickNote
 from phasewalk.variation.editing.hits import (
     HI_HATS,
+    groove_steps,
     hit,
     main_pad,
-    ordinary_steps,
     pad_for,
     pads_for,
     pads_played,
     positions_of,
 )
 from phasewalk.variation.gesture import Edit, Gesture, Operator
-from phasewalk.variation.passage import OFFBEAT, ON_BEAT
+from phasewalk.variation.manners import is_played
+from phasewalk.variation.passage import HALF_BAR, OFFBEAT, ON_BEAT
 from phasewalk.variation.planning.placements import every_bar, first_bars, last_bars
 
 #: As a share of a pad's ordinary level: a hit on the beat, and one off it.
@@ -27,6 +28,10 @@ def kick_on_every_beat(edit: Edit) -> list[TickNote]:
     if pad is None:
         return edit.inside
     taken = positions_of(edit, [pad])
+    # A broken beat is known by the beats that its kick leaves out.
+    strong = [n for n in edit.positions if passage.strength(n) >= HALF_BAR]
+    if len(taken.intersection(strong)) < len(strong) * (0.5 if is_played(passage) else 1):
+        return edit.inside
     # A kick that pushes a beat stands for it.
     free = [n for n in passage.beats if edit.span.holds(n) and n in passage.steps]
     free = [n for n in free if not any(0 <= n - kick <= passage.beat // 4 for kick in taken)]
@@ -43,7 +48,7 @@ def full_pulse(edit: Edit) -> list[TickNote]:
     if pad is None or pad == PEDAL_HAT:
         return edit.inside
     taken = positions_of(edit, pads_played(passage, *HI_HATS, "ride", "cymbal", "tom"))
-    free = [n for n in ordinary_steps(edit) if passage.strength(n) >= OFFBEAT and n not in taken]
+    free = [n for n in groove_steps(edit) if passage.strength(n) >= OFFBEAT and n not in taken]
     levels = [ON if passage.strength(n) >= ON_BEAT else OFF for n in free]
     return edit.inside + [
         hit(passage, pad, n, level) for n, level in zip(free, levels, strict=True)
@@ -81,14 +86,14 @@ def crash_on_one(edit: Edit) -> list[TickNote]:
 
 
 GESTURES = (
-    Gesture("kick on every beat", kick_on_every_beat, last_bars, "sharpen", {"drums": 2.5}),
-    Gesture("full pulse", full_pulse, every_bar, "sharpen", {"drums": 4}),
-    Gesture("ride", _pulse_on("ride", HI_HATS), last_bars, "contour", {"drums": 2}),
+    Gesture("kick on every beat", kick_on_every_beat, last_bars, "sharpen", {"drums": 1.5}),
+    Gesture("full pulse", full_pulse, every_bar, "sharpen", {"drums": 5}),
+    Gesture("ride", _pulse_on("ride", HI_HATS), last_bars, "contour", {"drums": 1.3}),
     Gesture(
         "closed hats", _pulse_on("hat", ("ride", "open hat")), last_bars, "smooth", {"drums": 2.5}
     ),
     Gesture(
         "floor tom", _pulse_on("tom", (*HI_HATS, "ride")), last_bars, "contour", {"drums": 0.3}
     ),
-    Gesture("crash", crash_on_one, first_bars, "sharpen", {"drums": 1.5}),
+    Gesture("crash", crash_on_one, first_bars, "sharpen", {"drums": 2.5}),
 )

@@ -19,7 +19,7 @@ from phasewalk.variation.editing.events import (
 )
 from phasewalk.variation.editing.lines import Wish, played_at, rewritten
 from phasewalk.variation.gesture import Edit, Gesture
-from phasewalk.variation.manners import is_free, is_sustained
+from phasewalk.variation.manners import chromatic_approaches, is_free, is_sustained
 from phasewalk.variation.passage import DOWNBEAT, OFFBEAT, ON_BEAT, Event
 from phasewalk.variation.planning.placements import ending, every_bar, figures, last_beats
 
@@ -114,6 +114,28 @@ def approaches(edit: Edit) -> list[TickNote]:
             )
         )
     return rewritten(edit, wishes) if run else edit.inside
+
+
+def chromatic_approach(edit: Edit) -> list[TickNote]:
+    """Just before the next root, the note a semitone below it, or else above."""
+    passage, target = edit.passage, _after(edit)
+    options = [
+        (position, pitch)
+        for position, pitch in chromatic_approaches(passage)
+        if abs(pitch - target.pitch) == 1
+        and 0 < edit.span.end - position <= passage.beat // 2
+        and position in passage.steps
+        and edit.line
+        and position >= edit.line[-1].position
+        and position not in passage.anchored
+        and abs(edit.line[-1].pitch - target.pitch) > 1
+    ]
+    if not options:
+        return edit.inside
+    position, pitch = min(options)
+    new = played_at(edit, edit.line[-1], position, end_before(passage, position, edit.span.end))
+    earlier = notes_of(cut(event, new.onset) for event in edit.line if event.position < position)
+    return earlier + [note._replace(pitch=note.pitch + pitch - new.pitch) for note in new.notes]
 
 
 def echo(edit: Edit) -> list[TickNote]:
@@ -264,7 +286,7 @@ def _share_of_subdivisions(edit: Edit) -> float:
 
 GESTURES = (
     Gesture(
-        "passing notes", passing_notes, figures, "sharpen", {"melody": 1.2, "bass": 1, "piano": 1}
+        "passing notes", passing_notes, figures, "sharpen", {"melody": 2.5, "bass": 1.5, "piano": 2}
     ),
     Gesture(
         "moving top voice", passing_notes, every_bar, "walk", {"chords": 2.5}, suits=is_sustained
@@ -275,7 +297,8 @@ GESTURES = (
         "echo in the rests", echo, every_bar, "walk", {"melody": 1, "bass": 0.7}, suits=is_free
     ),
     Gesture("approach notes", approaches, every_bar, "walk", {"bass": 4}),
-    Gesture("repeated chords", repeated_notes, figures, "sharpen", {"chords": 0.2}),
+    Gesture("chromatic approaches", chromatic_approach, every_bar, "walk", {"bass": 4}),
+    Gesture("repeated chords", repeated_notes, figures, "sharpen", {"chords": 0.7}),
     Gesture("turnaround", pickup, last_beats, "walk", {"bass": 8}),
     Gesture("octaves", octaves, every_bar, "sharpen", {"bass": 2.5, "melody": 0}, ("rhythm",)),
     Gesture(
@@ -290,7 +313,7 @@ GESTURES = (
         pushes,
         figures,
         "walk",
-        {"melody": 0.3, "bass": 0.2, "chords": 0.1, "piano": 0.2, "drums": 0},
+        {"melody": 0.3, "bass": 0.2, "chords": 0, "piano": 0.2, "drums": 0},
         ("pitch",),
         suits=is_free,
     ),
@@ -299,17 +322,17 @@ GESTURES = (
         fewer_notes,
         figures,
         "smooth",
-        {"melody": 0.8, "bass": 0.2, "chords": 0.2, "piano": 0.5},
+        {"melody": 0.5, "bass": 0.2, "chords": 0, "piano": 0.5},
     ),
     Gesture(
-        "plainer ending", fewer_notes, ending, "smooth", {"melody": 1.5, "bass": 0.1, "chords": 0.2}
+        "plainer ending", fewer_notes, ending, "smooth", {"melody": 0.7, "bass": 0.1, "chords": 0}
     ),
     Gesture(
         "held ending",
         held_note,
         ending,
         "smooth",
-        {"melody": 1.5, "bass": 0.3, "piano": 0.3},
+        {"melody": 1.5, "bass": 0, "piano": 0.3},
         suits=is_free,
     ),
 )

@@ -50,7 +50,7 @@ GESTURES = (
     Gesture(
         "transposed ending", transposed, ending, "contour", {"melody": 3, "piano": 1}, ("rhythm",)
     ),
-    Gesture("transposed answers", transposed, answers, "contour", {"melody": 1.5}, ("rhythm",)),
+    Gesture("transposed answers", transposed, answers, "contour", {"melody": 0.8}, ("rhythm",)),
     Gesture("transposed phrase", transposed, first_ending, "contour", {"melody": 1.2}, ("rhythm",)),
     Gesture(
         "early close", early_close, ending, "smooth", {"melody": 4, "piano": 0.5}, suits=is_free

@@ -12,11 +12,11 @@ from phasewalk.features.roles import ROLES, Role
 from phasewalk.music.table import BEAT, TickNote
 from phasewalk.parameters import LOCK, Choice, Integer, Settings
 from phasewalk.variation.editing.events import followers, moved, notes_of, retimed, without
-from phasewalk.variation.editing.hits import is_loose, pads_played, positions_of
+from phasewalk.variation.editing.hits import is_loose, is_ostinato, pads_played, positions_of
 from phasewalk.variation.editing.lines import with_contour
 from phasewalk.variation.editing.voicings import revoiced, voiced
 from phasewalk.variation.gesture import Edit, Gesture
-from phasewalk.variation.manners import is_free
+from phasewalk.variation.manners import is_free, is_tuneful
 from phasewalk.variation.passage import ON_BEAT
 from phasewalk.variation.planning.placements import answers, ending, every_bar, figures, whole
 
@@ -46,7 +46,7 @@ def turned(edit: Edit, series: Sequence[float], quarter_turns: float) -> list[fl
 
 def turned_pitches(edit: Edit) -> list[TickNote]:
     pitches = [event.pitch for event in edit.line]
-    if len(set(pitches)) < 2:
+    if len(set(pitches)) < 2 or not is_tuneful(edit.passage):
         return edit.inside
     return with_contour(edit, turned(edit, pitches, edit.rng.choice((1, 1, 1.5, 2))))
 
@@ -55,7 +55,7 @@ def turned_voicings(edit: Edit) -> list[TickNote]:
     if not edit.events:
         return edit.inside
     tops = turned(edit, [event.pitch for event in edit.events], edit.rng.uniform(1, 2))
-    lift = edit.rng.choice((-LIFT, LIFT, LIFT))
+    lift = edit.rng.choice((-LIFT, LIFT, LIFT, LIFT))
     return revoiced(edit, [top + lift for top in tops])
 
 
@@ -105,6 +105,8 @@ def turned_hits(edit: Edit) -> list[TickNote]:
     if not loose:
         return edit.inside
     pad, (start, end, _) = rng.choice(loose).pitch, edit.span
+    if is_ostinato(passage, pad):
+        return edit.inside
     # By eighths, which keeps offbeats off the beat more often than sixteenths would.
     eighth = BEAT // 2 if BEAT // 2 % passage.step == 0 else passage.beat
     turn = rng.choice((-2, -1, 1, 2, 4)) * eighth
@@ -202,7 +204,7 @@ GESTURES = (
         turned_pitches,
         answers,
         "rotate",
-        {"melody": 2, "bass": 0.2},
+        {"melody": 1, "bass": 0.2},
         ("rhythm",),
         is_allowed=PITCH,
     ),
@@ -220,7 +222,7 @@ GESTURES = (
         turned_voicings,
         figures,
         "rotate",
-        {"chords": 3},
+        {"chords": 1.2},
         ("rhythm",),
         is_allowed=PITCH,
     ),
@@ -247,7 +249,7 @@ GESTURES = (
         turned_rhythm,
         figures,
         "rotate",
-        {"melody": 0.6, "bass": 1.5, "chords": 0.3, "piano": 0.2},
+        {"melody": 0.4, "bass": 0.3, "chords": 0, "piano": 0.2},
         ("pitch",),
         is_allowed=RHYTHM,
         suits=is_free,

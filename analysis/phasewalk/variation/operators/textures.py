@@ -111,7 +111,7 @@ GESTURES = (
     Gesture("doubled tune", doubled_tune, ending, "sharpen", {"piano": 4}),
     Gesture("doubled figure", doubled_tune, figures, "sharpen", {"piano": 2.5}),
     Gesture("block chords", block_chords, ending, "smooth", {"piano": 1.5}),
-    Gesture("new accompaniment", other_figure, figures, "walk", {"piano": 2.5}),
-    Gesture("new last accompaniment", other_figure, ending, "walk", {"piano": 1.5}),
+    Gesture("new accompaniment", other_figure, figures, "walk", {"piano": 1.5}),
+    Gesture("new last accompaniment", other_figure, ending, "walk", {"piano": 1}),
     Gesture("bass in octaves", bass_in_octaves, figures, "sharpen", {"piano": 1}),
 )

@@ -38,10 +38,10 @@ def on_new_arc(edit: Edit, pitches: Floats) -> Floats:
     through = (np.arange(len(arc)) + 0.5) / len(arc)
     swell = rng.choice((np.ones(len(arc)), 0.5 + through, 0.4 + np.sin(math.pi * through)))
     distance = _by_amount(edit, ARC_DISTANCES) * rng.uniform(0.8, 1.3)
-    # Towards the middle of the register, where there is room.
+    # Towards where there is room, and rather up than down, which dulls a part.
     palette = edit.passage.palette.pitches
     room_above = (palette[-1] - pitches.max()) / (palette[-1] - palette[0] - np.ptp(pitches) + 1e-9)
-    direction = 1 if rng.random() < room_above else -1
+    direction = 1 if rng.random() < 1.3 * room_above else -1
     return np.asarray(pitches - arc + turned + direction * distance * swell)
 
 
@@ -103,7 +103,7 @@ GESTURES = core(
         {"melody": 0.5, "bass": 0.3, "piano": 0.3},
         RHYTHM,
     ),
-    Gesture("closer voicings", _on_voicings(calmer), ending, "smooth", {"chords": 0.5}, RHYTHM),
+    Gesture("closer voicings", _on_voicings(calmer), ending, "smooth", {"chords": 0.2}, RHYTHM),
     Gesture(
         "wider figure",
         bolder_line,
@@ -146,6 +146,6 @@ GESTURES = core(
         RHYTHM,
     ),
     Gesture(
-        "voicings on a new arc", _on_voicings(on_new_arc), ending, "contour", {"chords": 4}, RHYTHM
+        "voicings on a new arc", _on_voicings(on_new_arc), ending, "contour", {"chords": 2}, RHYTHM
     ),
 )

@@ -22,6 +22,7 @@ SURE = 0.8
 HELD = 0.6
 #: Music with this many pitch classes, all in a key that is this likely, may have any note of it.
 TELLS_KEY, SURE_OF_KEY = 4, 0.6
+TELLS_PENTATONIC = 20
 #: Longer music may change key.
 ONE_KEY_BARS = 16
 BITS = 1 << np.arange(12)
@@ -51,8 +52,11 @@ def palette_of(
                 and heard.key.confidence >= SURE_OF_KEY
                 and np.count_nonzero(heard.shares) >= TELLS_KEY
                 and in_key[heard.shares > 0].all()
+                and not _is_pentatonic(heard)
             ):
                 classes |= in_key
+            elif _is_pentatonic(heard):
+                classes &= heard.shares > 0
         scale = classes[PITCHES % 12]
     low, high = int(own.min()), int(own.max())
     # To follow another clip's chords, a line needs every pitch class within its reach.
@@ -66,6 +70,13 @@ def palette_of(
     # A sparse scale may have no note that near.
     allowed = scale & (outside <= max(outside[scale].min(), 0))
     return Palette(tuple(PITCHES[allowed].tolist()), heard.key.key, imposed)
+
+
+def _is_pentatonic(heard: SceneAnalysis) -> bool:
+    """Five classes in a chain of fifths, over enough notes to show that the others are avoided."""
+    used = set(np.flatnonzero(heard.shares).tolist())
+    is_chain = any(used == {(root + 7 * n) % 12 for n in range(5)} for root in used)
+    return is_chain and len(heard.pitched) >= TELLS_PENTATONIC
 
 
 class Harmonies:

@@ -12,6 +12,7 @@ from phasewalk.features.events import event_numbers, run_starts
 from phasewalk.features.keys import HOST_SCALE_FIT
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis, most_alike
 from phasewalk.music.bars import Bars
+from phasewalk.music.key import Key
 from phasewalk.music.table import (
     BEAT,
     Ints,
@@ -55,6 +56,10 @@ class Sources:
     periods: tuple[Ticks, ...]
     partners: tuple[SceneAnalysis, ...]
     style: Style | None = None
+
+    @cached_property
+    def pitched_partners(self) -> list[SceneAnalysis]:
+        return [partner for partner in self.partners if len(partner.pitched)]
 
     @cached_property
     def onsets(self) -> dict[str, Ints]:
@@ -105,9 +110,8 @@ def _in_cadences(clip: ClipAnalysis, target: Target) -> Mask:
 
 def passages_of(sources: Sources, method: Method, settings: Settings) -> dict[int, list[Passage]]:
     """By the index of the clip."""
-    lenders = [partner for partner in sources.partners if len(partner.pitched)]
-    is_lent = method.partner == "harmony" and bool(lenders)
-    harmonies = Harmonies(lenders[0] if is_lent else sources.heard)
+    is_lent = method.partner == "harmony" and bool(sources.pitched_partners)
+    harmonies = Harmonies(sources.pitched_partners[0] if is_lent else sources.heard)
     is_only_pitched = (
         sum(clip.is_pitched and len(clip.heard) > 0 for clip in sources.heard.clips) == 1
     )
@@ -128,8 +132,10 @@ def _passages(
     clip, offsets = sources.heard.clips[index], sources.heard.scene.offsets[index]
     target, policy, period = target_for(clip, settings), POLICIES[clip.role], sources.periods[index]
     free = free_notes(clip, target)
-    # A method that is asked for other harmony changes the cadences too.
-    if method.partner != "harmony" and (apart := free & ~_in_cadences(clip, target)).any():
+    if (
+        "new harmony" not in method.departures
+        and (apart := free & ~_in_cadences(clip, target)).any()
+    ):
         free = apart
     if not free.any():
         return
@@ -177,7 +183,7 @@ def _passages(
                 steps = {n: step for n, step in steps.items() if not entry <= n < note.end}
         anchors = notes[:0]
         if policy.anchors and "anchors" not in method.departures:
-            anchors = notes[_anchors(clip, stretch, beats, beat_harmonies)]
+            anchors = notes[_anchors(clip, stretch, beats, beat_harmonies, palette.key)]
         elif 0 < period < clip.end - clip.start and not method.departures:
             # Each time round opens as the loop does, so that it is heard to come round.
             opens = (stretch.positions == stretch.positions[0]) & (
@@ -225,7 +231,7 @@ def _times_in(heard: SceneAnalysis, sources: Sources, index: int, beats: Ints) -
 
 
 def _anchors(
-    clip: ClipAnalysis, stretch: Stretch, beats: Ints, harmonies: tuple[Harmony, ...]
+    clip: ClipAnalysis, stretch: Stretch, beats: Ints, harmonies: tuple[Harmony, ...], key: Key
 ) -> Mask:
     if POLICIES[clip.role].anchors == "backbone":
         return np.array(
@@ -238,7 +244,15 @@ def _anchors(
     changes = run_starts(root)
     on_root = changes[stretch.notes["pitch"][changes] % 12 == root[changes]]
     openings = np.append(run_starts(clip.grid.bars.index(positions)), on_root)
-    return np.isin(positions, positions[openings])
+    # So do a note that is held over the bar line in place of an opening, and a chromatic lead-in.
+    notes, bars = stretch.notes, clip.grid.bars
+    ties = np.flatnonzero(bars.index(positions) < bars.index(notes["end"] - BEAT // 2))
+    before = openings[openings > 0] - 1
+    leads = before[
+        (np.abs(notes["pitch"][before] - notes["pitch"][before + 1]) == 1)
+        & ~np.isin(notes["pitch"][before] % 12, key.classes)
+    ]
+    return np.isin(positions, positions[np.concatenate([openings, ties, leads])])
 
 
 def _stretches(
@@ -288,9 +302,9 @@ def leaves_the_band(sources: Sources, method: Method, settings: Settings) -> boo
     others = [
         c.heard for n, c in enumerate(heard.clips) if c.is_pitched and n not in sources.varied
     ]
-    if method.partner != "harmony" or not sum(map(len, others)):
+    if "new harmony" not in method.departures or not sum(map(len, others)):
         return False
-    if lenders := [partner for partner in sources.partners if len(partner.pitched)]:
+    if lenders := sources.pitched_partners:
         ours, theirs = (ROOTS[each.progression.chords] for each in (heard, lenders[0]))
         return bool(np.mean(ours == np.resize(theirs, len(ours))) < SAME_CHORDS)
     return scale is not None and bool(scale[joined(others)["pitch"]].mean() < HOST_SCALE_FIT)

@@ -3,6 +3,8 @@
 from itertools import pairwise
 from random import Random
 
+from phasewalk.variation.editing.hits import own_fills
+from phasewalk.variation.manners import is_played
 from phasewalk.variation.passage import HALF_BAR, ON_BEAT, Passage, Span, per_passage
 from phasewalk.variation.statements import grouped, repeating_bars
 
@@ -55,11 +57,18 @@ def answers(passage: Passage, share: float, rng: Random) -> list[Span]:
     """The end of every second bar. Those that repeat each other change alike."""
     if len(passage.bars) < PHRASE_BARS:
         return []
+    # Four unlike answers would be four ideas, so a long line must ask the same question.
+    questions = grouped(passage, passage.bars[::2])
+    if len({bar.group for bar in questions}) > max(2, round(4 * share)):
+        return []
     return _sparing_hooks(passage, [_tail(passage, pair, share) for pair in _phrases(passage, 2)])
 
 
 def last_beats(passage: Passage, share: float, rng: Random) -> list[Span]:
-    """Up to a bar at the end of each phrase, and most at the end of the last."""
+    """Up to a bar at the end of each phrase, and most at the end of the last.
+
+    A drum part's own fill is covered whole.
+    """
     phrases = _phrases(passage, PHRASE_BARS)
     room = min(passage.bars[-1].end - passage.bars[-1].start, (passage.end - passage.start) // 2)
     beats = share * (passage.end - passage.start) / len(phrases) / passage.beat
@@ -68,6 +77,8 @@ def last_beats(passage: Passage, share: float, rng: Random) -> list[Span]:
         wanted = beats if phrase is phrases[-1] else beats / 2
         length = min(max(round(wanted), 1) * passage.beat, max(room, passage.beat))
         start = passage.beats[passage.beat_index(phrase.end - length)]
+        while not passage.clip.is_pitched and start - passage.beat in own_fills(passage):
+            start -= passage.beat
         spans.append(Span(max(start, phrase.start), phrase.end, phrase.group))
     return spans
 
@@ -106,7 +117,12 @@ def figures(passage: Passage, share: float, rng: Random) -> list[Span]:
 
 
 def every_bar(passage: Passage, share: float, rng: Random) -> list[Span]:
-    """Each bar, with the same random numbers. For a small share, it may be every second bar."""
+    """Each bar, with the same random numbers. For a small share, it may be every second bar.
+
+    In a groove whose bars all differ, each changes in its own way.
+    """
+    if is_played(passage):
+        return [bar._replace(group=n) for n, bar in enumerate(passage.bars)]
     bars = [bar._replace(group=0) for bar in passage.bars]
     sparing = len(bars) > 1 and rng.random() > 3 * share
     if not sparing:
@@ -161,4 +177,8 @@ def _tail(passage: Passage, span: Span, share: float) -> Span:
     if share >= 0.85 or not events:
         return span
     first = events[min(round(len(events) * (1 - share)), len(events) - 1)].position
+    if passage.clip.role == "chords":
+        # A chord that is struck again is one thing, and changes whole.
+        changes = [b.position for a, b in pairwise(events) if a.pitches != b.pitches]
+        return span._replace(start=min(changes, key=lambda n: abs(n - first), default=first))
     return span._replace(start=max(passage.beats[passage.beat_index(first)], span.start))

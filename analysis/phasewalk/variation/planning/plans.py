@@ -4,10 +4,13 @@ from collections import Counter
 from random import Random
 
 from phasewalk.variation.gesture import Gesture
-from phasewalk.variation.manners import is_arpeggiated
+from phasewalk.variation.manners import is_arpeggiated, is_tuneful
 from phasewalk.variation.methods import AUTO, Method, partner_use
 from phasewalk.variation.operators import GESTURES
 from phasewalk.variation.passage import Passage
+
+#: A gesture with a lower weight than this seldom makes a take by itself.
+WEAK = 0.5
 
 
 def gestures_for(method: Method, passage: Passage) -> list[Gesture]:
@@ -30,7 +33,7 @@ def gestures_for(method: Method, passage: Passage) -> list[Gesture]:
 def in_order_of_use(
     gestures: list[Gesture], method: Method, passage: Passage, earlier: list[Gesture], rng: Random
 ) -> list[Gesture]:
-    """A weighted shuffle. What earlier takes used goes to the back, before the last resorts."""
+    """A weighted shuffle. What led earlier takes goes to the back, before the last resorts."""
     names = Counter(gesture.name for gesture in earlier)
     operators = Counter(gesture.operator for gesture in earlier)
 
@@ -40,6 +43,9 @@ def in_order_of_use(
         # An arpeggio is a pattern, so it is first given another pattern.
         is_pattern = gesture.suits is is_arpeggiated
         uses = names[gesture.name] + operators[gesture.operator]
-        return weight == 0, not leads, uses, not is_pattern, rng.expovariate(weight or 1)
+        is_last_resort = weight == 0 or (gesture.is_core and not is_tuneful(passage))
+        # A weak idea waits until the strong ones have each led a take.
+        uses += weight < WEAK
+        return is_last_resort, not leads, uses, not is_pattern, rng.expovariate(weight or 1)
 
     return sorted(gestures, key=rank)

@@ -18,6 +18,8 @@ BORROWED_COST = 2.0
 FREE_DRIFT = 0.4
 #: For each round in which the constraints had to undo part of it, which blurs its idea.
 REPAIR_COST = 0.3
+#: For each further note of the line that only repeats or rocks between two pitches.
+DULL_COST = 0.1
 #: For being the same as an earlier take. It falls to 0 as the two differ by as much as this one
 #: does from the source.
 SAMENESS_COST = 1.0
@@ -50,6 +52,8 @@ def cost(
         miss = abs(now - before - aim)
         if aim or target.change:
             total += DIRECTION_COST * (miss if aim else max(miss - FREE_DRIFT, 0))
+    if target.leaps >= 0 and target.change and passage.clip.is_pitched:
+        total += DULL_COST * max(_dullness(passage, notes) - _own_dullness(passage), 0)
     if earlier and changed:
         nearest = min(change_of(passage, notes, other) for other in earlier)
         total += SAMENESS_COST * max(1 - nearest / changed, 0)
@@ -63,6 +67,19 @@ def _traits(passage: Passage, notes: Sequence[TickNote]) -> tuple[float, float, 
     leap = mean_leap([event.pitch for event in passage.line_of(notes)])
     register = fmean(note.pitch for note in notes) / REGISTER_SEMITONES
     return math.log2(len(notes)), register, math.log2(leap + 1)
+
+
+def _dullness(passage: Passage, notes: Sequence[TickNote]) -> int:
+    """How many runs of four notes have two pitches or fewer. Chords are meant to repeat."""
+    if passage.clip.role == "chords":
+        return 0
+    line = [event.pitch for event in passage.line_of(notes)]
+    return sum(len(set(line[n : n + 4])) <= 2 for n in range(len(line) - 3))
+
+
+@per_passage
+def _own_dullness(passage: Passage) -> int:
+    return _dullness(passage, passage.notes)
 
 
 @per_passage

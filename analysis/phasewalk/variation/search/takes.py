@@ -48,13 +48,19 @@ def variants(
     searches = {p: Search(gestures_for(method, p), method, len(every) == 1) for p in every}
     is_apart, wanted = leaves_the_band(sources, method, settings), settings[TAKES]
     sounding = None if is_apart else _sounding(sources, method, passages)
+    avoids_parallels = settings[COUNTERPOINT] and "new harmony" not in method.departures
+    voices = {
+        index: outer_voices(sources.heard.played(index))
+        for index, clip in enumerate(sources.heard.clips)
+        if avoids_parallels and clip.is_pitched and len(clip.heard)
+    }
     made: dict[tuple[tuple[int, bytes], ...], Variant] = {}
     for take in range(wanted + SPARE_TRIES):
         versions: dict[Passage, list[TickNote]] = {}
         work: dict[str, Gesture] = {}
         counts = Counter[str]()
         for passage, notes, gestures in _varied(
-            sources, method, passages, searches, sounding, take
+            sources, method, passages, searches, sounding, voices, take
         ):
             versions[passage] = notes
             progress(min((len(made) + len(versions) / len(searches)) / wanted, 1))
@@ -93,7 +99,7 @@ def _sounding(
     Parts that go into a new scale together are not held to each other's clashes.
     """
     clips = {n: c for n, c in enumerate(sources.heard.clips) if c.is_pitched and len(c.heard)}
-    if method.partner == "harmony":
+    if "new harmony" in method.departures:
         clips = {index: clip for index, clip in clips.items() if not passages.get(index)}
     elif len(clips) == 1 and all(
         len(p.notes) == len(p.clip.heard) for n in clips for p in passages.get(n, ())
@@ -111,27 +117,22 @@ def _varied(
     passages: dict[int, list[Passage]],
     searches: dict[Passage, Search],
     at_first: SceneSounding | None,
+    voices: dict[int, list[Table]],
     take: int,
 ) -> Iterator[tuple[Passage, list[TickNote], tuple[Gesture, ...]]]:
-    """Each passage that changes, with its new notes and their gestures."""
+    """Each passage that changes, with its new notes and their gestures.
+
+    `voices` are the outer voices of each part that must make no parallels.
+    """
     sounding = at_first.copy() if at_first else None
-    # A sieve keeps the voices' own motion.
-    avoids_parallels = method.partner != "harmony" and any(
-        p.settings[COUNTERPOINT] for p in searches
-    )
-    #: The outer voices of each part, as the take has them.
-    voices = {
-        index: outer_voices(sources.heard.played(index))
-        for index, clip in enumerate(sources.heard.clips)
-        if avoids_parallels and clip.is_pitched and len(clip.heard)
-    }
+    voices = dict(voices)
     for index, each in passages.items():
         versions: dict[Passage, list[TickNote]] = {}
         offsets, ringing_on = sources.heard.scene.offsets[index], list[TickNote]()
         for passage in each:
             clip, notes, context = passage.clip, list(passage.notes), SILENCE
             heard = sounding if clip.is_pitched else None
-            is_in_it = heard is not None and method.partner != "harmony"
+            is_in_it = heard is not None and "new harmony" not in method.departures
             if heard:
                 ringing = under_pedal(from_rows(notes), clip.pedal)
                 if is_in_it:

@@ -48,12 +48,14 @@ class Search:
     def best(self, source: Candidate, rng: Random, take: int, take_seed: int) -> Version | None:
         """None if no gesture gives anything new."""
         passage = source.passage
-        used = [gesture for version in self.earlier for gesture in version.gestures]
+        used = [version.gestures[0] for version in self.earlier]
         waiting = in_order_of_use(self.gestures, self.method, passage, used, rng)
         best, failures = self._lead(waiting, source, rng, take, take_seed), 0
         if best is None:
             return None
         for gesture in waiting:
+            if any({gesture, *best.gestures} == set(version.gestures) for version in self.earlier):
+                continue
             if self._is_finished(source, best, gesture, failures):
                 break
             if all(_can_follow(gesture, each) for each in best.gestures):
