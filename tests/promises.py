@@ -18,9 +18,9 @@ def plays(clip, note):
 
 def approaches(note, clip, role):
     """A short note of a bass, a semitone from the next, may be chromatic."""
-    later = [n for n in clip.notes if n.start > note.start] or clip.notes
+    later = [n for n in clip.notes if n.start > note.start + 0.05] or clip.notes
     after = min(later, key=lambda n: n.start)
-    return role == "bass" and note.duration <= 0.75 and abs(after.pitch - note.pitch) == 1
+    return role == "bass" and note.duration <= 0.75 and (after.pitch - note.pitch) % 12 in (1, 11)
 
 
 def check_part(source, part, role, context=(), partners=(), scale=None):

@@ -7,7 +7,7 @@ import numpy as np
 
 from phasewalk.features.events import event_numbers, octave_leaders, run_starts
 from phasewalk.music.clip import Clip
-from phasewalk.music.table import BEAT, Mask, Table, playing
+from phasewalk.music.table import BEAT, Ints, Mask, Table, playing
 
 Role = Literal["melody", "bass", "chords", "piano", "drums"]
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -88,49 +88,47 @@ def _pitched_role(notes: Table) -> Role:
     # A line doubled in octaves is still a line.
     single = notes[octave_leaders(notes) == np.arange(len(notes))]
     events = event_numbers(single["start"])
-    in_chords = np.mean(np.bincount(events)[events] > 1)
+    sizes = np.bincount(events)[events]
     onsets = single["start"][run_starts(events)]
     following = np.append(onsets[1:], single["end"].max())[events]
-    held_over = np.mean(single["end"] - following > 0.25 * BEAT)
-    # A few long notes over a running figure are a tune with its accompaniment.
-    is_long = single["end"] - single["start"] > 3 * np.median(single["end"] - single["start"])
-    ringing = np.maximum.accumulate(
-        single["end"] * (is_long & (single["pitch"] > np.median(single["pitch"])))
-    )
-    is_covered = (
-        np.mean(ringing[:-1] - single["start"][1:] > 0.25 * BEAT) >= 0.5
-        if len(single) > 1
-        else False
-    )
-    if in_chords < 0.3 and not is_covered and (held_over < 0.2 or np.ptp(single["pitch"]) < 22):
+    is_held_over = single["end"] - following > 0.25 * BEAT
+    is_thin = np.mean(sizes > 1) < 0.3 and not _is_under_long_notes(single)
+    if is_thin and (is_held_over.mean() < 0.2 or np.ptp(single["pitch"]) < 22):
         return "bass" if np.median(notes["pitch"]) < BASS_CEILING else "melody"
-    # A tune lies well above the chords, and moves at nearly every attack.
-    lasts = np.append(run_starts(events)[1:], len(single)) - 1
-    pitches = single["pitch"][np.lexsort((single["pitch"], events))]
-    is_above = np.mean(pitches[lasts] - pitches[lasts - 1] >= 5) >= 0.7
-    is_busy = len(onsets) >= 8 and np.median(np.diff(onsets)) <= BEAT
-    # Or it is often struck alone, or held for another length than they are.
-    lengths = (single["end"] - single["start"])[np.lexsort((single["pitch"], events))]
-    is_alone = (np.bincount(events) == 1) & (pitches[lasts] > np.median(pitches))
-    is_apart = is_alone | ((np.bincount(events) > 1) & (lengths[lasts] > 1.5 * lengths[lasts - 1]))
-    if is_busy and (
-        is_apart.mean() >= 0.3 or (is_above and np.mean(np.diff(pitches[lasts]) != 0) >= 0.7)
-    ):
+    if len(onsets) >= 8 and np.median(np.diff(onsets)) <= BEAT and _has_tune(single, events):
         return "piano"
     # Voices that keep their own time are a keyboard texture. Block chords move as one, over a bass
     # that may be held.
     is_upper = single["pitch"] >= np.percentile(single["pitch"], 30)
-    blocks = np.mean(np.bincount(events)[events][is_upper] > 2) >= 0.95
-    held_above = np.mean((single["end"] - following > 0.25 * BEAT)[is_upper])
-    # Two hands that lie far apart are no chord, even when they strike together.
-    if (
-        is_busy
-        and np.mean(pitches[lasts] - pitches[run_starts(events)] > 31) >= 0.5
-        and np.mean(np.diff(pitches[lasts]) != 0) >= 0.6
-    ):
-        return "piano"
-    return (
-        "chords"
-        if (in_chords >= 0.85 and held_over < 0.12) or (blocks and held_above < 0.05)
-        else "piano"
+    is_comping = np.mean(sizes[is_upper] > 2) >= 0.95 and is_held_over[is_upper].mean() < 0.05
+    is_blocks = np.mean(sizes > 1) >= 0.85 and is_held_over.mean() < 0.12
+    return "chords" if is_comping or is_blocks else "piano"
+
+
+def _is_under_long_notes(notes: Table) -> bool:
+    """Whether most notes are struck under a few long ones, which are then a tune."""
+    lengths = notes["end"] - notes["start"]
+    is_long = (lengths > 3 * np.median(lengths)) & (notes["pitch"] > np.median(notes["pitch"]))
+    ringing = np.maximum.accumulate(notes["end"] * is_long)
+    return 2 * int(np.count_nonzero(ringing[:-1] - notes["start"][1:] > 0.25 * BEAT)) >= len(notes)
+
+
+def _has_tune(notes: Table, events: Ints) -> bool:
+    """Whether the top notes of a busy texture go their own way."""
+    firsts, order = run_starts(events), np.lexsort((notes["pitch"], events))
+    lasts = np.append(firsts[1:], len(notes)) - 1
+    pitches, lengths = notes["pitch"][order], (notes["end"] - notes["start"])[order]
+    tops, gaps = pitches[lasts], pitches[lasts] - pitches[lasts - 1]
+    moves = np.mean(np.diff(tops) != 0)
+    # They are often struck alone, or held for another length than the chord.
+    is_alone = (firsts == lasts) & (tops > np.median(pitches))
+    is_apart = is_alone | ((firsts < lasts) & (lengths[lasts] > 1.5 * lengths[lasts - 1]))
+    # Or they come and go far above a chord that is struck again and again.
+    is_clear = (gaps >= 7) & (tops >= np.percentile(tops, 30) + 7) & (firsts < lasts)
+    return bool(
+        is_apart.mean() >= 0.3
+        or (is_clear.mean() >= 0.25 and len(np.unique(tops[is_clear])) >= 4)
+        or (np.mean(gaps >= 5) >= 0.7 and moves >= 0.7)
+        # Two hands that lie far apart are no chord, even when they strike together.
+        or (np.mean(tops - pitches[firsts] > 31) >= 0.5 and moves >= 0.6)
     )

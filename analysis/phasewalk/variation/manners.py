@@ -5,7 +5,7 @@ from itertools import pairwise
 from statistics import fmean, median
 
 from phasewalk.music.table import Ticks
-from phasewalk.variation.passage import Passage, per_passage
+from phasewalk.variation.passage import ON_BEAT, Passage, per_passage
 
 
 def always(passage: Passage) -> bool:
@@ -84,3 +84,19 @@ def is_in_octaves(passage: Passage) -> bool:
 def is_tuneful(passage: Passage) -> bool:
     """It has a contour that could be another, unless a lock leaves nothing else to change."""
     return passage.target.lock == "rhythm" or not is_in_octaves(passage)
+
+
+@per_passage
+def is_plain(passage: Passage) -> bool:
+    """It keeps to the beats and stays on each chord or root, so restriking spoils no figure."""
+    events = passage.events
+    on_beats = fmean(passage.strength(event.position) >= ON_BEAT for event in events)
+    moves = sum(a.pitches != b.pitches for a, b in pairwise(events))
+    return on_beats >= 0.8 and moves <= len(passage.beats) / 2
+
+
+@per_passage
+def is_riff(passage: Passage) -> bool:
+    """It strikes its notes again already, as a walking bass or a tumbao does not."""
+    repeats = [a.pitch % 12 == b.pitch % 12 for a, b in pairwise(passage.line)]
+    return is_plain(passage) or fmean(repeats or [0]) >= 0.25

@@ -73,9 +73,9 @@ def no_new_mud(candidate: Candidate) -> Iterator[Ticks]:
 def no_wild_leaps(candidate: Candidate) -> Iterator[Ticks]:
     """A line gets no seventh, and no leap past the octave, unless it has one that wide."""
     passage = candidate.passage
-    if passage.policy.line != "every event" or passage.has_own_chords:
+    if passage.policy.repeats_by != "figure" and passage.policy.line != "every event":
         return
-    for a, b in pairwise(passage.events_of(candidate.notes)):
+    for a, b in pairwise([] if passage.has_own_chords else passage.line_of(candidate.notes)):
         leap = abs(b.pitch - a.pitch)
         is_wild = leap > max(_widest_leap(passage), WIDEST_SIXTH) and leap != 12
         if is_wild and b.onset - a.end < passage.beat:
@@ -84,7 +84,7 @@ def no_wild_leaps(candidate: Candidate) -> Iterator[Ticks]:
 
 @per_passage
 def _widest_leap(passage: Passage) -> int:
-    leaps = (abs(b.pitch - a.pitch) for a, b in pairwise(passage.events))
+    leaps = (abs(b.pitch - a.pitch) for a, b in pairwise(passage.line))
     return max((leap for leap in leaps if leap != 12), default=0)
 
 

@@ -86,6 +86,11 @@ def is_legato(event: Event, following: Ticks) -> bool:
     return event.end - event.onset >= LEGATO * (following - event.position)
 
 
+def leads_in(edit: Edit) -> bool:
+    """Whether an anchor lies in the span's last beat."""
+    return any(0 < edit.span.end - n <= edit.passage.beat for n in edit.passage.anchored)
+
+
 def retimed(edit: Edit, events: Sequence[Event], positions: Sequence[Ticks]) -> list[TickNote]:
     """The span's notes with these events at new positions, in the same order. Legato stays."""
     passage, result = edit.passage, without(edit.inside, events)

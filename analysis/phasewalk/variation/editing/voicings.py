@@ -13,11 +13,13 @@ Voicing = tuple[int, ...]
 LOW, MIDDLE = 48, 60
 #: Larger stacks are clusters, whose voicings are too many to list.
 LARGEST_CHORD = 8
-#: In semitones, between two upper voices. Wider, and the chord falls apart.
-WIDEST_GAP = 9
+#: In semitones, between two upper voices and over the bass. Wider, and the chord falls apart.
+WIDEST_GAP, WIDEST_BASS_GAP = 9, 16
 #: Beside a semitone from the wanted top note: a semitone that any voice moves from the chord
 #: before, and a voice that is added or dropped.
-MOTION_COST, SIZE_COST = 0.15, 0.5
+MOTION_COST, SIZE_COST = 0.25, 0.5
+#: For each semitone by which the top voice leaps further than a fourth.
+LEAP_COST, FOURTH = 1.5, 5
 
 
 def revoiced(edit: Edit, tops: Iterable[float]) -> list[TickNote]:
@@ -34,6 +36,7 @@ def revoiced(edit: Edit, tops: Iterable[float]) -> list[TickNote]:
             costs = [
                 abs(voicing[-1] - top)
                 + MOTION_COST * _motion(previous or chord, voicing)
+                + LEAP_COST * max(abs(voicing[-1] - (previous or voicing)[-1]) - FOURTH, 0)
                 + SIZE_COST * abs(len(voicing) - len(chord))
                 for voicing in options
             ]
@@ -86,7 +89,13 @@ def _voicings(chord: Voicing, allowed: Voicing, may_resize: bool) -> list[Voicin
         for new in combinations(free, added)
     )
     limit, widest = roughness(chord), max(_widest_gap(chord), WIDEST_GAP)
-    whole = (v for v in found if {p % 12 for p in v} == classes and _widest_gap(v) <= widest)
+    whole = (
+        v
+        for v in found
+        if {p % 12 for p in v} == classes
+        and _widest_gap(v) <= widest
+        and v[1] - v[0] <= max(chord[1] - chord[0], WIDEST_BASS_GAP)
+    )
     return [chord, *(v for v in whole if roughness(v) <= limit)]
 
 

@@ -134,7 +134,7 @@ def top_line(edit: Edit) -> list[TickNote]:
                 )
             )
             here = options.index(top.pitch)
-            step = turn[n * len(turn) // count] if n >= 0 and lower else 0
+            step = turn[n * len(turn) // count] if n >= 0 and len(_classes(event)) > 2 else 0
             step = step if 0 <= here + step < len(options) else -step
             is_near = 0 <= here + step < len(options) and abs(options[here + step] - top.pitch) <= 5
             notes += [*lower, top._replace(pitch=options[here + step]) if is_near else top]
@@ -145,7 +145,8 @@ def fuller_accompaniment(edit: Edit) -> list[TickNote]:
     """Notes of the chord fill the steps on which nothing under the tune is struck."""
     passage, under = edit.passage, without(edit.inside, edit.line)
     events = passage.events_of(under)
-    if len(events) < 2:
+    # Single notes between the chords of a waltz or a stride would be heard as slips.
+    if len(events) < 2 or 3 * sum(len(event.notes) > 1 for event in events) > len(events):
         return edit.inside
     taken = {event.position for event in events}
     free = [n for n in edit.positions if events and n > events[0].position and n not in taken]
@@ -228,5 +229,5 @@ GESTURES = (
     Gesture("spread chords", spread_chords, every_bar, "sharpen", {"chords": 2}),
     Gesture("fuller accompaniment", fuller_accompaniment, figures, "sharpen", {"piano": 1.5}),
     Gesture("fuller ending", fuller_accompaniment, ending, "sharpen", {"piano": 1.5}),
-    Gesture("thinner accompaniment", thinner_accompaniment, figures, "smooth", {"piano": 1.2}),
+    Gesture("thinner accompaniment", thinner_accompaniment, figures, "smooth", {"piano": 0.8}),
 )

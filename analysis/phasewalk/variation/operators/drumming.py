@@ -1,9 +1,10 @@
 """What a drummer does to a groove, with the pulse and the backbone left alone."""
 
+from collections import Counter
 from dataclasses import replace
 from statistics import median
 
-from phasewalk.music.pads import CLAP, SIDE_STICK
+from phasewalk.music.pads import CLAP, PEDAL_HAT, SIDE_STICK
 from phasewalk.music.table import BEAT, TickNote, Ticks
 from phasewalk.variation.editing.events import drawn
 from phasewalk.variation.editing.hits import (
@@ -111,6 +112,7 @@ def hat_doubles(edit: Edit) -> list[TickNote]:
         if pad is not None
         else min(passage.clip.kit.pulse & {n.pitch for n in passage.notes}, default=None)
     )
+    pad = main_pad(passage, "ride") if pad == PEDAL_HAT else pad
     if pad is None:
         return edit.inside
     busy = positions_of(edit, [pad, *pads_played(passage, *HI_HATS, "ride")])
@@ -195,7 +197,10 @@ def moved_rolls(edit: Edit) -> list[TickNote]:
 
 def fewer_hits(edit: Edit) -> list[TickNote]:
     """The softer hits that are neither pulse nor backbone go."""
-    loose = [note for note in edit.inside if is_loose(edit.passage, note)]
+    # A pad that runs in eighths would be heard to stumble.
+    most = 1.75 * (edit.span.end - edit.span.start) / BEAT
+    counts = Counter(note.pitch for note in edit.inside)
+    loose = [n for n in edit.inside if is_loose(edit.passage, n) and counts[n.pitch] < most]
     gone = drawn(edit.rng, loose, lambda note: (128 - note.velocity) ** 2, _count(edit, len(loose)))
     return [note for note in edit.inside if note not in gone]
 
@@ -221,13 +226,16 @@ def other_beats(edit: Edit) -> list[TickNote]:
     for beat in (b for b in passage.beats if edit.span.holds(b) and b not in fills):
         own = pattern_of(passage, source[beat], beat)
         anchors = pattern_of(passage, set(source[beat]).intersection(passage.anchors), beat)
-        for donor in same_beats(passage).get(beat, ()):
+        # In a pattern of two bars, the like bar is the next but one.
+        others = same_beats(passage).get(beat, [])
+        for donor in others[1::2] or others:
             theirs = pattern_of(passage, source[donor], donor)
             # A roll stays whole, and a crash where it is.
             is_like = (
                 anchors <= theirs
                 and not crashes & {pad for _, pad in theirs}
                 and len(theirs) >= max(len(own) - 2, 1)
+                and 2 * len(own & theirs) >= len(own)
             )
             if own != theirs and is_like and donor not in fills:
                 donors.setdefault(beat, donor)
@@ -271,6 +279,6 @@ GESTURES = (
     Gesture("fewer hits", fewer_hits, every_bar, "smooth", {"drums": 1.5}),
     Gesture("slower pulse", slower_pulse, last_bars, "smooth", {"drums": 0}),
     Gesture("pushed kick", pushed_kick, every_bar, "walk", {"drums": 2}),
-    Gesture("other beats", other_beats, every_bar, "walk", {"drums": 1}),
+    Gesture("other beats", other_beats, every_bar, "walk", {"drums": 0.45}),
     Gesture("another pass", another_pass, every_bar, "walk", {"drums": 12}, suits=is_played),
 )

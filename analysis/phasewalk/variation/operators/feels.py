@@ -5,6 +5,7 @@ from itertools import groupby
 from phasewalk.music.table import BEAT, TickNote
 from phasewalk.variation.editing.events import cut, end_before, followers, held, struck, time_of
 from phasewalk.variation.gesture import Edit, Gesture
+from phasewalk.variation.manners import is_plain
 from phasewalk.variation.passage import OFFBEAT, ON_BEAT, Event
 from phasewalk.variation.planning.placements import ending, last_bars
 
@@ -46,14 +47,19 @@ def sustained(edit: Edit) -> list[TickNote]:
         classes = {pitch % 12 for pitch in events[0].pitches}
         is_one_chord = all(classes >= {pitch % 12 for pitch in e.pitches} for e in events)
         kept += events[:1] if is_one_chord else events
-    if len(kept) == len(edit.events):
+    # A bass that alternates with its chords is a pattern, and must not stop halfway.
+    if len(kept) == len(edit.events) or any(len(event.notes) < 2 for event in edit.events):
         return edit.inside
     ends = (time_of(passage, n) - BEAT // 16 for n in followers(edit, kept))
     return [note for event, end in zip(kept, ends, strict=True) for note in held(event, end).notes]
 
 
 GESTURES = (
-    Gesture("driving pulse", driven, last_bars, "sharpen", {"chords": 2, "bass": 2}),
-    Gesture("driving ending", driven, ending, "sharpen", {"chords": 2.5, "bass": 1}),
+    Gesture(
+        "driving pulse", driven, last_bars, "sharpen", {"chords": 3, "bass": 3}, suits=is_plain
+    ),
+    Gesture(
+        "driving ending", driven, ending, "sharpen", {"chords": 2.5, "bass": 1}, suits=is_plain
+    ),
     Gesture("held chords", sustained, ending, "smooth", {"chords": 2}),
 )

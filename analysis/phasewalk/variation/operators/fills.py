@@ -37,15 +37,18 @@ def fill(edit: Edit) -> list[TickNote]:
     positions = _fill_rhythm(edit)
     if lead is None or not positions:
         return edit.inside
-    # A groove on the side stick is too quiet for new toms.
+    # A groove on the side stick is too quiet for new toms, or for a long roll.
+    if lead == SIDE_STICK and not pads_played(passage, "tom"):
+        positions = [n for n in positions if n >= edit.span.end - 2 * passage.beat]
     is_on_toms = rng.random() < ON_TOMS and (lead != SIDE_STICK or pads_played(passage, "tom"))
     toms = pads_for(passage, "tom") if is_on_toms else []
     toms = sorted(rng.sample(toms, min(len(toms), rng.choice((2, 3)))), reverse=True)
     pads = toms if toms and rng.random() < 0.3 else [lead, *toms]
     first, kicks = time_of(passage, positions[0]) - passage.step // 2, pads_played(passage, "kick")
+    is_running = len(positions_of(edit, kicks)) >= len(positions)
     feet = [
         *passage.clip.kit.steady.intersection(kicks),
-        *(kicks if rng.random() > HANDS_ONLY else ()),
+        *(kicks if is_running or rng.random() > HANDS_ONLY else ()),
     ]
     bar = next(bar for bar in passage.bars if bar.holds(positions[-1]))
     # On the toms, the hands leave the last backbeat too.
@@ -122,6 +125,6 @@ def _crash_after(edit: Edit) -> list[TickNote]:
 
 GESTURES = (
     Gesture("fill", fill, last_beats, "contour", {"drums": 9}),
-    Gesture("no fill", straight_through, whole, "smooth", {"drums": 4}),
+    Gesture("no fill", straight_through, whole, "smooth", {"drums": 2}),
     Gesture("break", drop_out, last_beats, "contour", {"drums": 0.5}),
 )

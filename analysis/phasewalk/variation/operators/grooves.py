@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from phasewalk.music.pads import PEDAL_HAT, Kind
-from phasewalk.music.table import TickNote
+from phasewalk.music.pads import PEDAL_HAT, SIDE_STICK, Kind
+from phasewalk.music.table import BEAT, TickNote
 from phasewalk.variation.editing.hits import (
     HI_HATS,
     groove_steps,
@@ -49,6 +49,8 @@ def full_pulse(edit: Edit) -> list[TickNote]:
         return edit.inside
     taken = positions_of(edit, pads_played(passage, *HI_HATS, "ride", "cymbal", "tom"))
     free = [n for n in groove_steps(edit) if passage.strength(n) >= OFFBEAT and n not in taken]
+    # In a shuffle, the middle of each triplet stays empty.
+    free = [n for n in free if (n - passage.beats[passage.beat_index(n)]) != BEAT // 3]
     levels = [ON if passage.strength(n) >= ON_BEAT else OFF for n in free]
     return edit.inside + [
         hit(passage, pad, n, level) for n, level in zip(free, levels, strict=True)
@@ -78,6 +80,8 @@ def crash_on_one(edit: Edit) -> list[TickNote]:
     """The bar opens with a crash, in place of the hat or ride."""
     passage, pad, start = edit.passage, pad_for(edit.passage, "cymbal"), edit.span.start
     is_struck = start in positions_of(edit, pads_played(passage, "kick"))
+    # A groove on the side stick is too quiet for one.
+    is_struck &= main_pad(passage, "snare") != SIDE_STICK
     if pad is None or not is_struck or start in positions_of(edit, pads_played(passage, "cymbal")):
         return edit.inside
     pulse = pads_played(passage, *HI_HATS, "ride")
@@ -88,7 +92,7 @@ def crash_on_one(edit: Edit) -> list[TickNote]:
 GESTURES = (
     Gesture("kick on every beat", kick_on_every_beat, last_bars, "sharpen", {"drums": 1.5}),
     Gesture("full pulse", full_pulse, every_bar, "sharpen", {"drums": 5}),
-    Gesture("ride", _pulse_on("ride", HI_HATS), last_bars, "contour", {"drums": 1.3}),
+    Gesture("ride", _pulse_on("ride", HI_HATS), last_bars, "contour", {"drums": 1}),
     Gesture(
         "closed hats", _pulse_on("hat", ("ride", "open hat")), last_bars, "smooth", {"drums": 2.5}
     ),

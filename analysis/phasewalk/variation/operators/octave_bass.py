@@ -1,6 +1,7 @@
 """A bass that bounces in octaves: the bounce stays, and what it bounces on changes."""
 
 from phasewalk.music.table import TickNote
+from phasewalk.variation.editing.events import leads_in
 from phasewalk.variation.gesture import Edit, Gesture
 from phasewalk.variation.manners import is_in_octaves
 from phasewalk.variation.passage import Event
@@ -29,7 +30,7 @@ def walking_octaves(edit: Edit) -> list[TickNote]:
     runs = [
         run for run in (below, above) if len(run) >= len(beats) > 0 and run[0] + 12 <= pitches[-1]
     ]
-    if not runs:
+    if not runs or leads_in(edit):
         return edit.inside
     steps, notes = dict(zip(beats, edit.rng.choice(runs), strict=False)), []
     for event in edit.line:

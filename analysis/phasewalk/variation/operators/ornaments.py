@@ -11,6 +11,7 @@ from phasewalk.variation.editing.events import (
     held,
     how_many,
     is_legato,
+    leads_in,
     notes_of,
     retimed,
     struck,
@@ -19,7 +20,7 @@ from phasewalk.variation.editing.events import (
 )
 from phasewalk.variation.editing.lines import Wish, played_at, rewritten
 from phasewalk.variation.gesture import Edit, Gesture
-from phasewalk.variation.manners import chromatic_approaches, is_free, is_sustained
+from phasewalk.variation.manners import chromatic_approaches, is_free, is_riff, is_sustained
 from phasewalk.variation.passage import DOWNBEAT, OFFBEAT, ON_BEAT, Event
 from phasewalk.variation.planning.placements import ending, every_bar, figures, last_beats
 
@@ -40,6 +41,7 @@ def passing_notes(edit: Edit) -> list[TickNote]:
         for n, (event, following) in enumerate(zip(line, followers(edit, line), strict=False))
         for position in edit.positions
         if event.position < position < following
+        and position >= event.position + min(passage.beat, (following - event.position) // 2)
         and following - position <= min(BEAT, position - event.position)
     ]
     chosen = dict(
@@ -64,7 +66,8 @@ def passing_notes(edit: Edit) -> list[TickNote]:
 def pickup(edit: Edit) -> list[TickNote]:
     """A run that leads into the next phrase, by steps."""
     passage, rng = edit.passage, edit.rng
-    if not passage.line:
+    # A bass that leads in by itself needs no other turnaround.
+    if not passage.line or leads_in(edit):
         return edit.inside
     fine = rng.random() < _share_of_subdivisions(edit)
     usable = [n for n in edit.positions if fine or passage.strength(n) >= OFFBEAT]
@@ -163,9 +166,13 @@ def echo(edit: Edit) -> list[TickNote]:
 def octaves(edit: Edit) -> list[TickNote]:
     """Notes off the beat jump an octave or, where the register has none, a fifth."""
     passage, line, members = edit.passage, edit.line, edit.passage.palette.members
-    # A riff's own notes are its tune. Only a note that is struck again is free to jump.
+    # A riff's own notes are its tune. Only a root or a note that is struck again is free to jump.
     pairs = pairwise(line)
-    loose = [e for b, e in pairs if e.position not in passage.anchored and e.pitch == b.pitch]
+    loose = [
+        e
+        for b, e in pairs
+        if e.position not in passage.anchored and e.pitch in (b.pitch, line[0].pitch)
+    ]
     count = how_many(edit, len(loose))
     chosen = drawn(
         edit.rng, loose, lambda e: 1 if passage.strength(e.position) >= ON_BEAT else 3, count
@@ -267,7 +274,7 @@ def held_note(edit: Edit) -> list[TickNote]:
 def _few(edit: Edit, available: int) -> int:
     """More than two added notes in a bar, or one in a bass, are clutter at a low amount."""
     bars = max((edit.span.end - edit.span.start) / (4 * BEAT), 0.5)
-    most = max(2, 5 * edit.passage.target.amount) / (
+    most = max(2, 4 * edit.passage.target.amount) / (
         2 if edit.passage.policy.favours == "roots" else 1
     )
     return min(how_many(edit, available), max(round(bars * most), 1))
@@ -294,19 +301,20 @@ GESTURES = (
     Gesture("pickup", pickup, last_beats, "walk", {"melody": 2, "piano": 1.5}),
     Gesture("pickup", pickup, last_beats, "walk", {"chords": 1}, suits=is_sustained),
     Gesture(
-        "echo in the rests", echo, every_bar, "walk", {"melody": 1, "bass": 0.7}, suits=is_free
+        "echo in the rests", echo, every_bar, "walk", {"melody": 2, "bass": 1.5}, suits=is_free
     ),
     Gesture("approach notes", approaches, every_bar, "walk", {"bass": 4}),
     Gesture("chromatic approaches", chromatic_approach, every_bar, "walk", {"bass": 4}),
     Gesture("repeated chords", repeated_notes, figures, "sharpen", {"chords": 0.7}),
+    Gesture("skips", repeated_notes, every_bar, "sharpen", {"bass": 2}, suits=is_riff),
     Gesture("turnaround", pickup, last_beats, "walk", {"bass": 8}),
-    Gesture("octaves", octaves, every_bar, "sharpen", {"bass": 2.5, "melody": 0}, ("rhythm",)),
+    Gesture("octaves", octaves, every_bar, "sharpen", {"bass": 4, "melody": 0}, ("rhythm",)),
     Gesture(
         "repeated notes",
         repeated_notes,
         figures,
         "sharpen",
-        {"melody": 0.3, "bass": 0.6, "piano": 0.1},
+        {"melody": 0.3, "bass": 0.4, "piano": 0.1},
     ),
     Gesture(
         "pushes",

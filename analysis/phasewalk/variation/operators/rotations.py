@@ -72,7 +72,7 @@ def turned_accompaniment(edit: Edit) -> list[TickNote]:
         result.append(bass)
         for event, index in zip(events, order, strict=True):
             model = events[round(index)]
-            fits = len(model.notes) == len(event.notes)
+            fits = len(model.notes) == len(event.notes) and abs(model.pitch - event.pitch) <= 12
             result += voiced(event, [n.pitch for n in model.notes]) if fits else event.notes
     return result
 
@@ -213,7 +213,7 @@ GESTURES = (
         turned_pitches,
         figures,
         "rotate",
-        {"melody": 0.6, "bass": 0.4, "piano": 0.5},
+        {"melody": 0.3, "bass": 0.4, "piano": 0.5},
         ("rhythm",),
         is_allowed=PITCH,
     ),
@@ -240,7 +240,7 @@ GESTURES = (
         turned_accompaniment,
         figures,
         "rotate",
-        {"piano": 2},
+        {"piano": 0.8},
         ("rhythm",),
         is_allowed=PITCH,
     ),
@@ -254,7 +254,7 @@ GESTURES = (
         is_allowed=RHYTHM,
         suits=is_free,
     ),
-    Gesture("shifted hits", turned_hits, every_bar, "rotate", {"drums": 1}, is_allowed=RHYTHM),
+    Gesture("shifted hits", turned_hits, every_bar, "rotate", {"drums": 0.45}, is_allowed=RHYTHM),
     Gesture(
         "swapped pads",
         turned_pads,

@@ -19,7 +19,9 @@ def doubled_tune(edit: Edit) -> list[TickNote]:
     """In octaves, or on notes of the chord a third or a sixth below."""
     passage, intervals, added = edit.passage, edit.rng.choice(DOUBLINGS), []
     for event in (event for event in edit.line if len(event.notes) == 1):
-        (note,), chord = event.notes, passage.harmony(event.position, event.end).chord
+        (note,), harmony = event.notes, passage.harmony(event.position, event.end)
+        # A note of the chord that is foreign to the key is safe only where it is heard.
+        chord = harmony.chord & harmony.sounding.union(passage.palette.key.classes)
         busy = {n.pitch for n in edit.notes if n.start < note.end and n.end > note.start}
         pitches = (note.pitch - interval for interval in intervals)
         fitting = (p for p in pitches if p % 12 in chord or (note.pitch - p) == 12)

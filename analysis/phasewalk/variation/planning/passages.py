@@ -244,15 +244,16 @@ def _anchors(
     changes = run_starts(root)
     on_root = changes[stretch.notes["pitch"][changes] % 12 == root[changes]]
     openings = np.append(run_starts(clip.grid.bars.index(positions)), on_root)
-    # So do a note that is held over the bar line in place of an opening, and a chromatic lead-in.
-    notes, bars = stretch.notes, clip.grid.bars
-    ties = np.flatnonzero(bars.index(positions) < bars.index(notes["end"] - BEAT // 2))
-    before = openings[openings > 0] - 1
-    leads = before[
-        (np.abs(notes["pitch"][before] - notes["pitch"][before + 1]) == 1)
-        & ~np.isin(notes["pitch"][before] % 12, key.classes)
-    ]
-    return np.isin(positions, positions[np.concatenate([openings, ties, leads])])
+    # So do a note that is held over the bar line in place of an opening, a chromatic lead-in, and
+    # the last steps of a walk up or down to an opening.
+    pitches, bars = stretch.notes["pitch"], clip.grid.bars
+    ties = np.flatnonzero(bars.index(positions) < bars.index(stretch.notes["end"] - BEAT // 2))
+    last, second = (openings - 1) % len(pitches), (openings - 2) % len(pitches)
+    into, before = pitches[openings] - pitches[last], pitches[last] - pitches[second]
+    is_chromatic = (np.abs(into) == 1) & ~np.isin(pitches[last] % 12, key.classes)
+    walks = (into * before > 0) & (np.abs(into) <= 2) & (np.abs(before) <= 2)
+    kept = np.concatenate([openings, ties, last[is_chromatic | walks], second[walks]])
+    return np.isin(positions, positions[kept])
 
 
 def _stretches(

@@ -49,8 +49,8 @@ def first_ending(passage: Passage, share: float, rng: Random) -> list[Span]:
 
 
 def first_bars(passage: Passage, share: float, rng: Random) -> list[Span]:
-    """The first of every two bars, or of every phrase."""
-    return [bar._replace(group=0) for bar in passage.bars[:: rng.choice((2, PHRASE_BARS))]]
+    """The first of every phrase."""
+    return [bar._replace(group=0) for bar in passage.bars[::PHRASE_BARS]]
 
 
 def answers(passage: Passage, share: float, rng: Random) -> list[Span]:

@@ -59,6 +59,14 @@ def steps_of(
         # A part that keeps off the kick, or with none to hear off the beat, is never put on it.
         taken = np.isin(positions, grid.snap(with_part)) if len(with_part) else phase == 0
         usual &= ~taken | struck | (struck[taken].sum() >= RARE * len(played))
+        # Nor is a bar line struck that the part mostly anticipates and holds over.
+        is_tied = bars.index(played) < bars.index(notes["end"] - BEAT // 2)
+        is_tied &= notes["end"] - notes["start"] < 4 * BEAT
+        if (
+            2 * len(np.unique(played[is_tied])) >= len(np.unique(bars.index(played)))
+            and not must_move
+        ):
+            usual &= struck | (bars.phase(positions) > 0)
     if is_open:
         usual |= (positions - bars.lines[0]) % clip.grid.step == 0
     if len(bars) > 1:

@@ -17,7 +17,7 @@ BORROWED_COST = 2.0
 #: With no direction given, a candidate may drift this far from the source for nothing.
 FREE_DRIFT = 0.4
 #: For each round in which the constraints had to undo part of it, which blurs its idea.
-REPAIR_COST = 0.3
+REPAIR_COST = 0.5
 #: For each further note of the line that only repeats or rocks between two pitches.
 DULL_COST = 0.1
 #: For being the same as an earlier take. It falls to 0 as the two differ by as much as this one

@@ -19,6 +19,8 @@ from phasewalk.variation.search.playing import played
 SHARING_DRAFTS = 4
 #: Further gestures are tried until the change is this share of the target's, or this many fail.
 ENOUGH, MOST_FAILURES = 0.75, 4
+#: A take that changes less than this share of the target is begun again, up to this often.
+TIMID, MOST_LEADS = 0.45, 2
 #: A gesture does not lead if it changes this much more than the target.
 TOO_FAR = 0.13
 #: The candidates of one gesture that are checked, from the most promising on.
@@ -50,21 +52,35 @@ class Search:
         passage = source.passage
         used = [version.gestures[0] for version in self.earlier]
         waiting = in_order_of_use(self.gestures, self.method, passage, used, rng)
-        best, failures = self._lead(waiting, source, rng, take, take_seed), 0
-        if best is None:
-            return None
+        best = None
+        for _ in range(MOST_LEADS):
+            lead = self._lead(waiting, source, rng, take, take_seed)
+            if lead is None:
+                break
+            version = self._followed(lead, waiting, source, rng, take, take_seed)
+            best = min(version, best or version, key=lambda version: version.cost)
+            is_last = not waiting or waiting[0].weights[passage.clip.role] == 0
+            if is_last or best.change >= TIMID * (passage.target.change or 0):
+                break
+        self.earlier += [best] if best else []
+        return best
+
+    def _followed(
+        self, best: Version, waiting: list[Gesture], source: Candidate, rng: Random, *take: int
+    ) -> Version:
+        """With further gestures, if it changes too little."""
+        failures = 0
         for gesture in waiting:
             if any({gesture, *best.gestures} == set(version.gestures) for version in self.earlier):
                 continue
             if self._is_finished(source, best, gesture, failures):
                 break
             if all(_can_follow(gesture, each) for each in best.gestures):
-                version = self._after(gesture, source, best, rng, take, take_seed)
+                version = self._after(gesture, source, best, rng, *take)
                 if version and version.cost < best.cost:
                     best = version
                 else:
                     failures += 1
-        self.earlier.append(best)
         return best
 
     def _lead(
@@ -137,7 +153,13 @@ def _can_follow(gesture: Gesture, used: Gesture) -> bool:
     """A second ending would undo the first."""
     are_endings = {gesture.placement, used.placement} <= {ending, last_beats}
     is_other_voice = gesture.weights.keys() == {"piano"} or used.weights.keys() == {"piano"}
-    return gesture.operator != used.operator and (is_other_voice or not are_endings)
+    # Nor does a player thin a part and thicken it at once.
+    are_opposed = {gesture.method, used.method} == {"smooth", "sharpen"}
+    return (
+        gesture.operator != used.operator
+        and not are_opposed
+        and (is_other_voice or not are_endings)
+    )
 
 
 def _sound(notes: list[TickNote]) -> list[tuple[int, ...]]:
