@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from phasewalk.features.events import TOGETHER
 from phasewalk.features.listening import ClipAnalysis
-from phasewalk.music.table import BEAT, Floats, Ints, Mask, Table, Ticks
+from phasewalk.music.table import BEAT, Floats, Ints, Mask, Table, Ticks, spans_in_ticks
 from phasewalk.variation.passage import DOWNBEAT, HALF_BAR, OFFBEAT, ON_BEAT, SUBDIVISION, Step
 from phasewalk.variation.roles import POLICIES
 
@@ -71,6 +72,9 @@ def steps_of(
     totals = np.bincount(played_in_beat, velocities, size) + mean
     accents = totals / (np.bincount(played_in_beat, None, size) + 1) / mean
     times = np.maximum(positions + grid.offset(positions), earliest)
+    # No new note starts under a bend. The notes of a spread chord start just after their step.
+    bent, centred = spans_in_ticks(clip.clip.bends).T
+    usual &= bent.searchsorted(times + TOGETHER, "right") <= centred.searchsorted(times, "right")
     columns = times, _strengths(clip, positions), weights, accents[in_beat]
     rows = zip(*(column[usual].tolist() for column in columns), strict=True)
     return dict(zip(positions[usual].tolist(), map(Step._make, rows), strict=True))
