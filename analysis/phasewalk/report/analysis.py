@@ -40,7 +40,7 @@ def analyse(piece: Piece, only: int | None, settings: Settings, style: Style | N
         "version": phasewalk_version(),
         "parameters": {**settings.values, **({"style_hash": style.digest} if style else {})},
         "notes": len(every),
-        "bars": int(np.ptp(ruler.index(every["start"]))) + 1,
+        "bars": subject.last_bar - int(ruler.index(every["start"])[0]) + 1,
         "metres": list(dict.fromkeys(metres)),
         "parts": [{"name": part.name, "role": part.clip.role} for part in subject.parts],
         "range": [int(pitched["pitch"].min()), int(pitched["pitch"].max())] if tuned else None,

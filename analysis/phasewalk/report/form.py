@@ -36,6 +36,8 @@ def sections(subject: Subject, count: int) -> list[dict[str, Any]]:
                 "start": float(max(lines[bar], onsets[0])) / BEAT,
             }
         )
+    if subject.last_bar > last and listed[-1]["last_bar"] == numbers[-1]:
+        listed[-1]["last_bar"] = ruler.numbers[subject.last_bar]
     return listed
 
 

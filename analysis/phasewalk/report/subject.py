@@ -61,6 +61,8 @@ class Subject:
     #: For a score: the sharps of its signature, and the ticks at which fermatas are played.
     signature: int | None
     fermatas: Ints
+    #: The index of the last chosen bar that a note starts in, or is held in for over a beat.
+    last_bar: int
 
 
 def subject_of(piece: Piece, only: int | None, measures: tuple[int, int] | None) -> Subject:
@@ -109,7 +111,10 @@ def subject_of(piece: Piece, only: int | None, measures: tuple[int, int] | None)
         for time in map(ticks, piece.fermatas):
             fermatas += (nows + time - starts)[(starts <= time) & (time < ends)].tolist()
     held = np.array(sorted(fermatas), np.int64)
-    return Subject(parts, ruler, pitched, key, progression, places, signature_of(piece), held)
+    every = joined([part.notes for part in parts])
+    last = ruler.index(np.maximum(every["start"], every["end"] - BEAT - 1)).max()
+    last = min(int(last), int(np.flatnonzero(is_chosen)[-1]))
+    return Subject(parts, ruler, pitched, key, progression, places, signature_of(piece), held, last)
 
 
 def _ruler(bars: Bars, printed: tuple[tuple[float, str], ...]) -> Ruler:
