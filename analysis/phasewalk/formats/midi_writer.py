@@ -1,91 +1,181 @@
 """Writes a take as an edited copy of its source file, or bare clips as a new file."""
 
 import io
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle
 
 import mido
 from msgspec.structs import replace
 
-from phasewalk.formats.midi import (
-    DRUM_CHANNEL,
-    RECIPE_MARK,
-    SUSTAIN_PEDAL,
-    Lane,
-    MidiPiece,
-    holds_recipe,
-)
-from phasewalk.formats.midi_parser import Timed
-from phasewalk.music.clip import Clip, Note
+from phasewalk.formats.midi import RECIPE_MARK, SUSTAIN_PEDAL, Lane, MidiPiece, holds_recipe
+from phasewalk.formats.midi_clock import Clock
+from phasewalk.formats.midi_drums import DRUM_CHANNEL
+from phasewalk.formats.midi_expression import Edits, edit_instrument
+from phasewalk.formats.midi_instruments import is_expression, mark_of, marked_channels
+from phasewalk.formats.midi_notes import ORIGINAL, Ranked, note_messages
+from phasewalk.formats.midi_parser import Track, merged, strikes
+from phasewalk.music.clip import Clip
 from phasewalk.music.table import BEAT, whole
 from phasewalk.music.take import Part, Take
-
-# The order within one tick: a new note must follow the program change that it plays with, and
-# must not be cut by the release of the note before it.
-NEW_RELEASE, ORIGINAL, NEW_STRIKE = range(3)
 
 REPEATED = (
     *("control_change", "program_change", "pitchwheel", "aftertouch", "polytouch"),
     *("set_tempo", "time_signature", "key_signature"),
 )
-
-Ranked = tuple[int, int, mido.Message]
+#: These choose and set a parameter. Declaring an MPE zone again would stop its notes.
+PARAMETER_CONTROLLERS = (6, 38, 98, 99, 100, 101)
 
 
 def encode_take(piece: MidiPiece, take: Take) -> bytes:
     """The source file with the take's notes and recipe. All else stays, in its order."""
-    dropped: list[set[int]] = [set() for _ in piece.tracks]
-    added: list[list[Ranked]] = [[] for _ in piece.tracks]
-    for lane, clip, part in zip(piece.lanes, piece.clips, take.parts, strict=True):
-        stale, fresh = _edits(piece.tracks[lane.track], lane, clip, part)
-        dropped[lane.track] |= stale
-        added[lane.track] += _note_messages(fresh, lane.channel, piece.resolution)
-    added[0].append((0, ORIGINAL, mido.MetaMessage("text", text=RECIPE_MARK + take.recipe)))
+    clip = take.parts[0].clip
+    clock = Clock(piece.resolution, clip.tempos)
+    edits = [Edits() for _ in piece.tracks]
+    groups = defaultdict(list)
+    for lane, part in zip(piece.lanes, take.parts, strict=True):
+        groups[lane.tracks].append((lane, part))
+    for group, parts in groups.items():
+        track = merged(piece.tracks[n] for n in group)
+        own, lanes = Edits(), [lane for lane, _ in parts]
+        for lane, part in parts:
+            _edit(own, track, lane, lanes, part, take.period, clock)
+        _share_out(own, {n: piece.tracks[n] for n in group}, edits)
+    recipe = mido.MetaMessage("text", text=RECIPE_MARK + take.recipe)
+    edits[0].added.append((0, ORIGINAL, recipe))
+    end = clock.tick(clip.length)
+    if clip.length != piece.clips[0].length:
+        edits[0].added.append((end, ORIGINAL, mido.MetaMessage("end_of_track")))
     tracks = [
-        [
+        own.setup
+        + [
             (tick, ORIGINAL, message)
             for place, (tick, message) in enumerate(track)
-            if place not in stale and not holds_recipe(message)
+            if place not in own.stale and not holds_recipe(message)
         ]
-        for track, stale in zip(piece.tracks, dropped, strict=True)
+        for track, own in zip(piece.tracks, edits, strict=True)
     ]
-    end = whole(take.parts[0].clip.length * piece.resolution)
     if take.period:
-        tracks = [
-            _played_round(track, whole(take.period * piece.resolution), end) for track in tracks
-        ]
-    if take.parts[0].clip.length != piece.clips[0].length:
-        added[0].append((end, ORIGINAL, mido.MetaMessage("end_of_track")))
-    merged = [track + fresh for track, fresh in zip(tracks, added, strict=True)]
-    return _encode(merged, piece.resolution, piece.file_type)
+        tracks = _all_played_round(piece, tracks, take.period, clip.length, clock)
+    written = [track + own.added for track, own in zip(tracks, edits, strict=True)]
+    return _encode(written, piece.resolution, piece.file_type)
 
 
-def _played_round(track: Sequence[Ranked], period: int, end: int) -> list[Ranked]:
-    """The track up to `end`, with its controllers, tempos and signatures repeated every period."""
-    repeating = [entry for entry in track if entry[2].type in REPEATED and entry[0] <= period]
-    played = [
-        (min(tick, end), rank, m)
-        for tick, rank, m in track
-        if tick < end or m.type.startswith("note")
-    ]
-    played += [
-        (start + tick, rank, message)
-        for start in range(period, end, period)
-        for tick, rank, message in repeating
-        if start + tick < end
-    ]
-    played.sort(key=lambda entry: entry[0])
-    # Nothing is left hanging where the take is cut off.
-    last = {
-        (m.type, m.channel): m
-        for _, _, m in played
-        if m.type == "pitchwheel" or m.is_cc(SUSTAIN_PEDAL)
+def _share_out(own: Edits, tracks: dict[int, Track], edits: Sequence[Edits]) -> None:
+    """Give the edits of merged tracks to each of them. A message goes to its channel's track."""
+    places = sorted(
+        (tick, n, k) for n, track in tracks.items() for k, (tick, _) in enumerate(track)
+    )
+    for _, number, place in (places[stale] for stale in own.stale):
+        edits[number].stale.add(place)
+    homes = {m.channel: n for n, track in tracks.items() for _, m in track if strikes(m)}
+    first = min(tracks)
+    edits[first].setup += own.setup
+    for ranked in own.added:
+        edits[homes.get(getattr(ranked[2], "channel", None), first)].added.append(ranked)
+
+
+def _edit(
+    edits: Edits,
+    track: Track,
+    lane: Lane,
+    lanes: Sequence[Lane],
+    part: Part,
+    period: float,
+    clock: Clock,
+) -> None:
+    kept: list[int | None] = []
+    for note, origin in zip(part.clip.notes, part.origins, strict=True):
+        is_same = not origin.changed and note == lane.notes[origin.index or 0].note
+        kept.append(origin.index if is_same else None)
+    if None not in kept and len(kept) == len(lane.notes):
+        return
+    # Stray releases go and missing ones are written, or new notes would pair up wrongly.
+    channels = {played.channel for played in lane.notes}
+    stale = {
+        place
+        for place, (_, message) in enumerate(track)
+        if message.type in ("note_on", "note_off") and message.channel in channels
     }
-    rests = [m.copy(**{"value" if m.is_cc() else "pitch": 0}) for m in last.values()]
+    for other in lanes:
+        if other is not lane:
+            stale.difference_update(place for p in other.notes for place in (p.on, p.off))
+    for n, index in enumerate(kept):
+        if index is None or (played := lane.notes[index]).off is None or played.on not in stale:
+            kept[n] = None
+        else:
+            stale -= {played.on, played.off}
+    edits.stale |= stale
+    if not (instrument := lane.instrument):
+        for note, index in zip(part.clip.notes, kept, strict=True):
+            if index is None:
+                edits.added += note_messages(note, lane.notes[0].channel, clock)
+        return
+    channels = edit_instrument(edits, track, lane, instrument, part, kept, period, clock)
+    if not instrument.zone:
+        edits.stale.update(n for n, (_, m) in enumerate(track) if marked_channels(m) & channels)
+        edits.added.append((0, ORIGINAL, mark_of(instrument, channels)))
+
+
+def _all_played_round(
+    piece: MidiPiece, tracks: Sequence[list[Ranked]], period: float, length: float, clock: Clock
+) -> list[list[Ranked]]:
+    laps = range(1, int(length // period) + 2)
+    seams, end = [clock.tick(lap * period) for lap in laps], clock.tick(length)
+    expressive: dict[int, set[int]] = defaultdict(set)
+    for lane in piece.lanes:
+        for number in lane.tracks:
+            expressive[number].update(lane.instrument.channels if lane.instrument else ())
+    has_zone = any(lane.instrument and lane.instrument.zone for lane in piece.lanes)
+    played = [_played_round(t, seams, end, expressive[n], has_zone) for n, t in enumerate(tracks)]
+    # A loop that changes its tempo or metre without stating the first must go back to it.
+    for kind in ("set_tempo", "time_signature"):
+        ticks = [tick for track in piece.tracks for tick, m in track if m.type == kind]
+        if ticks and 0 < min(ticks) <= seams[0]:
+            played[0] += [(seam, ORIGINAL, mido.MetaMessage(kind)) for seam in seams if seam < end]
+    return played
+
+
+def _played_round(
+    track: Sequence[Ranked], seams: Sequence[int], end: int, expressive: set[int], has_zone: bool
+) -> list[Ranked]:
+    """The track up to `end`, with its controllers, tempos and signatures repeated at each seam.
+
+    On the `expressive` channels, bends and the like are repeated with their notes instead.
+    """
+    period, played, repeating = seams[0], [], []
+    for tick, rank, m in sorted(track, key=lambda entry: entry[0]):
+        is_of_a_note = m.type.startswith("note") or (is_expression(m) and m.channel in expressive)
+        is_setup = has_zone and m.is_cc() and m.control in PARAMETER_CONTROLLERS
+        repeats = m.type in REPEATED and not is_of_a_note and not is_setup
+        if repeats and tick <= period:
+            repeating.append((tick, rank, m))
+        if m.type.startswith("note") or (tick < end and (tick <= period or not repeats)):
+            played.append((min(tick, end), rank, m))
+    # No pedal or bend is left hanging where the loop comes round, or where the take is cut off.
+    rests = list(_rests(repeating))
+    for seam in seams:
+        lap = [(0, ORIGINAL, rest) for rest in rests] + repeating
+        played += [(seam + tick, rank, m) for tick, rank, m in lap if seam + tick < end]
+    played.sort(key=lambda entry: entry[0])
     played += [
-        (end, ORIGINAL, rest) for rest, was in zip(rests, last.values(), strict=True) if rest != was
+        (end, ORIGINAL, rest)
+        for rest in _rests(played)
+        if rest.is_cc() or rest.channel not in expressive
     ]
     return [*played, (end, ORIGINAL, mido.MetaMessage("end_of_track"))]
+
+
+def _rests(track: Iterable[Ranked]) -> Iterator[mido.Message]:
+    """What lifts each pedal and centres each wheel that the track leaves otherwise."""
+    last = {
+        (m.type, m.channel): m
+        for _, _, m in track
+        if m.type == "pitchwheel" or m.is_cc(SUSTAIN_PEDAL)
+    }
+    for message in last.values():
+        if (rest := message.copy(**{"value" if message.is_cc() else "pitch": 0})) != message:
+            yield rest
 
 
 def encode_clips(clips: Sequence[Clip], recipe: str | None = None) -> bytes:
@@ -128,49 +218,15 @@ def _track(clip: Clip, channel: int) -> list[Ranked]:
         if clip.start <= span[0] < clip.end
         for time, value in zip(span, (127, 0), strict=True)
     ]
-    return [(0, ORIGINAL, name), *presses, *_note_messages(notes, channel, BEAT)]
+    clock = Clock(BEAT, clip.tempos or ((0, 120),))
+    played = [ranked for note in notes for ranked in note_messages(note, channel, clock)]
+    return [(0, ORIGINAL, name), *presses, *played]
 
 
-def _edits(
-    track: Sequence[Timed], lane: Lane, source: Clip, part: Part
-) -> tuple[set[int], list[Note]]:
-    """The places of the messages to remove, and the notes to write afresh."""
-    indexes = [
-        origin.index if not origin.changed and note == source.notes[origin.index or 0] else None
-        for note, origin in zip(part.clip.notes, part.origins, strict=True)
-    ]
-    if None not in indexes and len(indexes) == len(lane.places):
-        return set(), []
-    # Stray releases go and missing ones are written, or new notes would pair up wrongly.
-    stale = {
-        place
-        for place, (_, message) in enumerate(track)
-        if message.type in ("note_on", "note_off") and message.channel == lane.channel
-    }
-    fresh = []
-    for note, index in zip(part.clip.notes, indexes, strict=True):
-        on, off = (0, None) if index is None else lane.places[index]
-        if off is None or on not in stale:
-            fresh.append(note)
-        else:
-            stale -= {on, off}
-    return stale, fresh
-
-
-def _note_messages(notes: Iterable[Note], channel: int, resolution: int) -> Iterator[Ranked]:
-    for note in notes:
-        start, end = whole(note.start * resolution), whole(note.end * resolution)
-        key = {"channel": channel, "note": int(note.pitch)}
-        velocity = max(1, whole(note.velocity))
-        yield start, NEW_STRIKE, mido.Message("note_on", velocity=velocity, **key)
-        release = mido.Message("note_off", velocity=whole(note.release_velocity), **key)
-        yield max(end, start + 1), NEW_RELEASE, release
-
-
-def _encode(tracks: Sequence[Sequence[Ranked]], resolution: int, file_type: int) -> bytes:
+def _encode(tracks: Sequence[Sequence[Ranked]], division: int, file_type: int) -> bytes:
     # Some files claim type 0 with several tracks, which mido will read but not write.
     file_type = file_type if file_type == 2 or len(tracks) == file_type + 1 else 1
-    file = mido.MidiFile(type=file_type, ticks_per_beat=resolution)
+    file = mido.MidiFile(type=file_type, ticks_per_beat=division)
     for ranked in tracks:
         track, now = file.add_track(), 0
         for tick, _, message in sorted(ranked, key=lambda entry: entry[:2]):

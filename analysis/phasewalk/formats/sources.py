@@ -1,6 +1,7 @@
 """What a user can name as a source: a file, a folder, or a part of music21's corpus."""
 
 import re
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -54,7 +55,7 @@ def read_file(path: Path) -> list[Piece]:
         from phasewalk.formats.scores.parsing import read_scores
 
         return read_scores(path)
-    return [read_midi(path)]
+    return list(read_midi(path))
 
 
 class SourceFile(NamedTuple):
@@ -77,12 +78,17 @@ def decode_file(file: SourceFile) -> list[Piece]:
         from phasewalk.formats.scores.parsing import decode_scores
 
         return decode_scores(file.data, path)
-    return [decode_midi(file.data, path.stem)]
+    return list(decode_midi(file.data, path.stem))
 
 
 def recipe_in(piece: Piece) -> str | None:
     """The recipe, if the piece was read from one of Phasewalk's takes."""
     return getattr(piece, "recipe", None)
+
+
+def flaws_in(pieces: Sequence[Piece]) -> list[str]:
+    """What was wrong with the file that held these pieces, and was read past."""
+    return sorted({flaw for piece in pieces for flaw in getattr(piece, "flaws", ())})
 
 
 def _is_shown(path: Path) -> bool:

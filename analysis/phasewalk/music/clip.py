@@ -48,7 +48,8 @@ class Clip(Struct, frozen=True):
     host_scale: tuple[int, ...] = ()
     #: Where the sustain pedal is down, in order.
     pedal: tuple[Span, ...] = ()
-    #: Where the pitch wheel is off centre, in order.
+    #: Where the pitch wheel is off centre, or the channel changes between drums and pitches.
+    #: In order. No note changes or starts there.
     bends: tuple[Span, ...] = ()
     #: From which beat each tempo holds, and its beats per minute. For listening and export only.
     tempos: tuple[tuple[float, float], ...] = ((0.0, 120.0),)

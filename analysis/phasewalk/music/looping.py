@@ -1,5 +1,6 @@
 """Repeating or cutting clips to another length."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -36,6 +37,34 @@ def _whole_bars(clips: Sequence[Clip]) -> float:
     )
     only_tails = ticks(last_onset) < lines[-2] and ticks(first.end) - lines[-2] < BEAT
     return float(lines[-2 if only_tails else -1]) / BEAT - first.start
+
+
+def meant_length(clip: Clip) -> float:
+    """The whole bars that a file's clip is meant to last, wherever a program ended it.
+
+    >>> from phasewalk.music.clip import Note
+    >>> [meant_length(Clip((Note(60, 12, 3.5),), end)) for end in (15.5, 17, 20, 32)]
+    [16.0, 16.0, 16.0, 32.0]
+    """
+    notes = [note for note in clip.notes if note.start < clip.end]
+    if not notes:
+        return clip.length
+    lines: list[int] = bars_of(clip).lines.tolist()
+
+    def bars_to(time: float, share: float) -> int:
+        """Less a last bar that is entered by no more than a beat, or this share of it."""
+        count = min(max(bisect_left(lines, ticks(time)), 1), len(lines) - 1)
+        over, bar = ticks(time) - lines[count - 1], lines[count] - lines[count - 1]
+        return count - (over < bar and over <= max(BEAT, share * bar))
+
+    struck = min(bisect_right(lines, ticks(max(note.start for note in notes))), len(lines) - 1)
+    release = max(note.end for note in notes)
+    sounding = max(struck, bars_to(release, 0))
+    written = max(struck, bars_to(clip.end, 0.5))
+    # Silent bars and ringing notes count only as far as they fill out a phrase.
+    phrase = written - written % 4 if written > 3 else min(written, 2)
+    count = phrase if phrase >= min(sounding, written) else max(sounding, written)
+    return float(lines[count]) / BEAT
 
 
 def played_round(clip: Clip, period: float, length: float) -> Clip:

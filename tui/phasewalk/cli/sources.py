@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from phasewalk.errors import PhasewalkError, one_line
-from phasewalk.formats.sources import expand, is_folder, read_file, recipe_in
+from phasewalk.formats.sources import expand, flaws_in, is_folder, read_file, recipe_in
 from phasewalk.music.clip import Piece
 
 Record = dict[str, object]
@@ -66,6 +66,8 @@ def sources_in(paths: Iterable[Path]) -> Iterator[tuple[Path, Source | Phasewalk
                 continue
             if not (folder and recipe_in(pieces[0])):
                 found += 1
+                if flaws := flaws_in(pieces):
+                    print(one_line(f"{path}: read past {', '.join(flaws)}."), file=sys.stderr)
                 yield (
                     path,
                     Source(path, pieces, path.parent.relative_to(given) if folder else Path()),
