@@ -74,16 +74,16 @@ def job_for(
     measures = values.get(MEASURES.name)
     printed = None if measures is None else MEASURES.reader(MEASURES.parse(measures))
     if isinstance(piece, ScorePiece) and printed:
-        values = {**values, MEASURES.name: piece.counted_bars(*printed)}
+        counted = ",".join(piece.counted_bars(*run) for run in printed)
+        values = {**values, MEASURES.name: counted}
     given = {k: v for k, v in values.items() if v is not None and (k, v) != (KIT.name, KIT.default)}
     values = {**values, **_from_the_file(piece), **given}
     others = tuple(clips_to_vary(read(partner)) for partner in listed(partners))
-    return Job(clips_to_vary(piece), tuple(varied), others, values, piece.name)
+    band = piece.band() if isinstance(piece, SetPiece) else ()
+    return Job(clips_to_vary(piece), tuple(varied), others, values, piece.name, band)
 
 
 def _from_the_file(piece: Piece) -> dict[str, object]:
-    if isinstance(piece, SetPiece) and piece.clips[0].percussion:
-        return {KIT.name: ",".join(f"{pad}:{kind}" for pad, kind in piece.pads) or "own"}
     if not isinstance(piece, ScorePiece):
         return {}
     last = max(note.start for clip in piece.written for note in clip.notes)

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar, cast
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.music.clip import MAX_BEATS
-from phasewalk.music.pads import read_kit
+from phasewalk.music.pads import Kind, pads_named, read_kit
 from phasewalk.music.scales import read_scale
 from phasewalk.music.table import Mask
 
@@ -171,14 +171,36 @@ def _beats(text: str) -> tuple[float, ...]:
     return beats
 
 
-def _measures(text: str) -> tuple[int, int] | None:
-    if text.lower() == "all":
-        return None
+def bar_range(text: str) -> tuple[int, int]:
     numbers = [int(number) for number in re.split(r"[-\u2013]|\.\.", text, maxsplit=1)]
     # A score prints its pickup as bar 0.
     if not 0 <= numbers[0] <= numbers[-1]:
         raise ValueError(text)
     return numbers[0], numbers[-1]
+
+
+def _measures(text: str) -> tuple[tuple[int, int], ...]:
+    """Each run's first and last bar, in order and with touching runs joined. Empty for all.
+
+    >>> _measures("13-16, 4, 8, 12")
+    ((4, 4), (8, 8), (12, 16))
+    """
+    runs: list[tuple[int, int]] = []
+    for first, last in sorted(map(bar_range, _items(text))) if text.lower() != "all" else ():
+        if runs and first <= runs[-1][1] + 1:
+            runs[-1] = runs[-1][0], max(last, runs[-1][1])
+        else:
+            runs.append((first, last))
+    return tuple(runs)
+
+
+def _pads(text: str) -> tuple[Kind | int, ...]:
+    names = () if text.lower() == "all" else (item.strip().lower() for item in _items(text))
+    return tuple(pad for name in names for pad in pads_named(name))
+
+
+def _items(text: str) -> list[str]:
+    return re.split(r"[,;]", text.strip(",; "))
 
 
 AMOUNT = Number("amount", 0.4, "How far the takes stray. At 0 you get the source back.", 0, 1)
@@ -208,7 +230,21 @@ BARS = Integer(
     "bars", 0, "The take's length. A loop repeats and develops. 0 is as the source.", 0, 1024
 )
 MEASURES = Text(
-    "measures", "all", "The bars that may change.", _measures, "all, a bar, or bars like 17-24"
+    "measures",
+    "all",
+    "The bars that may change.",
+    _measures,
+    "all, or bars like 17-24 or 4,8,13-16",
+)
+DENSITY = Number("density", 0.0, "Sparser below 0, busier above.", -1, 1)
+REGISTER = Number("register", 0.0, "Lower below 0, higher above, by up to an octave.", -1, 1)
+SYNCOPATION = Number("syncopation", 0.0, "Straighter below 0, more offbeat above.", -1, 1)
+PADS = Text(
+    "pads",
+    "all",
+    "The only drums that may change.",
+    _pads,
+    "all, or a list of kick, snare, hats, toms, cymbals, percussion and note numbers",
 )
 RAW = Flag("raw", False, "The method as published: no search, and no constraint but valid notes.")
 DRAFTS = Integer(
@@ -223,8 +259,8 @@ HARMONY_PULL = Number(
 KIT = Text(
     "kit",
     "auto",
-    "The pads that drums may add. With auto: General MIDI's on a drum channel, and a saved Set's "
-    "named pads. Through the device it is own, which adds none.",
+    "The pads that drums may add. With auto: General MIDI's on a drum channel, and a Drum Rack's "
+    "named pads. own adds none.",
     read_kit,
     "auto, own, gm, or a list like 36:kick,38:snare,46:open hat",
 )
@@ -246,10 +282,12 @@ STYLE = Text(
     "none, or a name that `phasewalk styles` lists",
 )
 
+DIRECTIONS = (DENSITY, REGISTER, SYNCOPATION)
 #: Unless they are given, these get their values from what the file says.
 FROM_THE_FILE: tuple[Parameter[Any], ...] = (KIT, COUNTERPOINT, CADENCES)
 COMMON: tuple[Parameter[Any], ...] = (
     AMOUNT,
+    *DIRECTIONS,
     TAKES,
     SEED,
     ROLE,
@@ -257,6 +295,7 @@ COMMON: tuple[Parameter[Any], ...] = (
     LOCK,
     BARS,
     MEASURES,
+    PADS,
     RAW,
     DRAFTS,
     REACH,
@@ -264,4 +303,4 @@ COMMON: tuple[Parameter[Any], ...] = (
     *FROM_THE_FILE,
 )
 #: These mean nothing to a published method.
-MUSICAL_ONLY = (LOCK, MEASURES, DRAFTS, REACH, HARMONY_PULL, *FROM_THE_FILE)
+MUSICAL_ONLY = (*DIRECTIONS, LOCK, MEASURES, PADS, DRAFTS, REACH, HARMONY_PULL, *FROM_THE_FILE)

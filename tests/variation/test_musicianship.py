@@ -8,7 +8,6 @@ import pytest
 from msgspec.structs import replace
 
 from phasewalk import api
-from phasewalk.formats.live_sets import SetPiece
 from phasewalk.music.clip import Piece
 from tests.genres import LOOPS, drummed, pitched
 from tests.material import DATA, needs_data, ordered
@@ -83,8 +82,8 @@ def test_new_pads_are_only_those_known_to_exist(clip):
     assert (pads(clip) > own) == clip.percussion
     assert pads(clip, kit="60:tom, 61:open hat") == own | {60, 61}
     if clip.percussion:
-        assert pads(SetPiece("set", (clip,), "Drums", "session", ((70, "cymbal"),))) == own | {70}
-        assert pads(SetPiece("set", (clip,), "Drums", "session")) == own
+        assert pads(replace(clip, pads=((70, "cymbal"),))) == own | {70}
+        assert pads(replace(clip, pads=())) == own
 
 
 def test_a_racks_names_outrank_general_midi():
@@ -98,7 +97,8 @@ def test_a_racks_names_outrank_general_midi():
 
 @needs_data
 def test_a_saved_set_tells_its_pads():
-    pads = {pad for piece in api.read_all(DATA / "als" / "live12.3-song.als") for pad in piece.pads}
+    pieces = api.read_all(DATA / "als" / "live12.3-song.als")
+    pads = {pad for piece in pieces for pad in piece.clips[0].pads or ()}
     assert {(36, "kick"), (46, "open hat"), (41, "tom")} <= pads
 
 

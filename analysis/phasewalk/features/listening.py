@@ -62,7 +62,7 @@ class ClipAnalysis:
     pedal: Ints
     #: In a scene: the grid of the busiest clip that is finer than eighths.
     band_grid: Grid | None = None
-    #: The pads that are known to exist. None is General MIDI on a drum channel, and else no pads.
+    #: The pads that are known to exist. None is the clip's own, or General MIDI on a drum channel.
     pads: dict[int, Kind] | None = None
 
     @property
@@ -93,6 +93,7 @@ class ClipAnalysis:
             self.clip.percussion and np.isin(self.heard["pitch"], list(GENERAL_MIDI)).mean() > 0.5
         )
         default = STANDARD_KIT if is_standard else {}
+        default = default if self.clip.pads is None else dict(self.clip.pads)
         return find_kit(self.heard, self.grid, default if self.pads is None else self.pads)
 
     def changed(self, notes: Table) -> Mask:

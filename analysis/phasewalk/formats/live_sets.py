@@ -4,14 +4,16 @@ import gzip
 import io
 import math
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from xml.parsers.expat import ExpatError
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.files import read_bytes
 from phasewalk.formats.safe_xml import xml_parser
+from phasewalk.formats.set_bands import Placed, Track, band_of
 from phasewalk.music.clip import MAX_BEATS, MAX_NOTES, Clip, Metre, Note, Piece
 from phasewalk.music.pads import Kind, kind_named
 from phasewalk.music.scales import MODES
@@ -31,6 +33,9 @@ PLACES = {
 }
 TEMPO = ["DeviceChain", "Mixer", "Tempo", "Manual"]
 METRE = "TimeSignature/TimeSignatures/RemoteableTimeSignature"
+TRACK_TAGS = ("TrackGroupId", "Manual", "SoloSink", "ClipSlot")
+#: Those that change which pitches sound.
+MIDI_EFFECTS = ("MidiPitcher", "MidiScale", "MidiChord", "MidiRandom")
 #: Live 12.2 and later store a scale's place in the menu, not its name.
 SCALE_MENU = ("major", "minor", "dorian", "mixolydian", "lydian", "phrygian", "locrian")
 
@@ -43,13 +48,15 @@ class SetPiece(Piece, frozen=True):
     track: str
     #: "session" or "arrangement".
     view: str
-    #: The pads of the track's Drum Rack whose names tell their kind.
-    pads: tuple[tuple[int, Kind], ...] = ()
+    #: Gives the other clips that sound with it. A Set may have thousands, so none is found early.
+    band: Callable[[], tuple[Clip, ...]] = tuple
 
 
-@dataclass
-class _Track:
-    name: str = ""
+@dataclass(eq=False)
+class _Track(Track):
+    slots: int = 0
+    #: The MIDI effect that is being read: its depth, and its values by their paths below it.
+    effect: tuple[int, dict[str, str]] | None = None
     drum_rack: bool = False
     pads: dict[int, Kind] = field(default_factory=dict)
     #: The name of the pad that is being read.
@@ -59,8 +66,8 @@ class _Track:
 @dataclass
 class _StoredClip:
     track: _Track
-    view: str
     depth: int
+    scene: int | None
     #: Values by their path below the clip.
     values: dict[str, str] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
@@ -74,6 +81,8 @@ class _Collector:
     def __init__(self) -> None:
         self.path: list[str] = []
         self.track = _Track()
+        #: By id. Groups are tracks too.
+        self.tracks: dict[str, _Track] = {}
         self.clip: _StoredClip | None = None
         self.clips: list[_StoredClip] = []
         self.tempo = 120.0
@@ -88,8 +97,15 @@ class _Collector:
             raise ValueError("it is nested too deeply")
         if self.clip:
             self._in_clip(self.clip, tag, attributes)
-        elif tag == "MidiTrack" and path == TRACK:
-            self.track = _Track()
+        elif len(path) == len(TRACK) and path[:3] == TRACK[:3]:
+            self.track = self.tracks[attributes.get("Id", f"at {len(self.tracks)}")] = _Track()
+        elif self.track.effect:
+            depth, values = self.track.effect
+            values.setdefault("/".join(path[depth:]), attributes.get("Value", ""))
+        elif tag in MIDI_EFFECTS and path[:4] == TRACK and "DrumBranch" not in path:
+            self.track.effect = len(path), {}
+        elif len(path) <= 8 and path[:3] == TRACK[:3] and tag in TRACK_TAGS:
+            self._in_track("/".join(path[4:]), attributes.get("Value", ""))
         elif tag == "Manual" and path[3:] == TEMPO and path[2] in ("MasterTrack", "MainTrack"):
             self.tempo = _number(attributes["Value"], 10, 999)
         elif tag in ("EffectiveName", "ReceivingNote") and path[-3:-2] == ["DrumBranch"]:
@@ -97,17 +113,31 @@ class _Collector:
         elif tag in ("MidiClip", "EffectiveName", "DrumGroupDevice") and path[:4] == TRACK:
             below = "/".join(path[4:])
             if below in PLACES:
-                self.clip = _StoredClip(self.track, PLACES[below], len(path))
+                scene = self.track.slots if PLACES[below] == "session" else None
+                self.clip = _StoredClip(self.track, len(path), scene)
                 self.clips.append(self.clip)
             elif below == "Name/EffectiveName":
                 self.track.name = attributes.get("Value", "")
             elif tag == "DrumGroupDevice":
                 self.track.drum_rack = True
 
-    def end(self, _: str) -> None:
+    def end(self, tag: str) -> None:
+        if self.track.effect and len(self.path) == self.track.effect[0]:
+            _follow_effect(self.track, tag, self.track.effect[1])
+            self.track.effect = None
         if self.clip and len(self.path) == self.clip.depth:
             self.clip = None
         self.path.pop()
+
+    def _in_track(self, below: str, value: str) -> None:
+        if below == "TrackGroupId" and self.tracks.get(value) is not self.track:
+            self.track.group = self.tracks.get(value)
+        elif below == "DeviceChain/Mixer/Speaker/Manual":
+            self.track.is_muted = value == "false"
+        elif below == "DeviceChain/Mixer/SoloSink":
+            self.track.is_soloed = value == "true"
+        elif below == "DeviceChain/MainSequencer/ClipSlotList/ClipSlot":
+            self.track.slots += 1
 
     def _in_pad(self, tag: str, value: str) -> None:
         # A rack inside a pad has pads of its own, which the clip does not play.
@@ -136,25 +166,36 @@ class _Collector:
             clip.values.setdefault("/".join(self.path[clip.depth :]), attributes["Value"])
 
 
+def _follow_effect(track: Track, tag: str, values: Attributes) -> None:
+    if values.get("On/Manual") == "false" or track.semitones is None:
+        return
+    if tag == "MidiPitcher" and values.get("UseCurrentScale/Manual") != "true":
+        track.semitones += round(_number(values.get("Pitch/Manual", "0"), -128, 128))
+    else:
+        track.semitones = None
+
+
 def read_set(path: Path) -> list[Piece]:
     """The Session and Arrangement clips, track by track. A Set with none gives an empty piece."""
     data = read_bytes(path, MAX_BYTES)
     try:
         found = _collect(data)
-        clips = [_clip(stored, found.tempo, path.stem) for stored in found.clips]
+        placed = [_placed(each, _clip(each, found.tempo, path.stem)) for each in found.clips]
     except PhasewalkError as error:
         raise PhasewalkError(f"{path} {error}") from None
     except (ExpatError, OSError, EOFError, zlib.error, ValueError, LookupError) as error:
         raise PhasewalkError(f"{path} is damaged ({error}). Save it again from Live.") from None
+    for each in placed:
+        each.track.clips.append(each)
     return [
         SetPiece(
-            f"{path.stem[:24]}-{number}-{clip.name}",
-            (clip,),
-            stored.track.name,
-            stored.view,
-            tuple(sorted(stored.track.pads.items())),
+            f"{path.stem[:24]}-{number}-{each.clip.name}",
+            (each.clip,),
+            each.track.name,
+            "arrangement" if each.scene is None else "session",
+            partial(band_of, each, list(found.tracks.values())),
         )
-        for number, (clip, stored) in enumerate(zip(clips, found.clips, strict=True), 1)
+        for number, each in enumerate(placed, 1)
     ] or [Piece(path.stem, ())]
 
 
@@ -225,7 +266,20 @@ def _clip(stored: _StoredClip, tempo: float, file_name: str) -> Clip:
         loops=values.get("Loop/LoopOn") == "true",
         host_scale=_scale(values),
         tempos=((0.0, tempo),),
+        pads=tuple(sorted(stored.track.pads.items())) if stored.track.drum_rack else None,
     )
+
+
+def _placed(stored: _StoredClip, clip: Clip) -> Placed:
+    values = stored.values
+    start, end = (
+        (_number(values.get(edge, "0"), 0, math.inf) for edge in ("CurrentStart", "CurrentEnd"))
+        if stored.scene is None
+        else (0, math.inf)
+    )
+    offset = _beats(values.get("Loop/StartRelative", "0")) if clip.loops else 0
+    is_muted = values.get("Disabled") == "true"
+    return Placed(clip, stored.track, stored.scene, start, end, offset, is_muted)
 
 
 def _scale(values: Attributes) -> tuple[int, ...]:

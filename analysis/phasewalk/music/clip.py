@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from phasewalk.music.pads import Kind
+
 Span = tuple[float, float]
 #: For one piece, in any format.
 MAX_NOTES, MAX_BEATS = 200_000, 100_000
@@ -55,6 +57,8 @@ class Clip(Struct, frozen=True):
     tempos: tuple[tuple[float, float], ...] = ((0.0, 120.0),)
     #: The indexes of the only notes that may change. Empty if all may.
     selection: tuple[int, ...] = ()
+    #: The pads of its Drum Rack whose kinds are known, or None if it is not known to have a rack.
+    pads: tuple[tuple[int, Kind], ...] | None = None
 
     @property
     def end(self) -> float:

@@ -16,8 +16,19 @@ PADS: dict[Kind, tuple[int, ...]] = {
 }
 GENERAL_MIDI: dict[int, Kind] = {pad: kind for kind, pads in PADS.items() for pad in pads}
 SIDE_STICK, CLAP, PEDAL_HAT = 37, 39, 44
+#: Bongos, congas and timbales.
+HAND_DRUMS = range(60, 67)
 #: The pads that nearly every General MIDI kit has, and that a take may bring in.
 STANDARD_KIT = {pad: GENERAL_MIDI[pad] for pad in (36, 38, 37, 42, 46, 51, 50, 47, 43, 49)}
+#: The words by which a user picks pads.
+GROUPS: dict[str, tuple[Kind, ...]] = {
+    "kick": ("kick",),
+    "snare": ("snare",),
+    "hat": ("hat", "open hat"),
+    "tom": ("tom",),
+    "cymbal": ("cymbal", "ride"),
+    "percussion": ("percussion",),
+}
 #: What a pad's name may hold, with the more particular first.
 NAMES: dict[Kind, str] = {
     "open hat": r"(hat|hh).*open|open.*(hat|hh)|\boh\b",
@@ -38,6 +49,15 @@ def kind_named(name: str) -> Kind | None:
     """
     words = re.sub(r"[^a-z]+", " ", name.lower())
     return next((kind for kind, pattern in NAMES.items() if re.search(pattern, words)), None)
+
+
+def pads_named(name: str) -> tuple[Kind | int, ...]:
+    """
+    >>> [pads_named(name) for name in ("hats", "tom", "38")]
+    [('hat', 'open hat'), ('tom',), (38,)]
+    """
+    word = re.sub(r"^hi[- ]?", "", name).removesuffix("s")
+    return GROUPS[word] if word in GROUPS else (range(128).index(int(name)),)
 
 
 def read_kit(text: str) -> dict[int, Kind] | None:

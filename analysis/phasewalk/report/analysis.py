@@ -8,11 +8,11 @@ from phasewalk.features.events import event_onsets
 from phasewalk.features.voices import top_line
 from phasewalk.music.clip import Piece
 from phasewalk.music.table import BEAT, in_order, joined
-from phasewalk.parameters import MEASURES, Settings
+from phasewalk.parameters import Settings
 from phasewalk.report.fingerprint import fingerprint
 from phasewalk.report.form import motifs, sections
 from phasewalk.report.motion import motion, sieves_over_time, voices_of
-from phasewalk.report.parameters import KEY_BARS, SAMPLE, SECTIONS
+from phasewalk.report.parameters import KEY_BARS, MEASURES, SAMPLE, SECTIONS
 from phasewalk.report.subject import Subject, Voice, subject_of
 from phasewalk.report.tonal import tonal
 from phasewalk.style import Style, surprises_of

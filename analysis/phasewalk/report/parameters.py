@@ -4,11 +4,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from phasewalk import parameters as varying
-from phasewalk.parameters import Integer, Settings, checked
+from phasewalk.parameters import Integer, Settings, Text, bar_range, checked
 
 SEED = replace(varying.SEED, help="Seeds the shuffles.")
 STYLE = replace(varying.STYLE, help="A style that has a say in each note's surprise.")
-MEASURES = replace(varying.MEASURES, help="The bars to analyse.")
+MEASURES = Text(
+    "measures",
+    "all",
+    "The bars to analyse.",
+    lambda text: None if text.lower() == "all" else bar_range(text),
+    "all, a bar, or bars like 17-24",
+)
 SAMPLE = Integer(
     "sample", 400, "How many notes of each voice, from its start, motion is measured on.", 32, 4000
 )

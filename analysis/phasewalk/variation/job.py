@@ -24,6 +24,8 @@ class Job(Struct, frozen=True):
     values: Mapping[str, Any]
     #: The piece's name, such as its file's, by which the history knows the job.
     title: str = ""
+    #: Loops that sound along with the clips. They are heard, and have no part in the takes.
+    band: tuple[Clip, ...] = ()
 
     @property
     def partner_clips(self) -> tuple[Clip, ...]:

@@ -40,14 +40,20 @@ def is_sustained(passage: Passage) -> bool:
 
 @per_passage
 def is_played(passage: Passage) -> bool:
-    """A groove in which no bar is the same as another."""
+    """A groove in which no bar has the same kicks and snares as another."""
+    if passage.clip.is_pitched:
+        return False
+    pads = passage.clip.kit.pads("kick", "snare", "tom")
     bars = [
         frozenset(
-            (e.position - bar.start, n.pitch) for e in passage.events_in(bar) for n in e.notes
+            (e.position - bar.start, n.pitch)
+            for e in passage.events_in(bar)
+            for n in e.notes
+            if n.pitch in pads
         )
         for bar in passage.bars
     ]
-    return not passage.clip.is_pitched and len(set(bars)) == len(bars) > 1
+    return len(set(bars)) == len(bars) > 1
 
 
 @per_passage
@@ -83,7 +89,9 @@ def is_in_octaves(passage: Passage) -> bool:
 
 def is_tuneful(passage: Passage) -> bool:
     """It has a contour that could be another, unless a lock leaves nothing else to change."""
-    return passage.target.lock == "rhythm" or not is_in_octaves(passage)
+    repeats = [a.pitch == b.pitch for a, b in pairwise(passage.line)]
+    is_pedal = passage.clip.role == "bass" and fmean(repeats or [0]) >= 0.6
+    return passage.target.lock == "rhythm" or not (is_pedal or is_in_octaves(passage))
 
 
 @per_passage

@@ -8,7 +8,7 @@ from phasewalk.variation.target import Target
 
 AUTO = "auto"
 #: The promises from which a method may be meant to depart. docs/takes.md says where and why.
-Departure = Literal["anchors", "own chords", "own rhythm", "new harmony"]
+Departure = Literal["anchors", "own chords", "own rhythm", "new harmony", "own notes"]
 
 
 @dataclass(frozen=True)
@@ -27,17 +27,18 @@ class Method:
     #: "own rhythm": it may use any position of the clip's grid, and not just those that it plays.
     #: "new harmony": the varied parts move to other chords together. So cadences change, voices
     #: keep their own motion, and the parts are not held to each other's clashes.
+    #: "own notes": borrowed notes come as they are, in their own key, register and groove.
     departures: tuple[Departure, ...] = ()
     #: In a longer take, each time round the loop is varied by itself, and more than the last.
     develops: bool = True
 
 
 def _calmer(target: Target) -> Target:
-    return replace(target, density=-target.amount / 2, leaps=-target.amount)
+    return replace(target, fullness=-target.amount / 2, leaps=-target.amount)
 
 
 def _bolder(target: Target) -> Target:
-    return replace(target, density=target.amount / 2, leaps=target.amount)
+    return replace(target, fullness=target.amount / 2, leaps=target.amount)
 
 
 def _borrowing(target: Target) -> Target:
@@ -85,6 +86,15 @@ METHODS = {
             "the share of new bars",
             _any_change,
             partner="manner",
+            develops=False,
+        ),
+        Method(
+            "morph",
+            "Even steps from the clip to a second clip, one for each take",
+            "not used",
+            _any_change,
+            partner="notes",
+            departures=("anchors", "own chords", "new harmony", "own notes"),
             develops=False,
         ),
     )

@@ -137,6 +137,8 @@ class Passage:
     style: Style | None = None
     #: In a longer take: where the source first comes round again. Otherwise None.
     first_repeat: Ticks | None = None
+    #: Whether a second clip's notes stay exactly as they are.
+    keeps_borrowed: bool = False
 
     @property
     def policy(self) -> RolePolicy:

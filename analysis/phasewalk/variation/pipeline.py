@@ -20,6 +20,7 @@ from phasewalk.parameters import (
     KIT,
     LOCK,
     MEASURES,
+    PADS,
     RAW,
     ROLE,
     SCALE,
@@ -41,7 +42,11 @@ from phasewalk.variation.planning.passages import Sources, free_notes, leaves_th
 from phasewalk.variation.recipe import recipe_for, recipe_text
 from phasewalk.variation.search.takes import variants
 from phasewalk.variation.settings import METHOD, resolve
-from phasewalk.variation.target import target_for
+from phasewalk.variation.steering import word_for
+from phasewalk.variation.target import directions_of, target_for
+
+#: The directions that each lock rules out.
+LOCKED_OUT = {"none": (), "rhythm": ("density", "syncopation"), "pitch": ("density", "register")}
 
 
 @dataclass(frozen=True)
@@ -63,12 +68,12 @@ def run(job: Job, progress: Progress = lambda _: None, styles: Styles | None = N
     as_given, sources, origins = _listened(job, settings)
     _check(sources, settings)
     sources = replace(sources, style=_style(job, settings, styles))
-    if not settings[AMOUNT]:
+    if not (settings[AMOUNT] or any(directions_of(settings))):
         made, remarks = [_Made(settings[METHOD])], list[str]()
     else:
         made, remarks = (_published if settings[RAW] else _varied)(sources, settings, progress)
     period = max(loop_lengths(job.clips)) if settings[BARS] else 0.0
-    periods, clips = repeat_periods(job.clips, period), sources.heard.clips
+    periods, clips = repeat_periods(job.clips, period), sources.heard.clips[: len(job.clips)]
     recipe, takes = recipe_for(job, settings, sources.style), []
     for number, each in enumerate(made, 1):
         parts = tuple(
@@ -106,25 +111,26 @@ def _listened(job: Job, settings: Settings) -> tuple[SceneAnalysis, Sources, lis
     role = None if settings[ROLE] == ROLE.default else cast(Role, settings[ROLE])
     varied, parents = set(job.varied), count(1)
     given = [analyse_clip(clip, role if n in varied else None) for n, clip in enumerate(job.clips)]
-    heard = as_given = listen([replace(clip, pads=settings.read(KIT)) for clip in given])
+    given = [replace(clip, pads=settings.read(KIT)) for clip in given]
+    band = [analyse_clip(clip) for clip in job.band]
+    heard = as_given = listen([*given, *band])
     origins, periods = [list(range(len(clip.notes))) for clip in job.clips], [0.0] * len(job.clips)
     if settings[BARS]:
         periods = loop_lengths(job.clips)
         longer = [resized(c, settings[BARS], p) for c, p in zip(job.clips, periods, strict=True)]
         origins = [each for _, each in longer]
-        pairs = zip(longer, as_given.clips, strict=True)
-        heard = listen(
-            [
-                replace(analyse_clip(clip, was.role), may_be_drums=was.may_be_drums, pads=was.pads)
-                for (clip, _), was in pairs
-            ]
-        )
+        again = [
+            replace(analyse_clip(clip, was.role), may_be_drums=was.may_be_drums, pads=was.pads)
+            for (clip, _), was in zip(longer, given, strict=True)
+        ]
+        heard = listen([*again, *band])
     partners = tuple(
         listen([analyse_clip(clip, parent=next(parents)) for clip in piece])
         for piece in job.partners
         if piece
     )
-    chosen = job.varied
+    drums = tuple(n for n in job.varied if not heard.clips[n].is_pitched)
+    chosen = drums if drums and len(settings.read(PADS)) else job.varied
     if settings.read(MEASURES):
         # A change to a shorter loop would be heard in other bars too.
         longest = max(heard.clips[n].end - heard.clips[n].start for n in chosen)
@@ -136,14 +142,25 @@ def _check(sources: Sources, settings: Settings) -> None:
     name, use = settings[METHOD], partner_use(settings[METHOD])
     if settings[RAW] and name not in FORMS:
         raise PhasewalkError(f"{name} has no published form. Name a method, or drop --raw.")
-    if settings[RAW] and (settings[LOCK] != LOCK.default or settings.read(MEASURES)):
+    directions = directions_of(settings)
+    is_limited = settings[LOCK] != LOCK.default or settings.read(MEASURES) or settings.read(PADS)
+    if settings[RAW] and (is_limited or any(directions)):
         raise PhasewalkError(
-            "--raw has no locks or scope. Drop them, and choose what changes with raw.components."
+            "--raw has no locks, scope or directions. "
+            "Drop them, and choose what changes with raw.components."
         )
+    for locked in LOCKED_OUT[settings[LOCK]]:
+        if getattr(directions, locked):
+            raise PhasewalkError(
+                f"The {settings[LOCK]} lock leaves no way to change the {locked}. "
+                f"Take the lock off, or set {locked} to 0."
+            )
     if use and not all(any(len(clip.heard) for clip in p.clips) for p in sources.partners):
         raise PhasewalkError("The second clip plays no notes. Pick one that does.")
     if use == "notes" and not sources.partners:
         raise PhasewalkError(f"{name} needs a second clip. Give --with, or press w in the monitor.")
+    if "own notes" in METHODS[name].departures:
+        _check_alike(sources, name)
     if use == "harmony" and not settings[RAW] and len(sources.pitched_partners) > 1:
         raise PhasewalkError(f"{name} follows the chords of one second clip. Give only one.")
     if use == "harmony" and not sources.partners and settings.read(SCALE) is None:
@@ -153,13 +170,24 @@ def _check(sources: Sources, settings: Settings) -> None:
         )
     clips = [sources.heard.clips[index] for index in sources.varied]
     targets = [target_for(clip, settings) for clip in clips]
-    if settings[AMOUNT] and not any(free.any() for free in map(free_notes, clips, targets)):
-        if any(target.scope for target in targets):
+    if targets and all(target.pads == frozenset() for target in targets):
+        raise PhasewalkError(f"The drums have no {settings[PADS]}. Choose other pads, or all.")
+    is_asked = settings[AMOUNT] or any(directions)
+    if is_asked and not any(free.any() for free in map(free_notes, clips, targets)):
+        if any(target.scopes is not None for target in targets):
             raise PhasewalkError("No note that can change starts in that scope. Widen it.")
         raise PhasewalkError(
             "Every note is muted, outside the loop or under a pitch bend, and those never change. "
             "Unmute some, or move the loop."
         )
+
+
+def _check_alike(sources: Sources, name: str) -> None:
+    if len(sources.partners) > 1:
+        raise PhasewalkError(f"{name} goes to one second clip. Give only one.")
+    kinds = {clip.is_pitched for clip in sources.partners[0].clips if len(clip.heard)}
+    if not kinds & {sources.heard.clips[index].is_pitched for index in sources.varied}:
+        raise PhasewalkError(f"{name} cannot go between drums and pitches. Use chimaera.")
 
 
 def _style(job: Job, settings: Settings, styles: Styles | None) -> Style | None:
@@ -209,17 +237,28 @@ def _varied(
         ]
     if found and leaves_the_band(sources, METHODS[name], settings):
         remarks.append("The other parts keep their own harmony, so the takes may clash with them.")
-    if _is_put_on_chords(sources, settings):
-        theirs = sources.pitched_partners[0].scene
+    if _is_put_on_chords(sources, settings) or "own notes" in METHODS[name].departures:
+        theirs = (sources.pitched_partners or sources.partners)[0].scene
         if len(theirs.bars) > len(sources.heard.scene.bars):
             remarks.append(f"To follow all of the second clip, ask for {len(theirs.bars)} bars.")
+    if not found and "own notes" in METHODS[name].departures:
+        raise PhasewalkError("The two clips play the same notes. Pick another second clip.")
     stands_in = not found and name != AUTO
     if stands_in:
         found = variants(sources, METHODS[AUTO], settings, progress)
     made = [_Made(variant.method, variant.tables, idea=variant.idea) for variant in found]
+    if not made and not settings[AMOUNT]:
+        raise PhasewalkError(
+            "The clip has no room to go that way. Raise the amount, or go another."
+        )
     if not made:
         fix = "Take the lock off." if locked else "Make it longer, or add a note."
         raise PhasewalkError(f"The clip leaves no room to vary it. {fix}")
+    if settings.read(PADS) and all(sources.heard.clips[n].is_pitched for n in sources.varied):
+        remarks.append("Pads are for drums, so all of the clip was varied.")
+    for direction, value in directions_of(settings)._asdict().items():
+        if value and not any(word_for(direction, value) in variant.idea for variant in found):
+            remarks.append(f"There is no room to make it {word_for(direction, value)}.")
     if stands_in:
         remarks.append(f"{name} found nothing to change here, so {AUTO} stood in.")
     if len(made) < settings[TAKES]:

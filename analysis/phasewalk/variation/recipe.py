@@ -36,13 +36,15 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True):
     style: str = ""
     #: The take's `idea`.
     idea: str = ""
+    #: A hash of the clips that sounded along, if any did.
+    band: str = ""
 
 
 def recipe_for(job: Job, settings: Settings, style: Style | None = None) -> Recipe:
     """What all the takes of a job share."""
     values = {p.name: settings.values[p.name] for p in (PARAMETERS if settings[RAW] else MUSICAL)}
     recipe = Recipe(RECIPE_FORMAT, phasewalk_version(), *_hashes(job), job.varied, values, take=1)
-    return replace(recipe, style=style.digest) if style else recipe
+    return replace(recipe, style=style.digest if style else "", band=_band_hash(job))
 
 
 def recipe_text(recipe: Recipe, take: int, parents: Sequence[tuple[str, ...]], idea: str) -> str:
@@ -88,6 +90,8 @@ def follow_recipe(recipe: Recipe, job: Job, engine: Callable[[Job], Result]) -> 
         remarks.append("The recipe was made from other clips, so only its settings were used.")
     elif not overrides and decode_recipe(result.takes[0].recipe).style != recipe.style:
         remarks.append("The style has been learned again from other music, so the notes differ.")
+    elif not overrides and recipe.band != _band_hash(job):
+        remarks.append("The take was made among other clips than these, so the notes may differ.")
     elif recipe.version != phasewalk_version():
         remarks.append(f"The recipe is from Phasewalk {recipe.version}, so the notes may differ.")
     if (
@@ -102,6 +106,11 @@ def follow_recipe(recipe: Recipe, job: Job, engine: Callable[[Job], Result]) -> 
 
 def _hashes(job: Job) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return tuple(map(clip_hash, job.clips)), tuple(map(clip_hash, job.partner_clips))
+
+
+def _band_hash(job: Job) -> str:
+    hashes = "".join(sorted(map(clip_hash, job.band)))
+    return hashes and hashlib.sha256(hashes.encode("ascii")).hexdigest()[:16]
 
 
 def clip_hash(clip: Clip) -> str:

@@ -34,7 +34,7 @@ POLICIES: dict[Role, RolePolicy] = {
     "bass": RolePolicy(
         0.7, "every event", "rhythm", "roots", "kick", lowest_pitch=28, favours="roots"
     ),
-    "chords": RolePolicy(0.45, "top line", "rhythm", keeps_ideas_apart=False, restrikes=True),
-    "piano": RolePolicy(0.45, "top line", "figure"),
+    "chords": RolePolicy(0.45, "top line", "rhythm", lowest_pitch=21, restrikes=True),
+    "piano": RolePolicy(0.45, "top line", "figure", lowest_pitch=21),
     "drums": RolePolicy(0.45, "top line", "rhythm", "backbone", "bass", keeps_ideas_apart=False),
 }

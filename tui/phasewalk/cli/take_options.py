@@ -15,13 +15,17 @@ from phasewalk.formats.sources import FILE_AND_CLIP
 from phasewalk.parameters import (
     AMOUNT,
     BARS,
+    DENSITY,
     LOCK,
     MEASURES,
+    PADS,
     RAW,
+    REGISTER,
     ROLE,
     SCALE,
     SEED,
     STYLE,
+    SYNCOPATION,
     TAKES,
     assignments,
 )
@@ -42,12 +46,16 @@ def _option(parameter: parameters.Parameter[Any]) -> Parameter:
 class Options:
     method: Annotated[str | None, _option(METHOD)] = None
     amount: Annotated[str | None, _option(AMOUNT)] = None
+    density: Annotated[str | None, _option(DENSITY)] = None
+    register: Annotated[str | None, _option(REGISTER)] = None
+    syncopation: Annotated[str | None, _option(SYNCOPATION)] = None
     takes: Annotated[str | None, _option(TAKES)] = None
     seed: Annotated[str | None, _option(SEED)] = None
     role: Annotated[str | None, _option(ROLE)] = None
     lock: Annotated[str | None, _option(LOCK)] = None
     bars: Annotated[str | None, _option(BARS)] = None
     measures: Annotated[str | None, _option(MEASURES)] = None
+    pads: Annotated[str | None, _option(PADS)] = None
     style: Annotated[str | None, _option(STYLE)] = None
     preset: Annotated[str | None, Parameter(help="Start from a saved preset.")] = None
     recipe: Annotated[Path | None, Parameter(help="Make this take again, from its source.")] = None

@@ -19,6 +19,7 @@ from phasewalk.variation.constraints.structure import (
     lock_holds,
     no_choked_hats,
     no_overlaps,
+    only_chosen_pads,
 )
 
 #: Gives the positions at which a candidate breaks a promise.
@@ -32,12 +33,17 @@ CONSTRAINTS: tuple[Constraint, ...] = (
     anchors_stay,
     no_overlaps,
     lock_holds,
+    only_chosen_pads,
     no_choked_hats,
     no_new_clashes,
     no_new_parallels,
 )
 #: Giving the source back in one place can break a promise in the next.
 MOST_REPAIRS = 4
+
+
+def faults_of(candidate: Candidate) -> list[Ticks]:
+    return [position for constraint in CONSTRAINTS for position in constraint(candidate)]
 
 
 def enforced(candidate: Candidate) -> tuple[list[TickNote], int] | None:
@@ -47,8 +53,7 @@ def enforced(candidate: Candidate) -> tuple[list[TickNote], int] | None:
     """
     for repairs in range(MOST_REPAIRS):
         candidate = candidate.with_notes(tidied(candidate))
-        faults = [position for constraint in CONSTRAINTS for position in constraint(candidate)]
-        if not faults:
+        if not (faults := faults_of(candidate)):
             return (candidate.notes, repairs) if candidate.notes else None
         candidate = candidate.with_notes(restored(candidate, faults))
     return None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from phasewalk.music.table import Table, TickNote
+from phasewalk.music.table import Table, TickNote, Ticks
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.sounding import Sounding
 
@@ -18,6 +18,10 @@ class Candidate:
     context: Sounding
     #: Where parallels are to be avoided: the outer voices of the other parts. Otherwise None.
     voices: tuple[Table, ...] | None = None
+    #: The beats in which another pitched part of the take has become busier.
+    crowded: frozenset[Ticks] = frozenset()
+    #: What the take had before its latest gesture, if that is not the source.
+    before: list[TickNote] | None = None
 
     def with_notes(self, notes: list[TickNote]) -> "Candidate":
         return replace(self, notes=notes)

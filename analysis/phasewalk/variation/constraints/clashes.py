@@ -57,10 +57,14 @@ def _can_clash_with_itself(passage: Passage) -> bool:
 
 @per_passage
 def _own_pairs(passage: Passage) -> Mask:
-    """Which two pitches the source strikes together. Shape (128, 128)."""
+    """Which two pitches the source strikes together, in any octave if it is to move by one.
+
+    Shape (128, 128)."""
     pairs = np.zeros((128, 128), bool)
     for event in passage.events:
         pitches = [note.pitch for note in event.notes]
+        if passage.target.directions.register:
+            pitches = [pitch for pitch in range(128) if pitch % 12 in np.array(pitches) % 12]
         pairs[np.ix_(pitches, pitches)] = True
     return pairs
 

@@ -17,7 +17,7 @@ def is_in_palette(passage: Passage, note: TickNote) -> bool:
     """Borrowed drums bring their own pads, and a chromatic line may approach by a semitone."""
     return (
         note.pitch in passage.palette.members
-        or (note.parent > 0 and not passage.clip.is_pitched)
+        or (note.parent > 0 and (passage.keeps_borrowed or not passage.clip.is_pitched))
         or (passage.position(note.start), note.pitch) in chromatic_approaches(passage)
     )
 
@@ -50,7 +50,9 @@ def only_in_passing(candidate: Candidate) -> Iterator[Ticks]:
         is_exposed = (
             passage.strength(position) >= ON_BEAT or 2 * (note.end - note.start) > passage.beat
         )
-        was_so = model is not None and model.pitch == note.pitch and model.end >= note.end
+        was_so = (
+            model is not None and (model.pitch - note.pitch) % 12 == 0 and model.end >= note.end
+        )
         if is_exposed and not was_so and note.pitch % 12 not in harmony.scale | harmony.chord:
             yield position
 
@@ -75,7 +77,8 @@ def no_wild_leaps(candidate: Candidate) -> Iterator[Ticks]:
     passage = candidate.passage
     if passage.policy.repeats_by != "figure" and passage.policy.line != "every event":
         return
-    for a, b in pairwise([] if passage.has_own_chords else passage.line_of(candidate.notes)):
+    is_meant = passage.has_own_chords or passage.target.directions.register
+    for a, b in pairwise([] if is_meant else passage.line_of(candidate.notes)):
         leap = abs(b.pitch - a.pitch)
         is_wild = leap > max(_widest_leap(passage), WIDEST_SIXTH) and leap != 12
         if is_wild and b.onset - a.end < passage.beat:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from phasewalk.features.events import TOGETHER
-from phasewalk.music.table import BEAT, FAR, TickNote, Ticks
+from phasewalk.music.table import BEAT, FAR, TickNote, Ticks, ticks
 from phasewalk.variation.constraints.candidate import Candidate
 from phasewalk.variation.constraints.harmony import is_in_palette
 from phasewalk.variation.passage import HALF_BAR, Passage, per_passage
@@ -31,7 +31,7 @@ def tidied(candidate: Candidate) -> list[TickNote]:
 
 
 def restored(candidate: Candidate, faults: Iterable[Ticks]) -> list[TickNote]:
-    """With the source's own notes in each half bar that holds a fault, and in a tune's repeats."""
+    """As it was before in each half bar that holds a fault, and in a tune's repeats of those."""
     passage, edges = candidate.passage, _half_bars(candidate.passage)
     if passage.policy.repeats_by == "figure":
         faults = [repeat for position in set(faults) for repeat in repeats_of(passage, position)]
@@ -40,7 +40,8 @@ def restored(candidate: Candidate, faults: Iterable[Ticks]) -> list[TickNote]:
     def is_faulty(note: TickNote) -> bool:
         return bisect_right(edges, passage.position(note.start)) in faulty
 
-    return [n for n in candidate.notes if not is_faulty(n)] + list(filter(is_faulty, passage.notes))
+    kept = [note for note in candidate.notes if not is_faulty(note)]
+    return kept + list(filter(is_faulty, candidate.before or passage.notes))
 
 
 @per_passage
@@ -56,7 +57,7 @@ def _source_onsets(passage: Passage) -> frozenset[Ticks]:
 def _placed(candidate: Candidate, note: TickNote) -> TickNote | None:
     passage, model = candidate.passage, candidate.model(note)
     start, pitch, end, velocity, parent, origin = note
-    if start not in _source_onsets(passage):
+    if start not in _source_onsets(passage) and not (parent and passage.keeps_borrowed):
         # The notes of a spread chord follow their step.
         steps = (passage.steps.get(passage.position(start - late)) for late in (0, TOGETHER))
         step = next(filter(None, steps), None)
@@ -65,6 +66,9 @@ def _placed(candidate: Candidate, note: TickNote) -> TickNote | None:
         if not step.time <= start <= step.time + TOGETHER:
             start, end = step.time, end + step.time - start
     end = min(end, max(model.end, passage.end) if model else passage.end)
+    bends = passage.clip.clip.bends
+    if (bend := bisect_right(bends, start, key=lambda span: ticks(span[0]))) < len(bends):
+        end = min(end, ticks(bends[bend][0]))
     keeps_pitch = passage.target.lock == "pitch" or not passage.clip.is_pitched
     if not (keeps_pitch or is_in_palette(passage, note)):
         pitch = passage.palette.nearest(pitch)

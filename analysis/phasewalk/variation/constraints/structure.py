@@ -14,7 +14,20 @@ def anchors_stay(candidate: Candidate) -> Iterator[Ticks]:
     passage = candidate.passage
     struck = {(note.start, note.pitch) for note in candidate.notes} if passage.anchors else set()
     lost = (note for note in passage.anchors if (note.start, note.pitch) not in struck)
+    lost = (note for note in lost if not _is_steered(candidate, note))
     return (passage.position(note.start) for note in lost if not _may_give_way(passage, note))
+
+
+def _is_steered(candidate: Candidate, anchor: TickNote) -> bool:
+    """Whether a direction has moved it by an octave, or onto or off the beat."""
+    passage = candidate.passage
+    _, register, syncopation = passage.target.directions
+    reach = passage.beat * 5 // 8 if syncopation else 0
+    return any(
+        abs(note.start - anchor.start) <= reach
+        and abs(note.pitch - anchor.pitch) in ((0, 12) if register else (0,))
+        for note in candidate.changed
+    )
 
 
 def _may_give_way(passage: Passage, note: TickNote) -> bool:
@@ -55,6 +68,12 @@ def lock_holds(candidate: Candidate) -> Iterator[Ticks]:
         for new, old in zip_longest(in_order(candidate.notes), in_order(passage.notes)):
             if new is None or old is None or new.pitch != old.pitch:
                 yield from (passage.position(note.start) for note in (new, old) if note)
+
+
+def only_chosen_pads(candidate: Candidate) -> Iterator[Ticks]:
+    passage, pads = candidate.passage, candidate.passage.target.pads
+    edited = (*candidate.changed, *candidate.removed) if pads is not None else ()
+    return (passage.position(note.start) for note in edited if note.pitch not in (pads or ()))
 
 
 def no_choked_hats(candidate: Candidate) -> Iterator[Ticks]:

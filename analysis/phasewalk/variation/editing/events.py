@@ -70,7 +70,9 @@ def end_before(passage: Passage, position: Ticks, following: Ticks) -> Ticks:
     start, stop = time_of(passage, position), time_of(passage, following)
     share, longest = _articulation(passage)
     if share >= LEGATO:
-        return stop - min(round((1 - share) * (stop - start) / GRAIN) * GRAIN, BEAT // 8)
+        end = stop - min(round((1 - share) * (stop - start) / GRAIN) * GRAIN, BEAT // 8)
+        # A part of short notes keeps its gaps, which may be there for the kick.
+        return min(end, start + longest) if 2 * longest <= passage.beat else end
     return start + min(
         round(max(share, 0.5 if stop - start > longest else 0.85) * (stop - start) / GRAIN) * GRAIN,
         longest,

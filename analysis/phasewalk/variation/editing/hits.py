@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from statistics import median
 
-from phasewalk.music.pads import Kind
+from phasewalk.music.pads import HAND_DRUMS, Kind
 from phasewalk.music.table import BEAT, TickNote, Ticks
 from phasewalk.variation.editing.events import time_of
 from phasewalk.variation.gesture import Edit
@@ -14,14 +14,32 @@ from phasewalk.variation.passage import Passage, per_passage
 HI_HATS: tuple[Kind, ...] = ("hat", "open hat")
 #: A fill has at least this many hits that the groove lacks.
 FILL_HITS = 2
+#: Below this weight, the middle of a triplet is not part of the groove.
+SHUFFLED = 0.6
+
+
+def is_free_pad(passage: Passage, pad: int) -> bool:
+    """Whether the user lets it change."""
+    return passage.target.pads is None or pad in passage.target.pads
+
+
+def stays_put(passage: Passage, pad: int) -> bool:
+    """A house kick does, unless the user has picked it out to change."""
+    return pad in passage.clip.kit.steady and passage.target.pads is None
 
 
 def main_pad(passage: Passage, *kinds: Kind) -> int | None:
-    """The most played pad of the first of these kinds that the passage has."""
+    """The most played pad of the first of these kinds that the passage has, or its hand drum."""
     played = _hits_by_pad(passage)
     for kind in kinds:
-        if pads := [pad for pad in passage.clip.kit.pads(kind) if pad in played]:
-            return max(pads, key=lambda pad: len(played[pad]))
+        if pads := [
+            pad
+            for pad in passage.clip.kit.pads(kind)
+            if pad in played and is_free_pad(passage, pad)
+        ]:
+            return max(
+                pads, key=lambda pad: (kind == "percussion" and pad in HAND_DRUMS, len(played[pad]))
+            )
     return None
 
 
@@ -36,7 +54,10 @@ def pads_for(passage: Passage, kind: Kind) -> list[int]:
     """
     is_kit = kind in HI_HATS or pads_played(passage, "kick", "snare")
     spare = passage.clip.kit.pads(kind, spare=True) if is_kit else []
-    return pads_played(passage, kind) or spare
+    played, spare = (
+        [p for p in pads if is_free_pad(passage, p)] for pads in (pads_played(passage, kind), spare)
+    )
+    return played or spare
 
 
 def pad_for(passage: Passage, kind: Kind) -> int | None:
@@ -60,8 +81,15 @@ def ordinary_steps(edit: Edit) -> list[Ticks]:
 
 
 def groove_steps(edit: Edit) -> list[Ticks]:
-    """`ordinary_steps`, less those in the source's fills."""
-    return [n for n in ordinary_steps(edit) if not in_own_fill(edit.passage, n)]
+    """`ordinary_steps`, less the source's fills and the middle of a shuffle's triplets."""
+    passage = edit.passage
+    steps = (n for n in ordinary_steps(edit) if not in_own_fill(passage, n))
+    return [
+        n
+        for n in steps
+        if n - passage.beats[passage.beat_index(n)] != BEAT // 3
+        or passage.steps[n].weight > SHUFFLED
+    ]
 
 
 def positions_of(edit: Edit, pads: Iterable[int | None]) -> set[Ticks]:
@@ -74,6 +102,7 @@ def is_loose(passage: Passage, note: TickNote) -> bool:
     """Not of the pulse, the backbone or a fill, and no crash."""
     kit = passage.clip.kit
     is_fixed = note.pitch in kit.pulse or kit.kinds.get(note.pitch) == "cymbal"
+    is_fixed |= not is_free_pad(passage, note.pitch)
     return not (is_fixed or note in passage.anchors or in_own_fill(passage, note.start))
 
 

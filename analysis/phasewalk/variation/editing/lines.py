@@ -35,7 +35,7 @@ SIZE_COST = 0.08
 FAVOUR = 0.35
 #: For a pitch struck twice, in a line that never does that.
 REPEAT = 1.5
-#: For a chromatic note that leads nowhere.
+#: For a chromatic note that leads nowhere, and a close that hangs.
 UNRESOLVED = 4.0
 #: Pitches further than this from every wanted one are not tried.
 FURTHEST = 7
@@ -119,6 +119,7 @@ def _fitted(edit: Edit, line: list[Wish], others: list[TickNote]) -> list[int]:
     costs, non_chord = _note_costs(edit, events, options)
     costs += _company_costs(edit, events, options, others + without(edit.outside, outside))
     costs += PITCH_COST * np.abs(options - wanted[:, None]) * [[wish.firmness] for wish in stages]
+    costs += _closing_costs(passage, events, options)
     costs[:, [pitch not in allowed for pitch in options.tolist()]] = np.inf
     costs[~free] = np.where(options == wanted[~free, None], 0, np.inf)
     moves = _move_costs(options, np.diff(wanted), non_chord)
@@ -165,6 +166,18 @@ def _note_costs(edit: Edit, events: list[Event], options: Ints) -> tuple[Floats,
     outside = np.array([_absent(harmony.scale) for harmony in harmonies])[:, options % 12]
     outside = outside | np.isin(options % 12, _passing_only(passage))
     return np.array(weights)[:, None] * non_chord + OUTSIDE_SCALE * outside, non_chord
+
+
+def _closing_costs(passage: Passage, events: list[Event], options: Ints) -> Floats:
+    """A tune that closes on the tonic chord still does, if it closes on a long note."""
+    key, last = passage.palette.key, passage.line[-1]
+    home = frozenset(key.classes[degree] for degree in (0, 2, 4))
+    closes = [
+        event.end >= last.end - passage.beat and event.end - event.onset > passage.beat
+        for event in events
+    ]
+    is_closed = last.pitch % 12 in home and not passage.palette.imposed
+    return np.asarray(UNRESOLVED * is_closed * np.outer(closes, _absent(home)[options % 12]), float)
 
 
 def _company_costs(edit: Edit, events: list[Event], options: Ints, own: list[TickNote]) -> Floats:

@@ -22,7 +22,7 @@ from phasewalk.variation.planning.placements import ending, every_bar, figures, 
 #: How often a spread chord rises, and a restruck one leaves its bass held.
 RISING, BASS_HELD = 0.75, 0.4
 #: The orders in which a chord's upper notes are broken, counted from the lowest.
-BREAKS = ((0, 1, 2, 1), (-1, -2, 0, -2), (0, -1, 1, -1))
+BREAKS = ((0, 1, 2, 1), (-1, -2, 0, -2), (0, -1, 1, -1), (-1, 0, -2, 0), (0, 1, -1, 0))
 #: In steps of the scale, from a chord's own top note.
 TURNS = ((1,), (-1,), (1, 2), (-1, -2), (2, 1), (1, -1))
 

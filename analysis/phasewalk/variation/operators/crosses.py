@@ -15,10 +15,12 @@ from phasewalk.features.listening import ClipAnalysis, listen
 from phasewalk.features.roles import ROLES, Role
 from phasewalk.features.voices import bass_line, skyline
 from phasewalk.music.key import Key
+from phasewalk.music.pads import Kind
 from phasewalk.music.table import BEAT, TickNote, Ticks, tick_notes
-from phasewalk.variation.editing.events import cut, notes_of, retimed, struck, time_of
+from phasewalk.variation.editing.events import cut, end_before, notes_of, retimed, struck, time_of
+from phasewalk.variation.editing.hits import HI_HATS, main_pad, pads_played
 from phasewalk.variation.editing.lines import Wish, rewritten, with_contour
-from phasewalk.variation.gesture import Edit, Gesture
+from phasewalk.variation.gesture import Edit, Gesture, Operator
 from phasewalk.variation.passage import HALF_BAR, ON_BEAT, Event, Passage, Span
 from phasewalk.variation.planning.placements import whole
 from phasewalk.variation.roles import POLICIES
@@ -99,6 +101,58 @@ def mixed_contour(edit: Edit) -> list[TickNote]:
     # Mixing two contours flattens them, so the mix gets its spread back.
     spread = ((1 - mix) * ours.std() + mix * other.std()) / max(mixed.std(), 0.1)
     return with_contour(edit, (ours.mean() + mixed * spread).tolist())
+
+
+def borrowed_pitches(edit: Edit) -> list[TickNote]:
+    """The clip's rhythm, with a second clip's pitches in their order."""
+    passage = edit.passage
+    donors = [_donor(partner, passage.clip.role) for partner in passage.partners]
+    donors = [donor for donor in donors if donor.is_alike]
+    if (
+        not donors
+        or not edit.line
+        or not (theirs := _excerpt(edit, donor := edit.rng.choice(donors)))
+    ):
+        return edit.inside
+    pitches = [theirs[n % len(theirs)].pitch for n in range(len(edit.line))]
+    shift = donor.key.semitones_to(passage.palette.key)
+    shift += 12 * round((fmean(event.pitch for event in edit.line) - fmean(pitches) - shift) / 12)
+    return rewritten(
+        edit, [Wish(e, p + shift, FIRMNESS) for e, p in zip(edit.line, pitches, strict=True)]
+    )
+
+
+def borrowed_rhythm(edit: Edit) -> list[TickNote]:
+    """A second clip's rhythm, with what the clip has at each moment."""
+    donor = _donor(edit.rng.choice(edit.passage.partners), edit.passage.clip.role)
+    rhythm = _excerpt(edit, donor)
+    return _in_rhythm_of(edit, rhythm) if rhythm else edit.inside
+
+
+def _lanes_of(*kinds: Kind) -> Operator:
+    def operator(edit: Edit) -> list[TickNote]:
+        """A second clip's pattern for these drums, on the clip's own pads where it has them."""
+        passage = edit.passage
+        donor = _donor(passage.partners[edit.take % len(passage.partners)], "drums")
+        theirs = {} if donor.clip.is_pitched else donor.clip.kit.kinds
+        new = [n for n in notes_of(_excerpt(edit, donor)) if theirs.get(n.pitch) in kinds]
+        pads = {
+            pad: pad if pad in pads_played(passage, kind) else main_pad(passage, kind)
+            for pad, kind in theirs.items()
+        }
+        kept = [note for note in edit.inside if note.pitch not in pads_played(passage, *kinds)]
+        borrowed = [
+            n._replace(pitch=n.pitch if (pad := pads[n.pitch]) is None else pad) for n in new
+        ]
+        return kept + borrowed if new else edit.inside
+
+    return operator
+
+
+def lane_bars(passage: Passage, share: float, rng: Random) -> list[Span]:
+    """One drum is a third of a groove, so it is borrowed for three times as long."""
+    count = min(max(round(3 * passage.target.amount * len(passage.bars)), 1), len(passage.bars))
+    return [Span(passage.bars[-count].start, passage.end)]
 
 
 def mixed_rhythm(edit: Edit) -> list[TickNote]:
@@ -209,7 +263,11 @@ def _in_rhythm_of(edit: Edit, rhythm: list[Event]) -> list[TickNote]:
     own, notes = [event.position for event in passage.events], list[TickNote]()
     for position, following in pairwise([*positions, edit.span.end]):
         model = passage.events[max(bisect_right(own, position) - 1, 0)]
-        notes += cut(struck(passage, model, position), time_of(passage, following)).notes
+        end = max(
+            model.end - model.onset + time_of(passage, position),
+            end_before(passage, position, following),
+        )
+        notes += cut(struck(passage, model, position, end), time_of(passage, following)).notes
     return notes
 
 
@@ -232,10 +290,29 @@ def _pace(clip: ClipAnalysis) -> float:
     return len(event_onsets(clip.heard)) / max(clip.end - clip.start, 1)
 
 
-EVERY_ROLE: dict[Role, float] = dict.fromkeys(ROLES, 1)
+#: Whole bars are the plainest cross, so they come first.
+EVERY_ROLE: dict[Role, float] = dict.fromkeys(ROLES, 1000)
 PITCHED_AT_LAST: dict[Role, float] = {role: 0 for role in ROLES if role != "drums"}
 GESTURES = (
     Gesture("borrowed bars", borrowed, share_of_bars, "chimaera", EVERY_ROLE),
+    Gesture(
+        "borrowed pitches",
+        borrowed_pitches,
+        share_of_bars,
+        "chimaera",
+        {"melody": 1, "bass": 1, "piano": 1},
+        ("rhythm",),
+    ),
+    Gesture(
+        "borrowed rhythm",
+        borrowed_rhythm,
+        share_of_bars,
+        "chimaera",
+        {"melody": 1, "bass": 1, "chords": 1},
+    ),
+    Gesture("borrowed hats", _lanes_of(*HI_HATS, "ride"), lane_bars, "chimaera", {"drums": 1}),
+    Gesture("borrowed kick", _lanes_of("kick"), lane_bars, "chimaera", {"drums": 1}),
+    Gesture("borrowed snare", _lanes_of("snare"), lane_bars, "chimaera", {"drums": 0.4}),
     Gesture("borrowed contour", mixed_contour, whole, "chimaera", PITCHED_AT_LAST, ("rhythm",)),
     Gesture(
         "borrowed rhythm", mixed_rhythm, share_of_bars, "chimaera", PITCHED_AT_LAST, ("pitch",)

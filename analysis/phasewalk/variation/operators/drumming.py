@@ -24,6 +24,7 @@ from phasewalk.variation.editing.hits import (
     positions_of,
     same_beats,
     source_beats,
+    stays_put,
 )
 from phasewalk.variation.gesture import Edit, Gesture
 from phasewalk.variation.manners import is_played
@@ -58,7 +59,11 @@ def ghost_notes(edit: Edit) -> list[TickNote]:
 def new_kicks(edit: Edit) -> list[TickNote]:
     """A kick is added, and may take the place of another. A house kick stays put."""
     passage, rng, pad = edit.passage, edit.rng, main_pad(edit.passage, "kick")
-    if pad is None or pad in passage.clip.kit.steady or is_ostinato(passage, pad):
+    if (
+        pad is None
+        or stays_put(passage, pad)
+        or (is_ostinato(passage, pad) and passage.target.pads is None)
+    ):
         return edit.inside
     kicks, snares = positions_of(edit, [pad]), positions_of(edit, pads_played(passage, "snare"))
     notes = list(edit.inside)
@@ -93,9 +98,11 @@ def pushed_kick(edit: Edit) -> list[TickNote]:
         return edit.inside
     kicks = {passage.position(note.start): note for note in edit.inside if note.pitch == pad}
     middle = next((n for n in kicks if passage.strength(n) == HALF_BAR), None)
-    if middle is None or middle in own_fills(passage):
+    snares = positions_of(edit, pads_played(passage, "snare"))
+    # In a one drop or half time, that kick is the beat.
+    if middle is None or middle in {*own_fills(passage), *snares} or edit.span.start not in kicks:
         return edit.inside
-    free = set(groove_steps(edit)) - positions_of(edit, pads_played(passage, "snare"))
+    free = set(groove_steps(edit)) - snares
     sides = edit.rng.choice(((1,), (1,), (-1,), (-1, 1)))
     new = free.intersection(middle + side * BEAT // 2 for side in sides)
     if not new:

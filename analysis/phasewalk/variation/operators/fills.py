@@ -7,6 +7,7 @@ from phasewalk.variation.editing.hits import (
     as_at,
     by_beat,
     hit,
+    is_free_pad,
     main_pad,
     ordinary_steps,
     own_fills,
@@ -34,6 +35,7 @@ def fill(edit: Edit) -> list[TickNote]:
     passage, rng = edit.passage, edit.rng
     edit = edit.with_inside(straight_through(edit))
     lead = main_pad(passage, "snare", "tom", "percussion", "hat", "open hat", "ride", "kick")
+    lead = pad_for(passage, "tom") if lead is None else lead
     positions = _fill_rhythm(edit)
     if lead is None or not positions:
         return edit.inside
@@ -50,6 +52,9 @@ def fill(edit: Edit) -> list[TickNote]:
         *passage.clip.kit.steady.intersection(kicks),
         *(kicks if is_running or rng.random() > HANDS_ONLY else ()),
     ]
+    # Other percussion is played by other hands.
+    others = [pad for pad in pads_played(passage, "percussion") if pad not in pads]
+    others += [pad for pad in passage.clip.kit.kinds if not is_free_pad(passage, pad)]
     bar = next(bar for bar in passage.bars if bar.holds(positions[-1]))
     # On the toms, the hands leave the last backbeat too.
     kept_until = (bar.start + bar.end - passage.step) // 2 if toms else bar.end
@@ -57,10 +62,14 @@ def fill(edit: Edit) -> list[TickNote]:
         n
         for n in edit.inside
         if n.start < first
-        or n.pitch in feet
+        or n.pitch in (*feet, *others)
         or (n in passage.anchors and (n.start < kept_until or n.pitch in passage.clip.kit.steady))
     ]
-    hands = {passage.position(n.start) for n in notes if n.pitch not in kicks or n.pitch == lead}
+    hands = {
+        passage.position(n.start)
+        for n in notes
+        if n.pitch not in (*kicks, *others) or n.pitch == lead
+    }
     for n, position in enumerate(positions):
         if position not in hands:
             loudness = FILL_LEVELS[0] + (n + 1) / len(positions) * (FILL_LEVELS[1] - FILL_LEVELS[0])

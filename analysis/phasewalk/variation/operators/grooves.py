@@ -3,7 +3,7 @@
 from collections import Counter
 
 from phasewalk.music.pads import PEDAL_HAT, SIDE_STICK, Kind
-from phasewalk.music.table import BEAT, TickNote
+from phasewalk.music.table import TickNote
 from phasewalk.variation.editing.hits import (
     HI_HATS,
     groove_steps,
@@ -49,8 +49,6 @@ def full_pulse(edit: Edit) -> list[TickNote]:
         return edit.inside
     taken = positions_of(edit, pads_played(passage, *HI_HATS, "ride", "cymbal", "tom"))
     free = [n for n in groove_steps(edit) if passage.strength(n) >= OFFBEAT and n not in taken]
-    # In a shuffle, the middle of each triplet stays empty.
-    free = [n for n in free if (n - passage.beats[passage.beat_index(n)]) != BEAT // 3]
     levels = [ON if passage.strength(n) >= ON_BEAT else OFF for n in free]
     return edit.inside + [
         hit(passage, pad, n, level) for n, level in zip(free, levels, strict=True)

@@ -67,7 +67,7 @@ def pickup(edit: Edit) -> list[TickNote]:
     """A run that leads into the next phrase, by steps."""
     passage, rng = edit.passage, edit.rng
     # A bass that leads in by itself needs no other turnaround.
-    if not passage.line or leads_in(edit):
+    if not passage.line or leads_in(edit) or _rings_on(edit):
         return edit.inside
     fine = rng.random() < _share_of_subdivisions(edit)
     usable = [n for n in edit.positions if fine or passage.strength(n) >= OFFBEAT]
@@ -95,7 +95,7 @@ def pickup(edit: Edit) -> list[TickNote]:
 def approaches(edit: Edit) -> list[TickNote]:
     """The last note before a new root becomes a step to it, or the last two do."""
     passage, line, target = edit.passage, edit.line, _after(edit)
-    if not line or (target.pitch - line[-1].pitch) % 12 in (0, 1, 2, 10, 11):
+    if not line or _rings_on(edit) or (target.pitch - line[-1].pitch) % 12 in (0, 1, 2, 10, 11):
         return edit.inside
     # A figure that ends on a note of its own is not to lose it.
     if [event.pitch % 12 for event in line].count(line[-1].pitch % 12) < min(len(line), 2):
@@ -133,7 +133,7 @@ def chromatic_approach(edit: Edit) -> list[TickNote]:
         and position not in passage.anchored
         and abs(edit.line[-1].pitch - target.pitch) > 1
     ]
-    if not options:
+    if not options or _rings_on(edit):
         return edit.inside
     position, pitch = min(options)
     new = played_at(edit, edit.line[-1], position, end_before(passage, position, edit.span.end))
@@ -278,6 +278,11 @@ def _few(edit: Edit, available: int) -> int:
         2 if edit.passage.policy.favours == "roots" else 1
     )
     return min(how_many(edit, available), max(round(bars * most), 1))
+
+
+def _rings_on(edit: Edit) -> bool:
+    """Whether the line is held past the span, so that there is nothing there to lead into."""
+    return bool(edit.line) and edit.line[-1].end > edit.span.end + edit.passage.beat // 2
 
 
 def _after(edit: Edit) -> Event:

@@ -47,7 +47,8 @@ def block_chords(edit: Edit) -> list[TickNote]:
         pitches = [
             p for n, p in enumerate(pitches) if n == 0 or p - pitches[n - 1] > 4 or p > LOW + 3
         ]
-        if len(events) < 2 or len(pitches) < 2:
+        is_broken = len(events) > 1 and all(len(event.notes) == 1 for event in events)
+        if not is_broken or len(pitches) < 2:
             notes += notes_of(events)
         else:
             block = held(struck(passage, events[0], start), time_of(passage, stop))
@@ -113,7 +114,7 @@ GESTURES = (
     Gesture("doubled tune", doubled_tune, ending, "sharpen", {"piano": 4}),
     Gesture("doubled figure", doubled_tune, figures, "sharpen", {"piano": 2.5}),
     Gesture("block chords", block_chords, ending, "smooth", {"piano": 1.5}),
-    Gesture("new accompaniment", other_figure, figures, "walk", {"piano": 1.5}),
-    Gesture("new last accompaniment", other_figure, ending, "walk", {"piano": 1}),
+    Gesture("new accompaniment", other_figure, figures, "walk", {"piano": 0.45}),
+    Gesture("new last accompaniment", other_figure, ending, "walk", {"piano": 0.45}),
     Gesture("bass in octaves", bass_in_octaves, figures, "sharpen", {"piano": 1}),
 )

@@ -30,11 +30,12 @@ PITCHES = np.arange(128)
 
 
 def palette_of(
-    clip: ClipAnalysis, heard: SceneAnalysis, settings: Settings, *, imposed: bool
+    clip: ClipAnalysis, heard: SceneAnalysis, settings: Settings, register: float, *, imposed: bool
 ) -> Palette:
     """The scale given, or else the pitch classes that are safe in what is `heard`.
 
-    It stays in the clip's register. Drums get only the pads that are known to exist.
+    It stays in the clip's register, or goes up to an octave the way that `register` asks.
+    Drums get only the pads that are known to exist.
     """
     own, scale, host = clip.heard["pitch"], settings.read(SCALE), clip.clip.host_scale
     is_lent, imposed = imposed, imposed or scale is not None
@@ -61,9 +62,10 @@ def palette_of(
     low, high = int(own.min()), int(own.max())
     # To follow another clip's chords, a line needs every pitch class within its reach.
     reach = max(settings[REACH], (12 - high + low) // 2 if is_lent else 0)
-    floor = max(low - reach, min(low, POLICIES[clip.role].lowest_pitch))
-    ceiling = max(high + reach, floor + 11 if is_lent else 0)
-    if POLICIES[clip.role].favours == "roots" and not imposed:
+    below, above = (reach + 12 * (way > 0) for way in (-register, register))
+    floor = max(low - below, min(low, POLICIES[clip.role].lowest_pitch))
+    ceiling = max(high + above, floor + 11 if is_lent else 0)
+    if POLICIES[clip.role].favours == "roots" and not imposed and register <= 0:
         # A bass that spans an octave already is high enough.
         ceiling = min(ceiling, max(high, low + 14))
     outside = np.maximum(floor - PITCHES, PITCHES - ceiling)

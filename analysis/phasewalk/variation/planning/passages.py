@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -92,10 +93,11 @@ def free_notes(clip: ClipAnalysis, target: Target) -> Mask:
     free = bends[:, 0].searchsorted(heard["end"]) <= bends[:, 1].searchsorted(
         heard["start"], "right"
     )
-    if target.scope:
-        # A note on the scope's edge by the clock or by the grid is left alone.
+    if target.scopes is not None:
+        # A note on a scope's edge by the clock or by the grid is left alone.
         times = np.stack([heard["start"], clip.fine_grid.snap(heard["start"])])
-        free &= ((times >= target.scope[0]) & (times < target.scope[1])).all(axis=0)
+        edges = np.array(target.scopes, np.int64).ravel()
+        free &= (edges.searchsorted(times, "right") % 2 == 1).all(axis=0)
     if clip.clip.selection:
         free &= np.isin(heard["origin"], clip.clip.selection)
     return np.asarray(free)
@@ -131,7 +133,7 @@ def _passages(
 ) -> Iterator[Passage]:
     clip, offsets = sources.heard.clips[index], sources.heard.scene.offsets[index]
     target, policy, period = target_for(clip, settings), POLICIES[clip.role], sources.periods[index]
-    free = free_notes(clip, target)
+    free, (density, register, syncopation) = free_notes(clip, target), target.directions
     if (
         "new harmony" not in method.departures
         and (apart := free & ~_in_cadences(clip, target)).any()
@@ -140,14 +142,16 @@ def _passages(
     if not free.any():
         return
     is_lent = harmonies.heard is not sources.heard
-    palette = palette_of(clip, harmonies.heard, settings, imposed=is_lent)
+    palette = palette_of(clip, harmonies.heard, settings, register, imposed=is_lent)
     partners = tuple(most_alike(clip, p.clips) for p in sources.partners if _plays(p))
     has_own_chords = "own chords" in method.departures
     # The scene's chords do not bind notes that are in another scale, or that replace them.
     scale = settings.read(SCALE)
     is_foreign = scale is not None and sources.heard.shares[scale[60:72]].sum() < HOST_SCALE_FIT
     is_unbound = not is_lent and (
-        is_foreign or (has_own_chords and (is_only_pitched or palette.imposed))
+        is_foreign
+        or "own notes" in method.departures
+        or (has_own_chords and (is_only_pitched or palette.imposed))
     )
     with_part = sources.onsets[policy.plays_with] - offsets[0] if policy.plays_with else offsets[:0]
     every, all_beats = in_order(clip.table), clip.grid.bars.beats()
@@ -164,7 +168,7 @@ def _passages(
             beat_harmonies = (Harmony(ANY_CLASS, ANY_CLASS, ANY_CLASS, 0, False),) * len(beats)
         else:
             beat_harmonies = harmonies.at(_times_in(harmonies.heard, sources, index, beats))
-        earliest = target.scope[0] if target.scope else clip.start
+        earliest = max((a for a, _ in target.scopes or () if a <= start), default=clip.start)
         nearby = with_part[slice(*with_part.searchsorted([first, end]))]
         steps = steps_of(
             clip,
@@ -173,8 +177,8 @@ def _passages(
             end,
             earliest,
             nearby,
-            must_move=target.lock == "pitch",
-            is_open="own rhythm" in method.departures,
+            must_move=target.lock == "pitch" or max(density, syncopation) > 0,
+            is_open="own rhythm" in method.departures or syncopation < 0,
         )
         if policy.line == "every event":
             # A line makes way for its own notes that may not change.
@@ -184,7 +188,7 @@ def _passages(
         anchors = notes[:0]
         if policy.anchors and "anchors" not in method.departures:
             anchors = notes[_anchors(clip, stretch, beats, beat_harmonies, palette.key)]
-        elif 0 < period < clip.end - clip.start and not method.departures:
+        elif 0 < period < clip.end - clip.start and not (method.departures or register):
             # Each time round opens as the loop does, so that it is heard to come round.
             opens = (stretch.positions == stretch.positions[0]) & (
                 (start - clip.start) % period == 0
@@ -208,6 +212,7 @@ def _passages(
             partners,
             sources.style,
             clip.start + period if 0 < period < clip.end - clip.start else None,
+            "own notes" in method.departures,
         )
 
 
@@ -217,7 +222,8 @@ def _plays(heard: SceneAnalysis) -> bool:
 
 def _scaled(target: Target, boldness: float) -> Target:
     amount = min(target.amount * boldness, 1)
-    return replace(target, amount=amount, change=(target.change or 0) * amount / target.amount)
+    scale = amount / target.amount if amount else 0
+    return replace(target, amount=amount, change=(target.change or 0) * scale)
 
 
 def _times_in(heard: SceneAnalysis, sources: Sources, index: int, beats: Ints) -> Ints:
@@ -259,20 +265,21 @@ def _anchors(
 def _stretches(
     clip: ClipAnalysis, notes: Table, target: Target, period: Ticks
 ) -> Iterator[Stretch]:
-    """A clip that repeats every `period` ticks is first cut there."""
-    start, end = target.scope or (clip.start, clip.end)
+    """A clip is first cut at its scopes and, if it repeats every `period` ticks, there."""
     events = event_numbers(notes["start"])
     positions = clip.fine_grid.snap(notes["start"][run_starts(events)])[events]
-    seams = np.arange(clip.start + period, end, period) if period else positions[:0]
-    seams = seams[seams > start]
-    seams = seams[:: len(seams) // MOST_PASSES + 1]
-    edges = [start, *seams.tolist(), end]
-    firsts = [0, *positions.searchsorted(seams).tolist(), len(notes)]
-    growth = np.linspace(*GROWTH, len(seams) + 1).tolist() if len(seams) else [1.0]
-    for n, boldness in enumerate(growth):
+    scopes, pieces = target.scopes or [(clip.start, clip.end)], list[tuple[Ticks, Ticks]]()
+    seams = np.arange(clip.start + period, clip.end, period) if period else positions[:0]
+    for start, end in scopes:
+        inside = seams[(seams > start) & (seams < end)]
+        pieces += pairwise([start, *inside[:: len(inside) // MOST_PASSES + 1].tolist(), end])
+    firsts = [0, *positions.searchsorted([start for start, _ in pieces[1:]]).tolist(), len(notes)]
+    growth = (
+        np.linspace(*GROWTH, len(pieces)) if len(pieces) > len(scopes) else np.ones(len(pieces))
+    )
+    for n, (piece, boldness) in enumerate(zip(pieces, growth.tolist(), strict=True)):
         part = slice(firsts[n], firsts[n + 1])
-        whole = Stretch(notes[part], positions[part], edges[n], edges[n + 1], boldness)
-        yield from _halved(whole, clip.grid.bars)
+        yield from _halved(Stretch(notes[part], positions[part], *piece, boldness), clip.grid.bars)
 
 
 def _halved(whole: Stretch, bars: Bars) -> Iterator[Stretch]:

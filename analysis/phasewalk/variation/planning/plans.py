@@ -43,7 +43,7 @@ def in_order_of_use(
         # An arpeggio is a pattern, so it is first given another pattern.
         is_pattern = gesture.suits is is_arpeggiated
         uses = names[gesture.name] + operators[gesture.operator]
-        is_last_resort = weight == 0 or (gesture.is_core and not is_tuneful(passage))
+        is_last_resort = weight == 0 or (gesture.is_core and not leads and not is_tuneful(passage))
         # A weak idea waits until the strong ones have each led a take.
         uses += weight < WEAK
         return is_last_resort, not leads, uses, not is_pattern, rng.expovariate(weight or 1)

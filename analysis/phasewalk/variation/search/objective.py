@@ -1,25 +1,29 @@
 """The one objective: how far a candidate is from its target. Lower is better."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
-from phasewalk.music.table import TickNote
+from phasewalk.music.table import TickNote, Ticks
+from phasewalk.variation.constraints.candidate import Candidate
 from phasewalk.variation.measures import change, mean_leap
 from phasewalk.variation.passage import Passage, per_passage
 
-#: A direction of 1 aims at twice the notes, this many semitones higher, or twice the mean interval.
+#: One unit of a trait is twice the notes, this many semitones higher, or twice the mean interval.
 REGISTER_SEMITONES = 7
-#: What a miss costs: of the whole change aimed at, and of a whole direction.
-CHANGE_COST, DIRECTION_COST = 1.0, 1.0
+#: What a miss costs: of the whole change aimed at, and of a unit of a trait.
+CHANGE_COST, TRAIT_COST = 1.0, 1.0
 #: For a share of borrowed events that is wrong by all of them.
 BORROWED_COST = 2.0
-#: With no direction given, a candidate may drift this far from the source for nothing.
+#: In a trait that the method has no aim for, a candidate may drift this far for nothing.
 FREE_DRIFT = 0.4
 #: For each round in which the constraints had to undo part of it, which blurs its idea.
 REPAIR_COST = 0.5
 #: For each further note of the line that only repeats or rocks between two pitches.
 DULL_COST = 0.1
+#: For getting busier only where another part does.
+CROWDING_COST = 1.5
 #: For being the same as an earlier take. It falls to 0 as the two differ by as much as this one
 #: does from the source.
 SAMENESS_COST = 1.0
@@ -47,11 +51,11 @@ def cost(
         total += BORROWED_COST * abs(
             fmean(event.notes[-1].parent > 0 for event in events) - target.borrowed
         )
-    aims = target.density, target.register, target.leaps
+    aims = target.fullness, 0, target.leaps
     for aim, now, before in zip(aims, _traits(passage, notes), _own_traits(passage), strict=True):
         miss = abs(now - before - aim)
         if aim or target.change:
-            total += DIRECTION_COST * (miss if aim else max(miss - FREE_DRIFT, 0))
+            total += TRAIT_COST * (miss if aim else max(miss - FREE_DRIFT, 0))
     if target.leaps >= 0 and target.change and passage.clip.is_pitched:
         total += DULL_COST * max(_dullness(passage, notes) - _own_dullness(passage), 0)
     if earlier and changed:
@@ -60,8 +64,21 @@ def cost(
     return total
 
 
+def busier_beats(passage: Passage, notes: Sequence[TickNote]) -> set[Ticks]:
+    """Those in which a version has more onsets than its source."""
+    more = Counter(passage.beat_index(event.position) for event in passage.events_of(notes))
+    more.subtract(passage.beat_index(event.position) for event in passage.events)
+    return {passage.beats[index] for index, count in more.items() if count > 0}
+
+
+def crowding(source: Candidate, notes: list[TickNote]) -> float:
+    """What it costs to get busier where another part already has."""
+    beats = busier_beats(source.passage, notes) if source.crowded else set()
+    return CROWDING_COST * len(beats & source.crowded) / max(len(beats), 1)
+
+
 def _traits(passage: Passage, notes: Sequence[TickNote]) -> tuple[float, float, float]:
-    """Density, register and leaps, each in the unit of its direction."""
+    """Density, register and leaps, each in its unit."""
     if not passage.clip.is_pitched:
         return math.log2(len(notes)), 0, 0
     leap = mean_leap([event.pitch for event in passage.line_of(notes)])

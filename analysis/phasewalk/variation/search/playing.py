@@ -35,7 +35,9 @@ def played(
             new = gesture.operator(edit)
             done[content] = span, old, new
         notes = edit.outside + new
-    return notes
+    if (pads := passage.target.pads) is None:
+        return notes
+    return [n for n in notes if n.pitch in pads] + [n for n in before.notes if n.pitch not in pads]
 
 
 def _content(passage: Passage, notes: list[TickNote], span: Span) -> tuple[tuple[int, int], ...]:

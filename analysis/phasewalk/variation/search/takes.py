@@ -10,7 +10,16 @@ import numpy as np
 from phasewalk.features.harmony import under_pedal
 from phasewalk.features.listening import ClipAnalysis
 from phasewalk.features.voices import outer_voices
-from phasewalk.music.table import BEAT, Table, TickNote, fingerprint, from_rows, in_order, joined
+from phasewalk.music.table import (
+    BEAT,
+    Table,
+    TickNote,
+    Ticks,
+    fingerprint,
+    from_rows,
+    in_order,
+    joined,
+)
 from phasewalk.parameters import COUNTERPOINT, SEED, TAKES, Settings
 from phasewalk.variation.constraints.candidate import Candidate
 from phasewalk.variation.gesture import Gesture
@@ -19,7 +28,8 @@ from phasewalk.variation.passage import Passage
 from phasewalk.variation.planning.passages import Sources, leaves_the_band, passages_of
 from phasewalk.variation.planning.placements import PHRASE_BARS, last_beats
 from phasewalk.variation.planning.plans import gestures_for
-from phasewalk.variation.search.versions import Search
+from phasewalk.variation.search.objective import busier_beats
+from phasewalk.variation.search.versions import Search, Version
 from phasewalk.variation.sounding import SILENCE, SceneSounding
 
 #: Tries beyond the takes asked for, since a try may find nothing new.
@@ -35,7 +45,7 @@ class Variant:
     tables: dict[ClipAnalysis, Table]
     #: That of the gesture that it used most.
     method: str
-    #: The names of the gestures that it used most.
+    #: Its directions, and the names of the gestures that it used most.
     idea: str
 
 
@@ -47,6 +57,7 @@ def variants(
     every = [passage for each in passages.values() for passage in each]
     searches = {p: Search(gestures_for(method, p), method, len(every) == 1) for p in every}
     is_apart, wanted = leaves_the_band(sources, method, settings), settings[TAKES]
+    is_apart |= "own notes" in method.departures
     sounding = None if is_apart else _sounding(sources, method, passages)
     avoids_parallels = settings[COUNTERPOINT] and "new harmony" not in method.departures
     voices = {
@@ -57,16 +68,17 @@ def variants(
     made: dict[tuple[tuple[int, bytes], ...], Variant] = {}
     for take in range(wanted + SPARE_TRIES):
         versions: dict[Passage, list[TickNote]] = {}
-        work: dict[str, Gesture] = {}
-        counts = Counter[str]()
-        for passage, notes, gestures in _varied(
+        methods: dict[str, str] = {}
+        counts, words = Counter[str](), dict[str, None]()
+        for passage, version in _varied(
             sources, method, passages, searches, sounding, voices, take
         ):
-            versions[passage] = notes
+            versions[passage] = version.notes
+            words |= dict.fromkeys(version.directions)
             progress(min((len(made) + len(versions) / len(searches)) / wanted, 1))
-            for gesture in gestures:
+            for gesture in version.gestures:
                 name = _described(gesture, passage) if len(searches) == 1 else gesture.name
-                work.setdefault(name, gesture)
+                methods.setdefault(name, gesture.method)
                 counts[name] += len(passage.notes)
         tables = {
             index: _table(each, versions)
@@ -77,7 +89,9 @@ def variants(
             identity = tuple((index, fingerprint(table)) for index, table in tables.items())
             by_clip = {sources.heard.clips[index]: table for index, table in tables.items()}
             names = [name for name, _ in counts.most_common(MOST_NAMED)]
-            made.setdefault(identity, Variant(by_clip, work[names[0]].method, ", ".join(names)))
+            names = [f"step {len(made) + 1}"] if method.name == "morph" else names
+            used = methods.get(names[0], method.name) if names else method.name
+            made.setdefault(identity, Variant(by_clip, used, ", ".join([*words, *names])))
         if len(made) == wanted or (take == 1 and not made):
             break
     return list(made.values())
@@ -119,14 +133,19 @@ def _varied(
     at_first: SceneSounding | None,
     voices: dict[int, list[Table]],
     take: int,
-) -> Iterator[tuple[Passage, list[TickNote], tuple[Gesture, ...]]]:
-    """Each passage that changes, with its new notes and their gestures.
+) -> Iterator[tuple[Passage, Version]]:
+    """Each passage that changes, with its new version.
 
     `voices` are the outer voices of each part that must make no parallels.
     """
     sounding = at_first.copy() if at_first else None
     voices = dict(voices)
-    for index, each in passages.items():
+    #: On the scene's timeline.
+    crowded: set[Ticks] = set()
+    # Each take gives another part the first choice.
+    order = list(passages)
+    for index in order[take % len(order) :] + order[: take % len(order)]:
+        each = passages[index]
         versions: dict[Passage, list[TickNote]] = {}
         offsets, ringing_on = sources.heard.scene.offsets[index], list[TickNote]()
         for passage in each:
@@ -141,13 +160,18 @@ def _varied(
                 context = heard.during(passage.start - BEAT, last, offsets)
             others = _voices_near(passage, voices, index) if index in voices else None
             ringing_on = [note for note in ringing_on if note.end > passage.start - BEAT]
-            source = Candidate(passage, notes, (*passage.around, *ringing_on), context, others)
+            laps = offsets.tolist() if clip.is_pitched and len(passages) > 1 else []
+            taken = frozenset(b for b in passage.beats for lap in laps if b + lap in crowded)
+            around = (*passage.around, *ringing_on)
+            source = Candidate(passage, notes, around, context, others, taken)
             take_seed = passage.settings[SEED] * 100 + take
             rng = Random(f"{take_seed} {_content(passage)}")
             if version := searches[passage].best(source, rng, take, take_seed):
                 notes = versions[passage] = version.notes
                 ringing_on += [note for note in notes if note not in passage.originals]
-                yield passage, notes, version.gestures
+                if laps:
+                    crowded.update(b + lap for b in busier_beats(passage, notes) for lap in laps)
+                yield passage, version
             if heard and is_in_it:
                 heard.add(under_pedal(from_rows(notes), clip.pedal), offsets)
         if versions and index in voices:

@@ -1,7 +1,7 @@
 """The best version of one passage for one take: a gesture, and more if the change falls short."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from phasewalk.music.table import TickNote
@@ -12,8 +12,9 @@ from phasewalk.variation.gesture import Gesture
 from phasewalk.variation.methods import Method
 from phasewalk.variation.planning.placements import ending, last_beats
 from phasewalk.variation.planning.plans import in_order_of_use
-from phasewalk.variation.search.objective import change_of, cost
+from phasewalk.variation.search.objective import change_of, cost, crowding
 from phasewalk.variation.search.playing import played
+from phasewalk.variation.steering import is_on_course, steered
 
 #: A gesture is played `drafts` over this many times, at most.
 SHARING_DRAFTS = 4
@@ -23,6 +24,8 @@ ENOUGH, MOST_FAILURES = 0.75, 4
 TIMID, MOST_LEADS = 0.45, 2
 #: A gesture does not lead if it changes this much more than the target.
 TOO_FAR = 0.13
+#: Nor if crowding another part costs it this much.
+CROWDED = 0.5
 #: The candidates of one gesture that are checked, from the most promising on.
 MOST_CHECKED = 3
 #: A gesture is played until a draft costs less than this over `drafts`.
@@ -35,6 +38,8 @@ class Version:
     gestures: tuple[Gesture, ...] = ()
     change: float = 0.0
     cost: float = math.inf
+    #: A word for each direction that it was steered in.
+    directions: tuple[str, ...] = ()
 
 
 @dataclass
@@ -50,10 +55,10 @@ class Search:
     def best(self, source: Candidate, rng: Random, take: int, take_seed: int) -> Version | None:
         """None if no gesture gives anything new."""
         passage = source.passage
-        used = [version.gestures[0] for version in self.earlier]
+        used = [gesture for version in self.earlier for gesture in version.gestures[:1]]
         waiting = in_order_of_use(self.gestures, self.method, passage, used, rng)
         best = None
-        for _ in range(MOST_LEADS):
+        for _ in range(MOST_LEADS if passage.target.amount else 0):
             lead = self._lead(waiting, source, rng, take, take_seed)
             if lead is None:
                 break
@@ -62,6 +67,9 @@ class Search:
             is_last = not waiting or waiting[0].weights[passage.clip.role] == 0
             if is_last or best.change >= TIMID * (passage.target.change or 0):
                 break
+        if any(passage.target.directions):
+            notes, words = steered(source.with_notes(best.notes) if best else source, rng, take)
+            best = replace(best or Version(notes), notes=notes, directions=words) if words else best
         self.earlier += [best] if best else []
         return best
 
@@ -92,7 +100,8 @@ class Search:
             if found and waiting[0].weights[passage.clip.role] == 0:
                 break
             if version := self._after(waiting.pop(0), source, Version(source.notes), rng, *take):
-                if version.change <= (passage.target.change or 1) + TOO_FAR:
+                is_roomy = crowding(source, version.notes) < CROWDED
+                if is_roomy and version.change <= (passage.target.change or 1) + TOO_FAR:
                     return version
                 found.append(version)
         return min(found, key=lambda version: version.cost, default=None)
@@ -120,7 +129,7 @@ class Search:
         for play in range(math.ceil(passage.settings[DRAFTS] * gesture.effort / SHARING_DRAFTS)):
             notes = played(gesture, before, size, rng, *take)
             changed = change_of(passage, notes) if notes else base.change
-            if notes and _sound(notes) not in seen:
+            if notes and _sound(notes) not in seen and is_on_course(passage, notes):
                 drafts.append((cost(passage, notes, changed, 0), len(drafts), notes))
             changed_any |= set(notes) != set(base.notes)
             if min(drafts, default=(math.inf,))[0] < good_enough or (play and not changed_any):
@@ -132,13 +141,13 @@ class Search:
         for checked, (rough_cost, _, draft) in enumerate(sorted(drafts)):
             if best and (checked >= MOST_CHECKED or rough_cost >= best.cost):
                 break
-            notes, repairs = enforced(source.with_notes(draft)) or ([], 0)
+            notes, repairs = enforced(replace(source, notes=draft, before=base.notes)) or ([], 0)
             changed = change_of(passage, notes)
             # A repair must not cost or double a note of a gesture that only moves them.
             is_whole = "pitch" not in gesture.keeps or len(notes) == len(base.notes)
             is_new = _sound(notes) not in seen and (changed or not gesture.changes_notes)
             if notes and is_whole and is_new:
-                total = cost(passage, notes, changed, repairs, others)
+                total = cost(passage, notes, changed, repairs, others) + crowding(source, notes)
                 if best is None or total < best.cost:
                     best = Version(notes, (*base.gestures, gesture), changed, total)
         return best
