@@ -24,7 +24,9 @@ function next() {
 }
 
 function keep() {
-    press(function () { evenIfBusy(keepTake); });
+    press(function () {
+        evenIfBusy(function () { (isOnScenes() ? keepScene : keepTake)(); });
+    });
 }
 
 function takesInFocus() {
@@ -35,7 +37,22 @@ function takesInFocus() {
     return takes;
 }
 
+function isOnScenes() {
+    followUser();
+    return focus.sceneJob !== null;
+}
+
+// From outside the list, Next goes to the first take and Previous to the last.
+function stepped(list, at, direction, startsWithSource) {
+    var from = at >= 0 ? at : startsWithSource || direction < 0 ? 0 : -1;
+    return list[(from + direction + list.length) % list.length];
+}
+
 function audition(direction) {
+    if (isOnScenes()) {
+        auditionScene(direction);
+        return;
+    }
     var takes = takesInFocus(), source = sourceOf(takes[0].job);
     var clips = takes.map(function (take) { return take.clip; }).filter(isInSession);
     if (!clips.length) {
@@ -43,9 +60,7 @@ function audition(direction) {
     }
     clips = source ? [source].concat(clips) : clips;
     var at = clips.indexOf(clips.indexOf(focus.clip) >= 0 ? focus.clip : heardOn(takes[0].job.track));
-    // From outside the job, Next goes to the first take and Previous to the last.
-    at = at >= 0 ? at : source || direction < 0 ? 0 : -1;
-    var clip = clips[(at + direction + clips.length) % clips.length];
+    var clip = stepped(clips, at, direction, Boolean(source));
     invoke(slotHolding(clip), "fire");
     focus.turns += 1;
     setFocus(takes[0].job.track, clip, takes[0].job);
@@ -74,17 +89,21 @@ function keepTake() {
 
 function discard() {
     whenIdle(function () {
-        var takes = takesInFocus().filter(function (take) { return !take.kept; });
+        var takes = (isOnScenes() ? scenesInFocus() : takesInFocus()).filter(function (take) {
+            return !take.kept;
+        });
         var asked = question && question.status === shown.status && question.open === focus.open;
         if (asked && !question.ready) {
             return;
         }
         var agreed = asked ? question.clips : [];
-        var outcome = {job: focus.job, removed: 0, emptied: 0, edited: 0, unknown: 0, doubtful: []};
+        var job = focus.sceneJob || focus.job;
+        var outcome = {job: job, removed: 0, emptied: 0, edited: 0, unknown: 0, doubtful: []};
         question = null;
         begin("Discarding...");
         runSteps(takes.map(function (take) {
-            return function () { discardTake(takeOf(take.clip), agreed, outcome); };
+            return take.scene ? discardScene.bind(null, take.scene, agreed, outcome) :
+                function () { discardTake(takeOf(take.clip), agreed, outcome); };
         }).concat(function () { reportDiscard(outcome); }));
     });
 }
@@ -110,10 +129,11 @@ function discardTake(take, agreed, outcome) {
 }
 
 function reportDiscard(outcome) {
-    var doubtful = outcome.doubtful.length, of = " of " + outcome.job.label + ", seed " + outcome.job.seed;
+    var doubtful = outcome.doubtful.length, job = outcome.job, noun = job.kind ? "scene" : "take";
+    var of = (job.kind ? " of seed " : " of " + job.label + ", seed ") + job.seed;
     finish([
         outcome.removed || !outcome.emptied ?
-            "Removed " + counted(outcome.removed, "take") + of + "." : "",
+            "Removed " + counted(outcome.removed, noun) + of + "." : "",
         outcome.emptied ?
             "Emptied " + counted(outcome.emptied, "take") + of + ". Vary will reuse the lanes." : "",
         outcome.unknown ?

@@ -118,10 +118,10 @@ function editSteps(clip, notes) {
     }), present);
 }
 
-function batches(items, act) {
+function batches(items, act, size) {
     var list = [];
-    for (var first = 0; first < items.length; first += BATCH) {
-        list.push(act.bind(null, items.slice(first, first + BATCH)));
+    for (var first = 0; first < items.length; first += size || BATCH) {
+        list.push(act.bind(null, items.slice(first, first + (size || BATCH))));
     }
     return list;
 }

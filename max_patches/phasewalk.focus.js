@@ -2,6 +2,11 @@
 
 // `clip` was selected or launched last, and `turns` counts such moves. `open` is the editor's clip.
 var focus = {track: 0, job: null, clip: 0, open: 0, turns: 0};
+// The same for scenes. While `sceneJob` is set, the buttons act on it.
+focus.sceneJob = null;
+focus.scene = focus.selectedScene = 0;
+// What the monitor was last told is playing.
+var reported = "";
 // By track: the clip that played at the last look. Tracks join as they come into focus.
 var heard = {};
 var editorObserver = null;
@@ -32,7 +37,12 @@ function heardOn(track) {
 }
 
 function followUser() {
-    var open = openClip();
+    var open = openClip(), selected = childId(songView(), "selected_scene");
+    if (selected !== focus.selectedScene && (focus.sceneJob || sceneTakeOf(selected))) {
+        focus.turns += 1;
+        turnToScene(selected);
+    }
+    focus.selectedScene = selected;
     if (open && open !== focus.open) {
         turnTo(open);
     }
@@ -49,6 +59,19 @@ function followUser() {
     if (numberOf(song(), "session_record")) {
         Object.keys(madeTakes).forEach(markEditable);
     }
+    reportPlaying(false);
+}
+
+// Tells the monitor which take plays on the track in focus. Number 0 is the job's source.
+function reportPlaying(again) {
+    var clip = heard[focus.track], job = focus.sceneJob || focus.job, made = job && madeJobs[job.key];
+    var isSource = made && (made.source === clip || made.source === focus.scene);
+    var take = madeTakes[clip] || (isSource && clip ? {request: made.request, number: 0} : {});
+    var now = take.request ? [take.request, take.number].join() : "";
+    if (now && (again || now !== reported)) {
+        transmit(packet("playing", {request: take.request, take: take.number}));
+    }
+    reported = now;
 }
 
 // The clip that has started on the track since the last look, or 0.
@@ -68,7 +91,8 @@ function launchedOn(track) {
 function turnTo(clip) {
     var take = takeOf(clip), job = focus.job;
     focus.turns += 1;
-    setFocus(trackOf(clip), clip, take ? take.job : job && sourceOf(job) === clip ? job : null);
+    setFocus(trackOf(clip), clip, take ? take.job : job && isSourceOf(job, clip) && sourceOf(job) === clip ? job : null);
+    turnToScene(isInSession(clip) ? sceneIds()[sceneOf(clip)] : 0);
 }
 
 function setFocus(track, clip, job) {
@@ -88,6 +112,7 @@ function turnToJob(job, turnsWhenAsked) {
         heard[job.track] = heardOn(job.track);
     } else {
         setFocus(job.track, 0, job);
+        focus.sceneJob = null;
     }
 }
 
@@ -101,6 +126,10 @@ function isSourceOf(job, clip) {
 
 // 0 if it is not in Session, or if several clips could be it.
 function sourceOf(job) {
+    var made = madeJobs[job.key];
+    if (made && made.source) {
+        return exists(made.source) && isInSession(made.source) && trackOf(made.source) === job.track ? made.source : 0;
+    }
     var found = sessionClips(job.track).filter(function (clip) { return isSourceOf(job, clip); });
     return found.length === 1 ? found[0] : 0;
 }

@@ -17,22 +17,29 @@ include("phasewalk.link.js");
 include("phasewalk.api.js");
 include("phasewalk.clips.js");
 include("phasewalk.read.js");
+include("phasewalk.instruments.js");
+include("phasewalk.band.js");
 include("phasewalk.notes.js");
 include("phasewalk.takes.js");
 include("phasewalk.focus.js");
 include("phasewalk.places.js");
 include("phasewalk.lanes.js");
 include("phasewalk.write.js");
+include("phasewalk.scenes.js");
+include("phasewalk.scenetakes.js");
 include("phasewalk.choose.js");
 include("phasewalk.probes.js");
 include("phasewalk.selftest.js");
 
 var WATCH_MS = 400;
+// The panel's width with its set-up controls in view.
+var FULL_WIDTH = 640;
 // How many sent clips are remembered, for takes that the monitor sends back.
 var REMEMBERED = 8;
 
 var panel = {
     method: "auto", amount: 40, takes: 4, bars: 0, lock: "none", role: "auto",
+    density: 0, register: 0, syncopation: 0, pads: "all", where: 0,
     selection: 0, trackStyle: 0, seed: 1, hold: 0
 };
 var partnerId = 0;
@@ -81,6 +88,31 @@ function amount(percent) {
     panel.amount = percent;
 }
 
+function density(percent) {
+    panel.density = percent;
+}
+
+function register(percent) {
+    panel.register = percent;
+}
+
+function syncopation(percent) {
+    panel.syncopation = percent;
+}
+
+function pads(item) {
+    panel.pads = String(item).toLowerCase();
+}
+
+function where(index) {
+    panel.where = index;
+}
+
+// A width of 0 is the patcher's own.
+function more(on) {
+    outlet(TO_PANEL, ["width", "setwidth", on ? FULL_WIDTH : 0]);
+}
+
 function takes(count) {
     panel.takes = Math.round(count);
 }
@@ -126,51 +158,95 @@ function rememberPartner() {
 }
 
 function vary() {
+    pressToStart(varySelectedClip);
+}
+
+function varyscene() {
+    pressToStart(varyScene.bind(null, false));
+}
+
+function arrange() {
+    pressToStart(varyScene.bind(null, true));
+}
+
+function pressToStart(action) {
     press(function () {
         if (isSlow()) {
             cancelRequest();
             finish("Stopped. No takes were written.");
         } else {
-            whenIdle(varySelectedClip);
+            whenIdle(action);
         }
     });
 }
 
 function varySelectedClip() {
     var source = readClip(selectedClip());
-    var partners = partnersFor(source);
+    var origin = {source: source, partners: partnersFor(source), band: newBand(), request: 0};
     source.selection = panel.selection ? selectionOf(source) : [];
     checkWritable(trackOf(source.id));
     begin("Varying " + source.label + "...");
-    var job = ask(requestFor(source, partners, panelSettings(), 1), function (reply) {
-        var result = resultFrom(reply);
-        lastSeed = result.seed;
-        writeTakes(source, partners, result, 1);
-    });
-    sent[job] = {source: source, partners: partners};
-    delete sent[job - REMEMBERED];
+    var settings = panelSettings([source]);
+    runSteps(hearingSteps(source, origin.band).concat(function () {
+        var request = requestFor([source], origin.partners, origin.band.clips, settings, 1);
+        origin.request = ask(request, function (reply) {
+            var result = resultFrom(reply);
+            lastSeed = result.seed;
+            writeTakes(origin, result, 1);
+        });
+        sent[origin.request] = origin;
+        delete sent[origin.request - REMEMBERED];
+    }));
 }
 
-function panelSettings() {
+function panelSettings(sources) {
+    function share(percent) {
+        return Math.round(percent * 10) / 1000;
+    }
     return {
         method: panel.method,
-        amount: Math.round(panel.amount * 10) / 1000,
+        amount: share(panel.amount),
+        density: share(panel.density),
+        register: share(panel.register),
+        syncopation: share(panel.syncopation),
         takes: panel.takes,
         bars: panel.bars,
+        measures: chosenBars(sources),
+        pads: panel.pads,
         lock: panel.lock,
         role: panel.role,
+        song: "no",
         seed: panel.hold ? panel.seed : Math.floor(Math.random() * DRAWN_SEEDS)
     };
 }
 
-// A take from the monitor. If its source is not here as it was, it becomes a new clip on this track.
-function receive(result) {
-    var origin = sent[result.source.request];
-    if (origin && isAsRead(origin.source)) {
-        writeTakes(origin.source, origin.partners, result, result.source.number);
-    } else {
-        writeTakes({id: 0, label: result.label || "Take"}, [], result, result.source.number);
+// The Where menu, as bar numbers of the longest clip's takes.
+function chosenBars(sources) {
+    var longest = sources.reduce(function (a, b) { return b.end - b.start > a.end - a.start ? b : a; });
+    var bar = 4 * longest.numerator / longest.denominator, first = Math.max(Math.floor(longest.start / bar), 0) + 1;
+    var last = panel.bars ? first + panel.bars - 1 : Math.max(Math.ceil(longest.end / bar - 1e-9), first);
+    var middle = first + Math.floor((last - first + 1) / 2);
+    function every(step) {
+        var bars = [last];
+        // A setting holds only so much text.
+        while (bars[0] - step >= first && bars.length < 32) {
+            bars.unshift(bars[0] - step);
+        }
+        return bars.join();
     }
+    var halves = [first + "-" + Math.max(middle - 1, first), middle + "-" + last];
+    return ["all", String(last), halves[0], halves[1], every(2), every(4)][panel.where];
+}
+
+// A take from the monitor. If its source is not here as it was, it becomes a new clip on this track.
+function receive(result, request) {
+    var known = sent[result.source.request], isHere = known && isAsRead(known.source);
+    writeTakes({
+        source: isHere ? known.source : {id: 0, label: result.label || "Take"},
+        partners: isHere ? known.partners : [],
+        band: newBand(),
+        request: request
+    }, result, result.source.number);
 }
 
 function partnersFor(source) {

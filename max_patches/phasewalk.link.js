@@ -63,6 +63,7 @@ function sayHello() {
     helloTimer.start(link.connected ? HEARTBEAT_MS : SEARCH_MS);
     var name = textRows(nameOf(ownTrack())).slice(0, LONGEST_NAME);
     transmit(packet("hello", {version: VERSION, device: 1}, name));
+    reportPlaying(true);
 }
 
 function noDaemon() {
@@ -121,7 +122,7 @@ function collect(job) {
             begin("Receiving a take...");
             startExchange(job, [], function (reply) {
                 collected[job] = true;
-                receive(resultFrom(reply));
+                receive(resultFrom(reply), job);
             });
         });
     }

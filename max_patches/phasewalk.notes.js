@@ -18,16 +18,20 @@ function rowOf(note) {
     };
 }
 
-function requestFor(source, partners, settings, keep) {
+// `sources` are varied together, and `band` only sounds along.
+function requestFor(sources, partners, band, settings, keep, title) {
     var lines = Object.keys(settings).map(function (key) { return key + "=" + settings[key]; });
     var packets = [
         packet("vary", {version: VERSION, keep: keep}),
+        packet("title", {}, textRows(title || "")),
         packet("settings", {}, textRows(lines.join("\n")))
     ];
-    [source].concat(partners).forEach(function (clip, n) {
+    function add(clip, use) {
+        var rows = clip.notes.map(rowOf);
+        rows.forEach(function (row) { row.pitch += clip.semitones || 0; });
         packets.push(
             packet("clip", {
-                use: n ? FIRST_PARTNER + n - 1 : VARIED,
+                use: use,
                 start: ticksOf(clip.start),
                 end: ticksOf(clip.end),
                 percussion: clip.percussion ? 1 : 0,
@@ -39,10 +43,17 @@ function requestFor(source, partners, settings, keep) {
                 {numerator: clip.numerator, denominator: clip.denominator, start: 0}
             ]),
             packet("tempos", {}, [{start: 0, pace: Math.round(60e6 / clip.tempo)}]),
-            packet("notes", {}, clip.notes.map(rowOf)),
+            packet("pads", {}, clip.rack ? padRows(clip.rack, clip.notes) : []),
+            packet("notes", {}, rows),
             packet("selection", {}, clip.selection.map(function (place) { return {note: place}; }))
         );
+    }
+    sources.forEach(function (clip) { add(clip, VARIED); });
+    band.forEach(function (clip) {
+        add(clip, HEARD);
+        packets.push(packet("band"));
     });
+    partners.forEach(function (clip, n) { add(clip, FIRST_PARTNER + n); });
     return packets;
 }
 
@@ -55,24 +66,25 @@ function resultFrom(reply) {
         } else if (part.name === "source") {
             result.source = part.values;
         } else if (part.name === "take") {
-            result.takes.push({period: part.values.period / BEAT, method: "", recipe: "", rows: []});
+            result.takes.push({period: part.values.period / BEAT, method: "", recipe: "", parts: []});
         } else if (part.name === "method" || part.name === "recipe") {
             take[part.name] += textOf(part.rows);
         } else if (part.name === "part") {
             result.role = ROLES[part.values.role];
-            take.end = part.values.end / BEAT;
+            take.parts.push({end: part.values.end / BEAT, rows: []});
         } else if (part.name === "played") {
-            part.rows.forEach(function (row) { take.rows.push(row); });
+            part.rows.forEach(function (row) { take.parts[take.parts.length - 1].rows.push(row); });
         }
     });
     return result;
 }
 
-// A take as Live's notes. What a row left alone is copied exactly from its parent, if that is known.
-function realise(take, parents) {
-    var entries = take.rows.map(function (row) {
+// A take's part as Live's notes. What a row left alone is copied exactly from its parent, if that is known.
+function realise(part, parents) {
+    var entries = part.rows.map(function (row) {
         var model = parents[row.parent] && parents[row.parent].notes[row.origin];
-        var note = noteOf(row, model);
+        var note = noteOf(row, model), semitones = parents.length ? parents[0].semitones : 0;
+        note.pitch = Math.min(Math.max(note.pitch - semitones, 0), 127);
         return {note: note, exact: model && !row.changed && note.start_time === model.start_time};
     });
     partTouchingNotes(entries);

@@ -38,7 +38,7 @@ function readClip(clip) {
     if (isRecording(clip)) {
         throw new Refusal("That clip is recording. Stop the recording first.");
     }
-    var shape = shapeOf(clip);
+    var shape = shapeOf(clip), rack = drumRackOn(trackOf(clip));
     var read = {
         id: clip,
         label: labelOf(clip),
@@ -50,7 +50,10 @@ function readClip(clip) {
         loops: shape.looping,
         numerator: shape.signature_numerator,
         denominator: shape.signature_denominator,
-        percussion: hasDrumRack(trackOf(clip)),
+        rack: rack,
+        percussion: rack !== 0,
+        // Added to each pitch that is sent, and taken from each that comes back.
+        semitones: 0,
         tempo: numberOf(song(), "tempo"),
         scale: hostScale(),
         selection: []
@@ -126,16 +129,6 @@ function checkSize(clip) {
     if (reach > MOST_BEATS) {
         throw new Refusal("That clip is over " + MOST_BEATS + " beats long. Crop or split it.");
     }
-}
-
-// A Drum Rack may sit inside other racks.
-function hasDrumRack(holder) {
-    return childIds(holder, "devices").some(function (device) {
-        if (numberOf(device, "can_have_drum_pads")) {
-            return true;
-        }
-        return numberOf(device, "can_have_chains") && childIds(device, "chains").some(hasDrumRack);
-    });
 }
 
 // One bit for each pitch class, or 0: a Set is in C major until someone turns scale mode on.

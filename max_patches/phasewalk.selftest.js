@@ -45,6 +45,10 @@ var CHECKS = [
     ["scenes", function () {
         return !isSpare(sceneIds()[0]);
     }],
+    ["hearing", function (bench) {
+        assign(bench.track, "mute", 1);
+        return !isAudible(bench.track) && numberOf(slotOf(bench.track, 1), "has_stop_button") === 1;
+    }],
     ["duplicate", function (bench) {
         bench.twin = newSessionClip(slotOf(bench.track, 1), bench.clip);
         return sameNotes(bench.twin, testNotes());
@@ -76,6 +80,15 @@ var CHECKS = [
     ["delete clip", function (bench) {
         invoke(slotHolding(bench.twin), "delete_clip");
         return !exists(bench.twin);
+    }],
+    ["new scenes", function () {
+        var scene = added(song(), "scenes", function () { invoke(song(), "create_scene", -1); });
+        rename(scene, TEST_NAME);
+        var isNamed = nameOf(scene) === TEST_NAME;
+        if (scene) {
+            invoke(song(), "delete_scene", sceneIds().indexOf(scene));
+        }
+        return isNamed && !exists(scene);
     }],
     ["take lanes", function (bench) {
         if (!hasLanes(bench.track)) {
@@ -150,9 +163,12 @@ function testDaemon(results) {
         label: TEST_NAME, notes: testNotes(), start: 0, end: 4, numerator: 4, denominator: 4,
         loops: 1, tempo: 120, scale: 0, selection: []
     };
+    var settings = {
+        amount: 0, bars: 0, raw: "no", method: "auto", song: "no", density: 0, register: 0, syncopation: 0
+    };
     clashOnPort();
-    ask(requestFor(clip, [], {amount: 0, bars: 0, raw: "no", method: "auto"}, 0), function (reply) {
-        var back = realise(resultFrom(reply).takes[0], []).map(keyOf).sort().join();
+    ask(requestFor([clip], [], [], settings, 0), function (reply) {
+        var back = realise(resultFrom(reply).takes[0].parts[0], []).map(keyOf).sort().join();
         var whole = back === testNotes().map(keyOf).sort().join();
         showResults(results.concat([
             ["two devices on one port", "ok, with " + counted(link.devices, "device") + " connected"],

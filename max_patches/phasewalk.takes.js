@@ -5,8 +5,11 @@
 
 var TAKE_NAME = /^((.*) ~ [a-z]+ (\d+)-\d+(?: \((\d+)\))?(?:: [a-z][a-z\d, ]*?)?)(?: #([a-z]{4})| (kept))?$/;
 
+var SLOTS_AT_ONCE = 32;
+
 // What only this device knows, until the Set is closed.
-// By job: {source, order}. By clip, for the takes that it wrote: {slot, editable, finished}.
+// By job: {source, order, request}.
+// By clip, for the takes that it wrote: {slot, editable, finished, request, number}.
 var madeJobs = {}, madeTakes = {};
 
 // Null for any other clip. A take that is still being written has no checksum.
@@ -22,18 +25,18 @@ function jobOf(track, label, seed, run) {
     return {track: track, label: label, seed: seed, run: run, key: [track, seed, run, label].join()};
 }
 
-function newJob(track, label, seed) {
-    var runs = takesOn(track).map(function (take) {
+// `takes` are those on the track.
+function newJob(track, takes, label, seed) {
+    var runs = takes.map(function (take) {
         return take.job.label === label && take.job.seed === seed ? take.job.run : 0;
     });
     return jobOf(track, label, seed, 1 + Math.max.apply(null, runs.concat(0)));
 }
 
-function stemFor(job, take, number) {
+function stemFor(label, method, job, number, idea) {
     var run = job.run > 1 ? " (" + job.run + ")" : "";
-    var idea = /"idea":"([a-z][a-z\d, ]*)"/.exec(take.recipe);
-    return job.label + " ~ " + take.method + " " + job.seed + "-" + number + run +
-        (idea ? ": " + idea[1] : "");
+    return label + " ~ " + method + " " + job.seed + "-" + number + run +
+        (/^[a-z][a-z\d, ]*$/.test(idea || "") ? ": " + idea : "");
 }
 
 // Takes of a take are named for the first source. A quote may not survive renaming.
@@ -58,6 +61,19 @@ function takesOn(track) {
     }, sessionClips(track)).map(takeOf).filter(Boolean);
 }
 
+// The same, a few slots at a time, into `found`.
+function takeFindingSteps(track, found) {
+    function add(clip) {
+        var take = takeOf(clip);
+        found.push.apply(found, take ? [take] : []);
+    }
+    return batches(childIds(track, "clip_slots"), function (slots) {
+        slots.map(clipIn).filter(Boolean).forEach(add);
+    }, SLOTS_AT_ONCE).concat(batches(lanesOf(track), function (lanes) {
+        childIds(lanes[0], "arrangement_clips").forEach(add);
+    }, 1));
+}
+
 function takesOfJob(job) {
     return takesOn(job.track).filter(function (take) { return take.job.key === job.key; });
 }
@@ -65,7 +81,7 @@ function takesOfJob(job) {
 // Of all that a device can see of a clip. It is rounded, so that saving the Set does not change it.
 function checksumOf(clip, stem, notes) {
     var shape = shapeOf(clip), place = isInSession(clip) ? [] : ["start_time", "end_time"];
-    var text = JSON.stringify([
+    return lettersOf(JSON.stringify([
         place.map(function (edge) { return ticksOf(numberOf(clip, edge)); }),
         stem, numberOf(clip, "color"), numberOf(clip, "has_envelopes"), numberOf(clip, "muted"),
         SHAPE.map(function (property) { return ticksOf(shape[property]); }),
@@ -73,7 +89,10 @@ function checksumOf(clip, stem, notes) {
             var row = rowOf(note);
             return MESSAGES.notes.row.map(function (field) { return row[field]; });
         })
-    ]);
+    ]));
+}
+
+function lettersOf(text) {
     var sum = 0, letters = "";
     for (var n = 0; n < text.length; n++) {
         sum = (sum * 65599 + text.charCodeAt(n)) % 2147483647;

@@ -5,27 +5,37 @@ var COLOURS = [0x5CFFE8, 0xD86CE4, 0xFFA529, 0x92A7FF];
 
 var jobsWritten = 0;
 
-// A source with no id is not in this Set.
-function writeTakes(source, partners, result, firstNumber) {
-    var order = ++jobsWritten;
+// `origin` is {source, partners, band, request}. A source with no id is not in this Set.
+function writeTakes(origin, result, firstNumber) {
+    var order = ++jobsWritten, source = origin.source, earlier = [];
     var writing = {
-        source: source, parents: source.id ? [source].concat(partners) : [], result: result,
-        colour: COLOURS[(order - 1) % COLOURS.length], job: null, written: 0, scenes: [],
-        inLanes: false, lanesFull: false, duplicated: false
+        origin: origin, source: source, parents: source.id ? [source].concat(origin.partners) : [],
+        result: result, colour: COLOURS[(order - 1) % COLOURS.length], job: null, written: 0,
+        scenes: [], inLanes: false, lanesFull: false, duplicated: false
     };
+    function track() {
+        return checkWritable(source.id ? trackOf(unchangedSource(source)) : ownTrack());
+    }
     function plan() {
-        var track = checkWritable(source.id ? trackOf(unchangedSource(source)) : ownTrack());
-        writing.job = newJob(track, sourceLabel(source.label), result.seed);
-        madeJobs[writing.job.key] = {source: source.id, order: order};
+        var twin = result.source && twinOf(earlier, writing, firstNumber);
+        if (twin) {
+            work.steps = [];
+            launchSent(twin);
+            return;
+        }
+        writing.job = newJob(track(), earlier, sourceLabel(source.label), result.seed);
+        madeJobs[writing.job.key] = {source: source.id, order: order, request: origin.request};
         writing.duplicated = isInSession(source.id);
-        if (source.id && !writing.duplicated && hasLanes(track)) {
+        if (source.id && !writing.duplicated && hasLanes(writing.job.track)) {
             var longest = Math.max.apply(null, result.takes.map(spanOf.bind(null, source)));
-            var room = roomInLanes(track, numberOf(source.id, "start_time"), longest);
+            var room = roomInLanes(writing.job.track, numberOf(source.id, "start_time"), longest);
             writing.inLanes = room >= result.takes.length;
             writing.lanesFull = !writing.inLanes;
         }
     }
-    runSteps([plan].concat(result.takes.map(function (take, n) {
+    runSteps([function () {
+        stepsNext(takeFindingSteps(track(), earlier));
+    }, plan].concat(result.takes.map(function (take, n) {
         return function () { writeTake(writing, take, firstNumber + n); };
     }), function () {
         finish(report(writing));
@@ -35,18 +45,43 @@ function writeTakes(source, partners, result, firstNumber) {
     });
 }
 
+// The clip in Session that already holds this take from the monitor, or 0.
+function twinOf(takes, writing, number) {
+    var part = writing.result.takes[0].parts[0], seed = writing.result.seed;
+    var wanted = realise(part, writing.parents).map(keyOf).sort().join();
+    var named = takes.filter(function (take) {
+        return take.job.seed === seed && take.stem.indexOf(" " + seed + "-" + number) >= 0;
+    }).map(function (take) { return take.clip; });
+    // A take of a scene keeps its source's name, so only this device knows it.
+    var inScenes = Object.keys(madeTakes).map(Number).filter(function (clip) {
+        return madeTakes[clip].request === writing.result.source.request && madeTakes[clip].number === number;
+    });
+    return named.concat(inScenes).filter(function (clip) {
+        return exists(clip) && isInSession(clip) && notesOf(clip).map(keyOf).sort().join() === wanted &&
+            ticksOf(numberOf(clip, "loop_end")) === ticksOf(part.end);
+    })[0] || 0;
+}
+
+function launchSent(clip) {
+    invoke(slotHolding(clip), "fire");
+    turnTo(clip);
+    heard[focus.track] = heardOn(focus.track);
+    finish("Playing " + labelOf(clip) + ", which was in the Set already.");
+}
+
 function report(writing) {
     var result = writing.result, scenes = writing.scenes;
     var first = scenes[0] + 1, last = scenes[scenes.length - 1] + 1;
     var where = last > first ? "Session scenes " + first + "-" + last : "Session scene " + first;
     var changed = result.takes.some(function (take) {
-        return take.rows.some(function (row) { return row.changed; });
+        return take.parts[0].rows.some(function (row) { return row.changed; });
     });
     return [
         counted(result.takes.length, "take") + " of " + writing.source.label,
         "(" + result.role + (result.key ? " in " + result.key : "") + ")",
         "in " + (writing.inLanes ? "take lanes" : where) + ",",
         "seed " + result.seed + ".",
+        heardText(writing.origin.band),
         writing.lanesFull ? "They do not fit in Phasewalk's " + MOST_LANES + " take lanes." : "",
         !writing.duplicated ? "Envelopes, note expression and the groove were not copied." :
             changed ? "Changed notes lose any MPE expression." : "",
@@ -64,13 +99,14 @@ function unchangedSource(source) {
     return source.id;
 }
 
-function isResized(source, take) {
-    return !source.id || ticksOf(take.end) !== ticksOf(source.shape.loop_end);
+function isResized(source, end) {
+    return !source.id || ticksOf(end) !== ticksOf(source.shape.loop_end);
 }
 
 // The beats that a take covers in the Arrangement.
 function spanOf(source, take) {
-    return isResized(source, take) ? take.end - source.shape.loop_start :
+    var end = take.parts[0].end;
+    return isResized(source, end) ? end - source.shape.loop_start :
         numberOf(source.id, "end_time") - numberOf(source.id, "start_time");
 }
 
@@ -91,31 +127,45 @@ function newClipFor(writing, take) {
 }
 
 function writeTake(writing, take, number) {
-    var source = writing.source, clip = newClipFor(writing, take);
-    var stem = stemFor(writing.job, take, number), notes = realise(take, writing.parents);
+    var source = writing.source, clip = newClipFor(writing, take), job = writing.job;
+    var stem = stemFor(job.label, take.method, job, number, JSON.parse(take.recipe).idea);
     var shape = source.id ? shapeOf(source.id) : shapeFrom(writing.result.source);
-    var slot = writing.inLanes ? 0 : slotHolding(clip);
-    madeTakes[clip] = {slot: slot, editable: false, finished: false};
+    var part = {
+        notes: realise(take.parts[0], writing.parents), end: take.parts[0].end, repeats: Boolean(take.period)
+    };
+    madeTakes[clip] = {
+        slot: writing.inLanes ? 0 : slotHolding(clip), editable: false, finished: false,
+        request: writing.origin.request, number: number
+    };
     rename(clip, stem);
     assign(clip, "color", writing.colour);
-    if (writing.duplicated && take.period) {
-        repeatEnvelopes(clip, take.end);
-    }
-    if (isResized(source, take)) {
-        shape.loop_end = shape.end_marker = take.end;
-        shape.start_marker = shape.start_marker < take.end ? shape.start_marker : shape.loop_start;
-    }
-    if (isResized(source, take) || !writing.duplicated) {
-        reshape(clip, shape);
-    }
-    stepsNext(editSteps(clip, notes).concat(function () {
-        var written = notesOf(clip);
-        checkWritten(clip, written, notes);
+    stepsNext(rewritingSteps(clip, source, part, shape, writing.duplicated, function (written) {
         rename(clip, stem + " #" + checksumOf(clip, stem, written));
         madeTakes[clip].finished = true;
         writing.written += 1;
-        turnToJob(writing.job, turnsWhenBegun);
+        turnToJob(job, turnsWhenBegun);
     }));
+}
+
+// Gives a new clip the part's length, and the steps that give it the part's notes.
+function rewritingSteps(clip, source, part, shape, isDuplicate, then) {
+    if (isDuplicate && part.repeats) {
+        repeatEnvelopes(clip, part.end);
+    }
+    if (isResized(source, part.end)) {
+        shape.loop_end = shape.end_marker = part.end;
+        shape.start_marker = shape.start_marker < part.end ? shape.start_marker : shape.loop_start;
+    }
+    if (isResized(source, part.end) || !isDuplicate) {
+        reshape(clip, shape);
+    }
+    return editSteps(clip, part.notes).concat(function () {
+        var written = notesOf(clip);
+        checkWritten(clip, written, part.notes);
+        if (then) {
+            then(written);
+        }
+    });
 }
 
 function shapeFrom(offered) {

@@ -4,6 +4,7 @@ import json
 import re
 
 from phasewalk.features.roles import ROLES
+from phasewalk.formats import set_bands
 from phasewalk.music.table import BEAT
 from phasewalk.osc import protocol
 from phasewalk.variation.methods import METHODS
@@ -11,13 +12,14 @@ from phasewalk.variation.settings import DRAWN_SEEDS, METHOD
 
 CONSTANTS = (
     "VERSION", "DEFAULT_PORT", "PREFIX", "MOST_ARGUMENTS", "WINDOW", "MOST_NOTES", "MOST_BEATS",
-    "BIG", "VARIED", "FIRST_PARTNER",
+    "BIG", "VARIED", "HEARD", "FIRST_PARTNER",
 )  # fmt: skip
 
 
 def protocol_script():
     values = {name: getattr(protocol, name) for name in CONSTANTS}
     values |= {"BEAT": BEAT, "ROLES": ROLES, "DRAWN_SEEDS": DRAWN_SEEDS}
+    values |= {name: getattr(set_bands, name) for name in dir(set_bands) if name.endswith("_HEARD")}
     values["PARTNER_USES"] = {name: each.partner for name, each in METHODS.items() if each.partner}
     layouts = {
         message.name: {

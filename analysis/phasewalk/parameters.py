@@ -246,6 +246,7 @@ PADS = Text(
     _pads,
     "all, or a list of kick, snare, hats, toms, cymbals, percussion and note numbers",
 )
+SONG = Flag("song", False, "Each take is a whole song, as `phasewalk arrange` makes.")
 RAW = Flag("raw", False, "The method as published: no search, and no constraint but valid notes.")
 DRAFTS = Integer(
     "drafts", 20, "How many drafts compete for each take. More is choosier and slower.", 1, 128
@@ -296,6 +297,7 @@ COMMON: tuple[Parameter[Any], ...] = (
     BARS,
     MEASURES,
     PADS,
+    SONG,
     RAW,
     DRAFTS,
     REACH,
@@ -303,4 +305,14 @@ COMMON: tuple[Parameter[Any], ...] = (
     *FROM_THE_FILE,
 )
 #: These mean nothing to a published method.
-MUSICAL_ONLY = (*DIRECTIONS, LOCK, MEASURES, PADS, DRAFTS, REACH, HARMONY_PULL, *FROM_THE_FILE)
+MUSICAL_ONLY = (
+    *DIRECTIONS,
+    LOCK,
+    MEASURES,
+    PADS,
+    SONG,
+    DRAFTS,
+    REACH,
+    HARMONY_PULL,
+    *FROM_THE_FILE,
+)

@@ -18,7 +18,7 @@ from phasewalk.daemon.server import Daemon
 from phasewalk.live.build import PATCHER, build_device, sources_folder
 from phasewalk.osc.client import Client
 from phasewalk.osc.protocol import DEFAULT_PORT, PANEL_PARAMETERS
-from phasewalk.parameters import AMOUNT, ROLE, SEED, TAKES
+from phasewalk.parameters import AMOUNT, PADS, ROLE, SEED, TAKES
 from phasewalk.store.presets import save_tuned
 from phasewalk.variation.settings import METHOD
 from tests.live.test_panel import FIRST_RELEASE
@@ -46,15 +46,18 @@ def test_controls_match_the_declared_parameters(live, amxd):
     assert controls["Port"].value == DEFAULT_PORT
     assert all(control.spec["annotation"] for control in controls.values())
     (device,) = live.devices
-    buttons = {"Vary", "Second Clip", "Previous", "Next", "Keep"}
-    assert set(device.saved()) == {*FIRST_RELEASE, "Port", *buttons}
-    assert device.evaluate("Object.keys(panelSettings())") == list(PANEL_PARAMETERS)
+    buttons = {"Vary", "Vary Scene", "Arrange", "Second Clip", "Previous", "Next", "Keep"}
+    steering = {"Density", "Register", "Syncopation", "Pads", "Where"}
+    assert set(device.saved()) == {*FIRST_RELEASE, "Port", "More", *buttons, *steering}
+    assert device.evaluate("Object.keys(panelSettings([{}]))") == list(PANEL_PARAMETERS)
+    assert all(PADS.parse(item) for item in controls["Pads"].parameter["enum"])
 
 
-def test_the_panel_fits_and_nothing_overlaps(amxd):
-    patcher, _ = thaw(amxd)
+def test_the_panel_fits_and_nothing_overlaps(live, amxd):
+    patcher, full = thaw(amxd)[0], live.load(amxd, More=1).width
     rects = [b["box"]["presentation_rect"] for b in patcher["boxes"] if "presentation" in b["box"]]
-    assert all(x + w <= patcher["devicewidth"] and y + h <= 169 for x, y, w, h in rects)
+    assert all(x + w <= full and y + h <= 169 for x, y, w, h in rects)
+    assert not any(x < patcher["devicewidth"] < x + w for x, _, w, _ in rects)
     for (x, y, w, h), (u, v, p, q) in combinations(rects, 2):
         assert x + w <= u or u + p <= x or y + h <= v or v + q <= y
 
@@ -88,6 +91,7 @@ def test_boxes_and_what_they_are_told_are_in_maxs_reference(live, amxd):
         "live.numbox": "set",
         "live.text": "set",
         "pcontrol": "open",
+        "live.thisdevice": "setwidth",
     }
     assert all(message in reference[name]["methods"] for name, message in told.items())
     assert {"text", "texton", "mode"} <= set(reference["live.text"]["attributes"])
@@ -102,7 +106,7 @@ def test_the_simulation_has_only_what_live_has():
         return {node.name for node in scope.body if isinstance(node, ast.FunctionDef)}
 
     kinds = [*model.Thing.__subclasses__(), model.RackDevice]
-    assert len(kinds) == 11
+    assert len(kinds) == 13
     for kind in kinds:
         real = members("Song", "View") if kind is model.View else members(kind.__name__)
         real |= members("Device") if kind is model.RackDevice else set()
@@ -136,8 +140,22 @@ def use_everything(live, amxd, daemon):
         assert device.midi_out == [0x90]
         settle("Reset Tuning")
         assert device.shows("Reset Tuning") is None
+        device.set(More=1)
+        assert device.width > device.patcher["devicewidth"]
+        steering = {"Density": 20, "Register": 30, "Syncopation": 40, "Pads": "Hats", "Where": 1}
+        device.set(**steering)
+        settings = device.evaluate(
+            "panelSettings([{start: 0, end: 16, numerator: 4, denominator: 4}])"
+        )
+        assert [
+            settings[name] for name in ("density", "register", "syncopation", "pads", "measures")
+        ] == [0.2, 0.3, 0.4, "hats", "4"]
+        device.set(**dict.fromkeys(steering, 0))
+        for button in ("Vary Scene", "Arrange"):
+            assert "no MIDI clip" in settle(button)
+            assert "No take is selected" in settle("Next")
         device.press("Window")
-        live.add_clip(live.add_track(), BASS)
+        live.add_clip(live.add_track(), BASS, 1)
         device.press("Second Clip")
         assert (device.shows("Clip"), device.shows("Partner")) == ("Clip: bass", "bass")
         source = live.add_clip(track, MELODY)

@@ -31,7 +31,7 @@ def test_the_window_and_the_panel_show_each_others_values(live, amxd):
     device = live.load(amxd, Port=20_000, **FIRST_RELEASE)
     (window,) = device.all(Subpatcher)
     copies = {b.spec["varname"]: b for b in window.boxes.values() if isinstance(b, Control)}
-    assert set(copies) == set(device.controls) - {"Window"}
+    assert set(copies) == set(device.controls) - {"Window", "More"}
     assert not any(copy.stored for copy in copies.values())
     assert {name: copies[name].value for name in FIRST_RELEASE} == FIRST_RELEASE
     device.press("Window")
@@ -52,7 +52,7 @@ def test_settings_saved_by_the_first_release_mean_the_same(live, amxd, daemon):
 def test_mapped_buttons_work_with_the_panel_out_of_sight(live, amxd, daemon):
     device = live.load(amxd, Port=daemon.port, Method=7, Seed=1, Hold=1)
     device.wait_for_link()
-    live.add_clip(live.add_track(), BASS)
+    live.add_clip(live.add_track(), BASS, 1)
     device.trigger("Second Clip")
     source = live.add_clip(track := live.add_track(), MELODY)
     for button in ("Vary", "Next", "Next", "Previous", "Keep"):
@@ -63,10 +63,12 @@ def test_mapped_buttons_work_with_the_panel_out_of_sight(live, amxd, daemon):
     assert not device.controls["Discard"].mappable
 
 
-def test_push_has_a_bank_of_eight_that_it_can_see(device):
-    (bank,) = device.patcher["parameters"]["parameterbanks"].values()
-    assert [device.controls[name].mappable for name in bank["parameters"]] == [True] * 8
-    assert {"Vary", "Previous", "Next", "Keep"} <= set(bank["parameters"])
+def test_push_has_banks_of_eight_that_it_can_see(device):
+    first, second = (
+        b["parameters"] for b in device.patcher["parameters"]["parameterbanks"].values()
+    )
+    assert [device.controls[name].mappable for name in first + second] == [True] * 16
+    assert {"Vary", "Previous", "Next", "Keep"} <= set(first)
 
 
 @pytest.mark.parametrize("late", [False, True])

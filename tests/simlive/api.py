@@ -118,7 +118,7 @@ class Api:
         if isinstance(value, Thing):
             self._known[value.id] = value
             return ["id", value.id]
-        if isinstance(value, list):
+        if isinstance(value, list | tuple):
             return [atom for item in value for atom in self._atoms(item)]
         if isinstance(value, str) and self.quirks.names_come_in_pieces:
             return [int(word) if word.isdecimal() else word for word in value.split(" ")]

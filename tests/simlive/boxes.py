@@ -37,6 +37,10 @@ class Box:
 class ThisDevice(Box):
     outlets = 3
 
+    def receive(self, inlet, message):
+        assert message[0] == "setwidth"
+        self.device.width = message[1] or self.device.patcher["devicewidth"]
+
 
 class LoadBang(Box):
     pass

@@ -17,6 +17,7 @@ class Device:
         self.live, self.ready, self.midi_out = live, False, []
         self.patcher, self.files = thaw(amxd)
         assert self.patcher["project"]["amxdtype"] == int.from_bytes(b"mmmm")
+        self.width = self.patcher["devicewidth"]
         self.boxes = wired(self, self.patcher)
         self.controls = {box.parameter["longname"]: box for box in self.all(boxes.Control)}
         listed = {control.spec["id"]: control for control in self.controls.values()} | {
@@ -62,19 +63,29 @@ class Device:
     def _named(self, name, among):
         found = [box for box in among.values() if box.spec.get("varname") == name]
         assert found, f"{name} is out of sight: the device's track is not selected"
-        assert found[0].spec["presentation"]
+        left, _, width, _ = found[0].spec["presentation_rect"]
+        assert among is not self.boxes or left + width <= self.width, f"{name} is folded away"
         return found[0]
+
+    def _reached(self, name):
+        """With More turned on first, if the control lies behind it."""
+        if (
+            self._in_sight() is self.boxes
+            and self.controls[name].spec["presentation_rect"][0] > self.width
+        ):
+            self.set(More=1)
+        return self._named(name, self._in_sight())
 
     def set(self, **values):
         for name, value in values.items():
-            control = self._named(name, self._in_sight())
+            control = self._reached(name)
             control.store(value)
             control.output()
         self.live.tick()
 
     def press(self, name):
         """With the mouse."""
-        control = self._named(name, self._in_sight())
+        control = self._reached(name)
         assert control.shown, f"{name} is hidden"
         control.output()
         self.live.skip(PRESS_SECONDS)

@@ -50,7 +50,7 @@ def renumber(thing):
         note["note_id"] = next(_ids)
     for name in thing.CHILDREN:
         children = getattr(thing, name)
-        for child in children if isinstance(children, list) else [children]:
+        for child in children if isinstance(children, list | tuple) else [children]:
             if child and child.canonical_parent is thing:
                 renumber(child)
 
@@ -208,10 +208,11 @@ class Clip(Thing):
 
 
 class ClipSlot(Thing):
-    GET = members("has_clip")
+    SET = members("has_stop_button")
+    GET = SET | members("has_clip")
     CHILDREN = members("clip")
     CALL = members("create_clip delete_clip duplicate_clip_to fire")
-    clip = None
+    clip, has_stop_button = None, 1
 
     @property
     def has_clip(self):
@@ -237,13 +238,39 @@ class ClipSlot(Thing):
 
     def duplicate_clip_to(self, target):
         require(self.clip and isinstance(target, ClipSlot), "Invalid slot")
-        target.canonical_parent.require_writable()
+        track = target.canonical_parent
+        require(not track.is_frozen and track.has_midi_input == self.clip.is_midi_clip, "No")
         target.clip = self.clip.copy_into(target)  # Whatever was there is gone.
 
 
 class Device(Thing):
-    GET = members("can_have_chains can_have_drum_pads")
+    GET = members("can_have_chains can_have_drum_pads class_name is_active")
+    CHILDREN = members("parameters")
     can_have_chains = can_have_drum_pads = 0
+    class_name, is_active, parameters = "Operator", 1, ()
+
+
+class DeviceParameter(Thing):
+    GET = members("original_name value")
+
+
+def add_effect(holder, class_name, **values):
+    device = Device(holder)
+    device.class_name, device.parameters = class_name, [DeviceParameter(device) for _ in values]
+    for parameter, pair in zip(device.parameters, values.items(), strict=True):
+        parameter.original_name, parameter.value = pair
+    holder.devices.insert(0, device)
+    return device
+
+
+class DrumPad(Thing):
+    GET = members("name mute")
+    CHILDREN = members("chains")
+    mute = 0
+
+    def __init__(self, rack, name):
+        super().__init__(rack)
+        self.name, self.chains = name or "C1", [Chain(self)] if name else []
 
 
 class Chain(Thing):
@@ -255,11 +282,13 @@ class Chain(Thing):
 
 
 class RackDevice(Device):
-    CHILDREN = members("chains")
+    CHILDREN = members("chains drum_pads")
     can_have_chains = 1
 
-    def __init__(self, holder, drums=False):
+    def __init__(self, holder, drums=False, pads=None):
         super().__init__(holder)
+        self.class_name = "DrumGroupDevice" if drums else "InstrumentGroupDevice"
+        self.drum_pads = [DrumPad(self, (pads or {}).get(n)) for n in range(128 * drums)]
         self.can_have_drum_pads, self.chains = int(drums), [Chain(self)]
         holder.devices.append(self)
 
@@ -291,12 +320,21 @@ class TakeLane(Thing):
 
 
 class Track(Thing):
-    SET = members("name")
-    GET = SET | members("has_midi_input is_frozen is_foldable playing_slot_index fired_slot_index")
-    CHILDREN = members("clip_slots arrangement_clips devices", take_lanes=(12, 2))
+    SET = members("name mute")
+    GET = SET | members(
+        "has_midi_input is_frozen is_foldable playing_slot_index fired_slot_index solo "
+        "muted_via_solo"
+    )
+    CHILDREN = members("clip_slots arrangement_clips devices group_track", take_lanes=(12, 2))
     CALL = members("", create_take_lane=(12, 2))
     #: The clip that sounds, and the one that waits for the next bar line.
-    playing = fired = None
+    playing = fired = group_track = None
+    mute = solo = 0
+
+    @property
+    def muted_via_solo(self):
+        is_soloed = self.solo or (self.group_track and self.group_track.solo)
+        return int(not is_soloed and any(track.solo for track in self.song.tracks))
 
     def __init__(self, song, name):
         super().__init__(song)
@@ -326,9 +364,22 @@ class Track(Thing):
 
 
 class Scene(Thing):
-    GET = members("name is_empty")
+    SET = members(
+        "name color tempo tempo_enabled time_signature_enabled time_signature_numerator "
+        "time_signature_denominator"
+    )
+    GET = SET | members("is_empty")
     CHILDREN = members("clip_slots")
-    name = ""
+    CALL = members("fire")
+    name, color, tempo, tempo_enabled, time_signature_enabled = "", 0, -1.0, 0, 0
+    time_signature_numerator = time_signature_denominator = -1
+
+    def fire(self):
+        for slot in self.clip_slots:
+            if slot.clip:
+                slot.fire()
+            elif slot.has_stop_button:
+                slot.canonical_parent.playing = slot.canonical_parent.fired = None
 
     @property
     def clip_slots(self):
@@ -342,14 +393,14 @@ class Scene(Thing):
 
 class View(Thing):
     SET = members("detail_clip selected_track")
-    CHILDREN = SET | members("highlighted_clip_slot")
+    CHILDREN = SET | members("highlighted_clip_slot selected_scene")
     _detail_clip = highlighted_clip_slot = selected_track = None
     #: Whether the open clip stays open when another track is selected. It is not known.
     keeps_clip = False
 
     def __init__(self, song):
         super().__init__(song)
-        self.observers = []
+        self.observers, self.selected_scene = [], song.scenes[0]
 
     @property
     def detail_clip(self):
@@ -359,6 +410,8 @@ class View(Thing):
     def detail_clip(self, clip):
         self._detail_clip = clip
         self.selected_track = clip.track if clip else self.selected_track
+        if clip and not clip.is_arrangement_clip:
+            self.selected_scene = self.song.scenes[clip.track._scene_of(clip)]
         for notify in self.observers:
             notify(clip)
 
@@ -371,7 +424,7 @@ class View(Thing):
 class Song(Thing):
     GET = members("root_note scale_intervals tempo session_record", scale_mode=(12, 0, 5))
     CHILDREN = members("tracks scenes view")
-    CALL = members("create_scene create_midi_track delete_track undo redo")
+    CALL = members("create_scene delete_scene create_midi_track delete_track undo redo")
     tempo, session_record, removes_one_note_only = 120.0, 0, False
     #: Whether a launched clip waits for `reach_bar_line`.
     quantised = False
@@ -410,6 +463,15 @@ class Song(Thing):
     def delete_track(self, index):
         require(0 <= index < len(self.tracks), "Invalid index")
         del self.tracks[index]
+
+    def delete_scene(self, index):
+        require(0 <= index < len(self.scenes) > 1, "Invalid index")
+        for slot in self.scenes[index].clip_slots:
+            if slot.clip:
+                slot.delete_clip()
+            slot.canonical_parent.clip_slots.remove(slot)
+        if self.scenes.pop(index) is self.view.selected_scene:
+            self.view.selected_scene = self.scenes[min(index, len(self.scenes) - 1)]
 
     def create_scene(self, index):
         require(len(self.scenes) < self.scene_limit, "This edition of Live has no more scenes")

@@ -123,7 +123,8 @@ class _Collector:
 
     def end(self, tag: str) -> None:
         if self.track.effect and len(self.path) == self.track.effect[0]:
-            _follow_effect(self.track, tag, self.track.effect[1])
+            in_rack = any(name.endswith("Branch") for name in self.path)
+            _follow_effect(self.track, tag, self.track.effect[1], in_rack)
             self.track.effect = None
         if self.clip and len(self.path) == self.clip.depth:
             self.clip = None
@@ -166,13 +167,16 @@ class _Collector:
             clip.values.setdefault("/".join(self.path[clip.depth :]), attributes["Value"])
 
 
-def _follow_effect(track: Track, tag: str, values: Attributes) -> None:
+def _follow_effect(track: Track, tag: str, values: Attributes, in_rack: bool) -> None:
     if values.get("On/Manual") == "false" or track.semitones is None:
         return
-    if tag == "MidiPitcher" and values.get("UseCurrentScale/Manual") != "true":
-        track.semitones += round(_number(values.get("Pitch/Manual", "0"), -128, 128))
-    else:
+    semitones = round(_number(values.get("Pitch/Manual", "0"), -128, 128))
+    is_plain = tag == "MidiPitcher" and values.get("UseCurrentScale/Manual") != "true"
+    # A rack's chains may each play in another key, but octaves do not change the harmony.
+    if not is_plain or (in_rack and semitones % 12):
         track.semitones = None
+    elif not in_rack:
+        track.semitones += semitones
 
 
 def read_set(path: Path) -> list[Piece]:

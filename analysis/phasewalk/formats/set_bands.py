@@ -47,7 +47,7 @@ class Placed:
 def band_of(source: Placed, tracks: Sequence[Track]) -> tuple[Clip, ...]:
     """A loop for each other track that sounds, lined up with the source's loop."""
     soloing = any(track.is_soloed for track in tracks)
-    band, room = [], MOST_NOTES_HEARD
+    band, room = list[Clip](), MOST_NOTES_HEARD
     for track in tracks:
         chain = list(track.with_groups())
         is_silent = any(t.is_muted for t in chain) or (

@@ -12,7 +12,7 @@ from phasewalk.daemon.work import Order, Outcome
 from phasewalk.daemon.workers import CANCELLED, Worker
 from phasewalk.errors import PhasewalkError
 from phasewalk.history.database import History
-from phasewalk.parameters import BARS, DRAFTS, RAW, STYLE, TAKES
+from phasewalk.parameters import BARS, DRAFTS, RAW, SONG, STYLE, TAKES
 from phasewalk.variation.job import Job
 from phasewalk.variation.methods import partner_use
 from phasewalk.variation.settings import METHOD, resolve
@@ -144,10 +144,17 @@ def _is_long(job: Job) -> bool:
     except PhasewalkError:
         return False
     notes = sum(len(clip.notes) for clip in (*job.clips, *job.partner_clips))
+    # Hearing a note costs about a tenth of varying it once.
+    notes += sum(len(clip.notes) for clip in job.band) // (10 * settings[TAKES])
     beats = max((clip.length for clip in job.clips), default=1)
     # Each time round a repeated loop costs about as much as a passage of 64 notes.
     laps = settings[BARS] * 4 / max(beats, 1)
     work = max(notes, beats, laps * max(notes, 64)) * settings[TAKES]
     styled = bool(job.partners) or settings[STYLE] != STYLE.default
     learns = styled and partner_use(settings[METHOD]) == "manner"
-    return learns or settings[RAW] or work * settings[DRAFTS] / DRAFTS.default > SHORT_JOB
+    return (
+        learns
+        or settings[RAW]
+        or settings[SONG]
+        or work * settings[DRAFTS] / DRAFTS.default > SHORT_JOB
+    )

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from phasewalk.daemon.dispatcher import Dispatcher, Ticket
 from phasewalk.daemon.exchanges import Exchanges, Sender
+from phasewalk.daemon.following import Following
 from phasewalk.daemon.log import LOG
 from phasewalk.daemon.work import BUG, Order, Outcome
 from phasewalk.daemon.workers import CANCELLED
@@ -22,7 +23,6 @@ from phasewalk.osc.codec import BadPacket, Packet, Row, decode, encode, numbered
 from phasewalk.osc.payloads import check_size_of_takes, job_from, offer_of
 from phasewalk.osc.port import Port
 from phasewalk.osc.protocol import BIG, FIRST_OFFER, MESSAGES, REQUEST, VERSION, WINDOW
-from phasewalk.parameters import KIT
 from phasewalk.store.home import data_folder
 from phasewalk.store.presets import load_tuned, save_tuned
 
@@ -64,6 +64,7 @@ class Daemon:
         self.stopping = threading.Event()
         self._lock, self._exchanges = threading.RLock(), Exchanges()
         self._devices: dict[int, Device] = {}
+        self._following = Following()
         #: Takes on their way to devices, by the monitor's request that sent them.
         self._offers: dict[Sender, Sender] = {}
         self._offer_numbers = count(int(time.time()))
@@ -122,11 +123,19 @@ class Daemon:
                 self._close(sender, Outcome(reason))
 
     def _converse(self, packet: Packet) -> None:
-        """Messages outside any request. Each is answered with a welcome."""
+        """Messages outside any request. Most are answered with a welcome."""
         # A device is welcomed only once its first request would be answered at full speed.
         if "port" not in packet.values or (packet.name == "hello" and not self.dispatcher.ready):
             return
         token, answers = packet["token"], []
+        if packet.name == "playing":
+            self._following.report(token, packet["request"], packet["take"])
+            return
+        if packet.name == "follow":
+            if self._following.latest:
+                values = {"token": token, **self._following.latest._asdict()}
+                self._port.send(packet["port"], [encode(Packet("following", values))])
+            return
         if packet.name == "hello" and packet["device"]:
             if token in self._devices or len(self._devices) < MOST_DEVICES:
                 self._devices[token] = Device(packet["port"], list(packet.rows), time.monotonic())
@@ -173,15 +182,17 @@ class Daemon:
     def _accept(self, sender: Sender, request: list[Packet]) -> None:
         job = job_from(request)
         tuned = {k: v for k, v in load_tuned(self.home).items() if k not in job.values}
-        # A device does not say what its Drum Rack holds, which is seldom General MIDI.
-        kit = {KIT.name: "own"} if sender.token in self._devices else {}
-        job = replace(job, values={**kit, **tuned, **job.values})
+        job = replace(job, values={**tuned, **job.values})
+        if sender.token in self._devices:
+            # In a DAW, drums whose pads are not named are seldom General MIDI.
+            job = replace(job, clips=tuple(replace(c, pads=c.pads or ()) for c in job.clips))
         check_size_of_takes(job)
         stored = (
             self._history.add(job, self.port, sender.token, sender.job)
             if request[0]["keep"]
             else None
         )
+        self._following.remember(sender.token, sender.job, stored)
         order = Order(job, {"token": sender.token, "job": sender.job}, tuple(tuned))
         ticket = self._exchanges.open[sender].ticket = Ticket(
             order, stored, partial(self._close, sender)
@@ -215,6 +226,7 @@ class Daemon:
             asked = entry.request if entry.token == packet["device"] else 0
             parts = offer_of(job, result, packet["take"], packet["clip"], asked)
             reply = numbered(parts, {"token": packet["device"], "job": number})
+            self._following.remember(packet["device"], number, entry.id)
             self._offers[sender] = Sender(packet["device"], device.port, number)
             self._exchanges.close(self._offers[sender], Outcome("", reply))
         offer = self._offers[sender]

@@ -14,8 +14,9 @@ HIDDEN = 2
 BUTTON_MODE = 0
 HEIGHT = 169
 FLOAT = "window flags float, window flags nogrow, window flags nozoom, window exec"
-#: The button that opens the window, which needs no copy.
-OPENER = "Window"
+#: The buttons that open the window and widen the panel, which need no copy.
+PANEL_ONLY = ("Window", "More")
+MARGIN = 8
 
 
 def add_window(panel: Json) -> None:
@@ -23,9 +24,12 @@ def add_window(panel: Json) -> None:
     cords = [
         (line["patchline"]["source"], line["patchline"]["destination"]) for line in panel["lines"]
     ]
-    shown = [box for box in boxes if box.get("presentation") and box.get("varname") != OPENER]
+    shown = [
+        box for box in boxes if box.get("presentation") and box.get("varname") not in PANEL_ONLY
+    ]
     ids = [box["id"] for box in shown if "varname" in box]
-    window = _empty_window(panel)
+    width = max(sum(box["presentation_rect"][::2]) for box in shown) + MARGIN
+    window = _empty_window(panel, width)
 
     # Each message between the two starts with the id of the box that it is for.
     holder = _add(panel, "p Window", patcher=window)
@@ -67,11 +71,11 @@ def add_window(panel: Json) -> None:
             _connect(panel, name, _add(panel, f"prepend {name} set"), holder)
 
 
-def _empty_window(panel: Json) -> Json:
+def _empty_window(panel: Json, width: float) -> Json:
     shared = ("fileversion", "appversion", "classnamespace", "default_fontsize", "default_fontname")
     return {key: panel[key] for key in shared} | {
         "title": "Phasewalk",
-        "rect": [200.0, 200.0, panel["devicewidth"], float(HEIGHT)],
+        "rect": [200.0, 200.0, width, float(HEIGHT)],
         "openinpresentation": 1,
         **dict.fromkeys(
             ("toolbarvisible", "statusbarvisible", "enablehscroll", "enablevscroll"), 0
@@ -107,7 +111,7 @@ def _add(patcher: Json, text: str, inlets: int = 1, outlets: int = 1, /, **more:
         "numinlets": inlets,
         "numoutlets": outlets,
         "outlettype": [""] * outlets,
-        "patching_rect": [20.0 + 150 * (number % 10), 700.0 + 30 * (number // 10), 140.0, 22.0],
+        "patching_rect": [20.0 + 150 * (number % 10), 850.0 + 30 * (number // 10), 140.0, 22.0],
     }
     patcher["boxes"].append({"box": box | ({"text": text} if text else {}) | more})
     return f"window-{number}"

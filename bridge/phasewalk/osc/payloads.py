@@ -10,6 +10,7 @@ from phasewalk.errors import PhasewalkError
 from phasewalk.features.roles import ROLES, Role
 from phasewalk.music.clip import Clip, Metre, Note, Span
 from phasewalk.music.looping import loop_lengths, resized
+from phasewalk.music.pads import Kind, kind_named
 from phasewalk.music.table import BEAT, NO_ORIGIN, from_rows, rounded, ticks, whole
 from phasewalk.music.take import Take, realise, repeat_periods
 from phasewalk.osc.codec import Packet, Row, text_of, text_rows
@@ -63,6 +64,8 @@ def request_of(job: Job, keep: bool = True) -> Iterator[Packet]:
     yield _text("settings", "\n".join(lines))
     for index, clip in enumerate(job.clips):
         yield from _clip_packets(clip, VARIED if index in job.varied else HEARD)
+    for clip in job.band:
+        yield from (*_clip_packets(clip, HEARD), Packet("band", {}))
     for use, piece in enumerate(job.partners, FIRST_PARTNER):
         for clip in piece:
             yield from _clip_packets(clip, use)
@@ -76,7 +79,12 @@ def job_from(request: Sequence[Packet]) -> Job:
             "The device and the daemon are from different versions. "
             "Run `phasewalk install`, then restart the daemon."
         )
-    uses = [(head["use"], _clip_from(head, _rows(rest))) for head, rest in _groups(request, "clip")]
+    uses, band = list[tuple[int, Clip]](), list[Clip]()
+    for head, rest in _groups(request, "clip"):
+        if head["use"] == HEARD and any(packet.name == "band" for packet in rest):
+            band.append(_clip_from(head, _rows(rest)))
+        else:
+            uses.append((head["use"], _clip_from(head, _rows(rest))))
     own = [(use, clip) for use, clip in uses if use < FIRST_PARTNER]
     partners: dict[int, list[Clip]] = defaultdict(list)
     for use, clip in uses:
@@ -94,7 +102,9 @@ def job_from(request: Sequence[Packet]) -> Job:
         tuple(map(tuple, partners.values())),
         assignments(line for line in lines if line.strip()),
         text_of(rows["title"]),
+        tuple(band),
     )
+    check_size(job.band)
     check_size(job.clips)
     check_size(job.partner_clips)
     return job
@@ -210,6 +220,10 @@ def _clip_packets(clip: Clip, use: int) -> Iterator[Packet]:
     yield Packet("tempos", {}, [(ticks(start), whole(60e6 / bpm)) for start, bpm in clip.tempos])
     yield Packet("pedal", {}, [(ticks(start), ticks(end)) for start, end in clip.pedal])
     yield Packet("bends", {}, [(ticks(start), ticks(end)) for start, end in clip.bends])
+    if clip.pads is not None:
+        # A blank name says that there is a rack, even if no pad's kind is known.
+        named = ((0, " "), *clip.pads)
+        yield Packet("pads", {}, [(pad, ord(letter)) for pad, kind in named for letter in kind])
     yield Packet("notes", {}, [_note_row(note) for note in clip.notes])
     yield Packet("selection", {}, [(index,) for index in clip.selection])
 
@@ -242,7 +256,16 @@ def _clip_from(head: Packet, rows: dict[str, list[Row]]) -> Clip:
             (start / BEAT, 60e6 / pace) for start, pace in sorted(rows["tempos"]) or [(0, 500_000)]
         ),
         tuple(index for (index,) in rows["selection"]),
+        _pads(rows["pads"]),
     )
+
+
+def _pads(rows: list[Row]) -> tuple[tuple[int, Kind], ...] | None:
+    letters: dict[int, list[Row]] = defaultdict(list)
+    for pitch, character in rows:
+        letters[pitch].append((character,))
+    kinds = ((pitch, kind_named(text_of(letters[pitch]))) for pitch in sorted(letters))
+    return tuple((pitch, kind) for pitch, kind in kinds if kind) if rows else None
 
 
 def _spans(rows: Iterable[Row]) -> tuple[Span, ...]:

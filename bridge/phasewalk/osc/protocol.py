@@ -19,7 +19,10 @@ BIG = 2**24 - 1
 #: Job numbers from here up are the daemon's own, for takes that it offers to a device.
 FIRST_OFFER = 2**23
 #: The parameters that the device sends with every request, so that tuning them has no effect on it.
-PANEL_PARAMETERS = ("method", "amount", "takes", "bars", "lock", "role", "seed")
+PANEL_PARAMETERS = (
+    "method", "amount", "density", "register", "syncopation", "takes", "bars", "measures", "pads",
+    "lock", "role", "song", "seed",
+)  # fmt: skip
 #: A clip's `use`. Larger numbers are partners.
 VARIED, HEARD, FIRST_PARTNER = range(3)
 
@@ -58,7 +61,8 @@ PART = Field("part", 0, 99_999, "This message's place in the request or reply, f
 PARTS = Field("parts", 1, 100_000, "How many messages the request or reply has")
 ROUND = Field("round", 0, BIG, "Counts the client's polls")
 PROTOCOL = Field("version", 0, BIG, f"The sender's protocol version: {VERSION}")
-STORED = Field("id", 1, BIG, "A job's number in the history")
+STORED = Field("id", 1, BIG, "A job's number, as `phasewalk history` and the monitor list it")
+PLAYED = Field("take", 0, BIG, "From 1, or 0 for the source")
 DEVICE = Field("device", 1, BIG, "A device's token")
 TEXT = (Field("character", 0, 0x10FFFF, "A Unicode code point"),)
 SPAN = (_time("start", "Where it begins"), _time("end", "Where it ends"))
@@ -127,6 +131,18 @@ TO_DAEMON = (
     ),
     Message("pedal", "Where the sustain pedal is down, in order.", REQUEST, row=SPAN),
     Message("bends", "Where the pitch wheel is off centre, in order.", REQUEST, row=SPAN),
+    Message(
+        "pads",
+        "The names of a drum instrument's filled pads, a letter at a time. A take may add those "
+        "whose names tell their kind, and no others.",
+        REQUEST,
+        row=(NOTE[0], *TEXT),
+    ),
+    Message(
+        "band",
+        "The clip, which has `use` 1, gets no `part` in the reply and is not made longer.",
+        REQUEST,
+    ),
     Message("notes", "The clip's notes, in any order.", REQUEST, row=NOTE),
     Message(
         "selection",
@@ -145,6 +161,16 @@ TO_DAEMON = (
     Message("cancel", "Stops the client's own request, which then fails.", (*CLIENT, JOB)),
     Message("untune", "Resets the tuned parameters. Answered by a `welcome`.", CLIENT),
     Message("watch", "Asks for a `device` for each one connected, then a `welcome`.", CLIENT),
+    Message(
+        "playing",
+        "A device tells which take it plays, for the monitor to show. Not answered.",
+        CLIENT,
+        (
+            Field("request", 1, BIG, "The job number of the device's request, or of an offer"),
+            PLAYED,
+        ),
+    ),
+    Message("follow", "Asks for a `following`, which comes if a device has played a take.", CLIENT),
     Message("abort", "Stops any client's job. Answered by a `welcome`.", CLIENT, (STORED,)),
     Message(
         "deliver",
@@ -219,6 +245,7 @@ TO_CLIENT = (
         ),
     ),
     Message("device", "Answers a watch, with the device's name.", (TOKEN,), (DEVICE,), TEXT),
+    Message("following", "The take that a device last began to play.", (TOKEN,), (STORED, PLAYED)),
     Message("offer", "A take is waiting for this device. Poll for this job.", (TOKEN, JOB)),
     Message(
         "source",

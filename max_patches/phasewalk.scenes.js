@@ -1,0 +1,217 @@
+// Vary Scene and Arrange: reading a whole scene, and writing new ones below the song.
+
+function varyScene(isSong) {
+    var scene = childId(songView(), "selected_scene"), index = sceneIds().indexOf(scene);
+    var label = sourceLabel(nameOf(scene) || "Scene " + (index + 1));
+    // `copied` are the clips that come along as they are, and `open` the tracks with no stop button.
+    var row = {id: scene, label: label, varied: [], copied: [], open: [], band: newBand()};
+    var tracks = childIds(song(), "tracks"), slots = childIds(scene, "clip_slots");
+    begin((isSong ? "Arranging " : "Varying ") + label + "...");
+    runSteps(batches(tracks, function (some) {
+        some.forEach(function (track) { readSlot(row, track, slots[tracks.indexOf(track)]); });
+    }, TRACKS_AT_ONCE).concat(function () {
+        if (!row.varied.length) {
+            throw new Refusal(label + " has no MIDI clip that sounds. Select a scene that has.");
+        }
+        hearCopied(row);
+        var settings = panelSettings(row.varied);
+        settings.role = "auto";
+        settings.song = isSong ? "yes" : "no";
+        if (isSong) {
+            settings.takes = 1;
+            settings.bars = 0;
+            settings.measures = settings.pads = "all";
+        }
+        var partners = PARTNER_USES[panel.method] === "manner" ? [] : partnersFor(row.varied[0]);
+        var job = ask(requestFor(row.varied, partners, row.band.clips, settings, 1, label), function (reply) {
+            var result = resultFrom(reply);
+            lastSeed = result.seed;
+            writeScenes(row, partners, result, job);
+        });
+    }));
+}
+
+function readSlot(row, track, slot) {
+    var clip = clipIn(slot);
+    if (!clip) {
+        if (!numberOf(track, "is_foldable") && !numberOf(slot, "has_stop_button")) {
+            row.open.push(track);
+        }
+        return;
+    }
+    if (numberOf(track, "is_frozen")) {
+        throw new Refusal(nameOf(track) + " is frozen, so its clip cannot be copied. Unfreeze it.");
+    }
+    if (isRecording(clip)) {
+        throw new Refusal(labelOf(clip) + " is recording. Stop the recording first.");
+    }
+    var sounds = isSounding(clip) && isAudible(track), semitones = sounds ? transpositionOf(track) : 0;
+    var read = sounds && semitones !== null && !placeOf(clip).offset ? readIfPossible(clip) : null;
+    var fits = read && playsANote(read) && read.notes.every(function (note) {
+        return note.pitch + semitones >= 0 && note.pitch + semitones < 128;
+    });
+    if (fits) {
+        read.semitones = read.percussion ? 0 : semitones;
+        row.varied.push(read);
+    } else {
+        row.copied.push({id: clip, sounds: sounds});
+    }
+}
+
+function hearCopied(row) {
+    var place = placeOf(row.varied[0].id);
+    row.copied.forEach(function (clip) {
+        if (clip.sounds) {
+            hear(row.band, trackOf(clip.id), [clip.id], place, 0);
+        }
+    });
+}
+
+// A plan is one new scene: its name, its take's number, and what each varied clip plays in it.
+function plansOf(row, partners, result) {
+    return result.takes.reduce(function (plans, take, n) {
+        var recipe = JSON.parse(take.recipe);
+        var parts = take.parts.map(function (part, k) {
+            var notes = realise(part, [row.varied[k]].concat(partners));
+            return {notes: notes, end: part.end, repeats: Boolean(take.period)};
+        });
+        if (!recipe.sections) {
+            return plans.concat({label: row.label, idea: recipe.idea, take: n + 1, parts: parts, isFull: true});
+        }
+        return recipe.sections.map(function (section) {
+            return {
+                label: section.name, take: 1, isFull: section.name === "A",
+                parts: parts.map(function (part, k) { return excerpt(part, row.varied[k].start, section); })
+            };
+        });
+    }, []);
+}
+
+// A part's notes in one section of a song, moved to the start of the clip.
+function excerpt(part, start, section) {
+    var notes = part.notes.filter(function (note) {
+        var beat = note.start_time - start - section.start + 0.5 / BEAT;
+        return beat >= 0 && beat < section.length;
+    });
+    return {
+        end: start + section.length,
+        repeats: true,
+        notes: notes.map(function (note) {
+            var copy = JSON.parse(JSON.stringify(note));
+            copy.start_time -= section.start;
+            return copy;
+        })
+    };
+}
+
+function writeScenes(row, partners, result, request) {
+    var plans = plansOf(row, partners, result), made = [], job = null, order = ++jobsWritten;
+    var kind = result.takes[0].method === "song" ? "song" : "scene";
+    var colour = COLOURS[(order - 1) % COLOURS.length];
+    function prepare() {
+        row.varied.forEach(unchangedSource);
+        var runs = sceneTakes().map(function (take) {
+            return take.job.kind === kind && take.job.seed === result.seed ? take.job.run : 0;
+        });
+        job = sceneJobOf(kind, result.seed, 1 + Math.max.apply(null, runs.concat(0)));
+        madeJobs[job.key] = {source: row.id, order: order, request: request};
+    }
+    runSteps([prepare].concat(plans.map(function (plan, n) {
+        return function () {
+            var scene = newSceneAfter(made[made.length - 1]);
+            var stem = stemFor(plan.label, kind, job, n + 1, plan.idea);
+            made.push(scene);
+            madeScenes[scene] = {finished: false};
+            rename(scene, stem);
+            assign(scene, "color", colour);
+            stepsNext(fillingSteps(row, scene, plan, request).concat(function () {
+                stepsNext(checksumSteps(scene, stem, function (checksum) {
+                    rename(scene, stem + " #" + checksum);
+                    madeScenes[scene].finished = true;
+                    turnToScenes(job, trackOf(row.varied[0].id));
+                }));
+            }));
+        };
+    }), function () {
+        var first = sceneIds().indexOf(made[0]) + 1, last = sceneIds().indexOf(made[made.length - 1]) + 1;
+        finish([
+            (kind === "song" ? "A song from " : counted(made.length, "take") + " of ") + row.label,
+            "(" + counted(row.varied.length, "part") + (result.key ? " in " + result.key : "") + ")",
+            "in " + (last > first ? "scenes " + first + "-" + last : "scene " + first) + ",",
+            "seed " + result.seed + ".",
+            !row.copied.length ? "" : counted(row.copied.length, "other clip") + " came along" +
+                (kind === "song" ? " in A." : "."),
+            result.remarks
+        ].filter(Boolean).join(" "));
+    }), function (reason) {
+        var whole = made.filter(function (scene) { return madeScenes[scene].finished; }).length;
+        return (whole ? "Wrote only " + whole + " of " + counted(plans.length, "scene") + ". " : "No scenes were written. ") + reason;
+    });
+}
+
+// The first goes below all that is in use, with one scene free, so that no Follow Action runs on into it.
+function newSceneAfter(previous) {
+    var scenes = sceneIds(), index = scenes.indexOf(previous) + 1;
+    if (!index) {
+        index = scenes.length;
+        while (index > 0 && !isInUse(scenes[index - 1], function () { return true; })) {
+            index -= 1;
+        }
+        index += 1;
+    }
+    var scene = 0;
+    for (var count = Math.min(index, scenes.length); count <= index; count++) {
+        scene = added(song(), "scenes", invoke.bind(null, song(), "create_scene", count));
+        if (!scene) {
+            throw new Refusal("Live allows no more scenes. Delete some that you do not need.");
+        }
+    }
+    return scene;
+}
+
+function fillingSteps(row, scene, plan, request) {
+    function slotFor(track) {
+        if (!exists(scene)) {
+            throw new Refusal("A scene was deleted before it was finished. Try again.");
+        }
+        return childIds(scene, "clip_slots")[childIds(song(), "tracks").indexOf(track)];
+    }
+    function copy(original) {
+        if (!exists(original)) {
+            throw new Refusal("A clip was deleted meanwhile. Try again.");
+        }
+        var slot = slotFor(trackOf(original));
+        // Duplicating overwrites, and the user may have been quicker.
+        var clip = made(clipIn(slot) ? 0 : newSessionClip(slot, original));
+        madeTakes[clip] = {slot: slot, editable: false, finished: true, request: request, number: plan.take};
+        return clip;
+    }
+    return [function () {
+        copyTempo(row.id, scene);
+        row.open.forEach(function (track) { assign(slotFor(track), "has_stop_button", 0); });
+    }].concat(batches(plan.isFull ? row.copied : [], function (some) {
+        some.forEach(function (clip) { copy(clip.id); });
+    }, TRACKS_AT_ONCE), row.varied.map(function (source, n) {
+        return function () {
+            var part = plan.parts[n];
+            if (part.notes.length) {
+                var clip = copy(unchangedSource(source));
+                stepsNext(rewritingSteps(clip, source, part, shapeOf(source.id), true));
+            }
+        };
+    }));
+}
+
+function copyTempo(from, to) {
+    var settings = {
+        tempo_enabled: ["tempo"],
+        time_signature_enabled: ["time_signature_numerator", "time_signature_denominator"]
+    };
+    Object.keys(settings).forEach(function (enabled) {
+        if (offers(from, enabled) && numberOf(from, enabled)) {
+            [enabled].concat(settings[enabled]).forEach(function (property) {
+                assign(to, property, numberOf(from, property));
+            });
+        }
+    });
+}
