@@ -31,6 +31,7 @@ from phasewalk.jobs import (
 )
 from phasewalk.music.checks import check_clip
 from phasewalk.music.clip import Clip, Metre, Note, Piece
+from phasewalk.music.form import Section
 from phasewalk.music.key import named
 from phasewalk.music.table import Floats
 from phasewalk.music.take import Origin, Part, Take
@@ -54,8 +55,10 @@ __all__ = [
     "PhasewalkError",
     "Piece",
     "Result",
+    "Section",
     "Take",
     "analyze",
+    "arrange",
     "as_stream",
     "constant_rate",
     "event_list",
@@ -89,6 +92,14 @@ def vary(
     chosen = None if index is None else index + 1
     result = run(job_for(piece, chosen, partners, {**(settings or {}), **values}))
     return replace(result, key=result.key and named(result.key).spelt(signature_of(piece)))
+
+
+def arrange(source: Source, *, clip: int | str | None = None, **arguments: Any) -> Result:
+    """A song from a loop or a scene. The arguments are `vary`'s, with `form` and `redo`."""
+    piece, index = pick(read_all(source), clip)
+    takes = {"takes": 1} if "takes" not in (arguments.get("settings") or ()) else {}
+    chosen = None if index is None else index + 1
+    return vary(piece, clip=chosen, **{**takes, **arguments, "song": True})
 
 
 def vary_stream(source: Source, **arguments: Any) -> "list[Score]":

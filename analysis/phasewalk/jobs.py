@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from music21.stream import Stream
 
 Source: TypeAlias = "str | Path | Piece | Clip | Stream[Any]"
+MOST_SCENES_TRIED = 200
 NO_NOTES = "The file has no notes. Export a track that has some."
 
 
@@ -118,6 +119,21 @@ def pick(pieces: Sequence[Piece], wanted: int | str | None) -> tuple[Piece, int 
         f"In {pieces[0].name if len(pieces) == 1 else 'this file'}, {problem} called {text!r}. "
         f"Give a number from 1 to {len(places)}, as `phasewalk clips` lists them."
     )
+
+
+def scene_in(
+    pieces: Sequence[Piece], wanted: int | str | None, recipe: Recipe | None = None
+) -> Piece:
+    """A Set's clip with its band, as one piece. With no clip wanted, the fullest in Session."""
+    chosen = pieces if wanted is None else [pick(pieces, wanted)[0]]
+    session = [p for p in chosen if isinstance(p, SetPiece) and p.view == "session"]
+    scenes = [
+        Piece(piece.name, (*piece.clips, *piece.band()))
+        for piece in (session or chosen)[:MOST_SCENES_TRIED]
+        if isinstance(piece, SetPiece)
+    ]
+    scenes = list(made_from(scenes, recipe)) if recipe else scenes
+    return max(scenes, key=lambda scene: (bool(scene.clips[0].notes), len(scene.clips)))
 
 
 def made_from(pieces: Sequence[Piece], recipe: Recipe) -> Sequence[Piece]:

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar, cast
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.music.clip import MAX_BEATS
+from phasewalk.music.form import EXAMPLE, read_form, section_name
 from phasewalk.music.pads import Kind, pads_named, read_kit
 from phasewalk.music.scales import read_scale
 from phasewalk.music.table import Mask
@@ -199,6 +200,11 @@ def _pads(text: str) -> tuple[Kind | int, ...]:
     return tuple(pad for name in names for pad in pads_named(name))
 
 
+def _sections(text: str) -> tuple[str | int, ...]:
+    words = () if text.lower() == "none" else (item.strip() for item in _items(text))
+    return tuple(section_name(word) or int(word) for word in words)
+
+
 def _items(text: str) -> list[str]:
     return re.split(r"[,;]", text.strip(",; "))
 
@@ -247,6 +253,20 @@ PADS = Text(
     "all, or a list of kick, snare, hats, toms, cymbals, percussion and note numbers",
 )
 SONG = Flag("song", False, "Each take is a whole song, as `phasewalk arrange` makes.")
+FORM = Text(
+    "form",
+    "auto",
+    "A song's sections, each with its bars. With auto, two to three minutes.",
+    read_form,
+    f'auto, or sections like "{EXAMPLE}"',
+)
+REDO = Text(
+    "redo",
+    "none",
+    "A song's sections to make again, with the rest unchanged. Name one twice for a third try.",
+    _sections,
+    "none, or names and numbers from 1, like B or 2,6",
+)
 RAW = Flag("raw", False, "The method as published: no search, and no constraint but valid notes.")
 DRAFTS = Integer(
     "drafts", 20, "How many drafts compete for each take. More is choosier and slower.", 1, 128
@@ -298,6 +318,8 @@ COMMON: tuple[Parameter[Any], ...] = (
     MEASURES,
     PADS,
     SONG,
+    FORM,
+    REDO,
     RAW,
     DRAFTS,
     REACH,
@@ -311,6 +333,8 @@ MUSICAL_ONLY = (
     MEASURES,
     PADS,
     SONG,
+    FORM,
+    REDO,
     DRAFTS,
     REACH,
     HARMONY_PULL,

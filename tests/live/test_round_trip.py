@@ -107,7 +107,7 @@ def test_a_5000_note_clip_crosses_whole(live, device):
 
 def test_chimaera_crosses_with_a_clip_from_another_track(live, device):
     track = live.add_track()
-    second = live.add_clip(live.add_track(), BASS, scene=0)
+    second = live.add_clip(live.add_track(), BASS, scene=1)
     device.set(Method="Chimaera", Seed=5, Hold=1)
     assert "needs a second clip" in device.vary()
     device.press("Second Clip")

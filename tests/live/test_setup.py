@@ -17,6 +17,7 @@ from phasewalk.history.database import FILE_NAME
 from phasewalk.live import startup
 from phasewalk.osc.client import Client
 from phasewalk.osc.port import Port, port_is_free
+from phasewalk.thesis.forms import FORMS
 from phasewalk.variation.job import Job
 from phasewalk.variation.settings import METHOD
 from tests.material import BASS, long_line
@@ -106,9 +107,9 @@ def test_on_windows_the_daemon_runs_from_its_own_copy(library, tmp_path, monkeyp
         (copy,) = earlier.parent.iterdir()
         assert values == {startup.LABEL: subprocess.list2cmdline([pythonw, "-I", copy])}
         with Client(free_port) as client:
-            for method, raw in product(METHOD.choices[1:], ("no", "yes")):
+            for method, raw in [*product(METHOD.choices, ["no"]), *product(FORMS, ["yes"])]:
                 settings = {"method": method, "raw": raw, "style": "Mine", "takes": 1, "seed": 1}
-                partners = ((BASS,),) * (method in ("sieve", "chimaera"))
+                partners = ((BASS,),) * (method in ("sieve", "chimaera", "morph"))
                 assert client.vary(Job((long_line(64),), (0,), partners, settings)).takes
     finally:
         assert main(["uninstall", "--port", str(free_port)]) == 0

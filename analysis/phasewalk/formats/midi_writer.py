@@ -2,7 +2,7 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import cycle
 
 import mido
@@ -16,7 +16,9 @@ from phasewalk.formats.midi_instruments import is_expression, mark_of, marked_ch
 from phasewalk.formats.midi_notes import ORIGINAL, Ranked, note_messages
 from phasewalk.formats.midi_parser import Track, merged, strikes
 from phasewalk.music.clip import Clip
-from phasewalk.music.table import BEAT, whole
+from phasewalk.music.form import Section
+from phasewalk.music.looping import laps_of
+from phasewalk.music.table import BEAT, ticks, whole
 from phasewalk.music.take import Part, Take
 
 REPEATED = (
@@ -43,6 +45,7 @@ def encode_take(piece: MidiPiece, take: Take) -> bytes:
         _share_out(own, {n: piece.tracks[n] for n in group}, edits)
     recipe = mido.MetaMessage("text", text=RECIPE_MARK + take.recipe)
     edits[0].added.append((0, ORIGINAL, recipe))
+    edits[0].added += _markers(take.sections, clock.tick)
     end = clock.tick(clip.length)
     if clip.length != piece.clips[0].length:
         edits[0].added.append((end, ORIGINAL, mido.MetaMessage("end_of_track")))
@@ -51,14 +54,20 @@ def encode_take(piece: MidiPiece, take: Take) -> bytes:
         + [
             (tick, ORIGINAL, message)
             for place, (tick, message) in enumerate(track)
-            if place not in own.stale and not holds_recipe(message)
+            if place not in own.stale
+            and not holds_recipe(message)
+            and not (take.sections and message.type == "marker")
         ]
         for track, own in zip(piece.tracks, edits, strict=True)
     ]
     if take.period:
-        tracks = _all_played_round(piece, tracks, take.period, clip.length, clock)
+        tracks = _all_played_round(piece, tracks, take, clock)
     written = [track + own.added for track, own in zip(tracks, edits, strict=True)]
     return _encode(written, piece.resolution, piece.file_type)
+
+
+def _markers(sections: Sequence[Section], tick: Callable[[float], int]) -> list[Ranked]:
+    return [(tick(s.start), ORIGINAL, mido.MetaMessage("marker", text=s.name)) for s in sections]
 
 
 def _share_out(own: Edits, tracks: dict[int, Track], edits: Sequence[Edits]) -> None:
@@ -118,45 +127,48 @@ def _edit(
 
 
 def _all_played_round(
-    piece: MidiPiece, tracks: Sequence[list[Ranked]], period: float, length: float, clock: Clock
+    piece: MidiPiece, tracks: Sequence[list[Ranked]], take: Take, clock: Clock
 ) -> list[list[Ranked]]:
-    laps = range(1, int(length // period) + 2)
-    seams, end = [clock.tick(lap * period) for lap in laps], clock.tick(length)
+    length, period = take.parts[0].clip.length, clock.tick(take.period)
+    laps = laps_of(take.period, length, [section.start for section in take.sections])
+    seams, end = [clock.tick(stop) for _, stop in laps], clock.tick(length)
     expressive: dict[int, set[int]] = defaultdict(set)
     for lane in piece.lanes:
         for number in lane.tracks:
             expressive[number].update(lane.instrument.channels if lane.instrument else ())
     has_zone = any(lane.instrument and lane.instrument.zone for lane in piece.lanes)
-    played = [_played_round(t, seams, end, expressive[n], has_zone) for n, t in enumerate(tracks)]
+    played = [
+        _played_round(t, period, seams, expressive[n], has_zone) for n, t in enumerate(tracks)
+    ]
     # A loop that changes its tempo or metre without stating the first must go back to it.
     for kind in ("set_tempo", "time_signature"):
-        ticks = [tick for track in piece.tracks for tick, m in track if m.type == kind]
-        if ticks and 0 < min(ticks) <= seams[0]:
+        times = [tick for track in piece.tracks for tick, m in track if m.type == kind]
+        if times and 0 < min(times) <= period:
             played[0] += [(seam, ORIGINAL, mido.MetaMessage(kind)) for seam in seams if seam < end]
     return played
 
 
 def _played_round(
-    track: Sequence[Ranked], seams: Sequence[int], end: int, expressive: set[int], has_zone: bool
+    track: Sequence[Ranked], period: int, seams: Sequence[int], expressive: set[int], has_zone: bool
 ) -> list[Ranked]:
-    """The track up to `end`, with its controllers, tempos and signatures repeated at each seam.
+    """The track up to the last seam, with its controllers, tempos and signatures repeated at each.
 
     On the `expressive` channels, bends and the like are repeated with their notes instead.
     """
-    period, played, repeating = seams[0], [], []
+    end, played, repeating = seams[-1], [], []
     for tick, rank, m in sorted(track, key=lambda entry: entry[0]):
         is_of_a_note = m.type.startswith("note") or (is_expression(m) and m.channel in expressive)
         is_setup = has_zone and m.is_cc() and m.control in PARAMETER_CONTROLLERS
         repeats = m.type in REPEATED and not is_of_a_note and not is_setup
         if repeats and tick <= period:
             repeating.append((tick, rank, m))
-        if m.type.startswith("note") or (tick < end and (tick <= period or not repeats)):
+        if m.type.startswith("note") or (tick < end and (tick <= seams[0] or not repeats)):
             played.append((min(tick, end), rank, m))
     # No pedal or bend is left hanging where the loop comes round, or where the take is cut off.
-    rests = list(_rests(repeating))
-    for seam in seams:
+    for before, seam, stop in zip([0, *seams], seams, seams[1:], strict=False):
+        rests = _rests(entry for entry in repeating if before + entry[0] <= seam)
         lap = [(0, ORIGINAL, rest) for rest in rests] + repeating
-        played += [(seam + tick, rank, m) for tick, rank, m in lap if seam + tick < end]
+        played += [(seam + t, rank, m) for t, rank, m in lap if seam + t <= stop and seam + t < end]
     played.sort(key=lambda entry: entry[0])
     played += [
         (end, ORIGINAL, rest)
@@ -178,7 +190,9 @@ def _rests(track: Iterable[Ranked]) -> Iterator[mido.Message]:
             yield rest
 
 
-def encode_clips(clips: Sequence[Clip], recipe: str | None = None) -> bytes:
+def encode_clips(
+    clips: Sequence[Clip], recipe: str | None = None, sections: Sequence[Section] = ()
+) -> bytes:
     """A file of what the clips play, one track each, in the metre and length of the first."""
     first = clips[0]
     header = [(whole(first.length * BEAT), mido.MetaMessage("end_of_track"))]
@@ -201,6 +215,7 @@ def encode_clips(clips: Sequence[Clip], recipe: str | None = None) -> bytes:
     channels = cycle(channel for channel in range(16) if channel != DRUM_CHANNEL)
     tracks = [_track(clip, DRUM_CHANNEL if clip.percussion else next(channels)) for clip in clips]
     tracks[0] += [(tick, ORIGINAL, message) for tick, message in header]
+    tracks[0] += _markers(sections, ticks)
     return _encode(tracks, BEAT, 0)
 
 

@@ -23,7 +23,7 @@ def encode_like(piece: Piece, take: Take, format: Format | None = None) -> tuple
         return encode_score(as_score(piece), take), ".musicxml"
     if isinstance(piece, MidiPiece):
         return encode_take(piece, take), ".mid"
-    return encode_clips(written_out(clips_played(piece, take)), recipe=take.recipe), ".mid"
+    return encode_clips(written_out(clips_played(piece, take)), take.recipe, take.sections), ".mid"
 
 
 def as_score(piece: Piece) -> ScorePiece:

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -67,20 +68,33 @@ def meant_length(clip: Clip) -> float:
     return float(lines[count]) / BEAT
 
 
-def played_round(clip: Clip, period: float, length: float) -> Clip:
+def laps_of(period: float, length: float, restarts: Sequence[float] = ()) -> list[Span]:
+    """Where each time round begins and ends. The loop begins again at each of `restarts`.
+
+    >>> laps_of(4, 14, [0, 6])
+    [(0, 4), (4, 6), (6, 10), (10, 14)]
+    """
+    edges = pairwise([*(restarts or [0]), length])
+    return [(a + by, min(a + by + period, b)) for a, b in edges for by in _offsets(period, b - a)]
+
+
+def played_round(clip: Clip, period: float, length: float, restarts: Sequence[float] = ()) -> Clip:
     """The clip at another length, with all but its notes repeating every `period` beats."""
-    offsets, end, turn = _offsets(period, length), clip.start + length, clip.start + period
+    laps = [(by, clip.start + stop) for by, stop in laps_of(period, length, restarts)]
 
     def again(spans: tuple[Span, ...]) -> tuple[Span, ...]:
-        repeats = ((a + by, min(b, turn) + by) for by in offsets for a, b in spans if a < turn)
-        return tuple((a, min(b, end)) for a, b in repeats if a < end)
+        repeats = ((a + by, min(b + by, stop)) for by, stop in laps for a, b in spans)
+        return tuple((a, b) for a, b in repeats if a < b)
 
     def changes(items: Sequence[T], start_of: Callable[[T], float]) -> list[tuple[T, float]]:
-        within = [item for n, item in enumerate(items) if n == 0 or start_of(item) < turn]
-        repeats = [(item, start_of(item) + by) for by in offsets for item in within]
-        return repeats[:1] + [
-            repeat for repeat in repeats[1:] if len(within) > 1 and repeat[1] < end
+        within = [
+            item for n, item in enumerate(items) if n == 0 or start_of(item) < clip.start + period
         ]
+        repeats = [(item, start_of(item) + by, stop) for by, stop in laps for item in within]
+        later = [
+            (item, start) for item, start, stop in repeats[1:] if len(within) > 1 and start < stop
+        ]
+        return [repeat[:2] for repeat in repeats[:1]] + later
 
     return replace(
         clip,

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from phasewalk.music.clip import Clip, Note
+from phasewalk.music.form import Section
 from phasewalk.music.looping import loop_lengths, played_round
 from phasewalk.music.table import BEAT, NO_ORIGIN, Table, rounded, ticks
 
@@ -43,6 +44,8 @@ class Take(Struct, frozen=True):
     period: float = 0.0
     #: What it did, in a few words, such as "ghost notes, fill in bar 4".
     idea: str = ""
+    #: A song's sections. Its source's loop begins again with each.
+    sections: tuple[Section, ...] = ()
 
 
 def repeat_periods(sources: Sequence[Clip], period: float) -> list[float]:
@@ -57,6 +60,7 @@ def realise(
     partners: Sequence[Clip],
     end: int,
     period: float,
+    sections: Sequence[Section] = (),
 ) -> Part:
     """Turn rounded rows into notes, copying from its parent each field that a row left alone.
 
@@ -75,7 +79,10 @@ def realise(
         origins.append(Origin(parent, None if index == NO_ORIGIN else index, new))
     _part_touching_notes(notes, source)
     length = source.length if end == ticks(source.end) else end / BEAT - source.start
-    clip = played_round(source, period, length) if period else replace(source, length=length)
+    restarts = [section.start for section in sections]
+    clip = (
+        played_round(source, period, length, restarts) if period else replace(source, length=length)
+    )
     return Part(replace(clip, notes=tuple(notes), selection=()), tuple(origins))
 
 

@@ -4,11 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from phasewalk.variation.target import Target
+from phasewalk.features.roles import Role
+from phasewalk.variation.target import Directions, Target
 
 AUTO = "auto"
 #: The promises from which a method may be meant to depart. docs/takes.md says where and why.
-Departure = Literal["anchors", "own chords", "own rhythm", "new harmony", "own notes"]
+Departure = Literal[
+    "anchors", "own chords", "own rhythm", "new harmony", "own notes", "whole key", "finer rhythm"
+]
 
 
 @dataclass(frozen=True)
@@ -28,9 +31,15 @@ class Method:
     #: "new harmony": the varied parts move to other chords together. So cadences change, voices
     #: keep their own motion, and the parts are not held to each other's clashes.
     #: "own notes": borrowed notes come as they are, in their own key, register and groove.
+    #: "whole key": it may use every note of the key, and enough register to reach any root.
+    #: "finer rhythm": it may split straight eighths into sixteenths.
     departures: tuple[Departure, ...] = ()
-    #: In a longer take, each time round the loop is varied by itself, and more than the last.
+    #: In a longer take, each time round the loop is varied by itself, in phrases.
     develops: bool = True
+    #: Whether `auto` draws on it, if it needs no second clip.
+    is_in_auto: bool = True
+    #: Cuts the clip into equal stages, and gives the directions of each, for a role and an amount.
+    stages: Callable[[Role, float], list[Directions]] | None = None
 
 
 def _calmer(target: Target) -> Target:
@@ -43,6 +52,24 @@ def _bolder(target: Target) -> Target:
 
 def _borrowing(target: Target) -> Target:
     return replace(target, change=None, borrowed=target.amount)
+
+
+def _thinner(target: Target) -> Target:
+    """A gesture alone suits the middle of the range. Below and above that, notes are thinned."""
+    amount, directions = target.amount, target.directions
+    density = 2 * amount if amount < 0.25 else max(2 * amount - 1, 0)
+    if target.lock == "none" and not directions.density:
+        directions = directions._replace(density=-density)
+    return replace(target, change=None, directions=directions)
+
+
+def _rising(role: Role, amount: float) -> list[Directions]:
+    """Drums get busier by their roll. A bass rises last, so that the floor stays until the end."""
+    reach = 0.55 + 0.45 * amount
+    densities = (-0.9, -0.4, 0, 0) if role == "drums" else (-0.8, -0.2, 0.45, 1)
+    registers = {"drums": (0, 0, 0, 0), "bass": (0, 0, 0, 1), "melody": (0, 0, 0.5, 1.3)}
+    pairs = zip(densities, registers.get(role, (0, 0.15, 0.4, 0.75)), strict=True)
+    return [Directions(reach * density, min(reach * register, 1)) for density, register in pairs]
 
 
 def _any_change(target: Target) -> Target:
@@ -96,6 +123,43 @@ METHODS = {
             partner="notes",
             departures=("anchors", "own chords", "new harmony", "own notes"),
             develops=False,
+        ),
+        Method(
+            "fill",
+            "The loop as it was, ending in a fill, run or turnaround",
+            "its length and boldness",
+            _any_change,
+            departures=("finer rhythm",),
+            develops=False,
+            is_in_auto=False,
+        ),
+        Method(
+            "build",
+            "Energy that rises through the take, and lands",
+            "how far it rises",
+            _any_change,
+            departures=("anchors",),
+            develops=False,
+            is_in_auto=False,
+            stages=_rising,
+        ),
+        Method(
+            "breakdown",
+            "The loop reduced to its outline",
+            "how much goes",
+            _thinner,
+            departures=("anchors",),
+            develops=False,
+            is_in_auto=False,
+        ),
+        Method(
+            "reharmonize",
+            "New chords in the key and under the tune, which the other parts follow",
+            "the share of chords that change",
+            _any_change,
+            departures=("anchors", "own chords", "new harmony", "whole key"),
+            develops=False,
+            is_in_auto=False,
         ),
     )
 }

@@ -139,6 +139,10 @@ class Passage:
     first_repeat: Ticks | None = None
     #: Whether a second clip's notes stay exactly as they are.
     keeps_borrowed: bool = False
+    #: The indexes of the scene's clips that do not change.
+    unvaried: frozenset[int] = frozenset()
+    #: In a longer take: whether a phrase ends with it. Otherwise None.
+    ends_phrase: bool | None = None
 
     @property
     def policy(self) -> RolePolicy:

@@ -11,12 +11,13 @@ from phasewalk.errors import PhasewalkError, counted
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis, analyse_clip, listen
 from phasewalk.features.roles import Role
 from phasewalk.music.clip import Clip, Piece
-from phasewalk.music.looping import loop_lengths, resized
-from phasewalk.music.table import Table, Ticks, tick_notes, ticks
+from phasewalk.music.looping import laps_of, loop_lengths, resized
+from phasewalk.music.table import BEAT, Table, Ticks, shifted, tick_notes, ticks
 from phasewalk.music.take import Part, Take, realise, repeat_periods
 from phasewalk.parameters import (
     AMOUNT,
     BARS,
+    FORM,
     KIT,
     LOCK,
     MEASURES,
@@ -25,6 +26,7 @@ from phasewalk.parameters import (
     ROLE,
     SCALE,
     SEED,
+    SONG,
     STYLE,
     TAKES,
     Settings,
@@ -42,6 +44,7 @@ from phasewalk.variation.planning.passages import Sources, free_notes, leaves_th
 from phasewalk.variation.recipe import recipe_for, recipe_text
 from phasewalk.variation.search.takes import variants
 from phasewalk.variation.settings import METHOD, resolve
+from phasewalk.variation.songs import songs
 from phasewalk.variation.steering import word_for
 from phasewalk.variation.target import directions_of, target_for
 
@@ -68,6 +71,8 @@ def run(job: Job, progress: Progress = lambda _: None, styles: Styles | None = N
     as_given, sources, origins = _listened(job, settings)
     _check(sources, settings)
     sources = replace(sources, style=_style(job, settings, styles))
+    if settings[SONG]:
+        return _arranged(job, sources, settings, progress)
     if not (settings[AMOUNT] or any(directions_of(settings))):
         made, remarks = [_Made(settings[METHOD])], list[str]()
     else:
@@ -95,6 +100,41 @@ def run(job: Job, progress: Progress = lambda _: None, styles: Styles | None = N
     return Result(tuple(takes), tuple(c.role for c in clips), tuple(remarks), as_given.key.name)
 
 
+def _arranged(job: Job, sources: Sources, settings: Settings, progress: Progress) -> Result:
+    made, remarks = songs(sources, len(job.clips), settings, progress)
+    recipe, periods, takes = recipe_for(job, settings, sources.style), loop_lengths(job.clips), []
+    clips = sources.heard.clips[: len(job.clips)]
+    for number, song in enumerate(made, 1):
+        parts, new = [], 0
+        for clip, table, period in zip(clips, song.parts, periods, strict=True):
+            restarts = [section.start for section in song.sections]
+            laps = [ticks(by) for by, _ in laps_of(period, song.length / BEAT, restarts)]
+            plain = {note for lap in laps for note in shifted(clip.table, lap).tolist()}
+            changed = [note not in plain for note in table.tolist()]
+            end, partners = clip.start + song.length, job.partner_clips
+            parts.append(realise(table, changed, clip.clip, partners, end, period, song.sections))
+            new += sum(changed)
+        text, share = (
+            recipe_text(recipe, number, [], "", song.sections),
+            new / sum(map(len, song.parts)),
+        )
+        takes.append(
+            Take(
+                tuple(parts),
+                "song",
+                settings[SEED],
+                round(share, 3),
+                text,
+                max(periods),
+                "",
+                song.sections,
+            )
+        )
+    return Result(
+        tuple(takes), tuple(c.role for c in clips), tuple(remarks), sources.heard.key.name
+    )
+
+
 def raw_series(job: Job) -> list[list[Series]]:
     """For each result of the published method, each varied clip's new series, before any sieve."""
     settings = resolve({**job.values, RAW.name: True})
@@ -115,7 +155,7 @@ def _listened(job: Job, settings: Settings) -> tuple[SceneAnalysis, Sources, lis
     band = [analyse_clip(clip) for clip in job.band]
     heard = as_given = listen([*given, *band])
     origins, periods = [list(range(len(clip.notes))) for clip in job.clips], [0.0] * len(job.clips)
-    if settings[BARS]:
+    if settings[BARS] and not settings[SONG]:
         periods = loop_lengths(job.clips)
         longer = [resized(c, settings[BARS], p) for c, p in zip(job.clips, periods, strict=True)]
         origins = [each for _, each in longer]
@@ -149,6 +189,12 @@ def _check(sources: Sources, settings: Settings) -> None:
             "--raw has no locks, scope or directions. "
             "Drop them, and choose what changes with raw.components."
         )
+    if settings[SONG] and (settings[RAW] or settings.read(MEASURES) or settings.read(PADS)):
+        raise PhasewalkError(
+            "A song changes every bar and part. Drop --raw, --measures and --pads."
+        )
+    if settings[SONG] and settings[BARS] and settings.read(FORM):
+        raise PhasewalkError("The form sets the song's length. Drop --bars, or --form.")
     for locked in LOCKED_OUT[settings[LOCK]]:
         if getattr(directions, locked):
             raise PhasewalkError(
@@ -243,6 +289,12 @@ def _varied(
             remarks.append(f"To follow all of the second clip, ask for {len(theirs.bars)} bars.")
     if not found and "own notes" in METHODS[name].departures:
         raise PhasewalkError("The two clips play the same notes. Pick another second clip.")
+    if not found and "whole key" in METHODS[name].departures:
+        if not any(sources.heard.clips[index].is_pitched for index in sources.varied):
+            raise PhasewalkError(f"Drums have no chords to {name}. Pick a pitched clip.")
+        raise PhasewalkError(
+            "No other chords fit the parts that stay as they are. Vary the whole scene."
+        )
     stands_in = not found and name != AUTO
     if stands_in:
         found = variants(sources, METHODS[AUTO], settings, progress)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.music.clip import Clip
+from phasewalk.music.form import Section
 from phasewalk.music.table import rounded, spans_in_ticks, ticks
 from phasewalk.parameters import FROM_THE_FILE, RAW, Settings, Value
 from phasewalk.style import Style
@@ -38,6 +39,8 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True):
     idea: str = ""
     #: A hash of the clips that sounded along, if any did.
     band: str = ""
+    #: The take's `sections`.
+    sections: tuple[Section, ...] = ()
 
 
 def recipe_for(job: Job, settings: Settings, style: Style | None = None) -> Recipe:
@@ -47,8 +50,14 @@ def recipe_for(job: Job, settings: Settings, style: Style | None = None) -> Reci
     return replace(recipe, style=style.digest if style else "", band=_band_hash(job))
 
 
-def recipe_text(recipe: Recipe, take: int, parents: Sequence[tuple[str, ...]], idea: str) -> str:
-    own = replace(recipe, take=take, parents=tuple(parents), idea=idea)
+def recipe_text(
+    recipe: Recipe,
+    take: int,
+    parents: Sequence[tuple[str, ...]],
+    idea: str,
+    sections: tuple[Section, ...] = (),
+) -> str:
+    own = replace(recipe, take=take, parents=tuple(parents), idea=idea, sections=sections)
     return msgspec.json.encode(own).decode("utf-8")
 
 

@@ -33,8 +33,8 @@ def piece_of(job: Job, file: SourceFile | None) -> Piece:
 
 
 def lacks_its_file(job: Job, piece: Piece) -> bool:
-    """Only a job that was made from a file has a title."""
-    return bool(job.title) and type(piece) is Piece
+    """Only a job that was made from a file, or from a scene in Live, has a title."""
+    return bool(job.title) and type(piece) is Piece and not all(clip.loops for clip in job.clips)
 
 
 def export_source(
@@ -56,7 +56,7 @@ def exact(take: Take, job: Job, piece: Piece) -> Take:
             for note, origin in zip(part.clip.notes, part.origins, strict=True)
         )
         changed, end = [origin.changed for origin in part.origins], ticks(part.clip.end)
-        parts.append(realise(table, changed, clip, job.partner_clips, end, period))
+        parts.append(realise(table, changed, clip, job.partner_clips, end, period, take.sections))
     return replace(take, parts=tuple(parts))
 
 

@@ -151,6 +151,7 @@ def result_from(reply: Sequence[Packet], job: Job) -> Result:
     roles: list[Role] = []
     for head, rest in _groups(reply, "take"):
         parts, roles, rows = [], [], _rows(rest)
+        recipe = decode_recipe(text_of(rows["recipe"]))
         periods, groups = repeat_periods(job.clips, head["period"]), _groups(rest, "part")
         for clip, period, (opening, notes) in zip(job.clips, periods, groups, strict=True):
             played = _rows(notes)["played"]
@@ -159,18 +160,19 @@ def result_from(reply: Sequence[Packet], job: Job) -> Result:
                 for pitch, start, duration, velocity, *_, parent, origin, _ in played
             )
             changed = [bool(row[-1]) for row in played]
-            parts.append(realise(table, changed, clip, job.partner_clips, opening["end"], period))
+            end, partners = opening["end"], job.partner_clips
+            parts.append(realise(table, changed, clip, partners, end, period, recipe.sections))
             roles.append(ROLES[opening["role"]])
-        method, recipe = text_of(rows["method"]), text_of(rows["recipe"])
         takes.append(
             Take(
                 tuple(parts),
-                method,
+                text_of(rows["method"]),
                 reply[0]["seed"],
                 head["change"] / 1000,
-                recipe,
+                text_of(rows["recipe"]),
                 head["period"] / BEAT,
-                decode_recipe(recipe).idea,
+                recipe.idea,
+                recipe.sections,
             )
         )
     rows = _rows(reply)

@@ -14,6 +14,7 @@ SUMMARY = "Variations of your own MIDI clips."
 COMMANDS = (
     ("demo", "demo:demo", "Vary the example clips through a daemon, and open the monitor."),
     ("vary", "takes:vary", "Write takes of MIDI files, Live Sets, scores or folders."),
+    ("arrange", "takes:arrange", "Turn a loop or a scene into a sketch of a song."),
     ("clips", "listings:clips", "List the clips in files."),
     ("parameters", "listings:parameters", "List the methods, and what --set can set."),
     ("analyze", "analysis:analyze", "Analyse a piece, or a folder of them."),

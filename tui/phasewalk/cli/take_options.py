@@ -35,7 +35,7 @@ from phasewalk.variation.methods import partner_use
 from phasewalk.variation.settings import METHOD, PARAMETERS, PUBLISHED, resolve
 
 
-def _option(parameter: parameters.Parameter[Any]) -> Parameter:
+def option(parameter: parameters.Parameter[Any]) -> Parameter:
     default = "" if parameter is SEED else f" Default: {parameter.default}."
     return Parameter(help=f"{parameter.help} Use {parameter.allowed}.{default}")
 
@@ -44,22 +44,22 @@ def _option(parameter: parameters.Parameter[Any]) -> Parameter:
 @Parameter(name="*")
 @dataclass(frozen=True)
 class Options:
-    method: Annotated[str | None, _option(METHOD)] = None
-    amount: Annotated[str | None, _option(AMOUNT)] = None
-    density: Annotated[str | None, _option(DENSITY)] = None
-    register: Annotated[str | None, _option(REGISTER)] = None
-    syncopation: Annotated[str | None, _option(SYNCOPATION)] = None
-    takes: Annotated[str | None, _option(TAKES)] = None
-    seed: Annotated[str | None, _option(SEED)] = None
-    role: Annotated[str | None, _option(ROLE)] = None
-    lock: Annotated[str | None, _option(LOCK)] = None
-    bars: Annotated[str | None, _option(BARS)] = None
-    measures: Annotated[str | None, _option(MEASURES)] = None
-    pads: Annotated[str | None, _option(PADS)] = None
-    style: Annotated[str | None, _option(STYLE)] = None
+    method: Annotated[str | None, option(METHOD)] = None
+    amount: Annotated[str | None, option(AMOUNT)] = None
+    density: Annotated[str | None, option(DENSITY)] = None
+    register: Annotated[str | None, option(REGISTER)] = None
+    syncopation: Annotated[str | None, option(SYNCOPATION)] = None
+    takes: Annotated[str | None, option(TAKES)] = None
+    seed: Annotated[str | None, option(SEED)] = None
+    role: Annotated[str | None, option(ROLE)] = None
+    lock: Annotated[str | None, option(LOCK)] = None
+    bars: Annotated[str | None, option(BARS)] = None
+    measures: Annotated[str | None, option(MEASURES)] = None
+    pads: Annotated[str | None, option(PADS)] = None
+    style: Annotated[str | None, option(STYLE)] = None
     preset: Annotated[str | None, Parameter(help="Start from a saved preset.")] = None
     recipe: Annotated[Path | None, Parameter(help="Make this take again, from its source.")] = None
-    scale: Annotated[str | None, _option(SCALE)] = None
+    scale: Annotated[str | None, option(SCALE)] = None
     raw: Annotated[bool | None, Parameter(help=RAW.help)] = None
     partners: Annotated[
         list[str],

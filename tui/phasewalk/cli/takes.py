@@ -1,24 +1,28 @@
 """`vary` and `send`."""
 
+import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
 from msgspec.structs import replace
 
 from phasewalk import api, jobs
 from phasewalk.cli.options import Paths, Port
 from phasewalk.cli.sources import Report, Source, run_over
-from phasewalk.cli.take_options import Options, partner_named
+from phasewalk.cli.take_options import Options, option, partner_named
 from phasewalk.errors import PhasewalkError, counted
 from phasewalk.formats.files import write_new
+from phasewalk.formats.live_sets import SetPiece
 from phasewalk.formats.scores.piece import clips_played
 from phasewalk.formats.sources import SourceFile, source_file
 from phasewalk.formats.wav import encode_wav
 from phasewalk.history.database import History
 from phasewalk.osc.client import Client, NoDaemonError
 from phasewalk.osc.protocol import DEFAULT_PORT
+from phasewalk.parameters import FORM, REDO, SONG, TAKES
 from phasewalk.store.home import HOME_VARIABLE, data_folder
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.recipe import decode_recipe, follow_recipe
@@ -33,6 +37,21 @@ OTHER_HISTORY = (
 
 
 def vary(paths: Paths, /, *, options: Options = DEFAULTS) -> int:
+    return write_takes(paths, options, lambda _, job: jobs.run(job))
+
+
+def arrange(
+    paths: Paths,
+    /,
+    *,
+    form: Annotated[str | None, option(FORM)] = None,
+    redo: Annotated[str | None, option(REDO)] = None,
+    options: Options = DEFAULTS,
+) -> int:
+    own = {FORM.name: form, REDO.name: redo, SONG.name: "yes"}
+    lines = [f"{name}={value}" for name, value in own.items() if value is not None]
+    one = [] if options.recipe else [f"{TAKES.name}=1"]
+    options = dataclasses.replace(options, assigned=[*one, *options.assigned, *lines])
     return write_takes(paths, options, lambda _, job: jobs.run(job))
 
 
@@ -77,6 +96,7 @@ def through_daemon(client: Client, home: Path) -> Engine:
 def write_takes(paths: list[Path], options: Options, engine: Engine) -> int:
     recipe = jobs.read_recipe(options.recipe) if options.recipe else None
     values = options.values(recipe.settings if recipe else {})
+    is_song = {**(recipe.settings if recipe else {}), **values}.get(SONG.name)
     partners = [partner_named(text) for text in options.partners]
 
     def act(source: Source) -> Report:
@@ -89,7 +109,10 @@ def write_takes(paths: list[Path], options: Options, engine: Engine) -> int:
             return _write(piece, result, label, options.out / source.subfolder, options)
 
         pieces = jobs.made_from(source.pieces, recipe) if recipe else source.pieces
-        if options.clip is None and len(pieces) > 1:
+        if is_song and isinstance(pieces[0], SetPiece):
+            piece = jobs.scene_in(source.pieces, options.clip, recipe)
+            done = write(piece, vary_piece(piece))
+        elif options.clip is None and len(pieces) > 1:
             done = _each(pieces, vary_piece, write)
         else:
             piece, index = jobs.pick(source.pieces if options.clip else pieces, options.clip)
@@ -155,6 +178,18 @@ def _write(
             "idea": take.idea,
         }
         written: dict[str, object] = {"path": str(path), **figures}
+        if take.sections:
+            from phasewalk.formats.song_picture import encode_picture
+
+            picture = write_new(path.parent, path.stem, ".png", encode_picture(take, result.roles))
+            written["picture"] = str(picture)
+            written["sections"] = [
+                {"name": s.name, "first_bar": s.first_bar, "bars": s.bars} for s in take.sections
+            ]
+            lines += [
+                f"{'':<11}{' '.join(f'{s.name}:{s.bars}' for s in take.sections)}",
+                f"{'':<11}{picture}",
+            ]
         if options.wav:
             audio = encode_wav(clips_played(piece, take), result.roles)
             written["wav"] = str(write_new(path.parent, path.stem, ".wav", audio))

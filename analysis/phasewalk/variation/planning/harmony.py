@@ -74,6 +74,17 @@ def palette_of(
     return Palette(tuple(PITCHES[allowed].tolist()), heard.key.key, imposed)
 
 
+def key_palette(clip: ClipAnalysis, heard: SceneAnalysis, settings: Settings) -> Palette:
+    """Every note of the key, and the clip's own, a little past its register and over an octave."""
+    own, key = clip.heard["pitch"], heard.key.key
+    low, high, reach = int(own.min()), int(own.max()), settings[REACH] + 2
+    floor = max(low - reach, min(low, POLICIES[clip.role].lowest_pitch))
+    allowed = np.isin(PITCHES % 12, [*key.classes, *(own % 12)]) & (floor <= PITCHES)
+    return Palette(
+        tuple(PITCHES[allowed & (max(high + reach, floor + 12) >= PITCHES)].tolist()), key, True
+    )
+
+
 def _is_pentatonic(heard: SceneAnalysis) -> bool:
     """Five classes in a chain of fifths, over enough notes to show that the others are avoided."""
     used = set(np.flatnonzero(heard.shares).tolist())

@@ -3,22 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from phasewalk.features.chords import ROOTS
-from phasewalk.features.events import event_numbers, run_starts
+from phasewalk.features.events import run_starts
 from phasewalk.features.keys import HOST_SCALE_FIT
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis, most_alike
-from phasewalk.music.bars import Bars
 from phasewalk.music.key import Key
 from phasewalk.music.table import (
     BEAT,
     Ints,
     Mask,
-    Table,
     Ticks,
     in_order,
     joined,
@@ -29,17 +25,12 @@ from phasewalk.parameters import SCALE, Settings
 from phasewalk.style import Style
 from phasewalk.variation.methods import Method
 from phasewalk.variation.passage import Harmony, Passage
-from phasewalk.variation.planning.harmony import Harmonies, palette_of
+from phasewalk.variation.planning.harmony import Harmonies, key_palette, palette_of
 from phasewalk.variation.planning.steps import steps_of
+from phasewalk.variation.planning.stretches import Stretch, in_laps, staged, stretches
 from phasewalk.variation.roles import POLICIES
-from phasewalk.variation.target import Target, target_for
+from phasewalk.variation.target import Directions, Target, target_for
 
-#: Operators compare every note of a passage with every other, so passages stay this small.
-#: That is sixteen bars and a pickup.
-MOST_NOTES, MOST_BARS = 300, 17
-#: Times the amount: a repeated loop opens near its source and strays further each time round.
-GROWTH = (0.4, 1.4)
-MOST_PASSES = 16
 #: Two progressions are the same if they share the roots of this share of their beats.
 SAME_CHORDS = 0.8
 ANY_CLASS = frozenset(range(12))
@@ -74,17 +65,6 @@ class Sources:
                 found["kick"].append(notes["start"][np.isin(notes["pitch"], clip.kit.pads("kick"))])
         none = np.zeros(0, np.int64)
         return {part: np.unique(np.concatenate([none, *each])) for part, each in found.items()}
-
-
-class Stretch(NamedTuple):
-    """A passage's notes and their grid positions, before the rest is known."""
-
-    notes: Table
-    positions: Ints
-    start: Ticks
-    end: Ticks
-    #: Multiplies the amount.
-    boldness: float = 1.0
 
 
 def free_notes(clip: ClipAnalysis, target: Target) -> Mask:
@@ -133,7 +113,10 @@ def _passages(
 ) -> Iterator[Passage]:
     clip, offsets = sources.heard.clips[index], sources.heard.scene.offsets[index]
     target, policy, period = target_for(clip, settings), POLICIES[clip.role], sources.periods[index]
-    free, (density, register, syncopation) = free_notes(clip, target), target.directions
+    free, register = free_notes(clip, target), target.directions.register
+    stages = method.stages(clip.role, target.amount) if method.stages else []
+    stages = stages if target.lock == "none" else []
+    register = register or max((stage.register for stage in stages), default=0)
     if (
         "new harmony" not in method.departures
         and (apart := free & ~_in_cadences(clip, target)).any()
@@ -143,6 +126,8 @@ def _passages(
         return
     is_lent = harmonies.heard is not sources.heard
     palette = palette_of(clip, harmonies.heard, settings, register, imposed=is_lent)
+    if "whole key" in method.departures and clip.is_pitched:
+        palette = key_palette(clip, sources.heard, settings)
     partners = tuple(most_alike(clip, p.clips) for p in sources.partners if _plays(p))
     has_own_chords = "own chords" in method.departures
     # The scene's chords do not bind notes that are in another scale, or that replace them.
@@ -150,15 +135,21 @@ def _passages(
     is_foreign = scale is not None and sources.heard.shares[scale[60:72]].sum() < HOST_SCALE_FIT
     is_unbound = not is_lent and (
         is_foreign
-        or "own notes" in method.departures
+        or not {"own notes", "whole key"}.isdisjoint(method.departures)
         or (has_own_chords and (is_only_pitched or palette.imposed))
     )
     with_part = sources.onsets[policy.plays_with] - offsets[0] if policy.plays_with else offsets[:0]
     every, all_beats = in_order(clip.table), clip.grid.bars.beats()
     reaches, fixed = np.maximum.accumulate(every["end"]), clip.heard[~free]
 
-    for stretch in _stretches(clip, clip.heard[free], target, period if method.develops else 0):
-        notes, _, start, end, boldness = stretch
+    pieces = (
+        staged(clip, target, stages) if stages else in_laps(clip, target, period * method.develops)
+    )
+    unvaried = frozenset(range(len(sources.heard.clips))).difference(sources.varied)
+    for stretch in stretches(clip, clip.heard[free], pieces):
+        notes, start, end = stretch.notes, stretch.start, stretch.end
+        aim = method.aim(_scaled(target, stretch))
+        density, _, syncopation = aim.directions
         first, last = min(start, int(notes["start"][0])) - BEAT // 2, max(end, notes["end"].max())
         near = every[reaches.searchsorted(first, "right") : every["start"].searchsorted(last)]
         around = near[(near["end"] > first) & ~np.isin(near["origin"], notes["origin"])]
@@ -177,7 +168,9 @@ def _passages(
             end,
             earliest,
             nearby,
-            must_move=target.lock == "pitch" or max(density, syncopation) > 0,
+            must_move=target.lock == "pitch"
+            or max(density, syncopation) > 0
+            or "finer rhythm" in method.departures,
             is_open="own rhythm" in method.departures or syncopation < 0,
         )
         if policy.line == "every event":
@@ -201,7 +194,7 @@ def _passages(
             end,
             tuple(tick_notes(notes)),
             tuple(tick_notes(around)),
-            method.aim(_scaled(target, boldness)),
+            aim,
             settings,
             palette,
             steps,
@@ -213,6 +206,8 @@ def _passages(
             sources.style,
             clip.start + period if 0 < period < clip.end - clip.start else None,
             "own notes" in method.departures,
+            unvaried,
+            stretch.ends_phrase,
         )
 
 
@@ -220,8 +215,10 @@ def _plays(heard: SceneAnalysis) -> bool:
     return any(len(clip.heard) for clip in heard.clips)
 
 
-def _scaled(target: Target, boldness: float) -> Target:
-    amount = min(target.amount * boldness, 1)
+def _scaled(target: Target, stretch: Stretch) -> Target:
+    amount = min(target.amount * stretch.boldness, 1)
+    pairs = zip(target.directions, stretch.directions or Directions(), strict=True)
+    target = replace(target, directions=Directions(*(own or stage for own, stage in pairs)))
     scale = amount / target.amount if amount else 0
     return replace(target, amount=amount, change=(target.change or 0) * scale)
 
@@ -260,48 +257,6 @@ def _anchors(
     walks = (into * before > 0) & (np.abs(into) <= 2) & (np.abs(before) <= 2)
     kept = np.concatenate([openings, ties, last[is_chromatic | walks], second[walks]])
     return np.isin(positions, positions[kept])
-
-
-def _stretches(
-    clip: ClipAnalysis, notes: Table, target: Target, period: Ticks
-) -> Iterator[Stretch]:
-    """A clip is first cut at its scopes and, if it repeats every `period` ticks, there."""
-    events = event_numbers(notes["start"])
-    positions = clip.fine_grid.snap(notes["start"][run_starts(events)])[events]
-    scopes, pieces = target.scopes or [(clip.start, clip.end)], list[tuple[Ticks, Ticks]]()
-    seams = np.arange(clip.start + period, clip.end, period) if period else positions[:0]
-    for start, end in scopes:
-        inside = seams[(seams > start) & (seams < end)]
-        pieces += pairwise([start, *inside[:: len(inside) // MOST_PASSES + 1].tolist(), end])
-    firsts = [0, *positions.searchsorted([start for start, _ in pieces[1:]]).tolist(), len(notes)]
-    growth = (
-        np.linspace(*GROWTH, len(pieces)) if len(pieces) > len(scopes) else np.ones(len(pieces))
-    )
-    for n, (piece, boldness) in enumerate(zip(pieces, growth.tolist(), strict=True)):
-        part = slice(firsts[n], firsts[n + 1])
-        yield from _halved(Stretch(notes[part], positions[part], *piece, boldness), clip.grid.bars)
-
-
-def _halved(whole: Stretch, bars: Bars) -> Iterator[Stretch]:
-    """Halve a stretch at bar lines until it is small enough, leaving out silence."""
-    notes, positions, start, end, boldness = whole
-    if len(notes) == 0:
-        return
-    first, last = bars.index(np.array([start, end - 1])).tolist()
-    if last - first < MOST_BARS and len(notes) <= MOST_NOTES:
-        yield whole
-        return
-    if last > first:
-        seam = int(bars.lines[first + (1 << (last - first).bit_length() - 1)])
-        middle = int(positions.searchsorted(seam))
-    else:
-        middle = len(notes) // 2
-        seam = min(max(int(positions[middle]), start), end)
-    before = Stretch(notes[:middle], positions[:middle], start, max(seam, start + 1), boldness)
-    yield from _halved(before, bars)
-    yield from _halved(
-        Stretch(notes[middle:], positions[middle:], min(seam, end - 1), end, boldness), bars
-    )
 
 
 def leaves_the_band(sources: Sources, method: Method, settings: Settings) -> bool:

@@ -83,6 +83,25 @@ def last_beats(passage: Passage, share: float, rng: Random) -> list[Span]:
     return spans
 
 
+def closing_beats(passage: Passage, share: float, rng: Random) -> list[Span]:
+    """The end of the clip or of its scope: from a beat to two bars, as the amount says."""
+    ends = [end for _, end in passage.target.scopes or [(0, passage.clip.end)]]
+    # A passage is left out if it has no notes, so the last may stop short of the clip.
+    is_last = passage.end in ends or passage.end > passage.clip.heard["start"][-1]
+    beats = round(
+        1 + 3 * passage.target.amount + 4 * passage.target.amount**3 + rng.uniform(-0.4, 0.4)
+    )
+    most = (
+        len(passage.beats)
+        if len(passage.beats) <= 4 and passage.target.scopes
+        else len(passage.beats) // 2
+    )
+    start = passage.beats[-min(beats, max(most, 1))]
+    while not passage.clip.is_pitched and start - passage.beat in own_fills(passage):
+        start -= passage.beat
+    return [Span(max(start, passage.start), passage.end)] if is_last else []
+
+
 def last_bars(passage: Passage, share: float, rng: Random) -> list[Span]:
     """The second half of the bars, or all of them."""
     first = 0 if share > 0.6 else len(passage.bars) // 2

@@ -1,7 +1,7 @@
 """Takes of a whole scene: its passages in turn, each against the scene as it stands by then."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -27,10 +27,12 @@ from phasewalk.variation.methods import Method
 from phasewalk.variation.passage import Passage
 from phasewalk.variation.planning.passages import Sources, leaves_the_band, passages_of
 from phasewalk.variation.planning.placements import PHRASE_BARS, last_beats
-from phasewalk.variation.planning.plans import gestures_for
+from phasewalk.variation.planning.plans import gestures_for, gestures_of
 from phasewalk.variation.search.objective import busier_beats
 from phasewalk.variation.search.versions import Search, Version
 from phasewalk.variation.sounding import SILENCE, SceneSounding
+from phasewalk.variation.steering import word_for
+from phasewalk.variation.target import directions_of
 
 #: Tries beyond the takes asked for, since a try may find nothing new.
 SPARE_TRIES = 8
@@ -50,12 +52,20 @@ class Variant:
 
 
 def variants(
-    sources: Sources, method: Method, settings: Settings, progress: Callable[[float], None]
+    sources: Sources,
+    method: Method,
+    settings: Settings,
+    progress: Callable[[float], None],
+    gestures: Sequence[Gesture] | None = None,
 ) -> list[Variant]:
-    """As many as were asked for that differ from the source and from each other, or fewer."""
+    """As many as were asked for that differ from the source and from each other, or fewer.
+
+    `gestures` take the place of the method's own.
+    """
+    gestures = gestures or gestures_of(method)
     passages = passages_of(sources, method, settings)
     every = [passage for each in passages.values() for passage in each]
-    searches = {p: Search(gestures_for(method, p), method, len(every) == 1) for p in every}
+    searches = {p: Search(gestures_for(gestures, p), method, len(every) == 1) for p in every}
     is_apart, wanted = leaves_the_band(sources, method, settings), settings[TAKES]
     is_apart |= "own notes" in method.departures
     sounding = None if is_apart else _sounding(sources, method, passages)
@@ -65,6 +75,7 @@ def variants(
         for index, clip in enumerate(sources.heard.clips)
         if avoids_parallels and clip.is_pitched and len(clip.heard)
     }
+    asked = [word_for(*each) for each in directions_of(settings)._asdict().items() if each[1]]
     made: dict[tuple[tuple[int, bytes], ...], Variant] = {}
     for take in range(wanted + SPARE_TRIES):
         versions: dict[Passage, list[TickNote]] = {}
@@ -74,7 +85,10 @@ def variants(
             sources, method, passages, searches, sounding, voices, take
         ):
             versions[passage] = version.notes
-            words |= dict.fromkeys(version.directions)
+            # A method's own steering goes without saying.
+            words |= dict.fromkeys(
+                word for word in version.directions if word in asked or not version.gestures
+            )
             progress(min((len(made) + len(versions) / len(searches)) / wanted, 1))
             for gesture in version.gestures:
                 name = _described(gesture, passage) if len(searches) == 1 else gesture.name

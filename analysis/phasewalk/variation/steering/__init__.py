@@ -22,7 +22,7 @@ DIRECTIONS: dict[str, Direction] = {
     "syncopation": syncopation.DIRECTION,
 }
 #: The constraints may undo some moves, so others are tried in their place this often.
-MOST_ROUNDS = 4
+MOST_ROUNDS = 6
 
 
 def word_for(name: str, value: float) -> str:
@@ -56,14 +56,22 @@ def _along(
 ) -> list[TickNote]:
     passage, notes, sign = candidate.passage, candidate.notes, math.copysign(1, value)
     span, tried = Span(passage.start, passage.end), set[object]()
-    start = direction.measure(passage, notes)
-    wanted = done = 0.0
+    # What a gesture did on the way counts, unless the method is meant to change anything.
+    start = direction.measure(passage, passage.notes if passage.target.change else notes)
+    wanted = 0.0
+    done = sign * (direction.measure(passage, notes) - start)
     for round_ in range(MOST_ROUNDS):
         edit = Edit(passage, notes, span, abs(value), rng, candidate.context, take, 0)
         moves = [m for m in direction.moves(edit, value > 0) if _identity(m) not in tried]
         if round_ == 0:
             wanted = direction.distance(edit, value > 0, sum(move.size for move in moves))
-        if not (chosen := _enough(moves, wanted - done, must_move=not done)):
+        is_far = wanted - done > direction.stride(passage)
+        step = direction.stride(passage) if is_far else wanted - done
+        if not (
+            chosen := _enough(
+                moves, step, must_move=is_far or notes == candidate.notes or done <= 0
+            )
+        ):
             break
         tried.update(map(_identity, chosen))
         new = _made(candidate.with_notes(notes), edit, chosen)

@@ -1,5 +1,6 @@
 """What the directions share: the layers of a part, and small moves that are made in order."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -32,6 +33,8 @@ class Direction(NamedTuple):
     moves: Callable[[Edit, bool], Iterable[Move]]
     #: How far to go at the edit's strength, given the way and the size of all the moves.
     distance: Callable[[Edit, bool, float], float]
+    #: The furthest to go before the constraints are heard, where later moves build on earlier ones.
+    stride: Callable[[Passage], float] = lambda _: math.inf
 
 
 def layers_of(passage: Passage, notes: Iterable[TickNote]) -> list[list[Event]]:

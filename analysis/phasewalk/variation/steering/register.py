@@ -1,5 +1,6 @@
 """Lower or higher: a tune is transposed along its scale, and other parts move by octaves."""
 
+import math
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
@@ -81,7 +82,9 @@ def _chords(edit: Edit) -> list[list[TickNote]]:
 
 
 def _shifted(edit: Edit, key: tuple[float, ...], notes: list[TickNote], by: int) -> Iterator[Move]:
-    if all(note.pitch + by in edit.passage.palette.members for note in notes):
+    models = [edit.passage.by_origin.get(note.origin, note) for note in notes]
+    gone = fmean(note.pitch - model.pitch for note, model in zip(notes, models, strict=True)) / by
+    if gone < 0.75 and all(note.pitch + by in edit.passage.palette.members for note in notes):
         moved = [note._replace(pitch=note.pitch + by) for note in notes]
         yield Move(key, OCTAVE * len(notes) / len(edit.notes), notes, moved)
 
@@ -94,4 +97,9 @@ def _distance(edit: Edit, up: bool, room: float) -> float:
     return edit.strength * min(room, OCTAVE)
 
 
-DIRECTION = Direction(("lower", "higher"), _height, lambda _: 1.0, _moves, _distance)
+def _stride(passage: Passage) -> float:
+    """A low chord may stand one inversion downwards, and turn to mud with the next."""
+    return OCTAVE / 3 if passage.clip.role == "chords" else math.inf
+
+
+DIRECTION = Direction(("lower", "higher"), _height, lambda _: 1.0, _moves, _distance, _stride)

@@ -1,0 +1,148 @@
+"""Reharmonizing: each part moves to the take's new chords, and a tune stays."""
+
+from itertools import combinations, groupby, pairwise
+
+from phasewalk.features.roles import Role
+from phasewalk.music.table import BEAT, TickNote
+from phasewalk.variation.editing.events import cut, notes_of, struck, time_of, without
+from phasewalk.variation.editing.voicings import roughness
+from phasewalk.variation.gesture import Edit, Gesture, Operator
+from phasewalk.variation.passage import ON_BEAT, Event, Passage
+from phasewalk.variation.planning.placements import whole
+from phasewalk.variation.planning.progressions import Change, new_chords, tune_stays
+
+#: A run with more chord notes than this is a line, and each of them moves by itself.
+LARGEST_VOICING = 6
+#: Beside a semitone that a voice moves: a rough pair, and a note of the chord that is left out.
+ROUGH, MISSING = 4, 3
+
+
+def following(*, keeps_tunes: bool) -> Operator:
+    def operator(edit: Edit) -> list[TickNote]:
+        passage = edit.passage
+        fixed = passage.unvaried
+        changes = new_chords(
+            passage.scene, fixed, keeps_tunes, passage.target.amount, edit.take_seed
+        )
+        index = passage.scene.clips.index(passage.clip)
+        offset = int(passage.scene.scene.offsets[index][0])
+        tune = edit.line if keeps_tunes and tune_stays(passage.scene, index, fixed) else []
+
+        def change_at(position: int, end: int = 0) -> Change:
+            """A note that anticipates a chord has that chord."""
+            ahead = position + offset + BEAT // 2
+            time = ahead if end + offset - ahead >= BEAT // 2 else position + offset
+            return next(
+                (change for change in reversed(changes) if change.start <= time), changes[0]
+            )
+
+        notes = notes_of(tune)
+        events = _restruck(passage, without(edit.inside, tune), changes, offset)
+        for change, run in groupby(events, lambda event: change_at(event.position, event.end)):
+            notes += _on_chord(passage, list(run), change)
+        return notes
+
+    return operator
+
+
+def _restruck(
+    passage: Passage, notes: list[TickNote], changes: list[Change], offset: int
+) -> list[Event]:
+    """A note that is held well into another chord is struck again there."""
+    starts = [
+        b.start - offset for a, b in pairwise(changes) if a.new != b.new and (a.steps or b.steps)
+    ]
+    result: list[TickNote] = []
+    for event in passage.events_of(notes):
+        rest = event
+        for start in starts if passage.target.lock == "none" else ():
+            if (
+                rest.position + passage.beat <= start <= event.end - passage.beat // 2
+                and start in passage.steps
+            ):
+                result += cut(rest, time_of(passage, start)).notes
+                held = tuple(n for n in event.notes if n.end > start + passage.beat // 4)
+                rest = struck(passage, Event(event.position, held), start, event.end)
+        result += rest.notes
+    return passage.events_of(result)
+
+
+def _on_chord(passage: Passage, events: list[Event], change: Change) -> list[TickNote]:
+    notes = notes_of(events)
+    if not change.steps:
+        return notes
+    pitches = sorted({note.pitch for note in notes})
+    if passage.clip.role in ("bass", "melody"):
+        moved = _figure_moved(passage, pitches, change)
+    else:
+        settled = {
+            n.pitch
+            for e in events
+            for n in e.notes
+            if len(e.notes) > 1
+            or passage.strength(e.position) >= ON_BEAT
+            or n.pitch % 12 in change.old
+        }
+        moved = _voicing_moved(passage, sorted(settled) or pitches, change)
+        passing = _figure_moved(passage, pitches, change)
+        moved = passing | moved
+    return [note._replace(pitch=moved[note.pitch]) for note in notes]
+
+
+def _figure_moved(passage: Passage, pitches: list[int], change: Change) -> dict[int, int]:
+    """Along the scale, by as many steps as the root moves, up or down as there is room."""
+    classes, palette = passage.palette.key.classes, passage.palette.pitches
+    scale = [pitch for pitch in range(-12, 140) if pitch % 12 in classes]
+    places = [min(range(len(scale)), key=lambda n: (abs(scale[n] - pitch), n)) for pitch in pitches]
+    ways = [[scale[n + steps] for n in places] for steps in (change.steps, change.steps - 7)]
+
+    def cost(way: list[int]) -> int:
+        return 20 * sum(not palette[0] <= p <= palette[-1] for p in way) + abs(way[0] - pitches[0])
+
+    way = (p + 12 * (p < palette[0]) - 12 * (p > palette[-1]) for p in min(ways, key=cost))
+    return dict(zip(pitches, way, strict=True))
+
+
+def _voicing_moved(passage: Passage, pitches: list[int], change: Change) -> dict[int, int]:
+    """A root in the bass goes to the new root, and the other voices move as little as they can."""
+    has_seventh = len({pitch % 12 for pitch in pitches}) > 3
+    chord = change.new[: 3 + has_seventh]
+    if {pitch % 12 for pitch in pitches} <= {change.old[0], (change.old[0] + 7) % 12}:
+        return _figure_moved(passage, pitches, change)
+    tones = [pitch for pitch in passage.palette.pitches if pitch % 12 in chord]
+    roots = [pitch for pitch in tones if pitch % 12 == chord[0] and pitch < pitches[-1] - 2]
+    has_bass = len(pitches) > 2 and roots and (pitches[0] < 52 or len(pitches) > 3)
+    bass = [min(roots, key=lambda pitch: abs(pitch - pitches[0] + 1))] if has_bass else []
+    upper = pitches[len(bass) :]
+    options = [p for p in tones if max([upper[0] - 6, *bass]) < p <= upper[-1] + 6]
+    if not len(upper) <= min(len(options), LARGEST_VOICING) or len(options) > 14:
+        nearest = (min(tones or [p], key=lambda tone: abs(tone - p)) for p in upper)
+        return dict(zip(pitches, [*bass, *nearest], strict=True))
+
+    def cost(voicing: tuple[int, ...]) -> int:
+        whole, motion = (
+            (*bass, *voicing),
+            sum(abs(a - b) for a, b in zip(voicing, upper, strict=True)),
+        )
+        lacking = [each for each in chord if all(pitch % 12 != each for pitch in whole)]
+        return (
+            motion + ROUGH * roughness(whole) + MISSING * (len(lacking) + 2 * (chord[1] in lacking))
+        )
+
+    return dict(
+        zip(pitches, (*bass, *min(combinations(options, len(upper)), key=cost)), strict=True)
+    )
+
+
+PITCHED: dict[Role, float] = {"melody": 1, "bass": 1, "chords": 1, "piano": 1}
+GESTURES = (
+    Gesture(
+        "new chords",
+        following(keeps_tunes=True),
+        whole,
+        "reharmonize",
+        PITCHED,
+        ("rhythm",),
+        effort=0.001,
+    ),
+)

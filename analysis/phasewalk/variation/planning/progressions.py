@@ -1,0 +1,127 @@
+"""New chords for a scene: in its key, under the notes that stay, and leading back to the top."""
+
+from functools import lru_cache
+from itertools import pairwise
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from phasewalk.dynamics.paths import cheapest_path
+from phasewalk.features.chords import ROOTS
+from phasewalk.features.events import run_starts
+from phasewalk.features.harmony import classes_between
+from phasewalk.features.listening import SceneAnalysis
+from phasewalk.music.chord import CHORDS
+from phasewalk.music.table import Floats, Ints, Table, Ticks, in_order, joined, shifted
+
+#: What it costs for the root to rise by each number of scale steps. A fourth is the strongest
+#: move, then a step up and a third down.
+MOTION = np.array([1.6, 0.2, 0.8, 0.0, 0.35, 0.25, 0.4])
+#: For a note that stays: outside the chord, and a semitone above one of its notes.
+OUTSIDE, RUBS = 1.2, 3.5
+#: For keeping a chord that was picked to change, and the most that chance adds to any.
+UNCHANGED, CHANCE = 3.0, 1.0
+#: Up to this amount, the first chord stays.
+OPENS_ALIKE = 0.7
+
+
+class Change(NamedTuple):
+    #: On the scene's timeline.
+    start: Ticks
+    #: Pitch classes from the root up. The new chord is in thirds, up to its seventh.
+    old: tuple[int, ...]
+    new: tuple[int, ...]
+    #: How many steps of the scale the root rises, from 0 to 6.
+    steps: int
+
+
+def tune_stays(scene: SceneAnalysis, index: int, fixed: frozenset[int]) -> bool:
+    """A line that is alone, or that only spells its chords, has to change to change them."""
+    clip = scene.clips[index]
+    if clip.role != "melody":
+        return clip.role == "piano"
+    is_alone = not any(
+        other.role in ("bass", "chords", "piano") and len(other.heard) and n not in fixed
+        for n, other in enumerate(scene.clips)
+    )
+    leaps = np.abs(np.diff(clip.heard["pitch"])) > 2
+    is_arpeggio = len(leaps) >= 6 * len(clip.grid.bars) and leaps.mean() >= 0.75
+    return not (is_alone or is_arpeggio)
+
+
+@lru_cache(maxsize=4)
+def new_chords(
+    scene: SceneAnalysis, fixed: frozenset[int], keeps_tunes: bool, amount: float, seed: int
+) -> list[Change]:
+    """`fixed` are the indexes of clips that do not change. Every part of a take asks the same."""
+    rng, scale, progression = Random(seed), scene.key.key.classes, scene.progression
+    starts = _slots(scene)
+    olds = progression.chords[progression.beats.edges.searchsorted(starts, "right") - 1]
+    degrees = [min(range(7), key=lambda n: (ROOTS[old] - scale[n]) % 12) for old in olds]
+    chords = [tuple(scale[(degree + 2 * n) % 7] for n in range(4)) for degree in range(7)]
+    costs = _misfits(
+        _staying(scene, fixed, keeps_tunes), np.append(starts, scene.scene.end), chords
+    )
+    costs += [np.inf if (chord[2] - chord[0]) % 12 != 7 else 0 for chord in chords]
+    costs += [[CHANCE * rng.random() for _ in chords] for _ in starts]
+    # The end of a loop changes first.
+    order = sorted(
+        range(len(starts)), key=lambda n: rng.random() - n / len(starts) / 2 + 9 * (n == 0)
+    )
+    count = min(max(round(amount * len(starts)), 1), max(len(starts) - (amount <= OPENS_ALIKE), 1))
+    for rank, n in enumerate(order):
+        costs[n] += 0 if rank < count else np.inf
+        costs[n, degrees[n]] = UNCHANGED + CHANCE if rank < count else 0
+    moves = np.array([np.roll(MOTION, degree) for degree in range(7)])
+    # The last chord leads back to the first, so that one is chosen first.
+    first = int(costs[0].argmin())
+    costs[0] = np.where(np.arange(7) == first, 0, np.inf)
+    costs[-1] += moves[:, first] if len(starts) > 1 else 0
+    path = cheapest_path(costs, moves).tolist()
+    return [
+        Change(start, CHORDS[old].classes, chords[new], (new - degree) % 7)
+        for start, old, degree, new in zip(
+            starts.tolist(), olds.tolist(), degrees, path, strict=True
+        )
+    ]
+
+
+def _slots(scene: SceneAnalysis) -> Ints:
+    """Where a chord may change: at each bar, and in its middle if the source's does there."""
+    progression, bars = scene.progression, scene.scene.bars
+    changes = progression.beats.edges[run_starts(ROOTS[progression.chords])]
+    halves = bars.halves() if len(bars) == 1 else np.intersect1d(changes, bars.halves())
+    return np.union1d(bars.lines[:-1], halves)
+
+
+def _staying(scene: SceneAnalysis, fixed: frozenset[int], keeps_tunes: bool) -> Table:
+    tables = [scene.pitched[:0]]
+    for index, clip in enumerate(scene.clips):
+        if clip.is_pitched and len(clip.heard):
+            # A loop that is shorter than the scene cannot follow all of its chords.
+            if index in fixed or len(scene.scene.offsets[index]) > 1:
+                tables.append(scene.played(index))
+            elif keeps_tunes and tune_stays(scene, index, fixed):
+                tables.append(shifted(clip.top_line, int(scene.scene.offsets[index][0])))
+    return in_order(joined(tables))
+
+
+def _misfits(notes: Table, edges: Ints, chords: list[tuple[int, ...]]) -> Floats:
+    """Shape (slots, chords). The first half of a slot counts double."""
+    middles = [(a + b) // 2 for a, b in pairwise(edges.tolist())]
+    halves = classes_between(notes, np.sort(np.concatenate([edges, middles])))
+    heard = 2.0 * halves[::2] + halves[1::2]
+    shares = heard / np.maximum(heard.sum(axis=1, keepdims=True), 1)
+    costs = [
+        [
+            0
+            if n in chord[:3]
+            else RUBS
+            if (n - 1) % 12 in chord[:3]
+            else OUTSIDE / (1 + (n == chord[3]))
+            for chord in chords
+        ]
+        for n in range(12)
+    ]
+    return np.asarray(2 * shares @ np.array(costs, np.float64))

@@ -1,0 +1,48 @@
+"""The form that a song gets when none is given."""
+
+from itertools import accumulate
+
+#: From the shortest. A capital letter is a long section, and any other name a short one.
+FORMS = (
+    "intro A B outro",
+    "intro A B A outro",
+    "intro A build B A outro",
+    "intro A build B breakdown A outro",
+    "intro A build B breakdown A B outro",
+    "intro A build B A breakdown build B A outro",
+)
+SECONDS = 150
+LONG, SHORT = 16, 8
+#: A source with more bars than this is no loop, and its length does not set the sections'.
+LONGEST_LOOP = 32
+
+
+def default_form(loop_bars: int, bar_seconds: float, bars: int) -> tuple[tuple[str, int], ...]:
+    """Near two and a half minutes or, if `bars` is not 0, exactly that long.
+
+    >>> " ".join(f"{name}:{bars}" for name, bars in default_form(4, 2.0, 0))
+    'intro:8 A:16 build:8 B:16 breakdown:8 A:16 outro:8'
+    """
+    wanted, options = bars or SECONDS / bar_seconds, []
+    for scale in (1, 0.5, 2, 0.25, 4):
+        long, short = (_in_laps(round(each * scale), loop_bars) for each in (LONG, SHORT))
+        for text in FORMS:
+            form = [(name, long if name.isupper() else short) for name in text.split()]
+            miss = abs(sum(length for _, length in form) / wanted - 1)
+            # The usual lengths, and a form with every kind of section, are worth some seconds.
+            options.append((miss + 0.1 * (scale != 1) + 0.12 * ("breakdown" not in text), form))
+    form = min(options, key=lambda option: option[0])[1]
+    return _stretched(form, bars) if bars else tuple(form)
+
+
+def _in_laps(bars: int, loop_bars: int) -> int:
+    """Whole laps of the loop, unless it is much longer."""
+    is_long = loop_bars > LONGEST_LOOP or loop_bars >= 2 * bars
+    return bars if is_long else loop_bars * max(round(bars / loop_bars), 1)
+
+
+def _stretched(form: list[tuple[str, int]], bars: int) -> tuple[tuple[str, int], ...]:
+    unit, total = 4 if bars >= 8 * len(form) else 1, sum(length for _, length in form)
+    ends = [unit * round(end * bars / total / unit) for end in accumulate(n for _, n in form)]
+    lengths = (b - a for a, b in zip([0, *ends], [*ends[:-1], bars], strict=False))
+    return tuple((name, n) for (name, _), n in zip(form, lengths, strict=True) if n > 0)

@@ -1,0 +1,70 @@
+"""One section's notes, put together from stretches of loops."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+
+import numpy as np
+
+from phasewalk.music.table import BEAT, Table, Ticks, from_rows, joined, shifted, tick_notes
+from phasewalk.variation.songs.loops import Loop, Parts
+
+#: A note that is played this much ahead of a bar line belongs after it.
+EARLY = BEAT // 12
+
+
+class Sheet:
+    """Its times are ticks from the section's start."""
+
+    def __init__(self, loop: Loop, bars: int) -> None:
+        self.loop, self.bars = loop, bars
+        self.parts = [table[:0] for table in loop.plain]
+
+    def play(
+        self, parts: Iterable[int], notes: Parts, first: int = 0, stop: int | None = None
+    ) -> None:
+        """From bar `first`, counted from 0, these parts play a take of the loop."""
+        start, end = self.loop.edge(first), self.loop.edge(self.bars if stop is None else stop)
+        for part in parts:
+            self.put(part, notes[part], start, end)
+
+    def put(self, part: int, notes: Table, start: Ticks, end: Ticks, zero: Ticks = 0) -> None:
+        """The loop's notes between two ticks, going round from the tick `zero`."""
+        length, offset = self.loop.lines[-1], zero - self.loop.parts[part].start
+        laps = range((start - zero) // length - 1, (end - zero) // length + 1)
+        new = joined([shifted(notes, offset + lap * length) for lap in laps])
+        new = new[(new["start"] >= start - EARLY) & (new["start"] < end - EARLY)]
+        new["start"], new["end"] = new["start"].clip(min=start), new["end"].clip(max=end)
+        self.rest(part, start, end)
+        self.parts[part] = joined([self.parts[part], new[new["end"] > new["start"]]])
+
+    def rest(self, part: int, start: Ticks, end: Ticks) -> None:
+        old = self.parts[part]
+        old = old[(old["start"] < start - EARLY) | (old["start"] >= end - EARLY)]
+        rings = (old["start"] < start) & (old["end"] > start)
+        old["end"][rings] = start
+        self.parts[part] = old
+
+    def plays(self, part: int, start: Ticks, end: Ticks) -> bool:
+        starts = self.parts[part]["start"]
+        return bool(((starts >= start) & (starts < end)).any())
+
+    def close_with(self, part: int, take: Table, end: Ticks) -> None:
+        """Play what a take changes at its end, so that it ends at this tick."""
+        clip = self.loop.parts[part]
+        edits = set(tick_notes(take)) ^ set(tick_notes(self.loop.plain[part]))
+        late = [note.start for note in edits if 2 * note.start >= clip.start + clip.end - 2 * EARLY]
+        beats = clip.grid.bars.beats().tolist()
+        if late:
+            first = beats[max(bisect_right(beats, min(late) + EARLY) - 1, 0)]
+            self.put(part, take, max(end - (clip.end - first), 0), end, end)
+
+    def crash(self, part: int, time: Ticks) -> None:
+        """In place of the hat or ride, if the kit has a cymbal and something is struck there."""
+        kit, notes = self.loop.parts[part].kit, self.parts[part]
+        there, cymbals = np.abs(notes["start"] - time) <= EARLY, kit.pads("cymbal", spare=True)
+        if cymbals and there.any() and not np.isin(notes["pitch"][there], cymbals).any():
+            model = max(tick_notes(notes[there]), key=lambda note: note.velocity)
+            hands = there & np.isin(notes["pitch"], kit.pads("hat", "open hat", "ride"))
+            self.parts[part] = joined(
+                [notes[~hands], from_rows([model._replace(pitch=cymbals[0])])]
+            )
