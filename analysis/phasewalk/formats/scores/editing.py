@@ -8,14 +8,18 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
-from music21 import key, metadata, meter, note, pitch, stream, tie
+from msgspec.structs import replace
+from music21 import key, metadata, note, pitch, stream, tie
 
-from phasewalk.formats.scores.engraving import Engraver
-from phasewalk.formats.scores.layout import Head, Staff, layout_of
+from phasewalk.formats.scores.engraving import OF_ONE_PITCH, Engraver
+from phasewalk.formats.scores.layout import PLAIN_VELOCITY, Head, Staff, layout_of, remembered
 from phasewalk.formats.scores.piece import RECIPE_FIELD, ScorePiece
+from phasewalk.formats.scores.resizing import resized
+from phasewalk.formats.scores.rhythm import values
 from phasewalk.formats.scores.sounding import Sound, sounds_of, starts_of
+from phasewalk.formats.scores.tablature import set_frets, tuning_of
 from phasewalk.music.clip import Note
-from phasewalk.music.table import ticks
+from phasewalk.music.table import BEAT, ticks
 from phasewalk.music.take import Part, Take
 
 DIVISIONS = (4, 6, 8, 12, 16, 5, 7, 32)
@@ -27,17 +31,42 @@ NEUTRAL = ("C", "C#", "D", "E-", "E", "F", "F#", "G", "G#", "A", "B-", "B")
 
 
 def edited(piece: ScorePiece, take: Take) -> stream.Score:
-    score = copy.deepcopy(piece.score)
-    layout = layout_of(score)
+    if piece.fits(take):
+        score = copy.deepcopy(piece.score)
+    else:
+        length = Fraction(ticks(take.parts[0].clip.length), BEAT)
+        score = resized(piece.score, Fraction(ticks(take.period), BEAT) or length, length)
+    source, layout = layout_of(piece.score), layout_of(score)
     once = range(len(layout.bars))
-    starts, engraver = starts_of(layout, once), Engraver(score)
-    for staves, part in zip(layout.parts, take.parts, strict=True):
-        sounds = [sound for sound in sounds_of(staves, once, starts) if sound.leads_to is None]
-        _Editor(staves, sounds, starts, engraver).apply(part)
+    starts, engraver = starts_of(layout, once), Engraver(score, layout)
+    copies = dict(zip(source.staves, layout.staves, strict=True))
+    tunings = {staff: tuning_of(staff) for staff in source.staves}
+    for staves, part in zip(source.parts, take.parts, strict=True):
+        views = [(staves, 0), *(([tab], shift) for staff in staves for tab, shift in staff.doubles)]
+        strings = [p - shift for view, shift in views for s in view for p in tunings[s].values()]
+        for view, shift in views:
+            own = [copies[staff] for staff in view]
+            sounds = [sound for sound in sounds_of(own, once, starts) if sound.leads_to is None]
+            models = [head for staff in view for head in staff.heads]
+            editor = _Editor(own, sounds, starts, engraver, models)
+            editor.apply(_playable(part, min(strings, default=0), shift))
     engraver.finish()
+    if any(tunings.values()):
+        for staff, tuning in zip(layout_of(score).staves, tunings.values(), strict=True):
+            if tuning:
+                set_frets(staff, tuning)
     score.metadata = score.metadata or metadata.Metadata()
     score.metadata.setCustom(RECIPE_FIELD, take.recipe)
     return score
+
+
+def _playable(part: Part, lowest: int, shift: int) -> Part:
+    """A new note that lies below the lowest string goes up by octaves."""
+    notes = tuple(
+        replace(n, pitch=shift + max(n.pitch, lowest + (n.pitch - lowest) % 12 if o.changed else 0))
+        for n, o in zip(part.clip.notes, part.origins, strict=True)
+    )
+    return replace(part, clip=replace(part.clip, notes=notes))
 
 
 class _Editor:
@@ -49,8 +78,10 @@ class _Editor:
         sounds: Sequence[Sound],
         starts: Sequence[Fraction],
         engraver: Engraver,
+        models: Sequence[Head],
     ) -> None:
-        self.sounds, self.engraver = sounds, engraver
+        """`models` are the source's heads, of which a shorter take's staves may have none."""
+        self.staves, self.sounds, self.engraver = staves, sounds, engraver
         self.onsets = [sound.start for sound in sounds]
         #: The score's own times by their ticks, in which a quintuplet is not exact.
         self.times = {ticks(float(t)): t for s in sounds for t in (s.start, s.start + s.length)}
@@ -62,8 +93,7 @@ class _Editor:
         self.spellings = {staff: _spellings(staff) for staff in staves}
         self.drums = {
             head.pitch: copy.deepcopy(head.member)
-            for staff in staves
-            for head in {head.pitch: head for head in staff.heads}.values()
+            for head in {head.pitch: head for head in models}.values()
             if isinstance(head.member, note.Unpitched)
         }
 
@@ -80,7 +110,7 @@ class _Editor:
         for same_pitch in (True, False):
             waiting, left = left, []
             for new, span, index in waiting:
-                own = None if index is None else self.sounds[index]
+                own = None if index is None or index >= len(self.sounds) else self.sounds[index]
                 fits = [
                     sound
                     for sound in free[span]
@@ -124,6 +154,7 @@ class _Editor:
             if head.pitch != new.pitch:
                 head.member.pitch = self._spelled(new.pitch, head.staff, self._index(head))
                 head.element.clearCache()
+                _forget_the_hand(head)
                 self.engraver.respell(self._measure(head))
             if round(new.velocity) != sound.heads[0].velocity:
                 head.member.volume.velocity = round(new.velocity)
@@ -141,12 +172,15 @@ class _Editor:
         model = min(
             self.sounds[max(at - 8, 0) : at + 8],
             key=lambda sound: abs(sound.heads[0].pitch - new.pitch) + 4 * abs(sound.start - start),
-        ).heads[0]
-        staff, lines = model.staff, self.lines[model.staff]
+            default=None,
+        )
+        staff = model.heads[0].staff if model else self.staves[0]
+        lines, usual = self.lines[staff], model.heads[0].velocity if model else PLAIN_VELOCITY
         pieces = [
-            (index, *part)
+            (index, *span)
             for index, begin, finish in _within_measures(lines, start, end)
-            for part in _showing_the_beat(staff.measures[index], lines[index], begin, finish)
+            for line, pulse in [(lines[index], self.engraver.pulse(staff.measures[index]))]
+            for span in values(begin - line, finish - line, pulse)
         ]
         for n, (index, begin, finish) in enumerate(pieces):
             member: Any = note.Note(self._spelled(new.pitch, staff, index))
@@ -159,9 +193,9 @@ class _Editor:
                 member.tie = tie.Tie(
                     "start" if n == 0 else "stop" if n == len(pieces) - 1 else "continue"
                 )
-            if round(new.velocity) != model.velocity:
+            if round(new.velocity) != usual:
                 member.volume.velocity = round(new.velocity)
-            self.engraver.add(member, staff.measures[index], begin - lines[index])
+            self.engraver.add(member, staff.measures[index], begin)
 
 
 def _within_measures(
@@ -175,22 +209,12 @@ def _within_measures(
             yield index, max(left, start), min(right, end)
 
 
-def _showing_the_beat(
-    measure: stream.Measure, line: Fraction, start: Fraction, end: Fraction
-) -> list[tuple[Fraction, Fraction]]:
-    """A note that starts off the beat is tied over the next, unless it is a plain syncopation."""
-    metre = measure.timeSignature or measure.getContextByClass(meter.TimeSignature)
-    beat = (
-        Fraction(3, 2)
-        if metre and metre.denominator == 8 and metre.numerator % 3 == 0
-        else Fraction(1)
-    )
-    place = start - line + Fraction(measure.paddingLeft)
-    following = start + beat - place % beat
-    is_plain = beat == 1 and place % 2 == Fraction(1, 2) and end - start in (1, Fraction(3, 2))
-    if place % beat == 0 or end <= following or is_plain:
-        return [(start, end)]
-    return [(start, following), (following, end)]
+def _forget_the_hand(head: Head) -> None:
+    """A string, fret or finger was for the old pitch."""
+    if remembered(head.member, "stop"):
+        del head.member.editorial["stop"]
+    marks = head.element.articulations
+    marks[:] = [mark for mark in marks if not isinstance(mark, OF_ONE_PITCH)]
 
 
 def _spellings(staff: Staff) -> list[str]:

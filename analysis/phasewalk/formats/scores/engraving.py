@@ -1,16 +1,33 @@
 """Taking notes out of measures and putting others in, so that the page still adds up."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
+from statistics import fmean
 from typing import Any
 
-from music21 import beam, chord, key, note, percussion, stream
-from music21.exceptions21 import Music21Exception
+from music21 import articulations, chord, key, note, percussion, stream
 
-from phasewalk.formats.scores.layout import Head, Stream, holders, length_of, members, sounded
+from phasewalk.formats.scores.beams import beam_by_beat, lacks_beams
+from phasewalk.formats.scores.layout import (
+    Head,
+    Layout,
+    Stream,
+    holders,
+    is_silent,
+    length_of,
+    members,
+    sounded,
+)
+from phasewalk.formats.scores.rhythm import Pulse, values
 
+OF_ONE_PITCH = (
+    articulations.Fingering,
+    articulations.StringIndication,
+    articulations.FretIndication,
+)
+#: By whether its word began before it, and goes on after it.
+SYLLABLES = (("single", "begin"), ("end", "middle"))
 Placed = tuple[Fraction, Any]
 
 
@@ -27,13 +44,24 @@ class _Rework:
 
 
 class Engraver:
-    def __init__(self, score: stream.Score) -> None:
+    def __init__(self, score: stream.Score, layout: Layout) -> None:
+        self.staves = layout.staves
+        self.unbeamed = list(filter(lacks_beams, layout.staves))
+        self.pulses = {
+            id(measure): Pulse(bar.numerator, bar.denominator, Fraction(measure.paddingLeft))
+            for staff in layout.staves
+            for measure, (n, _) in zip(staff.measures, staff.places, strict=True)
+            for bar in [layout.bars[n]]
+        }
         self.spanners = list(score.spannerBundle)
         self.reworks: dict[int, _Rework] = {}
-        self.respelled: dict[int, stream.Measure] = {}
+        self.respelled: set[int] = set()
+
+    def pulse(self, measure: stream.Measure) -> Pulse:
+        return self.pulses[id(measure)]
 
     def respell(self, measure: stream.Measure) -> None:
-        self.respelled[id(measure)] = measure
+        self.respelled.add(id(measure))
 
     def remove(self, head: Head, measure: stream.Measure) -> None:
         rework = self._rework(measure)
@@ -56,7 +84,7 @@ class Engraver:
         silent = [voice for voice, clash in zip(voices, clashes, strict=True) if not clash]
         if not silent:
             for voice, ((at, element), *_) in zip(voices, clashes, strict=True):
-                if (at, _end(at, element)) == (offset, end):
+                if (at, _end(at, element)) == (offset, end) and not is_silent(element):
                     self._join(element, member, voice, rework)
                     return
         # A voice that has just lost notes is the one that the new note belongs to.
@@ -67,25 +95,26 @@ class Engraver:
 
     def finish(self) -> None:
         for rework in self.reworks.values():
-            for place, voice in enumerate(holders(rework.measure)):
-                if id(voice) in rework.changed:
-                    self._fill_with_rests(voice, rework, hidden=place > 1)
+            voices = holders(rework.measure)
+            # One voice shows the rests, so that a note added beside it brings no more of them.
+            lead = next((voice for voice in voices if _notes(voice)), voices[len(voices) > 1])
+            for voice in (voice for voice in voices if id(voice) in rework.changed):
+                self._fill_with_rests(voice, rework, hidden=voice is not lead)
+                _set_words(voice, [(at, e) for at, e, home in rework.gone if home is voice])
+                _bracket(voice)
+                beam_by_beat(voice, self.pulse(rework.measure))
             for offset, element, voice in rework.gone:
                 self._hand_on(element, offset, voice)
-            if rework.changed:
-                _beam(rework.measure)
-        for measure in self.respelled.values():
-            # In one voice a stem follows its pitch, and the notation program works that out.
-            for element in sounded(measure):
-                if not isinstance(element, note.Unpitched | percussion.PercussionChord):
-                    element.stemDirection = "unspecified"
-            signature = measure.keySignature or measure.getContextByClass(key.KeySignature)
-            measure.makeAccidentals(
-                useKeySignature=signature or False,
-                overrideStatus=True,
-                cautionaryNotImmediateRepeat=False,
-                inPlace=True,
-            )
+        for measure in (measure for staff in self.unbeamed for measure in staff.measures):
+            for voice in holders(measure):
+                beam_by_beat(voice, self.pulse(measure))
+        for staff in self.staves:
+            signature = None
+            for measure in staff.measures:
+                signature = measure.keySignature or signature
+                if id(measure) in self.respelled:
+                    _set_accidentals(measure, signature)
+                    _set_stems(measure, is_tablature=staff.is_tablature)
 
     def _rework(self, measure: stream.Measure) -> _Rework:
         self.respell(measure)
@@ -126,12 +155,17 @@ class Engraver:
     def _fill_with_rests(self, voice: Stream, rework: _Rework, hidden: bool) -> None:
         for rest in list(voice.getElementsByClass(note.Rest)):
             self._take_out(rest, voice, rework)
-        now, notes = Fraction(), _notes(voice)
+        now, notes, pulse = Fraction(), _notes(voice), self.pulse(rework.measure)
+        if not notes and rework.length == pulse.full:
+            voice.insert(0, rest := note.Rest(quarterLength=rework.length, fullMeasure=True))
+            rest.style.hideObjectOnPrint = hidden
+            return
         for start, end in [*((at, _end(at, e)) for at, e in notes), (rework.length, rework.length)]:
             if start > now:
-                rest = note.Rest(quarterLength=start - now)
-                rest.style.hideObjectOnPrint = hidden
-                voice.insert(now, rest)
+                for begin, finish in values(now, start, pulse, is_rest=True):
+                    rest = note.Rest(quarterLength=finish - begin)
+                    rest.style.hideObjectOnPrint = hidden
+                    voice.insert(begin, rest)
             now = max(now, end)
 
     def _hand_on(self, old: Any, offset: Fraction, voice: Stream) -> None:
@@ -141,13 +175,9 @@ class Engraver:
         heir = _nearest(notes or anything, offset)
         if heir is old:
             return
-        if lyrics := list(old.lyrics):
-            old.lyrics = []
-            unsung = [[(at, e) for at, e in group if not e.lyrics] for group in (notes, anything)]
-            _sing(_nearest(unsung[0] or unsung[1] or anything, offset), lyrics)
         for kind in ("articulations", "expressions"):
-            has = set(map(type, getattr(heir, kind)))
-            marks = [mark for mark in getattr(old, kind) if type(mark) not in has]
+            has = (*map(type, getattr(heir, kind)), *OF_ONE_PITCH)
+            marks = [mark for mark in getattr(old, kind) if not isinstance(mark, has)]
             setattr(old, kind, [])
             getattr(heir, kind).extend(marks if notes or old.isRest else ())
         for spanner in self.spanners:
@@ -157,27 +187,79 @@ class Engraver:
                 spanner.replaceSpannedElement(old, _nearest(apart, offset) if apart else heir)
 
 
+def _set_words(voice: Stream, gone: Sequence[Placed]) -> None:
+    """The measure's syllables in their order, each on the nearest note that is struck."""
+    if not any(element.lyrics for _, element in gone):
+        return
+    there = [(Fraction(voice.elementOffset(e)), e) for e in voice.notesAndRests if e.quarterLength]
+    sung = sorted(((at, e.lyrics) for at, e in (*gone, *there) if e.lyrics), key=lambda s: s[0])
+    for _, element in (*gone, *there):
+        element.lyrics = []
+    struck = [(at, e) for at, e in _notes(voice) if not e.tie or e.tie.type == "start"]
+    homes, first = struck or _notes(voice) or there, 0
+    spare = len(homes) - len(sung)
+    for n, (at, lyrics) in enumerate(sung):
+        # Enough notes are left for the syllables to come, or else every note gets some.
+        low, high = (first, n + spare) if spare >= 0 else (max(n + spare, first - 1, 0), first)
+        choices = range(low, min(high, len(homes) - 1) + 1)
+        place = min(choices, key=lambda k: abs(homes[k][0] - at))
+        _sing(homes[place][1], lyrics)
+        first = place + 1
+
+
 def _sing(element: Any, lyrics: Sequence[note.Lyric]) -> None:
     """Where a measure is left with fewer notes than syllables, they share a note."""
     verses = {lyric.number: lyric for lyric in element.lyrics}
     for lyric in lyrics:
         if lyric.number in verses:
-            verses[lyric.number].text = f"{verses[lyric.number].text} {lyric.text}"
+            had = verses[lyric.number]
+            goes_on, went_on = (
+                lyric.syllabic in ("begin", "middle"),
+                had.syllabic in ("middle", "end"),
+            )
+            had.text = f"{had.text}{'' if had.syllabic in ('begin', 'middle') else ' '}{lyric.text}"
+            had.syllabic = SYLLABLES[went_on][goes_on]
         else:
             element.lyrics.append(lyric)
 
 
-def _beam(measure: stream.Measure) -> None:
-    for voice in holders(measure):
-        for _, element in _notes(voice):
-            element.beams = beam.Beams()
-        for element in voice.notesAndRests:
-            for tuplet in element.duration.tuplets:
-                tuplet.type = None
-        stream.makeNotation.makeTupletBrackets(voice, inPlace=True)
-    # A measure that overflows its metre cannot be beamed, and is no less right with flags.
-    with suppress(Music21Exception):
-        measure.makeBeams(inPlace=True)
+def _bracket(voice: Stream) -> None:
+    for element in voice.notesAndRests:
+        for tuplet in element.duration.tuplets:
+            tuplet.type = None
+    stream.makeNotation.makeTupletBrackets(voice, inPlace=True)
+
+
+def _set_accidentals(measure: stream.Measure, signature: key.KeySignature | None) -> None:
+    opening = [e for voice in holders(measure) for at, e in _notes(voice) if not at]
+    heads = [head for element in opening for head in members(element) if head.isNote]
+    measure.makeAccidentals(
+        useKeySignature=signature or False,
+        overrideStatus=True,
+        cautionaryNotImmediateRepeat=False,
+        tiePitchSet={h.pitch.nameWithOctave for h in heads if h.tie and h.tie.type != "start"},
+        inPlace=True,
+    )
+
+
+def _set_stems(measure: stream.Measure, *, is_tablature: bool) -> None:
+    """Up in the highest voice and down in the others. In one voice, the program works it out."""
+    voices = [notes for voice in holders(measure) if (notes := sounded(voice))]
+    elements = [element for notes in voices for element in notes]
+    stems = {head.stemDirection for element in elements for head in (element, *members(element))}
+    if is_tablature or any(not element.pitches for element in elements):
+        # Tablature and drums have one way of stems throughout, or none.
+        for element in elements if len(stems - {"unspecified"}) == 1 else ():
+            element.stemDirection = next(iter(stems - {"unspecified"}))
+        return
+    voices.sort(key=lambda notes: -fmean(p.ps for element in notes for p in element.pitches))
+    for place, notes in enumerate(voices):
+        direction = "unspecified" if len(voices) == 1 else "down" if place else "up"
+        for head in (h for e in notes if e.quarterLength for h in (e, *members(e))):
+            if head.stemDirection != "noStem":
+                head.stemDirection = direction
+        for head in (head for element in notes for head in members(element) if head.tie):
+            head.tie.placement = None
 
 
 def _notes(voice: Stream) -> list[Placed]:

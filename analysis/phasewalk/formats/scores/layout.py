@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from music21 import chord, dynamics, harmony, instrument, meter, note, stream, tempo
+from music21 import chord, clef, dynamics, harmony, instrument, layout, meter, note, stream, tempo
 
 from phasewalk.formats.scores.repeats import playing_order, signs_of
 
@@ -53,6 +53,12 @@ class Staff:
     #: For each measure, the semitones from written to sounding pitch.
     shifts: list[int] = field(default_factory=list)
     heads: list[Head] = field(default_factory=list)
+    #: The tablatures that show this staff's part again, with the semitones from it to each.
+    doubles: list[tuple["Staff", int]] = field(default_factory=list)
+
+    @property
+    def is_tablature(self) -> bool:
+        return isinstance(self.measures[0].clef, clef.TabClef)
 
 
 @dataclass
@@ -76,13 +82,15 @@ class Layout:
     order: list[int]
     #: The staves of each instrument that has notes.
     parts: list[list[Staff]]
+    #: With those that are silent or only show another's notes.
+    staves: list[Staff]
 
 
 def layout_of(score: stream.Score) -> Layout:
     staves = [Staff(part, list(part.getElementsByClass(stream.Measure))) for part in score.parts]
     staves = [staff for staff in staves if staff.measures]
     if not staves:
-        return Layout([], [], [])
+        return Layout([], [], [], [])
     most = max(len(staff.measures) for staff in staves)
     aligned = [staff.measures for staff in staves if len(staff.measures) == most]
     bars = list(_bars(aligned))
@@ -90,10 +98,58 @@ def layout_of(score: stream.Score) -> Layout:
     parts: dict[object, list[Staff]] = {}
     for staff in staves:
         _fill(staff, bars, None if len(staff.measures) == most else starts, score)
-        name, joined, _ = str(staff.part.id).rpartition("-Staff")
-        parts.setdefault(name if joined else staff, []).append(staff)
+        parts.setdefault(instrument_of(staff.part), []).append(staff)
+    _set_doubles_apart(list(parts.values()))
     heard = [part for part in parts.values() if any(staff.heads for staff in part)]
-    return Layout(bars, playing_order(signs_of(score, aligned)), heard)
+    return Layout(bars, playing_order(signs_of(score, aligned)), heard, staves)
+
+
+def instrument_of(part: Stream) -> object:
+    """The same for the staves of one MusicXML part."""
+    name, joined, _ = str(part.id).rpartition("-Staff")
+    return name if joined else id(part)
+
+
+def remembered(element: Any, name: str) -> Any:
+    """What `musicxml` has noted on a note or measure, or None."""
+    return element.editorial.get(name) if element.hasEditorialInformation else None
+
+
+def is_silent(element: Any) -> bool:
+    """Cue notes show what another plays, and a lone slash stands for no pitch."""
+    is_slash = isinstance(element, note.Note) and element.notehead == "slash"
+    return is_slash or all(remembered(member, "cue") for member in members(element))
+
+
+def _set_doubles_apart(parts: Sequence[list[Staff]]) -> None:
+    """Tablature under a staff, in its part or in the next, is the same notes and sounds once."""
+    for n, part in enumerate(parts):
+        for tab in [staff for staff in part if staff.is_tablature and staff.heads]:
+            beside = [p for p in parts[max(n - 1, 0) : n + 2] if p and _is_one_player(p[0], tab)]
+            for other in (part, *beside):
+                staves = [staff for staff in other if not staff.is_tablature]
+                shift = _doubling(tab, staves, 0.5 if other is part else 0.9)
+                if shift is not None:
+                    staves[0].doubles.append((tab, shift))
+                    part.remove(tab)
+                    break
+
+
+def _is_one_player(staff: Staff, tab: Staff) -> bool:
+    name, tab_name = ((getattr(s.part, "partName", "") or "").lower() for s in (staff, tab))
+    programs = [getattr(s.part.getInstrument(), "midiProgram", None) for s in (staff, tab)]
+    is_alike = programs[0] is not None and programs[0] == programs[1]
+    return is_alike or not tab_name or tab_name == name or "tab" in tab_name
+
+
+def _doubling(tab: Staff, staves: Sequence[Staff], share: float) -> int | None:
+    """The semitones from the staves to the tablature, if it has this share of their notes."""
+    theirs = {(head.bar, head.offset, head.pitch) for staff in staves for head in staff.heads}
+    for shift in (0, -12, 12):
+        own = {(head.bar, head.offset, head.pitch - shift) for head in tab.heads}
+        if len(own & theirs) >= share * max(len(own), len(theirs)):
+            return shift
+    return None
 
 
 def holders(measure: stream.Measure) -> list[Stream]:
@@ -146,6 +202,8 @@ def _fill(
     transposed = False in (staff.part.atSoundingPitch, score.atSoundingPitch)
     players = list(staff.part.getElementsByClass(instrument.Instrument))
     shift, velocity = 0, PLAIN_VELOCITY
+    looks = staff.measures[0].getElementsByClass(layout.StaffLayout)
+    plays = not any(look.staffType.value in ("cue", "ossia") for look in looks)
     for index, measure in enumerate(staff.measures):
         while players and players[0].offset <= measure.offset:
             shift = _shift(players.pop(0))
@@ -161,7 +219,7 @@ def _fill(
                 bars[bar].tempos.append((beat, min(max(float(bpm), 10), 999)))
             elif isinstance(element, note.NotRest) and not isinstance(element, harmony.Harmony):
                 where = (holder, staff, *place(index, offset), Fraction(element.quarterLength))
-                for member in members(element):
+                for member in members(element) if plays and not is_silent(element) else ():
                     own = member.hasVolumeInformation() and member.volume.velocity
                     pitch = _pitch(member, shift * transposed)
                     staff.heads.append(Head(element, member, *where, pitch, own or velocity))

@@ -10,21 +10,28 @@ from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from xml.etree import ElementTree
 
-from music21 import abcFormat, converter, mei, stream
-from music21.musicxml.xmlToM21 import MusicXMLImporter
+from music21 import stream
+from music21.exceptions21 import Music21Exception
 
 from phasewalk.errors import PhasewalkError, one_line
+from phasewalk.formats.abc.notation import score_of
+from phasewalk.formats.abc.reader import read_tune
+from phasewalk.formats.abc.tune import TuneError
+from phasewalk.formats.abc.tunebook import title_in, tunes_in
 from phasewalk.formats.files import read_bytes
 from phasewalk.formats.safe_xml import xml_parser
+from phasewalk.formats.scores.humdrum import read_humdrum
 from phasewalk.formats.scores.layout import Stream
+from phasewalk.formats.scores.mei import read_mei
+from phasewalk.formats.scores.musicxml import read_musicxml
+from phasewalk.formats.scores.piece import Unread
 from phasewalk.formats.scores.sounding import piece_of
+from phasewalk.formats.text import decoded
 from phasewalk.music.clip import MAX_NOTES, Piece
 
 #: For XML, packed or not. Text formats spend far fewer bytes on a note.
 MAX_BYTES, MAX_TEXT_BYTES = 100_000_000, 4_000_000
 MAX_ELEMENTS = 4_000_000
-#: Without this, music21 lets an accidental hold for one note and not to the bar line.
-ABC_VERSION = (2, 1, 0)
 
 
 def read_scores(path: Path) -> list[Piece]:
@@ -36,11 +43,13 @@ def decode_scores(data: bytes, path: Path) -> list[Piece]:
     """`path` only gives the format and the name."""
     try:
         with quietly():
+            if path.suffix.lower() == ".abc":
+                return _tunes(decoded(data), path.stem)
             works = _works(data, path.suffix.lower())
             if len(works) == 1:
                 return [piece_of(works[0], path.stem)]
             return [
-                piece_of(work, f"{path.stem[:24]}-{number}-{title_of(work)}".rstrip("-"))
+                piece_of(work, _name(path.stem, number, title_of(work)))
                 for number, work in enumerate(works, 1)
             ] or [Piece(path.stem, ())]
     except PhasewalkError as error:
@@ -84,49 +93,41 @@ def works_in(parsed: Stream) -> list[Stream]:
 def _works(data: bytes, suffix: str) -> list[Stream]:
     if not data.strip():
         raise PhasewalkError("is empty. Export it again.")
-    if suffix == ".abc":
-        return _tunes(_text(data))
     if suffix == ".krn":
-        return works_in(converter.parseData(_text(data), format="humdrum"))
+        return read_humdrum(decoded(data))
     root = _tree(_unzipped(data) if data.startswith(b"PK") else data)
     if root.tag.rpartition("}")[2] == "mei":
-        return [mei.MeiToM21Converter(ElementTree.tostring(root, encoding="unicode")).run()]
+        return [*read_mei(root)]
     if root.tag == "score-timewise":
         _make_partwise(root)
     if root.tag != "score-partwise":
         raise PhasewalkError("is XML, but not MusicXML or MEI. Export the music as MusicXML.")
-    importer = MusicXMLImporter()
-    importer.xmlRootToScore(root, importer.stream)
-    return [importer.stream]
+    return [read_musicxml(root)]
 
 
-def _text(data: bytes) -> str:
-    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read()
+def _tunes(text: str, stem: str) -> list[Piece]:
+    """A tune that cannot be read keeps its place, so that it costs only itself."""
+    tunes = tunes_in(text)
+    if not tunes:
+        raise PhasewalkError("holds no tune. A tune starts with X: and has its notes below K:.")
+    pieces: list[Piece] = []
+    for number, lines in enumerate(tunes, 1):
+        name = stem if len(tunes) == 1 else _name(stem, number, title_in(lines))
+        try:
+            pieces.append(piece_of(score_of(read_tune(lines)), name))
+        except TuneError as error:
+            pieces.append(Unread(name, (), str(error)))
+        except PhasewalkError as error:
+            pieces.append(Unread(name, (), f"It {error}"))
+        except Music21Exception as error:
+            pieces.append(Unread(name, (), f"It cannot be notated ({reason(error)}). Simplify it."))
+    if isinstance(first := pieces[0], Unread) and not any(piece.clips for piece in pieces):
+        raise PhasewalkError(f"has no tune that can be read. {first.reason}")
+    return pieces
 
 
-def _tunes(text: str) -> list[Stream]:
-    header, *tunes = re.split(r"^(?=X:)", text, flags=re.MULTILINE)
-    shared = "".join(re.findall(r"^(?:[LM]:|%abc|%%).*\n", header, flags=re.MULTILINE))
-    works: list[Stream] = []
-    for tune in [shared + tune for tune in tunes] or [header]:
-        handler = abcFormat.ABCHandler(abcVersion=ABC_VERSION)
-        handler.process(tune)
-        works.append(abcFormat.translate.abcToStreamScore(handler))
-        for part in works[-1].getElementsByClass(stream.Part):
-            _number_measures(part)
-    return works
-
-
-def _number_measures(part: stream.Part) -> None:
-    """ABC has no numbers. As in print, a pickup is 0, and a bar split by a repeat counts once."""
-    number, room = 0, 0.0
-    for place, measure in enumerate(part.getElementsByClass(stream.Measure)):
-        length, full = float(measure.quarterLength), float(measure.barDuration.quarterLength)
-        if length < room + 1e-6:
-            room -= length
-        elif place or length >= full:
-            number, room = number + 1, full - length
-        measure.number = number
+def _name(stem: str, number: int, title: str) -> str:
+    return f"{stem[:24]}-{number}-{title}".rstrip("-")
 
 
 def _unzipped(data: bytes) -> bytes:
@@ -163,6 +164,8 @@ def _tree(data: bytes) -> ElementTree.Element:
                 "Export one movement at a time."
             )
 
+    # A file that was converted to UTF-8 often still says UTF-16, which would not read as ASCII.
+    data = re.sub(rb"(?i)^(.{0,3}<\?xml[^>]*encoding=.)UTF-16", rb"\1UTF-8", data, count=1)
     parser = xml_parser()
     parser.StartElementHandler = count
     parser.Parse(data, True)

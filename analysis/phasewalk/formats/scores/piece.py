@@ -23,6 +23,12 @@ RECIPE_FIELD = "phasewalk-recipe"
 SLIVER = 1e-4
 
 
+class Unread(Piece, frozen=True):
+    """A tune that cannot be read, in a file whose others can. It has no clips."""
+
+    reason: str
+
+
 class ScorePiece(Piece, frozen=True):
     """Its `clips` are the parts as they sound, with the repeats played."""
 
@@ -43,6 +49,8 @@ class ScorePiece(Piece, frozen=True):
     signature: int
     #: The beats of `written` on which a fermata starts, in order.
     fermatas: tuple[float, ...]
+    #: Where there are frets, the fewest semitones from a part's lowest note to its lowest string.
+    room_below: int | None
 
     def printed_bars(self) -> tuple[tuple[float, str], ...]:
         return self.bars
@@ -63,7 +71,7 @@ class ScorePiece(Piece, frozen=True):
         return f"{counts[0]}-{counts[-1]}"
 
     def fits(self, take: Take) -> bool:
-        """Whether the take has the score's own measures, so that a copy of it can hold the take."""
+        """Whether the take has the score's own measures, and so its repeats."""
         return abs(take.parts[0].clip.length - self.written[0].length) < 0.01
 
     def _stops(self) -> list[float]:
@@ -96,6 +104,11 @@ class ScorePiece(Piece, frozen=True):
             ]
             clips.append(replace(clip, notes=tuple(notes)))
         return clips
+
+
+def check_read(piece: Piece) -> None:
+    if isinstance(piece, Unread):
+        raise PhasewalkError(piece.reason)
 
 
 def clips_to_vary(piece: Piece) -> tuple[Clip, ...]:

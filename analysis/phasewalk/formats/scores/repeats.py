@@ -3,14 +3,16 @@
 music21's own expander copies every measure, and refuses the unbalanced repeats of real editions.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from music21 import bar, repeat, spanner, stream
+from music21 import bar, expressions, repeat, spanner, stream
 
 from phasewalk.errors import PhasewalkError
 
 MAX_MEASURES = 100_000
+TOO_LONG = f"plays over {MAX_MEASURES:,} measures. Check its repeat signs."
 
 
 @dataclass
@@ -28,6 +30,24 @@ class Signs:
 FROM_THE_TOP = {repeat.DaCapo, repeat.DaCapoAlFine, repeat.DaCapoAlCoda}
 FROM_THE_SIGN = {repeat.DalSegno, repeat.DalSegnoAlFine, repeat.DalSegnoAlCoda}
 
+#: In small letters, with no stops or spaces.
+JUMPS: dict[str, type[repeat.RepeatExpression]] = {
+    r"(dc|dacapo)alfine": repeat.DaCapoAlFine,
+    r"(dc|dacapo)alcoda": repeat.DaCapoAlCoda,
+    r"dc|dacapo": repeat.DaCapo,
+    r"(ds|dalsegno)alfine": repeat.DalSegnoAlFine,
+    r"(ds|dalsegno)alcoda": repeat.DalSegnoAlCoda,
+    r"ds|dalsegno": repeat.DalSegno,
+    r"(to|da|al)?coda": repeat.Coda,
+    r"segno": repeat.Segno,
+    r"fine": repeat.Fine,
+}
+
+
+def jump_in(words: str) -> repeat.RepeatExpression | None:
+    letters = re.sub(r"[^a-z]", "", words.lower())
+    return next((kind() for name, kind in JUMPS.items() if re.fullmatch(name, letters)), None)
+
 
 def signs_of(score: stream.Score, staves: Sequence[Sequence[stream.Measure]]) -> list[Signs]:
     """A sign in any staff holds for all. The staves must have the same measures."""
@@ -43,6 +63,9 @@ def signs_of(score: stream.Score, staves: Sequence[Sequence[stream.Measure]]) ->
                 elif line.direction == "end" and n + side > 0:
                     signs[n + side - 1].times = line.times or 2
             signs[n].marks |= set(map(type, measure.getElementsByClass(repeat.RepeatExpression)))
+            for words in measure.getElementsByClass(expressions.TextExpression):
+                if jump := jump_in(words.content or ""):
+                    signs[n].marks.add(type(jump))
     for bracket in score.recurse().getElementsByClass(spanner.RepeatBracket):
         if under := [places[id(m)] for m in bracket.getSpannedElements() if id(m) in places]:
             for sign in signs[min(under) : max(under) + 1]:
@@ -53,24 +76,37 @@ def signs_of(score: stream.Score, staves: Sequence[Sequence[stream.Measure]]) ->
 def playing_order(signs: Sequence[Signs]) -> list[int]:
     """After a da capo or dal segno, repeats are not taken again."""
     order = _with_repeats(signs)
-    jumps = [n for n, sign in enumerate(signs) if sign.marks & (FROM_THE_TOP | FROM_THE_SIGN)]
-    if not jumps or jumps[0] not in order:
-        return order
-    jump = jumps[0]
     last = {measure: place for place, measure in enumerate(order)}
-    segnos = [n for n in range(jump + 1) if repeat.Segno in signs[n].marks]
     codas = [n for n, sign in enumerate(signs) if repeat.Coda in sign.marks]
-    back = segnos[0] if segnos and signs[jump].marks & FROM_THE_SIGN else 0
-    played, rest = order[: last[jump] + 1], order[last[jump] + 1 :]
-    for n in range(back, jump + 1):
+    played: list[int] = []
+    resume = 0
+    for place, n in enumerate(order):
+        if n < resume:
+            continue
+        played.append(n)
+        if last[n] == place and signs[n].marks & (FROM_THE_TOP | FROM_THE_SIGN):
+            coda = next((later for later in codas if later > n), None)
+            again, leaves = _second_time(signs, n, has_coda=coda is not None)
+            played += again
+            resume = coda if coda and leaves else 0
+        if len(played) > MAX_MEASURES:
+            raise PhasewalkError(TOO_LONG)
+    return played
+
+
+def _second_time(signs: Sequence[Signs], jump: int, *, has_coda: bool) -> tuple[list[int], bool]:
+    """The measures that a jump plays again, and whether they end by leaving for the coda."""
+    segnos = [n for n in range(jump) if repeat.Segno in signs[n].marks]
+    played = []
+    for n in range(segnos[-1] if segnos and signs[jump].marks & FROM_THE_SIGN else 0, jump + 1):
         if _is_early_ending(signs, n):
             continue
         played.append(n)
+        if has_coda and repeat.Coda in signs[n].marks:
+            return played, True
         if repeat.Fine in signs[n].marks:
-            return played
-        if codas and n == codas[0] and codas[-1] > jump:
-            return played + [later for later in rest if later >= codas[-1]]
-    return played + rest
+            break
+    return played, False
 
 
 def _is_early_ending(signs: Sequence[Signs], at: int) -> bool:
@@ -80,6 +116,13 @@ def _is_early_ending(signs: Sequence[Signs], at: int) -> bool:
         if signs[n].times:
             return True
     return False
+
+
+def _has_ending(signs: Sequence[Signs], start: int, at: int, turn: int) -> bool:
+    """Whether the passage from `start`, with an ending at `at`, has one for this pass."""
+    while at + 1 < len(signs) and signs[at + 1].endings and 1 not in signs[at + 1].endings:
+        at += 1
+    return any(turn in sign.endings for sign in signs[start : at + 1])
 
 
 def _with_repeats(signs: Sequence[Signs]) -> list[int]:
@@ -96,11 +139,11 @@ def _with_repeats(signs: Sequence[Signs]) -> list[int]:
             continue
         order.append(at)
         if len(order) > MAX_MEASURES:
-            raise PhasewalkError(f"plays over {MAX_MEASURES:,} measures. Check its repeat signs.")
+            raise PhasewalkError(TOO_LONG)
         if sign.times and (turn in sign.endings if sign.endings else turn < sign.times):
             # A last ending that closes with a repeat sign has no later ending to go on to.
             final = turn > 1 and turn == max(sign.endings, default=0)
-            if not final or (at + 1 < len(signs) and turn + 1 in signs[at + 1].endings):
+            if not final or _has_ending(signs, start, at, turn + 1):
                 at, turn = start, turn + 1
                 continue
         at += 1

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
 
-from music21 import expressions, key, note, stream
+from music21 import expressions, instrument, key, note, stream
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.scores.layout import Bar, Head, Layout, Staff, Stream, layout_of
 from phasewalk.formats.scores.piece import RECIPE_FIELD, ScorePiece
+from phasewalk.formats.scores.tablature import tuning_of
 from phasewalk.music.clip import MAX_BEATS, MAX_NOTES, Clip, Metre, Note
 
 #: Grace notes are 32nds that lead up to the beat.
@@ -43,6 +44,7 @@ def piece_of(music: Stream, name: str) -> ScorePiece:
     heard = [sounds_of(part, layout.order, played) for part in layout.parts]
     plain = [[sound for sound in part if sound.leads_to is None] for part in paper]
     recipes = score.metadata.getCustom(RECIPE_FIELD) if score.metadata else ()
+    tunings = [(staff, tuning_of(staff)) for staff in layout.staves]
     signature = score.recurse().getElementsByClass(key.KeySignature).first()
     return ScorePiece(
         name,
@@ -62,6 +64,9 @@ def piece_of(music: Stream, name: str) -> ScorePiece:
         str(recipes[0]) if recipes else None,
         (signature.sharps or 0) if signature else 0,
         tuple(sorted({float(s.start) for part in plain for s in part if _has_fermata(s)})),
+        min(
+            (min(h.pitch for h in s.heads) - min(t.values()) for s, t in tunings if t), default=None
+        ),
     )
 
 
@@ -179,10 +184,19 @@ def _clips(
             float(starts[-1]),
             metres=metres,
             name=" ".join((getattr(staves[0].part, "partName", "") or name).split()),
-            percussion=all(
+            percussion=_is_on_drum_channel(staves[0].part)
+            or all(
                 isinstance(head.member, note.Unpitched) for staff in staves for head in staff.heads
             ),
             tempos=tuple(sorted(tempos.items())),
         )
         for staves, sounds in zip(layout.parts, parts, strict=True)
+    )
+
+
+def _is_on_drum_channel(part: Stream) -> bool:
+    player = part.getElementsByClass(instrument.Instrument).first()
+    # A named instrument with pitches is on channel 10 only by an exporter's counting.
+    return (
+        type(player) is instrument.Instrument and player.midiChannel == 9 and not player.midiProgram
     )
