@@ -165,7 +165,7 @@ def surprise(clip: Clip, style: str | None = None) -> Floats:
 def save(source: Source, take: Take, folder: str | Path, format: Format | None = None) -> Path:
     """Write a take of `source` as a new file in the folder, and return its path.
 
-    Unless `format` says, a score's take is MusicXML if it has the score's length. All else is MIDI.
+    Unless `format` says, a score's take is MusicXML. All else is MIDI.
     """
     piece = _source_of(source, take)
     data, suffix = encode_like(piece, take, format)

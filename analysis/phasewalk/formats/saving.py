@@ -14,10 +14,10 @@ Format = Literal["midi", "musicxml"]
 
 
 def encode_like(piece: Piece, take: Take, format: Format | None = None) -> tuple[bytes, str]:
-    """The bytes and their suffix. A score's take is MusicXML if it has the score's length."""
+    """The bytes and their suffix. A score's take is MusicXML."""
     if format not in (None, "midi", "musicxml"):
         raise PhasewalkError(f"{format!r} is not a format. Use midi or musicxml.")
-    if format == "musicxml" or (not format and isinstance(piece, ScorePiece) and piece.fits(take)):
+    if format == "musicxml" or (not format and isinstance(piece, ScorePiece)):
         from phasewalk.formats.scores.writing import encode_score
 
         return encode_score(as_score(piece), take), ".musicxml"
