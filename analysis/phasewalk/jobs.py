@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.files import read_bytes, with_home
 from phasewalk.formats.live_sets import SetPiece
-from phasewalk.formats.scores.piece import ScorePiece, clips_to_vary
+from phasewalk.formats.scores.numbering import bar_numbers, counted_measures
+from phasewalk.formats.scores.piece import ScorePiece, check_read, clips_to_vary
 from phasewalk.formats.sources import expand, read_file, recipe_in
 from phasewalk.music.checks import check_clip
 from phasewalk.music.clip import Clip, Piece
 from phasewalk.music.take import Take
-from phasewalk.parameters import CADENCES, COUNTERPOINT, KIT, MEASURES
+from phasewalk.parameters import BARS, CADENCES, COUNTERPOINT, KIT, MEASURES, REACH
 from phasewalk.store.styles import load_style
 from phasewalk.variation import pipeline
 from phasewalk.variation.job import Job, Progress, Result
@@ -68,13 +69,13 @@ def job_for(
     source: Source, clip: int | str | None, partners: Sequence[Source], values: Mapping[str, object]
 ) -> Job:
     piece, index = pick(read_all(source), clip)
+    check_read(piece)
     if not any(clip.notes for clip in piece.clips):
         raise PhasewalkError(NO_NOTES)
     varied = range(len(piece.clips)) if index is None else [index]
-    measures = values.get(MEASURES.name)
-    printed = None if measures is None else MEASURES.reader(MEASURES.parse(measures))
-    if isinstance(piece, ScorePiece) and printed:
-        values = {**values, MEASURES.name: piece.counted_bars(*printed)}
+    if (measures := values.get(MEASURES.name)) is not None:
+        counted = counted_measures(bar_numbers(piece), measures, values.get(BARS.name))
+        values = {**values, MEASURES.name: counted}
     implied = _from_the_file(piece).items()
     values = {**values, **{k: v for k, v in implied if values.get(k) in (None, KIT.default)}}
     others = tuple(clips_to_vary(read(partner)) for partner in listed(partners))
@@ -88,7 +89,10 @@ def _from_the_file(piece: Piece) -> dict[str, object]:
         return {}
     last = max(note.start for clip in piece.written for note in clip.notes)
     cadences = ",".join(f"{beat:.9g}" for beat in sorted({*piece.fermatas, last}))
-    return {COUNTERPOINT.name: True, CADENCES.name: cadences, KIT.name: "own"}
+    implied: dict[str, object] = {COUNTERPOINT.name: True, CADENCES.name: cadences, KIT.name: "own"}
+    if piece.room_below is not None and piece.room_below < REACH.default:
+        implied[REACH.name] = max(piece.room_below, 0)
+    return implied
 
 
 def pick(pieces: Sequence[Piece], wanted: int | str | None) -> tuple[Piece, int | None]:

@@ -105,6 +105,8 @@ def test_endings_and_jumps():
     assert playing_order([*endings, Signs(marks={repeat.DaCapoAlFine})]) == [0, 1, 0, 2, 3, 0, 2]
     coda = [Signs(marks={mark}) for mark in (repeat.Segno, repeat.Coda, repeat.DalSegnoAlCoda)]
     assert playing_order([Signs(), *coda, Signs(marks={repeat.Coda})]) == [0, 1, 2, 3, 1, 2, 4]
+    marks = (repeat.Fine, repeat.DaCapo, repeat.DaCapo)
+    assert playing_order([Signs(marks={mark}) for mark in marks]) == [0, 1, 0, 2, 0]
 
 
 @pytest.mark.parametrize("lock", ["none", "pitch", "rhythm"])
@@ -128,11 +130,32 @@ def test_measures_are_printed_numbers():
     assert all(6 <= start < 9 for start in changed)
 
 
-def test_another_length_is_midi():
-    (take,) = api.vary(saved(), bars=8, takes=1, seed=1).takes
-    assert api.save("song.musicxml", take, "out").suffix == ".mid"
-    with pytest.raises(api.PhasewalkError, match="--format midi"):
-        api.save("song.musicxml", take, "out", "musicxml")
+@pytest.mark.parametrize("bars", [2, 8, 11])
+def test_another_length_is_a_score(bars):
+    (take,) = api.vary(saved(), bars=bars, takes=1, seed=1).takes
+    path = api.save("song.musicxml", take, "out")
+    written = api.read(path)
+    assert heard(written.clips[0]) == heard(take.parts[0].clip)
+    assert written.printed_bars() == tuple((3 * n, str(n)) for n in range(bars))
+    text = path.read_text(encoding="utf-8")
+    assert (text.count("<time>"), text.count("<repeat")) == (1, 0)
+    assert text.count("laD") == {2: 1, 8: 5, 11: 6}[bars]
+
+
+def test_measures_go_on_counting_in_a_longer_take():
+    part = api.vary(saved(), bars=10, measures=6, amount=1, seed=1).takes[0].parts[0]
+    changed = [n.start for n, o in zip(part.clip.notes, part.origins, strict=True) if o.changed]
+    assert {start // 3 for start in changed} == {6}
+    with pytest.raises(api.PhasewalkError, match="from 0 to 4"):
+        api.vary(saved(), measures=6)
+
+
+def test_a_clarinet_in_a_stays_in_a():
+    player = '</part-name><midi-instrument id="I"><midi-program>72</midi-program></midi-instrument>'
+    text = SONG.replace(">-2<", ">-3<").replace(">-1<", ">-2<").replace("</part-name>", player)
+    piece = api.read(saved(text))
+    again = api.read(api.save(piece, api.vary(piece, amount=0).takes[0], "out"))
+    assert heard(again.clips[0])[0] == heard(piece.clips[0])[0] == (2, 76, 3)
 
 
 def test_a_stream_goes_in_and_comes_out():

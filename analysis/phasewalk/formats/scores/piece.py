@@ -1,17 +1,13 @@
 """A score as the rest of Phasewalk sees it."""
 
-import re
 from bisect import bisect_left
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-import numpy as np
 from msgspec.structs import replace
 
 from phasewalk.errors import PhasewalkError
-from phasewalk.music.bars import bars_of
 from phasewalk.music.clip import Clip, Note, Piece
-from phasewalk.music.table import ticks
 from phasewalk.music.take import Take
 
 if TYPE_CHECKING:
@@ -54,21 +50,6 @@ class ScorePiece(Piece, frozen=True):
 
     def printed_bars(self) -> tuple[tuple[float, str], ...]:
         return self.bars
-
-    def counted_bars(self, first: int, last: int) -> str:
-        """Printed numbers as the engine counts bars, in which a pickup is bar 1."""
-        beats = [
-            ticks(beat)
-            for beat, number in self.written_bars
-            if (digits := re.match(r"\d+", number)) and first <= int(digits[0]) <= last
-        ]
-        if not beats:
-            raise PhasewalkError(
-                f"The score has no measure {first}. "
-                f"Choose from {self.written_bars[0][1]} to {self.written_bars[-1][1]}."
-            )
-        counts = bars_of(self.written[0]).index(np.array(beats)) + 1
-        return f"{counts[0]}-{counts[-1]}"
 
     def fits(self, take: Take) -> bool:
         """Whether the take has the score's own measures, and so its repeats."""

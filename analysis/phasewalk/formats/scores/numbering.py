@@ -1,0 +1,53 @@
+"""A score's printed measure numbers, and the engine's count of bars, in which a pickup is 1."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from phasewalk.errors import PhasewalkError
+from phasewalk.formats.scores.piece import ScorePiece
+from phasewalk.music.bars import bars_of
+from phasewalk.music.clip import Piece
+from phasewalk.music.table import ticks
+from phasewalk.parameters import BARS, MEASURES
+
+
+def bar_numbers(piece: Piece) -> tuple[int, ...]:
+    """The printed number of each bar that the engine counts. Empty if it is no score."""
+    if not (isinstance(piece, ScorePiece) and piece.written):
+        return ()
+    beats = np.array([ticks(beat) for beat, _ in piece.written_bars])
+    numbers = [int((re.findall(r"\d+", text) or ["0"])[0]) for _, text in piece.written_bars]
+    places = beats.searchsorted(bars_of(piece.written[0]).lines[:-1], "right") - 1
+    return tuple(numbers[place] for place in places)
+
+
+def printed_number(numbers: Sequence[int], bar: int) -> int:
+    """For a bar counted from 1. A longer take goes on counting."""
+    if not numbers:
+        return bar
+    return numbers[max(bar, 1) - 1] if bar <= len(numbers) else numbers[-1] + bar - len(numbers)
+
+
+def counted_measures(numbers: Sequence[int], measures: object, bars: object = None) -> str:
+    """A value of `measures` in printed numbers, as the engine counts. `bars` is that parameter."""
+    text = MEASURES.parse(measures)
+    if not (numbers and (span := MEASURES.reader(text))):
+        return text
+    count = BARS.parse(bars or 0) or len(numbers)
+    printed = [printed_number(numbers, bar) for bar in range(1, count + 1)]
+    chosen = [bar for bar, number in enumerate(printed, 1) if span[0] <= number <= span[1]]
+    if not chosen:
+        raise PhasewalkError(
+            f"The score has no measure {span[0]}. Choose from {min(printed)} to {max(printed)}."
+        )
+    return f"{chosen[0]}-{chosen[-1]}"
+
+
+def printed_measures(numbers: Sequence[int], measures: object) -> str:
+    """The reverse."""
+    text = MEASURES.parse(measures)
+    if not (numbers and (span := MEASURES.reader(text))):
+        return text
+    return "-".join(dict.fromkeys(str(printed_number(numbers, bar)) for bar in span))
