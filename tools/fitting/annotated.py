@@ -108,6 +108,8 @@ def folk_tunes():
     """Those that end on the tonic that their header names. Their third gives the mode."""
     found = []
     for piece in (piece for book in FOLK_BOOKS for piece in api.read_all(f"corpus:{book}")[:120]):
+        if not piece.clips:
+            continue
         key = piece.score.recurse().getElementsByClass("Key").first()
         classes = [
             note.pitch % 12 for note in sorted(piece.written[0].notes, key=lambda n: n.start)

@@ -9,6 +9,7 @@ import msgspec
 
 from phasewalk import jobs
 from phasewalk.errors import PhasewalkError
+from phasewalk.formats.scores.piece import check_read
 from phasewalk.formats.sources import recipe_in
 from phasewalk.music.clip import Piece
 from phasewalk.parameters import Settings
@@ -62,6 +63,7 @@ def records_of(path: Path, request: Request, contents: bytes | None = None) -> l
 
 def _record(piece: Piece, only: int | None, request: Request) -> Record:
     try:
+        check_read(piece)
         return analyse(piece, only, request.settings, request.style)
     except PhasewalkError as error:
         return {"name": piece.name, "error": f"{piece.name}: {error}"}

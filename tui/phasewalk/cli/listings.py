@@ -5,6 +5,7 @@ from phasewalk.cli.sources import Record, Report, Source, run_over
 from phasewalk.errors import counted
 from phasewalk.features.roles import detect_role
 from phasewalk.formats.live_sets import SetPiece
+from phasewalk.formats.scores.piece import Unread
 from phasewalk.parameters import shown
 from phasewalk.variation.methods import METHODS
 from phasewalk.variation.settings import PARAMETERS
@@ -37,6 +38,10 @@ def _list_clips(source: Source) -> Report:
         size = f"{clip.length:>7.6g} beats {counted(notes, 'note'):>12}"
         aside = ", ".join(text for text in where.values() if text != clip.name)
         lines.append(f"{number:>4}  {role:<7}{size}  {clip.name}{f' ({aside})' if aside else ''}")
+    for piece in source.pieces:
+        if isinstance(piece, Unread):
+            records.append({"source": str(source.path), "work": piece.name, "error": piece.reason})
+            lines.append(f"Skipped {piece.name}: {piece.reason}")
     return Report(records, lines)
 
 

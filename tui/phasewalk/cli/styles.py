@@ -12,6 +12,7 @@ from phasewalk import style
 from phasewalk.cli.options import Paths, Replace
 from phasewalk.cli.sources import sources_in
 from phasewalk.errors import PhasewalkError, counted, one_line
+from phasewalk.formats.scores.piece import Unread
 from phasewalk.music.clip import Piece
 from phasewalk.store import styles
 
@@ -63,6 +64,8 @@ def _library(paths: list[Path]) -> list[Piece]:
             print(one_line(f"Skipped: {path} has no notes."), file=sys.stderr)
         else:
             for piece in source.pieces:
+                if isinstance(piece, Unread):
+                    print(one_line(f"Skipped {piece.name}: {piece.reason}"), file=sys.stderr)
                 if count := sum(len(clip.notes) for clip in piece.clips):
                     pieces.append(Piece(piece.name, piece.clips))
                     notes += count

@@ -13,7 +13,7 @@ from phasewalk.cli.sources import Report, Source, run_over
 from phasewalk.cli.take_options import Options, partner_named
 from phasewalk.errors import PhasewalkError, counted
 from phasewalk.formats.files import write_new
-from phasewalk.formats.scores.piece import clips_played
+from phasewalk.formats.scores.piece import check_read, clips_played
 from phasewalk.formats.sources import SourceFile, source_file
 from phasewalk.formats.wav import encode_wav
 from phasewalk.history.database import History
@@ -117,6 +117,7 @@ def _each(
     done = _Written()
     for piece in pieces:
         try:
+            check_read(piece)
             if not any(clip.notes for clip in piece.clips):
                 raise PhasewalkError("It has no notes.")
             result = vary_piece(piece)
