@@ -41,3 +41,20 @@ async def test_the_monitor_opens_a_score_and_a_clip_of_a_set(daemon):
         await sees(app, "Which one?")
         await pilot.press("down", "enter")
         await until(app, lambda: showing("s-3-Low"))
+
+
+@synchronous
+async def test_the_monitor_counts_measures_as_the_score_prints_them(daemon):
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        await pilot.press("o", *test_scores.saved(name="s.xml").name, "enter")
+        await until(app, lambda: app.bench and app.bench.numbers and app.takes.take)
+        assert app.takes.roll.render_line(0).text.split() == ["0", "1", "2", "3", "4"]
+        app.edit({"measures": "2", "amount": 1.0, "seed": 1})
+        await until(app, lambda: app.bench.preview)
+        direct = api.vary("s.xml", measures=2, amount=1, seed=1).takes[0]
+        assert app.takes.take.parts[0].clip.notes == direct.parts[0].clip.notes
+        await app.run_action("star")
+        await until(app, lambda: not app.bench.edits and app.bench.numbers)
+        assert app.values()["measures"] == "2"
+        app.edit({"measures": "9"})
+        await sees(app, "no measure 9")

@@ -1,12 +1,17 @@
 """The job on the workbench: its takes, the values being tried on it, and their preview."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from msgspec.structs import replace
 
+from phasewalk.errors import PhasewalkError
 from phasewalk.features.roles import Role
 from phasewalk.formats.files import file_stem
 from phasewalk.formats.saving import encode_like
+from phasewalk.formats.scores.numbering import counted_measures, printed_measures
 from phasewalk.formats.scores.piece import clips_to_vary
 from phasewalk.formats.sources import SourceFile, decode_file
 from phasewalk.history.database import Entry, History, summary_of
@@ -14,10 +19,13 @@ from phasewalk.history.export import exact, piece_of, with_recipe
 from phasewalk.history.packing import pack
 from phasewalk.music.clip import Piece
 from phasewalk.music.take import Take
+from phasewalk.parameters import BARS, MEASURES
 from phasewalk.store.presets import Values
 from phasewalk.variation.insight import Insight, insight_into
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.methods import partner_use
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -25,9 +33,12 @@ class Bench:
     entry: Entry
     job: Job
     stored: Result | None
+    #: As the editor shows them: `measures` is in printed numbers.
     edits: Values = field(default_factory=dict)
     #: The latest preview, with the job that made it.
     preview: tuple[Job, Result] | None = None
+    #: A score's printed number for each bar. None until the job's file has been read.
+    numbers: tuple[int, ...] | None = None
     _insights: dict[tuple[int, Role | None], Insight] = field(default_factory=dict)
 
     @property
@@ -36,7 +47,19 @@ class Bench:
 
     @property
     def edited(self) -> Job:
-        return replace(self.settled, values={**self.settled.values, **self.edits})
+        values = {**self.settled.values, **self.edits}
+        if (measures := self.edits.get(MEASURES.name)) is not None:
+            bars = values.get(BARS.name)
+            values[MEASURES.name] = counted_measures(self.numbers or (), measures, bars)
+        return replace(self.settled, values=values)
+
+    def printed(self, values: Mapping[str, T]) -> dict[str, T | str]:
+        """A job's or a recipe's values, as the editor shows them."""
+        shown: dict[str, T | str] = dict(values)
+        # A job may have failed for the very reason that its value is bad.
+        with suppress(PhasewalkError, KeyError):
+            shown[MEASURES.name] = printed_measures(self.numbers or (), values[MEASURES.name])
+        return shown
 
     @property
     def result(self) -> Result | None:
@@ -66,7 +89,8 @@ class Bench:
         """The preview has been stored as this job. Edits made since it ran stay edits."""
         if self.preview:
             self.entry, (self.job, self.stored), self.preview = entry, self.preview, None
-            self.edits = {k: v for k, v in self.edits.items() if v != self.job.values.get(k)}
+            ran = self.printed(self.job.values)
+            self.edits = {k: v for k, v in self.edits.items() if v != ran.get(k)}
 
     def again(self) -> Job:
         """With a new seed: the old one would only give the same takes."""

@@ -12,6 +12,7 @@ from textual.color import Color
 from textual.strip import Strip
 from textual.widget import Widget
 
+from phasewalk.formats.scores.numbering import printed_number
 from phasewalk.music.bars import bars_of
 from phasewalk.music.clip import Clip
 from phasewalk.music.key import CLASS_NAMES
@@ -47,6 +48,8 @@ class PianoRoll(Widget, can_focus=True):
     def __init__(self) -> None:
         super().__init__()
         self._source: Clip | None = None
+        #: A score's printed number for each bar.
+        self.numbers: tuple[int, ...] = ()
         self._first, self._zoom = 0, 1.0
         self._strips: list[Strip] | None = None
 
@@ -179,7 +182,8 @@ class PianoRoll(Widget, can_focus=True):
         text = ""
         for bar, column in zip(bars.tolist(), columns.tolist(), strict=True):
             if column >= len(text):
-                text = f"{text:<{column}}{bar + 1}{' '.join(['', *self._parents[bar : bar + 1]])} "
+                number = printed_number(self.numbers, bar + 1)
+                text = f"{text:<{column}}{number}{' '.join(['', *self._parents[bar : bar + 1]])} "
         return " " * GUTTER + f"{text:<{width}}"[:width]
 
     def _colours(self) -> list[Color]:

@@ -65,6 +65,7 @@ class TakesPane(Vertical):
         recipe = decode_recipe(take.recipe) if take else None
         parents = dict(zip(recipe.varied, recipe.parents, strict=False)) if recipe else {}
         part = take.parts[self.part] if take else None
+        self.roll.numbers = bench.numbers or ()
         self.roll.show(source, part, not insight.clip.is_pitched, parents.get(self.part, ()))
         self.tabs.update(self._tabs(len(result.takes) if result else 0))
         count = len(bench.job.clips)

@@ -18,7 +18,9 @@ from textual.widgets import Footer, Static, TabbedContent, TabPane
 from textual.worker import get_current_worker
 
 from phasewalk.errors import PhasewalkError, counted, one_line
+from phasewalk.formats.scores.numbering import bar_numbers
 from phasewalk.history.database import Entry, History
+from phasewalk.history.export import piece_of
 from phasewalk.monitor.bench import Bench
 from phasewalk.monitor.fields import Field
 from phasewalk.monitor.jobs import JobsPane
@@ -159,6 +161,7 @@ class Workbench(App[None]):
             self.jobs.following = not self.edits
             self.takes.filtered = bool(self.jobs.words)
             self.jobs.show(event.entries)
+            self._number_bars()
 
     def select(self, job_id: int) -> None:
         """Put the cursor on a job that was just made, clearing a filter that would hide it."""
@@ -169,6 +172,7 @@ class Workbench(App[None]):
             entries = self.history.entries(jobs.limit)
         jobs.awaited = job_id
         jobs.show(entries)
+        self._number_bars()
 
     def on_jobs_pane_selected(self) -> None:
         entry, before = self.jobs.entry, self._wanted_entry
@@ -193,8 +197,27 @@ class Workbench(App[None]):
             bench.edits = self.put_aside.pop(bench.entry.id, {})
             self.bench, self._wanted_preview, self.loose_edits = bench, None, {}
             self.show_bench()
+            self._number_bars()
             if bench.edits:
                 self._preview()
+
+    def _number_bars(self) -> None:
+        """A job's file is stored after the job, so the job may be on the bench before it."""
+        bench = self.bench
+        if not (bench and bench.numbers is None and bench.job.title):
+            return
+
+        def read() -> tuple[int, ...] | None:
+            file = self.history.file(bench.entry.id)
+            return file and bar_numbers(piece_of(bench.job, file))
+
+        def show(numbers: tuple[int, ...] | None) -> None:
+            is_new, bench.numbers = numbers and not bench.numbers, bench.numbers or numbers
+            if is_new and bench is self.bench:
+                self.show_bench()
+                self._preview()
+
+        self.aside(read, show)
 
     @property
     def edits(self) -> Values:
@@ -208,7 +231,11 @@ class Workbench(App[None]):
         """What the editor shows: the job's values or, with no job, the tuned ones."""
         values = dict(DEFAULTS)
         with suppress(PhasewalkError):
-            given = self.bench.settled.values if self.bench else load_tuned(self.home)
+            given = (
+                self.bench.printed(self.bench.settled.values)
+                if self.bench
+                else load_tuned(self.home)
+            )
             for parameter in (p for p in PARAMETERS if given.get(p.name) is not None):
                 # A job may have failed for the very reason that a value is bad.
                 with suppress(PhasewalkError):
@@ -235,7 +262,13 @@ class Workbench(App[None]):
         elif self.bench and not self.health.connected:
             self.takes.say(f"Previews need the daemon. Run: {self._command('serve')}", bad=True)
         elif self.bench:
-            self._wanted_preview = job = self.bench.edited
+            try:
+                self._wanted_preview = job = self.bench.edited
+            except PhasewalkError as error:
+                self.bench.preview = None
+                self.takes.show(self.bench)
+                self.takes.say(str(error), bad=True)
+                return
             self.aside(partial(self._run_preview, job), partial(self._show_preview, job))
 
     def _run_preview(self, job: Job) -> Result | str:
@@ -273,18 +306,19 @@ class Workbench(App[None]):
     def on_takes_pane_chosen(self) -> None:
         bench, take = self.bench, self.takes.take
         if self.tabs.active == "recipe":
-            self.recipe.update(_recipe_lines(take.recipe) if take else "Choose a take.")
+            self.recipe.update(
+                _recipe_lines(take.recipe, bench) if take and bench else "Choose a take."
+            )
         elif self.tabs.active == "engine" and bench and bench.job.clips:
             key = bench.result.key if bench.result else ""
             if self.engine and self.engine.is_mounted:
                 self.engine.show(bench.insight(self.takes.part), key)
 
 
-def _recipe_lines(text: str) -> str:
+def _recipe_lines(text: str, bench: Bench) -> str:
     recipe = decode_recipe(text)
     used = parameters_of(str(recipe.settings["method"]), raw=bool(recipe.settings.get("raw")))
     lines = [f"Take {recipe.take}, by Phasewalk {recipe.version}"]
-    lines += [
-        f"{p.name}={shown(recipe.settings[p.name])}" for p in used if p.name in recipe.settings
-    ]
+    settings = bench.printed(recipe.settings)
+    lines += [f"{p.name}={shown(settings[p.name])}" for p in used if p.name in settings]
     return "\n".join([*lines, *(f"source {digest}" for digest in recipe.sources + recipe.partners)])
