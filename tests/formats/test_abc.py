@@ -34,7 +34,7 @@ def names(clip):
     [
         ("CD::EF:|", "C D C D E F E F"),
         ("CD:|\n|:EF:||:G2|]", "C D C D E F E F G"),
-        ("|::C2::|D2", "C C C D"),
+        ("|::C2|E2::|D2::|]", "C E C E C E D D"),
         ("|:C2|1D2:|2E2||F2:|", "C D C E F F"),
         ("|:C2|[1,3D2:|[2E2:|[4F2|]", "C D C E C D C F"),
         ("C2|1D2:|2E2|F2|G2:|", "C D C E F G F G"),

@@ -32,6 +32,8 @@ class Voice:
         #: The notes that `w:` lines set words to, each with the index of its bar.
         self.sung: list[tuple[int, Event]] = []
         self.verse = 0
+        #: How often the latest start sign says that its section is played.
+        self.turns = 2
 
     @property
     def is_on_bar_line(self) -> bool:
@@ -128,10 +130,12 @@ class Voice:
         core = sign.strip(":")
         before = len(sign) - len(sign.lstrip(":")) if core else len(sign) // 2
         after = len(sign) - len(sign.rstrip(":")) if core else before
+        # ::| plays three times only after |::, since it is also typed for :: and a bar line.
+        times, self.turns = min(before + 1, self.turns), max(after + 1, 2 if before else self.turns)
         self.bars[-1].opens |= bool(after)
         if len(self.bars) > 1:
             ended = self.bars[-2]
-            ended.times = max(ended.times, before and before + 1)
+            ended.times = max(ended.times, before and times)
             if len(core) > 1:
                 ended.line = "none" if core == "[|]" else "final" if "]" in core else "double"
 
