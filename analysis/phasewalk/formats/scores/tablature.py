@@ -14,7 +14,8 @@ from phasewalk.formats.scores.layout import Head, Staff, remembered
 #: By the number of strings, from the first: bass, five-string bass, and guitars.
 TUNINGS = {4: (43, 38, 33, 28), 5: (43, 38, 33, 28, 23), 7: (64, 59, 55, 50, 45, 40, 35)}
 GUITAR = (64, 59, 55, 50, 45, 40)
-LAST_FRET = 24
+#: The frets that a hand reaches without moving, and those of the neck.
+STRETCH, LAST_FRET = 3, 24
 #: Costs, beside that of 1 for each fret that the hand moves.
 MOVED, PAST_THE_NECK, STILL_RINGING, IMPOSSIBLE = 50, 200, 400, 10_000
 
@@ -84,7 +85,9 @@ def _choose(heads: Sequence[Head], tuning: Mapping[int, int], hand: int, ringing
             return IMPOSSIBLE
         hard = PAST_THE_NECK * (fret > LAST_FRET) + STILL_RINGING * (string in ringing)
         moved = MOVED * bool(stop) * (10 if head.tie in ("stop", "continue") else 1)
-        return (abs(fret - hand) if fret else hand / 2) + fret / 100 + hard + moved
+        # Low frets are preferred, or a rising line would climb one string.
+        shift = max(abs(fret - hand) - STRETCH, 0) if fret else hand / 4
+        return shift + fret / 3 + hard + moved
 
     strings = list(tuning)
     costs = np.array([[cost(head, string) for string in strings] for head in heads])
