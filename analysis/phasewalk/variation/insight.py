@@ -1,19 +1,26 @@
 """What the engine sees in a clip, and how a take of it measures, for showing to people."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
 from phasewalk.dynamics.wavelets import loop_bands
-from phasewalk.features.listening import ClipAnalysis, analyse_clip
+from phasewalk.features.events import run_starts
+from phasewalk.features.listening import ClipAnalysis, analyse_clip, listen
 from phasewalk.features.roles import Role
 from phasewalk.features.voices import skyline
+from phasewalk.music.chord import CHORDS
 from phasewalk.music.clip import Clip
-from phasewalk.music.table import Floats, playing
+from phasewalk.music.key import CLASS_NAMES
+from phasewalk.music.table import Floats, Table, Ticks, joined, playing, shifted
 from phasewalk.variation.measures import likeness
 
 #: Longer clips are shown and measured by their opening.
 MOST_NOTES, MOST_BARS = 1500, 64
+#: A chord that fits its notes less well than this is only a guess, and is not shown.
+NAMED_FROM = 0.6
 
 
 @dataclass(frozen=True)
@@ -41,3 +48,38 @@ def compared(source: ClipAnalysis, take: Clip) -> dict[str, float]:
     lines = source.grid.bars.lines[: MOST_BARS + 1]
     own, other = (t[t["start"] < lines[-1]][:MOST_NOTES] for t in (source.heard, playing(take)))
     return likeness(own, other, lines) if source.is_pitched and len(own) and len(other) else {}
+
+
+@dataclass(frozen=True)
+class Backing:
+    """What sounds with one clip of a job, on that clip's timeline."""
+
+    #: The other pitched parts.
+    notes: Table
+    #: Each chord's first tick and its symbol.
+    chords: list[tuple[Ticks, str]]
+
+
+def backing_of(clips: Sequence[Clip], index: int) -> Backing:
+    """Of its first bars only, in a long piece."""
+    most = 4 * MOST_BARS
+    short = [
+        replace(
+            c,
+            length=min(c.length, most),
+            notes=tuple(n for n in c.notes if n.start < c.start + most),
+        )
+        for c in clips
+    ]
+    heard = listen([analyse_clip(clip) for clip in short])
+    back = -int(heard.scene.offsets[index][0])
+    others = [heard.played(n) for n, c in enumerate(heard.clips) if n != index and c.is_pitched]
+    notes = shifted(joined([heard.pitched[:0], *others]), back)
+    if not len(heard.pitched):
+        return Backing(notes, [])
+    found = heard.progression
+    firsts = (n for n in run_starts(found.chords).tolist() if found.fit[n] >= NAMED_FROM)
+    named = ((int(found.beats.edges[n]) + back, CHORDS[found.chords[n]]) for n in firsts)
+    return Backing(
+        notes, [(tick, CLASS_NAMES[chord.root] + chord.quality) for tick, chord in named]
+    )

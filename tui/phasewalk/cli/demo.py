@@ -25,8 +25,12 @@ def demo(*, out: Out = DEFAULT_OUT) -> int:
         print(f"Sending four example loops to a daemon on port {daemon.port}.\n", flush=True)
         # Or the first job's time in the monitor would be that of the daemon's start.
         client.find(PATIENCE, ready=True)
-        status = write_takes(sources, Options(out=out), through_daemon(client, daemon.home))
-        note = f"The loops and their takes are in {out.resolve()}. Drag them into a DAW to listen."
+        engine = through_daemon(client, daemon.home)
+        status = write_takes(sources, Options(out=out), engine)
+        print("\nArranging the four loops into a song.\n", flush=True)
+        band = _example(out, "band", encode_clips(example_clips()))
+        status |= write_takes([band], Options(out=out, takes="1", assigned=["song=yes"]), engine)
+        note = f"The loops, their takes and the song are in {out.resolve()}. Drag them into a DAW to listen."
         if has_terminal():
             open_monitor(daemon.port, daemon.home, out, owns_daemon=True, note=note)
     print(f"\n{note}")

@@ -25,6 +25,7 @@ class Monitor(Workbench):
     action_partner = jobs.action_partner
     action_filter = jobs.action_filter
     action_again = jobs.action_again
+    action_arrange = jobs.action_arrange
     action_cancel = jobs.action_cancel
     action_star = jobs.action_star
     action_delete = jobs.action_delete

@@ -1,12 +1,17 @@
 """The job on the workbench: its takes, the values being tried on it, and their preview."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from msgspec.structs import replace
 
+from phasewalk.errors import PhasewalkError
 from phasewalk.features.roles import Role
 from phasewalk.formats.files import file_stem
 from phasewalk.formats.saving import encode_like
+from phasewalk.formats.scores.numbering import counted_measures, printed_measures
 from phasewalk.formats.scores.piece import clips_to_vary
 from phasewalk.formats.sources import SourceFile, decode_file
 from phasewalk.history.database import Entry, History, summary_of
@@ -14,10 +19,13 @@ from phasewalk.history.export import exact, piece_of, with_recipe
 from phasewalk.history.packing import pack
 from phasewalk.music.clip import Piece
 from phasewalk.music.take import Take
+from phasewalk.parameters import BARS, MEASURES
 from phasewalk.store.presets import Values
-from phasewalk.variation.insight import Insight, insight_into
+from phasewalk.variation.insight import Backing, Insight, backing_of, insight_into
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.methods import partner_use
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -25,10 +33,14 @@ class Bench:
     entry: Entry
     job: Job
     stored: Result | None
+    #: As the editor shows them: `measures` is in printed numbers.
     edits: Values = field(default_factory=dict)
     #: The latest preview, with the job that made it.
     preview: tuple[Job, Result] | None = None
+    #: A score's printed number for each bar. None until the job's file has been read.
+    numbers: tuple[int, ...] | None = None
     _insights: dict[tuple[int, Role | None], Insight] = field(default_factory=dict)
+    _backings: dict[tuple[str, int], Backing] = field(default_factory=dict)
 
     @property
     def settled(self) -> Job:
@@ -36,7 +48,19 @@ class Bench:
 
     @property
     def edited(self) -> Job:
-        return replace(self.settled, values={**self.settled.values, **self.edits})
+        values = {**self.settled.values, **self.edits}
+        if (measures := self.edits.get(MEASURES.name)) is not None:
+            bars = values.get(BARS.name)
+            values[MEASURES.name] = counted_measures(self.numbers or (), measures, bars)
+        return replace(self.settled, values=values)
+
+    def printed(self, values: Mapping[str, T]) -> dict[str, T | str]:
+        """A job's or a recipe's values, as the editor shows them."""
+        shown: dict[str, T | str] = dict(values)
+        # A job may have failed for the very reason that its value is bad.
+        with suppress(PhasewalkError, KeyError):
+            shown[MEASURES.name] = printed_measures(self.numbers or (), values[MEASURES.name])
+        return shown
 
     @property
     def result(self) -> Result | None:
@@ -47,6 +71,14 @@ class Bench:
         if key not in self._insights:
             self._insights[key] = insight_into(self.job.clips[part], key[1])
         return self._insights[key]
+
+    def backing(self, take: Take | None, part: int) -> Backing:
+        """The other parts as the take has them."""
+        key = take.recipe if take else "", part
+        if key not in self._backings:
+            clips = [each.clip for each in take.parts] if take else self.job.clips
+            self._backings = {key: backing_of([*clips, *self.job.band], part)}
+        return self._backings[key]
 
     def keep_preview(self, history: History) -> int:
         """Store the preview as a job of its own, if there is one. Returns the job on show."""
@@ -66,11 +98,16 @@ class Bench:
         """The preview has been stored as this job. Edits made since it ran stay edits."""
         if self.preview:
             self.entry, (self.job, self.stored), self.preview = entry, self.preview, None
-            self.edits = {k: v for k, v in self.edits.items() if v != self.job.values.get(k)}
+            ran = self.printed(self.job.values)
+            self.edits = {k: v for k, v in self.edits.items() if v != ran.get(k)}
 
     def again(self) -> Job:
         """With a new seed: the old one would only give the same takes."""
         return replace(self.edited, values={**self.edited.values, "seed": None})
+
+    def arranged(self) -> Job:
+        whole = {"song": True, "takes": 1, "bars": 0, "measures": None, "pads": None, "raw": False}
+        return replace(self.job, values={**self.again().values, **whole})
 
     def crossed(self, partner: Piece) -> Job:
         """With this second clip, by a method that uses one."""
@@ -81,7 +118,7 @@ class Bench:
 
     def further(self, take: Take, file: SourceFile | None) -> tuple[Job, SourceFile | None]:
         """A job whose source is the take and, if this job has a file, the take as a file."""
-        values, piece = {**self.again().values, "bars": 0}, piece_of(self.job, file)
+        values, piece = {**self.again().values, "bars": 0, "song": False}, piece_of(self.job, file)
         if type(piece) is Piece:
             return replace(self.job, clips=tuple(p.clip for p in take.parts), values=values), None
         data, suffix = encode_like(piece, exact(take, self.job, piece))

@@ -14,6 +14,7 @@ KEYS = (
     _key("l", "send", "To Live", "Send the take to a device in Live", shown=True),
     _key("s", "save", "Save", "Save the take as a MIDI file"),
     _key("v", "further", "Vary this", "Make takes of the take on show"),
+    _key("A", "arrange", "Arrange", "Make a song from the job's clips"),
     _key("full_stop", "turn(1)", "Next take", "Show the next take. 1 to 9 pick one, 0 the source"),
     _key("comma", "turn(-1)", "Previous take", "Show the take before"),
     _key("p", "part", "Next part", "Show the next part of a piece"),
@@ -41,7 +42,10 @@ OTHER_KEYS = (
     ("enter", "Type a value. Backspace restores its default"),
     ("+ -", "Zoom the roll"),
 )
-LEGEND = ("colours", "Blue is unchanged, orange changed, green borrowed, grey the source")
+LEGEND = (
+    "colours",
+    "Blue is unchanged, orange changed, green borrowed, grey the source, dim other parts",
+)
 
 
 def key_list() -> list[tuple[str, str]]:

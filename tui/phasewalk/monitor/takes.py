@@ -9,6 +9,7 @@ from textual.widgets import Button, Static
 from phasewalk.errors import one_line
 from phasewalk.monitor.bench import Bench
 from phasewalk.monitor.roll import PianoRoll
+from phasewalk.monitor.song_view import SongView
 from phasewalk.music.take import Take
 from phasewalk.variation.insight import compared
 from phasewalk.variation.recipe import decode_recipe
@@ -30,12 +31,12 @@ class TakesPane(Vertical):
         #: 0 is the source.
         self.number, self.part = 1, 0
         self.filtered = False
-        self.tabs, self.roll = Static(id="tabs"), PianoRoll()
+        self.tabs, self.song, self.roll = Static(id="tabs"), SongView(), PianoRoll()
         self.notice = Static(EMPTY, id="notice", markup=False)
         self.figures = Static(id="figures", markup=False)
 
     def compose(self) -> ComposeResult:
-        yield from (self.tabs, self.roll, self.notice, self.figures)
+        yield from (self.tabs, self.song, self.roll, self.notice, self.figures)
         with Horizontal(classes="buttons"):
             for label, action in ACTIONS:
                 yield Button(label, action=f"app.{action}", compact=True)
@@ -65,7 +66,10 @@ class TakesPane(Vertical):
         recipe = decode_recipe(take.recipe) if take else None
         parents = dict(zip(recipe.varied, recipe.parents, strict=False)) if recipe else {}
         part = take.parts[self.part] if take else None
+        self.roll.numbers = bench.numbers or ()
+        self.roll.backing, self.roll.step = bench.backing(take, self.part), insight.clip.grid.step
         self.roll.show(source, part, not insight.clip.is_pitched, parents.get(self.part, ()))
+        self.song.show(take, self.part)
         self.tabs.update(self._tabs(len(result.takes) if result else 0))
         count = len(bench.job.clips)
         name = one_line(f"{source.name} ({self.part + 1}/{count})" if count > 1 else source.name)
@@ -75,7 +79,9 @@ class TakesPane(Vertical):
             if result is None
             else "The source"
         )
-        if take and part:
+        if take and take.sections:
+            words = f"A song of {sum(section.bars for section in take.sections)} bars"
+        elif take and part:
             figures = [
                 f"{name} {value:.2f}" for name, value in compared(insight.clip, part.clip).items()
             ]

@@ -34,6 +34,14 @@ class Jobs(Message):
     problem: str = ""
 
 
+@dataclass
+class Playing(Message):
+    """Live has begun to play this take of this job. Take 0 is the source."""
+
+    job_id: int
+    take: int
+
+
 def watch(
     port: int,
     home: Path,
@@ -41,9 +49,13 @@ def watch(
     post: Callable[[Message], object],
     stopped: Callable[[], bool],
 ) -> None:
-    """Post the health, and the jobs that `query` asks for as (how many, words), on any change."""
+    """Post the health, the take that plays, and the jobs that `query` asks for, on any change.
+
+    `query` gives how many jobs, and the words that they must have.
+    """
     health, shown, silent, looks = None, None, 0, 0
     devices: dict[int, str] = {}
+    playing = None
     with Client(port) as client, History(home) as history:
         while not stopped():
             try:
@@ -56,8 +68,12 @@ def watch(
             if looks % LOOKS_PER_QUESTION == 0:
                 now, silent = Health() if silent >= PATIENCE else health, silent + 1
                 client.send("watch")
+            client.send("follow")
             for packet in client.listen(LOOK_SECONDS):
-                if packet.name == "device":
+                if packet.name == "following" and playing != (packet["id"], packet["take"]):
+                    playing = packet["id"], packet["take"]
+                    post(Playing(*playing))
+                elif packet.name == "device":
                     devices[packet["device"]] = text_of(packet.rows)
                 elif packet.name == "welcome":
                     load = packet["open"], packet["workers"], packet["tuned"]

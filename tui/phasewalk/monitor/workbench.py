@@ -18,14 +18,16 @@ from textual.widgets import Footer, Static, TabbedContent, TabPane
 from textual.worker import get_current_worker
 
 from phasewalk.errors import PhasewalkError, counted, one_line
+from phasewalk.formats.scores.numbering import bar_numbers
 from phasewalk.history.database import Entry, History
+from phasewalk.history.export import piece_of
 from phasewalk.monitor.bench import Bench
 from phasewalk.monitor.fields import Field
 from phasewalk.monitor.jobs import JobsPane
 from phasewalk.monitor.player import Player
 from phasewalk.monitor.takes import TakesPane
 from phasewalk.monitor.tuning import TuningPane
-from phasewalk.monitor.watcher import Health, Jobs, watch
+from phasewalk.monitor.watcher import Health, Jobs, Playing, watch
 from phasewalk.osc.client import Client
 from phasewalk.osc.protocol import DEFAULT_PORT
 from phasewalk.parameters import shown
@@ -66,6 +68,9 @@ class Workbench(App[None]):
         #: The edits of jobs that have left the bench, until they come back.
         self.put_aside: dict[int, Values] = {}
         self._wanted_entry: Entry | None = None
+        self._newest_id: int | None = None
+        #: The take to show once its job is on the bench.
+        self._playing: Playing | None = None
         self._wanted_preview: Job | None = None
         self._previewing = threading.Lock()
 
@@ -157,8 +162,25 @@ class Workbench(App[None]):
             self.takes.notice.update(event.problem)
         else:
             self.jobs.following = not self.edits
+            self._bring_forward(event.entries)
             self.takes.filtered = bool(self.jobs.words)
             self.jobs.show(event.entries)
+            self._number_bars()
+
+    def _bring_forward(self, entries: list[Entry]) -> None:
+        """A job that a device has just asked for. The edits of the last stay with that one."""
+        newest, devices = entries[0] if entries else None, dict(self.health.devices)
+        is_new = newest and self._newest_id is not None and newest.id > self._newest_id
+        if newest and is_new and newest.port and newest.token in devices:
+            self.jobs.awaited = newest.id
+        self._newest_id = max(newest.id if newest else 0, self._newest_id or 0)
+
+    def on_playing(self, event: Playing) -> None:
+        if self.bench and self.bench.entry.id == event.job_id:
+            self.takes.choose(event.take)
+        else:
+            self._playing = event
+            self.safely(self.select, event.job_id)
 
     def select(self, job_id: int) -> None:
         """Put the cursor on a job that was just made, clearing a filter that would hide it."""
@@ -169,6 +191,7 @@ class Workbench(App[None]):
             entries = self.history.entries(jobs.limit)
         jobs.awaited = job_id
         jobs.show(entries)
+        self._number_bars()
 
     def on_jobs_pane_selected(self) -> None:
         entry, before = self.jobs.entry, self._wanted_entry
@@ -190,11 +213,35 @@ class Workbench(App[None]):
         if wanted and (wanted.id, wanted.state) == (bench.entry.id, bench.entry.state):
             if self.bench:
                 self.put_aside[self.bench.entry.id] = self.bench.edits
+                if self.bench.edits and self.bench.entry.id != bench.entry.id:
+                    self.tell(f"Your edits stay with job {self.bench.entry.id}.")
             bench.edits = self.put_aside.pop(bench.entry.id, {})
             self.bench, self._wanted_preview, self.loose_edits = bench, None, {}
             self.show_bench()
+            if self._playing and self._playing.job_id == bench.entry.id:
+                self.takes.choose(self._playing.take)
+            self._playing = None
+            self._number_bars()
             if bench.edits:
                 self._preview()
+
+    def _number_bars(self) -> None:
+        """A job's file is stored after the job, so the job may be on the bench before it."""
+        bench = self.bench
+        if not (bench and bench.numbers is None and bench.job.title):
+            return
+
+        def read() -> tuple[int, ...] | None:
+            file = self.history.file(bench.entry.id)
+            return file and bar_numbers(piece_of(bench.job, file))
+
+        def show(numbers: tuple[int, ...] | None) -> None:
+            is_new, bench.numbers = numbers and not bench.numbers, bench.numbers or numbers
+            if is_new and bench is self.bench:
+                self.show_bench()
+                self._preview()
+
+        self.aside(read, show)
 
     @property
     def edits(self) -> Values:
@@ -208,7 +255,11 @@ class Workbench(App[None]):
         """What the editor shows: the job's values or, with no job, the tuned ones."""
         values = dict(DEFAULTS)
         with suppress(PhasewalkError):
-            given = self.bench.settled.values if self.bench else load_tuned(self.home)
+            given = (
+                self.bench.printed(self.bench.settled.values)
+                if self.bench
+                else load_tuned(self.home)
+            )
             for parameter in (p for p in PARAMETERS if given.get(p.name) is not None):
                 # A job may have failed for the very reason that a value is bad.
                 with suppress(PhasewalkError):
@@ -235,7 +286,13 @@ class Workbench(App[None]):
         elif self.bench and not self.health.connected:
             self.takes.say(f"Previews need the daemon. Run: {self._command('serve')}", bad=True)
         elif self.bench:
-            self._wanted_preview = job = self.bench.edited
+            try:
+                self._wanted_preview = job = self.bench.edited
+            except PhasewalkError as error:
+                self.bench.preview = None
+                self.takes.show(self.bench)
+                self.takes.say(str(error), bad=True)
+                return
             self.aside(partial(self._run_preview, job), partial(self._show_preview, job))
 
     def _run_preview(self, job: Job) -> Result | str:
@@ -273,18 +330,19 @@ class Workbench(App[None]):
     def on_takes_pane_chosen(self) -> None:
         bench, take = self.bench, self.takes.take
         if self.tabs.active == "recipe":
-            self.recipe.update(_recipe_lines(take.recipe) if take else "Choose a take.")
+            self.recipe.update(
+                _recipe_lines(take.recipe, bench) if take and bench else "Choose a take."
+            )
         elif self.tabs.active == "engine" and bench and bench.job.clips:
             key = bench.result.key if bench.result else ""
             if self.engine and self.engine.is_mounted:
                 self.engine.show(bench.insight(self.takes.part), key)
 
 
-def _recipe_lines(text: str) -> str:
+def _recipe_lines(text: str, bench: Bench) -> str:
     recipe = decode_recipe(text)
     used = parameters_of(str(recipe.settings["method"]), raw=bool(recipe.settings.get("raw")))
     lines = [f"Take {recipe.take}, by Phasewalk {recipe.version}"]
-    lines += [
-        f"{p.name}={shown(recipe.settings[p.name])}" for p in used if p.name in recipe.settings
-    ]
+    settings = bench.printed(recipe.settings)
+    lines += [f"{p.name}={shown(settings[p.name])}" for p in used if p.name in settings]
     return "\n".join([*lines, *(f"source {digest}" for digest in recipe.sources + recipe.partners)])

@@ -1,17 +1,13 @@
 """A score as the rest of Phasewalk sees it."""
 
-import re
 from bisect import bisect_left
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-import numpy as np
 from msgspec.structs import replace
 
 from phasewalk.errors import PhasewalkError
-from phasewalk.music.bars import bars_of
 from phasewalk.music.clip import Clip, Note, Piece
-from phasewalk.music.table import ticks
 from phasewalk.music.take import Take
 
 if TYPE_CHECKING:
@@ -21,6 +17,12 @@ if TYPE_CHECKING:
 RECIPE_FIELD = "phasewalk-recipe"
 #: Less than a tick, and more than the error of a tuplet's time as a float.
 SLIVER = 1e-4
+
+
+class Unread(Piece, frozen=True):
+    """A tune that cannot be read, in a file whose others can. It has no clips."""
+
+    reason: str
 
 
 class ScorePiece(Piece, frozen=True):
@@ -43,27 +45,14 @@ class ScorePiece(Piece, frozen=True):
     signature: int
     #: The beats of `written` on which a fermata starts, in order.
     fermatas: tuple[float, ...]
+    #: Where there are frets, the fewest semitones from a part's lowest note to its lowest string.
+    room_below: int | None
 
     def printed_bars(self) -> tuple[tuple[float, str], ...]:
         return self.bars
 
-    def counted_bars(self, first: int, last: int) -> str:
-        """Printed numbers as the engine counts bars, in which a pickup is bar 1."""
-        beats = [
-            ticks(beat)
-            for beat, number in self.written_bars
-            if (digits := re.match(r"\d+", number)) and first <= int(digits[0]) <= last
-        ]
-        if not beats:
-            raise PhasewalkError(
-                f"The score has no measure {first}. "
-                f"Choose from {self.written_bars[0][1]} to {self.written_bars[-1][1]}."
-            )
-        counts = bars_of(self.written[0]).index(np.array(beats)) + 1
-        return f"{counts[0]}-{counts[-1]}"
-
     def fits(self, take: Take) -> bool:
-        """Whether the take has the score's own measures, so that a copy of it can hold the take."""
+        """Whether the take has the score's own measures, and so its repeats."""
         return abs(take.parts[0].clip.length - self.written[0].length) < 0.01
 
     def _stops(self) -> list[float]:
@@ -96,6 +85,11 @@ class ScorePiece(Piece, frozen=True):
             ]
             clips.append(replace(clip, notes=tuple(notes)))
         return clips
+
+
+def check_read(piece: Piece) -> None:
+    if isinstance(piece, Unread):
+        raise PhasewalkError(piece.reason)
 
 
 def clips_to_vary(piece: Piece) -> tuple[Clip, ...]:

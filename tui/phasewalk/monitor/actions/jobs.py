@@ -68,6 +68,13 @@ def action_again(app: Workbench) -> None:
     )
 
 
+def action_arrange(app: Workbench) -> None:
+    with_job(
+        app,
+        lambda bench: submit(app, bench.arranged(), bench.entry, app.history.file(bench.entry.id)),
+    )
+
+
 def action_cancel(app: Workbench) -> None:
     def cancel(bench: Bench) -> None:
         if bench.entry.state not in OPEN_STATES:
