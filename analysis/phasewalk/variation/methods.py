@@ -10,7 +10,14 @@ from phasewalk.variation.target import Directions, Target
 AUTO = "auto"
 #: The promises from which a method may be meant to depart. docs/takes.md says where and why.
 Departure = Literal[
-    "anchors", "own chords", "own rhythm", "new harmony", "own notes", "whole key", "finer rhythm"
+    "anchors",
+    "own chords",
+    "own rhythm",
+    "new harmony",
+    "own notes",
+    "whole key",
+    "finer rhythm",
+    "wide register",
 ]
 
 
@@ -33,6 +40,7 @@ class Method:
     #: "own notes": borrowed notes come as they are, in their own key, register and groove.
     #: "whole key": it may use every note of the key, and enough register to reach any root.
     #: "finer rhythm": it may split straight eighths into sixteenths.
+    #: "wide register": it may go a fifth past the clip's register.
     departures: tuple[Departure, ...] = ()
     #: In a longer take, each time round the loop is varied by itself, in phrases.
     develops: bool = True
@@ -64,9 +72,9 @@ def _thinner(target: Target) -> Target:
 
 
 def _rising(role: Role, amount: float) -> list[Directions]:
-    """Drums get busier by their roll. A bass rises last, so that the floor stays until the end."""
+    """All but a tune get busier by their roll. A bass rises last, so that the floor stays."""
     reach = 0.55 + 0.45 * amount
-    densities = (-0.9, -0.4, 0, 0) if role == "drums" else (-0.8, -0.2, 0.45, 1)
+    densities = (-0.8, -0.2, 0.45, 1) if role in ("melody", "piano") else (-0.9, 0, 0, 0)
     registers = {"drums": (0, 0, 0, 0), "bass": (0, 0, 0, 1), "melody": (0, 0, 0.5, 1.3)}
     pairs = zip(densities, registers.get(role, (0, 0.15, 0.4, 0.75)), strict=True)
     return [Directions(reach * density, min(reach * register, 1)) for density, register in pairs]
@@ -129,7 +137,7 @@ METHODS = {
             "The loop as it was, ending in a fill, run or turnaround",
             "its length and boldness",
             _any_change,
-            departures=("finer rhythm",),
+            departures=("own rhythm", "finer rhythm", "wide register"),
             develops=False,
             is_in_auto=False,
         ),
@@ -138,7 +146,7 @@ METHODS = {
             "Energy that rises through the take, and lands",
             "how far it rises",
             _any_change,
-            departures=("anchors",),
+            departures=("anchors", "own rhythm", "finer rhythm"),
             develops=False,
             is_in_auto=False,
             stages=_rising,

@@ -30,7 +30,7 @@ def demo(*, out: Out = DEFAULT_OUT) -> int:
         print("\nArranging the four loops into a song.\n", flush=True)
         band = _example(out, "band", encode_clips(example_clips()))
         status |= write_takes([band], Options(out=out, takes="1", assigned=["song=yes"]), engine)
-        note = f"The loops, their takes and the song are in {out.resolve()}. Drag them into a DAW to listen."
+        note = f"The loops, takes and song are in {out.resolve()}. Drag them into a DAW to listen."
         if has_terminal():
             open_monitor(daemon.port, daemon.home, out, owns_daemon=True, note=note)
     print(f"\n{note}")

@@ -83,7 +83,8 @@ def _within(candidate: Candidate, notes: list[TickNote]) -> Floats:
     own, classes = every[: len(notes)], every["pitch"] % 12
     ends = np.minimum(own["end"][:, None], every["end"])
     together = (ends - np.maximum(own["start"][:, None], every["start"])).clip(min=0)
-    if candidate.passage.policy.restrikes and not len(candidate.context.times):
+    is_alone = sum(clip.is_pitched for clip in candidate.passage.scene.clips) == 1
+    if candidate.passage.policy.restrikes and is_alone:
         together *= ~_own_pairs(candidate.passage)[own["pitch"][:, None], every["pitch"]]
     shares = np.where(np.arange(len(every)) < len(own), 0.5, 1)
     return np.asarray((together * CLASHES[classes[: len(own), None], classes]) @ shares)

@@ -1,7 +1,7 @@
 """Moving, striking and choosing events, in the clip's groove and with its touch."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from random import Random
 from statistics import median
 from typing import TypeVar
@@ -86,6 +86,23 @@ def followers(edit: Edit, events: Sequence[Event]) -> list[Ticks]:
 
 def is_legato(event: Event, following: Ticks) -> bool:
     return event.end - event.onset >= LEGATO * (following - event.position)
+
+
+def openings(passage: Passage, events: list[Event]) -> list[Event]:
+    """The first event of each chord, and of each bar."""
+
+    def chord(event: Event) -> tuple[int, int]:
+        bar = sum(bar.start <= event.position + BEAT // 2 for bar in passage.bars)
+        return passage.harmony(event.position, event.end).root, bar
+
+    # A last eighth that leads into the next bar opens nothing.
+    settled = [event for event in events if _is_settled(passage, event)] or events
+    return [next(run) for _, run in groupby(settled, chord)]
+
+
+def _is_settled(passage: Passage, event: Event) -> bool:
+    ahead = [bar.start - event.position for bar in passage.bars if bar.start > event.position]
+    return not ahead or ahead[0] > BEAT // 2 or event.end > event.position + BEAT
 
 
 def leads_in(edit: Edit) -> bool:

@@ -116,8 +116,8 @@ def _fitted(edit: Edit, line: list[Wish], others: list[TickNote]) -> list[int]:
     options = np.array(sorted(allowed.union(wanted[~free].astype(np.int64).tolist())))
 
     events = [wish.event for wish in stages]
-    costs, non_chord = _note_costs(edit, events, options)
-    costs += _company_costs(edit, events, options, others + without(edit.outside, outside))
+    costs, non_chord = note_costs(edit, events, options)
+    costs += company_costs(edit, events, options, others + without(edit.outside, outside))
     costs += PITCH_COST * np.abs(options - wanted[:, None]) * [[wish.firmness] for wish in stages]
     costs += _closing_costs(passage, events, options)
     costs[:, [pitch not in allowed for pitch in options.tolist()]] = np.inf
@@ -149,7 +149,7 @@ def _fitted(edit: Edit, line: list[Wish], others: list[TickNote]) -> list[int]:
     return list(options[path[first : first + len(line)]].tolist())
 
 
-def _note_costs(edit: Edit, events: list[Event], options: Ints) -> tuple[Floats, Mask]:
+def note_costs(edit: Edit, events: list[Event], options: Ints) -> tuple[Floats, Mask]:
     """What each option costs in its harmony, and whether it is outside the chord.
 
     Both have the shape (events, options).
@@ -180,7 +180,7 @@ def _closing_costs(passage: Passage, events: list[Event], options: Ints) -> Floa
     return np.asarray(UNRESOLVED * is_closed * np.outer(closes, _absent(home)[options % 12]), float)
 
 
-def _company_costs(edit: Edit, events: list[Event], options: Ints, own: list[TickNote]) -> Floats:
+def company_costs(edit: Edit, events: list[Event], options: Ints, own: list[TickNote]) -> Floats:
     """For clashing with other parts or with the clip's other voices, and for crossing those."""
     pedal = edit.passage.clip.pedal
     notes = under_pedal(from_rows(event.notes[-1] for event in events), pedal)

@@ -6,11 +6,11 @@ from itertools import groupby
 from phasewalk.features.roles import Role
 from phasewalk.music.pads import Kind
 from phasewalk.music.table import BEAT, TickNote
-from phasewalk.variation.editing.events import followers, held, notes_of, time_of, without
+from phasewalk.variation.editing.events import followers, held, notes_of, openings, time_of, without
 from phasewalk.variation.editing.hits import pads_played
 from phasewalk.variation.editing.voicings import LOW, voiced
 from phasewalk.variation.gesture import Edit, Gesture, Operator
-from phasewalk.variation.passage import HALF_BAR, ON_BEAT, Event, Passage
+from phasewalk.variation.passage import HALF_BAR, ON_BEAT, Event
 from phasewalk.variation.planning.placements import whole
 
 #: Below this amount a part is only thinned.
@@ -41,22 +41,22 @@ def _without(*kinds: Kind) -> Operator:
 
 
 def held_chords(edit: Edit) -> list[TickNote]:
-    return notes_of(_held(edit, _openings(edit.passage, edit.events)))
+    return notes_of(_held(edit, openings(edit.passage, edit.events)))
 
 
 def stabs(edit: Edit) -> list[TickNote]:
     """Only what opens each chord, for a beat at most."""
-    events = _openings(edit.passage, edit.events)
+    events = openings(edit.passage, edit.events)
     return [n._replace(end=min(n.end, n.start + edit.passage.beat)) for n in notes_of(events)]
 
 
 def outer_voices(edit: Edit) -> list[TickNote]:
-    events = _held(edit, _openings(edit.passage, edit.events))
+    events = _held(edit, openings(edit.passage, edit.events))
     return [note for event in events for note in {event.notes[0], event.notes[-1]}]
 
 
 def upper_voices(edit: Edit) -> list[TickNote]:
-    events = _held(edit, _openings(edit.passage, edit.events))
+    events = _held(edit, openings(edit.passage, edit.events))
     return [note for event in events for note in event.notes[-max(len(event.notes) - 1, 1) :][-3:]]
 
 
@@ -94,37 +94,20 @@ def tune_alone(edit: Edit) -> list[TickNote]:
 
 def tune_over_bass(edit: Edit) -> list[TickNote]:
     under = edit.passage.events_of(without(edit.inside, edit.line))
-    return notes_of(edit.line) + [e.notes[0] for e in _held(edit, _openings(edit.passage, under))]
+    return notes_of(edit.line) + [e.notes[0] for e in _held(edit, openings(edit.passage, under))]
 
 
 def accompaniment_held(edit: Edit) -> list[TickNote]:
     """With no tune, and each chord's notes struck together."""
     passage = edit.passage
     under = passage.events_of(without(edit.inside, edit.line))
-    openings, notes = _held(edit, _openings(passage, under)), list[TickNote]()
-    for event, following in zip(openings, followers(edit, openings), strict=False):
+    firsts, notes = _held(edit, openings(passage, under)), list[TickNote]()
+    for event, following in zip(firsts, followers(edit, firsts), strict=False):
         chord = passage.harmony(event.position).chord
         played = notes_of(e for e in under if event.position <= e.position < following)
         upper = sorted({n.pitch for n in played if n.pitch % 12 in chord and n.pitch > LOW + 3})
         notes += voiced(event, {event.notes[0].pitch, *upper[:3]})
     return notes
-
-
-def _openings(passage: Passage, events: list[Event]) -> list[Event]:
-    """The first event of each chord, and of each bar."""
-
-    def chord(event: Event) -> tuple[int, int]:
-        bar = sum(bar.start <= event.position + BEAT // 2 for bar in passage.bars)
-        return passage.harmony(event.position, event.end).root, bar
-
-    runs = [list(run) for _, run in groupby(events, chord)]
-    # A last eighth that leads into the next bar opens nothing.
-    return [next((e for e in run if _is_settled(passage, e)), run[0]) for run in runs]
-
-
-def _is_settled(passage: Passage, event: Event) -> bool:
-    ahead = [bar.start - event.position for bar in passage.bars if bar.start > event.position]
-    return not ahead or ahead[0] > BEAT // 2 or event.end > event.position + BEAT
 
 
 def _held(edit: Edit, events: list[Event], longest: int = 8 * BEAT) -> list[Event]:

@@ -1,58 +1,84 @@
-"""Builds: each stage of the take is louder than the last, and the drums roll into the landing."""
+"""Builds: each stage of the take is louder than the last, and a roll leads to the landing."""
 
+from phasewalk.features.events import event_onsets
 from phasewalk.features.roles import ROLES
 from phasewalk.music.table import TickNote, Ticks
+from phasewalk.variation.editing.events import cut, end_before, notes_of, openings, struck, time_of
 from phasewalk.variation.editing.hits import (
     hit,
     main_pad,
     ordinary_steps,
     pad_for,
     pads_played,
-    positions_of,
 )
 from phasewalk.variation.gesture import Edit, Gesture
-from phasewalk.variation.passage import OFFBEAT, ON_BEAT, SUBDIVISION, Passage
+from phasewalk.variation.passage import HALF_BAR, OFFBEAT, ON_BEAT, SUBDIVISION, Passage
 from phasewalk.variation.planning.placements import whole
 
 #: Times the source's velocities: at the start for amounts of 0 and 1, and at the end.
 SOFTEST, LOUDEST = (0.7, 0.45), 1.15
-#: For each take in turn: how far through it the roll goes on every beat, eighth and step.
-ROLLS = ((0.25, 0.5, 0.75), (0.5, 0.5, 0.75), (0.0, 0.5, 0.875), (0.5, 0.75, 0.875))
+#: For each take in turn: how far through it the roll starts, doubles its pace, and doubles again.
+ROLLS = ((0.25, 0.5, 0.75), (0.5, 0.5, 0.75), (0.25, 0.5, 0.875), (0.5, 0.75, 0.875))
 
 
-def built(edit: Edit) -> list[TickNote]:
+def crescendo(edit: Edit) -> list[TickNote]:
     passage = edit.passage
     softest = SOFTEST[0] + passage.target.amount * (SOFTEST[1] - SOFTEST[0])
     # A source that is loud already has no headroom, so its build starts further down.
     loudest = min(LOUDEST, 127 / max(int(passage.clip.heard["velocity"].max()), 1))
-    notes = (
-        edit.inside if passage.clip.is_pitched or passage.target.lock != "none" else _rolled(edit)
-    )
-    gains = (softest + (loudest - softest) * _through(passage, note.start) for note in notes)
+    gains = (softest + (loudest - softest) * _through(passage, n.start) for n in edit.inside)
     return [
-        n._replace(velocity=round(n.velocity * gain)) for n, gain in zip(notes, gains, strict=True)
+        note._replace(velocity=round(note.velocity * gain))
+        for note, gain in zip(edit.inside, gains, strict=True)
     ]
 
 
-def _rolled(edit: Edit) -> list[TickNote]:
-    passage, starts = edit.passage, ROLLS[edit.take % len(ROLLS)]
-    pad = main_pad(passage, "snare", "percussion", "tom", "hat", "kick")
-    if pad is None:
-        return edit.inside
-    levels = list(zip(starts, (ON_BEAT, OFFBEAT, SUBDIVISION), strict=True))
-    roll = {
+def built(edit: Edit) -> list[TickNote]:
+    operator = {"drums": _rolled, "bass": _pulsed, "chords": _pulsed}.get(edit.passage.clip.role)
+    return crescendo(edit.with_inside(operator(edit)) if operator else edit)
+
+
+def _roll(edit: Edit, strengths: tuple[int, ...]) -> list[Ticks]:
+    """The steps of each strength in turn."""
+    passage = edit.passage
+    levels = list(zip(ROLLS[edit.take % len(ROLLS)], strengths, strict=True))
+    return [
         n
         for n in ordinary_steps(edit)
         if any(_through(passage, n) >= start and passage.strength(n) >= s for start, s in levels)
-    }
+    ]
+
+
+def _pulsed(edit: Edit) -> list[TickNote]:
+    """Each chord, or the note that opens it, is struck on the roll, where that is the faster."""
+    passage, events = edit.passage, edit.events
+    is_slow = len(event_onsets(passage.clip.heard)) < len(passage.clip.grid.bars.beats())
+    roll = _roll(edit, (HALF_BAR, ON_BEAT, OFFBEAT) if is_slow else (ON_BEAT, OFFBEAT, SUBDIVISION))
+    if not roll or len(roll) <= sum(event.position >= roll[0] for event in events):
+        return edit.inside
+    models = openings(passage, events) if passage.clip.role == "bass" else events
+    start = time_of(passage, roll[0])
+    notes = notes_of(cut(event, start) for event in events if event.position < roll[0])
+    for position, after in zip(roll, [*roll[1:], edit.span.end], strict=True):
+        bar = next(bar for bar in passage.bars if bar.holds(position))
+        own = [event for event in models if bar.holds(event.position)] or models
+        model = next((event for event in reversed(own) if event.position <= position), own[0])
+        notes += struck(passage, model, position, end_before(passage, position, after)).notes
+    return notes
+
+
+def _rolled(edit: Edit) -> list[TickNote]:
+    passage, roll = edit.passage, set(_roll(edit, (ON_BEAT, OFFBEAT, SUBDIVISION)))
+    pad = main_pad(passage, "snare", "percussion", "tom", "hat", "kick")
+    if pad is None:
+        return edit.inside
     # One hand is left for the pulse.
     busy = pads_played(passage, "tom", "snare")
+    first = min(roll, default=passage.end)
     notes = [
-        n
-        for n in edit.inside
-        if n.pitch == pad or n.pitch not in busy or passage.position(n.start) not in roll
+        n for n in edit.inside if n.pitch not in (pad, *busy) or passage.position(n.start) < first
     ]
-    notes += [hit(passage, pad, n, 0.85) for n in sorted(roll - positions_of(edit, [pad]))]
+    notes += [hit(passage, pad, n, 0.9) for n in sorted(roll)]
     if passage.end < passage.clip.end or len(passage.clip.grid.bars) < 2:
         return notes
     # It lands on the last beat, and leaves the rest of that beat clear for what follows.
@@ -67,11 +93,14 @@ def _through(passage: Passage, time: Ticks) -> float:
 
 GESTURES = (
     Gesture(
-        "build",
-        built,
+        "build", built, whole, "build", dict.fromkeys(ROLES, 1), effort=0.001, changes_notes=False
+    ),
+    Gesture(
+        "crescendo",
+        crescendo,
         whole,
         "build",
-        dict.fromkeys(ROLES, 1),
+        dict.fromkeys(ROLES, 0),
         ("rhythm", "pitch"),
         effort=0.001,
         changes_notes=False,

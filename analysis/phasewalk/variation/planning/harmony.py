@@ -25,12 +25,19 @@ TELLS_KEY, SURE_OF_KEY = 4, 0.6
 TELLS_PENTATONIC = 20
 #: Longer music may change key.
 ONE_KEY_BARS = 16
+FIFTH = 7
 BITS = 1 << np.arange(12)
 PITCHES = np.arange(128)
 
 
 def palette_of(
-    clip: ClipAnalysis, heard: SceneAnalysis, settings: Settings, register: float, *, imposed: bool
+    clip: ClipAnalysis,
+    heard: SceneAnalysis,
+    settings: Settings,
+    register: float,
+    *,
+    imposed: bool,
+    is_wide: bool,
 ) -> Palette:
     """The scale given, or else the pitch classes that are safe in what is `heard`.
 
@@ -61,7 +68,7 @@ def palette_of(
         scale = classes[PITCHES % 12]
     low, high = int(own.min()), int(own.max())
     # To follow another clip's chords, a line needs every pitch class within its reach.
-    reach = max(settings[REACH], (12 - high + low) // 2 if is_lent else 0)
+    reach = max(settings[REACH], (12 - high + low) // 2 if is_lent else 0, FIFTH * is_wide)
     below, above = (reach + 12 * (way > 0) for way in (-register, register))
     floor = max(low - below, min(low, POLICIES[clip.role].lowest_pitch))
     ceiling = max(high + above, floor + 11 if is_lent else 0)

@@ -125,7 +125,10 @@ def _passages(
     if not free.any():
         return
     is_lent = harmonies.heard is not sources.heard
-    palette = palette_of(clip, harmonies.heard, settings, register, imposed=is_lent)
+    is_wide = "wide register" in method.departures
+    palette = palette_of(
+        clip, harmonies.heard, settings, register, imposed=is_lent, is_wide=is_wide
+    )
     if "whole key" in method.departures and clip.is_pitched:
         palette = key_palette(clip, sources.heard, settings)
     partners = tuple(most_alike(clip, p.clips) for p in sources.partners if _plays(p))

@@ -60,16 +60,21 @@ def new_chords(
     olds = progression.chords[progression.beats.edges.searchsorted(starts, "right") - 1]
     degrees = [min(range(7), key=lambda n: (ROOTS[old] - scale[n]) % 12) for old in olds]
     chords = [tuple(scale[(degree + 2 * n) % 7] for n in range(4)) for degree in range(7)]
-    costs = _misfits(
-        _staying(scene, fixed, keeps_tunes), np.append(starts, scene.scene.end), chords
-    )
+    staying, edges = _staying(scene, fixed, keeps_tunes), np.append(starts, scene.scene.end)
+    costs = _misfits(staying, edges, chords)
     costs += [np.inf if (chord[2] - chord[0]) % 12 != 7 else 0 for chord in chords]
     costs += [[CHANCE * rng.random() for _ in chords] for _ in starts]
     # The end of a loop changes first.
     order = sorted(
         range(len(starts)), key=lambda n: rng.random() - n / len(starts) / 2 + 9 * (n == 0)
     )
+    # A note that stays, and is foreign to the key, keeps the chord that explains it.
+    heard = classes_between(staying, edges)
+    foreign = [[each for each in CHORDS[old].classes if each not in scale] for old in olds]
+    bound = [n for n in order if heard[n, foreign[n]].any()]
+    order = [n for n in order if n not in bound] + bound
     count = min(max(round(amount * len(starts)), 1), max(len(starts) - (amount <= OPENS_ALIKE), 1))
+    count = min(count, len(starts) - len(bound))
     for rank, n in enumerate(order):
         costs[n] += 0 if rank < count else np.inf
         costs[n, degrees[n]] = UNCHANGED + CHANCE if rank < count else 0
@@ -88,9 +93,11 @@ def new_chords(
 
 
 def _slots(scene: SceneAnalysis) -> Ints:
-    """Where a chord may change: at each bar, and in its middle if the source's does there."""
+    """Where a chord may change: at each bar, and in its middle if a played chord does there."""
     progression, bars = scene.progression, scene.scene.bars
     changes = progression.beats.edges[run_starts(ROOTS[progression.chords])]
+    if not any(clip.role in ("chords", "piano") and len(clip.heard) for clip in scene.clips):
+        changes = changes[:0]
     halves = bars.halves() if len(bars) == 1 else np.intersect1d(changes, bars.halves())
     return np.union1d(bars.lines[:-1], halves)
 
