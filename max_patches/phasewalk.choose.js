@@ -25,7 +25,9 @@ function next() {
 
 function keep() {
     press(function () {
-        evenIfBusy(function () { (isOnScenes() ? keepScene : keepTake)(); });
+        evenIfBusy(function () {
+            (isOnEvolution() ? keepHeard : isOnScenes() ? keepScene : keepTake)();
+        });
     });
 }
 
@@ -68,6 +70,11 @@ function audition(direction) {
     tell("Playing " + (clip === source ? "the source: " : "") + labelOf(clip));
 }
 
+function markKept(clipOrScene, stem) {
+    rename(clipOrScene, stem + " kept");
+    assign(clipOrScene, "color", KEPT_COLOUR);
+}
+
 function keepTake() {
     var take = takeInFocus();
     if (!take) {
@@ -77,8 +84,7 @@ function keepTake() {
         throw new Refusal("That take is still being written. Press Keep again in a moment.");
     }
     if (!take.kept) {
-        rename(take.clip, take.stem + " kept");
-        assign(take.clip, "color", KEPT_COLOUR);
+        markKept(take.clip, take.stem);
     }
     // A take that is the source of the job in focus does not lead away from that job.
     if (take.clip !== focus.clip) {
@@ -89,6 +95,9 @@ function keepTake() {
 
 function discard() {
     whenIdle(function () {
+        if (isOnEvolution()) {
+            throw new Refusal("Evolve removes its own takes when it ends. Press Stop Evolving.");
+        }
         var takes = (isOnScenes() ? scenesInFocus() : takesInFocus()).filter(function (take) {
             return !take.kept;
         });

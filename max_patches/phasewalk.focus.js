@@ -37,7 +37,7 @@ function heardOn(track) {
 }
 
 function followUser() {
-    var open = openClip(), selected = childId(songView(), "selected_scene");
+    var open = openClip(), selected = selectedScene();
     if (selected !== focus.selectedScene && (focus.sceneJob || sceneTakeOf(selected))) {
         focus.turns += 1;
         turnToScene(selected);

@@ -28,6 +28,8 @@ include("phasewalk.write.js");
 include("phasewalk.scenes.js");
 include("phasewalk.scenetakes.js");
 include("phasewalk.choose.js");
+include("phasewalk.transport.js");
+include("phasewalk.evolve.js");
 include("phasewalk.probes.js");
 include("phasewalk.selftest.js");
 
@@ -40,7 +42,7 @@ var REMEMBERED = 8;
 var panel = {
     method: "auto", amount: 40, takes: 4, bars: 0, lock: "none", role: "auto",
     density: 0, register: 0, syncopation: 0, pads: "all", where: 0,
-    selection: 0, trackStyle: 0, seed: 1, hold: 0
+    selection: 0, trackStyle: 0, seed: 1, hold: 0, evolvesScene: false, every: 4
 };
 var partnerId = 0;
 var lastSeed = null;
@@ -158,15 +160,21 @@ function rememberPartner() {
 }
 
 function vary() {
-    pressToStart(varySelectedClip);
+    pressToStart(function () {
+        if (isOnEvolution() && (!openClip() || isEvolved(openClip()))) {
+            renewTakes();
+        } else {
+            varyClip(selectedClip(), null);
+        }
+    });
 }
 
 function varyscene() {
-    pressToStart(varyScene.bind(null, false));
+    pressToStart(function () { varyScene(selectedScene(), false, null); });
 }
 
 function arrange() {
-    pressToStart(varyScene.bind(null, true));
+    pressToStart(function () { varyScene(selectedScene(), true, null); });
 }
 
 function pressToStart(action) {
@@ -180,13 +188,16 @@ function pressToStart(action) {
     });
 }
 
-function varySelectedClip() {
-    var source = readClip(selectedClip());
-    var origin = {source: source, partners: partnersFor(source), band: newBand(), request: 0};
+// Evolve gives `hooks`: {settings, before, onTake, after}. Its takes do not take the focus.
+function varyClip(clip, hooks) {
+    var source = readClip(clip);
+    var origin = {
+        source: source, partners: partnersFor(source), band: newBand(), request: 0, hooks: hooks
+    };
     source.selection = panel.selection ? selectionOf(source) : [];
     checkWritable(trackOf(source.id));
     begin("Varying " + source.label + "...");
-    var settings = panelSettings([source]);
+    var settings = panelSettings([source], hooks && hooks.settings);
     runSteps(hearingSteps(source, origin.band).concat(function () {
         var request = requestFor([source], origin.partners, origin.band.clips, settings, 1);
         origin.request = ask(request, function (reply) {
@@ -199,34 +210,38 @@ function varySelectedClip() {
     }));
 }
 
-function panelSettings(sources) {
+// `own` are values that take the place of the panel's.
+function panelSettings(sources, own) {
     function share(percent) {
         return Math.round(percent * 10) / 1000;
     }
-    return {
+    var bars = own && own.bars === 0 ? 0 : panel.bars;
+    var settings = {
         method: panel.method,
         amount: share(panel.amount),
         density: share(panel.density),
         register: share(panel.register),
         syncopation: share(panel.syncopation),
         takes: panel.takes,
-        bars: panel.bars,
-        measures: chosenBars(sources),
+        bars: bars,
+        measures: chosenBars(sources, bars),
         pads: panel.pads,
         lock: panel.lock,
         role: panel.role,
         song: "no",
         seed: panel.hold ? panel.seed : Math.floor(Math.random() * DRAWN_SEEDS)
     };
+    Object.keys(own || {}).forEach(function (name) { settings[name] = own[name]; });
+    return settings;
 }
 
 // The Where menu, as bar numbers of the longest clip's takes.
-function chosenBars(sources) {
+function chosenBars(sources, count) {
     var longest = sources.reduce(function (a, b) { return b.end - b.start > a.end - a.start ? b : a; });
     var bar = 4 * longest.numerator / longest.denominator, first = Math.max(Math.floor(longest.start / bar), 0) + 1;
-    var last = panel.bars ? first + panel.bars - 1 : Math.max(Math.ceil(longest.end / bar - 1e-9), first);
+    var last = count ? first + count - 1 : Math.max(Math.ceil(longest.end / bar - 1e-9), first);
     var middle = first + Math.floor((last - first + 1) / 2);
-    function every(step) {
+    function eachOf(step) {
         var bars = [last];
         // A setting holds only so much text.
         while (bars[0] - step >= first && bars.length < 32) {
@@ -235,7 +250,7 @@ function chosenBars(sources) {
         return bars.join();
     }
     var halves = [first + "-" + Math.max(middle - 1, first), middle + "-" + last];
-    return ["all", String(last), halves[0], halves[1], every(2), every(4)][panel.where];
+    return ["all", String(last), halves[0], halves[1], eachOf(2), eachOf(4)][panel.where];
 }
 
 // A take from the monitor. If its source is not here as it was, it becomes a new clip on this track.

@@ -17,6 +17,31 @@ function sceneIds() {
     return childIds(song(), "scenes");
 }
 
+// 0 if Live allows no more. Evolve takes away those that were added while it ran.
+function addScene(index) {
+    var scene = added(song(), "scenes", invoke.bind(null, song(), "create_scene", index));
+    if (evolution && scene) {
+        evolution.scenes.push(scene);
+    }
+    return scene;
+}
+
+// Deletes those that are unused, unless one parts the song from takes. Gives the rest.
+function withoutEmptyScenes(scenes) {
+    function isUsed(scene) {
+        return isInUse(scene, function () { return true; });
+    }
+    return scenes.filter(exists).reverse().filter(function (scene) {
+        var all = sceneIds(), index = all.indexOf(scene);
+        var stays = isUsed(scene) ||
+            (index > 0 && isUsed(all[index - 1]) && !sceneTakeOf(all[index - 1]) && all.slice(index).some(isUsed));
+        if (!stays) {
+            invoke(song(), "delete_scene", index);
+        }
+        return stays;
+    }).reverse();
+}
+
 function holdsOwnClip(slot) {
     var clip = clipIn(slot);
     return clip !== 0 && !isUnkeptTake(clip);
@@ -67,7 +92,7 @@ function freeScene(track, from) {
     var scenes = sceneIds(), slots = childIds(track, "clip_slots");
     for (var index = from; ; index++) {
         if (index >= scenes.length) {
-            invoke(song(), "create_scene", -1);
+            addScene(-1);
             scenes = sceneIds();
             slots = childIds(track, "clip_slots");
         }

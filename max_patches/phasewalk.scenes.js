@@ -1,10 +1,22 @@
 // Vary Scene and Arrange: reading a whole scene, and writing new ones below the song.
 
-function varyScene(isSong) {
-    var scene = childId(songView(), "selected_scene"), index = sceneIds().indexOf(scene);
-    var label = sourceLabel(nameOf(scene) || "Scene " + (index + 1));
+var FOR_SONGS = {song: "yes", takes: 1, bars: 0, measures: "all", pads: "all"};
+
+function selectedScene() {
+    return childId(songView(), "selected_scene");
+}
+
+function sceneLabel(scene) {
+    return sourceLabel(nameOf(scene) || "Scene " + (sceneIds().indexOf(scene) + 1));
+}
+
+// `hooks` are as for `varyClip`.
+function varyScene(scene, isSong, hooks) {
+    var label = sceneLabel(scene);
     // `copied` are the clips that come along as they are, and `open` the tracks with no stop button.
-    var row = {id: scene, label: label, varied: [], copied: [], open: [], band: newBand()};
+    var row = {
+        id: scene, label: label, varied: [], copied: [], open: [], band: newBand(), hooks: hooks
+    };
     var tracks = childIds(song(), "tracks"), slots = childIds(scene, "clip_slots");
     begin((isSong ? "Arranging " : "Varying ") + label + "...");
     runSteps(batches(tracks, function (some) {
@@ -14,15 +26,11 @@ function varyScene(isSong) {
             throw new Refusal(label + " has no MIDI clip that sounds. Select a scene that has.");
         }
         hearCopied(row);
-        var settings = panelSettings(row.varied);
+        var settings = panelSettings(row.varied, isSong ? FOR_SONGS : hooks && hooks.settings);
         settings.role = "auto";
-        settings.song = isSong ? "yes" : "no";
-        if (isSong) {
-            settings.takes = 1;
-            settings.bars = 0;
-            settings.measures = settings.pads = "all";
-        }
-        var partners = PARTNER_USES[panel.method] === "manner" ? [] : partnersFor(row.varied[0]);
+        settings.method = isSong ? "auto" : settings.method;
+        var isAlone = isSong || PARTNER_USES[panel.method] === "manner";
+        var partners = isAlone ? [] : partnersFor(row.varied[0]);
         var job = ask(requestFor(row.varied, partners, row.band.clips, settings, 1, label), function (reply) {
             var result = resultFrom(reply);
             lastSeed = result.seed;
@@ -114,9 +122,9 @@ function writeScenes(row, partners, result, request) {
             return take.job.kind === kind && take.job.seed === result.seed ? take.job.run : 0;
         });
         job = sceneJobOf(kind, result.seed, 1 + Math.max.apply(null, runs.concat(0)));
-        madeJobs[job.key] = {source: row.id, order: order, request: request};
+        madeJobs[job.key] = {source: row.id, order: order, request: request, isEvolved: Boolean(row.hooks)};
     }
-    runSteps([prepare].concat(plans.map(function (plan, n) {
+    runSteps((row.hooks ? row.hooks.before() : []).concat(prepare, plans.map(function (plan, n) {
         return function () {
             var scene = newSceneAfter(made[made.length - 1]);
             var stem = stemFor(plan.label, kind, job, n + 1, plan.idea);
@@ -128,7 +136,11 @@ function writeScenes(row, partners, result, request) {
                 stepsNext(checksumSteps(scene, stem, function (checksum) {
                     rename(scene, stem + " #" + checksum);
                     madeScenes[scene].finished = true;
-                    turnToScenes(job, trackOf(row.varied[0].id));
+                    if (row.hooks) {
+                        row.hooks.onTake(0, scene, takeLabel(n + 1, plan.idea));
+                    } else {
+                        turnToScenes(job, trackOf(row.varied[0].id));
+                    }
                 }));
             }));
         };
@@ -143,6 +155,9 @@ function writeScenes(row, partners, result, request) {
                 (kind === "song" ? " in A." : "."),
             result.remarks
         ].filter(Boolean).join(" "));
+        if (row.hooks) {
+            row.hooks.after();
+        }
     }), function (reason) {
         var whole = made.filter(function (scene) { return madeScenes[scene].finished; }).length;
         return (whole ? "Wrote only " + whole + " of " + counted(plans.length, "scene") + ". " : "No scenes were written. ") + reason;
@@ -161,7 +176,7 @@ function newSceneAfter(previous) {
     }
     var scene = 0;
     for (var count = Math.min(index, scenes.length); count <= index; count++) {
-        scene = added(song(), "scenes", invoke.bind(null, song(), "create_scene", count));
+        scene = addScene(count);
         if (!scene) {
             throw new Refusal("Live allows no more scenes. Delete some that you do not need.");
         }

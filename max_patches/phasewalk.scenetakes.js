@@ -81,7 +81,7 @@ function auditionScene(direction) {
     focus.turns += 1;
     focus.scene = scene;
     // Live may select the next scene on a launch, which is no choice of the user's.
-    focus.selectedScene = childId(songView(), "selected_scene");
+    focus.selectedScene = selectedScene();
     focus.open = openClip();
     Object.keys(heard).forEach(function (track) { heard[track] = heardOn(Number(track)); });
     tell("Playing " + (scene === source ? "the source: " : "") + (nameOf(scene) || "its scene"));
@@ -98,10 +98,7 @@ function keepScene() {
     if (work && takes.some(function (take) { return madeScenes[take.scene] && !take.checksum && !take.kept; })) {
         throw new Refusal("That take is still being written. Press Keep again in a moment.");
     }
-    takes.forEach(function (take) {
-        rename(take.scene, take.stem + " kept");
-        assign(take.scene, "color", KEPT_COLOUR);
-    });
+    takes.forEach(function (take) { markKept(take.scene, take.stem); });
     tell(isSong ? "Kept the song." : "Kept " + takes[0].stem + ". Discard removes the others.");
 }
 
@@ -134,6 +131,6 @@ function discardScene(scene, agreed, outcome) {
 function hasSongBelow(scene) {
     var scenes = sceneIds(), index = scenes.indexOf(scene);
     return scenes.slice(index + 1, index + 1 + SCENES_SEARCHED).some(function (other, n) {
-        return !sceneTakeOf(other) && isInSong(index + 1 + n);
+        return !madeScenes[other] && !sceneTakeOf(other) && isInSong(index + 1 + n);
     });
 }

@@ -8,7 +8,7 @@ var TAKE_NAME = /^((.*) ~ [a-z]+ (\d+)-\d+(?: \((\d+)\))?(?:: [a-z][a-z\d, ]*?)?
 var SLOTS_AT_ONCE = 32;
 
 // What only this device knows, until the Set is closed.
-// By job: {source, order, request}.
+// By job: {source, order, request, isEvolved}.
 // By clip, for the takes that it wrote: {slot, editable, finished, request, number}.
 var madeJobs = {}, madeTakes = {};
 
@@ -37,6 +37,10 @@ function stemFor(label, method, job, number, idea) {
     var run = job.run > 1 ? " (" + job.run + ")" : "";
     return label + " ~ " + method + " " + job.seed + "-" + number + run +
         (/^[a-z][a-z\d, ]*$/.test(idea || "") ? ": " + idea : "");
+}
+
+function takeLabel(number, idea) {
+    return "take " + number + (idea ? ": " + idea : "");
 }
 
 // Takes of a take are named for the first source. A quote may not survive renaming.

@@ -5,7 +5,7 @@ var COLOURS = [0x5CFFE8, 0xD86CE4, 0xFFA529, 0x92A7FF];
 
 var jobsWritten = 0;
 
-// `origin` is {source, partners, band, request}. A source with no id is not in this Set.
+// `origin` is {source, partners, band, request, hooks}. A source with no id is not in this Set.
 function writeTakes(origin, result, firstNumber) {
     var order = ++jobsWritten, source = origin.source, earlier = [];
     var writing = {
@@ -24,7 +24,9 @@ function writeTakes(origin, result, firstNumber) {
             return;
         }
         writing.job = newJob(track(), earlier, sourceLabel(source.label), result.seed);
-        madeJobs[writing.job.key] = {source: source.id, order: order, request: origin.request};
+        madeJobs[writing.job.key] = {
+            source: source.id, order: order, request: origin.request, isEvolved: Boolean(origin.hooks)
+        };
         writing.duplicated = isInSession(source.id);
         if (source.id && !writing.duplicated && hasLanes(writing.job.track)) {
             var longest = Math.max.apply(null, result.takes.map(spanOf.bind(null, source)));
@@ -33,12 +35,15 @@ function writeTakes(origin, result, firstNumber) {
             writing.lanesFull = !writing.inLanes;
         }
     }
-    runSteps([function () {
+    runSteps((origin.hooks ? origin.hooks.before() : []).concat(function () {
         stepsNext(takeFindingSteps(track(), earlier));
-    }, plan].concat(result.takes.map(function (take, n) {
+    }, plan, result.takes.map(function (take, n) {
         return function () { writeTake(writing, take, firstNumber + n); };
     }), function () {
         finish(report(writing));
+        if (origin.hooks) {
+            origin.hooks.after();
+        }
     }), function (reason) {
         var share = "Wrote only " + writing.written + " of " + counted(result.takes.length, "take");
         return (writing.written ? share + ". " : "No takes were written. ") + reason;
@@ -128,7 +133,8 @@ function newClipFor(writing, take) {
 
 function writeTake(writing, take, number) {
     var source = writing.source, clip = newClipFor(writing, take), job = writing.job;
-    var stem = stemFor(job.label, take.method, job, number, JSON.parse(take.recipe).idea);
+    var idea = JSON.parse(take.recipe).idea, hooks = writing.origin.hooks;
+    var stem = stemFor(job.label, take.method, job, number, idea);
     var shape = source.id ? shapeOf(source.id) : shapeFrom(writing.result.source);
     var part = {
         notes: realise(take.parts[0], writing.parents), end: take.parts[0].end, repeats: Boolean(take.period)
@@ -143,7 +149,11 @@ function writeTake(writing, take, number) {
         rename(clip, stem + " #" + checksumOf(clip, stem, written));
         madeTakes[clip].finished = true;
         writing.written += 1;
-        turnToJob(job, turnsWhenBegun);
+        if (hooks) {
+            hooks.onTake(clip, 0, takeLabel(number, idea));
+        } else {
+            turnToJob(job, turnsWhenBegun);
+        }
     }));
 }
 

@@ -1,7 +1,7 @@
 import socket
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from threadpoolctl import threadpool_limits
 
 from phasewalk.daemon.server import Daemon
@@ -15,6 +15,8 @@ settings.register_profile(
     derandomize=True,
     deadline=None,
     database=None,
+    # Shrinking a clip can take minutes.
+    phases=[Phase.explicit, Phase.generate],
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

@@ -10,6 +10,8 @@ from phasewalk.music.table import playing
 
 MAJOR = {0, 2, 4, 5, 7, 9, 11}
 TICK = 1 / 3840
+#: In semitones, for the methods that the manual lets leave the register.
+REACHES = {"fill": 7, "reharmonize": 12, "build": 15, "morph": 127}
 
 
 def plays(clip, note):
@@ -23,7 +25,7 @@ def approaches(note, clip, role):
     return role == "bass" and note.duration <= 0.75 and (after.pitch - note.pitch) % 12 in (1, 11)
 
 
-def check_part(source, part, role, context=(), partners=(), scale=None):
+def check_part(source, part, role, context=(), partners=(), scale=None, method=None):
     take = part.clip
     assert (take.start, take.length, take.metres) == (source.start, source.length, source.metres)
     pairs = list(zip(take.notes, part.origins, strict=True))
@@ -48,8 +50,9 @@ def check_part(source, part, role, context=(), partners=(), scale=None):
                 or any(note.pitch == n.pitch for c in partners for n in c.notes)
             )
         else:
-            assert min(heard) - 3 <= note.pitch <= max(heard) + 3
-    if role != "drums" and changed:
+            reach = REACHES.get(method, 3)
+            assert min(heard) - reach <= note.pitch <= max(heard) + reach
+    if role != "drums" and changed and method not in ("morph", "reharmonize"):
         parts = [playing(clip) for clip in (source, *context)]
         own = {
             pitch % 12 for notes in parts for pitch in notes["pitch"][~keyswitches(notes)].tolist()
@@ -75,12 +78,21 @@ def check_result(clips, result, partners=(), scale=None):
 
     for take in result.takes:
         for source, part, role in zip(clips, take.parts, result.roles, strict=True):
-            check_part(source, part, role, clips if len(clips) > 1 else (), partners, scale)
+            check_part(
+                source, part, role, clips if len(clips) > 1 else (), partners, scale, take.method
+            )
     sounds = [sound(clips), *(sound([part.clip for part in take.parts]) for take in result.takes)]
     assert len(set(sounds)) == len(sounds), "takes must differ from the source and each other"
 
 
-def check_lock(source, take, lock):
+def refusal(method, clip, lock="none"):
+    """Words of the reason why a method cannot be used, if it cannot."""
+    if (method, lock) in {("morph", "rhythm"), ("morph", "pitch"), ("reharmonize", "pitch")}:
+        return "lock leaves no way"
+    return "no chords" if method == "reharmonize" and clip.percussion else None
+
+
+def check_lock(source, take, lock, method=None):
     def times(clip):
         return sorted((note.start, note.duration) for note in clip.notes)
 
@@ -92,7 +104,8 @@ def check_lock(source, take, lock):
         assert np.array(times(take)) == pytest.approx(np.array(times(source)), abs=TICK)
     if lock == "pitch":
         assert pitches(take) == pitches(source)
-        assert times(take) != times(source)
+        # A build that may add no notes only grows louder.
+        assert times(take) != times(source) or method == "build"
 
 
 def check_scope(source, part, measures):

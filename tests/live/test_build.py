@@ -46,8 +46,18 @@ def test_controls_match_the_declared_parameters(live, amxd):
     assert controls["Port"].value == DEFAULT_PORT
     assert all(control.spec["annotation"] for control in controls.values())
     (device,) = live.devices
-    buttons = {"Vary", "Vary Scene", "Arrange", "Second Clip", "Previous", "Next", "Keep"}
-    steering = {"Density", "Register", "Syncopation", "Pads", "Where"}
+    buttons = {
+        "Vary",
+        "Vary Scene",
+        "Arrange",
+        "Second Clip",
+        "Previous",
+        "Next",
+        "Keep",
+        "Evolve",
+        "Home",
+    }
+    steering = {"Density", "Register", "Syncopation", "Pads", "Where", "Evolves", "Every"}
     assert set(device.saved()) == {*FIRST_RELEASE, "Port", "More", *buttons, *steering}
     assert device.evaluate("Object.keys(panelSettings([{}]))") == list(PANEL_PARAMETERS)
     assert all(PADS.parse(item) for item in controls["Pads"].parameter["enum"])
@@ -154,6 +164,12 @@ def use_everything(live, amxd, daemon):
         for button in ("Vary Scene", "Arrange"):
             assert "no MIDI clip" in settle(button)
             assert "No take is selected" in settle("Next")
+        assert "while Evolve runs" in settle("Home")
+        device.set(Evolves="Scene", Every="Every 8 Bars")
+        assert device.evaluate("panel.every") == 8
+        assert "with Loop on" in settle("Evolve")
+        device.evaluate("outlet(TO_PANEL, ['evolve', 'text', 'Stop'])")
+        assert device.shows("Evolve") == "Stop"
         device.press("Window")
         live.add_clip(live.add_track(), BASS, 1)
         device.press("Second Clip")

@@ -7,6 +7,7 @@ from phasewalk import api
 from tests.live.test_round_trip import takes_on
 from tests.material import BASS, FOLDERS, MELODY, loops, needs_data
 from tests.simlive.live import clips_on
+from tests.simlive.model import ONE_BAR
 
 
 @pytest.fixture
@@ -49,7 +50,7 @@ def test_takes_are_named_and_coloured(track):
 
 @pytest.mark.parametrize("quantised", [False, True])
 def test_next_and_previous_play_the_takes_and_the_source_in_turn(live, device, track, quantised):
-    live.song.quantised, launched = quantised, []
+    live.song.is_playing, live.song.clip_trigger_quantization, launched = 1, ONE_BAR * quantised, []
     for button in ["Next"] * 5 + ["Previous"] * 2:
         device.use(button)
         launched.append(track.fired_slot_index if quantised else playing(track))

@@ -64,10 +64,12 @@ def test_mapped_buttons_work_with_the_panel_out_of_sight(live, amxd, daemon):
 
 
 def test_push_has_banks_of_eight_that_it_can_see(device):
-    first, second = (
+    first, *others = (
         b["parameters"] for b in device.patcher["parameters"]["parameterbanks"].values()
     )
-    assert [device.controls[name].mappable for name in first + second] == [True] * 16
+    assert [device.controls[name].mappable for bank in (first, *others) for name in bank] == [
+        True
+    ] * 24
     assert {"Vary", "Previous", "Next", "Keep"} <= set(first)
 
 

@@ -65,6 +65,8 @@ def test_real_loops_get_the_notes_that_the_command_line_writes(live, device, fol
             RackDevice(track, drums=True)
         source = live.add_clip(track, clip)
         assert device.vary().startswith("4 takes"), path
+        # Or the next loop would be heard with it.
+        track.mute = 1
         if clip.pedal:
             # Live does not show a device the pedal, so it varies the clip without one.
             assert takes_on(track, source) == expected(replace(clip, pedal=()), seed=11)

@@ -156,7 +156,7 @@ class Api:
         require(len(flat) <= 256, "too many atoms")
         require(length_in_a_message(json.dumps(flat)) <= MOST_CHARACTERS, "message too long")
         flat = [self._alive(a) if isinstance(a, str) and a.startswith("id ") else a for a in flat]
-        self.edits += not name.startswith("get_")
+        self.edits += not name.startswith(("get_", "fire"))
         if name == "add_new_notes" and isinstance(flat[0], dict):
             self.largest_write = max(self.largest_write, len(flat[0].get("notes", ())))
         try:

@@ -121,6 +121,15 @@ class Live:
             assert time.monotonic() < deadline, ([d.status for d in self.devices], self.console)
             self.tick(0.001)
 
+    def play(self, beats, step=0.25, prompt=True):
+        """Run the transport. With a `prompt` daemon, no music passes while a device works."""
+        for _ in range(round(beats / step)):
+            self.song.advance(step)
+            self._skipped += step * 60 / self.song.tempo
+            self.tick()
+            if prompt:
+                self.run_until(lambda: not any(d.evaluate("busy") for d in self.devices))
+
     def skip(self, seconds):
         """Let time pass quickly, for waits in which nothing is going to answer."""
         self.tick()

@@ -14,6 +14,9 @@ NOTE_DEFAULTS = {
     "velocity_deviation": 0.0,
     "release_velocity": 64.0,
 }
+#: In beats of 4/4, for each value of the Set's launch quantisation, from None to 1/32.
+QUANTA = (0, 32, 16, 8, 4, 2, 4 / 3, 1, 2 / 3, 1 / 2, 1 / 3, 1 / 4, 1 / 6, 1 / 8)
+ONE_BAR = QUANTA.index(4)
 _ids = count(1)
 
 
@@ -58,11 +61,11 @@ def renumber(thing):
 class Clip(Thing):
     SET = members(
         "name color looping loop_start loop_end start_marker end_marker "
-        "signature_numerator signature_denominator"
+        "signature_numerator signature_denominator launch_quantization launch_mode"
     )
     GET = SET | members(
         "is_midi_clip is_recording is_overdubbing is_playing is_arrangement_clip length "
-        "has_envelopes muted start_time end_time"
+        "has_envelopes muted start_time end_time playing_position"
     )
     CALL = members(
         "add_new_notes remove_notes_by_id get_selected_notes_extended select_all_notes "
@@ -75,6 +78,7 @@ class Clip(Thing):
         self.name, self.color = name, 0x808080
         self.looping = self.is_midi_clip = 1
         self.is_recording = self.is_overdubbing = self.has_envelopes = self.muted = 0
+        self.launch_quantization = self.launch_mode = 0
         self.start_time, self._span, self.selected = 0.0, float(length), set()
         #: How many beats its envelopes cover.
         self.envelope_beats = float(length)
@@ -109,6 +113,11 @@ class Clip(Thing):
     @property
     def is_playing(self):
         return int(getattr(self.canonical_parent.canonical_parent, "playing", None) is self)
+
+    @property
+    def playing_position(self):
+        beats = self.song.current_song_time - self.track.started + self.start_marker
+        return self.loop_start + (beats - self.loop_start) % self.length if self.is_playing else 0
 
     @property
     def track(self):
@@ -226,9 +235,14 @@ class ClipSlot(Thing):
         return ["id", 0]  # As before Live 11.3.25.
 
     def fire(self):
-        self.canonical_parent.fired = self.clip
-        if not self.song.quantised:
-            self.song.reach_bar_line()
+        song, track = self.song, self.canonical_parent
+        own = self.clip.launch_quantization if self.clip else 0
+        quantum = QUANTA[own - 1 if own else song.clip_trigger_quantization]
+        now = song.current_song_time
+        is_at_once = not quantum or not song.is_playing
+        track.fired, track.due = self.clip, now if is_at_once else (now // quantum + 1) * quantum
+        song.is_playing = 1
+        song.advance(0)
 
     def delete_clip(self):
         require(self.clip, "The slot is empty")
@@ -327,9 +341,9 @@ class Track(Thing):
     )
     CHILDREN = members("clip_slots arrangement_clips devices group_track", take_lanes=(12, 2))
     CALL = members("", create_take_lane=(12, 2))
-    #: The clip that sounds, and the one that waits for the next bar line.
+    #: The clip that sounds and the one that waits, and the beats on which they start.
     playing = fired = group_track = None
-    mute = solo = 0
+    started = due = mute = solo = 0
 
     @property
     def muted_via_solo(self):
@@ -375,8 +389,10 @@ class Scene(Thing):
     time_signature_numerator = time_signature_denominator = -1
 
     def fire(self):
+        was_playing = self.song.is_playing
         for slot in self.clip_slots:
             if slot.clip:
+                self.song.is_playing = was_playing
                 slot.fire()
             elif slot.has_stop_button:
                 slot.canonical_parent.playing = slot.canonical_parent.fired = None
@@ -422,12 +438,17 @@ class View(Thing):
 
 
 class Song(Thing):
-    GET = members("root_note scale_intervals tempo session_record", scale_mode=(12, 0, 5))
+    GET = members(
+        "root_note scale_intervals tempo session_record is_playing current_song_time "
+        "clip_trigger_quantization signature_numerator signature_denominator",
+        scale_mode=(12, 0, 5),
+    )
     CHILDREN = members("tracks scenes view")
     CALL = members("create_scene delete_scene create_midi_track delete_track undo redo")
     tempo, session_record, removes_one_note_only = 120.0, 0, False
-    #: Whether a launched clip waits for `reach_bar_line`.
-    quantised = False
+    #: Its time moves only by `advance`.
+    is_playing = current_song_time = clip_trigger_quantization = 0
+    signature_numerator = signature_denominator = 4
     #: Whether edits by a device make one undo step together. It is not known.
     merges_edits = False
 
@@ -437,12 +458,17 @@ class Song(Thing):
         self.view = View(self)
         self.root_note, self.scale_intervals, self.scale_mode = 0, [0, 2, 4, 5, 7, 9, 11], 0
         self.scene_limit = 10_000
+        #: Each beat on which a clip started, with that clip.
+        self.launches = []
         #: Only renaming can be undone here: each thing, with the name that it had.
         self.renamings, self._undone = [], []
 
-    def reach_bar_line(self):
+    def advance(self, beats):
+        self.current_song_time += beats * self.is_playing
         for track in self.tracks:
-            track.playing, track.fired = track.fired or track.playing, None
+            if track.fired and track.due <= self.current_song_time:
+                track.playing, track.fired, track.started = track.fired, None, track.due
+                self.launches.append((track.due, track.playing))
 
     def undo(self):
         for _ in range(len(self.renamings) if self.merges_edits else 1):

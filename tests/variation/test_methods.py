@@ -16,7 +16,7 @@ from phasewalk.variation.planning import plans
 from phasewalk.variation.planning.placements import whole
 from phasewalk.variation.settings import METHOD
 from tests.material import BASS, CHORDS, DRUMS, EXAMPLES, MELODY, line, long_line, ordered
-from tests.promises import check_lock, check_result
+from tests.promises import check_lock, check_result, refusal
 
 SCALE = [60, 62, 64, 65, 67, 69, 71, 72, 74, 76]
 
@@ -90,9 +90,9 @@ def test_a_chimaera_takes_its_share_of_bars_from_the_partner(amount, bars):
         partners=[line([n.pitch for n in long_line(32).notes])],
         amount=amount,
         seed=1,
-        takes=2,
     )
-    for take in result.takes:
+    assert result.takes[0].idea == "borrowed bars"
+    for take in (take for take in result.takes if take.idea == "borrowed bars"):
         pairs = list(zip(take.parts[0].clip.notes, take.parts[0].origins, strict=True))
         theirs = {note.start // 4 for note, origin in pairs if origin.parent == 1}
         ours = {note.start // 4 for note, origin in pairs if origin.parent == 0}
@@ -206,9 +206,14 @@ def test_each_method_works_on_each_role_or_says_what_it_did(clip, lock, method):
     )
     options = {"scale": "A dorian" if method == "sieve" else "auto"}
     options |= {"partners": [partner] * (method != "improvise")}
-    result = api.vary(clip, method=method, lock=lock, seed=1, takes=2, drafts=6, **options)
+    options |= {"method": method, "lock": lock, "seed": 1, "takes": 2, "drafts": 6}
+    if reason := refusal(method, clip, lock):
+        with pytest.raises(api.PhasewalkError, match=reason):
+            api.vary(clip, **options)
+        return
+    result = api.vary(clip, **options)
     for take in result.takes:
-        check_lock(clip, take.parts[0].clip, lock)
+        check_lock(clip, take.parts[0].clip, lock, take.method)
         assert method in ("auto", take.method) or "stood in" in result.remarks[0]
 
 
@@ -252,7 +257,9 @@ def test_a_chimaera_records_the_parent_of_each_bar():
     for take in api.vary(MELODY, method="chimaera", partners=[BASS], amount=0.5, seed=1).takes:
         pairs = zip(take.parts[0].clip.notes, take.parts[0].origins, strict=True)
         parents = {note.start // 4: "AB"[origin.parent] for note, origin in pairs}
-        assert json.loads(take.recipe)["parents"] == [[parents[bar] for bar in range(4)]]
+        (recorded,) = json.loads(take.recipe)["parents"]
+        assert [each[0] for each in recorded] == [parents[bar] for bar in range(4)]
+        assert 2 <= recorded.count("A") < 4
 
 
 @pytest.mark.parametrize("clip", [MELODY, DRUMS], ids=["melody", "drums"])

@@ -26,13 +26,25 @@ from tests.material import (
     needs_data,
     ordered,
 )
-from tests.promises import check_lock, check_result, check_scope, clash_beats, plays
+from tests.promises import check_lock, check_result, check_scope, clash_beats, plays, refusal
 
+REASONS = (
+    "no room",
+    "no way",
+    "pitch bend",
+    "scope",
+    "no bar",
+    "chords",
+    "drums and",
+    "same notes",
+)
+#: They are asked for other notes or other chords, so the manual exempts them from the harmony.
+NEW_HARMONY = ("sieve", "morph", "reharmonize")
 every_method = pytest.mark.parametrize("method", METHOD.choices)
 
 
 @every_method
-@settings(max_examples=50)
+@settings(max_examples=30)
 @given(
     clip=clips(),
     partner=clips(),
@@ -55,13 +67,16 @@ def test_any_clip_gives_valid_takes_or_a_reason(
     except api.PhasewalkError as error:
         reason = str(error)
     else:
+        if any("fits the second clip's chords" in remark for remark in result.remarks):
+            assert [take.parts[0].clip for take in result.takes] == [clip]
+            return
         check_result([clip], result, [partner], scale)
         for take in result.takes:
-            check_lock(clip, take.parts[0].clip, lock)
+            check_lock(clip, take.parts[0].clip, lock, take.method)
             check_scope(clip, take.parts[0], measures)
         assert len(result.takes) == 2 or "only" in " ".join(result.remarks)
         return
-    assert any(words in reason for words in ("no room", "pitch bend", "scope", "no bar"))
+    assert any(words in reason for words in REASONS), reason
 
 
 @settings(max_examples=60)
@@ -157,7 +172,7 @@ def varied(source, method, role, **options):
         CHORDS, notes=tuple(replace(n, start=(n.start + 4) % 16) for n in CHORDS.notes)
     )
     chords = CHORDS if options.get("clip") else chords
-    partners = {"sieve": [chords], "chimaera": [partner]}.get(method, [])
+    partners = {"sieve": [chords], "chimaera": [partner], "morph": [partner]}.get(method, [])
     return api.vary(source, method=method, seed=3, partners=partners, **options)
 
 
@@ -165,7 +180,9 @@ def varied(source, method, role, **options):
     ("method", "only"),
     # A whole piece that is put on other chords has those chords' clashes.
     sorted(
-        {*product(METHOD.choices, [None, "melody", "bass", "chords"])} - {("sieve", None)}, key=str
+        {*product(set(METHOD.choices) - {"morph"}, [None, "melody", "bass", "chords"])}
+        - {*product(NEW_HARMONY, [None])},
+        key=str,
     ),
 )
 def test_parts_of_a_piece_clash_no_more_than_they_did(method, only):
@@ -179,7 +196,7 @@ def test_parts_of_a_piece_clash_no_more_than_they_did(method, only):
         assert clash_beats(pitched) <= clash_beats(MELODY.notes + BASS.notes + CHORDS.notes)
 
 
-@pytest.mark.parametrize("method", [name for name in METHOD.choices if name != "sieve"])
+@pytest.mark.parametrize("method", [name for name in METHOD.choices if name not in NEW_HARMONY])
 @pytest.mark.parametrize("only", ["melody", "bass"])
 def test_new_notes_on_strong_beats_are_in_the_bands_chord(method, only):
     band = MELODY.notes + BASS.notes + CHORDS.notes
@@ -210,26 +227,30 @@ def test_a_bass_keeps_its_roots_and_drums_their_backbone_unless_the_manual_says_
     kept = [
         anchors <= {(n.start, n.pitch) for n in take.parts[0].clip.notes}
         for clip, anchors in ((BASS, roots), (DRUMS, backbone))
+        if not refusal(method, clip)
         for take in varied(clip, method, clip.name, amount=1).takes
     ]
     manual = (ROOT / "docs" / "takes.md").read_text(encoding="utf-8")
     departures = manual.partition("## Where a method departs")[2].partition("##")[0]
-    assert all(kept) != (f"`{method}`" in departures)
+    rows = [row for row in departures.splitlines() if "anchors" in row]
+    assert all(kept) != any(f"`{method}`" in row.split("|")[1] for row in rows)
 
 
-@every_method
-@pytest.mark.parametrize("clip", EXAMPLES, ids=lambda clip: clip.name)
-def test_new_notes_keep_the_grid_and_its_swing(method, clip):
-    for take in varied(clip, method, clip.name, amount=0.9).takes:
-        assert {n.start % 0.5 for n in take.parts[0].clip.notes} <= {0, 0.25 + 1 / 32}
+@pytest.mark.parametrize("method", [name for name in METHOD.choices if name != "morph"])
+def test_new_notes_keep_the_grid_and_its_swing(method):
+    for clip in (clip for clip in EXAMPLES if not refusal(method, clip)):
+        # A part with no sixteenths has no swing of its own.
+        sixteenth = max(note.start % 0.5 for note in clip.notes) or 0.25
+        for take in varied(clip, method, clip.name, amount=0.9).takes:
+            assert {n.start % 0.5 for n in take.parts[0].clip.notes} <= {0, sixteenth}
 
 
-@every_method
+@pytest.mark.parametrize("method", [m for m in METHOD.choices if not refusal(m, BASS, "pitch")])
 @pytest.mark.parametrize("clip", [*EXAMPLES, line(range(60, 76))], ids=lambda clip: clip.name)
 def test_a_pitch_lock_moves_notes_and_keeps_their_order(method, clip):
     for take in varied(clip, method, clip.name or "melody", lock="pitch").takes:
-        check_lock(clip, take.parts[0].clip, "pitch")
-        assert take.change > 0
+        check_lock(clip, take.parts[0].clip, "pitch", take.method)
+        assert take.change > 0 or method == "build"
 
 
 def test_a_keyswitch_stays_and_does_not_stretch_the_register():

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from phasewalk.features.roles import Role
-from phasewalk.variation.target import Directions, Target
+from phasewalk.variation.target import Directions, Lock, Target
 
 AUTO = "auto"
 #: The promises from which a method may be meant to depart. docs/takes.md says where and why.
@@ -46,6 +46,8 @@ class Method:
     develops: bool = True
     #: Whether `auto` draws on it, if it needs no second clip.
     is_in_auto: bool = True
+    #: The locks under which it would have no meaning.
+    ruled_out_by: tuple[Lock, ...] = ()
     #: Cuts the clip into equal stages, and gives the directions of each, for a role and an amount.
     stages: Callable[[Role, float], list[Directions]] | None = None
 
@@ -75,7 +77,7 @@ def _rising(role: Role, amount: float) -> list[Directions]:
     """All but a tune get busier by their roll. A bass rises last, so that the floor stays."""
     reach = 0.55 + 0.45 * amount
     densities = (-0.8, -0.2, 0.45, 1) if role in ("melody", "piano") else (-0.9, 0, 0, 0)
-    registers = {"drums": (0, 0, 0, 0), "bass": (0, 0, 0, 1), "melody": (0, 0, 0.5, 1.3)}
+    registers = {"drums": (0, 0, 0, 0), "bass": (0, 0, 0, 1.4), "melody": (0, 0, 0.5, 1.3)}
     pairs = zip(densities, registers.get(role, (0, 0.15, 0.4, 0.75)), strict=True)
     return [Directions(reach * density, min(reach * register, 1)) for density, register in pairs]
 
@@ -131,6 +133,7 @@ METHODS = {
             partner="notes",
             departures=("anchors", "own chords", "new harmony", "own notes"),
             develops=False,
+            ruled_out_by=("rhythm", "pitch"),
         ),
         Method(
             "fill",
@@ -167,6 +170,7 @@ METHODS = {
             _any_change,
             departures=("anchors", "own chords", "new harmony", "whole key"),
             develops=False,
+            ruled_out_by=("pitch",),
             is_in_auto=False,
         ),
     )

@@ -201,8 +201,8 @@ def _check(sources: Sources, settings: Settings) -> None:
                 f"The {settings[LOCK]} lock leaves no way to change the {locked}. "
                 f"Take the lock off, or set {locked} to 0."
             )
-    if "whole key" in METHODS[name].departures and settings[LOCK] == "pitch":
-        raise PhasewalkError("The pitch lock leaves no way to change the chords. Take it off.")
+    if settings[LOCK] in METHODS[name].ruled_out_by:
+        raise PhasewalkError(f"The {settings[LOCK]} lock leaves no way to {name}. Take it off.")
     if use and not all(any(len(clip.heard) for clip in p.clips) for p in sources.partners):
         raise PhasewalkError("The second clip plays no notes. Pick one that does.")
     if use == "notes" and not sources.partners:

@@ -111,7 +111,7 @@ def _add(patcher: Json, text: str, inlets: int = 1, outlets: int = 1, /, **more:
         "numinlets": inlets,
         "numoutlets": outlets,
         "outlettype": [""] * outlets,
-        "patching_rect": [20.0 + 150 * (number % 10), 900.0 + 30 * (number // 10), 140.0, 22.0],
+        "patching_rect": [20.0 + 150 * (number % 10), 940.0 + 30 * (number // 10), 140.0, 22.0],
     }
     patcher["boxes"].append({"box": box | ({"text": text} if text else {}) | more})
     return f"window-{number}"

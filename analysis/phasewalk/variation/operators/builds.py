@@ -2,10 +2,12 @@
 
 from phasewalk.features.events import event_onsets
 from phasewalk.features.roles import ROLES
+from phasewalk.music.pads import Kind
 from phasewalk.music.table import TickNote, Ticks
-from phasewalk.variation.editing.events import cut, end_before, notes_of, openings, struck, time_of
+from phasewalk.variation.editing.events import cut, notes_of, openings, struck, time_of
 from phasewalk.variation.editing.hits import (
     hit,
+    is_free_pad,
     main_pad,
     ordinary_steps,
     pad_for,
@@ -19,6 +21,7 @@ from phasewalk.variation.planning.placements import whole
 SOFTEST, LOUDEST = (0.7, 0.45), 1.15
 #: For each take in turn: how far through it the roll starts, doubles its pace, and doubles again.
 ROLLS = ((0.25, 0.5, 0.75), (0.5, 0.5, 0.75), (0.25, 0.5, 0.875), (0.5, 0.75, 0.875))
+ROLLED: tuple[Kind, ...] = ("snare", "tom", "percussion", "hat", "kick")
 
 
 def crescendo(edit: Edit) -> list[TickNote]:
@@ -59,26 +62,36 @@ def _pulsed(edit: Edit) -> list[TickNote]:
     models = openings(passage, events) if passage.clip.role == "bass" else events
     start = time_of(passage, roll[0])
     notes = notes_of(cut(event, start) for event in events if event.position < roll[0])
+    # It sounds for no longer than the source did, so that it rubs no more against the band.
+    lengths = (min(note.end - note.start for note in event.notes) for event in events)
+    sounding = sum(lengths) / (edit.span.end - edit.span.start)
     for position, after in zip(roll, [*roll[1:], edit.span.end], strict=True):
+        end = time_of(passage, position) + round(min(sounding, 1) * 0.75 * (after - position))
         bar = next(bar for bar in passage.bars if bar.holds(position))
         own = [event for event in models if bar.holds(event.position)] or models
         model = next((event for event in reversed(own) if event.position <= position), own[0])
-        notes += struck(passage, model, position, end_before(passage, position, after)).notes
+        notes += struck(passage, model, position, end).notes
     return notes
 
 
 def _rolled(edit: Edit) -> list[TickNote]:
     passage, roll = edit.passage, set(_roll(edit, (ON_BEAT, OFFBEAT, SUBDIVISION)))
-    pad = main_pad(passage, "snare", "percussion", "tom", "hat", "kick")
-    if pad is None:
+    # Every stage rolls on the same pad: the loudest of the first kind that the clip has.
+    heard = passage.clip.heard
+    free = ([p for p in passage.clip.kit.pads(k) if is_free_pad(passage, p)] for k in ROLLED)
+    levels = {p: heard["velocity"][heard["pitch"] == p].max() for p in next(filter(None, free), [])}
+    if not levels:
         return edit.inside
+    pad = max(levels, key=levels.__getitem__)
     # One hand is left for the pulse.
     busy = pads_played(passage, "tom", "snare")
     first = min(roll, default=passage.end)
     notes = [
         n for n in edit.inside if n.pitch not in (pad, *busy) or passage.position(n.start) < first
     ]
-    notes += [hit(passage, pad, n, 0.9) for n in sorted(roll)]
+    notes += [
+        hit(passage, pad, n, 1)._replace(velocity=round(0.9 * levels[pad])) for n in sorted(roll)
+    ]
     if passage.end < passage.clip.end or len(passage.clip.grid.bars) < 2:
         return notes
     # It lands on the last beat, and leaves the rest of that beat clear for what follows.

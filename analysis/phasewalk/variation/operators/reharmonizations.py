@@ -72,7 +72,9 @@ def _on_chord(passage: Passage, events: list[Event], change: Change) -> list[Tic
     if not change.steps:
         return notes
     pitches = sorted({note.pitch for note in notes})
-    if passage.clip.role in ("bass", "melody"):
+    if passage.clip.role == "bass":
+        return _on_root(passage, events, _figure_moved(passage, pitches, change), change)
+    if passage.clip.role == "melody":
         moved = _figure_moved(passage, pitches, change)
     else:
         settled = {
@@ -87,6 +89,25 @@ def _on_chord(passage: Passage, events: list[Event], change: Change) -> list[Tic
         passing = _figure_moved(passage, pitches, change)
         moved = passing | moved
     return [note._replace(pitch=moved[note.pitch]) for note in notes]
+
+
+def _on_root(
+    passage: Passage, events: list[Event], moved: dict[int, int], change: Change
+) -> list[TickNote]:
+    """A bass opens on the root, and its notes on the beat are the chord's."""
+    notes = list[TickNote]()
+    for event in events:
+        is_settled = passage.strength(event.position) >= ON_BEAT
+        is_settled |= event.end - event.onset >= passage.beat
+        is_opening = event is events[0]
+        classes = change.new[:1] if is_opening else change.new[:3]
+        tones = [p for p in passage.palette.pitches if p % 12 in classes]
+        for note in event.notes:
+            pitch = moved[note.pitch]
+            if tones and (is_settled or is_opening):
+                pitch = min((abs(tone - pitch), tone) for tone in tones)[1]
+            notes.append(note._replace(pitch=pitch))
+    return notes
 
 
 def _figure_moved(passage: Passage, pitches: list[int], change: Change) -> dict[int, int]:

@@ -3,6 +3,7 @@
 from functools import lru_cache
 from itertools import pairwise
 from random import Random
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +58,14 @@ def new_chords(
     """`fixed` are the indexes of clips that do not change. Every part of a take asks the same."""
     rng, scale, progression = Random(seed), scene.key.key.classes, scene.progression
     starts = _slots(scene)
-    olds = progression.chords[progression.beats.edges.searchsorted(starts, "right") - 1]
+    beats = (progression.beats.edges.searchsorted(starts, "right") - 1).tolist()
+    slots = map(slice, beats, [*beats[1:], None])
+    olds = np.array(
+        [
+            mode(progression.chords[slot].tolist() or progression.chords[slot.start :][:1].tolist())
+            for slot in slots
+        ]
+    )
     degrees = [min(range(7), key=lambda n: (ROOTS[old] - scale[n]) % 12) for old in olds]
     chords = [tuple(scale[(degree + 2 * n) % 7] for n in range(4)) for degree in range(7)]
     staying, edges = _staying(scene, fixed, keeps_tunes), np.append(starts, scene.scene.end)
@@ -79,8 +87,8 @@ def new_chords(
         costs[n] += 0 if rank < count else np.inf
         costs[n, degrees[n]] = UNCHANGED + CHANCE if rank < count else 0
     moves = np.array([np.roll(MOTION, degree) for degree in range(7)])
-    # The last chord leads back to the first, so that one is chosen first.
-    first = int(costs[0].argmin())
+    # The last chord leads back to the first, so that one is chosen first, to follow the source's.
+    first = int((costs[0] + moves[degrees[-1]]).argmin())
     costs[0] = np.where(np.arange(7) == first, 0, np.inf)
     costs[-1] += moves[:, first] if len(starts) > 1 else 0
     path = cheapest_path(costs, moves).tolist()
@@ -99,7 +107,11 @@ def _slots(scene: SceneAnalysis) -> Ints:
     if not any(clip.role in ("chords", "piano") and len(clip.heard) for clip in scene.clips):
         changes = changes[:0]
     halves = bars.halves() if len(bars) == 1 else np.intersect1d(changes, bars.halves())
-    return np.union1d(bars.lines[:-1], halves)
+    lines = bars.lines[:-1].copy()
+    # A chord that comes a beat after its bar line does so in the take too.
+    following = np.append(changes, scene.scene.end)[changes.searchsorted(lines)]
+    is_late = (following - lines < np.diff(bars.lines) // 2) & (lines > lines[0])
+    return np.union1d(np.where(is_late, np.minimum(following, scene.scene.end - 1), lines), halves)
 
 
 def _staying(scene: SceneAnalysis, fixed: frozenset[int], keeps_tunes: bool) -> Table:

@@ -85,7 +85,15 @@ def _cues(form: tuple[tuple[str, int], ...], settings: Settings, take: int) -> I
     for number, (name, bars) in enumerate(form, 1):
         own, shared = redo.count(number), redo.count(name)
         theme = seed(name, shared, own and (number, own))
-        yield Cue(name, bars, times[name], seed(number, own, shared), theme, number == len(form))
+        yield Cue(
+            name,
+            bars,
+            times[name],
+            seed(number, own, shared),
+            theme,
+            number == 1,
+            number == len(form),
+        )
         times[name] += 1
 
 

@@ -3,17 +3,24 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from random import Random
 
+from phasewalk.features.listening import ClipAnalysis
 from phasewalk.features.roles import Role
-from phasewalk.music.table import BEAT, Table, joined, shifted, spans_in_ticks
+from phasewalk.music.table import BEAT, Table, joined, spans_in_ticks
 from phasewalk.parameters import AMOUNT, DIRECTIONS, Settings, Value
 from phasewalk.variation.gesture import Gesture
+from phasewalk.variation.methods import AUTO, METHODS
 from phasewalk.variation.operators import GESTURES
 from phasewalk.variation.operators.reharmonizations import PITCHED, following
+from phasewalk.variation.passage import Passage, Span
 from phasewalk.variation.planning.passages import Sources
-from phasewalk.variation.planning.placements import every_bar, whole
+from phasewalk.variation.planning.placements import whole
+from phasewalk.variation.planning.plans import gestures_of
+from phasewalk.variation.settings import METHOD
+from phasewalk.variation.songs.endings import home_chord, last_chord
 from phasewalk.variation.songs.loops import Loop, Parts, loop_of, playing
-from phasewalk.variation.songs.sheet import EARLY, Sheet
+from phasewalk.variation.songs.sheet import Sheet
 from phasewalk.variation.songs.themes import new_theme
 
 PHRASE_BARS = 8
@@ -33,11 +40,30 @@ NEW_CHORDS = Gesture(
     "new chords", following(keeps_tunes=False), whole, "reharmonize", PITCHED, effort=0.001
 )
 NEW_THEME = Gesture("new theme", new_theme, whole, "walk", {"melody": 1, "piano": 1}, effort=0.5)
-#: What sets a new section's drums apart, kept up through all its bars.
-GEARS = [
-    replace(gesture, placement=every_bar)
-    for gesture in GESTURES
-    if gesture.name in ("ride", "open hats", "kick on every beat", "full pulse", "hat doubles")
+#: How far the chords rise for the last phrase of a section that has come before.
+LIFT = 0.3
+
+
+def _all_bars(passage: Passage, share: float, rng: Random) -> list[Span]:
+    return [bar._replace(group=0) for bar in passage.bars]
+
+
+def _throughout(*names: str) -> list[Gesture]:
+    return [replace(gesture, placement=_all_bars) for gesture in GESTURES if gesture.name in names]
+
+
+#: What raises the drums' energy, and what else sets a new section apart.
+GEARS = _throughout("ride", "open hats", "full pulse", "hat doubles")
+FEELS = _throughout(
+    "kick on every beat", "new kicks", "driving pulse", "new rhythm", "broken chords", "octaves"
+)
+#: A section that comes back does not get thinner.
+ONWARD = [gesture for gesture in gestures_of(METHODS[AUTO]) if gesture.method != "smooth"]
+#: Reductions that keep all of the harmony.
+REDUCTIONS = [
+    gesture
+    for gesture in gestures_of(METHODS["breakdown"])
+    if gesture.name not in ("upper voices", "outer voices", "stabs", "tune alone")
 ]
 
 
@@ -52,6 +78,7 @@ class Cue:
     seed: int
     #: For a letter's chords and tune, which its sections share.
     theme_seed: int
+    is_first: bool
     is_last: bool
 
 
@@ -72,7 +99,11 @@ class Arranger:
             "breakdown": self._breakdown,
             "outro": self._outro,
         }
-        return kinds.get(cue.name, self._lettered)(cue).parts
+        sheet = kinds.get(cue.name, self._lettered)(cue)
+        # The fill before it lands on a crash, even where the drums then rest.
+        for part in () if cue.is_first else self.drums[:1]:
+            sheet.crash(part, 0)
+        return sheet.parts
 
     def _in_role(self, *roles: Role) -> list[int]:
         """From the part that sounds for longest."""
@@ -96,9 +127,18 @@ class Arranger:
         )
 
     def _own(
-        self, loop: Loop, method: str, parts: list[int], seed: int, **values: Value
+        self,
+        loop: Loop,
+        method: str,
+        parts: list[int],
+        seed: int,
+        gestures: list[Gesture] | None = None,
+        /,
+        **values: Value,
     ) -> list[Parts]:
-        return loop.takes(self.settings, parts, None, **PLAIN | values, method=method, seed=seed)
+        return loop.takes(
+            self.settings, parts, gestures, **PLAIN | values, method=method, seed=seed
+        )
 
     def _lettered(self, cue: Cue) -> Sheet:
         """Each phrase opens with the tune as it is known, and varies its last lap."""
@@ -108,8 +148,9 @@ class Arranger:
         starts = range(0, cue.bars, phrase)
         amount = min(self.settings[AMOUNT] * (FIRST_TIME + EACH_TIME * cue.times), 1)
         varied = [part for part in self.every if part in self.sources.varied]
+        gestures = ONWARD if cue.times and self.settings[METHOD] == AUTO else None
         takes = loop.takes(
-            self.settings, varied, None, amount=amount, seed=cue.seed, takes=min(len(starts), 4)
+            self.settings, varied, gestures, amount=amount, seed=cue.seed, takes=min(len(starts), 4)
         )
         is_steered = any(self.settings[direction] for direction in DIRECTIONS)
         known = (
@@ -131,13 +172,23 @@ class Arranger:
             if stop - first > lap or not is_opening:
                 last_lap = first + (stop - first - 1) // lap * lap
                 sheet.play(tunes.intersection(parts), take, last_lap, stop)
+        if cue.times and not is_steered:
+            self._lift(sheet, cue, starts[-1])
         self._mark_phrases(
             sheet, cue, min(phrase, PHRASE_BARS) if phrase % PHRASE_BARS == 0 else phrase
         )
         return sheet
 
+    def _lift(self, sheet: Sheet, cue: Cue, first: int) -> None:
+        """From this bar the drums are a gear up, and the chords higher."""
+        drums, chords = self.drums[:1], self._in_role("chords")[:1]
+        (harder,) = self._own(sheet.loop, AUTO, drums, cue.seed, GEARS, amount=0.4)
+        (higher,) = self._own(sheet.loop, AUTO, chords, cue.seed, amount=0, register=LIFT)
+        sheet.play(drums, harder, first)
+        sheet.play(chords, higher, first)
+
     def _theme(self, seed: int) -> Loop:
-        """New chords, a new tune over them, and the drums in another gear."""
+        """New chords in another feel, the drums in another gear, and a new tune over them."""
         if seed not in self._themes:
             source, bars = self.sources.heard, len(self.loop.lines) - 1
             has_band = len(source.clips) > self.count
@@ -145,33 +196,17 @@ class Arranger:
                 loop_of(self.sources, self.count, bars, with_band=False) if has_band else self.loop
             )
             pitched = [part for part in self.every if part not in self.drums]
-            (parts,) = loop.takes(
-                self.settings,
-                pitched,
-                [NEW_CHORDS],
-                **PLAIN,
-                method="reharmonize",
-                amount=1,
-                seed=seed,
-            )
-            (drums,) = loop.takes(
-                self.settings, self.drums, GEARS, **PLAIN, method="auto", amount=0.7, seed=seed
-            )
+            (parts,) = self._own(loop, "reharmonize", pitched, seed, [NEW_CHORDS], amount=1)
+            (drums,) = self._own(loop, AUTO, self.drums, seed, GEARS, amount=0.45)
             # A bent note cannot move, and would be left on the old chords.
             parts = [
                 drums[n] if n in self.drums else _unbent(loop, n, t) for n, t in enumerate(parts)
             ]
             loop = playing(loop, parts, source)
-            (parts,) = loop.takes(
-                self.settings,
-                self.tune,
-                [NEW_THEME],
-                **PLAIN,
-                method="walk",
-                amount=1,
-                reach=7,
-                seed=seed,
-            )
+            backing = [*self.harmony[:1], *self.bass[:1], *self.drums[:1]]
+            (parts,) = self._own(loop, AUTO, backing, seed, FEELS, amount=0.45)
+            loop = playing(loop, parts, source)
+            (parts,) = self._own(loop, "walk", self.tune, seed, [NEW_THEME], amount=1, reach=7)
             self._themes[seed] = playing(loop, parts, source)
         return self._themes[seed]
 
@@ -186,7 +221,7 @@ class Arranger:
             )
             for n, stop in enumerate(stops[:-1]):
                 sheet.close_with(part, small[n % 2][part], loop.edge(stop))
-            for first in (0, *stops[:-1]):
+            for first in stops[:-1]:
                 sheet.crash(part, loop.edge(first))
         self._lead_on(sheet, cue, self.bass[:1] or ([] if self.drums else self.every[:1]))
 
@@ -200,69 +235,70 @@ class Arranger:
                 sheet.close_with(part, take[part], end)
 
     def _reduced(self, cue: Cue, parts: list[int]) -> Parts:
-        return self._own(self.loop, "breakdown", parts, cue.seed, amount=0.5)[0]
+        return self._own(self.loop, "breakdown", parts, cue.seed, REDUCTIONS, amount=0.5)[0]
 
     def _intro(self, cue: Cue) -> Sheet:
-        """One part sets the key. Then come the drums with no kick, and a hint of the tune."""
+        """One part opens alone. Then come the drums with no kick, and the outline of another."""
         sheet, half = Sheet(self.loop, cue.bars), cue.bars // 2
-        first = self.every[:1]
-        later = [p for p in (*self.drums[:1], *(self.harmony[1:2] or self.tune)) if p not in first]
+        # A part that is busy from its first bar may be the riff that the song is known by.
+        riffs = [part for part in self.tune + self.bass[:1] if _is_riff(self.loop.parts[part])]
+        first = [Random(cue.seed).choice(self.every[:1] * 2 + riffs)]
+        pitched = [p for p in (*self.harmony[:2], *self.tune) if p not in first]
+        later = [part for part in (*self.drums[:1], *pitched[:1]) if part not in first]
         reduced = self._reduced(cue, first + later)
-        sheet.play(first, reduced)
+        notes = [len(clip.heard) for clip in self.loop.parts]
+        sheet.play(first, self.loop.plain if 3 * notes[first[0]] < sum(notes) else reduced)
         sheet.play(later, reduced, half)
         self._lead_on(sheet, cue, [])
         return sheet
 
     def _build(self, cue: Cue) -> Sheet:
+        """The tune rests if there are chords, so that it is fresh in the next section."""
         loop = loop_of(self.sources, self.count, cue.bars)
-        parts = [*self.harmony[:2], *self.bass[:1], *self.drums[:1]]
-        late = [part for part in self.tune if part not in parts]
-        sheet, (take,) = (
-            Sheet(loop, cue.bars),
-            self._own(loop, "build", parts + late, cue.seed, amount=0.6),
-        )
-        sheet.play(parts, take)
-        sheet.play(late, take, cue.bars // 2 if parts else 0)
+        parts = [*(self.harmony[:2] or self.tune), *self.bass[:1], *self.drums[:1]]
+        sheet, end = Sheet(loop, cue.bars), loop.edge(cue.bars)
+        sheet.play(parts, self._own(loop, "build", parts, cue.seed, amount=0.6)[0])
         # The band stops where the drums land.
-        for part in (
-            p for p in parts + late if self.drums and p not in self.drums and cue.bars > 1
-        ):
-            sheet.rest(part, loop.edge(cue.bars) - BEAT // 2, loop.edge(cue.bars))
+        for part in (p for p in parts if self.drums and p not in self.drums and cue.bars > 1):
+            sheet.rest(part, end - BEAT // 2, end)
         return sheet
 
     def _breakdown(self, cue: Cue) -> Sheet:
-        """The tune over held chords. The bass comes back halfway, and the drums with a fill."""
+        """The tune over held chords. The bass comes back halfway, and then the drums."""
         sheet = Sheet(self.loop, cue.bars)
         first = list(dict.fromkeys([*self.harmony[:1], *self.tune])) or self.every[:1]
-        later = [part for part in self.bass[:1] if part not in first]
-        reduced = self._reduced(cue, first + later)
+        bass, drums = ([p for p in each[:1] if p not in first] for each in (self.bass, self.drums))
+        reduced = self._reduced(cue, first + bass + drums)
         sheet.play(first, reduced)
-        sheet.play(later, reduced, cue.bars // 2)
+        sheet.play(bass, reduced, cue.bars // 2)
+        sheet.play(drums, reduced, cue.bars - cue.bars // 4)
         self._lead_on(sheet, cue, [])
         return sheet
 
     def _outro(self, cue: Cue) -> Sheet:
-        """The rhythm section plays it out, and the last bar is the loop's first chord, held."""
-        sheet, half, loop = Sheet(self.loop, cue.bars), (cue.bars + 1) // 2, self.loop
-        last = self.every[:1]
-        leaving = [part for part in (*self.bass[:1], *self.drums[:1]) if part not in last]
-        reduced = self._reduced(cue, last + leaving)
-        sheet.play(last, reduced)
-        sheet.play(
-            leaving,
-            [loop.plain[n] if n in self.bass else t for n, t in enumerate(reduced)],
-            0,
-            half,
-        )
-        start, end = loop.edge(cue.bars - 1), loop.edge(cue.bars)
-        for part in dict.fromkeys([*last, *self.bass[:1]]) if cue.bars > 1 else ():
-            notes = shifted(loop.plain[part], -loop.parts[part].start)
-            opening = notes[notes["start"] <= notes["start"].min() + EARLY]
-            opening["start"] = start
-            opening["end"] = end if part not in self.drums else start + BEAT // 4
-            sheet.rest(part, start, end)
-            sheet.parts[part] = joined([sheet.parts[part], opening])
+        """The drums leave, the tune plays the loop's last bars, and all land on the home chord."""
+        sheet, loop, lap = Sheet(self.loop, cue.bars), self.loop, len(self.loop.lines) - 1
+        stop = cue.bars - min(cue.bars // 4 or cue.bars // 2, 2)
+        tag = stop - (stop % lap or min(lap, stop // 2))
+        held = list(dict.fromkeys([*self.harmony[:1], *self.bass[:1]])) or self.every[:1]
+        drums, tune = ([p for p in each[:1] if p not in held] for each in (self.drums, self.tune))
+        reduced, start, end = self._reduced(cue, held + drums), loop.edge(stop), loop.edge(cue.bars)
+        sheet.play(held + drums, reduced, 0, tag)
+        for part in held + tune:
+            notes = reduced[part] if part in held else loop.plain[part]
+            sheet.put(part, notes, loop.edge(tag), start, start)
+        for part in held + tune + drums if end > start else ():
+            if part in self.drums:
+                sheet.crash(part, start)
+            else:
+                chord = home_chord(loop.sources.heard)
+                last = last_chord(loop.parts[part], loop.plain[part], chord, start, end)
+                sheet.parts[part] = joined([sheet.parts[part], last])
         return sheet
+
+
+def _is_riff(clip: ClipAnalysis) -> bool:
+    return len(clip.heard) >= 5 * len(clip.grid.bars) and len(set(clip.heard["pitch"])) > 3
 
 
 def _unbent(loop: Loop, part: int, notes: Table) -> Table:

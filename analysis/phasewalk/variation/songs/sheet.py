@@ -44,10 +44,6 @@ class Sheet:
         old["end"][rings] = start
         self.parts[part] = old
 
-    def plays(self, part: int, start: Ticks, end: Ticks) -> bool:
-        starts = self.parts[part]["start"]
-        return bool(((starts >= start) & (starts < end)).any())
-
     def close_with(self, part: int, take: Table, end: Ticks) -> None:
         """Play what a take changes at its end, so that it ends at this tick."""
         clip = self.loop.parts[part]
@@ -59,12 +55,14 @@ class Sheet:
             self.put(part, take, max(end - (clip.end - first), 0), end, end)
 
     def crash(self, part: int, time: Ticks) -> None:
-        """In place of the hat or ride, if the kit has a cymbal and something is struck there."""
-        kit, notes = self.loop.parts[part].kit, self.parts[part]
+        """In place of the hat or ride, and with a kick if nothing else is struck there."""
+        kit, notes, own = self.loop.parts[part].kit, self.parts[part], self.loop.plain[part]
         there, cymbals = np.abs(notes["start"] - time) <= EARLY, kit.pads("cymbal", spare=True)
-        if cymbals and there.any() and not np.isin(notes["pitch"][there], cymbals).any():
-            model = max(tick_notes(notes[there]), key=lambda note: note.velocity)
-            hands = there & np.isin(notes["pitch"], kit.pads("hat", "open hat", "ride"))
-            self.parts[part] = joined(
-                [notes[~hands], from_rows([model._replace(pitch=cymbals[0])])]
-            )
+        if np.isin(notes["pitch"][there], cymbals).any():
+            return
+        loudest = max(tick_notes(notes[there] if there.any() else own), key=lambda n: n.velocity)
+        start = loudest.start if there.any() else time
+        pads = [*cymbals[:1], *([] if there.any() else kit.pads("kick")[:1])]
+        hands = there & np.isin(notes["pitch"], kit.pads("hat", "open hat", "ride")) & bool(cymbals)
+        hits = (loudest._replace(start=start, end=start + BEAT // 4, pitch=pad) for pad in pads)
+        self.parts[part] = joined([notes[~hands], from_rows(hits)])

@@ -1,0 +1,42 @@
+"""A song's last chord."""
+
+from collections import Counter
+
+import numpy as np
+
+from phasewalk.features.listening import ClipAnalysis, SceneAnalysis
+from phasewalk.music.chord import CHORDS
+from phasewalk.music.table import Table, Ticks, from_rows, tick_notes
+
+
+def home_chord(heard: SceneAnalysis) -> tuple[int, ...]:
+    """Pitch classes from the root up: the tonic's if the loop has it, or else its commonest."""
+    played = Counter(CHORDS[chord].classes for chord in heard.progression.chords.tolist())
+    scale = heard.key.key.classes
+    if any(chord[0] == scale[0] for chord in played):
+        has_third = heard.shares[scale[2]] > 0
+        return (scale[0], scale[2], scale[4]) if has_third else (scale[0], scale[4])
+    return tuple(played.most_common(1)[0][0][:3])
+
+
+def last_chord(
+    clip: ClipAnalysis, notes: Table, chord: tuple[int, ...], start: Ticks, end: Ticks
+) -> Table:
+    """A line goes to the nearest root, and a texture to the chord in its own register."""
+
+    def nearest(pitch_class: int, pitch: float) -> int:
+        near = pitch_class + 12 * round((pitch - pitch_class) / 12)
+        return near + 12 * (near < max(own.min() - 5, 0)) - 12 * (near > min(own.max() + 7, 127))
+
+    model, own = tick_notes(notes)[-1], notes["pitch"]
+    if clip.role in ("melody", "bass"):
+        aim = (model.pitch + own.mean()) / 2 if clip.role == "melody" else np.percentile(own, 25)
+        pitches = {nearest(chord[0], float(aim))}
+    else:
+        pitches = {nearest(each, float(np.percentile(own, 65))) for each in chord}
+        root = nearest(chord[0], float(np.percentile(own, 10)))
+        pitches |= {root} if root <= min(pitches) - 5 else set()
+    velocity = round(float(np.median(notes["velocity"])))
+    return from_rows(
+        model._replace(start=start, end=end, pitch=pitch, velocity=velocity) for pitch in pitches
+    )

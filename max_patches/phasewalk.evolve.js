@@ -1,0 +1,289 @@
+// Evolve: while a clip or scene loops, one of a set of takes comes in every so many bars.
+// Each write may be a step in Live's Undo history, and a launch is none. So the takes are written
+// together, and again only when the user changes something.
+
+var EVOLVE_MS = 100;
+var LEAST_EVOLVED = 8;
+// Changed settings are followed once they have been steady for this many looks, or have been
+// changing for this many, and only so often while one take plays.
+var STEADY_LOOKS = 3, CHANGING_LOOKS = 15, MOST_RENEWALS = 2;
+// Evolve writes no more once it has had to leave this many takes that may hold the user's edits.
+var MOST_LEFT = 32;
+
+// A version is {clips, scene, label}, with a clip or 0 for each of `home`'s, which are the sources.
+var evolution = null;
+var evolveTimer = new Timer(function () { evenIfBusy(followEvolution); });
+
+function evolves(index) {
+    panel.evolvesScene = index === 1;
+}
+
+function every(index) {
+    panel.every = 1 << index;
+}
+
+function evolve() {
+    press(function () {
+        if (!evolution) {
+            whenIdle(startEvolving);
+            return;
+        }
+        evolution.isEnding = evolution.wantsHome = !evolution.isEnding;
+        showEvolution();
+    });
+}
+
+function home() {
+    press(function () {
+        if (evolution) {
+            evolution.wantsHome = true;
+            showEvolution();
+        } else {
+            tell("Home is for while Evolve runs. Press Previous or Next to reach a take's source.");
+        }
+    });
+}
+
+function startEvolving() {
+    var scene = panel.evolvesScene ? selectedScene() : 0;
+    var clips = scene ? clipsOfScene(scene).filter(isSounding) : [readClip(selectedClip()).id];
+    clips = clips.filter(function (clip) { return isInSession(clip) && numberOf(clip, "looping"); });
+    if (!clips.length) {
+        throw new Refusal("Evolve needs a MIDI clip in Session View with Loop on. Select one.");
+    }
+    // The longest sets the pace.
+    clips.sort(function (a, b) { return numberOf(b, "length") - numberOf(a, "length"); });
+    var tracks = clips.map(trackOf).map(checkWritable);
+    var source = {clips: clips, scene: scene, label: scene ? sceneLabel(scene) : labelOf(clips[0])};
+    if (heardOn(tracks[0]) !== clips[0] || !numberOf(song(), "is_playing")) {
+        invoke(scene || slotHolding(clips[0]), "fire");
+    }
+    evolution = {
+        home: source, tracks: tracks, written: [], queue: [], playing: source, previous: null,
+        laps: 0, position: 0, wantsHome: false, isEnding: false, left: 0, scenes: [],
+        content: contentsOf(clips), asked: null, seen: null, steady: 0, changing: 0, renewals: 0
+    };
+    followUser();
+    tracks.forEach(function (track) { heard[track] = heardOn(track); });
+    setFocus(tracks[0], clips[0], null);
+    focus.sceneJob = null;
+    showEvolution();
+    renewTakes();
+    evolveTimer.start(EVOLVE_MS);
+}
+
+function contentsOf(clips) {
+    return lettersOf(clips.map(function (clip) {
+        return exists(clip) ? contentOf({notes: notesOf(clip)}) + numberOf(clip, "length") : "";
+    }).join());
+}
+
+function versionWith(clip, part) {
+    return [evolution.home].concat(evolution.written).filter(function (version) {
+        return clip !== 0 && version.clips[part] === clip;
+    })[0] || null;
+}
+
+function isEvolved(clip) {
+    return evolution.tracks.some(function (_, part) { return versionWith(clip, part); });
+}
+
+// Whether the buttons act on Evolve, and not on another job that the user has turned to.
+function isOnEvolution() {
+    followUser();
+    var job = focus.sceneJob || focus.job;
+    return evolution !== null && (!job || Boolean(madeJobs[job.key] && madeJobs[job.key].isEvolved));
+}
+
+function followEvolution() {
+    var e = evolution, track = e.tracks[0];
+    evolveTimer.start(EVOLVE_MS);
+    var isStopped = !numberOf(song(), "is_playing"), next = versionWith(launchedOrPlaying(track), 0);
+    var now = versionWith(playingOn(track), 0);
+    if (!next || !exists(e.home.clips[0]) || (e.isEnding && (isStopped || next === e.home))) {
+        e.isEnding = true;
+        whenIdle(endEvolving);
+        return;
+    }
+    if (now && !isStopped) {
+        followLaps(now);
+        if (next === now) {
+            launchIfDue();
+        }
+    }
+    followSettings();
+}
+
+function followLaps(now) {
+    var e = evolution, position = beatsIntoLap(now.clips[0]);
+    if (now !== e.playing) {
+        e.previous = e.playing;
+        e.playing = now;
+        e.laps = e.renewals = 0;
+        e.wantsHome = e.wantsHome && now !== e.home;
+        e.content = contentsOf(e.home.clips);
+        showEvolution();
+    } else if (position < e.position - 0.25) {
+        e.laps += 1;
+        if (!e.queue.length && !busy) {
+            e.asked = null;
+            e.renewals = 0;
+        }
+    }
+    e.position = position;
+}
+
+function launchIfDue() {
+    var e = evolution, clip = e.playing.clips[0], length = numberOf(clip, "length");
+    var isDue = (e.laps + 1) * length > beatsOfTurn() - 1e-6;
+    e.queue = e.queue.filter(function (version) { return exists(version.clips[0]); });
+    if (e.wantsHome && e.playing === e.home) {
+        e.wantsHome = false;
+        e.laps = 0;
+    }
+    var choices = e.wantsHome ? [e.home] : isDue ? e.queue.filter(function (version) {
+        return version !== e.playing;
+    }) : [];
+    // One of those that have waited longest, so that the order does not repeat.
+    var version = choices[Math.floor(Math.random() * choices.length / 3)];
+    if (version && isTimeToLaunch(version.clips[0], length - e.position, e.laps)) {
+        e.queue = e.queue.filter(function (each) { return each !== version; });
+        e.queue = e.queue.concat(e.wantsHome ? [] : [version]);
+        // A track on which the user has launched something else is left alone.
+        e.tracks.forEach(function (track, part) {
+            if (exists(version.clips[part]) && versionWith(launchedOrPlaying(track), part)) {
+                invoke(slotHolding(version.clips[part]), "fire");
+                heard[track] = heardOn(track);
+            }
+        });
+    }
+}
+
+function evolvedSettings() {
+    var settings = panelSettings([{start: 0, end: 64, numerator: 4, denominator: 4}]);
+    settings.seed = panel.hold && settings.seed;
+    return JSON.stringify([settings, evolution.content, partnerId, panel.trackStyle]);
+}
+
+function followSettings() {
+    var e = evolution, settings = evolvedSettings();
+    e.steady = settings === e.seen ? e.steady + 1 : 0;
+    e.changing = settings === e.asked ? 0 : e.changing + 1;
+    e.seen = settings;
+    var isSettled = e.steady >= STEADY_LOOKS || e.changing >= CHANGING_LOOKS;
+    var isOften = e.renewals >= MOST_RENEWALS && numberOf(song(), "is_playing");
+    if (e.changing && isSettled && !isOften && !e.isEnding) {
+        whenIdle(renewTakes);
+    }
+}
+
+// Until the first new take is written, the queue is empty and the one that plays goes on.
+function renewTakes() {
+    var e = evolution;
+    e.asked = evolvedSettings();
+    e.changing = 0;
+    e.renewals += 1;
+    if (e.left >= MOST_LEFT) {
+        throw new Refusal("Evolve has left " + e.left + " takes that may hold your edits. Stop it, and press Discard.");
+    }
+    e.queue = [];
+    var hooks = {
+        settings: {takes: Math.max(panel.takes, LEAST_EVOLVED), bars: 0},
+        before: function () { return removalSteps(false); },
+        onTake: adopt,
+        after: showEvolution
+    };
+    if (e.home.scene) {
+        varyScene(e.home.scene, false, hooks);
+    } else {
+        varyClip(e.home.clips[0], hooks);
+    }
+}
+
+function adopt(clip, scene, label) {
+    var e = evolution, slots = childIds(scene, "clip_slots"), tracks = childIds(song(), "tracks");
+    var clips = !scene ? [clip] : e.tracks.map(function (track) {
+        return clipIn(slots[tracks.indexOf(track)]);
+    });
+    clips.filter(Boolean).forEach(launchOnTheBar);
+    e.written.push({clips: clips, scene: scene, label: label});
+    e.queue.push(e.written[e.written.length - 1]);
+}
+
+// Steps that remove Evolve's takes as Discard would, but for those that are needed yet.
+function removalSteps(isLast) {
+    var e = evolution, outcome = {removed: 0, emptied: 0, edited: 0, unknown: 0, doubtful: []};
+    return e.written.map(function (version) {
+        return function () {
+            if (isLast || !(isInPlay(version) || version === justHeard())) {
+                e.written.splice(e.written.indexOf(version), 1);
+                if (version.scene) {
+                    discardScene(version.scene, [], outcome);
+                } else {
+                    discardTake(takeOf(version.clips[0]), [], outcome);
+                }
+            }
+        };
+    }).concat(function () {
+        e.left += outcome.edited + outcome.doubtful.length;
+        if (isLast || e.home.scene) {
+            e.scenes = withoutEmptyScenes(e.scenes);
+        }
+    });
+}
+
+function isInPlay(version) {
+    return evolution.tracks.some(function (track, part) {
+        var clip = version.clips[part];
+        return clip !== 0 && (playingOn(track) === clip || heardOn(track) === clip);
+    });
+}
+
+// It waits until Live has let go of the takes.
+function endEvolving() {
+    var e = evolution, isStopped = !numberOf(song(), "is_playing");
+    var playing = e.written.filter(isInPlay), lead = versionWith(playingOn(e.tracks[0]), 0);
+    if (!isStopped && playing.indexOf(lead) >= 0 && playingOn(e.tracks[0]) !== launchedOrPlaying(e.tracks[0])) {
+        return;
+    }
+    // A take that still plays on some track stays.
+    e.written = e.written.filter(function (version) { return isStopped || playing.indexOf(version) < 0; });
+    e.left += isStopped ? 0 : playing.length;
+    evolveTimer.cancel();
+    begin("Ending Evolve...");
+    function end() {
+        evolution = null;
+        showEvolution();
+        return "Evolve has ended." + (e.left ? " It left " + counted(e.left, "take") + " that you opened, edited or are playing." : "");
+    }
+    runSteps(removalSteps(true).concat(function () { finish(end()); }), function (reason) {
+        return end() + " " + reason;
+    });
+}
+
+// A press comes late, so in a take's first bar it means the take before.
+function justHeard() {
+    var e = evolution, isEarly = e.laps === 0 && e.position < Math.min(beatsInBar(), beatsOfTurn() / 2);
+    return isEarly && e.previous && e.previous !== e.home ? e.previous : e.playing;
+}
+
+function keepHeard() {
+    var e = evolution, version = justHeard();
+    var take = version.scene ? sceneTakeOf(version.scene) : takeOf(version.clips[0]);
+    if (version === e.home || !take) {
+        throw new Refusal("That was the source. Press Keep while a take plays.");
+    }
+    e.queue = e.queue.filter(function (each) { return each !== version; });
+    version.clips.forEach(function (clip, part) { launchLike(e.home.clips[part], clip); });
+    markKept(version.scene || take.clip, take.stem);
+    tell("Kept " + take.stem + ".");
+}
+
+function showEvolution() {
+    var e = evolution;
+    outlet(TO_PANEL, ["evolve", "text", e && !e.isEnding ? "Stop Evolving" : "Evolve"]);
+    if (e && !busy) {
+        say("Evolving " + e.home.label + ". " + (e.wantsHome ? "The source comes back when this loop ends." :
+            "Playing " + (e.playing === e.home ? "the source" : e.playing.label) + "."));
+    }
+}

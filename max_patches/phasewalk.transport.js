@@ -1,0 +1,64 @@
+// Where Live is in the bar and in a loop, and when a launch will take effect.
+
+// The values of a clip's `launch_quantization` for Global and for one bar.
+var GLOBAL = 0, ONE_BAR = 5;
+// From the next value on, the beats of each: a half note, its triplet, a quarter, and so on.
+var QUANTA = [2, 4 / 3, 1, 2 / 3, 1 / 2, 1 / 3, 1 / 4, 1 / 6, 1 / 8];
+var STOP_BUTTON = -2;
+// A launch nearer to the bar line than this might miss it.
+var LAUNCH_SECONDS = 0.08;
+// A loop that has not ended on a bar line in this many laps is replaced on the nearest.
+var MOST_LAPS = 16;
+
+function beatsInBar() {
+    return 4 * numberOf(song(), "signature_numerator") / numberOf(song(), "signature_denominator");
+}
+
+function beatsOfTurn() {
+    return panel.every * beatsInBar();
+}
+
+function playingOn(track) {
+    return clipIn(slotOf(track, numberOf(track, "playing_slot_index")));
+}
+
+// 0 if the track is about to stop.
+function launchedOrPlaying(track) {
+    return numberOf(track, "fired_slot_index") === STOP_BUTTON ? 0 : heardOn(track);
+}
+
+// A lap starts where a launch does, at the start marker.
+function beatsIntoLap(clip) {
+    var length = numberOf(clip, "length");
+    var beats = numberOf(clip, "playing_position") - numberOf(clip, "start_marker");
+    return (beats % length + length) % length;
+}
+
+// Whether the clip, launched now, would start when a lap ends `left` beats from now.
+function isTimeToLaunch(clip, left, laps) {
+    var bar = beatsInBar(), perSecond = numberOf(song(), "tempo") / 60;
+    var own = numberOf(clip, "launch_quantization");
+    var value = own === GLOBAL ? numberOf(song(), "clip_trigger_quantization") + 1 : own;
+    var quantum = value === 1 ? 0 : Math.min(QUANTA[value - ONE_BAR - 1] || bar, bar);
+    var look = perSecond * EVOLVE_MS / 1000, margin = perSecond * LAUNCH_SECONDS;
+    if (quantum < 2 * look + margin) {
+        return left <= Math.max(quantum, 1.2 * look);
+    }
+    var bars = (numberOf(song(), "current_song_time") + left) / bar;
+    var endsOnBar = Math.abs(bars - Math.round(bars)) * bar < 0.25 || laps >= MOST_LAPS;
+    return endsOnBar && left > margin && left < quantum - margin;
+}
+
+// Whatever the Set's own quantisation, and the source's launch mode.
+function launchOnTheBar(clip) {
+    assign(clip, "launch_quantization", ONE_BAR);
+    if (numberOf(clip, "launch_mode")) {
+        assign(clip, "launch_mode", 0);
+    }
+}
+
+function launchLike(source, clip) {
+    ["launch_quantization", "launch_mode"].forEach(function (property) {
+        assign(clip, property, numberOf(source, property));
+    });
+}

@@ -1,0 +1,111 @@
+"""Vary Scene and Arrange, and the buttons on the scenes that they make."""
+
+import pytest
+
+from phasewalk import api
+from phasewalk.music.clip import Piece
+from tests.material import BASS, CHORDS, MELODY, ordered
+from tests.simlive.live import clips_on, notes_of
+from tests.simlive.model import add_effect
+
+PARTS = (MELODY, BASS, CHORDS)
+KEY = api.vary(Piece("", PARTS), amount=0).key
+
+
+@pytest.fixture
+def sources(live, device):
+    """Scene 1, Verse, with three MIDI clips and then an audio clip."""
+    clips = [live.add_clip(live.add_track(), clip) for clip in (*PARTS, BASS)]
+    clips[3].is_midi_clip = clips[3].track.has_midi_input = 0
+    clips[3].name, live.song.scenes[0].name = "vocal", "Verse"
+    live.song.tempo = MELODY.tempos[0][1]
+    device.set(Seed=5, Hold=1, Takes=2)
+    return clips
+
+
+def named(live):
+    return {n: scene.name for n, scene in enumerate(live.song.scenes) if scene.name}
+
+
+def test_each_new_scene_is_a_take_of_the_band_and_plays_complete(live, device, sources):
+    assert device.use("Vary Scene") == (
+        f"2 takes of Verse (3 parts in {KEY}) in scenes 3-4, seed 5. 1 other clip came along."
+    )
+    for scene, take in enumerate(api.vary(Piece("", PARTS), seed=5, takes=2).takes, 2):
+        written = [clips_on(source.track)[scene] for source in sources]
+        assert list(map(notes_of, written[:3])) == [ordered(p.clip.notes) for p in take.parts]
+        assert written[3].name == "vocal"
+        assert named(live)[scene].startswith(f"Verse ~ scene 5-{scene - 1}: ")
+    assert list(map(notes_of, sources[:3])) == [ordered(clip.notes) for clip in PARTS]
+
+
+def test_a_transposed_part_is_written_back_untransposed(live, device, sources):
+    for note in sources[1].notes:
+        note["pitch"] -= 5
+    add_effect(sources[1].track, "MidiPitcher", Pitch=5)
+    device.use("Vary Scene")
+    take = api.vary(Piece("", PARTS), seed=5, takes=2).takes[0]
+    assert [note.pitch + 5 for note in notes_of(clips_on(sources[1].track)[2])] == [
+        note.pitch for note in ordered(take.parts[1].clip.notes)
+    ]
+
+
+def test_next_keep_and_discard_work_on_scenes(live, device, sources):
+    device.use("Vary Scene")
+    for expected in (2, 3, 0, 2):
+        device.press("Next")
+        assert [source.track.playing_slot_index for source in sources] == [expected] * 4
+    device.press("Keep")
+    assert device.use("Discard") == "Removed 1 scene of seed 5."
+    assert [name.endswith(" kept") for name in named(live).values()] == [False, True]
+
+
+@pytest.mark.parametrize("edit", ["notes", "new clip", "name"])
+def test_discard_leaves_a_scene_that_the_user_has_worked_on(live, device, sources, edit):
+    device.use("Vary Scene")
+    if edit == "notes":
+        clips_on(sources[1].track)[3].notes.pop()
+    elif edit == "new clip":
+        device.track.clip_slots[3].create_clip(4)
+    else:
+        live.song.scenes[3].name = "Chorus"
+    assert device.use("Discard").startswith("Removed 1 scene")
+    assert [len(clips_on(source.track)) for source in sources] == [2] * 4
+
+
+def test_arrange_writes_a_scene_for_each_section_and_discard_takes_them_away(live, device, sources):
+    before = len(live.song.scenes)
+    device.set(Method="Chimaera")
+    assert device.use("Arrange").startswith(f"A song from Verse (3 parts in {KEY}) in scenes 3-9")
+    (song,) = api.arrange(Piece("", PARTS), seed=5).takes
+    assert [name.partition(" ~ ")[0] for name in named(live).values()][1:] == [
+        section.name for section in song.sections
+    ]
+    for source, part in zip(sources, song.parts, strict=False):
+        played = [
+            (round(section.start + note.start, 3), note.pitch)
+            for scene, section in enumerate(song.sections, 2)
+            if (clip := clips_on(source.track).get(scene)) and clip.length == section.length
+            for note in notes_of(clip)
+        ]
+        assert played == [(round(n.start, 3), n.pitch) for n in ordered(part.clip.notes)]
+    assert list(clips_on(sources[3].track)) == [0, 3, 7]
+    device.press("Next")
+    assert device.status.startswith("Playing intro")
+    assert device.use("Discard") == "Removed 7 scenes of seed 5."
+    assert (named(live), len(live.song.scenes)) == ({0: "Verse"}, before)
+
+
+def test_scenes_can_be_discarded_after_the_set_is_reopened(live, amxd, device, sources):
+    device.use("Vary Scene")
+    (device,) = live.reopen(amxd)
+    live.song.view.selected_scene = live.song.scenes[2]
+    assert "Press Discard again" in device.use("Discard")
+    live.skip(1)
+    assert device.use("Discard") == "Removed 2 scenes of seed 5."
+
+
+def test_a_frozen_track_stops_it_before_anything_is_written(live, device, sources):
+    sources[2].track.is_frozen = 1
+    assert "is frozen" in device.use("Vary Scene")
+    assert live.api.edits == 0

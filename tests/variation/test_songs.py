@@ -1,0 +1,159 @@
+"""From a loop to a song."""
+
+import json
+from pathlib import Path
+
+import mido
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from phasewalk import api
+from phasewalk.cli.main import main
+from phasewalk.music.clip import Piece
+from phasewalk.music.form import EXAMPLE, read_form
+from tests.genres import LOOPS
+from tests.material import DATA, EXAMPLES, MELODY, clips, midi_file, needs_data
+
+BAND = Piece("band", EXAMPLES)
+TUNE, BASS, CHORDS, DRUMS = range(4)
+
+
+def sections(take):
+    """For each, every part's onsets and pitches, from its start."""
+    return [
+        [
+            {
+                (round(note.start - section.start, 3), note.pitch)
+                for note in part.clip.notes
+                if 0 <= note.start - section.start < section.length
+            }
+            for part in take.parts
+        ]
+        for section in take.sections
+    ]
+
+
+def chords(notes, bars=4):
+    return [{pitch % 12 for start, pitch in notes if start // 4 == bar} for bar in range(bars)]
+
+
+@pytest.fixture(scope="module", params=[1, 2])
+def song(request):
+    return api.arrange(BAND, form=EXAMPLE, seed=request.param).takes[0]
+
+
+def test_the_default_lasts_two_to_three_minutes():
+    (take,) = api.arrange(BAND, seed=1).takes
+    assert 120 <= take.parts[0].clip.length * 60 / MELODY.tempos[0][1] <= 180
+    assert api.arrange(BAND, bars=40).takes[0].parts[0].clip.length == 160
+
+
+def test_intro_breakdown_and_outro_are_thinner_than_a(song):
+    paces = [
+        sum(map(len, s)) / each.bars for s, each in zip(sections(song), song.sections, strict=True)
+    ]
+    assert max(paces[0], paces[4], paces[6]) < 0.6 * paces[1]
+    assert not sections(song)[0][BASS] or not sections(song)[0][TUNE]
+
+
+def test_a_comes_back_with_its_tune_and_further_on(song):
+    first, again = sections(song)[1], sections(song)[5]
+    hook = {(round(note.start, 3), note.pitch) for note in MELODY.notes}
+    assert hook <= first[TUNE] & again[TUNE]
+    assert all(a != b for a, b in zip(first, again, strict=True))
+    assert sum(map(len, again)) >= sum(map(len, first))
+
+
+def test_b_has_its_own_chords_and_a_tune_in_the_rhythm_of_a(song):
+    a, b = sections(song)[1], sections(song)[3]
+    assert (
+        sum(old != new for old, new in zip(chords(a[CHORDS]), chords(b[CHORDS]), strict=True)) >= 2
+    )
+    assert {t for t, _ in b[TUNE] if t < 4} == {t for t, _ in a[TUNE] if t < 4}
+    assert len(a[TUNE] & b[TUNE]) < len(a[TUNE]) / 3
+    for start, pitch in b[BASS]:
+        assert start % 4 or start >= 16 or pitch % 12 in chords(b[CHORDS])[int(start // 4)]
+
+
+def test_phrases_end_in_fills_and_sections_open_with_a_crash(song):
+    groove = {(start % 4, pad) for start, pad in sections(song)[1][DRUMS] if start < 16}
+    for n in (1, 3, 5):
+        for bar in (7, 15):
+            played = {(t % 4, pad) for t, pad in sections(song)[n][DRUMS] if t // 4 == bar}
+            assert len(played - groove) >= 2
+    assert all((0, 49) in section[DRUMS] for section in sections(song)[1:])
+
+
+def test_it_ends_on_the_home_chord_wherever_the_loop_starts():
+    band = Piece("", (LOOPS["soul keys"], LOOPS["bare beat"]))
+    result = api.arrange(band, form="A:8 outro:8", seed=1)
+    last = [note for note in result.takes[0].parts[0].clip.notes if note.end > 63]
+    assert result.key == "D major"
+    assert min(note.pitch for note in last) % 12 == 2
+    assert {note.pitch % 12 for note in last} == {2, 6, 9}
+
+
+@pytest.mark.parametrize(("redo", "changed"), [("4", [3]), ("B", [3]), ("2", [1]), ("A", [1, 5])])
+def test_one_section_can_be_made_again(redo, changed):
+    form = "intro:4 A:8 build:4 B:8 breakdown:4 A:8"
+    before, after = (
+        sections(api.arrange(BAND, form=form, seed=1, **more).takes[0])
+        for more in ({}, {"redo": redo})
+    )
+    assert [n for n, (a, b) in enumerate(zip(before, after, strict=True)) if a != b] == changed
+
+
+@pytest.mark.parametrize(
+    ("form", "words"),
+    [("intro:8 brakedown:8", "Write breakdown:8"), ("A16", "Write A:16"), ("A:0", "Write A:1")],
+)
+def test_a_form_that_cannot_be_read_shows_the_right_spelling(form, words):
+    with pytest.raises(api.PhasewalkError, match=words):
+        read_form(form)
+
+
+def test_the_command_writes_a_file_with_markers_and_a_picture(capsys):
+    path = str(midi_file("band.mid", *EXAMPLES))
+    assert main(["arrange", path, "--form", "Intro:4, a:8 outro:4", "--json"]) == 0
+    ((take,),) = (job["takes"] for job in json.loads(capsys.readouterr().out))
+    assert take["sections"] == [
+        {"name": "intro", "first_bar": 1, "bars": 4},
+        {"name": "A", "first_bar": 5, "bars": 8},
+        {"name": "outro", "first_bar": 13, "bars": 4},
+    ]
+    markers = [message.text for message in mido.MidiFile(take["path"]) if message.type == "marker"]
+    assert markers == ["intro", "A", "outro"]
+    assert Path(take["path"]).with_suffix(".png").read_bytes().startswith(b"\x89PNG")
+    (again,) = api.rebuild(path, take["path"]).takes
+    assert [len(p.clip.notes) for p in again.parts] == [
+        len(clip.notes) for clip in api.read(take["path"]).clips
+    ]
+
+
+@settings(max_examples=20)
+@given(
+    parts=st.lists(clips(), min_size=1, max_size=2),
+    form=st.sampled_from(
+        ["intro:1 A:3 build:1 outro:1", "B:2 breakdown:5 outro:3", "build:2 A:1 A:2"]
+    ),
+)
+def test_any_scene_gives_a_song_of_valid_notes_or_a_reason(parts, form):
+    try:
+        (take,) = api.arrange(Piece("", tuple(parts)), form=form, seed=1, drafts=2).takes
+    except api.PhasewalkError as error:
+        reason = str(error)
+    else:
+        for clip in (part.clip for part in take.parts):
+            assert all(clip.start - 0.01 <= n.start < n.end <= clip.end + 0.01 for n in clip.notes)
+            assert all(0 <= n.pitch < 128 and n.velocity > 0 for n in clip.notes)
+        return
+    assert "pitch bend" in reason
+
+
+@needs_data
+def test_real_scenes_thin_out_where_they_should():
+    for path in sorted((DATA / "scenes").glob("*.mid"))[::6]:
+        (take,) = api.arrange(path, form="intro:8 A:8 breakdown:8 outro:8", seed=1).takes
+        intro, full, breakdown, outro = (sum(map(len, each)) for each in sections(take))
+        assert max(intro, breakdown, outro) < 0.7 * full, path
