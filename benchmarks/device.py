@@ -1,31 +1,117 @@
-"""How much the device asks of Live for four takes, counted in the simulated Live."""
+"""What the device asks of Live, and what it gets back, in the simulated Live."""
+
+from contextlib import closing, contextmanager
+
+from msgspec.structs import replace
 
 from benchmarks.daemon import daemon_process
+from benchmarks.tools import percent, require_collection
+from phasewalk import api
 from phasewalk.live.build import build_device
-from tests.material import long_line
-from tests.simlive.live import Live
+from tests.material import BASS, DATA, EXAMPLES, long_line
+from tests.promises import clash_beats
+from tests.simlive.live import Live, clips_on, notes_of
+from tests.simlive.model import ONE_BAR, RackDevice
 from tools.pages import table
 
 
-def counts(port, notes):
-    live = Live()
-    try:
+@contextmanager
+def session(port, scenes=8):
+    with closing(Live(scenes=scenes)) as live:
         device = live.load(build_device(), Port=port, Seed=1, Hold=1)
         device.wait_for_link()
-        live.add_clip(device.track, long_line(notes))
+        device.press("Window")
+        yield live, device
+
+
+def add(live, clip, scenes=(0,)):
+    """On a track of its own. A scene of None is the next place in the Arrangement."""
+    track = live.add_track(clip.name)
+    if clip.percussion:
+        RackDevice(track, drums=True)
+    made = [live.add_clip(track, clip, scene) for scene in scenes]
+    for n, each in enumerate(made):
+        each.start_time = n * clip.length * each.is_arrangement_clip
+    return made[len(made) // 2]
+
+
+def counts(live, device, button):
+    before = live.api.calls
+    device.press(button)
+    spells = [live.api.calls - before]
+    while "..." in device.status:
         before = live.api.calls
-        device.press("Vary")
-        spells = [live.api.calls - before]
-        while "..." in device.status:
-            before = live.api.calls
-            live.tick(0.001)
-            spells.append(live.api.calls - before)
-        return [f"{notes:,}", sum(spells), max(spells), live.api.largest_write]
-    finally:
-        live.close()
+        live.tick(0.001)
+        spells.append(live.api.calls - before)
+    assert "seed 1" in device.status, device.status
+    return [f"{sum(spells):,}", max(spells), live.api.largest_write]
 
 
 def calls():
+    rows = []
     with daemon_process() as (port, *_):
-        rows = [counts(port, notes) for notes in (64, 5000)]
-    return table(["Notes", "API calls", "Most without a pause", "Most notes in one write"], rows)
+        for notes in (64, 5000):
+            with session(port) as (live, device):
+                add(live, long_line(notes))
+                rows.append([f"Vary, {notes:,} notes", *counts(live, device, "Vary")])
+        for button, name, places in (
+            ("Vary", "40 tracks of 200 scenes, all full", range(200)),
+            ("Vary Scene", "the same Set", range(200)),
+            ("Vary", "an Arrangement of 2,000 clips", [None] * 50),
+        ):
+            with session(port, 200) as (live, device):
+                for n in range(40):
+                    clip = EXAMPLES[n % 4]
+                    source = add(live, replace(clip, notes=clip.notes[:16]), places)
+                live.select(source)
+                rows.append([f"{button}, {name}", *counts(live, device, button)])
+    return table(["Press", "API calls", "Most without a pause", "Most notes in one write"], rows)
+
+
+def rubs():
+    require_collection()
+    worse = {"Bass": [], "Chords": [], "Lead": []}
+    with daemon_process() as (port, *_):
+        for path in sorted((DATA / "scenes").glob("*.mid")):
+            clips = api.read(path).clips
+            with session(port) as (live, device):
+                sources = {clip.name: add(live, clip) for clip in clips}
+                for name, flags in worse.items():
+                    live.select(sources[name])
+                    device.vary()
+                    band = [n for c in clips if c.name in worse.keys() - {name} for n in c.notes]
+                    own, *takes = (
+                        clash_beats(band + notes) - clash_beats(notes)
+                        for notes in map(notes_of, clips_on(sources[name].track).values())
+                    )
+                    flags += [take > own + 1e-3 for take in takes]
+    rows = [[name, len(flags), percent(flags)] for name, flags in worse.items()]
+    return table(["Part", "Takes", "Rub more than their source"], rows)
+
+
+def evolving():
+    rows = []
+    with daemon_process() as (port, *_):
+        for name, minutes in (("Left alone", 60), ("Amount moved every minute", 1)):
+            with session(port) as (live, device):
+                live.song.clip_trigger_quantization = ONE_BAR
+                track, most = add(live, BASS).track, 0
+                device.use("Evolve")
+                edits = live.api.edits
+                for n in range(60 // minutes):
+                    if n:
+                        device.set(Amount=30 + n)
+                    live.play(120 * minutes, step=1)
+                    most = max(most, len(clips_on(track)))
+                edits, on_time = (
+                    live.api.edits - edits,
+                    [b % 16 == 0 for b, _ in live.song.launches],
+                )
+                device.press("Evolve")
+                live.play(20)
+                left = len(clips_on(track)) - 1 + len(live.song.scenes) - 8
+                rows.append(
+                    [name, len(on_time) - 1, percent(on_time), f"{edits:,}", most - 1, left]
+                )
+    heading = ["An hour", "Launches", "On time", "Edits", "Most takes", "Clips and scenes left"]
+    return table(heading, rows)

@@ -9,7 +9,7 @@ import numpy as np
 from pythonosc.osc_message import OscMessage
 
 from benchmarks.daemon import daemon_process
-from benchmarks.tools import clips_of_64_notes, partners_for
+from benchmarks.tools import clips_of_64_notes, pairs_for
 from phasewalk.osc.client import Client
 from phasewalk.osc.codec import numbered
 from phasewalk.osc.payloads import reply_of, request_of
@@ -19,7 +19,7 @@ from phasewalk.variation.job import Job
 from phasewalk.variation.settings import METHOD
 from tools.pages import table
 
-SEEDS = range(5)
+SEEDS = range(3)
 HEADER = {"token": 1, "port": 2000, "job": 1}
 ECHO = """
 import socket, sys
@@ -58,20 +58,30 @@ def timed(function, *arguments):
     return function(*arguments), 1000 * (time.perf_counter() - started)
 
 
+def _row(name, jobs):
+    ours, echoes = [], []
+    with echo_process() as echo, daemon_process() as (port, *_), Client(port) as client:
+        for job in jobs:
+            result, milliseconds = timed(client.vary, job)
+            ours.append(milliseconds)
+            echoes.append(timed(echo, numbered([*request_of(job), *reply_of(result)], HEADER))[1])
+    (median, worst), echoed = np.percentile(ours, [50, 99]), np.median(echoes)
+    times = (f"{figure:.0f}" for figure in (ours[0], median, worst))
+    return [name, *times, *(f"{each:.1f}" for each in (echoed, median / echoed, worst / echoed))]
+
+
 def round_trips():
     clips, rows = clips_of_64_notes(), []
     for method in METHOD.choices:
-        ours, echoes = [], []
-        with echo_process() as echo, daemon_process() as (port, *_), Client(port) as client:
-            for seed in SEEDS:
-                for clip, other in zip(clips, [clips[-1], *clips], strict=False):
-                    partners = tuple((partner,) for partner in partners_for(method, other))
-                    job = Job((clip,), (0,), partners, {"method": method, "seed": seed})
-                    result, milliseconds = timed(client.vary, job)
-                    messages = numbered([*request_of(job), *reply_of(result)], HEADER)
-                    ours.append(milliseconds)
-                    echoes.append(timed(echo, messages)[1])
-        figures = (ours[0], *np.percentile(ours, [50, 99]), *np.percentile(echoes, [50, 99]))
-        rows.append([f"`{method}`", *(f"{figure:.0f}" for figure in figures)])
-    heading = ["Method", "First, ms", "Median", "99th percentile", "Echo: median", "99th"]
-    return table(heading, rows)
+        pairs = [(clip, tuple((p,) for p in others)) for clip, others in pairs_for(method, clips)]
+        values = [{"method": method, "seed": seed} for seed in SEEDS]
+        jobs = [Job((clip,), (0,), others, each) for each in values for clip, others in pairs]
+        rows.append(_row(f"`{method}`", jobs))
+    jobs = [
+        Job((clip,), (0,), (), {"seed": seed}, band=tuple((clips * 2)[n + 3 : n + 38 : 5]))
+        for seed in SEEDS
+        for n, clip in enumerate(clips)
+    ]
+    rows.append(_row("`auto`, among seven other tracks", jobs))
+    heading = ["Method", "First, ms", "Median", "99th percentile", "Echo", "Median ÷ echo"]
+    return table([*heading, "99th ÷ echo"], rows)

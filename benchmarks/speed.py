@@ -13,13 +13,15 @@ from benchmarks.tools import (
     best_seconds,
     clips_of_64_notes,
     excerpt,
+    pairs_for,
     partners_for,
     peak_megabytes,
     process_seconds,
+    require_collection,
 )
 from phasewalk import api
 from phasewalk.variation.settings import METHOD
-from tests.material import MELODY, long_line, midi_file
+from tests.material import DATA, MELODY, long_line, midi_file
 from tools.pages import table
 
 SIZES = (500, 5000, 20_000)
@@ -29,8 +31,8 @@ def engine():
     clips, rows = clips_of_64_notes(), []
     for method in METHOD.choices:
         jobs = (
-            partial(api.vary, clip, method=method, partners=partners_for(method, other), seed=1)
-            for clip, other in zip(clips, [clips[-1], *clips], strict=False)
+            partial(api.vary, clip, method=method, partners=partners, seed=1)
+            for clip, partners in pairs_for(method, clips)
         )
         times = [1000 * best_seconds(job) for job in jobs]
         rows.append([f"`{method}`", *(f"{t:.0f}" for t in np.percentile(times, [50, 90, 100]))])
@@ -57,7 +59,7 @@ def scaling():
     rows = []
     for method in METHOD.choices:
         job(method, 0, SIZES[0])()
-        seconds = np.min([[mean_seconds(method, size) for size in SIZES] for _ in range(5)], axis=0)
+        seconds = np.min([[mean_seconds(method, size) for size in SIZES] for _ in range(2)], axis=0)
         megabytes = np.array([peak_megabytes(job(method, 0, size)) for size in SIZES])
         row = [f"`{method}`"]
         for costs, form in ((seconds, ".2f"), (megabytes, ".1f")):
@@ -78,6 +80,22 @@ def tracks():
     jobs = [partial(api.vary, api.Piece("", tuple(clips[:n])), seed=1) for n in counts]
     rows = [[n, f"{best_seconds(job, 2):.2f}"] for n, job in zip(counts, jobs, strict=True)]
     return table(["Tracks", "Seconds for four takes"], rows)
+
+
+def songs():
+    """Arranging each real scene, beside one take of the file that this gives."""
+    require_collection()
+    times = []
+    with tempfile.TemporaryDirectory() as folder:
+        for path in sorted((DATA / "scenes").glob("*.mid"))[::3]:
+            scene = api.read(path)
+            arranging = partial(api.arrange, scene, bars=96, seed=1)
+            song = api.read(api.save(scene, arranging().takes[0], folder))
+            varying = partial(api.vary, song, takes=1, seed=1)
+            times.append([best_seconds(job, 2) for job in (arranging, varying)])
+    medians, worst = np.median(times, axis=0), max(ours / other for ours, other in times)
+    row = [f"{figure:.2f}" for figure in (*medians, worst)]
+    return table(["Arranging, median seconds", "One take of the song", "Worst ratio"], [row])
 
 
 def start_up():

@@ -68,5 +68,13 @@ def clips_of_64_notes():
     return [excerpt(c, 0, 64) for each in real_loops().values() for c in each if len(c.notes) >= 64]
 
 
+def pairs_for(method, clips):
+    """Each clip that the method can vary, with second clips for it: the next of its kind."""
+    for kind in (False, True) if method != "reharmonize" else (False,):
+        alike = [clip for clip in clips if (api.vary(clip, amount=0).roles[0] == "drums") == kind]
+        for clip, other in zip(alike, [alike[-1], *alike], strict=False):
+            yield clip, partners_for(method, other)
+
+
 def partners_for(method, clip):
     return [clip] if partner_use(method) in ("notes", "harmony") else []

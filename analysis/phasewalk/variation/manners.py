@@ -87,6 +87,7 @@ def is_in_octaves(passage: Passage) -> bool:
     return passage.clip.role == "bass" and fmean(octaves or [0]) >= 0.5
 
 
+@per_passage
 def is_tuneful(passage: Passage) -> bool:
     """It has a contour that could be another, unless a lock leaves nothing else to change."""
     repeats = [a.pitch == b.pitch for a, b in pairwise(passage.line)]

@@ -1,8 +1,8 @@
 """How a take compares with its source."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
 import numpy as np
 
@@ -21,12 +21,13 @@ def change(
 ) -> float:
     """1 - F1 over (grid position, pitch), from 0 to 1. A note moved only by octaves counts half."""
     origin, step = int(grid.bars.lines[0]) - grid.step // 2, grid.step
-    same = set(source).intersection(take)
-    balance = Counter(((n.start - origin) // step, n.pitch) for n in source if n not in same)
-    balance.subtract(((n.start - origin) // step, n.pitch) for n in take if n not in same)
+    same, balance = set(source).intersection(take), defaultdict[tuple[int, int], int](int)
+    for notes, sign in ((source, 1), (take, -1)):
+        for note in filterfalse(same.__contains__, notes):
+            balance[(note.start - origin) // step, note.pitch] += sign
     differing = float(sum(map(abs, balance.values())))
     if pitched:
-        classes = Counter[tuple[int, int]]()
+        classes = defaultdict[tuple[int, int], int](int)
         for (position, pitch), count in balance.items():
             classes[position, pitch % 12] += count
         differing = (differing + sum(map(abs, classes.values()))) / 2

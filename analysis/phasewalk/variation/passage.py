@@ -5,12 +5,11 @@ A loop is one passage. Every time here is in ticks, on the clip's own timeline.
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property, wraps
 from itertools import pairwise
 from operator import attrgetter
-from typing import NamedTuple, TypeVar
-from weakref import WeakKeyDictionary
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -84,11 +83,11 @@ class Event(NamedTuple):
 
     @property
     def onset(self) -> Ticks:
-        return min(note.start for note in self.notes)
+        return min([note.start for note in self.notes])
 
     @property
     def end(self) -> Ticks:
-        return max(note.end for note in self.notes)
+        return max([note.end for note in self.notes])
 
 
 @dataclass(frozen=True)
@@ -143,6 +142,8 @@ class Passage:
     unvaried: frozenset[int] = frozenset()
     #: In a longer take: whether a phrase ends with it. Otherwise None.
     ends_phrase: bool | None = None
+    #: What `per_passage` functions have given.
+    results: dict[object, object] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def policy(self) -> RolePolicy:
@@ -225,7 +226,8 @@ class Passage:
         """The events that line operators work on."""
         if self.policy.line == "every event":
             return self.events_of(notes)
-        return self.events_of(n for n in notes if n.parent == 0 and n.origin in self._tune)
+        tune = self._tune
+        return self.events_of([n for n in notes if n.origin in tune and n.parent == 0])
 
     @cached_property
     def _tune(self) -> frozenset[int]:
@@ -255,12 +257,11 @@ class Passage:
 
 def per_passage(function: Callable[[Passage], T]) -> Callable[[Passage], T]:
     """A decorator, for what every candidate and take of a passage can share."""
-    results: WeakKeyDictionary[Passage, T] = WeakKeyDictionary()
 
     @wraps(function)
     def remembered(passage: Passage) -> T:
-        if passage not in results:
-            results[passage] = function(passage)
-        return results[passage]
+        if function not in passage.results:
+            passage.results[function] = function(passage)
+        return cast(T, passage.results[function])
 
     return remembered

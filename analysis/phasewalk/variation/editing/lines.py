@@ -101,7 +101,14 @@ def _fitted(edit: Edit, line: list[Wish], others: list[TickNote]) -> list[int]:
     following = (outside[len(earlier) :] or outside)[:1]
     if not following and line[0].pitch is None:
         following = [line[0].event]
-    stages = [*map(Wish, earlier[-1:]), *line, *map(Wish, following)]
+    every = [*map(Wish, earlier[-1:]), *line, *map(Wish, following)]
+    # A settled note matters only beside one that is not.
+    places = [
+        n
+        for n in range(len(every))
+        if any(w.pitch is not None for w in every[max(n - 1, 0) : n + 2])
+    ]
+    stages = [every[n] for n in places]
     free = np.array([wish.pitch is not None for wish in stages])
     wanted = np.array([w.event.pitch if w.pitch is None else w.pitch for w in stages], np.float64)
     low, high = passage.palette.pitches[0], passage.palette.pitches[-1]
@@ -123,30 +130,23 @@ def _fitted(edit: Edit, line: list[Wish], others: list[TickNote]) -> list[int]:
     costs[:, [pitch not in allowed for pitch in options.tolist()]] = np.inf
     costs[~free] = np.where(options == wanted[~free, None], 0, np.inf)
     moves = _move_costs(options, np.diff(wanted), non_chord)
+    sizes = np.abs(options - options[:, None])
     if passage.policy.favours == "roots":
         roots = np.array([passage.harmony(event.position, event.end).root for event in events])
         degrees = (options - roots[:, None]) % 12
         on_beat = np.array([[passage.strength(e.position) >= ON_BEAT] for e in events])
         costs += FAVOUR * (1 + on_beat) * ((degrees != 0) * 0.5 + (degrees % 7 != 0))
-        moves += (
-            FAVOUR
-            * (np.abs(options - options[:, None]) > 7)
-            * ((options - options[:, None]) % 12 != 0)
-            * 4
-        )
+        moves += 4 * FAVOUR * ((sizes > 7) & (sizes % 12 != 0))
     elif not _is_arpeggio(passage):
-        moves -= FAVOUR * np.isin(np.abs(options - options[:, None]), (1, 2))
+        moves -= FAVOUR * ((sizes > 0) & (sizes <= 2))
     moves += _repeat_cost(passage) * np.eye(len(options))
     # A note that is foreign to the key and to its beat must resolve by a semitone.
     known = [passage.harmony(event.position, event.end).sounding for event in events[:-1]]
     foreign = np.array([_absent(classes.union(passage.palette.key.classes)) for classes in known])
     if len(known) and not passage.palette.imposed:
-        moves += (
-            UNRESOLVED * foreign[:, options % 12, None] * (np.abs(options - options[:, None]) != 1)
-        )
-    path = cheapest_path(costs, moves)
-    first = len(earlier[-1:])
-    return list(options[path[first : first + len(line)]].tolist())
+        moves += UNRESOLVED * foreign[:, options % 12, None] * (sizes != 1)
+    chosen = dict(zip(places, options[cheapest_path(costs, moves)].tolist(), strict=True))
+    return [chosen.get(n, wish.event.pitch) for n, wish in enumerate(line, len(earlier[-1:]))]
 
 
 def note_costs(edit: Edit, events: list[Event], options: Ints) -> tuple[Floats, Mask]:
@@ -164,7 +164,7 @@ def note_costs(edit: Edit, events: list[Event], options: Ints) -> tuple[Floats, 
         weights.append(pull * (BREAKS_ARPEGGIO if _is_arpeggio(passage) else weight))
     non_chord = np.array([_absent(harmony.chord) for harmony in harmonies])[:, options % 12]
     outside = np.array([_absent(harmony.scale) for harmony in harmonies])[:, options % 12]
-    outside = outside | np.isin(options % 12, _passing_only(passage))
+    outside = outside | ~_absent(_passing_only(passage))[options % 12]
     return np.array(weights)[:, None] * non_chord + OUTSIDE_SCALE * outside, non_chord
 
 
@@ -172,10 +172,8 @@ def _closing_costs(passage: Passage, events: list[Event], options: Ints) -> Floa
     """A tune that closes on the tonic chord still does, if it closes on a long note."""
     key, last = passage.palette.key, passage.line[-1]
     home = frozenset(key.classes[degree] for degree in (0, 2, 4))
-    closes = [
-        event.end >= last.end - passage.beat and event.end - event.onset > passage.beat
-        for event in events
-    ]
+    near = last.end - passage.beat
+    closes = [(end := e.end) >= near and end - e.onset > passage.beat for e in events]
     is_closed = last.pitch % 12 in home and not passage.palette.imposed
     return np.asarray(UNRESOLVED * is_closed * np.outer(closes, _absent(home)[options % 12]), float)
 
@@ -225,7 +223,7 @@ def _repeat_cost(passage: Passage) -> float:
 
 
 @per_passage
-def _passing_only(passage: Passage) -> list[int]:
+def _passing_only(passage: Passage) -> frozenset[int]:
     """Pitch classes outside the key that the line only passes through."""
     settled = (
         e
@@ -234,7 +232,7 @@ def _passing_only(passage: Passage) -> list[int]:
     )
     own = {note.pitch % 12 for event in settled for note in event.notes}
     foreign = {note.pitch % 12 for note in passage.notes} - own - set(passage.palette.key.classes)
-    return [] if passage.palette.imposed else sorted(foreign)
+    return frozenset(() if passage.palette.imposed else foreign)
 
 
 @cache

@@ -106,8 +106,13 @@ def broken_chords(edit: Edit) -> list[TickNote]:
         notes += [
             n._replace(end=time_of(passage, steps[0])) if n in upper else n for n in event.notes
         ]
+        # Two notes are too few for a pattern, so the bass lends its octave.
+        octave = upper[0]._replace(pitch=event.notes[0].pitch + 12)
+        if len(upper) == 2 and octave.pitch in passage.palette.members - set(event.pitches):
+            upper = tuple(sorted((*upper, octave), key=lambda note: note.pitch))
+        order = pattern if len(upper) > 2 else range(pattern[0], pattern[0] + len(steps))
         for n, (position, after) in enumerate(zip(steps, [*steps[1:], following], strict=True)):
-            model = Event(event.position, (upper[pattern[n] % len(upper)],))
+            model = Event(event.position, (upper[order[n] % len(upper)],))
             notes += struck(passage, model, position, min(time_of(passage, after), event.end)).notes
     return notes
 

@@ -41,9 +41,8 @@ def kick_on_every_beat(edit: Edit) -> list[TickNote]:
 def full_pulse(edit: Edit) -> list[TickNote]:
     """The hat or ride plays every eighth."""
     passage = edit.passage
-    played = Counter(
-        n.pitch for n in passage.notes if n.pitch in pads_played(passage, "hat", "ride")
-    )
+    pads = pads_played(passage, "hat", "ride")
+    played = Counter(note.pitch for note in passage.notes if note.pitch in pads)
     pad = max(played, key=played.__getitem__, default=pad_for(passage, "hat"))
     if pad is None or pad == PEDAL_HAT:
         return edit.inside

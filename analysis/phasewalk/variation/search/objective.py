@@ -51,13 +51,13 @@ def cost(
         total += BORROWED_COST * abs(
             fmean(event.notes[-1].parent > 0 for event in events) - target.borrowed
         )
-    aims = target.fullness, 0, target.leaps
-    for aim, now, before in zip(aims, _traits(passage, notes), _own_traits(passage), strict=True):
+    aims, line = (target.fullness, 0, target.leaps), _line(passage, notes)
+    for aim, now, before in zip(aims, _traits(notes, line), _own_traits(passage), strict=True):
         miss = abs(now - before - aim)
         if aim or target.change:
             total += TRAIT_COST * (miss if aim else max(miss - FREE_DRIFT, 0))
     if target.leaps >= 0 and target.change and passage.clip.is_pitched:
-        total += DULL_COST * max(_dullness(passage, notes) - _own_dullness(passage), 0)
+        total += DULL_COST * max(_dullness(passage, line) - _own_dullness(passage), 0)
     if earlier and changed:
         nearest = min(change_of(passage, notes, other) for other in earlier)
         total += SAMENESS_COST * max(1 - nearest / changed, 0)
@@ -77,28 +77,31 @@ def crowding(source: Candidate, notes: list[TickNote]) -> float:
     return CROWDING_COST * len(beats & source.crowded) / max(len(beats), 1)
 
 
-def _traits(passage: Passage, notes: Sequence[TickNote]) -> tuple[float, float, float]:
+def _line(passage: Passage, notes: Sequence[TickNote]) -> list[int] | None:
+    """Its pitches in order. Drums have none."""
+    return [event.pitch for event in passage.line_of(notes)] if passage.clip.is_pitched else None
+
+
+def _traits(notes: Sequence[TickNote], line: list[int] | None) -> tuple[float, float, float]:
     """Density, register and leaps, each in its unit."""
-    if not passage.clip.is_pitched:
+    if line is None:
         return math.log2(len(notes)), 0, 0
-    leap = mean_leap([event.pitch for event in passage.line_of(notes)])
-    register = fmean(note.pitch for note in notes) / REGISTER_SEMITONES
-    return math.log2(len(notes)), register, math.log2(leap + 1)
+    register = fmean([note.pitch for note in notes]) / REGISTER_SEMITONES
+    return math.log2(len(notes)), register, math.log2(mean_leap(line) + 1)
 
 
-def _dullness(passage: Passage, notes: Sequence[TickNote]) -> int:
+def _dullness(passage: Passage, line: list[int] | None) -> int:
     """How many runs of four notes have two pitches or fewer. Chords are meant to repeat."""
-    if passage.clip.role == "chords":
+    if line is None or passage.clip.role == "chords":
         return 0
-    line = [event.pitch for event in passage.line_of(notes)]
     return sum(len(set(line[n : n + 4])) <= 2 for n in range(len(line) - 3))
 
 
 @per_passage
 def _own_dullness(passage: Passage) -> int:
-    return _dullness(passage, passage.notes)
+    return _dullness(passage, _line(passage, passage.notes))
 
 
 @per_passage
 def _own_traits(passage: Passage) -> tuple[float, float, float]:
-    return _traits(passage, passage.notes)
+    return _traits(passage.notes, _line(passage, passage.notes))

@@ -1,7 +1,9 @@
 """The best version of one passage for one take: a gesture, and more if the change falls short."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from random import Random
 
 from phasewalk.music.table import TickNote
@@ -10,6 +12,7 @@ from phasewalk.variation.constraints import enforced
 from phasewalk.variation.constraints.candidate import Candidate
 from phasewalk.variation.gesture import Gesture
 from phasewalk.variation.methods import Method
+from phasewalk.variation.passage import Passage, per_passage
 from phasewalk.variation.planning.placements import ending, last_beats
 from phasewalk.variation.planning.plans import in_order_of_use
 from phasewalk.variation.search.objective import change_of, cost, crowding
@@ -28,8 +31,12 @@ TOO_FAR = 0.13
 CROWDED = 0.5
 #: The candidates of one gesture that are checked, from the most promising on.
 MOST_CHECKED = 3
+#: It is played this often at its full size, if that falls short.
+MOST_SPENT = 2
 #: A gesture is played until a draft costs less than this over `drafts`.
 GOOD_ENOUGH = 3.0
+#: Each note's start, pitch, end and velocity.
+Sound = frozenset[tuple[int, ...]]
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,10 @@ class Version:
     #: A word for each direction that it was steered in.
     directions: tuple[str, ...] = ()
 
+    @cached_property
+    def sound(self) -> Sound:
+        return _sound(self.notes)
+
 
 @dataclass
 class Search:
@@ -51,12 +62,13 @@ class Search:
     #: Whether it is the job's only passage. Otherwise two takes may share a version of it.
     is_whole_job: bool
     earlier: list[Version] = field(default_factory=list)
+    #: Each gesture that was tried as a take's first, whether or not it was kept.
+    tried: list[Gesture] = field(default_factory=list)
 
     def best(self, source: Candidate, rng: Random, take: int, take_seed: int) -> Version | None:
         """None if no gesture gives anything new."""
         passage = source.passage
-        used = [gesture for version in self.earlier for gesture in version.gestures[:1]]
-        waiting = in_order_of_use(self.gestures, self.method, passage, used, rng)
+        waiting = in_order_of_use(self.gestures, self.method, passage, self.tried, rng)
         best = None
         for _ in range(MOST_LEADS if passage.target.amount else 0):
             lead = self._lead(waiting, source, rng, take, take_seed)
@@ -99,7 +111,8 @@ class Search:
         while waiting and len(found) < MOST_FAILURES:
             if found and waiting[0].weights[passage.clip.role] == 0:
                 break
-            if version := self._after(waiting.pop(0), source, Version(source.notes), rng, *take):
+            self.tried.append(waiting.pop(0))
+            if version := self._after(self.tried[-1], source, Version(source.notes), rng, *take):
                 is_roomy = crowding(source, version.notes) < CROWDED
                 if is_roomy and version.change <= (passage.target.change or 1) + TOO_FAR:
                     return version
@@ -124,15 +137,21 @@ class Search:
         wanted = max((passage.target.change or passage.target.amount) - base.change, 0.01)
         size, drafts = min(1.3 * wanted, 1), list[tuple[float, int, list[TickNote]]]()
         taken = self.earlier if self.is_whole_job else []
-        seen = [_sound(version.notes) for version in (Version(source.notes), base, *taken)]
+        seen = {_own_sound(passage), base.sound, *(version.sound for version in taken)}
         good_enough, changed_any = GOOD_ENOUGH / passage.settings[DRAFTS], False
+        changes, spent = {frozenset(): base.change, base.sound: base.change}, 0
         for play in range(math.ceil(passage.settings[DRAFTS] * gesture.effort / SHARING_DRAFTS)):
             notes = played(gesture, before, size, rng, *take)
-            changed = change_of(passage, notes) if notes else base.change
-            if notes and _sound(notes) not in seen and is_on_course(passage, notes):
-                drafts.append((cost(passage, notes, changed, 0), len(drafts), notes))
-            changed_any |= set(notes) != set(base.notes)
-            if min(drafts, default=(math.inf,))[0] < good_enough or (play and not changed_any):
+            sound = _sound(notes)
+            if sound not in changes:
+                changes[sound] = change_of(passage, notes)
+                if sound not in seen and is_on_course(passage, notes):
+                    drafts.append((cost(passage, notes, changes[sound], 0), len(drafts), notes))
+            changed, changed_any = changes[sound], changed_any or sound != base.sound
+            # At its full size, a gesture that still falls short will not get nearer.
+            spent += size == 1 and changed - base.change < ENOUGH * wanted
+            is_stuck = (play and not changed_any) or (drafts and spent >= MOST_SPENT)
+            if is_stuck or min(drafts, default=(math.inf,))[0] < good_enough:
                 break
             gained = max(changed - base.change, wanted / 2)
             size = min(size * (wanted / gained) ** 0.7 * rng.uniform(0.8, 1.25), 1)
@@ -171,5 +190,10 @@ def _can_follow(gesture: Gesture, used: Gesture) -> bool:
     )
 
 
-def _sound(notes: list[TickNote]) -> list[tuple[int, ...]]:
-    return sorted(note[:4] for note in notes)
+def _sound(notes: Iterable[TickNote]) -> Sound:
+    return frozenset([note[:4] for note in notes])
+
+
+@per_passage
+def _own_sound(passage: Passage) -> Sound:
+    return _sound(passage.notes)
