@@ -1,7 +1,9 @@
 """Draws the device's panel from its patcher, and photographs the monitor. Needs chromium."""
 
 import asyncio
+import getpass
 import json
+import math
 import re
 import subprocess
 import tempfile
@@ -32,11 +34,19 @@ def draw_box(axes, box):
         write(box["text"], left + 4, top + 9, "left")
     elif kind == "live.dial":
         axes.add_patch(Arc((left + width / 2, top + 26), 22, 22, theta1=135, theta2=45, lw=1.5))
-        write(saved["parameter_longname"], left + width / 2, top + 5)
+        low, high = saved.get("parameter_mmin", 0), saved["parameter_mmax"]
+        turn, middle = 1.5 * math.pi * ((initial - low) / (high - low) - 0.5), left + width / 2
+        needle = [middle, middle + 11 * math.sin(turn)], [top + 26, top + 26 - 11 * math.cos(turn)]
+        axes.plot(*needle, color="black", linewidth=1.2)
+        write(saved["parameter_shortname"], left + width / 2, top + 5)
         write(f"{initial:g} %", left + width / 2, top + 45)
     else:
         items = saved.get("parameter_enum", [f"{initial:g}"])
-        texts = items if kind == "live.tab" else [box.get("text", items[0])]
+        texts = (
+            items
+            if kind == "live.tab"
+            else [box.get("text", items[int(initial) * (len(items) > 1)])]
+        )
         each = width / len(texts)
         for n, text in enumerate(texts):
             colour = LIT if kind == "live.tab" and n == 0 else CONTROL
@@ -47,13 +57,15 @@ def draw_box(axes, box):
 def panel():
     text = (ROOT / "max_patches" / "Phasewalk.maxpat").read_text(encoding="utf-8")
     patcher = json.loads(text)["patcher"]
-    width = patcher["devicewidth"]
+    shown = [entry["box"] for entry in patcher["boxes"] if entry["box"].get("presentation")]
+    width = max(sum(box["presentation_rect"][::2]) for box in shown) + 8
     figure = Figure((width / 100, HEIGHT / 100), facecolor=FACE)
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(HEIGHT, 0))
     axes.axis("off")
-    for entry in patcher["boxes"]:
-        if entry["box"].get("presentation"):
-            draw_box(axes, entry["box"])
+    axes.axvline(patcher["devicewidth"], color="#444", linewidth=0.6, linestyle=":")
+    for box in shown:
+        if not box.get("hidden"):
+            draw_box(axes, box)
     figure.savefig(IMAGES / "panel.png", dpi=160, metadata={"Software": None})
 
 
@@ -61,8 +73,9 @@ async def monitor_as_svg(folder):
     with Daemon(0, folder) as daemon:
         while not daemon.dispatcher.ready:
             await asyncio.sleep(0.05)
-        for clip in reversed(example_clips()):
-            await send(daemon.port, clip)
+        clips = example_clips()
+        for clip in reversed(clips):
+            await send(daemon.port, clip, tuple(each for each in clips if each is not clip))
         async with monitor(daemon.port, folder, (110, 32)) as (app, pilot):
             await until(app, lambda: app.takes.take and app.health.workers)
             await pilot.press("t", "right", "right")
@@ -76,7 +89,10 @@ def photograph():
         svg, page = asyncio.run(monitor_as_svg(Path(folder))), Path(folder, "monitor.svg")
         # Its own font would have to be fetched.
         page.write_text(re.sub(r"@font-face \{.*?\}", "", svg, flags=re.S), encoding="utf-8")
-        options = ["--headless", "--no-sandbox", "--window-size=1100,680", "--hide-scrollbars"]
+        options = ["--headless", "--window-size=1100,680", "--hide-scrollbars"]
+        options += ["--disable-background-networking", f"--user-data-dir={folder}/chromium"]
+        # Chromium will not start its sandbox as root.
+        options += ["--no-sandbox"] * (getpass.getuser() == "root")
         shot = f"--screenshot={IMAGES / 'monitor.png'}"
         subprocess.run(["chromium", *options, shot, page.as_uri()], check=True, capture_output=True)
 

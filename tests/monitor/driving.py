@@ -43,9 +43,9 @@ def screen(app):
     return "\n".join(strip.text.rstrip() for strip in app.screen._compositor.render_strips())
 
 
-async def send(port, clip, **values):
+async def send(port, clip, band=(), **values):
     def ask():
         with Client(port) as client:
-            return client.vary(Job((clip,), (0,), (), {"seed": 1, **values}))
+            return client.vary(Job((clip,), (0,), (), {"seed": 1, **values}, band=band))
 
     return await asyncio.to_thread(ask)

@@ -22,7 +22,7 @@ from phasewalk.variation.job import Job
 from tests.daemon.test_jobs import ENDLESS
 from tests.formats.test_midi import SONG, messages
 from tests.live.test_round_trip import expected
-from tests.material import BASS, MELODY, midi_file, ordered
+from tests.material import BASS, CHORDS, MELODY, line, midi_file, ordered
 from tests.monitor.driving import monitor, screen, sees, send, synchronous, until
 from tests.simlive.live import clips_on, notes_of
 
@@ -66,7 +66,7 @@ async def test_all_the_way_round(daemon, live, amxd):
     async with monitor(daemon.port, daemon.home) as (app, pilot):
         device.vary()
         await until(app, lambda: app.takes.take and app.health.devices, live)
-        await type_into(app, pilot, "reach", "0")
+        await type_into(app, pilot, "density", "1")
         await until(app, lambda: app.bench.preview, live)
         assert len(app.history.entries()) == 1, "a preview is not stored"
         await pilot.press("escape", "2", "l")
@@ -74,8 +74,55 @@ async def test_all_the_way_round(daemon, live, amxd):
         assert len(app.history.entries()) == 2
         device.wait()
     take = clips_on(track)[6]
-    assert notes_of(take) == expected(MELODY, seed=5, reach=0)[1]
+    assert notes_of(take) == expected(MELODY, seed=5, density=1)[1]
     assert take.has_envelopes
+
+
+@synchronous
+async def test_it_follows_live_and_keeps_the_edits_of_the_job_that_it_leaves(daemon, live, amxd):
+    device, track = live.load(amxd, Port=daemon.port, Seed=5, Hold=1), live.add_track()
+    device.wait_for_link()
+    device.press("Window")
+    live.add_clip(live.add_track(), CHORDS)
+    source = live.add_clip(track, MELODY)
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        # The daemon forgets another test's device after a few seconds.
+        await until(app, lambda: len(app.health.devices) == 1, live)
+        device.vary()
+        await until(app, lambda: app.takes.take, live)
+        await sees(app, "Am", live)
+        first = app.bench.entry.id
+        await type_into(app, pilot, "drafts", "8")
+        device.set(Seed=6)
+        live.select(source)
+        device.vary()
+        await until(app, lambda: app.bench.entry.id != first, live)
+        await pilot.press("escape", "3", "l")
+        await until(app, lambda: "in the Set already" in device.status, live)
+        assert (len(clips_on(track)), track.playing_slot_index) == (9, 8)
+        live.launch(clips_on(track)[3])
+        await until(app, lambda: app.bench.entry.id == first and app.takes.number == 2, live)
+        assert app.edits == {"drafts": 8}
+
+
+@synchronous
+async def test_it_arranges_a_job_and_shows_the_whole_song(daemon):
+    async with monitor(daemon.port, daemon.home, (110, 32)) as (app, pilot):
+        await with_melody(app, daemon)
+        await pilot.press("A")
+        await sees(app, "A song of")
+        await sees(app, "▏A")
+        assert [section.name for section in app.takes.take.sections][-1] == "outro"
+
+
+@synchronous
+async def test_eight_bars_of_hats_keep_a_column_for_each_hit(daemon):
+    hats = replace(line([42] * 128, 0.25), percussion=True)
+    async with monitor(daemon.port, daemon.home) as (app, _):
+        await send(daemon.port, hats, amount=0)
+        await sees(app, "  hat ")
+        rows = [row for row in screen(app).splitlines() if "  hat " in row]
+        assert "".join(rows).count("▌") == 128
 
 
 @synchronous
