@@ -27,7 +27,12 @@ function packetOf(atoms) {
     var layout = MESSAGES[name];
     var width = layout.row.length;
     var rest = numbers.length - layout.fields.length;
-    if (rest < 0 || (width && rest % width)) {
+    function isInRange(number, n) {
+        var count = layout.fields.length, range = layout.ranges[n < count ? n : count + (n - count) % width];
+        // Numbers after the last field are a later version's.
+        return !range || (number >= range[0] && number <= range[1]);
+    }
+    if (!layout.ranges || rest < 0 || (width && rest % width) || !numbers.every(isInRange)) {
         return null;
     }
     function take(fields, from) {

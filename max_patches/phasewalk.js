@@ -201,7 +201,7 @@ function varyClip(clip, hooks) {
     runSteps(hearingSteps(source, origin.band).concat(function () {
         var request = requestFor([source], origin.partners, origin.band.clips, settings, 1);
         origin.request = ask(request, function (reply) {
-            var result = resultFrom(reply);
+            var result = resultFrom(reply, [source]);
             lastSeed = result.seed;
             writeTakes(origin, result, 1);
         });

@@ -122,7 +122,7 @@ function collect(job) {
             begin("Receiving a take...");
             startExchange(job, [], function (reply) {
                 collected[job] = true;
-                receive(resultFrom(reply), job);
+                receive(resultFrom(reply, []), job);
             });
         });
     }

@@ -57,7 +57,28 @@ function requestFor(sources, partners, band, settings, keep, title) {
     return packets;
 }
 
-function resultFrom(reply) {
+// `sources` are the clips that were to be varied. An offer brings its own.
+function resultFrom(reply, sources) {
+    var result = null;
+    try {
+        result = partsRead(reply);
+    } catch (problem) {
+        // A part was out of its place, or a recipe was cut short.
+    }
+    var starts = result && result.source ? [result.source.start / BEAT] :
+        sources.map(function (source) { return source.start; });
+    var isWhole = result && reply[0].name === "result" && result.takes.length && result.takes.every(function (take) {
+        return take.parts.length === starts.length && take.parts.every(function (part, n) {
+            return part.end > starts[n];
+        });
+    });
+    if (!isWhole) {
+        throw new Refusal("The daemon's answer is damaged. Run phasewalk doctor in a terminal.");
+    }
+    return result;
+}
+
+function partsRead(reply) {
     var result = {seed: reply[0].values.seed, role: "", key: "", label: "", remarks: "", takes: []};
     reply.forEach(function (part) {
         var take = result.takes[result.takes.length - 1];
@@ -76,6 +97,7 @@ function resultFrom(reply) {
             part.rows.forEach(function (row) { take.parts[take.parts.length - 1].rows.push(row); });
         }
     });
+    result.takes.forEach(function (take) { take.recipe = JSON.parse(take.recipe); });
     return result;
 }
 

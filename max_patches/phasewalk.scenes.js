@@ -32,7 +32,7 @@ function varyScene(scene, isSong, hooks) {
         var isAlone = isSong || PARTNER_USES[panel.method] === "manner";
         var partners = isAlone ? [] : partnersFor(row.varied[0]);
         var job = ask(requestFor(row.varied, partners, row.band.clips, settings, 1, label), function (reply) {
-            var result = resultFrom(reply);
+            var result = resultFrom(reply, row.varied);
             lastSeed = result.seed;
             writeScenes(row, partners, result, job);
         });
@@ -78,7 +78,7 @@ function hearCopied(row) {
 // A plan is one new scene: its name, its take's number, and what each varied clip plays in it.
 function plansOf(row, partners, result) {
     return result.takes.reduce(function (plans, take, n) {
-        var recipe = JSON.parse(take.recipe);
+        var recipe = take.recipe;
         var parts = take.parts.map(function (part, k) {
             var notes = realise(part, [row.varied[k]].concat(partners));
             return {notes: notes, end: part.end, repeats: Boolean(take.period)};

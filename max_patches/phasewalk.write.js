@@ -133,7 +133,7 @@ function newClipFor(writing, take) {
 
 function writeTake(writing, take, number) {
     var source = writing.source, clip = newClipFor(writing, take), job = writing.job;
-    var idea = JSON.parse(take.recipe).idea, hooks = writing.origin.hooks;
+    var idea = take.recipe.idea, hooks = writing.origin.hooks;
     var stem = stemFor(job.label, take.method, job, number, idea);
     var shape = source.id ? shapeOf(source.id) : shapeFrom(writing.result.source);
     var part = {

@@ -16,6 +16,10 @@ CONSTANTS = (
 )  # fmt: skip
 
 
+def ranges_of(message):
+    return [[field.low, field.high] for field in message.header + message.fields + message.row]
+
+
 def protocol_script():
     values = {name: getattr(protocol, name) for name in CONSTANTS}
     values |= {"BEAT": BEAT, "ROLES": ROLES, "DRAWN_SEEDS": DRAWN_SEEDS}
@@ -26,6 +30,7 @@ def protocol_script():
             "fields": [field.name for field in message.header + message.fields],
             "row": [field.name for field in message.row],
         }
+        | ({"ranges": ranges_of(message)} if message in protocol.TO_CLIENT else {})
         for message in protocol.MESSAGES.values()
     }
     lines = [

@@ -1,6 +1,7 @@
 """Installs, upgrades and uses Phasewalk with Windows Python under Wine.
 
     python -m tools.windows
+    python -m tools.windows suite [PYTEST ARGUMENTS]    runs the tests there instead
 
 It needs Linux with `wine64`, `micromamba`, `uv` and `git`, and about 3 GB in a temporary folder.
 """
@@ -66,7 +67,7 @@ class Windows:
         (self.user / "Documents" / "Ableton" / "User Library").mkdir(parents=True)
         (self.user / "secrets.py").write_text("raise SystemExit('stray')", encoding="utf-8")
 
-    def run(self, *command, check=True):
+    def run(self, *command, check=True, folder=None, seconds=600):
         # Python under Wine needs pipes, and a daemon that it starts would keep one of ours open.
         with tempfile.TemporaryFile() as output:
             relay = subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=output)
@@ -76,8 +77,8 @@ class Windows:
                 stdout=relay.stdin,
                 stderr=relay.stdin,
                 env=self.environment,
-                cwd=self.folder,
-                timeout=600,
+                cwd=folder or self.folder,
+                timeout=seconds,
                 check=False,
             ).returncode
             relay.stdin.close()
@@ -197,6 +198,22 @@ def steps(windows, port):
     yield "uninstall"
 
 
+def suite(windows, arguments):
+    """On a copy of the checkout's last commit. Gives pytest's report."""
+    checkout = windows.folder / "checkout"
+    windows.set_up()
+    on_linux("git", "clone", "-q", ROOT, checkout)
+    windows.install(f"{checkout}[test]")
+    # The installed package must not hide the checkout, which some tests read.
+    packages = windows.tool / "Lib" / "site-packages"
+    shutil.rmtree(packages / "phasewalk")
+    roots = (windows_path(checkout / name) for name in ("analysis", "bridge", "tui"))
+    (packages / "checkout.pth").write_text("\n".join(roots), encoding="utf-8")
+    python = windows.tool / "Scripts" / "python.exe"
+    command = [python, "-m", "pytest", "-q", "-rfE", "--tb=short", *arguments]
+    return windows.run(*command, check=False, folder=checkout, seconds=7200)
+
+
 def main():
     for program in ("wine64", "micromamba", "uv", "git"):
         if not shutil.which(program, path=WINE_FOLDERS):
@@ -206,8 +223,11 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         windows = Windows(Path(folder))
         try:
-            for step in steps(windows, port):
-                print("ok ", step, flush=True)
+            if sys.argv[1:2] == ["suite"]:
+                print(suite(windows, sys.argv[2:]))
+            else:
+                for step in steps(windows, port):
+                    print("ok ", step, flush=True)
         finally:
             windows.switch_off()
 

@@ -7,12 +7,13 @@ import gzip
 import io
 import json
 import re
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
+from pythonosc.osc_message import OscMessage
 
 from phasewalk import api, jobs
 from phasewalk.daemon.dispatcher import _is_long
@@ -21,9 +22,11 @@ from phasewalk.formats.midi_writer import encode_clips
 from phasewalk.formats.wav import encode_wav
 from phasewalk.history.export import export_source, piece_of
 from phasewalk.history.packing import pack, unpack
+from phasewalk.live.build import build_device
 from phasewalk.music.clip import Metre
 from phasewalk.osc.codec import Packet, decode, numbered
 from phasewalk.osc.payloads import job_from, reply_of, request_of, result_from
+from phasewalk.osc.port import Port
 from phasewalk.osc.protocol import MESSAGES
 from phasewalk.store.home import data_folder
 from phasewalk.store.presets import load_preset, save_preset
@@ -32,7 +35,10 @@ from phasewalk.variation.methods import partner_use
 from phasewalk.variation.settings import METHOD
 from tests.formats.test_flawed_midi import FLAWED
 from tests.formats.test_live_sets import SET
-from tests.material import BASS, DRUMS, EXAMPLES, MELODY
+from tests.formats.test_scores import MEI, SONG
+from tests.material import BASS, DRUMS, EXAMPLES, MELODY, ordered
+from tests.simlive.live import Live, notes_of
+from tests.simlive.script import Script
 
 BUSY = replace(
     BASS,
@@ -42,9 +48,35 @@ BUSY = replace(
     bends=((8, 9),),
     selection=(0, 2, 3, 5),
 )
+RACK = replace(DRUMS, pads=((36, "kick"), (45, "tom"), (49, "cymbal")))
 ODD_BYTES = b"\0\1\2\x2f\x40\x51\x58\x59\x7f\x80\x90\x99\xb0\xe0\xf0\xf7\xff"
 ODD_TEXT = ["", "0", "-1", "3", "7", "1e-9", "0.001", "128", "1e5", "-1e5", "1e99", "nan", "x", "é"]
 ODD_JSON = [None, True, -1, 0, 2, 10**30, 0.5, "", "x", "\ud800", [], [-1], [0, 0], [[]], {}]
+ABC = """X:1
+T:Tune
+M:6/8
+L:1/8
+K:Edor
+V:1
+A|:"Em"B2 {c}(3BAG F>E|1[EB]3-[EB]2z:|2[M:3/4]^c2 =c2 d2|Z2|]
+w:one two three
+V:2 clef=bass
+z|:E,6|1B,,6:|2[K:G]A,4 x2|G,6 & D6|G,6|]
+"""
+ABC_SIGNS = [
+    *"|:[]()<>{}&!^_=,'/-~\"%\\\n",
+    "::",
+    "[1",
+    "(3",
+    "Z99",
+    "/0",
+    "[L:0/0]",
+    "[M:C|]",
+    "\nP:A\n",
+]
+KERN = "**kern\t**kern\n*M2/4\t*M2/4\n*>[A,A]\t*>[A,A]\n*>A\t*>A\n=1\t=1\n4C\t8e\n.\t8f\n4G\t[4g\n"
+KERN += "=2\t=2\n2C\t4g]\n.\t4cc\n==\t==\n*-\t*-\n"
+built_device = cache(build_device)
 
 
 def damaged(data, luck):
@@ -63,6 +95,8 @@ def damaged(data, luck):
 def settings_from(luck):
     values = {"method": luck.choice(METHOD.choices), "takes": 1, "drafts": 2, "seed": 1}
     extras = [{}, {}, {"bars": 3}, {"raw": True}, {"amount": 0}, {"measures": "1-2"}]
+    extras += [{"measures": "1,3"}, {"pads": "hats,38"}, {"song": True, "form": "A:2 B:1 outro:2"}]
+    extras += [{name: luck.choice([-1, 0.4, 1])} for name in ("density", "register", "syncopation")]
     return values | luck.choice(extras)
 
 
@@ -108,6 +142,42 @@ def live_set(luck):
     use_file("x.als", luck)
 
 
+def odd_text(text, pattern, words, luck):
+    """Some of what the pattern finds becomes one of these words, or another of its finds."""
+    for _ in range(luck.choice([1, 2, 4])):
+        found = list(re.finditer(pattern, text)) or [re.match("", text)]
+        start, end = luck.choice(found).span()
+        text = text[:start] + luck.choice([*words, luck.choice(found)[0]]) + text[end:]
+    return text
+
+
+def abc(luck):
+    Path("x.abc").write_text(odd_text(ABC, r"\w|\W", ABC_SIGNS + ODD_TEXT, luck), "utf-8")
+    use_file("x.abc", luck)
+
+
+def score(luck):
+    name, text = luck.choice([("x.musicxml", SONG), ("x.mei", MEI), ("x.krn", KERN)])
+    pattern = r"[^\t\n]+" if text is KERN else r'(?<==")[^"]*|(?<=>)[^<]+|<[\w-]+[^>]*/>'
+    Path(name).write_text(odd_text(text, pattern, ODD_TEXT, luck), "utf-8")
+    use_file(name, luck)
+
+
+def form(luck):
+    texts = {
+        "form": "intro:1 A:2, B:1 outro:1",
+        "redo": "2,B",
+        "measures": "1,3-4",
+        "pads": "hats,38",
+    }
+    name = luck.choice(sorted(texts))
+    texts[name] = odd_text(
+        texts[name], r"\w+|\W", [*ODD_TEXT, ":", ",", "-", "²", "٣", "9" * 5000], luck
+    )
+    names = ("form", "redo") if name in ("form", "redo") else (name,)
+    api.vary(DRUMS, song="form" in names, takes=1, drafts=1, **{n: texts[n] for n in names})
+
+
 def odd_packets(packets, luck):
     """Some numbers at the ends of their ranges, and some messages dropped, doubled or moved."""
 
@@ -133,7 +203,8 @@ def odd_packets(packets, luck):
 def request(luck):
     values, header = settings_from(luck), {"token": 1, "port": 2000, "job": 1}
     partners = ((luck.choice([BUSY, DRUMS]),),) * bool(partner_use(values["method"]))
-    job = Job(luck.choice([(BUSY,), (DRUMS,), (MELODY, BUSY)]), (0,), partners, values)
+    clips, band = luck.choice([(BUSY,), (RACK,), (MELODY, BUSY)]), luck.choice([(), (RACK, BUSY)])
+    job = Job(clips, (0,), partners, values, band=band)
     datagrams = numbered(odd_packets(list(request_of(job)), luck), header)
     with suppress(PhasewalkError):
         decode(damaged(luck.choice(datagrams), luck))
@@ -149,6 +220,43 @@ def request(luck):
             raise
         raise AssertionError(f"the reply is out of range: {error}") from None
     api.save(piece_of(job, None), result_from(reply, job).takes[0], "takes").unlink()
+
+
+@cache
+def answered(is_song):
+    job = Job((MELODY,), (0,), (), {"takes": 2, "seed": 1, "song": is_song, "form": "A:1 B:1"})
+    return job, jobs.run(job)
+
+
+def reply(luck):
+    """What the client makes of an answer."""
+    job, result = answered(luck.random() < 0.3)
+    datagrams = numbered(odd_packets(list(reply_of(result)), luck), {"token": 1, "job": 1})
+    result_from([decode(datagram) for datagram in datagrams], job)
+
+
+def device(luck):
+    """The device may refuse an answer, but it changes no source and Live refuses it nothing."""
+    button, (_, result) = luck.choice([("Vary", answered(False)), ("Arrange", answered(True))])
+    with closing(Live()) as live, closing(Port()) as silent:
+        loaded = live.load(built_device(), Port=silent.number)
+        source = live.add_clip(loaded.track, MELODY)
+        loaded.press(button)
+        live.run_until(lambda: loaded.evaluate("exchange !== null"))
+        header = loaded.evaluate("({token: link.token, job: exchange.job})")
+        for datagram in numbered(odd_packets(list(reply_of(result)), luck), header):
+            message = OscMessage(datagram)
+            numbers = message.params
+            if luck.random() < 0.03:
+                numbers[luck.randrange(len(numbers))] = luck.choice([-2, 200, 2**24, 0.5, "x"])
+            loaded.all(Script)[0].receive(0, ["osc", message.address, *numbers])
+        # Once it has been heard, the daemon would be waited for.
+        loaded.evaluate("exchange && guarded(function () { throw new Refusal('No answer.'); })")
+        live.run_until(lambda: not loaded.evaluate("busy"))
+        assert (live.console, notes_of(source)) == ([], ordered(MELODY.notes))
+        assert "bug" not in loaded.status, loaded.status
+        if "seed" not in loaded.status:
+            raise PhasewalkError(loaded.status)
 
 
 @cache
@@ -201,4 +309,5 @@ def preset(luck):
     api.vary(BASS, settings=load_preset(data_folder(), "p"), drafts=2)
 
 
-TARGETS = {target.__name__: target for target in (midi, live_set, request, style, recipe, preset)}
+FILES = (midi, live_set, abc, score, style, recipe, preset)
+TARGETS = {target.__name__: target for target in (*FILES, form, request, reply, device)}

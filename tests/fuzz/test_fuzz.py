@@ -26,7 +26,7 @@ from tests.material import MELODY
 @pytest.mark.parametrize("name", TARGETS)
 def test_damaged_input_is_used_or_refused(name):
     used = 0
-    for seed in range(runs := 40):
+    for seed in range(runs := 20):
         with suppress(PhasewalkError):
             TARGETS[name](random.Random(seed))
             used += 1

@@ -147,6 +147,14 @@ def offer_of(job: Job, result: Result, number: int, index: int, request: int) ->
 
 def result_from(reply: Sequence[Packet], job: Job) -> Result:
     """The takes, with all that they left alone copied from the job's own exact notes."""
+    try:
+        return _result_from(reply, job)
+    except (LookupError, ValueError):
+        # A part is missing, out of its place, or names a note that was not sent.
+        raise PhasewalkError("The daemon's answer is damaged. Run `phasewalk doctor`.") from None
+
+
+def _result_from(reply: Sequence[Packet], job: Job) -> Result:
     takes = []
     roles: list[Role] = []
     for head, rest in _groups(reply, "take"):
