@@ -2,6 +2,7 @@
 
 import io
 import random
+import re
 import zipfile
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +19,7 @@ from phasewalk.store.home import data_folder
 from phasewalk.store.styles import load_style
 from phasewalk.variation.job import Job
 from tests.formats.test_live_sets import SET, saved
+from tests.formats.test_scores import MEI
 from tests.fuzz.targets import TARGETS, style_file
 from tests.material import MELODY
 
@@ -60,6 +62,12 @@ THIRDS += "</RemoteableTimeSignature></TimeSignatures></TimeSignature>"
 def test_a_clip_that_midi_cannot_hold_is_refused(old, new, words):
     with pytest.raises(PhasewalkError, match=words):
         api.read_all(saved(SET.replace(old, new)))
+
+
+def test_a_score_in_sevenths_is_refused():
+    Path("x.mei").write_text(re.sub(r'meter.unit="\d+"', 'meter.unit="7"', MEI), encoding="utf-8")
+    with pytest.raises(PhasewalkError, match="2/7, which MIDI cannot hold"):
+        api.read("x.mei")
 
 
 def stored_style(data):

@@ -8,6 +8,7 @@ from typing import Any
 
 from music21 import chord, clef, dynamics, harmony, instrument, layout, meter, note, stream, tempo
 
+from phasewalk.errors import PhasewalkError
 from phasewalk.formats.scores.repeats import playing_order, signs_of
 
 #: General MIDI pads for a drum staff whose file names none, by the usual place of each drum.
@@ -171,6 +172,11 @@ def _bars(staves: Sequence[Sequence[stream.Measure]]) -> Iterator[Bar]:
         for found in reversed([m.getElementsByClass(meter.TimeSignature) for m in measures]):
             if (first := found.first()) and first.numerator and 0 < first.denominator <= 64:
                 signature = first.numerator, first.denominator
+        if signature[0] > 255 or signature[1].bit_count() != 1:
+            raise PhasewalkError(
+                f"has the time signature {signature[0]}/{signature[1]}, which MIDI cannot hold. "
+                "Write those bars with tuplets, or split them."
+            )
         # A whole-bar rest is as long as a full bar even in a pickup, so notes have the say.
         telling = [m for m in measures if any(map(sounded, holders(m)))] or measures
         length = max(map(length_of, telling)) or Fraction(4 * signature[0], signature[1])
