@@ -15,6 +15,8 @@ from phasewalk.dynamics.lags import mutual_information
 from phasewalk.dynamics.systems import lorenz, two_sines
 from phasewalk.dynamics.wavelets import wavelet_bands
 from phasewalk.examples import example_clips, played, struck
+from phasewalk.formats.song_picture import encode_picture
+from phasewalk.music.form import EXAMPLE
 from phasewalk.variation.settings import METHOD
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
@@ -132,16 +134,17 @@ def bands():
 
 def gallery(clip):
     """A take of each method, at the default amount."""
-    figure, axes = sheet(5, 2, height=1.7)
+    figure, axes = sheet(5, 3, width=13, height=1.7)
     piano_roll(axes.flat[0], clip, "Source")
-    extras = {
-        "sieve": {"scale": "A major"},
-        "chimaera": {"partners": [replace(clip, notes=SECOND[clip.name])], "amount": 0.5},
-    }
+    second = {"partners": [replace(clip, notes=SECOND[clip.name])]}
+    extras = {"sieve": {"scale": "A major"}, "chimaera": second | {"amount": 0.5}, "morph": second}
     for each, method in zip(axes.flat[1:], METHOD.choices, strict=True):
-        take = api.vary(clip, method=method, seed=1, **extras.get(method, {})).takes[
-            method == "auto"
-        ]
+        if clip.percussion and method in ("sieve", "reharmonize"):
+            each.set_axis_off()
+            title(each, f"{method}: not for drums")
+            continue
+        made = api.vary(clip, method=method, seed=1, **extras.get(method, {})).takes
+        take = made[method in ("auto", "morph")]
         name = f"{method}: {take.idea}"
         piano_roll(
             each, take.parts[0].clip, f"{name}, {take.change:.0%}", take.parts[0].origins, clip
@@ -171,6 +174,8 @@ def main():
     figures |= {
         f"gallery-{clip.name}": gallery(clip) for clip in (MELODY, bass, chords, piano, drums)
     }
+    song = api.arrange(api.Piece("", example_clips()), form=EXAMPLE, seed=1)
+    (IMAGES / "song.png").write_bytes(encode_picture(song.takes[0], song.roles))
     for name, figure in figures.items():
         figure.savefig(IMAGES / f"{name}.png", dpi=90, metadata={"Software": None})
 

@@ -120,7 +120,9 @@ def as_stream(source: Source, take: Take) -> "Score":
 def rebuild(
     source: Source, recipe: str | Path | Take, *, partners: Sequence[Source] = (), **values: object
 ) -> Result:
-    """The take that a recipe describes. `recipe` is a take, or the path of one or of its JSON.
+    """A `Result` with the take that a recipe describes. `recipe` is a take, or the path of one.
+
+    The path may also be that of the recipe's JSON.
 
     With other sources, or with values that override the recipe's, all the takes come back.
     """
