@@ -182,3 +182,19 @@ def test_a_chorale_gets_no_parallels_and_keeps_its_cadences(method):
         assert take.change > 0.05
         assert parallels(clips) <= parallels(piece.written)
         assert cadences(clips) == cadences(piece.written)
+
+
+@pytest.mark.parametrize(("name", "bars"), [("Bass", "C2 D2 C2 D2"), ("", "C2 C2 D2 D2")])
+def test_a_short_bass_line_on_kit_pitches_is_not_taken_for_drums(name, bars):
+    line = " ".join(f"{root}:1 .:1 " * 8 for root in bars.split())
+    assert api.vary(replace(pitched(line), name=name), amount=0).roles == ("bass",)
+    beat = pitched("C2:1 .:3 D2:1 .:3 C2:1 .:1 C2:1 .:1 D2:1 .:3 " * 4)
+    assert api.vary(replace(beat, name="Bass Drum"), amount=0).roles == ("drums",)
+
+
+def test_a_long_chord_does_not_fall_silent_in_a_take():
+    wash = pitched("E2+B2+G#3+B3+E4:32 A2+E3+A3+C#4+E4:32")
+    for take in api.vary(wash, seed=1, takes=8).takes:
+        notes = take.parts[0].clip.notes
+        if take.idea in ("broken chords", "moving top voice"):
+            assert all(any(n.start <= t < n.end and n.pitch > 58 for n in notes) for t in (6, 14))

@@ -62,7 +62,8 @@ def test_a_comes_back_with_its_tune_and_further_on(song):
     hook = {(round(note.start, 3), note.pitch) for note in MELODY.notes}
     assert hook <= first[TUNE] & again[TUNE]
     assert all(a != b for a, b in zip(first, again, strict=True))
-    assert sum(map(len, again)) >= sum(map(len, first))
+    opening = sum(start < 32 for part in first for start, _ in part)
+    assert sum(start >= 32 for part in again for start, _ in part) > opening
 
 
 def test_b_has_its_own_chords_and_a_tune_in_the_rhythm_of_a(song):

@@ -1,11 +1,13 @@
 """What a clip is for, judged from its notes."""
 
+import re
 from itertools import pairwise
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from phasewalk.features.events import event_numbers, octave_leaders, run_starts
+from phasewalk.music.bars import bars_of
 from phasewalk.music.clip import Clip
 from phasewalk.music.table import BEAT, Ints, Mask, Table, playing
 
@@ -23,6 +25,7 @@ CORE_KIT = (36, 37, 38, 40, *TIMEKEEPERS)
 SURELY_DRUMS, MAYBE_DRUMS = 1.5, 0.95
 #: A line whose middle pitch is below this (G below middle C) is a bass.
 BASS_CEILING = 55
+NAMED_BASS = re.compile(r"\bbass(line)?\b(?!\W*drum)", re.IGNORECASE)
 
 
 class Verdict(NamedTuple):
@@ -38,6 +41,8 @@ def detect_role(clip: Clip) -> Verdict:
     if len(notes) == 0:
         return Verdict("melody")
     evidence = drum_evidence(notes)
+    if _is_bass_line(clip, notes):
+        evidence /= 3
     if evidence >= SURELY_DRUMS:
         return Verdict("drums")
     return Verdict(_pitched_role(notes[~keyswitches(notes)]), evidence >= MAYBE_DRUMS)
@@ -65,6 +70,19 @@ def drum_evidence(notes: Table) -> float:
     core = np.isin(pitches, CORE_KIT).mean()
     short = 1.0 if typical <= 0.55 * BEAT else 0.4
     return float(in_kit**2 * (core + short * mud + trigger * (0.5 + 0.5 * accents)))
+
+
+def _is_bass_line(clip: Clip, notes: Table) -> bool:
+    """For a single line on kit pitches: its name says so, or each pitch rests for whole bars."""
+    if (
+        len(run_starts(event_numbers(notes["start"]))) < len(notes)
+        or notes["pitch"].min() < PIANO_LOW
+    ):
+        return False
+    bars = bars_of(clip).index(notes["start"])
+    played = len(np.unique(bars))
+    most = max(len(np.unique(bars[notes["pitch"] == p])) for p in np.unique(notes["pitch"]))
+    return bool(NAMED_BASS.search(clip.name)) or (played >= 4 and 2 * most <= played)
 
 
 def keyswitches(notes: Table) -> Mask:

@@ -18,6 +18,8 @@ GENERAL_MIDI: dict[int, Kind] = {pad: kind for kind, pads in PADS.items() for pa
 SIDE_STICK, CLAP, PEDAL_HAT = 37, 39, 44
 #: Bongos, congas and timbales.
 HAND_DRUMS = range(60, 67)
+#: Tambourine, cabasa, maracas and shaker.
+SHAKERS = (54, 69, 70, 82)
 #: The pads that nearly every General MIDI kit has, and that a take may bring in.
 STANDARD_KIT = {pad: GENERAL_MIDI[pad] for pad in (36, 38, 37, 42, 46, 51, 50, 47, 43, 49)}
 #: The words by which a user picks pads.

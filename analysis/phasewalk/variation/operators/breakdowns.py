@@ -44,6 +44,17 @@ def held_chords(edit: Edit) -> list[TickNote]:
     return notes_of(_held(edit, openings(edit.passage, edit.events)))
 
 
+def held_roots(edit: Edit) -> list[TickNote]:
+    """A chord that the bass does not open on its root gets the first root that it plays."""
+    passage, notes = edit.passage, list[TickNote]()
+    for event in _held(edit, openings(passage, edit.events)):
+        root = passage.harmony(event.position, event.end).root
+        under = (e for e in edit.events if event.position <= e.position < event.end)
+        pitch = next((e.pitch for e in under if e.pitch % 12 == root), event.pitch)
+        notes += [note._replace(pitch=note.pitch + pitch - event.pitch) for note in event.notes]
+    return notes
+
+
 def stabs(edit: Edit) -> list[TickNote]:
     """Only what opens each chord, for a beat at most."""
     events = openings(edit.passage, edit.events)
@@ -155,7 +166,7 @@ GESTURES = (
     *_gestures(
         ["bass"],
         {
-            "held roots": held_chords,
+            "held roots": held_roots,
             "opening of the figure": _calls(0.5, 1),
             "root stabs": stabs,
             "every second bar": _calls(0.5, 2),

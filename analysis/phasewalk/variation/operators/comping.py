@@ -113,7 +113,11 @@ def broken_chords(edit: Edit) -> list[TickNote]:
         order = pattern if len(upper) > 2 else range(pattern[0], pattern[0] + len(steps))
         for n, (position, after) in enumerate(zip(steps, [*steps[1:], following], strict=True)):
             model = Event(event.position, (upper[order[n] % len(upper)],))
-            notes += struck(passage, model, position, min(time_of(passage, after), event.end)).notes
+            # Under a chord that lasts beyond the span, each note's last stroke rings on.
+            is_last = all((order[n] - later) % len(upper) for later in order[n + 1 : len(steps)])
+            rings = is_last and event.end > following + passage.beat
+            end = event.end if rings else min(time_of(passage, after), event.end)
+            notes += struck(passage, model, position, end).notes
     return notes
 
 

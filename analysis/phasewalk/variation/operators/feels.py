@@ -11,19 +11,24 @@ from phasewalk.variation.planning.placements import ending, last_bars
 
 #: An added stroke between the beats is this loud, beside the one that it repeats.
 SOFTER = 0.9
+FIGURES = ("x", "x..x..x.", "x.xx.x.x", "x..x.xxx")
 
 
 def driven(edit: Edit) -> list[TickNote]:
     """What is held, or followed by a short rest, is struck again on every eighth or beat."""
     passage, notes = edit.passage, list[TickNote]()
     is_slow = len(passage.events) * 2 <= len(passage.beats)
-    least = ON_BEAT if is_slow and edit.rng.random() < 0.6 else OFFBEAT
+    least = ON_BEAT if is_slow and edit.rng.random() < 0.4 else OFFBEAT
+    # A held part has room for a figure in its eighths.
+    figure = edit.rng.choice(FIGURES) if is_slow and least == OFFBEAT else FIGURES[0]
     for event, following in zip(edit.events, followers(edit, edit.events), strict=False):
         until = min(following - BEAT // 2, event.end + passage.beat)
         again = [
             n
             for n in edit.positions
-            if event.position + BEAT // 2 <= n <= until and passage.strength(n) >= least
+            if event.position + BEAT // 2 <= n <= until
+            and passage.strength(n) >= least
+            and figure[(n - edit.span.start) * 2 // BEAT % len(figure)] == "x"
         ]
         if not again or event.end > edit.span.end + passage.step:
             notes += event.notes

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from phasewalk.music.pads import PEDAL_HAT, SIDE_STICK, Kind
+from phasewalk.music.pads import PEDAL_HAT, SHAKERS, SIDE_STICK, Kind
 from phasewalk.music.table import TickNote
 from phasewalk.variation.editing.hits import (
     HI_HATS,
@@ -58,7 +58,8 @@ def _pulse_on(kind: Kind, leaving: tuple[Kind, ...]) -> Operator:
     def operator(edit: Edit) -> list[TickNote]:
         """In eighths at most, and with the touch that it had."""
         passage = edit.passage
-        old = pads_played(passage, *leaving)
+        # A shaker keeps time too, but it is not the drummer's.
+        old = [pad for pad in pads_played(passage, *leaving) if pad not in SHAKERS]
         new = (
             min(pads_for(passage, kind), default=None) if kind == "tom" else pad_for(passage, kind)
         )

@@ -41,6 +41,7 @@ def passing_notes(edit: Edit) -> list[TickNote]:
         for n, (event, following) in enumerate(zip(line, followers(edit, line), strict=False))
         for position in edit.positions
         if event.position < position < following
+        and event.end <= following + passage.beat
         and position >= event.position + min(passage.beat, (following - event.position) // 2)
         and following - position <= min(BEAT, position - event.position)
     ]

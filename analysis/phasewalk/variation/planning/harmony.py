@@ -26,6 +26,8 @@ TELLS_PENTATONIC = 20
 #: Longer music may change key.
 ONE_KEY_BARS = 16
 FIFTH = 7
+#: The register direction goes no higher than this, the C three octaves above middle C.
+SHRILL = 96
 BITS = 1 << np.arange(12)
 PITCHES = np.arange(128)
 
@@ -71,7 +73,7 @@ def palette_of(
     reach = max(settings[REACH], (12 - high + low) // 2 if is_lent else 0, FIFTH * is_wide)
     below, above = (reach + 12 * (way > 0) for way in (-register, register))
     floor = max(low - below, min(low, POLICIES[clip.role].lowest_pitch))
-    ceiling = max(high + above, floor + 11 if is_lent else 0)
+    ceiling = max(min(high + above, max(high + reach, SHRILL)), floor + 11 if is_lent else 0)
     if POLICIES[clip.role].favours == "roots" and not imposed and register <= 0:
         # A bass that spans an octave already is high enough.
         ceiling = min(ceiling, max(high, low + 14))

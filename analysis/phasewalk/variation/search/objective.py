@@ -22,6 +22,8 @@ FREE_DRIFT = 0.4
 REPAIR_COST = 0.5
 #: For each further note of the line that only repeats or rocks between two pitches.
 DULL_COST = 0.1
+#: For a tune that loses its highest note, and has none near it.
+PEAK_COST = 0.4
 #: For getting busier only where another part does.
 CROWDING_COST = 1.5
 #: For being the same as an earlier take. It falls to 0 as the two differ by as much as this one
@@ -58,6 +60,8 @@ def cost(
             total += TRAIT_COST * (miss if aim else max(miss - FREE_DRIFT, 0))
     if target.leaps >= 0 and target.change and passage.clip.is_pitched:
         total += DULL_COST * max(_dullness(passage, line) - _own_dullness(passage), 0)
+    if line and target.leaps >= 0 and passage.policy.repeats_by == "figure":
+        total += PEAK_COST * (max(line) < _own_peak(passage) - 1)
     if earlier and changed:
         nearest = min(change_of(passage, notes, other) for other in earlier)
         total += SAMENESS_COST * max(1 - nearest / changed, 0)
@@ -95,6 +99,11 @@ def _dullness(passage: Passage, line: list[int] | None) -> int:
     if line is None or passage.clip.role == "chords":
         return 0
     return sum(len(set(line[n : n + 4])) <= 2 for n in range(len(line) - 3))
+
+
+@per_passage
+def _own_peak(passage: Passage) -> int:
+    return max((event.pitch for event in passage.line), default=0)
 
 
 @per_passage

@@ -10,10 +10,14 @@ from phasewalk.music.table import Table, Ticks, from_rows, tick_notes
 
 
 def home_chord(heard: SceneAnalysis) -> tuple[int, ...]:
-    """Pitch classes from the root up: the tonic's if the loop has it, or else its commonest."""
+    """Pitch classes from the root up: the tonic's, if the loop has that or ends on its way there.
+
+    Otherwise it is the loop's commonest chord.
+    """
     played = Counter(CHORDS[chord].classes for chord in heard.progression.chords.tolist())
     scale = heard.key.key.classes
-    if any(chord[0] == scale[0] for chord in played):
+    leads_home = CHORDS[heard.progression.chords[-1]].classes[0] == scale[4]
+    if leads_home or any(chord[0] == scale[0] for chord in played):
         has_third = heard.shares[scale[2]] > 0
         return (scale[0], scale[2], scale[4]) if has_third else (scale[0], scale[4])
     return tuple(played.most_common(1)[0][0][:3])
