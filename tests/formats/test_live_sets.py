@@ -118,3 +118,33 @@ def test_real_sets_have_the_expected_clips():
             for row in rows
             if row["file"] == path.name
         ], path
+
+
+def track(name, pitches, mixer="", devices=""):
+    chain = nested("MainSequencer", nested(SLOT, clip(name, pitches))) + nested("Mixer", mixer)
+    chain += nested("DeviceChain/Devices", devices)
+    named = nested("Name", f'<EffectiveName Value="{name}"/>')
+    return f'<MidiTrack Id="{name}">{named}{nested("DeviceChain", chain)}</MidiTrack>'
+
+
+def test_a_clip_is_heard_with_what_sounds_in_its_scene():
+    pitch = nested(
+        "MidiPitcher", '<On><Manual Value="true"/></On><Pitch><Manual Value="2"/></Pitch>'
+    )
+    tracks = [
+        track("Lead", TUNE),
+        track("Bass", [34] * 8, devices=pitch),
+        track("Muted", [61] * 8, mixer=nested("Speaker", '<Manual Value="false"/>')),
+        track("Hidden", [61] * 8, devices=nested("MidiScale", '<On><Manual Value="true"/></On>')),
+    ]
+    path = saved(nested("Ableton/LiveSet/Tracks", "".join(tracks)))
+    lead = api.read(path, clip=1)
+    assert [(c.name, {n.pitch for n in c.notes}) for c in lead.band()] == [("Bass", {36})]
+    result = api.vary(path, clip=1, seed=1, amount=1)
+    for take in result.takes:
+        (part,) = take.parts
+        assert not any((note.pitch - 36) % 12 in (1, 6, 11) for note in part.clip.notes)
+        assert api.rebuild(path, take).takes[0].parts == take.parts
+    song = api.save(lead, result.takes[0], "takes")
+    assert len(api.read(song).clips) == 1
+    assert takes.arrange([path], options=takes.Options(seed="1"), form="A:4") == 0

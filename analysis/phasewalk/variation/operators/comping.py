@@ -222,6 +222,9 @@ def _even_rhythm(edit: Edit, first: Ticks) -> list[Ticks]:
         max(wanted, 2, units // 3 if unit < BEAT // 2 else 0), max(units * unit * 2 // BEAT - 2, 1)
     )
     gaps = [units * (n + 1) // count - units * n // count for n in range(count)]
+    if count == 2 and rng.random() < 0.7:
+        # Two even halves are the dullest rhythm, so the second comes early.
+        gaps = [max(gaps[0] - 1, 1), units - max(gaps[0] - 1, 1)]
     turn = rng.randrange(count)
     cell = list(accumulate((unit * gap for gap in (gaps[turn:] + gaps[:turn])[:-1]), initial=0))
     starts = range(first, edit.span.end, units * unit)
