@@ -42,14 +42,9 @@ def read_form(text: str) -> tuple[tuple[str, int], ...]:
 
 
 def section_name(word: str) -> str | None:
-    is_letter = re.fullmatch("[A-Za-z]", word)
-    return (
-        word.upper()
-        if is_letter
-        else word.lower()
-        if word.lower() in KINDS
-        else ALIASES.get(word.lower())
-    )
+    if re.fullmatch("[A-Za-z]", word):
+        return word.upper()
+    return word.lower() if word.lower() in KINDS else ALIASES.get(word.lower())
 
 
 def _section(word: str) -> tuple[str, int]:

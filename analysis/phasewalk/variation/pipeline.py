@@ -6,6 +6,7 @@ from itertools import count
 from typing import cast
 
 import numpy as np
+from msgspec import structs
 
 from phasewalk.errors import PhasewalkError, counted
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis, analyse_clip, listen
@@ -17,7 +18,6 @@ from phasewalk.music.take import Part, Take, realise, repeat_periods
 from phasewalk.parameters import (
     AMOUNT,
     BARS,
-    FORM,
     KIT,
     LOCK,
     MEASURES,
@@ -40,16 +40,14 @@ from phasewalk.variation.job import Job, Progress, Result
 from phasewalk.variation.lineage import lineage
 from phasewalk.variation.measures import change
 from phasewalk.variation.methods import AUTO, METHODS, partner_use
-from phasewalk.variation.planning.passages import Sources, free_notes, leaves_the_band
+from phasewalk.variation.planning.passages import Sources, leaves_the_band
 from phasewalk.variation.recipe import recipe_for, recipe_text
+from phasewalk.variation.refusals import check_job
 from phasewalk.variation.search.takes import variants
 from phasewalk.variation.settings import METHOD, resolve
 from phasewalk.variation.songs import songs
 from phasewalk.variation.steering import word_for
-from phasewalk.variation.target import directions_of, target_for
-
-#: The directions that each lock rules out.
-LOCKED_OUT = {"none": (), "rhythm": ("density", "syncopation"), "pitch": ("density", "register")}
+from phasewalk.variation.target import directions_of
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,7 @@ def run(job: Job, progress: Progress = lambda _: None, styles: Styles | None = N
     """`styles` finds stored styles, since the pipeline itself reads no disk."""
     settings = resolve(job.values)
     as_given, sources, origins = _listened(job, settings)
-    _check(sources, settings)
+    check_job(sources, settings)
     sources = replace(sources, style=_style(job, settings, styles))
     if settings[SONG]:
         return _arranged(job, sources, settings, progress)
@@ -114,22 +112,10 @@ def _arranged(job: Job, sources: Sources, settings: Settings, progress: Progress
             end, partners = clip.start + song.length, job.partner_clips
             parts.append(realise(table, changed, clip.clip, partners, end, period, song.sections))
             new += sum(changed)
-        text, share = (
-            recipe_text(recipe, number, [], "", song.sections),
-            new / sum(map(len, song.parts)),
-        )
-        takes.append(
-            Take(
-                tuple(parts),
-                "song",
-                settings[SEED],
-                round(share, 3),
-                text,
-                max(periods),
-                "",
-                song.sections,
-            )
-        )
+        text = recipe_text(recipe, number, [], "", song.sections)
+        share = round(new / sum(map(len, song.parts)), 3)
+        take = Take(tuple(parts), "song", settings[SEED], share, text, max(periods))
+        takes.append(structs.replace(take, sections=song.sections))
     return Result(
         tuple(takes), tuple(c.role for c in clips), tuple(remarks), sources.heard.key.name
     )
@@ -139,7 +125,7 @@ def raw_series(job: Job) -> list[list[Series]]:
     """For each result of the published method, each varied clip's new series, before any sieve."""
     settings = resolve({**job.values, RAW.name: True})
     _, sources, _ = _listened(job, settings)
-    _check(sources, settings)
+    check_job(sources, settings)
     series = runner.transformed(FORMS[settings[METHOD]], _inputs(sources, settings))
     return list(series)[: settings[TAKES]]
 
@@ -176,66 +162,6 @@ def _listened(job: Job, settings: Settings) -> tuple[SceneAnalysis, Sources, lis
         longest = max(heard.clips[n].end - heard.clips[n].start for n in chosen)
         chosen = tuple(n for n in chosen if heard.clips[n].end - heard.clips[n].start == longest)
     return as_given, Sources(heard, chosen, tuple(map(ticks, periods)), partners), origins
-
-
-def _check(sources: Sources, settings: Settings) -> None:
-    name, use = settings[METHOD], partner_use(settings[METHOD])
-    if settings[RAW] and name not in FORMS:
-        raise PhasewalkError(f"{name} has no published form. Name a method, or drop --raw.")
-    directions = directions_of(settings)
-    is_limited = settings[LOCK] != LOCK.default or settings.read(MEASURES) or settings.read(PADS)
-    if settings[RAW] and (is_limited or any(directions)):
-        raise PhasewalkError(
-            "--raw has no locks, scope or directions. "
-            "Drop them, and choose what changes with raw.components."
-        )
-    if settings[SONG] and (settings[RAW] or settings.read(MEASURES) or settings.read(PADS)):
-        raise PhasewalkError(
-            "A song changes every bar and part. Drop --raw, --measures and --pads."
-        )
-    if settings[SONG] and settings[BARS] and settings.read(FORM):
-        raise PhasewalkError("The form sets the song's length. Drop --bars, or --form.")
-    for locked in LOCKED_OUT[settings[LOCK]]:
-        if getattr(directions, locked):
-            raise PhasewalkError(
-                f"The {settings[LOCK]} lock leaves no way to change the {locked}. "
-                f"Take the lock off, or set {locked} to 0."
-            )
-    if settings[LOCK] in METHODS[name].ruled_out_by:
-        raise PhasewalkError(f"The {settings[LOCK]} lock leaves no way to {name}. Take it off.")
-    if use and not all(any(len(clip.heard) for clip in p.clips) for p in sources.partners):
-        raise PhasewalkError("The second clip plays no notes. Pick one that does.")
-    if use == "notes" and not sources.partners:
-        raise PhasewalkError(f"{name} needs a second clip. Give --with, or press w in the monitor.")
-    if "own notes" in METHODS[name].departures:
-        _check_alike(sources, name)
-    if use == "harmony" and not settings[RAW] and len(sources.pitched_partners) > 1:
-        raise PhasewalkError(f"{name} follows the chords of one second clip. Give only one.")
-    if use == "harmony" and not sources.partners and settings.read(SCALE) is None:
-        raise PhasewalkError(
-            f"{name} needs a scale or a second clip. "
-            "Give --scale or --with, or press w in the monitor."
-        )
-    clips = [sources.heard.clips[index] for index in sources.varied]
-    targets = [target_for(clip, settings) for clip in clips]
-    if targets and all(target.pads == frozenset() for target in targets):
-        raise PhasewalkError(f"The drums have no {settings[PADS]}. Choose other pads, or all.")
-    is_asked = settings[AMOUNT] or any(directions)
-    if is_asked and not any(free.any() for free in map(free_notes, clips, targets)):
-        if any(target.scopes is not None for target in targets):
-            raise PhasewalkError("No note that can change starts in that scope. Widen it.")
-        raise PhasewalkError(
-            "Every note is muted, outside the loop or under a pitch bend, and those never change. "
-            "Unmute some, or move the loop."
-        )
-
-
-def _check_alike(sources: Sources, name: str) -> None:
-    if len(sources.partners) > 1:
-        raise PhasewalkError(f"{name} goes to one second clip. Give only one.")
-    kinds = {clip.is_pitched for clip in sources.partners[0].clips if len(clip.heard)}
-    if not kinds & {sources.heard.clips[index].is_pitched for index in sources.varied}:
-        raise PhasewalkError(f"{name} cannot go between drums and pitches. Use chimaera.")
 
 
 def _style(job: Job, settings: Settings, styles: Styles | None) -> Style | None:

@@ -139,13 +139,9 @@ class PianoRoll(Widget, can_focus=True):
         start = ticks(self._clip.start) + self._first
         count = min(-(-span // self._system_ticks()), self._most_systems()) if self._drums else 1
         bar = int(np.diff(self._bar_lines)[0])
-        each = (
-            span
-            if count == 1
-            else -(-span // (count * bar)) * bar
-            if span >= count * bar
-            else -(-span // count)
-        )
+        # Several systems hold whole bars, if each has room for one.
+        unit = bar if count > 1 and span >= count * bar else 1
+        each = -(-span // (count * unit)) * unit
         height = self.size.height // count
         return [s for n in range(count) for s in self._system(start + n * each, each, height)]
 

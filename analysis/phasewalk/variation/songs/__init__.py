@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 from random import Random
 
 import numpy as np
@@ -34,30 +35,18 @@ def songs(
     sources: Sources, count: int, settings: Settings, progress: Progress
 ) -> tuple[list[Song], list[str]]:
     """The first `count` clips are the parts. Gives the songs, and remarks for the user."""
-    scene = listen(sources.heard.clips[:count]).scene
-    bars = len(scene.bars)
+    heard = listen(sources.heard.clips[:count])
+    scene, bars = heard.scene, len(heard.scene.bars)
     seconds = (scene.end - scene.start) / BEAT / bars * 60 / scene.clips[0].tempos[0][1]
     form = settings.read(FORM) or default_form(bars, seconds, settings[BARS])
     longest, total = max(length for _, length in form), sum(length for _, length in form)
-    if (
-        sum(
-            len(clip.heard) * len(offsets)
-            for clip, offsets in zip(sources.heard.clips, scene.offsets, strict=False)
-        )
-        * total
-        / bars
-        > MAX_NOTES / 2
-    ):
+    notes = sum(len(heard.played(index)) for index in range(count))
+    if notes * total / bars > MAX_NOTES / 2:
         raise PhasewalkError(
             f"That song would hold over {MAX_NOTES // 2:,} notes. Shorten its form."
         )
-    arranger = Arranger(
-        sources,
-        count,
-        min(bars, longest) if bars >= LEAST_BARS else bars * -(-LEAST_BARS // bars),
-        settings,
-    )
-    made = []
+    lap = min(bars, longest) if bars >= LEAST_BARS else bars * -(-LEAST_BARS // bars)
+    arranger, made = Arranger(sources, count, lap, settings), []
     for take in range(settings[TAKES]):
         cues, sheets = list(_cues(form, settings, take)), []
         for cue in cues:
@@ -99,10 +88,8 @@ def _cues(form: tuple[tuple[str, int], ...], settings: Settings, take: int) -> I
 
 def _joined(arranger: Arranger, cues: list[Cue], sheets: list[list[Table]]) -> Song:
     lengths = [arranger.loop.edge(cue.bars) for cue in cues]
-    starts, bars = (
-        np.cumsum([0, *lengths]).tolist(),
-        np.cumsum([1, *(c.bars for c in cues)]).tolist(),
-    )
+    starts = list(accumulate(lengths, initial=0))
+    bars = accumulate((cue.bars for cue in cues), initial=1)
     parts = [
         _parted(
             joined([shifted(s[n], clip.start + t) for s, t in zip(sheets, starts, strict=False)])

@@ -112,9 +112,8 @@ class Arranger:
 
         def filled(part: int) -> tuple[int, int]:
             notes = clips[part].heard
-            return -len(set(clips[part].grid.bars.index(notes["start"]).tolist())), -int(
-                (notes["end"] - notes["start"]).sum()
-            )
+            bars = set(clips[part].grid.bars.index(notes["start"]).tolist())
+            return -len(bars), -int((notes["end"] - notes["start"]).sum())
 
         return sorted(parts, key=filled)
 

@@ -1,0 +1,96 @@
+"""Jobs that cannot be done as they are asked for, and the line that says why."""
+
+from phasewalk.errors import PhasewalkError
+from phasewalk.parameters import (
+    AMOUNT,
+    BARS,
+    FORM,
+    LOCK,
+    MEASURES,
+    PADS,
+    RAW,
+    SCALE,
+    SONG,
+    Settings,
+)
+from phasewalk.thesis.forms import FORMS
+from phasewalk.variation.methods import METHODS, partner_use
+from phasewalk.variation.planning.passages import Sources, free_notes
+from phasewalk.variation.settings import METHOD
+from phasewalk.variation.target import directions_of, target_for
+
+#: The directions that each lock rules out.
+LOCKED_OUT = {"none": (), "rhythm": ("density", "syncopation"), "pitch": ("density", "register")}
+
+
+def check_job(sources: Sources, settings: Settings) -> None:
+    _check_settings(settings)
+    _check_partners(sources, settings)
+    _check_scope(sources, settings)
+
+
+def _check_settings(settings: Settings) -> None:
+    name = settings[METHOD]
+    if settings[RAW] and name not in FORMS:
+        raise PhasewalkError(f"{name} has no published form. Name a method, or drop --raw.")
+    directions = directions_of(settings)
+    is_limited = settings[LOCK] != LOCK.default or settings.read(MEASURES) or settings.read(PADS)
+    if settings[RAW] and (is_limited or any(directions)):
+        raise PhasewalkError(
+            "--raw has no locks, scope or directions. "
+            "Drop them, and choose what changes with raw.components."
+        )
+    if settings[SONG] and (settings[RAW] or settings.read(MEASURES) or settings.read(PADS)):
+        raise PhasewalkError(
+            "A song changes every bar and part. Drop --raw, --measures and --pads."
+        )
+    if settings[SONG] and settings[BARS] and settings.read(FORM):
+        raise PhasewalkError("The form sets the song's length. Drop --bars, or --form.")
+    for locked in LOCKED_OUT[settings[LOCK]]:
+        if getattr(directions, locked):
+            raise PhasewalkError(
+                f"The {settings[LOCK]} lock leaves no way to change the {locked}. "
+                f"Take the lock off, or set {locked} to 0."
+            )
+    if settings[LOCK] in METHODS[name].ruled_out_by:
+        raise PhasewalkError(f"The {settings[LOCK]} lock leaves no way to {name}. Take it off.")
+
+
+def _check_partners(sources: Sources, settings: Settings) -> None:
+    name, use = settings[METHOD], partner_use(settings[METHOD])
+    if use and not all(any(len(clip.heard) for clip in p.clips) for p in sources.partners):
+        raise PhasewalkError("The second clip plays no notes. Pick one that does.")
+    if use == "notes" and not sources.partners:
+        raise PhasewalkError(f"{name} needs a second clip. Give --with, or press w in the monitor.")
+    if "own notes" in METHODS[name].departures:
+        _check_alike(sources, name)
+    if use == "harmony" and not settings[RAW] and len(sources.pitched_partners) > 1:
+        raise PhasewalkError(f"{name} follows the chords of one second clip. Give only one.")
+    if use == "harmony" and not sources.partners and settings.read(SCALE) is None:
+        raise PhasewalkError(
+            f"{name} needs a scale or a second clip. "
+            "Give --scale or --with, or press w in the monitor."
+        )
+
+
+def _check_scope(sources: Sources, settings: Settings) -> None:
+    clips = [sources.heard.clips[index] for index in sources.varied]
+    targets = [target_for(clip, settings) for clip in clips]
+    if targets and all(target.pads == frozenset() for target in targets):
+        raise PhasewalkError(f"The drums have no {settings[PADS]}. Choose other pads, or all.")
+    is_asked = settings[AMOUNT] or any(directions_of(settings))
+    if is_asked and not any(free.any() for free in map(free_notes, clips, targets)):
+        if any(target.scopes is not None for target in targets):
+            raise PhasewalkError("No note that can change starts in that scope. Widen it.")
+        raise PhasewalkError(
+            "Every note is muted, outside the loop or under a pitch bend, and those never change. "
+            "Unmute some, or move the loop."
+        )
+
+
+def _check_alike(sources: Sources, name: str) -> None:
+    if len(sources.partners) > 1:
+        raise PhasewalkError(f"{name} goes to one second clip. Give only one.")
+    kinds = {clip.is_pitched for clip in sources.partners[0].clips if len(clip.heard)}
+    if not kinds & {sources.heard.clips[index].is_pitched for index in sources.varied}:
+        raise PhasewalkError(f"{name} cannot go between drums and pitches. Use chimaera.")
