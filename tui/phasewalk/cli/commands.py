@@ -15,6 +15,7 @@ COMMANDS = (
     ("demo", "demo:demo", "Vary and arrange the example clips, and open the monitor."),
     ("vary", "takes:vary", "Write takes of MIDI files, Live Sets, scores or folders."),
     ("arrange", "takes:arrange", "Turn a loop or a scene into a sketch of a song."),
+    ("jam", "jam:jam", "Play along: answer your playing, or evolve a loop, over MIDI ports."),
     ("clips", "listings:clips", "List the clips in files."),
     ("parameters", "listings:parameters", "List the methods, and what --set can set."),
     ("analyze", "analysis:analyze", "Analyse a piece, or a folder of them."),

@@ -1,0 +1,364 @@
+"""Call and response: whose turn it is, and when an answer is made, begun and given up."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from phasewalk.duet.answers import Answer, Composer
+from phasewalk.duet.calls import EARLY, PICKUP, Call, beats_in, between, call_of, entry, turn_at
+from phasewalk.duet.clock import Clock
+from phasewalk.duet.log import CALL, Log
+from phasewalk.duet.machine import Machine, Schedule, Task, played
+from phasewalk.duet.messages import (
+    CONTROL,
+    STOP,
+    SUSTAIN,
+    Loopback,
+    Message,
+    Seconds,
+    Sounding,
+    is_whole,
+    releases,
+)
+from phasewalk.duet.phrases import Heard, Keyboard, Phrase
+from phasewalk.duet.settings import METER, PAUSE, TRADE, period_in
+from phasewalk.duet.timeline import Timeline
+from phasewalk.errors import counted
+from phasewalk.music.clip import Metre
+from phasewalk.parameters import Settings
+
+#: An answer is begun this long before the call is due to end, but not until the keys have been
+#: still for a moment.
+LEAD, STILL = 0.6, 0.06
+#: A player who comes back this soon into an answer had not finished.
+OVERLAP = 0.3
+#: In the first beats of its turn, the player's notes are the end of the call.
+GRACE = 0.4
+#: Of a phrase with more notes than this, the first half is learned and let go.
+MOST_NOTES = 384
+#: The period to expect of an unknown player, and the shortest by which a pause is measured.
+USUAL_PERIOD, SHORTEST_PERIOD = 0.55, 0.45
+#: In octaves: how far the tempo may be from one that was told, last found, or usual.
+TOLD, FOUND, UNKNOWN = 0.015, 0.25, 0.6
+#: A call with fewer notes than this tells no tempo.
+TELLS_TEMPO = 5
+#: With no clock, the beat of a turn is found again this often.
+REFIT = 0.4
+#: There is no answer to a turn in which nothing was played.
+Draft = tuple[Call, Answer | None]
+
+
+@dataclass
+class Reply:
+    """An answer on its way out."""
+
+    call: Call
+    answer: Answer
+    schedule: Schedule
+    #: The beats of its first note and its end, on the schedule's line.
+    start: float
+    end: float
+    #: The phrase that it answers, until it is too late to go on with that.
+    phrase: Phrase | None
+
+
+class Duet(Machine):
+    def __init__(
+        self,
+        settings: Settings,
+        composer: Composer,
+        log: Log,
+        *,
+        thru: bool = False,
+        grid: Timeline | None = None,
+        metre: Metre | None = None,
+    ) -> None:
+        """`grid` is a file's beats. With `thru`, the player's messages are sent on."""
+        super().__init__(settings, Clock(USUAL_PERIOD, settings[METER]), log)
+        self.composer, self.thru, self.grid, self._metre = composer, thru, grid, metre
+        #: The seconds in a beat, as last found in the playing.
+        self.found: Seconds | None = None
+        #: How long after its call's end the last answer was ready.
+        self.lateness = 0.0
+        self.phrase: Phrase | None = None
+        self.reply: Reply | None = None
+        self._keyboard, self._loopback, self._passed_on = Keyboard(), Loopback(), Sounding()
+        self._draft: Task[Draft] | None = None
+        #: When a key last moved, and when a pause will have ended the phrase.
+        self._moved = self._pause_ends = 0.0
+        #: The beats that the player left for the last answer, if they were too few.
+        self._room: float | None = None
+        self._last: Reply | None = None
+        #: When the player's turn opened, or None if its first note is to say.
+        self._opened: Seconds | None = None
+        #: With a clock, the beat on which it opened. With none, the beats found in it so far.
+        self._turn_beat: float | None = None
+        self._fit: Task[Timeline] | None = None
+        self._fitted: Timeline | None = None
+        self._refit_at = math.inf
+
+    @property
+    def metre(self) -> Metre:
+        return self._metre or Metre(self.settings[METER])
+
+    def period(self, now: Seconds) -> Seconds:
+        if self.grid:
+            beat = self.grid.beat_at(now)
+            return self.grid.time_at(beat + 1) - self.grid.time_at(beat)
+        return self._expected(now)[0]
+
+    def hear(self, now: Seconds, message: Message) -> list[Message]:
+        if self.is_finished:
+            return []
+        if not is_whole(message):
+            super().hear(now, message)
+            is_clocked = self.reply and self.reply.schedule.line is self.clock
+            stopped = self._silenced(now) if message == (STOP,) and is_clocked else []
+            return stopped + self._after_jump(now)
+        if self._is_own(now, message):
+            return []
+        self.log.add(now, CALL, [message])
+        note = self._keyboard.hear(now, message)
+        sent = self._take(now, note) if note else []
+        if self.phrase and (note or releases(message)):
+            period = self.period(now)
+            pause = self.settings[PAUSE] * max(period, SHORTEST_PERIOD)
+            was, self._pause_ends = self._pause_ends, self.phrase.end(pause, period)
+            if note or self._pause_ends != was:
+                self._moved = now
+                if not self.settings[TRADE]:
+                    self._drop_draft()
+        return sent + self._sent(now, self._passed_on.passed(message) if self.thru else [])
+
+    def advance(self, now: Seconds) -> list[Message]:
+        if self.is_finished:
+            return []
+        self.clock.bar = beats_in(self.metre)
+        sent = self._after_jump(now)
+        if self.phrase:
+            sent += self._await_end(now, self.phrase)
+        if (reply := self.reply) and not self._is_held(reply):
+            sent += self._sent(now, self._played(now, reply.schedule.until(now)))
+            if reply.schedule.due() == math.inf:
+                self._settle(reply)
+                self.reply = None
+            elif now >= self._settles(reply):
+                self._settle(reply)
+        return sent
+
+    def due(self) -> Seconds:
+        times = [self.clock.seam_ends]
+        if self.phrase:
+            times += [self._ends() if self._draft else self._begins(), self._refit_at]
+        if self.reply and not self._is_held(self.reply):
+            times += [self.reply.schedule.due(), self._settles(self.reply)]
+        return min(times)
+
+    def tune(self, settings: Settings) -> None:
+        super().tune(settings)
+        self._drop_draft()
+
+    def close(self, now: Seconds) -> list[Message]:
+        return super().close(now) + self._passed_on.silenced()
+
+    def _is_own(self, now: Seconds, message: Message) -> bool:
+        return self._loopback.is_own(now, message)
+
+    def _take(self, now: Seconds, note: Heard) -> list[Message]:
+        """A note of the player's."""
+        last, sent = self._last, []
+        if last and not self.phrase:
+            beat = last.schedule.line.beat_at(now)
+            if self.settings[TRADE] and beat < last.end - self._turn + GRACE:
+                return []
+            self._room = beat - last.start if beat < last.end + PICKUP else None
+        if reply := self.reply:
+            if not self.settings[TRADE] and reply.phrase:
+                self.phrase, self._room = reply.phrase, None
+            else:
+                self._settle(reply)
+            self.reply, sent = None, self._silenced(now)
+        if not self.phrase:
+            self.phrase = Phrase([])
+            self._open_turn(now)
+        self._last = None
+        self.phrase.notes.append(note)
+        if self._turn_beat is None and self.settings[TRADE]:
+            self._refit_at = min(self._refit_at, now + REFIT)
+        if len(self.phrase.notes) > MOST_NOTES * max(self.settings[TRADE] // 4, 1):
+            self._learn(now, Phrase(self.phrase.notes[: MOST_NOTES // 2]))
+            del self.phrase.notes[: MOST_NOTES // 2]
+        return sent
+
+    def _after_jump(self, now: Seconds) -> list[Message]:
+        """A Stop or a Start ends what was going on. A note may come a moment before a Start."""
+        if not self._has_jumped(now):
+            return []
+        if self.reply:
+            self._settle(self.reply)
+        self.reply = self._last = None
+        if self.phrase and now - self.phrase.notes[0].start > OVERLAP:
+            self._learn(now, self.phrase)
+            self.phrase = None
+        self._open_turn(now)
+        return self._silenced(now)
+
+    @property
+    def _turn(self) -> float:
+        return self.settings[TRADE] * beats_in(self.metre)
+
+    def _bars(self, now: Seconds) -> Timeline | Clock | None:
+        return self.grid or (self.clock if self.clock.has_bars(now) else None)
+
+    def _open_turn(self, now: Seconds) -> None:
+        """A turn follows the answer's, unless the player has let it go by."""
+        last, bars, bar = self._last, self._bars(now), beats_in(self.metre)
+        self._drop_draft()
+        self._opened = self._turn_beat = self._fit = self._fitted = None
+        self._refit_at = now if self.phrase and self.phrase.notes else math.inf
+        if bars:
+            beat = bars.beat_at(now)
+            follows = last and last.schedule.line is bars and beat < last.end + self._turn - PICKUP
+            self._turn_beat = turn_at(last.end if last and follows else beat, bar)
+            self._refit_at = math.inf
+        elif last and -PICKUP <= last.schedule.line.beat_at(now) - last.end < bar:
+            self._opened = last.schedule.line.time_at(last.end)
+
+    def _ends(self) -> Seconds:
+        if not self.settings[TRADE]:
+            return self._pause_ends
+        if self._turn_beat is not None:
+            return (self.grid or self.clock).time_at(self._turn_beat + self._turn)
+        return self._fitted.time_at(self._turn) if self._fitted else math.inf
+
+    def _begins(self) -> Seconds:
+        return max(self._ends() - LEAD, 0 if self.settings[TRADE] else self._moved + STILL)
+
+    def _await_end(self, now: Seconds, phrase: Phrase) -> list[Message]:
+        if self.settings[TRADE] and self._turn_beat is None and not self._draft:
+            self._refit(now, phrase)
+        else:
+            self._refit_at = math.inf
+        if not self._draft and now >= self._begins():
+            self._draft = self._later(self._composing(now, phrase))
+        if not (self._draft and self._draft.result and now >= (ends := self._ends())):
+            return []
+        (call, answer), self._draft, self.phrase = self._draft.result, None, None
+        self.lateness = now - ends
+        if not answer:
+            self._learn(now, phrase)
+            return []
+        self._begin(now, phrase, call, answer)
+        self._loopback.suspect()
+        # On an instrument that they share, the player's pedal would hold every note of the answer.
+        channel = phrase.channel
+        return [(CONTROL | channel, SUSTAIN, 0)] if channel in self._keyboard.pedals else []
+
+    def _refit(self, now: Seconds, phrase: Phrase) -> None:
+        if self._fit and self._fit.result:
+            self._fitted, self._fit = self._fit.result, None
+        if not self._fit and (now >= self._refit_at or not self._fitted):
+            notes, opened, expected = phrase.copy(), self._opened, self._expected(now)
+
+            def fitted() -> Timeline:
+                line = notes.pulse(*expected)
+                first = math.ceil(line.beat_at(notes.notes[0].start) - EARLY)
+                return line.counted_from(first if opened is None else round(line.beat_at(opened)))
+
+            self._fit, self._refit_at = self._later(fitted), math.inf
+
+    def _composing(self, now: Seconds, phrase: Phrase) -> Callable[[], Draft]:
+        """Work on copies, since the player goes on."""
+        line, span = self._line(now), None
+        if self.settings[TRADE]:
+            start = self._turn_beat or 0.0
+            span = start, start + self._turn
+            line = self._fitted if self._turn_beat is None else self.grid or self.clock.timeline()
+        until = self._ends() if span else now
+        call = partial(call_of, phrase.copy(), line or self._expected(now), self.metre, until, span)
+        return partial(self._compose, call, self.settings, self._room)
+
+    def _compose(self, make: Callable[[], Call], settings: Settings, room: float | None) -> Draft:
+        clip, is_turn = (call := make()).clip, bool(settings[TRADE])
+        if not clip.notes:
+            return call, None
+        stop = math.floor(clip.notes[0].start + (room or 0) + EARLY)
+        if (
+            not is_turn
+            and max(0.6 * clip.length, clip.notes[0].start + 2) <= stop <= clip.length + 1
+        ):
+            # The player came back before the last answer had closed, so this one is shorter.
+            clip, is_turn = between(clip, 0, stop), True
+        return call, self.composer.answer(clip, settings, is_turn=is_turn)
+
+    def _begin(self, now: Seconds, phrase: Phrase, call: Call, answer: Answer) -> None:
+        is_traded, notes = self.settings[TRADE], played(answer.clip, phrase.channel)
+        has_bars = call.has_bars and not (is_traded and self._turn_beat is None)
+        line = (self.grid or self.clock) if has_bars else call.line
+        beat = line.beat_at(now)
+        if is_traded:
+            shift, length = call.start + call.clip.length, call.clip.length
+            notes = [note for note in notes if note[0] + shift >= beat - 2 * EARLY] or notes[-1:]
+        else:
+            metre, length = self.metre if has_bars else None, max(note[1] for note in notes)
+            shift = call.start + entry(call.start + notes[0][0], beat, metre, call.line.period)
+        if not has_bars and len(phrase.events()) >= TELLS_TEMPO:
+            self.found = call.line.period
+        schedule = Schedule(line)
+        schedule.add(notes, shift)
+        reply = Reply(call, answer, schedule, notes[0][0] + shift, shift + length, phrase)
+        self.reply = self._last = reply
+
+    def _is_held(self, reply: Reply) -> bool:
+        return reply.schedule.line is self.clock and self.clock.is_stopped
+
+    def _settles(self, reply: Reply) -> Seconds:
+        return reply.schedule.line.time_at(reply.start) + OVERLAP if reply.phrase else math.inf
+
+    def _settle(self, reply: Reply) -> None:
+        """The call is over for good."""
+        if phrase := reply.phrase:
+            reply.phrase, line = None, reply.call.line
+            self._learn(phrase.notes[-1].start + LEAD, phrase, line, reply.answer)
+            facts = [reply.answer.key or "drums", f"{60 / line.period:.0f} BPM"]
+            self.log.say(
+                f"{counted(len(phrase.notes), 'note')}, {', '.join(facts)}: {reply.answer.idea}"
+            )
+
+    def _learn(
+        self,
+        now: Seconds,
+        phrase: Phrase,
+        line: Timeline | None = None,
+        answer: Answer | None = None,
+    ) -> None:
+        notes, metre, settings = phrase.copy(), self.metre, self.settings
+        beats = line or self._line(now) or self._expected(now)
+        until = max([now, *(note.release for note in notes.notes if note.release < math.inf)])
+
+        def learn() -> None:
+            clip = call_of(notes, beats, metre, until, None, longest=math.inf).clip
+            self.composer.learn(clip, answer, settings)
+
+        self._later(learn)
+
+    def _line(self, now: Seconds) -> Timeline | None:
+        return self.grid or (self.clock.timeline() if self.clock.has_bars(now) else None)
+
+    def _expected(self, now: Seconds) -> tuple[Seconds, float]:
+        """The period, and how sure that is."""
+        if self.clock.has_tempo(now):
+            return self.clock.period, TOLD
+        if period := period_in(self.settings):
+            return period, TOLD
+        return (self.found, FOUND) if self.found else (USUAL_PERIOD, UNKNOWN)
+
+    def _drop_draft(self) -> None:
+        if self._draft:
+            self._draft.is_wanted, self._draft = False, None
+
+    def _sent(self, now: Seconds, messages: list[Message]) -> list[Message]:
+        for message in messages:
+            self._loopback.sent(now, message)
+        return messages

@@ -1,0 +1,190 @@
+"""`jam`."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from phasewalk import jobs, parameters
+from phasewalk.duet.answers import Composer
+from phasewalk.duet.conversation import Duet
+from phasewalk.duet.log import Log
+from phasewalk.duet.loops import Evolution, channels_of
+from phasewalk.duet.machine import play_through
+from phasewalk.duet.replay import Replay
+from phasewalk.duet.settings import AMOUNT, EVOLVE, METER, PAUSE, TEMPO, TRADE, duet_settings
+from phasewalk.errors import PhasewalkError, one_line
+from phasewalk.formats.scores.piece import check_read
+from phasewalk.formats.sources import CORPUS, SUFFIXES
+from phasewalk.music.table import playing
+from phasewalk.parameters import ROLE, SEED, STYLE, Integer, Settings
+from phasewalk.ports.backend import OWN, output_or_own
+from phasewalk.ports.recorder import check_writable, save_recording
+from phasewalk.ports.session import Session
+from phasewalk.store.styles import load_style
+from phasewalk.style import Style
+from phasewalk.variation.job import Job
+
+BARS = Integer("bars", 0, "With --evolve, end after this many bars.", 0, 4096)
+#: With no port to play to, a loop evolves for this many takes.
+TAKES = 8
+#: A closed terminal and `kill` end it as Ctrl-C does. Windows has other signals than Unix.
+ENDINGS = [
+    getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, n)
+]
+
+
+def _option(parameter: parameters.Parameter[Any]) -> Parameter:
+    default = "" if parameter is SEED else f" Default: {parameter.default}."
+    return Parameter(help=f"{parameter.help} Use {parameter.allowed}.{default}")
+
+
+def jam(
+    *,
+    source: Annotated[
+        str,
+        Parameter(
+            name="--in", help="A MIDI port or part of its name, or a file.", show_default=False
+        ),
+    ] = "",
+    out: Annotated[
+        str | None, Parameter(help=f"A MIDI port. With a port as --in, one is made, called {OWN}.")
+    ] = None,
+    trade: Annotated[str | None, _option(TRADE)] = None,
+    record: Annotated[Path | None, Parameter(help="Keep the duet in this MIDI file.")] = None,
+    seed: Annotated[str | None, _option(SEED)] = None,
+    amount: Annotated[str | None, _option(AMOUNT)] = None,
+    style: Annotated[str | None, Parameter(help="Start from a style that `learn` made.")] = None,
+    role: Annotated[str | None, _option(ROLE)] = None,
+    pause: Annotated[str | None, _option(PAUSE)] = None,
+    tempo: Annotated[str | None, _option(TEMPO)] = None,
+    meter: Annotated[str | None, _option(METER)] = None,
+    clock: Annotated[str | None, Parameter(help="Take MIDI clock from this port.")] = None,
+    thru: Annotated[
+        bool, Parameter(help="Send your own playing to --out too.", show_default=False)
+    ] = False,
+    evolve: Annotated[str | None, _option(EVOLVE)] = None,
+    bars: Annotated[str | None, _option(BARS)] = None,
+    clip: Annotated[
+        str | None, Parameter(help="Of a file, only this clip: its number or name.")
+    ] = None,
+) -> int:
+    given = {"trade": trade, "seed": seed, "amount": amount, "role": role, "pause": pause}
+    settings = duet_settings(given | {"tempo": tempo, "meter": meter, "evolve": evolve})
+    is_file, length = _is_file(source), BARS.parse(bars or 0)
+    is_offline = is_file and out is None
+    _check(settings, is_file, is_offline, clock, length, clip)
+    learned = load_style(style) if style and style.casefold() != STYLE.default else None
+    if is_offline:
+        record = record or Path(
+            "phasewalk-takes", f"{Path(source.rpartition(':')[2]).stem} duet.mid"
+        )
+        length = length or TAKES * settings[EVOLVE]
+    log = Log(records=record is not None)
+    if is_file:
+        machine: Duet | Evolution = _from_file(source, clip, settings, log, length, learned)
+    else:
+        machine = Duet(settings, Composer(learned), log, thru=thru)
+    if record:
+        check_writable(record)
+    if is_offline:
+        end = play_through(machine)
+        _print_lines(log, 0)
+        _keep(machine, end, record)
+        return 0
+    if isinstance(machine, Duet):
+        machine.composer.warm_up(settings)
+    with _endings_caught() as caught:
+        session = Session(machine, output_or_own(out), None if is_file else source, clock)
+        try:
+            with session:
+                heard = (
+                    f"Listening to {session.input.name}" if session.input else f"Playing {source}"
+                )
+                _say(f"{heard}, and sending to {session.output.name}. Ctrl-C stops.")
+                said = 0
+                while not (caught or session.ended.wait(0.05)):
+                    said = _print_lines(log, said)
+        finally:
+            _keep(machine, session.now, record)
+    session.raise_failure()
+    return 0
+
+
+def _is_file(source: str) -> bool:
+    """By its suffix, since a port's name may hold a colon or a slash."""
+    return source.startswith(CORPUS) or source.lower().endswith(SUFFIXES)
+
+
+def _check(
+    settings: Settings,
+    is_file: bool,
+    is_offline: bool,
+    clock: str | None,
+    bars: int,
+    clip: str | None,
+) -> None:
+    if not is_file and (settings[EVOLVE] or clip):
+        raise PhasewalkError("--evolve and --clip are for a file. Give one as --in.")
+    if settings[EVOLVE] and settings[TRADE]:
+        raise PhasewalkError("A loop that evolves takes no turns. Drop --trade, or --evolve.")
+    if bars and not settings[EVOLVE]:
+        raise PhasewalkError(
+            "--bars is the length of a loop that evolves. Add --evolve, or drop it."
+        )
+    if clock is not None and (is_offline or (is_file and not settings[EVOLVE])):
+        raise PhasewalkError(
+            "A file follows a clock only with --evolve and --out. Add those, or drop --clock."
+        )
+
+
+def _from_file(
+    source: str, clip: str | None, settings: Settings, log: Log, bars: int, style: Style | None
+) -> Replay | Evolution:
+    piece, index = jobs.pick(jobs.read_all(source), clip)
+    check_read(piece)
+    pairs = enumerate(zip(piece.clips, channels_of(piece), strict=True))
+    parts = [part for n, part in pairs if index in (None, n) and len(playing(part[0]))]
+    if not parts:
+        raise PhasewalkError(jobs.NO_NOTES)
+    if not settings[EVOLVE]:
+        return Replay(parts, settings, Composer(style), log)
+    clips, channels = zip(*parts, strict=True)
+    return Evolution(
+        Job(clips, tuple(range(len(clips))), (), {}), channels, settings, log, bars, style
+    )
+
+
+@contextmanager
+def _endings_caught() -> Iterator[list[int]]:
+    """So that not even a second Ctrl-C can cut short the releases or the recording."""
+    caught: list[int] = []
+    before = [signal.signal(each, lambda number, _: caught.append(number)) for each in ENDINGS]
+    try:
+        yield caught
+    finally:
+        for each, handler in zip(ENDINGS, before, strict=True):
+            signal.signal(each, handler)
+
+
+def _keep(machine: Duet | Evolution, end: float, record: Path | None) -> None:
+    if record and (path := save_recording(machine, end, record)):
+        _say(f"Saved {path}, with seed {machine.settings[SEED]}.")
+    elif record:
+        print("Nothing was played, so nothing was saved.", file=sys.stderr)
+
+
+def _print_lines(log: Log, after: int) -> int:
+    """Those after this number. Gives the number of the last."""
+    lines = list(log.lines)
+    for number, text in (line for line in lines if line[0] > after):
+        _say(f"{number:>3}  {text}")
+    return lines[-1][0] if lines else after
+
+
+def _say(text: str) -> None:
+    print(one_line(text), flush=True)
