@@ -7,6 +7,7 @@ from random import Random
 from phasewalk.duet.answers import Composer
 from phasewalk.duet.conversation import Duet
 from phasewalk.duet.log import Log
+from phasewalk.duet.machine import run_next_task
 from phasewalk.duet.messages import START, TICK, Timed, releases, strikes, voice_of
 from phasewalk.duet.settings import duet_settings
 from phasewalk.examples import played
@@ -24,12 +25,17 @@ def duet(style=None, *, thru=False, records=False, composer=None, **values):
 
 def performed(notes, at=0.0, period=0.5, channel=0, jitter=0.0, seed=0):
     """`jitter` is the standard deviation of each onset, in seconds."""
-    luck, leans, timed = Random(seed), {}, []
+    luck, leans, starts, timed, struck = Random(seed), {}, [], [], {}
     for note in notes:
         lean = leans.setdefault(round(note.start, 1), luck.gauss(0, jitter))
-        start = max(at + note.start * period + lean + luck.gauss(0, jitter / 4), 0)
-        timed.append(Timed(start, (0x90 | channel, note.pitch, max(round(note.velocity), 1))))
-        timed.append(Timed(start + 0.97 * note.duration * period, (0x80 | channel, note.pitch, 0)))
+        starts.append(max(at + note.start * period + lean + luck.gauss(0, jitter / 4), 0))
+    for start, note in sorted(zip(starts, notes, strict=True), key=lambda pair: -pair[0]):
+        # A key comes up before it is struck again.
+        end = min(start + 0.97 * note.duration * period, struck.get(note.pitch, math.inf))
+        if end > start:
+            struck[note.pitch] = start
+            timed.append(Timed(start, (0x90 | channel, note.pitch, max(round(note.velocity), 1))))
+            timed.append(Timed(end, (0x80 | channel, note.pitch, 0)))
     return sorted(timed)
 
 
@@ -41,7 +47,7 @@ def ticking(beats, at=0.0, period=0.5, first=START):
 class Driver:
     """`cost` runs a task and says how many seconds it took. `echo` sends the output back in."""
 
-    def __init__(self, machine, cost=lambda task: task.run() or 0.0, echo=None):
+    def __init__(self, machine, cost=None, echo=None):
         self.machine, self.cost, self.echo = machine, cost, echo
         self.now, self.sent, self.busy = 0.0, [], None
 
@@ -55,7 +61,9 @@ class Driver:
             if self.busy and self.busy[0] <= self.now:
                 (_, task, task.result), self.busy = self.busy, None
             self._send(machine.advance(self.now))
-            if machine.tasks and not self.busy:
+            if not self.cost and run_next_task(machine, self.now):
+                continue
+            if self.cost and machine.tasks and not self.busy:
                 task = machine.tasks.popleft()
                 self.busy, task.result = (self.now + self.cost(task), task, task.result), None
             times = [self.waiting[0].time] if self.waiting else []

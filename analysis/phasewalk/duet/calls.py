@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
 from msgspec.structs import replace
 
 from phasewalk.duet.messages import Seconds
@@ -14,6 +15,8 @@ from phasewalk.music.table import BEAT
 
 #: A note this many beats early belongs to the next beat.
 EARLY = 0.15
+#: The share of the player's timing errors that an answer leaves out.
+TIGHTEN = 0.7
 #: Of a longer call, the last so many beats are answered.
 LONGEST = 64
 #: A note within this many beats of a bar line is a pickup to it.
@@ -54,8 +57,20 @@ def call_of(
     """`beats` are known, or else are a period to expect and its doubt. `span` is a turn's."""
     line = beats if isinstance(beats, Timeline) else phrase.pulse(*beats)
     clip, has_bars = phrase.clip(line, metre, until), line is beats
+    clip = clip if has_bars else _tightened(clip, line)
     start, stop = span or _span_of(clip, has_bars, longest)
     return Call(between(clip, start, stop), line, start, has_bars)
+
+
+def _tightened(clip: Clip, line: Timeline) -> Clip:
+    """Nearer to the places on which the notes were heard, but for each place's usual lean."""
+    marks, starts = np.array(line.beats), np.array([note.start for note in clip.notes])
+    nearest = marks[np.abs(starts[:, None] - marks).argmin(axis=1)]
+    errors, places = starts - nearest, (nearest % 1).round(2)
+    leans = np.array([np.median(errors[places == place]) for place in places])
+    moves = np.where(np.abs(errors) < EARLY, TIGHTEN * (leans - errors), 0).tolist()
+    notes = (replace(n, start=n.start + by) for n, by in zip(clip.notes, moves, strict=True))
+    return replace(clip, notes=tuple(notes))
 
 
 def _span_of(clip: Clip, has_bars: bool, longest: float) -> Span:
@@ -64,7 +79,7 @@ def _span_of(clip: Clip, has_bars: bool, longest: float) -> Span:
     onsets = [n.start for n in clip.notes if n.start >= clip.notes[-1].start - longest + 1]
     unit, first = bar if has_bars else 1, onsets[0] + EARLY
     last = max(
-        clip.notes[-1].start + 2 * EARLY + 0.01, min(clip.length, clip.notes[-1].start + 8) - EARLY
+        clip.notes[-1].start + EARLY + 0.01, min(clip.length, clip.notes[-1].start + 8) - EARLY
     )
     start = math.floor(first / unit) * unit
     half = 2 * pulse if bar % (2 * pulse) == 0 else bar

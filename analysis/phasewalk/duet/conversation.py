@@ -21,24 +21,29 @@ from phasewalk.duet.messages import (
     is_whole,
     releases,
 )
-from phasewalk.duet.phrases import Heard, Keyboard, Phrase
+from phasewalk.duet.phrases import LONGEST_REST, Heard, Keyboard, Phrase
 from phasewalk.duet.settings import METER, PAUSE, TRADE, period_in
 from phasewalk.duet.timeline import Timeline
 from phasewalk.errors import counted
 from phasewalk.music.clip import Metre
 from phasewalk.parameters import Settings
+from phasewalk.variation.job import Progress
 
-#: An answer is begun this long before the call is due to end, but not until the keys have been
-#: still for a moment.
-LEAD, STILL = 0.6, 0.06
-#: A player who comes back this soon into an answer had not finished.
-OVERLAP = 0.3
+#: An answer is begun this long before the call is due to end, and longer for each of its notes.
+#: After a pause it is not begun until the keys have been still for a moment.
+LEAD, LEAD_A_NOTE, STILL = 0.35, 0.003, 0.04
+#: A player who comes back this soon into an answer, after a short rest, had not finished.
+OVERLAP = 0.6
+#: Later calls may then have a rest as long. Each answer that is heard out shortens it by this.
+FADING = 0.8
+#: A note may come this long before the Start that it belongs after.
+BEFORE_START = 0.1
 #: In the first beats of its turn, the player's notes are the end of the call.
 GRACE = 0.4
 #: Of a phrase with more notes than this, the first half is learned and let go.
 MOST_NOTES = 384
 #: The period to expect of an unknown player, and the shortest by which a pause is measured.
-USUAL_PERIOD, SHORTEST_PERIOD = 0.55, 0.45
+USUAL_PERIOD, SHORTEST_PERIOD = 0.55, 0.5
 #: In octaves: how far the tempo may be from one that was told, last found, or usual.
 TOLD, FOUND, UNKNOWN = 0.015, 0.25, 0.6
 #: A call with fewer notes than this tells no tempo.
@@ -46,7 +51,7 @@ TELLS_TEMPO = 5
 #: With no clock, the beat of a turn is found again this often.
 REFIT = 0.4
 #: There is no answer to a turn in which nothing was played.
-Draft = tuple[Call, Answer | None]
+Proposal = tuple[Call, Answer | None]
 
 
 @dataclass
@@ -84,9 +89,9 @@ class Duet(Machine):
         self.phrase: Phrase | None = None
         self.reply: Reply | None = None
         self._keyboard, self._loopback, self._passed_on = Keyboard(), Loopback(), Sounding()
-        self._draft: Task[Draft] | None = None
+        self._draft: Task[Proposal] | None = None
         #: When a key last moved, and when a pause will have ended the phrase.
-        self._moved = self._pause_ends = 0.0
+        self._moved = self._pause_ends = self._patience = 0.0
         #: The beats that the player left for the last answer, if they were too few.
         self._room: float | None = None
         self._last: Reply | None = None
@@ -123,7 +128,7 @@ class Duet(Machine):
         sent = self._take(now, note) if note else []
         if self.phrase and (note or releases(message)):
             period = self.period(now)
-            pause = self.settings[PAUSE] * max(period, SHORTEST_PERIOD)
+            pause = max(self.settings[PAUSE] * max(period, SHORTEST_PERIOD), self._patience)
             was, self._pause_ends = self._pause_ends, self.phrase.end(pause, period)
             if note or self._pause_ends != was:
                 self._moved = now
@@ -142,7 +147,7 @@ class Duet(Machine):
             sent += self._sent(now, self._played(now, reply.schedule.until(now)))
             if reply.schedule.due() == math.inf:
                 self._settle(reply)
-                self.reply = None
+                self.reply, self._patience = None, FADING * self._patience
             elif now >= self._settles(reply):
                 self._settle(reply)
         return sent
@@ -174,8 +179,9 @@ class Duet(Machine):
                 return []
             self._room = beat - last.start if beat < last.end + PICKUP else None
         if reply := self.reply:
-            if not self.settings[TRADE] and reply.phrase:
+            if not self.settings[TRADE] and reply.phrase and now - self._moved <= LONGEST_REST:
                 self.phrase, self._room = reply.phrase, None
+                self._patience = 1.1 * (now - self._moved)
             else:
                 self._settle(reply)
             self.reply, sent = None, self._silenced(now)
@@ -198,7 +204,7 @@ class Duet(Machine):
         if self.reply:
             self._settle(self.reply)
         self.reply = self._last = None
-        if self.phrase and now - self.phrase.notes[0].start > OVERLAP:
+        if self.phrase and now - self.phrase.notes[0].start > BEFORE_START:
             self._learn(now, self.phrase)
             self.phrase = None
         self._open_turn(now)
@@ -233,7 +239,8 @@ class Duet(Machine):
         return self._fitted.time_at(self._turn) if self._fitted else math.inf
 
     def _begins(self) -> Seconds:
-        return max(self._ends() - LEAD, 0 if self.settings[TRADE] else self._moved + STILL)
+        lead = LEAD + LEAD_A_NOTE * min(len(self.phrase.notes) if self.phrase else 0, 128)
+        return max(self._ends() - lead, 0 if self.settings[TRADE] else self._moved + STILL)
 
     def _await_end(self, now: Seconds, phrase: Phrase) -> list[Message]:
         if self.settings[TRADE] and self._turn_beat is None and not self._draft:
@@ -241,7 +248,7 @@ class Duet(Machine):
         else:
             self._refit_at = math.inf
         if not self._draft and now >= self._begins():
-            self._draft = self._later(self._composing(now, phrase))
+            self._draft = self._later(self._composing(now, phrase), is_tentative=True)
         if not (self._draft and self._draft.result and now >= (ends := self._ends())):
             return []
         (call, answer), self._draft, self.phrase = self._draft.result, None, None
@@ -261,14 +268,14 @@ class Duet(Machine):
         if not self._fit and (now >= self._refit_at or not self._fitted):
             notes, opened, expected = phrase.copy(), self._opened, self._expected(now)
 
-            def fitted() -> Timeline:
+            def fitted(_: Progress) -> Timeline:
                 line = notes.pulse(*expected)
                 first = math.ceil(line.beat_at(notes.notes[0].start) - EARLY)
                 return line.counted_from(first if opened is None else round(line.beat_at(opened)))
 
             self._fit, self._refit_at = self._later(fitted), math.inf
 
-    def _composing(self, now: Seconds, phrase: Phrase) -> Callable[[], Draft]:
+    def _composing(self, now: Seconds, phrase: Phrase) -> Callable[[Progress], Proposal]:
         """Work on copies, since the player goes on."""
         line, span = self._line(now), None
         if self.settings[TRADE]:
@@ -279,7 +286,9 @@ class Duet(Machine):
         call = partial(call_of, phrase.copy(), line or self._expected(now), self.metre, until, span)
         return partial(self._compose, call, self.settings, self._room)
 
-    def _compose(self, make: Callable[[], Call], settings: Settings, room: float | None) -> Draft:
+    def _compose(
+        self, make: Callable[[], Call], settings: Settings, room: float | None, progress: Progress
+    ) -> Proposal:
         clip, is_turn = (call := make()).clip, bool(settings[TRADE])
         if not clip.notes:
             return call, None
@@ -290,7 +299,7 @@ class Duet(Machine):
         ):
             # The player came back before the last answer had closed, so this one is shorter.
             clip, is_turn = between(clip, 0, stop), True
-        return call, self.composer.answer(clip, settings, is_turn=is_turn)
+        return call, self.composer.answer(clip, settings, is_turn=is_turn, progress=progress)
 
     def _begin(self, now: Seconds, phrase: Phrase, call: Call, answer: Answer) -> None:
         is_traded, notes = self.settings[TRADE], played(answer.clip, phrase.channel)
@@ -320,7 +329,7 @@ class Duet(Machine):
         """The call is over for good."""
         if phrase := reply.phrase:
             reply.phrase, line = None, reply.call.line
-            self._learn(phrase.notes[-1].start + LEAD, phrase, line, reply.answer)
+            self._learn(self._moved + LEAD, phrase, line, reply.answer)
             facts = [reply.answer.key or "drums", f"{60 / line.period:.0f} BPM"]
             self.log.say(
                 f"{counted(len(phrase.notes), 'note')}, {', '.join(facts)}: {reply.answer.idea}"
@@ -337,7 +346,7 @@ class Duet(Machine):
         beats = line or self._line(now) or self._expected(now)
         until = max([now, *(note.release for note in notes.notes if note.release < math.inf)])
 
-        def learn() -> None:
+        def learn(_: Progress) -> None:
             clip = call_of(notes, beats, metre, until, None, longest=math.inf).clip
             self.composer.learn(clip, answer, settings)
 

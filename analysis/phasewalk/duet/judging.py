@@ -10,6 +10,8 @@ from phasewalk.music.table import BEAT
 
 #: An answer that shares more of its notes with the call than this is heard as an echo.
 ECHO = 0.6
+#: How much chance has to say beside the costs.
+CHANCE = 0.8
 
 
 def distance_cost(call: Notes, answer: Notes, amount: float, *, pitched: bool) -> float:

@@ -11,16 +11,16 @@ from phasewalk.duet.log import Log
 from phasewalk.duet.machine import Machine, Played, Schedule, Task, played
 from phasewalk.duet.messages import STOP, Message, Seconds
 from phasewalk.duet.replay import main_metre
-from phasewalk.duet.settings import AMOUNT, EVOLVE, period_in
+from phasewalk.duet.settings import AMOUNT, EVOLVE, REGISTER, period_in
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.midi import MidiPiece
 from phasewalk.formats.midi_drums import DRUM_CHANNEL
 from phasewalk.music.clip import Clip, Piece
 from phasewalk.music.looping import loop_lengths
-from phasewalk.parameters import DENSITY, REGISTER, ROLE, SEED, Settings
+from phasewalk.parameters import DENSITY, ROLE, SEED, Settings
 from phasewalk.style import Style
 from phasewalk.variation import pipeline
-from phasewalk.variation.job import Job
+from phasewalk.variation.job import Job, Progress
 
 #: Each take varies the one before it, and every so many start from the source again.
 GENERATIONS = 3
@@ -50,20 +50,18 @@ class Loop(Machine):
     ) -> None:
         """It ends after `bars`, unless that is 0."""
         self.metre = main_metre(clips[0])
-        self._own_period = 60 / clips[0].tempos[0][1]
-        super().__init__(
-            settings, Clock(period_in(settings) or self._own_period, beats_in(self.metre)), log
-        )
+        period = period_in(settings) or 60 / clips[0].tempos[0][1]
+        super().__init__(settings, Clock(period, beats_in(self.metre)), log)
         self._bars, self._played_bars = bars, 0
         self._parts = _parts(clips, channels)
-        self._next: list[tuple[list[Played], float]] | None = None
+        self._next: tuple[list[tuple[list[Played], float]], Clip] | None = None
         self._schedule = Schedule(self.clock)
         #: The beat up to which notes are scheduled.
         self._until: float | None = None
 
     def change(self, clips: Sequence[Clip], channels: Sequence[int]) -> None:
         """From the next bar line. Any thread may call it."""
-        self._next = _parts(clips, channels)
+        self._next = _parts(clips, channels), clips[0]
 
     def hear(self, now: Seconds, message: Message) -> list[Message]:
         super().hear(now, message)
@@ -75,9 +73,6 @@ class Loop(Machine):
             self._schedule, self._until, sent = Schedule(clock), None, self._silenced(now)
         if clock.is_stopped or self.is_finished:
             return sent
-        period = period_in(self.settings)
-        if period and period != clock.period and not clock.has_ticked:
-            clock.set_period(now, period)
         if self._until is None or clock.beat_at(now) > self._until + clock.bar:
             is_late = self._until is not None
             self._until = clock.beat_at(now) if is_late else clock.position - LATE
@@ -97,8 +92,10 @@ class Loop(Machine):
 
     def _schedule_bar(self, start: float) -> None:
         self._on_bar(self._played_bars)
-        if parts := self._next:
-            self._parts, self._next = parts, None
+        if self._next:
+            (self._parts, clip), self._next = self._next, None
+            if not (self.clock.has_ticked or period_in(self.settings)):
+                self.clock.set_period(self.clock.time_at(start), 60 / clip.tempos[0][1])
         self._until = stop = (math.floor((start + 2 * LATE) / self.clock.bar) + 1) * self.clock.bar
         self._played_bars += 1
         for notes, length in self._parts:
@@ -134,7 +131,7 @@ class Evolution(Loop):
             source = clips if self._number % GENERATIONS else self._job.clips
             self._take = self._later(self._varying(source))
 
-    def _varying(self, clips: Sequence[Clip]) -> Callable[[], Take]:
+    def _varying(self, clips: Sequence[Clip]) -> Callable[[Progress], Take]:
         self._number += 1
         values = {p.name: self.settings.values[p.name] for p in (DENSITY, REGISTER, ROLE)}
         if clips is not self._job.clips:
@@ -149,9 +146,9 @@ class Evolution(Loop):
         )
 
 
-def _take(job: Job, style: Style | None) -> Take:
+def _take(job: Job, style: Style | None, progress: Progress) -> Take:
     try:
-        take = pipeline.run(job, styles=(lambda _: style) if style else None).takes[0]
+        take = pipeline.run(job, progress, (lambda _: style) if style else None).takes[0]
     except PhasewalkError as error:
         return job.clips, str(error)
     return [part.clip for part in take.parts], take.idea or "as it was"

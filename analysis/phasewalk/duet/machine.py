@@ -5,6 +5,7 @@ import math
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
 from phasewalk.duet.clock import Clock
@@ -15,6 +16,7 @@ from phasewalk.features.harmony import under_pedal
 from phasewalk.music.clip import Clip
 from phasewalk.music.table import BEAT, playing, spans_in_ticks
 from phasewalk.parameters import Settings
+from phasewalk.variation.job import Progress
 
 T = TypeVar("T")
 #: A note that should have ended this long ago, as after the computer has slept, is left out.
@@ -25,16 +27,28 @@ BREATH = 1 / 64
 Played = tuple[float, float, int, int, int]
 
 
-class Task(Generic[T]):
-    """Slow work, which whoever drives the machine runs: at once, or in another thread."""
+class UnwantedError(Exception):
+    """Ends a task that has been dropped."""
 
-    def __init__(self, work: Callable[[], T]) -> None:
-        self.work, self.is_wanted = work, True
+
+class Task(Generic[T]):
+    """Slow work, which whoever drives the machine runs: at once, or in another thread.
+
+    The work is given a function to call now and then, which ends it if it is no longer wanted.
+    """
+
+    def __init__(self, work: Callable[[Progress], T], *, is_tentative: bool) -> None:
+        self.work, self.is_tentative, self.is_wanted = work, is_tentative, True
         self.result: T | None = None
 
     def run(self) -> None:
-        if self.is_wanted:
-            self.result = self.work()
+        with suppress(UnwantedError):
+            self._check(0)
+            self.result = self.work(self._check)
+
+    def _check(self, _: float) -> None:
+        if not self.is_wanted:
+            raise UnwantedError
 
 
 def played(clip: Clip, channel: int) -> list[Played]:
@@ -112,8 +126,8 @@ class Machine(ABC):
         before, self._jumps = self._jumps, self.clock.jumps
         return before != self._jumps
 
-    def _later(self, work: Callable[[], T]) -> Task[T]:
-        self.tasks.append(task := Task(work))
+    def _later(self, work: Callable[[Progress], T], *, is_tentative: bool = False) -> Task[T]:
+        self.tasks.append(task := Task(work, is_tentative=is_tentative))
         return task
 
     def _played(self, now: Seconds, messages: Iterable[Message]) -> list[Message]:
@@ -124,15 +138,21 @@ class Machine(ABC):
         return self.log.add(now, ANSWER, self._sounding.silenced())
 
 
+def run_next_task(machine: Machine, now: Seconds) -> bool:
+    """For a driver to which work takes no time: what may yet be dropped waits until it is due."""
+    task = machine.tasks[0] if machine.tasks else None
+    if not task or (task.is_tentative and task.is_wanted and machine.due() > now):
+        return False
+    machine.tasks.popleft().run()
+    return True
+
+
 def play_through(machine: Machine) -> Seconds:
     """To its end, in no time and with no port. Gives the time at which it ended."""
     now = 0.0
-    while True:
+    while not machine.is_finished:
         machine.advance(now)
-        if machine.tasks:
-            machine.tasks.popleft().run()
-        elif machine.is_finished:
-            machine.close(now)
-            return now
-        else:
+        if not (machine.is_finished or run_next_task(machine, now)):
             now = max(machine.due(), now)
+    machine.close(now)
+    return now

@@ -20,6 +20,8 @@ from phasewalk.style import GAPS, PHASES, Style, rhythm_cells
 
 #: The key is that of the last so many beats and notes, unless this share of a call lies outside it.
 KEY_BEATS, KEY_NOTES, NEW_KEY = 64, 160, 0.2
+#: A key that was heard in so many notes gives way only to one that is this likely, or fits better.
+TELLS_KEY, SURE = 8, 0.7
 #: The context models count between one and two times this many of the last notes, and as many of
 #: a style's. The readout and the rhythms keep something of every note, in a fixed space.
 COUNTED = 1500
@@ -67,14 +69,20 @@ class Memory:
         is_known = self.pads and not self._recent and {n.pitch for n in call.notes} <= self.pads
         return "drums" if is_known else None
 
-    def context(self, call: ClipAnalysis) -> SceneAnalysis:
-        """The call after those before it that share its key."""
+    def context(self, call: ClipAnalysis) -> tuple[SceneAnalysis, Key]:
+        """The call after those before it that share its key, and that key."""
         notes, length = list[Note](), 0.0
         for clip in [*self._before(call), call.clip]:
             notes += [replace(n, start=n.start - clip.start + length) for n in clip.notes]
             length += clip.length
         whole = Clip(tuple(notes), length, metres=call.clip.metres)
-        return listen([analyse_clip(whole, call.role)])
+        heard = listen([analyse_clip(whole, call.role)])
+        is_settled = len(notes) - len(call.clip.notes) >= TELLS_KEY
+        if self._key and is_settled and heard.key.confidence < SURE:
+            # A key holds until it stops fitting, or another is plain.
+            held, new = (heard.shares[list(k.classes)].sum() for k in (self._key, heard.key.key))
+            return heard, self._key if held >= new - 0.01 else heard.key.key
+        return heard, heard.key.key
 
     def learn(self, call: ClipAnalysis) -> None:
         positions = np.unique(call.grid.snap(event_onsets(call.heard)))
@@ -84,7 +92,7 @@ class Memory:
             self.pads |= {*call.heard["pitch"].tolist()}
             self._recent = []
             return
-        self._key = key = self.context(call).key.key
+        self._key = key = self.context(call)[1]
         self._recent = [*self._before(call), call.clip]
         self.notes += len(call.top_line)
         self._study(_in_c(call.top_line["pitch"], key))

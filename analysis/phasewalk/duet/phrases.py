@@ -30,7 +30,7 @@ CHORD, SPREAD = 0.05, 0.25
 #: A key that is down for longer than both of these is a drone, or its release was lost.
 HELD_BEATS, HELD_SECONDS = 9, 4.0
 #: The rests that a player has taken in so many notes are waited out, up to so many seconds.
-RECENT, LONGEST_REST = 64, 2.5
+RECENT, LONGEST_REST = 64, 1.5
 SHORTEST = 1 / 32
 
 
@@ -115,14 +115,14 @@ class Phrase:
         held, notes = max(HELD_BEATS * period, HELD_SECONDS), self.notes[-RECENT:]
         stop, rest = notes[0].start, 0.0
         for note in notes:
-            rest = max(rest, note.start - stop)
+            rest = max(rest, note.start - stop if note.start - stop <= LONGEST_REST else 0)
             is_hit = note.channel == DRUM_CHANNEL
             stop = max(
                 stop, note.start + period / 4 if is_hit else min(note.release, note.start + held)
             )
         gaps = [b.start - a.start for a, b in pairwise(notes) if b.start - a.start > CHORD]
         next_note = notes[-1].start + 1.3 * median(gaps or [0])
-        return max(stop + pause, min(max(stop + 1.2 * rest, next_note), stop + LONGEST_REST))
+        return max(stop + pause, stop + 1.15 * rest, min(next_note, stop + LONGEST_REST))
 
     def pulse(self, expected: Seconds, doubt: float) -> Timeline:
         events = self.events()

@@ -15,14 +15,19 @@ PERIODS = 60 / np.geomspace(52, 190, 66)
 #: For each feel: the places in a beat, and what a note costs on each, in log probability.
 PLACES = np.array(
     [
-        (0, 1 / 4, 1 / 2, 3 / 4, 1),
-        (0, 0.29, 1 / 2, 0.79, 1),
-        (0, 0.3, 0.59, 0.8, 1),
-        (0, 1 / 3, 2 / 3, 5 / 6, 1),
+        (0, 1 / 4, 1 / 2, 3 / 4, 1 / 3, 2 / 3, 1),
+        (0, 0.29, 1 / 2, 0.79, 1 / 3, 2 / 3, 1),
+        (0, 0.3, 0.59, 0.8, 1 / 3, 2 / 3, 1),
+        (0, 1 / 3, 2 / 3, 5 / 6, 1 / 2, 1 / 6, 1),
     ]
 )
 COSTS = np.array(
-    [(0, 1.7, 0.7, 1.4, 0), (0, 1.9, 0.7, 1.5, 0), (0, 4, 0.8, 4, 0), (0, 1.5, 0.8, 4, 0)]
+    [
+        (0, 1.7, 0.7, 1.4, 3.2, 3.2, 0),
+        (0, 1.9, 0.7, 1.5, 4, 4, 0),
+        (0, 4, 0.8, 4, 3, 3, 0),
+        (0, 1.5, 0.8, 4, 4, 4, 0),
+    ]
 )
 FEEL_COSTS = np.array([0, 4.0, 3.0, 2.0])
 #: What opening on each place costs, besides.
@@ -35,6 +40,8 @@ ERROR, ERROR_GROWTH = 0.018, 0.03
 STRAY = 5.0
 #: The shares of each error by which the phase and the tempo follow.
 PHASE_GAIN, TEMPO_GAIN = 0.45, 0.08
+#: In beats: how soon an onset loses half its say in the tempo that follows the phrase.
+HALF_LIFE = 4
 
 
 def find_pulse(
@@ -74,6 +81,10 @@ def find_pulse(
         if not times or (time[winner] > times[-1] and beat[winner] > beats[-1] + 1e-6):
             times.append(float(time[winner]))
             beats.append(float(beat[winner]))
-    is_long = beats[-1] - beats[0] >= 2
-    mean = (times[-1] - times[0]) / (beats[-1] - beats[0]) if is_long else period[winner]
-    return Timeline(times, beats, float(mean + period[winner]) / 2)
+    if beats[-1] - beats[0] < 2:
+        return Timeline(times, beats, float(period[winner]))
+    # The beat goes on along a line through the last onsets, which no one late note can bend.
+    weights = 0.5 ** ((beats[-1] - np.array(beats)) / HALF_LIFE).clip(max=8)
+    slope, zero = np.polyfit(beats, times, 1, w=np.sqrt(weights)).tolist()
+    after = max(zero + slope * (beats[-1] + 1), times[-1] + slope / 2)
+    return Timeline([*times, after], [*beats, beats[-1] + 1], slope)

@@ -52,8 +52,8 @@ class Scale:
         return min(range(7), key=lambda n: abs((self.degrees[n] - pitch + 6) % 12 - 6))
 
 
-def scale_of(heard: SceneAnalysis, *, is_line: bool) -> Scale:
-    key, shares = heard.key.key, heard.shares
+def scale_of(heard: SceneAnalysis, key: Key, *, is_line: bool) -> Scale:
+    shares = heard.shares
     degrees = list(key.classes)
     for played in np.argsort(-shares, kind="stable").tolist():
         # A raised seventh, say, takes the place of the key's own if it is played more.

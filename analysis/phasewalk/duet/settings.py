@@ -5,7 +5,6 @@ from typing import Any
 
 from phasewalk.parameters import (
     DENSITY,
-    REGISTER,
     ROLE,
     SEED,
     Integer,
@@ -19,6 +18,7 @@ from phasewalk.variation.settings import resolve
 AMOUNT = Number(
     "amount", 0.5, "How far an answer strays from the call, or a take from the loop.", 0, 1
 )
+REGISTER = Integer("register", 0, "An octave lower at -1, and higher at 1.", -1, 1)
 TRADE = Integer("trade", 0, "The bars in each turn. With 0, it answers when you stop.", 0, 16)
 PAUSE = Number("pause", 1.0, "The beats of silence that end a call.", 0.25, 8)
 METER = Integer("meter", 4, "The quarter notes in a bar, which MIDI clock does not tell.", 2, 12)

@@ -59,6 +59,11 @@ def _quietly() -> Iterator[None]:
         os.close(nowhere)
 
 
+def none_of(kind: str) -> PhasewalkError:
+    other = f"give {OWN} as the port, and pick that there" if can_make_ports() else LOOPBACK
+    return PhasewalkError(f"There is no MIDI {kind}. Plug in an instrument or, for a DAW, {other}.")
+
+
 def chosen(names: list[str], wanted: str, kind: str) -> int:
     """The port with this name, or else the only one whose name holds it."""
     text = wanted.strip().casefold()
@@ -67,12 +72,7 @@ def chosen(names: list[str], wanted: str, kind: str) -> int:
     if len(found) == 1:
         return found[0]
     if not names:
-        other = (
-            f"name {OWN} as the port and pick that in your DAW"
-            if can_make_ports()
-            else f"for a DAW, {LOOPBACK}"
-        )
-        raise PhasewalkError(f"There is no MIDI {kind}. Plug in an instrument or, {other}.")
+        raise none_of(kind)
     listed = ", ".join(repr(names[n]) for n in (found or range(len(names)))[:MOST_NAMED])
     subject = f"Several MIDI {kind}s are" if found else f"No MIDI {kind} is"
     problem = f"{subject} called {wanted!r}" if text else f"No MIDI {kind} was named"

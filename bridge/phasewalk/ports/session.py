@@ -1,11 +1,12 @@
 """Drives a machine in real time: one thread for the ports, and one for its slow work."""
 
+import signal
 import sys
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import Self
 
 from phasewalk.duet.machine import Machine
@@ -17,6 +18,19 @@ POLL, CHECK = 0.001, 0.5
 SWITCH = 0.0005
 #: Time for the last releases to leave before the port closes.
 DRAIN = 0.1
+
+
+@contextmanager
+def endings_caught(then: Callable[[], object]) -> Iterator[None]:
+    """Ctrl-C, `kill` and a closed terminal call this, and cannot cut the releases short."""
+    names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+    endings = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    before = [signal.signal(each, lambda *_: then()) for each in endings]
+    try:
+        yield
+    finally:
+        for each, handler in zip(endings, before, strict=True):
+            signal.signal(each, handler)
 
 
 class Session:

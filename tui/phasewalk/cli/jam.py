@@ -1,9 +1,7 @@
 """`jam`."""
 
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,7 +22,7 @@ from phasewalk.music.table import playing
 from phasewalk.parameters import ROLE, SEED, STYLE, Integer, Settings
 from phasewalk.ports.backend import OWN, output_or_own
 from phasewalk.ports.recorder import check_writable, save_recording
-from phasewalk.ports.session import Session
+from phasewalk.ports.session import Session, endings_caught
 from phasewalk.store.styles import load_style
 from phasewalk.style import Style
 from phasewalk.variation.job import Job
@@ -32,10 +30,6 @@ from phasewalk.variation.job import Job
 BARS = Integer("bars", 0, "With --evolve, end after this many bars.", 0, 4096)
 #: With no port to play to, a loop evolves for this many takes.
 TAKES = 8
-#: A closed terminal and `kill` end it as Ctrl-C does. Windows has other signals than Unix.
-ENDINGS = [
-    getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, n)
-]
 
 
 def _option(parameter: parameters.Parameter[Any]) -> Parameter:
@@ -98,7 +92,8 @@ def jam(
         return 0
     if isinstance(machine, Duet):
         machine.composer.warm_up(settings)
-    with _endings_caught() as caught:
+    caught = threading.Event()
+    with endings_caught(caught.set):
         session = Session(machine, output_or_own(out), None if is_file else source, clock)
         try:
             with session:
@@ -107,7 +102,7 @@ def jam(
                 )
                 _say(f"{heard}, and sending to {session.output.name}. Ctrl-C stops.")
                 said = 0
-                while not (caught or session.ended.wait(0.05)):
+                while not (caught.is_set() or session.ended.wait(0.05)):
                     said = _print_lines(log, said)
         finally:
             _keep(machine, session.now, record)
@@ -157,18 +152,6 @@ def _from_file(
     return Evolution(
         Job(clips, tuple(range(len(clips))), (), {}), channels, settings, log, bars, style
     )
-
-
-@contextmanager
-def _endings_caught() -> Iterator[list[int]]:
-    """So that not even a second Ctrl-C can cut short the releases or the recording."""
-    caught: list[int] = []
-    before = [signal.signal(each, lambda number, _: caught.append(number)) for each in ENDINGS]
-    try:
-        yield caught
-    finally:
-        for each, handler in zip(ENDINGS, before, strict=True):
-            signal.signal(each, handler)
 
 
 def _keep(machine: Duet | Evolution, end: float, record: Path | None) -> None:

@@ -1,9 +1,9 @@
 """The monitor, put together."""
 
 from collections.abc import Iterable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.app import SystemCommand
 from textual.binding import BindingType
@@ -14,6 +14,9 @@ from phasewalk.monitor.actions.base import ask
 from phasewalk.monitor.dialogs import Confirm, Help
 from phasewalk.monitor.keys import DIGITS, KEYS, key_list
 from phasewalk.monitor.workbench import Workbench
+
+if TYPE_CHECKING:
+    from phasewalk.monitor.ports import Ports
 
 
 class Monitor(Workbench):
@@ -57,6 +60,22 @@ class Monitor(Workbench):
         for key in KEYS:
             yield SystemCommand(key.description, key.tooltip, partial(self.run_action, key.action))
         yield from (c for c in super().get_system_commands(screen) if c.title == "Theme")
+
+    @cached_property
+    def ports(self) -> "Ports":
+        from phasewalk.monitor.ports import Ports
+
+        return Ports(self)
+
+    def action_loop(self) -> None:
+        self.safely(self.ports.loop)
+
+    def action_jam(self) -> None:
+        self.safely(self.ports.jam)
+
+    def on_unmount(self) -> None:
+        if "ports" in vars(self):
+            self.ports.stop()
 
     def action_help(self) -> None:
         self.push_screen(Help(key_list()))

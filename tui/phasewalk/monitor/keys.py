@@ -11,6 +11,8 @@ def _key(key: str, action: str, label: str, meaning: str, *, shown: bool = False
 KEYS = (
     _key("space", "listen", "Listen", "Listen to the take on show", shown=True),
     _key("escape", "hush", "Stop", "Stop listening, and go back to the jobs"),
+    _key("m", "loop", "Loop", "Loop the take on show through a MIDI port, or stop"),
+    _key("j", "jam", "Jam", "Play along: it answers what you play on a MIDI port"),
     _key("l", "send", "To Live", "Send the take to a device in Live", shown=True),
     _key("s", "save", "Save", "Save the take as a MIDI file"),
     _key("v", "further", "Vary this", "Make takes of the take on show"),

@@ -1,0 +1,127 @@
+"""What the monitor plays through MIDI ports: a duet, or the take on show, looped.
+
+It is loaded when first used, so the monitor starts with no MIDI library.
+"""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from phasewalk.duet.answers import Composer
+from phasewalk.duet.conversation import Duet
+from phasewalk.duet.log import Log
+from phasewalk.duet.loops import Loop, channels_of
+from phasewalk.duet.settings import duet_settings
+from phasewalk.formats.scores.piece import clips_played
+from phasewalk.history.export import piece_of
+from phasewalk.monitor.actions.base import ask, with_job
+from phasewalk.monitor.bench import Bench
+from phasewalk.monitor.dialogs import Pick
+from phasewalk.monitor.jam_view import JamScreen
+from phasewalk.monitor.workbench import Workbench
+from phasewalk.music.clip import Clip, Piece
+from phasewalk.music.take import Take
+from phasewalk.parameters import STYLE
+from phasewalk.ports.backend import Input, Output, none_of, port_names
+from phasewalk.ports.recorder import check_writable, save_recording
+from phasewalk.ports.session import Session, endings_caught
+from phasewalk.store.styles import load_style
+
+#: How often the loop looks for another take on show, in seconds.
+LOOK = 0.1
+
+
+class Ports:
+    """It has one session at a time."""
+
+    def __init__(self, app: Workbench) -> None:
+        self.app = app
+        self.session: Session | None = None
+        self._running, self._picked = ExitStack(), dict[str, str]()
+
+    def stop(self) -> None:
+        """Releases every note, and saves a duet."""
+        session, self.session = self.session, None
+        self.app.safely(self._running.close)
+        if session and session.failure:
+            self.app.safely(session.raise_failure)
+
+    def jam(self) -> None:
+        def start(source: str, out: str) -> None:
+            name, path = str(self.app.values()[STYLE.name]), self.app.out / "duet.mid"
+            style = None if name.casefold() in (STYLE.default, "") else load_style(name)
+            duet = Duet(duet_settings({}), Composer(style), Log(records=True))
+            check_writable(path)
+            duet.composer.warm_up(duet.settings)
+            session = Session(duet, out, source)
+            self._run(session, lambda: keep(save_recording(duet, session.now, path)))
+            self.app.push_screen(JamScreen(duet, session), lambda _: self.stop())
+
+        def keep(path: Path | None) -> None:
+            if path:
+                self.app.tell(f"Saved {path.resolve()}")
+
+        self.stop()
+        self._pick(
+            Input,
+            "Listen to which MIDI input?",
+            lambda source: self._pick(
+                Output, "Answer on which MIDI output?", partial(start, source)
+            ),
+        )
+
+    def loop(self) -> None:
+        """Starts, or else stops."""
+        if self.session:
+            self.stop()
+        else:
+            question = "Loop the take through which MIDI output?"
+            with_job(self.app, lambda _: self._pick(Output, question, self._start_loop))
+
+    def _start_loop(self, out: str) -> None:
+        app, bench = self.app, self.app.bench
+        if not bench:
+            return
+        shown: tuple[Bench, Take | None] = bench, app.takes.take
+        loop = Loop(*self._music(*shown), duet_settings({}), Log())
+
+        def follow() -> None:
+            nonlocal shown
+            if session.ended.is_set():
+                self.stop()
+            elif app.bench and (app.bench is not shown[0] or app.takes.take is not shown[1]):
+                shown = app.bench, app.takes.take
+                app.safely(lambda: loop.change(*self._music(*shown)))
+
+        self._run(session := Session(loop, out, None))
+        self._running.callback(app.set_interval(LOOK, follow).stop)
+        app.tell(f"Looping through {session.output.name}. Press m again to stop.")
+
+    def _run(self, session: Session, afterwards: Callable[[], None] = lambda: None) -> None:
+        def leave() -> None:
+            self.stop()
+            self.app.exit()
+
+        soon = asyncio.get_running_loop().call_soon_threadsafe
+        self._running.enter_context(endings_caught(lambda: soon(leave)))
+        self._running.callback(afterwards)
+        self.session = self._running.enter_context(session)
+
+    def _music(self, bench: Bench, take: Take | None) -> tuple[Sequence[Clip], list[int]]:
+        piece = piece_of(bench.job, self.app.history.file(bench.entry.id))
+        clips = tuple(clips_played(piece, take) if take else piece.clips)
+        return clips, channels_of(piece if len(clips) == len(piece.clips) else Piece("", clips))
+
+    def _pick(
+        self, kind: type[Input] | type[Output], question: str, then: Callable[[str], None]
+    ) -> None:
+        def picked(place: int) -> None:
+            self._picked[kind.KIND] = names[place]
+            then(names[place])
+
+        names, last = port_names(kind), self._picked.get(kind.KIND)
+        if not names:
+            raise none_of(kind.KIND)
+        ask(self.app, Pick(question, names, names.index(last) if last in names else 0), picked)
