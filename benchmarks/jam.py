@@ -1,29 +1,33 @@
 """Playing along: what the answers are like, how soon they are ready, and their timing."""
 
-import gc
+import gzip
+import json
+import os
 import subprocess
 import sys
 import time
-import tracemalloc
-from itertools import cycle, pairwise
+from collections import defaultdict
 from random import Random
 
 import numpy as np
+import psutil
 from msgspec.structs import replace
 
 from benchmarks.tools import percent, real_loops
 from phasewalk.duet.calls import beats_in, between
 from phasewalk.duet.kinship import echo, shared_figures
 from phasewalk.features.listening import analyse_clip, listen
-from phasewalk.music.clip import Clip
-from phasewalk.music.table import playing, tick_notes
+from phasewalk.music.clip import Clip, Note
+from phasewalk.music.table import BEAT, playing, tick_notes
 from tests.duet.jack import MISSING, Jack
 from tests.duet.playing import Driver, duet, notes_in, performed
-from tests.material import line, midi_file
+from tests.material import DATA, line, midi_file
 from tools.pages import table
 
 JITTER = 0.015
-MINUTES = 30
+SONGS = 40
+#: In seconds.
+SPELL, SPELLS = 15 * 60, 3
 
 
 def calls_of(clip, bars):
@@ -37,113 +41,100 @@ def rows_of(notes):
     return tick_notes(playing(Clip(tuple(notes), 10**5, start=-1)))
 
 
-def exchange(clip, seed):
-    """A loop's first call, played loosely and with no clock, and the last answer to it."""
-    call = (calls_of(clip, 2 if len(clip.notes) > clip.length else 4) or [None])[0]
-    if not call:
-        return None
-    period = 60 / clip.tempos[0][1] * Random(seed).uniform(0.9, 1.1)
-    driver = Driver(duet(seed=seed))
-    timed = performed(call.notes, 0.1, period, 9 * clip.percussion, JITTER, seed)
+def phrases():
+    """Of each kind, a phrase from each of some songs. No setting was chosen on these."""
+    drummers = [clip for clip in real_loops()["drums"][1::2] if clip.percussion]
+    with gzip.open(DATA / "pairs" / "pairs.jsonl.gz", "rt", encoding="utf-8") as file:
+        pairs, luck, found = list(map(json.loads, file)), Random(0), {}
+    for role in ("melody", "bass", "chords", "piano"):
+        songs = list({pair["song"]: pair for pair in pairs if pair["role"] == role}.values())
+        found[role] = [
+            Clip(
+                tuple(Note(p, at / 12, length / 12, v) for at, p, length, v in sorted(pair["a"])),
+                max(at + length for at, _, length, _ in pair["a"]) / 12,
+                tempos=((0, luck.uniform(80, 140)),),
+            )
+            for pair in luck.sample(songs, min(SONGS, len(songs)))
+        ]
+    return found | {"drums": [calls[0] for clip in drummers if (calls := calls_of(clip, 2))]}
+
+
+def exchange(call, seed):
+    """Played loosely, with no clock: the last answer, and if it had the tempo, and broke in."""
+    driver, period = Driver(duet(seed=seed)), 60 / call.tempos[0][1]
+    timed = performed(call.notes, 0.1, period, 9 * call.percussion, JITTER, seed)
     sent = notes_in(driver.play(timed), period)
     last = max(note.start for note in notes_in(timed, period))
     answer = [replace(n, start=n.start - 0.1 / period) for n in sent if n.start > last]
-    return (
-        call,
-        answer,
-        bool(sent) and sent[0].start < last,
-        np.log2(driver.machine.period(0) / period),
-    )
+    octaves = np.log2(driver.machine.period(0) / period)
+    return answer, abs(octaves - round(octaves)) < 0.06, sent[0].start < last
 
 
-def answers(half=1):
-    """On every second loop. The settings were chosen on the others."""
+def answers():
     rows = []
-    for folder, clips in real_loops().items():
-        found = [(c, exchange(c, n)) for n, c in enumerate(clips) if n % 2 == half]
-        found = [(clip, *each) for clip, each in found if each]
-        figures, pitched = [], folder != "drums"
-        for (clip, call, answer, broke_in, octaves), (_, other, *_) in zip(
-            found, [found[-1], *found], strict=False
-        ):
+    for role, calls in phrases().items():
+        figures, pitched = [], role != "drums"
+        for seed, (call, other) in enumerate(zip(calls, [calls[-1], *calls], strict=False)):
+            answer, has_tempo, broke_in = exchange(call, seed)
             own, ours, theirs = map(rows_of, (call.notes, answer, other.notes))
-            key = listen([analyse_clip(clip)]).key.key
-            known = {*key.classes, *(note.pitch % 12 for note in clip.notes)}
-            places = [(answer[0].start - n.start + 0.5) % 1 - 0.5 for n in call.notes]
+            key = listen([analyse_clip(call)]).key.key
+            known = {*key.classes, *(note.pitch % 12 for note in call.notes)}
+            places = [(answer[0].start - at + 0.5) % 1 - 0.5 for at in (0, own[0].start / BEAT)]
             spans = [max(n.end for n in each) - min(each).start for each in (ours, own)]
             figures.append(
                 (
-                    echo(own, ours),
-                    echo(own, theirs),
-                    shared_figures(own, ours, pitched=pitched),
-                    shared_figures(own, theirs, pitched=pitched),
+                    *(echo(own, each) for each in (ours, theirs)),
+                    *(shared_figures(own, each, pitched=pitched) for each in (ours, theirs)),
                     np.mean([note.pitch % 12 in known for note in answer]),
                     0.7 <= spans[0] / spans[1] <= 1.4,
-                    abs(octaves - round(octaves)) < 0.06,
-                    min(map(abs, places)) < 0.1,
+                    has_tempo,
+                    min(map(abs, places)) < 0.125,
                     broke_in,
                 )
             )
         same, apart, ours, theirs, in_key, *flags = zip(*figures, strict=True)
         pairs = [f"{percent(a)} ({percent(b)})" for a, b in ((same, apart), (ours, theirs))]
-        rows.append([folder, len(found), *pairs, percent(in_key) * pitched, *map(percent, flags)])
-    heading = ["Folder", "Calls", "Same notes", "Same figures", "In key", "Length", "Tempo"]
+        rows.append([role, len(calls), *pairs, percent(in_key) * pitched, *map(percent, flags)])
+    heading = ["Kind", "Calls", "Same notes", "Same figures", "In key", "Length", "Tempo"]
     return table([*heading, "Entry", "Broke in"], rows)
 
 
-def half_hour(cost, every_minute=lambda: None):
-    """Calls of 1 to 16 bars, of every kind in turn. Gives when each was answered, and how late."""
-    luck, clips = Random(0), [clip for each in real_loops().values() for clip in each]
-    luck.shuffle(clips)
-    driver, found = Driver(duet(), cost), []
-    driver.machine.composer.warm_up(driver.machine.settings)
-    clips = cycle(clips)
-    while driver.now < 60 * (MINUTES + 10):
-        clip, minute = next(clips), driver.now // 60
-        for call in calls_of(clip, luck.choice((1, 2, 2, 2, 4, 4, 16)))[:2]:
-            period = 60 / clip.tempos[0][1]
-            driver.play(performed(call.notes, driver.now + 1, period, 9 * clip.percussion, JITTER))
-            driver.sent.clear()
-            found.append((driver.now / 60, 1000 * driver.machine.lateness))
-        if driver.now // 60 > minute:
-            every_minute()
-    return np.array(found)
-
-
 def readiness():
-    """The playing is in simulated time, in which each task lasts as long as it really did."""
-    work, sizes = [], []
+    """Calls of 1 to 16 bars, of every kind and tempo in turn.
+
+    The playing is in simulated time, in which each task lasts as long as it really did.
+    """
+    luck, clips = Random(0), [clip for each in real_loops().values() for clip in each]
+    late, work, sizes = (defaultdict(list) for _ in range(3))
 
     def timed(task):
         started = time.perf_counter()
         task.run()
         seconds = time.perf_counter() - started
-        work.extend([(len(sizes), 1000 * seconds)] * isinstance(task.result, tuple))
+        work[driver.now // SPELL] += [1000 * seconds] * task.is_tentative
         return seconds
 
-    late = half_hour(timed, lambda: sizes.append(0))
-    work, sizes = np.array(work), []
-    tracemalloc.start()
-
-    def weigh():
-        gc.collect()
-        sizes.append(tracemalloc.get_traced_memory()[0] / 1e6)
-
-    half_hour(None, weigh)
+    driver = Driver(duet(), timed)
+    driver.machine.composer.warm_up(driver.machine.settings)
+    while driver.now < SPELL * SPELLS:
+        clip = luck.choice(clips)
+        for call in calls_of(clip, luck.choice((1, 2, 2, 2, 4, 4, 16)))[:2]:
+            period, spell = 60 / clip.tempos[0][1], driver.now // SPELL
+            driver.play(performed(call.notes, driver.now + 1, period, 9 * clip.percussion, JITTER))
+            driver.sent.clear()
+            late[spell].append(1000 * driver.machine.lateness)
+            sizes[spell].append(psutil.Process().memory_info().rss / 1e6)
     rows = []
-    for first, stop in pairwise(range(0, MINUTES + 11, 10)):
-        ours, made = (each[(each[:, 0] // 10 == first // 10), 1] for each in (late, work))
-        figures = (*np.percentile(ours, [99, 100]), *np.percentile(made, [50, 99]))
-        rows.append(
-            [
-                f"{first} to {stop}",
-                len(ours),
-                *(f"{n:.0f}" for n in figures),
-                f"{max(sizes[first:stop]):.1f}",
-            ]
+    for n in range(SPELLS):
+        figures = (
+            *np.percentile(late[n], [99, 100]),
+            *np.percentile(work[n], [50, 99]),
+            max(sizes[n]),
         )
+        minutes = f"{n * SPELL // 60} to {(n + 1) * SPELL // 60}"
+        rows.append([minutes, len(late[n]), *(f"{figure:.0f}" for figure in figures)])
     heading = ["Minutes", "Calls", "Late, ms: 99th", "Worst", "Work, ms: median", "99th"]
-    return table([*heading, "Most MB"], rows)
+    return table([*heading, "Memory, MB"], rows)
 
 
 BARE = """
@@ -183,7 +174,7 @@ def timing():
             dump = jack.dump()
             subprocess.run(
                 [sys.executable, *command],
-                env=jack.environment,
+                env=os.environ | jack.environment,
                 check=True,
                 stdout=subprocess.DEVNULL,
             )

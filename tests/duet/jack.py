@@ -6,6 +6,7 @@ import signal
 import subprocess
 import tempfile
 import time
+from itertools import count
 from pathlib import Path
 
 from phasewalk.duet.messages import Timed
@@ -52,8 +53,9 @@ class Jack:
     def __init__(self, period=1024):
         self._folder = tempfile.TemporaryDirectory(prefix="phasewalk-")
         self.folder, self.processes = Path(self._folder.name), []
+        self._numbers = count()
         self.name, self.period = self.folder.name, period
-        self.environment = os.environ | {
+        self.environment = {
             "JACK_DEFAULT_SERVER": self.name,
             "JACK_NO_START_SERVER": "1",
             "JACK_NO_AUDIO_RESERVATION": "1",
@@ -76,11 +78,11 @@ class Jack:
         self._folder.cleanup()
 
     def start(self, *command):
-        path = self.folder / f"{len(self.processes)}.txt"
+        path = self.folder / f"{next(self._numbers)}.txt"
         with path.open("wb") as file:
             process = subprocess.Popen(
                 list(map(str, command)),
-                env=self.environment,
+                env=os.environ | self.environment,
                 # FluidSynth ends when its input does.
                 stdin=subprocess.PIPE,
                 stdout=file,
@@ -101,7 +103,7 @@ class Jack:
     def run(self, *command, words=""):
         options = {"capture_output": True, "encoding": "utf-8", "timeout": PATIENCE}
         return subprocess.run(
-            command, env=self.environment, input=words, check=False, **options
+            command, env=os.environ | self.environment, input=words, check=False, **options
         ).stdout
 
     def wait_for(self, port):

@@ -21,10 +21,17 @@ JAM = (sys.executable, "-m", "phasewalk.cli", "jam", "--seed", 1)
 CALL = (60, 64, 67, 65, 62)
 
 
-@pytest.fixture
-def jack():
+@pytest.fixture(scope="module")
+def server():
     with Jack() as running:
         yield running
+
+
+@pytest.fixture
+def jack(server):
+    yield server
+    while server.processes[-1] is not server.server:
+        server.stop(server.processes.pop())
 
 
 def sequencer(jack):
@@ -46,9 +53,9 @@ def all_released(dump):
 
 def test_it_answers_a_sequencer_on_a_synth_and_keeps_the_duet_when_the_port_goes(jack):
     dump, player = jack.dump(), sequencer(jack)
+    jam = jack.start(*JAM, "--in", "player", "--record", "duet.mid")
     audio = ("-a", "file", "-o", "audio.file.name=synth.raw", "-o", "audio.file.type=raw")
     jack.start("fluidsynth", "-q", "-m", "jack", *audio, FONT)
-    jam = jack.start(*JAM, "--in", "player", "--record", "duet.mid")
     for sink in ("dump:input", "midi_00"):
         jack.connect("Phasewalk out", sink)
     until(lambda: "Listening" in jam.text())
@@ -71,10 +78,10 @@ def test_it_answers_a_sequencer_on_a_synth_and_keeps_the_duet_when_the_port_goes
 
 def test_a_loop_follows_jacks_clock_and_ctrl_c_releases_its_note(jack):
     dump = jack.dump()
-    jack.start("jack_midi_clock", "-b", 300, "-B", "-d", 0)
+    jack.start("jack_midi_clock", "-b", 380, "-B", "-d", 0)
     jack.wait_for("mclk_out")
-    # By its own clock, the second note would come after half a minute.
-    loop = midi_file("loop.mid", line([60, 64, 67, 72], 2, tempos=((0, 4),)))
+    # By its own clock, the second note would come after two minutes.
+    loop = midi_file("loop.mid", line([60, 64, 67, 72], 8, tempos=((0, 4),)))
     jam = jack.start(*JAM, "--in", loop, "--evolve", 64, "--clock", "mclk", "--out", "dump")
     until(lambda: struck(dump))
     jack.run("jack_transport", words="play\n")
@@ -87,7 +94,8 @@ def test_a_loop_follows_jacks_clock_and_ctrl_c_releases_its_note(jack):
 MONITOR = """
 import asyncio, subprocess, sys
 from pathlib import Path
-from tests.monitor.driving import monitor, screen, send
+from phasewalk.history.database import History
+from tests.monitor.driving import monitor, screen
 from tests.material import line
 
 async def main(port, home):
@@ -96,28 +104,28 @@ async def main(port, home):
             await asyncio.sleep(0.02)
 
     await send(port, line([90, 91, 93, 95, 96, 95, 93, 91], 0.25))
-    async with monitor(port, home) as (app, pilot):
+    async with monitor(port, home) as (app, _):
         while not app.takes.take:
             await asyncio.sleep(0.02)
-        await pilot.press("m")
+        app.simulate_key("m")
         await sees("dump:input")
-        await pilot.press("enter")
-        while not app.ports.session.machine.log.recent[1]:
+        app.simulate_key("enter")
+        while not (app.ports.session and app.ports.session.machine.log.recent[1]):
             await asyncio.sleep(0.02)
-        await pilot.press("j")
+        app.simulate_key("j")
         await sees("player:out")
-        await pilot.press("enter")
+        app.simulate_key("enter")
         await sees("Answer on")
-        await pilot.press("enter")
+        app.simulate_key("enter")
         await sees("player:out → dump:input")
-        await pilot.press("right")
+        app.simulate_key("right")
         while len(app.ports.session.machine.log.recent[0]) < 5:
             await asyncio.sleep(0.02)
         subprocess.run(["jack_disconnect", "player:out", "Phasewalk in:input"], check=True)
         await sees(" notes, ")
         assert app.ports.session.machine.settings.values["amount"] == 0.55
         assert "▀" in screen(app) or "█" in screen(app)
-        await pilot.press("escape")
+        app.simulate_key("escape")
         await sees("Saved")
 
 asyncio.run(main(int(sys.argv[1]), Path(sys.argv[2])))

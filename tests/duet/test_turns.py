@@ -68,6 +68,11 @@ def test_with_no_clock_it_finds_the_tempo_of_loose_playing_and_comes_in_on_a_bea
     assert first == pytest.approx(round(first), abs=0.1)
 
 
+def test_with_no_clock_a_waltz_is_answered_on_its_own_downbeat():
+    bars = [Note(60 + n + 4 * (at == 2), 3 * n + at, 2 - at / 2) for n in range(4) for at in (0, 2)]
+    assert starts(driver().play(performed(bars, 0, 0.45)), 0.45)[0] == pytest.approx(15, abs=0.01)
+
+
 def test_the_answer_is_made_in_the_pause_and_a_late_one_still_comes_on_a_beat():
     quick, slow = driver(seconds=0.3), driver(seconds=1.2)
     for each, delay in ((quick, 8), (slow, 10)):

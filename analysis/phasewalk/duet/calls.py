@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from msgspec.structs import replace
@@ -17,12 +18,14 @@ from phasewalk.music.table import BEAT
 EARLY = 0.15
 #: The share of the player's timing errors that an answer leaves out.
 TIGHTEN = 0.7
+#: With no clock, a call is in 3/4 if this share more of its rhythm repeats in threes.
+TRIPLE = 0.15
 #: Of a longer call, the last so many beats are answered.
 LONGEST = 64
 #: A note within this many beats of a bar line is a pickup to it.
 PICKUP = 1 + EARLY
 #: An answer waits this long at most for a better beat to come in on: in beats for the call's place
-#: in the bar, and in seconds for an even number of beats where the bar is not known.
+#: in the bar, and in seconds where there is no clock.
 BAR_WAIT, BEAT_WAIT = 2.0, 1.0
 
 
@@ -57,7 +60,9 @@ def call_of(
     """`beats` are known, or else are a period to expect and its doubt. `span` is a turn's."""
     line = beats if isinstance(beats, Timeline) else phrase.pulse(*beats)
     clip, has_bars = phrase.clip(line, metre, until), line is beats
-    clip = clip if has_bars else _tightened(clip, line)
+    if not has_bars:
+        clip = _tightened(clip, line)
+        clip = replace(clip, metres=(Metre(3),)) if metre == Metre() and _is_triple(clip) else clip
     start, stop = span or _span_of(clip, has_bars, longest)
     return Call(between(clip, start, stop), line, start, has_bars)
 
@@ -71,6 +76,20 @@ def _tightened(clip: Clip, line: Timeline) -> Clip:
     moves = np.where(np.abs(errors) < EARLY, TIGHTEN * (leans - errors), 0).tolist()
     notes = (replace(n, start=n.start + by) for n, by in zip(clip.notes, moves, strict=True))
     return replace(clip, notes=tuple(notes))
+
+
+def _is_triple(clip: Clip) -> bool:
+    """Whether its rhythm comes round in threes of beats more than in twos."""
+    onsets = sorted({round(note.start * 12) for note in clip.notes})
+    gaps = {a: round((b - a) / 2) for a, b in pairwise(onsets)}
+
+    def likeness(beats: int) -> float:
+        early = [onset for onset in gaps if onset + 12 * beats < onsets[-1]]
+        same = [gaps.get(onset + 12 * beats) == gaps[onset] for onset in early]
+        return sum(same) / (len(same) + 1)
+
+    is_long = onsets[-1] - onsets[0] > 12 * 7
+    return is_long and max(likeness(3), likeness(6)) > max(map(likeness, (2, 4, 8))) + TRIPLE
 
 
 def _span_of(clip: Clip, has_bars: bool, longest: float) -> Span:
@@ -103,17 +122,19 @@ def between(clip: Clip, start: float, stop: float) -> Clip:
     return replace(clip, notes=tuple(notes), length=stop - start, pedal=tuple(pedal))
 
 
-def entry(first: float, now: float, metre: Metre | None, period: float) -> float:
+def entry(first: float, now: float, metre: Metre, period: float | None) -> float:
     """The beats by which to delay a note at beat `first`, so that it comes after beat `now`.
 
-    It keeps its place in the bar, or else in the half bar. With no metre, it keeps it in the beat.
+    It keeps its place in the bar, or else in the half bar. With a `period`, the beats were found
+    in the playing, and any will do if the right one is too far off.
     """
 
     def delay(unit: float) -> float:
         return math.ceil((now - first) / unit - 1e-9) * unit
 
-    if metre is None:
-        return delay(2) if (first + delay(2) - now) * period <= BEAT_WAIT else delay(1)
     bar = beats_in(metre)
     has_halves = bar_length(metre) % (2 * pulse_length(metre)) == 0
+    if period:
+        right = delay(bar / 2 if has_halves else bar)
+        return right if (first + right - now) * period <= BEAT_WAIT else delay(1)
     return delay(bar / 2) if has_halves and first + delay(bar) - now > BAR_WAIT else delay(bar)

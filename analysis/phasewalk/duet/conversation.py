@@ -310,8 +310,9 @@ class Duet(Machine):
             shift, length = call.start + call.clip.length, call.clip.length
             notes = [note for note in notes if note[0] + shift >= beat - 2 * EARLY] or notes[-1:]
         else:
-            metre, length = self.metre if has_bars else None, max(note[1] for note in notes)
-            shift = call.start + entry(call.start + notes[0][0], beat, metre, call.line.period)
+            first, length = call.start + notes[0][0], max(note[1] for note in notes)
+            found = None if has_bars else call.line.period
+            shift = call.start + entry(first, beat, call.clip.metres[0], found)
         if not has_bars and len(phrase.events()) >= TELLS_TEMPO:
             self.found = call.line.period
         schedule = Schedule(line)

@@ -32,8 +32,8 @@ COSTS = np.array(
 FEEL_COSTS = np.array([0, 4.0, 3.0, 2.0])
 #: What opening on each place costs, besides.
 OPENING_COSTS = np.array([0, 2.0, 1.0, 2.0])
-#: What each beat between two notes costs. Without it, the fastest tempo would always win.
-BEAT_COST = 0.9
+#: What a gap of one beat costs. Without it, the fastest tempo would always win.
+BEAT_COST = 1.0
 #: A player's timing error in seconds, and how it grows with the gap.
 ERROR, ERROR_GROWTH = 0.018, 0.03
 #: An error costs at most this, since a note may be an ornament. So does sharing a place.
@@ -69,7 +69,9 @@ def find_pulse(
         errors = gap[:, None] - steps * period[:, None]
         spread = (ERROR + ERROR_GROWTH * gap)[:, None]
         each = np.minimum((errors / spread) ** 2 / 2, STRAY + np.abs(errors) / spread / 4)
-        each += accent * costs + np.where(steps > 1e-6, BEAT_COST * np.minimum(steps, 2), STRAY)
+        each += accent * costs + np.where(
+            steps > 1e-6, BEAT_COST * np.log2(1 + steps.clip(0, 4)), STRAY
+        )
         best = np.where(steps < -1e-6, np.inf, each).argmin(axis=1)
         error, step = errors[rows, best], steps[rows, best]
         total += each[rows, best]

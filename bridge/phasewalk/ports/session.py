@@ -61,6 +61,11 @@ class Session:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.stop()
+        self._opened.close()
+
+    def stop(self) -> None:
+        """Leaves the ports open, so that a recording can be saved before a driver can hang."""
         self._stop.set()
         self._thread.join()
 
@@ -80,7 +85,6 @@ class Session:
             try:
                 self._send(self.machine.close(self._now))
                 time.sleep(DRAIN)
-                self._opened.close()
             finally:
                 worker.shutdown(wait=False)
                 sys.setswitchinterval(switch)

@@ -93,18 +93,16 @@ def jam(
     if isinstance(machine, Duet):
         machine.composer.warm_up(settings)
     caught = threading.Event()
-    with endings_caught(caught.set):
-        session = Session(machine, output_or_own(out), None if is_file else source, clock)
+    port = None if is_file else source
+    with endings_caught(caught.set), Session(machine, output_or_own(out), port, clock) as session:
         try:
-            with session:
-                heard = (
-                    f"Listening to {session.input.name}" if session.input else f"Playing {source}"
-                )
-                _say(f"{heard}, and sending to {session.output.name}. Ctrl-C stops.")
-                said = 0
-                while not (caught.is_set() or session.ended.wait(0.05)):
-                    said = _print_lines(log, said)
+            heard = f"Listening to {session.input.name}" if session.input else f"Playing {source}"
+            _say(f"{heard}, and sending to {session.output.name}. Ctrl-C stops.")
+            said = 0
+            while not (caught.is_set() or session.ended.wait(0.05)):
+                said = _print_lines(log, said)
         finally:
+            session.stop()
             _keep(machine, session.now, record)
     session.raise_failure()
     return 0
@@ -163,7 +161,7 @@ def _keep(machine: Duet | Evolution, end: float, record: Path | None) -> None:
 
 def _print_lines(log: Log, after: int) -> int:
     """Those after this number. Gives the number of the last."""
-    lines = list(log.lines)
+    lines = log.lines.copy()
     for number, text in (line for line in lines if line[0] > after):
         _say(f"{number:>3}  {text}")
     return lines[-1][0] if lines else after

@@ -106,8 +106,9 @@ class Ports:
 
         soon = asyncio.get_running_loop().call_soon_threadsafe
         self._running.enter_context(endings_caught(lambda: soon(leave)))
-        self._running.callback(afterwards)
         self.session = self._running.enter_context(session)
+        self._running.callback(afterwards)
+        self._running.callback(session.stop)
 
     def _music(self, bench: Bench, take: Take | None) -> tuple[Sequence[Clip], list[int]]:
         piece = piece_of(bench.job, self.app.history.file(bench.entry.id))
