@@ -143,7 +143,7 @@ from phasewalk.ports.backend import Output
 
 with Output().open("dump") as port:
     start = time.perf_counter()
-    for n in range(256):
+    for n in range(192):
         time.sleep(max(start + n / 8 - time.perf_counter(), 0))
         port.send((0x90, 60, 100))
         port.send((0x80, 60, 0))
@@ -164,7 +164,7 @@ def timing():
             ("A bare loop that sleeps and sends", ["-c", BARE]),
             (
                 "`--evolve 1`, which makes a take in every bar",
-                [*jam, "--evolve", "1", "--bars", "16"],
+                [*jam, "--evolve", "1", "--bars", "12"],
             ),
             (
                 "`--trade 1`, the calls and the answers",
@@ -190,4 +190,4 @@ def timing():
 
 
 def long_tune(jack):
-    return midi_file(jack.folder / "long.mid", line([60, 62, 64, 67, 69, 67, 64, 62] * 16, 0.25))
+    return midi_file(jack.folder / "long.mid", line([60, 62, 64, 67, 69, 67, 64, 62] * 12, 0.25))

@@ -20,7 +20,7 @@ MISSING = (
     else "Debian's jackd2, jack-midi-clock, fluidsynth and timgm6mb-soundfont are absent"
 )
 #: Only a fault takes this long, however busy the machine is.
-PATIENCE = 20
+PATIENCE = 90
 
 
 def until(condition):

@@ -95,6 +95,8 @@ MONITOR = """
 import asyncio, subprocess, sys
 from pathlib import Path
 from phasewalk.history.database import History
+from phasewalk.history.packing import pack
+from phasewalk.jobs import Job, run
 from tests.monitor.driving import monitor, screen
 from tests.material import line
 
@@ -103,7 +105,9 @@ async def main(port, home):
         while text not in screen(app):
             await asyncio.sleep(0.02)
 
-    await send(port, line([90, 91, 93, 95, 96, 95, 93, 91], 0.25))
+    job = Job((line([90, 91, 93, 95, 96, 95, 93, 91], 0.25),), (0,), (), {"seed": 1, "takes": 1})
+    history = History(home)
+    history.finish(history.add(job), "done", 0, "", pack(run(job)), "")
     async with monitor(port, home) as (app, _):
         while not app.takes.take:
             await asyncio.sleep(0.02)
@@ -132,12 +136,12 @@ asyncio.run(main(int(sys.argv[1]), Path(sys.argv[2])))
 """
 
 
-def test_the_monitor_loops_a_take_and_shows_tunes_and_saves_a_duet(jack, daemon, home):
+def test_the_monitor_loops_a_take_and_shows_tunes_and_saves_a_duet(jack, free_port):
     """In a process of its own, since a process keeps to the first JACK server that it meets."""
     dump = jack.dump()
     sequencer(jack)
     jack.environment["PYTHONPATH"] = str(ROOT)
-    driver = jack.start(sys.executable, "-c", MONITOR, daemon.port, home)
+    driver = jack.start(sys.executable, "-c", MONITOR, free_port, "home")
     until(lambda: driver.process.poll() is not None)
     assert driver.process.returncode == 0, driver.text()
     assert [clip.name for clip in api.read(Path("takes", "duet.mid")).clips] == ["Call", "Answer"]

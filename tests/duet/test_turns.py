@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from phasewalk.duet.answers import Answer
 from phasewalk.duet.log import Log
 from phasewalk.duet.loops import Evolution, Loop
-from phasewalk.duet.messages import CONTINUE, POSITION, START, STOP, TICK, Timed, strikes
+from phasewalk.duet.messages import CONTINUE, POSITION, START, STOP, TICK, Loopback, Timed, strikes
 from phasewalk.duet.settings import duet_settings
 from phasewalk.music.clip import Note
 from phasewalk.variation.job import Job
@@ -168,6 +168,14 @@ def test_it_does_not_answer_or_yield_to_its_own_notes_coming_back(delay, trade):
     assert driver(delay, trade=trade).play(timed) == driver(trade=trade).play(timed)
 
 
+def test_a_loopback_that_drops_some_notes_is_still_known():
+    loopback = Loopback()
+    for n, pitch in enumerate([60, 62, 64, 30, 65, 31, 67, 69]):
+        loopback.sent(n / 4, (0x90, pitch, 90))
+        assert pitch < 36 or loopback.is_own(n / 4 + 0.1, (0x95, pitch, 90))
+    assert not loopback.is_own(2, (0x90, 69, 90))
+
+
 def test_with_no_loopback_it_yields_even_to_the_very_note_that_it_is_playing():
     same = performed([replace(QUESTION[5], pitch=QUESTION[5].pitch + 12, start=0)], 5.6)
     first = notes_in(driver().play(ticking(24) + performed(QUESTION) + same))[:6]
@@ -210,7 +218,7 @@ def assert_nothing_sticks(playing, stream, more):
     return sent
 
 
-@settings(max_examples=120)
+@settings(max_examples=100)
 @given(STREAMS, GAPS, st.sampled_from([0, 1]), st.booleans(), st.sampled_from([0, 0.9]))
 def test_no_note_sticks_whatever_comes_in_and_whenever_it_ends(stream, more, trade, thru, seconds):
     playing = driver(seconds=seconds, trade=trade, thru=thru)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from phasewalk.duet.answers import Answer, Composer
-from phasewalk.duet.calls import EARLY, PICKUP, Call, beats_in, between, call_of, entry, turn_at
+from phasewalk.duet.calls import EARLY, PICKUP, Call, beats_in, between, call_of, entry
 from phasewalk.duet.clock import Clock
 from phasewalk.duet.log import CALL, Log
 from phasewalk.duet.machine import Machine, Schedule, Task, played
@@ -24,6 +24,7 @@ from phasewalk.duet.messages import (
 from phasewalk.duet.phrases import LONGEST_REST, Heard, Keyboard, Phrase
 from phasewalk.duet.settings import METER, PAUSE, TRADE, period_in
 from phasewalk.duet.timeline import Timeline
+from phasewalk.duet.turns import GRACE, Turn
 from phasewalk.errors import counted
 from phasewalk.music.clip import Metre
 from phasewalk.parameters import Settings
@@ -38,8 +39,8 @@ OVERLAP = 0.6
 FADING = 0.8
 #: A note may come this long before the Start that it belongs after.
 BEFORE_START = 0.1
-#: In the first beats of its turn, the player's notes are the end of the call.
-GRACE = 0.4
+#: An answer is shortened to this share of its call at most.
+LEAST_ROOM = 0.6
 #: Of a phrase with more notes than this, the first half is learned and let go.
 MOST_NOTES = 384
 #: The period to expect of an unknown player, and the shortest by which a pause is measured.
@@ -48,8 +49,6 @@ USUAL_PERIOD, SHORTEST_PERIOD = 0.55, 0.5
 TOLD, FOUND, UNKNOWN = 0.015, 0.25, 0.6
 #: A call with fewer notes than this tells no tempo.
 TELLS_TEMPO = 5
-#: With no clock, the beat of a turn is found again this often.
-REFIT = 0.4
 #: There is no answer to a turn in which nothing was played.
 Proposal = tuple[Call, Answer | None]
 
@@ -95,13 +94,7 @@ class Duet(Machine):
         #: The beats that the player left for the last answer, if they were too few.
         self._room: float | None = None
         self._last: Reply | None = None
-        #: When the player's turn opened, or None if its first note is to say.
-        self._opened: Seconds | None = None
-        #: With a clock, the beat on which it opened. With none, the beats found in it so far.
-        self._turn_beat: float | None = None
-        self._fit: Task[Timeline] | None = None
-        self._fitted: Timeline | None = None
-        self._refit_at = math.inf
+        self._turn = Turn(0, None, 0, 0, None)
 
     @property
     def metre(self) -> Metre:
@@ -132,7 +125,7 @@ class Duet(Machine):
             was, self._pause_ends = self._pause_ends, self.phrase.end(pause, period)
             if note or self._pause_ends != was:
                 self._moved = now
-                if not self.settings[TRADE]:
+                if not self._traded:
                     self._drop_draft()
         return sent + self._sent(now, self._passed_on.passed(message) if self.thru else [])
 
@@ -155,7 +148,8 @@ class Duet(Machine):
     def due(self) -> Seconds:
         times = [self.clock.seam_ends]
         if self.phrase:
-            times += [self._ends() if self._draft else self._begins(), self._refit_at]
+            times += [self._ends() if self._draft else self._begins()]
+            times += [self._turn.refit_at] if self._traded and not self._draft else []
         if self.reply and not self._is_held(self.reply):
             times += [self.reply.schedule.due(), self._settles(self.reply)]
         return min(times)
@@ -175,11 +169,11 @@ class Duet(Machine):
         last, sent = self._last, []
         if last and not self.phrase:
             beat = last.schedule.line.beat_at(now)
-            if self.settings[TRADE] and beat < last.end - self._turn + GRACE:
+            if self._traded and beat < last.end - self._traded + GRACE:
                 return []
             self._room = beat - last.start if beat < last.end + PICKUP else None
         if reply := self.reply:
-            if not self.settings[TRADE] and reply.phrase and now - self._moved <= LONGEST_REST:
+            if not self._traded and reply.phrase and now - self._moved <= LONGEST_REST:
                 self.phrase, self._room = reply.phrase, None
                 self._patience = 1.1 * (now - self._moved)
             else:
@@ -190,8 +184,7 @@ class Duet(Machine):
             self._open_turn(now)
         self._last = None
         self.phrase.notes.append(note)
-        if self._turn_beat is None and self.settings[TRADE]:
-            self._refit_at = min(self._refit_at, now + REFIT)
+        self._turn.add_note(now)
         if len(self.phrase.notes) > MOST_NOTES * max(self.settings[TRADE] // 4, 1):
             self._learn(now, Phrase(self.phrase.notes[: MOST_NOTES // 2]))
             del self.phrase.notes[: MOST_NOTES // 2]
@@ -211,42 +204,26 @@ class Duet(Machine):
         return self._silenced(now)
 
     @property
-    def _turn(self) -> float:
+    def _traded(self) -> float:
+        """The beats in a turn."""
         return self.settings[TRADE] * beats_in(self.metre)
 
-    def _bars(self, now: Seconds) -> Timeline | Clock | None:
-        return self.grid or (self.clock if self.clock.has_bars(now) else None)
-
     def _open_turn(self, now: Seconds) -> None:
-        """A turn follows the answer's, unless the player has let it go by."""
-        last, bars, bar = self._last, self._bars(now), beats_in(self.metre)
         self._drop_draft()
-        self._opened = self._turn_beat = self._fit = self._fitted = None
-        self._refit_at = now if self.phrase and self.phrase.notes else math.inf
-        if bars:
-            beat = bars.beat_at(now)
-            follows = last and last.schedule.line is bars and beat < last.end + self._turn - PICKUP
-            self._turn_beat = turn_at(last.end if last and follows else beat, bar)
-            self._refit_at = math.inf
-        elif last and -PICKUP <= last.schedule.line.beat_at(now) - last.end < bar:
-            self._opened = last.schedule.line.time_at(last.end)
+        bars = self.grid or (self.clock if self.clock.has_bars(now) else None)
+        after = (self._last.schedule.line, self._last.end) if self._last else None
+        self._turn = Turn(now, bars, beats_in(self.metre), self._traded, after)
 
     def _ends(self) -> Seconds:
-        if not self.settings[TRADE]:
-            return self._pause_ends
-        if self._turn_beat is not None:
-            return (self.grid or self.clock).time_at(self._turn_beat + self._turn)
-        return self._fitted.time_at(self._turn) if self._fitted else math.inf
+        return self._turn.end(self._traded) if self._traded else self._pause_ends
 
     def _begins(self) -> Seconds:
         lead = LEAD + LEAD_A_NOTE * min(len(self.phrase.notes) if self.phrase else 0, 128)
-        return max(self._ends() - lead, 0 if self.settings[TRADE] else self._moved + STILL)
+        return max(self._ends() - lead, 0 if self._traded else self._moved + STILL)
 
     def _await_end(self, now: Seconds, phrase: Phrase) -> list[Message]:
-        if self.settings[TRADE] and self._turn_beat is None and not self._draft:
-            self._refit(now, phrase)
-        else:
-            self._refit_at = math.inf
+        if self._traded and not self._draft:
+            self._turn.refit(now, phrase, self._expected(now), self._later)
         if not self._draft and now >= self._begins():
             self._draft = self._later(self._composing(now, phrase), is_tentative=True)
         if not (self._draft and self._draft.result and now >= (ends := self._ends())):
@@ -262,26 +239,12 @@ class Duet(Machine):
         channel = phrase.channel
         return [(CONTROL | channel, SUSTAIN, 0)] if channel in self._keyboard.pedals else []
 
-    def _refit(self, now: Seconds, phrase: Phrase) -> None:
-        if self._fit and self._fit.result:
-            self._fitted, self._fit = self._fit.result, None
-        if not self._fit and (now >= self._refit_at or not self._fitted):
-            notes, opened, expected = phrase.copy(), self._opened, self._expected(now)
-
-            def fitted(_: Progress) -> Timeline:
-                line = notes.pulse(*expected)
-                first = math.ceil(line.beat_at(notes.notes[0].start) - EARLY)
-                return line.counted_from(first if opened is None else round(line.beat_at(opened)))
-
-            self._fit, self._refit_at = self._later(fitted), math.inf
-
     def _composing(self, now: Seconds, phrase: Phrase) -> Callable[[Progress], Proposal]:
         """Work on copies, since the player goes on."""
         line, span = self._line(now), None
-        if self.settings[TRADE]:
-            start = self._turn_beat or 0.0
-            span = start, start + self._turn
-            line = self._fitted if self._turn_beat is None else self.grid or self.clock.timeline()
+        if self._traded:
+            span, beats = (self._turn.start, self._turn.start + self._traded), self._turn.line
+            line = beats.timeline() if isinstance(beats, Clock) else beats
         until = self._ends() if span else now
         call = partial(call_of, phrase.copy(), line or self._expected(now), self.metre, until, span)
         return partial(self._compose, call, self.settings, self._room)
@@ -293,17 +256,15 @@ class Duet(Machine):
         if not clip.notes:
             return call, None
         stop = math.floor(clip.notes[0].start + (room or 0) + EARLY)
-        if (
-            not is_turn
-            and max(0.6 * clip.length, clip.notes[0].start + 2) <= stop <= clip.length + 1
-        ):
+        least = max(LEAST_ROOM * clip.length, clip.notes[0].start + 2)
+        if not is_turn and least <= stop <= clip.length + 1:
             # The player came back before the last answer had closed, so this one is shorter.
             clip, is_turn = between(clip, 0, stop), True
         return call, self.composer.answer(clip, settings, is_turn=is_turn, progress=progress)
 
     def _begin(self, now: Seconds, phrase: Phrase, call: Call, answer: Answer) -> None:
         is_traded, notes = self.settings[TRADE], played(answer.clip, phrase.channel)
-        has_bars = call.has_bars and not (is_traded and self._turn_beat is None)
+        has_bars = self._turn.has_bars if is_traded else call.has_bars
         line = (self.grid or self.clock) if has_bars else call.line
         beat = line.beat_at(now)
         if is_traded:

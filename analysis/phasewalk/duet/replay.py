@@ -9,12 +9,13 @@ import numpy as np
 
 from phasewalk.duet.answers import Composer
 from phasewalk.duet.calls import EARLY, PICKUP, beats_in, turn_at
-from phasewalk.duet.conversation import GRACE, Duet
+from phasewalk.duet.conversation import Duet
 from phasewalk.duet.log import Log
 from phasewalk.duet.machine import BREATH
 from phasewalk.duet.messages import CONTROL, NOTE_ON, SUSTAIN, Message, Seconds, Timed, release_of
 from phasewalk.duet.settings import TEMPO, TRADE
 from phasewalk.duet.timeline import timeline_of
+from phasewalk.duet.turns import GRACE
 from phasewalk.music.clip import Clip, Metre
 from phasewalk.music.table import BEAT, playing
 from phasewalk.parameters import Settings

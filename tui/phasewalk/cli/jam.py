@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -109,7 +110,10 @@ def jam(
 
 
 def _is_file(source: str) -> bool:
-    """By its suffix, since a port's name may hold a colon or a slash."""
+    """A port's name may hold a colon or a slash too."""
+    with suppress(OSError):
+        if Path(source).is_file():
+            return True
     return source.startswith(CORPUS) or source.lower().endswith(SUFFIXES)
 
 
