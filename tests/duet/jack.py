@@ -73,8 +73,13 @@ class Jack:
         return self
 
     def __exit__(self, *_):
-        for process in reversed(self.processes):
-            self.stop(process)
+        """The server goes first and in good order, since JACK has places for only eight."""
+        self.stop(self.server)
+        for process in self.processes:
+            process.kill()
+            process.communicate()
+        for path in Path("/dev/shm").glob(f"jack*{self.name}*"):
+            path.unlink()
         self._folder.cleanup()
 
     def start(self, *command):
@@ -92,10 +97,9 @@ class Jack:
         return Client(process, path)
 
     def stop(self, process):
-        process.stdin.close()
         process.send_signal(signal.SIGINT)
         try:
-            process.wait(5)
+            process.wait(PATIENCE)
         except subprocess.TimeoutExpired:
             process.kill()
             process.wait()

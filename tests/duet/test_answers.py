@@ -85,11 +85,12 @@ def test_a_note_or_two_get_a_short_answer_in_the_key_heard_so_far():
         assert answer.clip.notes[-1].pitch % 12 in (2, 5, 9)
 
 
-def test_a_call_in_a_far_key_is_answered_in_that_key():
-    composer, call = Composer(), Clip(tuple(replace(n, pitch=n.pitch + 4) for n in QUESTION), 8)
+@pytest.mark.parametrize("up", [2, 4])
+def test_a_call_in_another_key_is_answered_in_that_key(up):
+    composer, call = Composer(), Clip(tuple(replace(n, pitch=n.pitch + up) for n in QUESTION), 8)
     composer.learn(MELODY, None, SETTINGS)
     pitches = {note.pitch for note in composer.answer(call, SETTINGS).clip.notes}
-    assert {(pitch - 4) % 12 for pitch in pitches} <= WHITE
+    assert {(pitch - up) % 12 for pitch in pitches} <= WHITE
 
 
 def test_a_very_long_call_gets_sixteen_bars_and_all_of_it_is_learned():

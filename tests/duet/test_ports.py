@@ -21,17 +21,10 @@ JAM = (sys.executable, "-m", "phasewalk.cli", "jam", "--seed", 1)
 CALL = (60, 64, 67, 65, 62)
 
 
-@pytest.fixture(scope="module")
-def server():
+@pytest.fixture
+def jack():
     with Jack() as running:
         yield running
-
-
-@pytest.fixture
-def jack(server):
-    yield server
-    while server.processes[-1] is not server.server:
-        server.stop(server.processes.pop())
 
 
 def sequencer(jack):
@@ -54,13 +47,13 @@ def all_released(dump):
 def test_it_answers_a_sequencer_on_a_synth_and_keeps_the_duet_when_the_port_goes(jack):
     dump, player = jack.dump(), sequencer(jack)
     jam = jack.start(*JAM, "--in", "player", "--record", "duet.mid")
+    until(lambda: "Listening" in jam.text())
+    witness = jack.dump("witness")
+    jack.connect("player:out", "witness:input")
     audio = ("-a", "file", "-o", "audio.file.name=synth.raw", "-o", "audio.file.type=raw")
     jack.start("fluidsynth", "-q", "-m", "jack", *audio, FONT)
     for sink in ("dump:input", "midi_00"):
         jack.connect("Phasewalk out", sink)
-    until(lambda: "Listening" in jam.text())
-    witness = jack.dump("witness")
-    jack.connect("player:out", "witness:input")
     until(lambda: len(struck(witness)) > len(CALL))
     jack.run("jack_disconnect", "player:out", "Phasewalk in:input")
     until(lambda: len(struck(dump)) >= 3)
@@ -94,7 +87,7 @@ def test_a_loop_follows_jacks_clock_and_ctrl_c_releases_its_note(jack):
 MONITOR = """
 import asyncio, subprocess, sys
 from pathlib import Path
-from phasewalk.history.database import History
+from phasewalk.history.database import History, summary_of
 from phasewalk.history.packing import pack
 from phasewalk.jobs import Job, run
 from tests.monitor.driving import monitor, screen
@@ -106,8 +99,9 @@ async def main(port, home):
             await asyncio.sleep(0.02)
 
     job = Job((line([90, 91, 93, 95, 96, 95, 93, 91], 0.25),), (0,), (), {"seed": 1, "takes": 1})
-    history = History(home)
-    history.finish(history.add(job), "done", 0, "", pack(run(job)), "")
+    with History(home) as history:
+        result = run(job)
+        history.finish(history.add(job), "done", 0, "", pack(result), summary_of(result))
     async with monitor(port, home) as (app, _):
         while not app.takes.take:
             await asyncio.sleep(0.02)

@@ -118,9 +118,12 @@ class Composer:
         plans = rng.sample(plans, min(max(JUDGED_NOTES // len(call.heard), 4), len(plans)))
         luck = {name: CHANCE * rng.random() + AGAIN * (name == self._last) for name, _ in plans}
 
+        # A figure has few developments, and would always get the same.
+        spread = CHANCE * (2 if len(events_of(plans[0].notes)) <= FIGURE else 0.5)
+
         def cost(plan: Development) -> float:
             drafter.progress(0)
-            chance = luck[plan.name] + CHANCE / 2 * rng.random()
+            chance = luck[plan.name] + spread * rng.random()
             return _cost(drafter, scale, plan.notes) + HANDICAPS.get(plan.name, 0) + chance
 
         return min((Development(n, closed(p, call, scale, limit)) for n, p in plans), key=cost)

@@ -6,11 +6,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from phasewalk.features.events import event_onsets
+from phasewalk.features.keys import SIGNATURES
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis, analyse_clip, listen
 from phasewalk.features.roles import Role
 from phasewalk.music.clip import Clip, Note
-from phasewalk.music.key import C_MAJOR, Key
-from phasewalk.music.table import Ints
+from phasewalk.music.key import C_MAJOR, KEYS, Key
+from phasewalk.music.table import Floats, Ints
 from phasewalk.prediction.experts import PITCHES
 from phasewalk.prediction.gate import even_gate
 from phasewalk.prediction.mixture import LONG_TERM, Experts, Mixture
@@ -77,6 +78,8 @@ class Memory:
             length += clip.length
         whole = Clip(tuple(notes), length, metres=call.clip.metres)
         heard = listen([analyse_clip(whole, call.role)])
+        if np.count_nonzero(heard.shares) < 3:
+            return heard, _plainest_key(heard.shares)
         is_settled = len(notes) - len(call.clip.notes) >= TELLS_KEY
         if self._key and is_settled and heard.key.confidence < SURE:
             # A key holds until it stops fitting, or another is plain.
@@ -107,7 +110,11 @@ class Memory:
     def _before(self, call: ClipAnalysis) -> list[Clip]:
         if self._key and len(call.heard) >= 4:
             known = {*self._key.classes, *(n.pitch % 12 for n in self._last_notes())}
-            if 1 - call.shares[list(known)].sum() > NEW_KEY:
+            used = call.shares > 0
+            new = [each for each in np.flatnonzero(used).tolist() if each not in known]
+            # Two new notes are a new key too, if they are no chromatic ornaments.
+            is_diatonic = (SIGNATURES | ~used).all(axis=1).any()
+            if call.shares[new].sum() > NEW_KEY or (len(new) > 1 and is_diatonic):
                 return []
         kept, beats, notes = list[Clip](), call.clip.length, len(call.heard)
         for clip in reversed(self._recent):
@@ -138,6 +145,11 @@ class Memory:
             error = errors(old.readout(states), pitches) / len(pitches)
             gradients = [(states - old.readout.centre).T @ error, error.sum(axis=0)]
             self._adam.step(gradients, RATE / 10 if self._given else RATE)
+
+
+def _plainest_key(shares: Floats) -> Key:
+    """For a note or two: one whose tonic is played, and whose chord holds most."""
+    return max(KEYS, key=lambda key: shares[list(key.classes[:5:2])].sum() + shares[key.tonic])
 
 
 def _some_of(style: Style | None) -> list[Ints]:

@@ -33,7 +33,7 @@ FEEL_COSTS = np.array([0, 4.0, 3.0, 2.0])
 #: What opening on each place costs, besides.
 OPENING_COSTS = np.array([0, 2.0, 1.0, 2.0])
 #: What a gap of one beat costs. Without it, the fastest tempo would always win.
-BEAT_COST = 1.0
+BEAT_COST = 0.9
 #: A player's timing error in seconds, and how it grows with the gap.
 ERROR, ERROR_GROWTH = 0.018, 0.03
 #: An error costs at most this, since a note may be an ornament. So does sharing a place.

@@ -4,11 +4,13 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from cyclopts import Parameter
 
-from phasewalk import jobs, parameters
+from phasewalk import jobs
+from phasewalk.cli.options import DEFAULT_OUT
+from phasewalk.cli.take_options import option
 from phasewalk.duet.answers import Composer
 from phasewalk.duet.conversation import Duet
 from phasewalk.duet.log import Log
@@ -33,11 +35,6 @@ BARS = Integer("bars", 0, "With --evolve, end after this many bars.", 0, 4096)
 TAKES = 8
 
 
-def _option(parameter: parameters.Parameter[Any]) -> Parameter:
-    default = "" if parameter is SEED else f" Default: {parameter.default}."
-    return Parameter(help=f"{parameter.help} Use {parameter.allowed}.{default}")
-
-
 def jam(
     *,
     source: Annotated[
@@ -49,21 +46,21 @@ def jam(
     out: Annotated[
         str | None, Parameter(help=f"A MIDI port. With a port as --in, one is made, called {OWN}.")
     ] = None,
-    trade: Annotated[str | None, _option(TRADE)] = None,
+    trade: Annotated[str | None, option(TRADE)] = None,
     record: Annotated[Path | None, Parameter(help="Keep the duet in this MIDI file.")] = None,
-    seed: Annotated[str | None, _option(SEED)] = None,
-    amount: Annotated[str | None, _option(AMOUNT)] = None,
+    seed: Annotated[str | None, option(SEED)] = None,
+    amount: Annotated[str | None, option(AMOUNT)] = None,
     style: Annotated[str | None, Parameter(help="Start from a style that `learn` made.")] = None,
-    role: Annotated[str | None, _option(ROLE)] = None,
-    pause: Annotated[str | None, _option(PAUSE)] = None,
-    tempo: Annotated[str | None, _option(TEMPO)] = None,
-    meter: Annotated[str | None, _option(METER)] = None,
+    role: Annotated[str | None, option(ROLE)] = None,
+    pause: Annotated[str | None, option(PAUSE)] = None,
+    tempo: Annotated[str | None, option(TEMPO)] = None,
+    meter: Annotated[str | None, option(METER)] = None,
     clock: Annotated[str | None, Parameter(help="Take MIDI clock from this port.")] = None,
     thru: Annotated[
         bool, Parameter(help="Send your own playing to --out too.", show_default=False)
     ] = False,
-    evolve: Annotated[str | None, _option(EVOLVE)] = None,
-    bars: Annotated[str | None, _option(BARS)] = None,
+    evolve: Annotated[str | None, option(EVOLVE)] = None,
+    bars: Annotated[str | None, option(BARS)] = None,
     clip: Annotated[
         str | None, Parameter(help="Of a file, only this clip: its number or name.")
     ] = None,
@@ -75,9 +72,7 @@ def jam(
     _check(settings, is_file, is_offline, clock, length, clip)
     learned = load_style(style) if style and style.casefold() != STYLE.default else None
     if is_offline:
-        record = record or Path(
-            "phasewalk-takes", f"{Path(source.rpartition(':')[2]).stem} duet.mid"
-        )
+        record = record or DEFAULT_OUT / f"{Path(source.rpartition(':')[2]).stem} duet.mid"
         length = length or TAKES * settings[EVOLVE]
     log = Log(records=record is not None)
     if is_file:
