@@ -85,8 +85,9 @@ class Port:
     _port: "MidiIn | MidiOut"
 
     def __init__(self, make: Callable[[ModuleType, Any], "MidiIn | MidiOut"]) -> None:
-        self.name, self.is_own, self._problem = "", False, ""
+        self.name, self.is_own = "", False
         for system in _systems():
+            self._problem = ""
             with _quietly(), suppress(RuntimeError, ImportError):
                 self._port = make(_library(), _library().RtMidiAPI[system])
                 # The library's own would raise, from inside a driver's thread.

@@ -45,6 +45,7 @@ class Ports:
         """Releases every note, and saves a duet."""
         session, self.session = self.session, None
         self.app.safely(self._running.close)
+        self._repaint()
         if session and session.failure:
             self.app.safely(session.raise_failure)
 
@@ -109,6 +110,12 @@ class Ports:
         self.session = self._running.enter_context(session)
         self._running.callback(afterwards)
         self._running.callback(session.stop)
+        self._repaint()
+
+    def _repaint(self) -> None:
+        """While a port opens or closes, standard error goes nowhere, and Textual draws on that."""
+        if self.app.is_running and self.app.screen_stack:
+            self.app.screen.refresh()
 
     def _music(self, bench: Bench, take: Take | None) -> tuple[Sequence[Clip], list[int]]:
         piece = piece_of(bench.job, self.app.history.file(bench.entry.id))
