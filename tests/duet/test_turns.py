@@ -105,6 +105,13 @@ def test_an_answer_is_shortened_to_the_room_that_the_player_left_for_the_last():
     assert (second[0].start, len(second)) == (near(26), 9)
 
 
+def test_a_player_who_keeps_leaving_little_room_gets_answers_that_end_in_it():
+    call = (*QUESTION, Note(67, 7, 1))
+    calls = [each for at in (0, 7, 14) for each in performed(call, at)]
+    answers = starts(driver().play(ticking(60) + calls))
+    assert [round(answers[-1] - 38, 1), len([start for start in answers if start > 37])] == [3, 6]
+
+
 def test_a_held_key_delays_the_answer_but_not_for_ever_and_a_held_pedal_not_at_all():
     held = driver().play([*ticking(40), *performed(SHORT), Timed(3, (0x90, 50, 80))])
     assert starts(held)[0] == near(16)

@@ -39,8 +39,8 @@ OVERLAP = 0.6
 FADING = 0.8
 #: A note may come this long before the Start that it belongs after.
 BEFORE_START = 0.1
-#: An answer is shortened to this share of its call at most.
-LEAST_ROOM = 0.6
+#: An answer is shortened to this share of its call at most, and then if the player cuts in again.
+LEAST_ROOM = (0.6, 0.3)
 #: Of a phrase with more notes than this, the first half is learned and let go.
 MOST_NOTES = 384
 #: The period to expect of an unknown player, and the shortest by which a pause is measured.
@@ -91,8 +91,8 @@ class Duet(Machine):
         self._draft: Task[Proposal] | None = None
         #: When a key last moved, and when a pause will have ended the phrase.
         self._moved = self._pause_ends = self._patience = 0.0
-        #: The beats that the player left for the last answer, if they were too few.
-        self._room: float | None = None
+        #: The beats that the player left for each of the last answers, while they were too few.
+        self._rooms: tuple[float, ...] = ()
         self._last: Reply | None = None
         self._turn = Turn(0, None, 0, 0, None)
 
@@ -171,10 +171,11 @@ class Duet(Machine):
             beat = last.schedule.line.beat_at(now)
             if self._traded and beat < last.end - self._traded + GRACE:
                 return []
-            self._room = beat - last.start if beat < last.end + PICKUP else None
+            is_short = beat < last.end + PICKUP
+            self._rooms = (*self._rooms[-1:], beat - last.start) if is_short else ()
         if reply := self.reply:
             if not self._traded and reply.phrase and now - self._moved <= LONGEST_REST:
-                self.phrase, self._room = reply.phrase, None
+                self.phrase, self._rooms = reply.phrase, ()
                 self._patience = 1.1 * (now - self._moved)
             else:
                 self._settle(reply)
@@ -247,19 +248,25 @@ class Duet(Machine):
             line = beats.timeline() if isinstance(beats, Clock) else beats
         until = self._ends() if span else now
         call = partial(call_of, phrase.copy(), line or self._expected(now), self.metre, until, span)
-        return partial(self._compose, call, self.settings, self._room)
+        return partial(self._compose, call, self.settings, self._rooms)
 
     def _compose(
-        self, make: Callable[[], Call], settings: Settings, room: float | None, progress: Progress
+        self,
+        make: Callable[[], Call],
+        settings: Settings,
+        rooms: tuple[float, ...],
+        progress: Progress,
     ) -> Proposal:
         clip, is_turn = (call := make()).clip, bool(settings[TRADE])
         if not clip.notes:
             return call, None
-        stop = math.floor(clip.notes[0].start + (room or 0) + EARLY)
-        least = max(LEAST_ROOM * clip.length, clip.notes[0].start + 2)
-        if not is_turn and least <= stop <= clip.length + 1:
+        if rooms and not is_turn:
             # The player came back before the last answer had closed, so this one is shorter.
-            clip, is_turn = between(clip, 0, stop), True
+            first = clip.notes[0].start
+            stop = math.floor(first + rooms[-1] + EARLY)
+            least = max(LEAST_ROOM[len(rooms) - 1] * (clip.length - first), 1.5)
+            if first + least <= stop <= clip.length + 1:
+                clip, is_turn = between(clip, 0, stop), True
         return call, self.composer.answer(clip, settings, is_turn=is_turn, progress=progress)
 
     def _begin(self, now: Seconds, phrase: Phrase, call: Call, answer: Answer) -> None:
