@@ -26,7 +26,7 @@ function next() {
 function keep() {
     press(function () {
         evenIfBusy(function () {
-            (isOnEvolution() ? keepHeard : isOnScenes() ? keepScene : keepTake)();
+            (isKeepingHeard() ? keepHeard : isOnScenes() ? keepScene : keepTake)();
         });
     });
 }
@@ -51,6 +51,10 @@ function stepped(list, at, direction, startsWithSource) {
 }
 
 function audition(direction) {
+    if (isOnEvolution()) {
+        stepEvolution(direction);
+        return;
+    }
     if (isOnScenes()) {
         auditionScene(direction);
         return;
@@ -94,6 +98,8 @@ function keepTake() {
 }
 
 function discard() {
+    // A Keep that was pressed a moment ago comes first.
+    actOnPresses();
     whenIdle(function () {
         if (isOnEvolution()) {
             throw new Refusal("Evolve removes its own takes when it ends. Press Stop Evolving.");

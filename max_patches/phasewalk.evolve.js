@@ -4,9 +4,11 @@
 
 var EVOLVE_MS = 100;
 var LEAST_EVOLVED = 8;
-// Changed settings are followed once they have been steady for this many looks, or have been
-// changing for this many, and only so often while one take plays.
+// Changed settings are followed once they have been steady for this many looks. If they go on
+// changing, they are followed after this many, and only so often while one take plays.
 var STEADY_LOOKS = 3, CHANGING_LOOKS = 15, MOST_RENEWALS = 2;
+// One source is read again in this many looks, to see if it was edited.
+var READING_LOOKS = 5;
 // Evolve writes no more once it has had to leave this many takes that may hold the user's edits.
 var MOST_LEFT = 32;
 
@@ -36,7 +38,8 @@ function evolve() {
 function home() {
     press(function () {
         if (evolution) {
-            evolution.wantsHome = true;
+            evolution.wantsHome = evolution.playing !== evolution.home;
+            evolution.laps = evolution.wantsHome ? evolution.laps : 0;
             showEvolution();
         } else {
             tell("Home is for while Evolve runs. Press Previous or Next to reach a take's source.");
@@ -54,28 +57,34 @@ function startEvolving() {
     // The longest sets the pace.
     clips.sort(function (a, b) { return numberOf(b, "length") - numberOf(a, "length"); });
     var tracks = clips.map(trackOf).map(checkWritable);
+    // A method that lacks its second clip is refused before anything is launched.
+    if (PARTNER_USES[panel.method] !== "manner") {
+        partnersFor(null);
+    }
     var source = {clips: clips, scene: scene, label: scene ? sceneLabel(scene) : labelOf(clips[0])};
     if (heardOn(tracks[0]) !== clips[0] || !numberOf(song(), "is_playing")) {
         invoke(scene || slotHolding(clips[0]), "fire");
     }
     evolution = {
         home: source, tracks: tracks, written: [], queue: [], playing: source, previous: null,
-        laps: 0, position: 0, wantsHome: false, isEnding: false, left: 0, scenes: [],
-        content: contentsOf(clips), asked: null, seen: null, steady: 0, changing: 0, renewals: 0
+        laps: 0, position: 0, wantsHome: false, wantsNext: false, isEnding: false, left: 0,
+        scenes: [], contents: clips.map(summaryOf), looks: 0, turns: 0,
+        asked: null, seen: null, steady: 0, changing: 0, renewals: 0
     };
     followUser();
     tracks.forEach(function (track) { heard[track] = heardOn(track); });
     setFocus(tracks[0], clips[0], null);
     focus.sceneJob = null;
+    evolution.turns = focus.turns;
     showEvolution();
-    renewTakes();
     evolveTimer.start(EVOLVE_MS);
+    renewTakes();
 }
 
-function contentsOf(clips) {
-    return lettersOf(clips.map(function (clip) {
-        return exists(clip) ? contentOf({notes: notesOf(clip)}) + numberOf(clip, "length") : "";
-    }).join());
+// Of all that makes a source's takes out of date.
+function summaryOf(clip) {
+    var isHeard = exists(clip) && isSounding(clip) && isAudible(trackOf(clip));
+    return isHeard ? lettersOf(contentOf({notes: notesOf(clip)}) + numberOf(clip, "length")) : "";
 }
 
 function versionWith(clip, part) {
@@ -88,11 +97,30 @@ function isEvolved(clip) {
     return evolution.tracks.some(function (_, part) { return versionWith(clip, part); });
 }
 
+function isEvolvedJob(job) {
+    return Boolean(madeJobs[job.key]) && madeJobs[job.key].evolution === evolution;
+}
+
 // Whether the buttons act on Evolve, and not on another job that the user has turned to.
 function isOnEvolution() {
     followUser();
     var job = focus.sceneJob || focus.job;
-    return evolution !== null && (!job || Boolean(madeJobs[job.key] && madeJobs[job.key].isEvolved));
+    return evolution !== null && (!job || isEvolvedJob(job));
+}
+
+// Keep means what was heard, unless the user has picked out another take.
+function isKeepingHeard() {
+    followUser();
+    var take = evolution && (sceneTakeOf(focus.scene) || takeOf(focus.clip));
+    return evolution !== null && (!take || (isEvolvedJob(take.job) && focus.turns === evolution.turns));
+}
+
+function stepEvolution(direction) {
+    if (direction < 0) {
+        throw new Refusal("Evolve does not go back. Press Home for the source.");
+    }
+    evolution.wantsNext = true;
+    tell("The next take comes in when this loop ends.");
 }
 
 function followEvolution() {
@@ -101,7 +129,6 @@ function followEvolution() {
     var isStopped = !numberOf(song(), "is_playing"), next = versionWith(launchedOrPlaying(track), 0);
     var now = versionWith(playingOn(track), 0);
     if (!next || !exists(e.home.clips[0]) || (e.isEnding && (isStopped || next === e.home))) {
-        e.isEnding = true;
         whenIdle(endEvolving);
         return;
     }
@@ -121,7 +148,8 @@ function followLaps(now) {
         e.playing = now;
         e.laps = e.renewals = 0;
         e.wantsHome = e.wantsHome && now !== e.home;
-        e.content = contentsOf(e.home.clips);
+        e.wantsNext = false;
+        e.turns = focus.turns;
         showEvolution();
     } else if (position < e.position - 0.25) {
         e.laps += 1;
@@ -135,23 +163,20 @@ function followLaps(now) {
 
 function launchIfDue() {
     var e = evolution, clip = e.playing.clips[0], length = numberOf(clip, "length");
-    var isDue = (e.laps + 1) * length > beatsOfTurn() - 1e-6;
+    var isDue = e.wantsNext || (e.laps + 1) * length > beatsOfTurn() - 1e-6;
     e.queue = e.queue.filter(function (version) { return exists(version.clips[0]); });
-    if (e.wantsHome && e.playing === e.home) {
-        e.wantsHome = false;
-        e.laps = 0;
-    }
     var choices = e.wantsHome ? [e.home] : isDue ? e.queue.filter(function (version) {
         return version !== e.playing;
     }) : [];
     // One of those that have waited longest, so that the order does not repeat.
     var version = choices[Math.floor(Math.random() * choices.length / 3)];
-    if (version && isTimeToLaunch(version.clips[0], length - e.position, e.laps)) {
+    if (version && isTimeToLaunch(version.clips[0], length - e.position, e.wantsHome ? MOST_LAPS : e.laps)) {
         e.queue = e.queue.filter(function (each) { return each !== version; });
         e.queue = e.queue.concat(e.wantsHome ? [] : [version]);
         // A track on which the user has launched something else is left alone.
         e.tracks.forEach(function (track, part) {
-            if (exists(version.clips[part]) && versionWith(launchedOrPlaying(track), part)) {
+            var own = versionWith(launchedOrPlaying(track), part);
+            if (exists(version.clips[part]) && own && (own === e.playing || e.wantsHome)) {
                 invoke(slotHolding(version.clips[part]), "fire");
                 heard[track] = heardOn(track);
             }
@@ -162,17 +187,20 @@ function launchIfDue() {
 function evolvedSettings() {
     var settings = panelSettings([{start: 0, end: 64, numerator: 4, denominator: 4}]);
     settings.seed = panel.hold && settings.seed;
-    return JSON.stringify([settings, evolution.content, partnerId, panel.trackStyle]);
+    return JSON.stringify([settings, evolution.contents, partnerId, panel.trackStyle]);
 }
 
 function followSettings() {
-    var e = evolution, settings = evolvedSettings();
+    var e = evolution, part = (e.looks++ / READING_LOOKS) % e.contents.length;
+    if (part % 1 === 0) {
+        e.contents[part] = summaryOf(e.home.clips[part]);
+    }
+    var settings = evolvedSettings();
     e.steady = settings === e.seen ? e.steady + 1 : 0;
     e.changing = settings === e.asked ? 0 : e.changing + 1;
     e.seen = settings;
-    var isSettled = e.steady >= STEADY_LOOKS || e.changing >= CHANGING_LOOKS;
-    var isOften = e.renewals >= MOST_RENEWALS && numberOf(song(), "is_playing");
-    if (e.changing && isSettled && !isOften && !e.isEnding) {
+    var isOverdue = e.changing >= CHANGING_LOOKS && e.renewals < MOST_RENEWALS;
+    if (e.changing && (e.steady >= STEADY_LOOKS || isOverdue) && !e.isEnding) {
         whenIdle(renewTakes);
     }
 }
@@ -184,7 +212,9 @@ function renewTakes() {
     e.changing = 0;
     e.renewals += 1;
     if (e.left >= MOST_LEFT) {
-        throw new Refusal("Evolve has left " + e.left + " takes that may hold your edits. Stop it, and press Discard.");
+        throw new Refusal(
+            "Evolve has left " + e.left + " takes that may hold your edits. Stop it, and press Discard."
+        );
     }
     e.queue = [];
     var hooks = {
@@ -232,29 +262,30 @@ function removalSteps(isLast) {
     });
 }
 
+// The user may have launched a take's whole scene, with its copies of other clips.
 function isInPlay(version) {
-    return evolution.tracks.some(function (track, part) {
-        var clip = version.clips[part];
-        return clip !== 0 && (playingOn(track) === clip || heardOn(track) === clip);
+    return (version.scene ? clipsOfScene(version.scene) : version.clips).some(function (clip) {
+        return exists(clip) && (numberOf(clip, "is_playing") || heardOn(trackOf(clip)) === clip);
     });
 }
 
-// It waits until Live has let go of the takes.
 function endEvolving() {
-    var e = evolution, isStopped = !numberOf(song(), "is_playing");
-    var playing = e.written.filter(isInPlay), lead = versionWith(playingOn(e.tracks[0]), 0);
-    if (!isStopped && playing.indexOf(lead) >= 0 && playingOn(e.tracks[0]) !== launchedOrPlaying(e.tracks[0])) {
+    var e = evolution, now = playingOn(e.tracks[0]);
+    // Live has yet to let go of the take.
+    if (numberOf(song(), "is_playing") && versionWith(now, 0) && now !== launchedOrPlaying(e.tracks[0])) {
         return;
     }
-    // A take that still plays on some track stays.
-    e.written = e.written.filter(function (version) { return isStopped || playing.indexOf(version) < 0; });
-    e.left += isStopped ? 0 : playing.length;
+    // A take that plays on some track, or will when the transport starts, stays.
+    var idle = e.written.filter(function (version) { return !isInPlay(version); });
+    e.left += e.written.length - idle.length;
+    e.written = idle;
     evolveTimer.cancel();
     begin("Ending Evolve...");
     function end() {
         evolution = null;
         showEvolution();
-        return "Evolve has ended." + (e.left ? " It left " + counted(e.left, "take") + " that you opened, edited or are playing." : "");
+        return "Evolve has ended." +
+            (e.left ? " It left " + counted(e.left, "take") + " that you opened, edited or are playing." : "");
     }
     runSteps(removalSteps(true).concat(function () { finish(end()); }), function (reason) {
         return end() + " " + reason;
@@ -270,8 +301,11 @@ function justHeard() {
 function keepHeard() {
     var e = evolution, version = justHeard();
     var take = version.scene ? sceneTakeOf(version.scene) : takeOf(version.clips[0]);
-    if (version === e.home || !take) {
+    if (version === e.home) {
         throw new Refusal("That was the source. Press Keep while a take plays.");
+    }
+    if (!take) {
+        throw new Refusal("You have renamed that take, so it is yours already.");
     }
     e.queue = e.queue.filter(function (each) { return each !== version; });
     version.clips.forEach(function (clip, part) { launchLike(e.home.clips[part], clip); });

@@ -122,14 +122,16 @@ function writeScenes(row, partners, result, request) {
             return take.job.kind === kind && take.job.seed === result.seed ? take.job.run : 0;
         });
         job = sceneJobOf(kind, result.seed, 1 + Math.max.apply(null, runs.concat(0)));
-        madeJobs[job.key] = {source: row.id, order: order, request: request, isEvolved: Boolean(row.hooks)};
+        madeJobs[job.key] = {
+            source: row.id, order: order, request: request, evolution: row.hooks && evolution
+        };
     }
     runSteps((row.hooks ? row.hooks.before() : []).concat(prepare, plans.map(function (plan, n) {
         return function () {
             var scene = newSceneAfter(made[made.length - 1]);
             var stem = stemFor(plan.label, kind, job, n + 1, plan.idea);
             made.push(scene);
-            madeScenes[scene] = {finished: false};
+            madeScenes[scene] = {finished: false, above: sceneIds().slice(0, sceneIds().indexOf(scene))};
             rename(scene, stem);
             assign(scene, "color", colour);
             stepsNext(fillingSteps(row, scene, plan, request).concat(function () {
@@ -160,7 +162,8 @@ function writeScenes(row, partners, result, request) {
         }
     }), function (reason) {
         var whole = made.filter(function (scene) { return madeScenes[scene].finished; }).length;
-        return (whole ? "Wrote only " + whole + " of " + counted(plans.length, "scene") + ". " : "No scenes were written. ") + reason;
+        var share = "Finished only " + whole + " of " + counted(plans.length, "scene") + ". ";
+        return (made.length ? share : "No scenes were written. ") + reason;
     });
 }
 
@@ -202,7 +205,7 @@ function fillingSteps(row, scene, plan, request) {
         return clip;
     }
     return [function () {
-        copyTempo(row.id, scene);
+        tempoOf(row.id).forEach(function (setting) { assign(scene, setting[0], setting[1]); });
         row.open.forEach(function (track) { assign(slotFor(track), "has_stop_button", 0); });
     }].concat(batches(plan.isFull ? row.copied : [], function (some) {
         some.forEach(function (clip) { copy(clip.id); });
@@ -217,16 +220,14 @@ function fillingSteps(row, scene, plan, request) {
     }));
 }
 
-function copyTempo(from, to) {
+// The scene's own tempo and metre, where it has them, as pairs of a property and its value.
+function tempoOf(scene) {
     var settings = {
         tempo_enabled: ["tempo"],
         time_signature_enabled: ["time_signature_numerator", "time_signature_denominator"]
     };
-    Object.keys(settings).forEach(function (enabled) {
-        if (offers(from, enabled) && numberOf(from, enabled)) {
-            [enabled].concat(settings[enabled]).forEach(function (property) {
-                assign(to, property, numberOf(from, property));
-            });
-        }
-    });
+    return Object.keys(settings).reduce(function (properties, enabled) {
+        var isOn = offers(scene, enabled) && numberOf(scene, enabled);
+        return isOn ? properties.concat(enabled, settings[enabled]) : properties;
+    }, []).map(function (property) { return [property, Math.round(100 * numberOf(scene, property)) / 100]; });
 }

@@ -1,7 +1,7 @@
 // Scenes that are takes, and Previous, Next, Keep and Discard on them. They are named as clips are:
 //     Verse ~ scene 4821-2: octaves, fill #kqzv       B ~ song 4821-4 #mwpd
 
-// By scene, for those that this device wrote: {finished}.
+// By scene, for those that this device wrote: {finished, above}, with the scenes that lay above it.
 var madeScenes = {};
 
 // Null for any other scene.
@@ -32,9 +32,9 @@ function clipsOfScene(scene) {
     return childIds(scene, "clip_slots").map(clipIn);
 }
 
-// Of each clip's track, name and all that `checksumOf` sees.
+// Of the scene's settings, and of each clip's name and all that `checksumOf` sees.
 function checksumSteps(scene, stem, then) {
-    var sums = [stem];
+    var sums = [stem + numberOf(scene, "color") + JSON.stringify(tempoOf(scene))];
     return batches(clipsOfScene(scene).filter(Boolean), function (some) {
         some.forEach(function (clip) {
             var notes = numberOf(clip, "is_midi_clip") ? notesOf(clip) : [];
@@ -114,23 +114,28 @@ function discardScene(scene, agreed, outcome) {
     var before = clipsOfScene(scene).filter(Boolean);
     stepsNext(checksumSteps(scene, take.stem, function (checksum) {
         var clips = exists(scene) ? clipsOfScene(scene).filter(Boolean) : [];
-        var edited = (take.checksum && take.checksum !== checksum) || clips.join() !== before.join();
+        var now = exists(scene) && sceneTakeOf(scene);
+        if (!now || now.kept) {
+            return;
+        }
+        var edited = clips.join() !== before.join() ||
+            (take.checksum ? take.checksum !== checksum : !clips.every(function (clip) { return madeTakes[clip]; }));
         var hidesEdits = !take.checksum || clips.some(function (clip) { return mayHideEdits({clip: clip}); });
-        if (edited || clips.some(isRecording) || hasSongBelow(scene)) {
+        if (edited || clips.some(isRecording) || isMovedUp(scene)) {
             outcome.edited += 1;
         } else if (hidesEdits && agreed.indexOf(scene) < 0) {
             outcome.doubtful.push(scene);
-        } else if (exists(scene)) {
+        } else {
             invoke(song(), "delete_scene", sceneIds().indexOf(scene));
             outcome.removed += exists(scene) ? 0 : 1;
         }
     }));
 }
 
-// Whether the user has moved it among their own scenes.
-function hasSongBelow(scene) {
-    var scenes = sceneIds(), index = scenes.indexOf(scene);
+// Whether the user has moved it among their own scenes. In a reopened Set, any below it count.
+function isMovedUp(scene) {
+    var scenes = sceneIds(), index = scenes.indexOf(scene), made = madeScenes[scene];
     return scenes.slice(index + 1, index + 1 + SCENES_SEARCHED).some(function (other, n) {
-        return !madeScenes[other] && !sceneTakeOf(other) && isInSong(index + 1 + n);
+        return (!made || made.above.indexOf(other) >= 0) && !sceneTakeOf(other) && isInSong(index + 1 + n);
     });
 }

@@ -8,7 +8,7 @@ var TAKE_NAME = /^((.*) ~ [a-z]+ (\d+)-\d+(?: \((\d+)\))?(?:: [a-z][a-z\d, ]*?)?
 var SLOTS_AT_ONCE = 32;
 
 // What only this device knows, until the Set is closed.
-// By job: {source, order, request, isEvolved}.
+// By job: {source, order, request, evolution}.
 // By clip, for the takes that it wrote: {slot, editable, finished, request, number}.
 var madeJobs = {}, madeTakes = {};
 

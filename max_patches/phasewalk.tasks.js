@@ -32,7 +32,11 @@ var stepTimer = new Timer(function () { guarded(nextStep); });
 var takesPresses = false;
 var presses = [];
 var loadTimer = new Timer(function () { takesPresses = true; });
-var pressTimer = new Timer(function () { presses.splice(0).forEach(function (act) { act(); }); });
+var pressTimer = new Timer(actOnPresses);
+
+function actOnPresses() {
+    presses.splice(0).forEach(function (act) { act(); });
+}
 
 // For the buttons that can be mapped. Live stores those, and may send them when it loads.
 function press(action) {

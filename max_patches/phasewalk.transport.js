@@ -45,8 +45,10 @@ function isTimeToLaunch(clip, left, laps) {
         return left <= Math.max(quantum, 1.2 * look);
     }
     var bars = (numberOf(song(), "current_song_time") + left) / bar;
-    var endsOnBar = Math.abs(bars - Math.round(bars)) * bar < 0.25 || laps >= MOST_LAPS;
-    return endsOnBar && left > margin && left < quantum - margin;
+    var endsOnBar = Math.abs(bars - Math.round(bars)) * bar < 0.25;
+    // A loop of whole bars ends at the same place in the bar every time, so waiting would not help.
+    var mayGo = endsOnBar || laps >= MOST_LAPS || numberOf(clip, "length") % bar === 0;
+    return mayGo && left > margin && left < quantum - margin;
 }
 
 // Whatever the Set's own quantisation, and the source's launch mode.

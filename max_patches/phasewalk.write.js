@@ -25,7 +25,7 @@ function writeTakes(origin, result, firstNumber) {
         }
         writing.job = newJob(track(), earlier, sourceLabel(source.label), result.seed);
         madeJobs[writing.job.key] = {
-            source: source.id, order: order, request: origin.request, isEvolved: Boolean(origin.hooks)
+            source: source.id, order: order, request: origin.request, evolution: origin.hooks && evolution
         };
         writing.duplicated = isInSession(source.id);
         if (source.id && !writing.duplicated && hasLanes(writing.job.track)) {

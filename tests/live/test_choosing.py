@@ -36,6 +36,8 @@ def discard_and_confirm(live, device):
 
 def reopened(live, amxd):
     (device,) = live.reopen(amxd)
+    # Or the daemon's welcome could replace the next status line.
+    device.wait_for_link()
     device.press("Window")
     return device
 

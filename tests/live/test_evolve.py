@@ -81,6 +81,25 @@ def test_the_dials_steer_the_next_take_and_the_set_does_not_grow(live, device, s
     assert max(clips[-1] for _, clips in sizes) <= 11
 
 
+def test_the_last_of_several_moves_counts_and_next_comes_sooner(live, device, source):
+    device.set(Every="Every 16 Bars")
+    device.use("Evolve")
+    for density in (-100, 50, 100):
+        device.set(Density=density)
+        live.play(1.5)
+    device.trigger("Next")
+    live.play(8)
+    assert beats(live) == [0, 16]
+    assert len(source.track.playing.notes) > len(source.notes)
+
+
+def test_a_loop_that_was_launched_off_the_bar_gets_its_takes(live, device, source):
+    source.track.started = 1
+    device.use("Evolve")
+    live.play(32, step=0.5)
+    assert beats(live) == [0, 16, 32]
+
+
 def test_a_dial_that_never_rests_still_gets_new_takes(live, device, source):
     device.use("Evolve")
     for n in range(96):
@@ -91,9 +110,10 @@ def test_a_dial_that_never_rests_still_gets_new_takes(live, device, source):
 
 def test_an_edit_to_the_source_reaches_the_takes(live, device, source):
     device.use("Evolve")
+    live.play(13)
     for note in source.notes:
         note["pitch"] += 12
-    live.play(32)
+    live.play(15)
     assert min(note.pitch for note in notes_of(source.track.playing)) > 36
 
 
@@ -123,6 +143,15 @@ def test_keep_saves_what_was_just_heard(live, device, source, beat, heard):
     live.play(20, step=0.5)
     assert list(clips_on(source.track).values()) == [source, take]
     assert (take.name[-5:], take.launch_quantization, notes_of(take)) == (" kept", 0, notes)
+
+
+def test_keep_still_means_what_was_heard_after_a_vary_elsewhere(live, device, source):
+    device.use("Evolve")
+    live.play(16)
+    live.add_clip(live.add_track(), MELODY)
+    device.vary()
+    device.trigger("Keep")
+    assert source.track.playing.name.endswith(" kept")
 
 
 def test_with_no_daemon_the_same_take_plays_again(live, device, source, daemon, free_port):
@@ -158,8 +187,8 @@ def test_a_take_that_was_opened_is_never_removed(live, device, source):
     live.song.is_playing = 0
     device.press("Evolve")
     live.play(1)
-    assert "left 1 take" in device.status
-    assert (list(clips_on(source.track).values()), live.song.is_playing) == ([source, opened], 0)
+    assert set(clips_on(source.track).values()) == {source, opened, source.track.playing}
+    assert ("It left" in device.status, live.song.is_playing) == (True, 0)
 
 
 def test_a_scene_evolves_as_one_and_leaves_a_track_that_the_user_took_over(live, device):
@@ -187,4 +216,22 @@ def test_a_scene_evolves_as_one_and_leaves_a_track_that_the_user_took_over(live,
 def test_it_says_what_it_needs(live, device):
     live.add_clip(live.add_track(), BASS, None)
     assert "Session View with Loop on" in device.use("Evolve")
-    assert live.api.edits == 0
+    live.add_clip(live.add_track(), BASS)
+    device.set(Method="Chimaera")
+    assert "needs a second clip" in device.use("Evolve")
+    assert (live.api.edits, live.song.launches, device.shows("Evolve")) == (0, [], "Evolve")
+
+
+def test_a_scene_that_the_user_launched_stays_while_its_audio_plays(live, device):
+    live.song.clip_trigger_quantization = ONE_BAR
+    bass, vocal = (live.add_clip(live.add_track(), BASS) for _ in range(2))
+    vocal.is_midi_clip = vocal.track.has_midi_input = 0
+    device.set(Evolves="Scene")
+    device.use("Evolve")
+    live.song.scenes[2].fire()
+    live.song.create_scene(-1).name = "Outro"
+    live.play(5)
+    device.press("Evolve")
+    live.play(20, step=0.5)
+    assert (bass.track.playing, vocal.track.playing_slot_index) == (bass, 2)
+    assert len(clips_on(vocal.track)) == 2

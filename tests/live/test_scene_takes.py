@@ -1,6 +1,7 @@
 """Vary Scene and Arrange, and the buttons on the scenes that they make."""
 
 import pytest
+from msgspec.structs import replace
 
 from phasewalk import api
 from phasewalk.music.clip import Piece
@@ -8,7 +9,7 @@ from tests.material import BASS, CHORDS, MELODY, ordered
 from tests.simlive.live import clips_on, notes_of
 from tests.simlive.model import add_effect
 
-PARTS = (MELODY, BASS, CHORDS)
+PARTS = tuple(replace(clip, tempos=((0, 120),)) for clip in (MELODY, BASS, CHORDS))
 KEY = api.vary(Piece("", PARTS), amount=0).key
 
 
@@ -18,7 +19,6 @@ def sources(live, device):
     clips = [live.add_clip(live.add_track(), clip) for clip in (*PARTS, BASS)]
     clips[3].is_midi_clip = clips[3].track.has_midi_input = 0
     clips[3].name, live.song.scenes[0].name = "vocal", "Verse"
-    live.song.tempo = MELODY.tempos[0][1]
     device.set(Seed=5, Hold=1, Takes=2)
     return clips
 
@@ -60,17 +60,47 @@ def test_next_keep_and_discard_work_on_scenes(live, device, sources):
     assert [name.endswith(" kept") for name in named(live).values()] == [False, True]
 
 
-@pytest.mark.parametrize("edit", ["notes", "new clip", "name"])
+@pytest.mark.parametrize("edit", ["notes", "new clip", "name", "tempo", "colour", "place"])
 def test_discard_leaves_a_scene_that_the_user_has_worked_on(live, device, sources, edit):
     device.use("Vary Scene")
     if edit == "notes":
         clips_on(sources[1].track)[3].notes.pop()
     elif edit == "new clip":
         device.track.clip_slots[3].create_clip(4)
+    elif edit == "place":
+        for row in (live.song.scenes, *(track.clip_slots for track in live.song.tracks)):
+            row.insert(0, row.pop(3))
+        live.song.view.selected_scene = live.song.scenes[3]
     else:
-        live.song.scenes[3].name = "Chorus"
+        changes = {"name": {"name": "Chorus"}, "colour": {"color": 255}}
+        vars(live.song.scenes[3]).update(changes.get(edit, {"tempo_enabled": 1, "tempo": 140}))
     assert device.use("Discard").startswith("Removed 1 scene")
     assert [len(clips_on(source.track)) for source in sources] == [2] * 4
+
+
+def test_discard_leaves_the_users_clip_in_a_scene_that_was_never_finished(live, device, sources):
+    device.press("Vary Scene")
+    live.run_until(lambda: len(named(live)) > 1)
+    sources[1].notes.pop()
+    assert device.wait().startswith("Finished only 0 of 2 scenes.")
+    own = live.add_clip(device.track, MELODY, 2)
+    for _ in range(2):
+        live.skip(1)
+        device.use("Discard")
+    assert clips_on(device.track) == {2: own}
+
+
+def test_a_keep_just_before_or_during_discard_holds(live, device, sources):
+    device.use("Vary Scene")
+    device.press("Next")
+    device.controls["Keep"].output()
+    device.controls["Discard"].output()
+    live.skip(0.1)
+    assert device.wait() == "Removed 1 scene of seed 5."
+    device.use("Vary Scene")
+    device.press("Next")
+    device.evaluate("discard(); nextStep(); keepScene();")
+    assert device.wait() == "Removed 1 scene of seed 5."
 
 
 def test_arrange_writes_a_scene_for_each_section_and_discard_takes_them_away(live, device, sources):
@@ -99,6 +129,7 @@ def test_arrange_writes_a_scene_for_each_section_and_discard_takes_them_away(liv
 def test_scenes_can_be_discarded_after_the_set_is_reopened(live, amxd, device, sources):
     device.use("Vary Scene")
     (device,) = live.reopen(amxd)
+    device.wait_for_link()
     live.song.view.selected_scene = live.song.scenes[2]
     assert "Press Discard again" in device.use("Discard")
     live.skip(1)
