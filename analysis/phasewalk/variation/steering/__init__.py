@@ -30,14 +30,16 @@ def word_for(name: str, value: float) -> str:
 
 
 def is_on_course(passage: Passage, notes: list[TickNote]) -> bool:
-    """Under any direction, a gesture must leave all three measures much as they were."""
+    """Under any direction, a gesture leaves all three measures much as they were, and goes
+    against none that is asked for."""
     if not (any(passage.target.directions) and passage.target.change):
         return True
-    return all(
-        abs(direction.measure(passage, notes) - direction.measure(passage, passage.notes))
-        <= direction.slack(passage)
-        for direction in DIRECTIONS.values()
-    )
+    for name, direction in DIRECTIONS.items():
+        moved = direction.measure(passage, notes) - direction.measure(passage, passage.notes)
+        slack, asked = direction.slack(passage), getattr(passage.target.directions, name)
+        if abs(moved) > slack or (asked and moved * math.copysign(1, asked) < -slack / 8):
+            return False
+    return True
 
 
 def steered(candidate: Candidate, rng: Random, take: int) -> tuple[list[TickNote], tuple[str, ...]]:

@@ -99,7 +99,7 @@ def _distance(edit: Edit, up: bool, room: float) -> float:
 
 def _stride(passage: Passage) -> float:
     """A low chord may stand one inversion downwards, and turn to mud with the next."""
-    return OCTAVE / 3 if passage.clip.role == "chords" else math.inf
+    return OCTAVE / 3 if passage.clip.role in ("chords", "piano") else math.inf
 
 
 DIRECTION = Direction(("lower", "higher"), _height, lambda _: 1.0, _moves, _distance, _stride)
