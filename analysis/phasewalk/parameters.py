@@ -36,8 +36,10 @@ class Parameter(ABC, Generic[T]):
         """The value that the text names. Raises ValueError if there is none."""
 
     def parse(self, value: object) -> T:
+        # From Python, a list stands for its items with commas between.
+        text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
         try:
-            return self.convert(str(value).strip())
+            return self.convert(text.strip())
         except (ValueError, OverflowError):
             raise PhasewalkError(
                 f"{self.name} cannot be {str(value)[:60]!r}. Use {self.allowed}."

@@ -175,7 +175,7 @@ def form(luck):
         texts[name], r"\w+|\W", [*ODD_TEXT, ":", ",", "-", "²", "٣", "9" * 5000], luck
     )
     names = ("form", "redo") if name in ("form", "redo") else (name,)
-    api.vary(DRUMS, song="form" in names, takes=1, drafts=1, **{n: texts[n] for n in names})
+    api.vary(DRUMS, song="form" in names, takes=1, drafts=1, seed=1, **{n: texts[n] for n in names})
 
 
 def odd_packets(packets, luck):

@@ -23,12 +23,14 @@ from tests.formats.test_scores import MEI
 from tests.fuzz.targets import TARGETS, style_file
 from tests.material import MELODY
 
+SLOW = ("midi", "abc", "score", "style", "request", "device")
+
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("name", TARGETS)
 def test_damaged_input_is_used_or_refused(name):
     used = 0
-    for seed in range(runs := 20):
+    for seed in range(runs := 20 if name in SLOW else 60):
         with suppress(PhasewalkError):
             TARGETS[name](random.Random(seed))
             used += 1

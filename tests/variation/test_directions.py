@@ -119,3 +119,8 @@ def test_a_morph_says_when_there_is_nowhere_to_go():
         api.vary(BASS, method="morph", partners=[replace(BASS, name="twin")])
     with pytest.raises(api.PhasewalkError, match="between drums and pitches"):
         api.vary(BASS, method="morph", partners=[DRUMS])
+
+
+def test_a_cadence_goes_with_its_line_to_another_octave():
+    (notes,) = takes(MELODY, register=-1, amount=0, cadences=[7, 15], takes=1)
+    assert [note.pitch + 12 for note in notes] == [note.pitch for note in MELODY.notes]

@@ -104,3 +104,13 @@ def test_a_leading_note_in_the_tune_keeps_its_chord():
     chords = pitched("A2+E3+A3+C4:16 D3+F3+A3+D4:16 E3+G#3+B3+E4:16 A2+E3+A3+C4:16")
     for take in api.vary(Piece("", (tune, chords)), method="reharmonize", amount=1, seed=1).takes:
         assert {n.pitch % 12 for n in take.parts[1].clip.notes if n.start == 8} == {4, 8, 11}
+
+
+def test_a_chorales_inner_voices_follow_its_new_chords_and_its_close_stays():
+    source = api.read("corpus:bach/bwv66.6")
+    (take,) = api.vary(source, method="reharmonize", seed=1, takes=1).takes
+    changed = [sum(origin.changed for origin in part.origins) for part in take.parts]
+    assert changed[0] == 0 < min(changed[1:])
+    assert [ordered(p.clip.notes)[-1].pitch for p in take.parts] == [
+        ordered(clip.notes)[-1].pitch for clip in source.clips
+    ]

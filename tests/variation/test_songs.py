@@ -107,11 +107,22 @@ def test_one_section_can_be_made_again(redo, changed):
 
 @pytest.mark.parametrize(
     ("form", "words"),
-    [("intro:8 brakedown:8", "Write breakdown:8"), ("A16", "Write A:16"), ("A:0", "Write A:1")],
+    [
+        ("intro:8 brakedown:8", "Write breakdown:8"),
+        ("A16", "Write A:16"),
+        ("A:0", "Write A:1"),
+        ("verse1:8", "Write A:8"),
+        ("B:8x2", "Write B:8"),
+    ],
 )
 def test_a_form_that_cannot_be_read_shows_the_right_spelling(form, words):
     with pytest.raises(api.PhasewalkError, match=words):
         read_form(form)
+
+
+def test_a_section_cannot_be_made_again_without_the_seed():
+    with pytest.raises(api.PhasewalkError, match="needs the song's seed"):
+        api.arrange(BAND, redo="B")
 
 
 def test_the_command_writes_a_file_with_markers_and_a_picture(capsys):

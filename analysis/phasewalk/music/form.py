@@ -48,7 +48,8 @@ def section_name(word: str) -> str | None:
 
 
 def _section(word: str) -> tuple[str, int]:
-    letters, digits = (re.sub(others, "", word) for others in (r"[\W\d_]", r"[^0-9]"))
+    letters = (re.findall(r"[^\W\d_]+", word) or [""])[0]
+    digits = (re.findall(":([0-9]+)", word) or re.findall("[0-9]+", word) or [""])[0]
     name, bars = section_name(letters), int(digits[:6] or 8)
     if name and word == f"{letters}:{digits}" and digits and 0 < bars <= MOST_SECTION_BARS:
         return name, bars

@@ -8,6 +8,7 @@ import numpy as np
 
 from phasewalk.features.events import event_onsets, run_starts
 from phasewalk.features.voices import skyline
+from phasewalk.music.checks import check_clip
 from phasewalk.music.clip import Clip
 from phasewalk.music.table import BEAT, Floats, Ints, Table, playing, ticks
 
@@ -19,6 +20,7 @@ HELD = "_held"
 
 def event_list(clip: Clip) -> Series:
     """One value for each note that plays (eq. 2.5). The notes of a chord go upwards, 0 apart."""
+    check_clip(clip)
     return _components(playing(clip), ticks(clip.end))
 
 
@@ -27,6 +29,7 @@ def variable_rate(clip: Clip) -> Series:
 
     Pitch and interval have a value for every attack. The others have one for every change.
     """
+    check_clip(clip)
     line, series = _components(_skyline(clip), ticks(clip.end)), {}
     for name, values in line.items():
         changes = np.append(True, np.diff(values) != 0) | (name in ("pitch", "interval"))
@@ -40,6 +43,7 @@ def constant_rate(clip: Clip, step: float) -> Series:
 
     A held note repeats. In a rest the velocity is 0, and the other components hold.
     """
+    check_clip(clip)
     notes = _skyline(clip)
     latest, sounding = _sampled(notes, ticks(clip.end), ticks(step))
     series = {name: values[latest] for name, values in _components(notes, ticks(clip.end)).items()}

@@ -23,6 +23,7 @@ from phasewalk.parameters import (
     MEASURES,
     PADS,
     RAW,
+    REDO,
     ROLE,
     SCALE,
     SEED,
@@ -68,6 +69,8 @@ def run(job: Job, progress: Progress = lambda _: None, styles: Styles | None = N
     settings = resolve(job.values)
     as_given, sources, origins = _listened(job, settings)
     check_job(sources, settings)
+    if settings[SONG] and settings.read(REDO) and job.values.get(SEED.name) is None:
+        raise PhasewalkError("--redo needs the song's seed, to keep the rest. Give it as --seed.")
     sources = replace(sources, style=_style(job, settings, styles))
     if settings[SONG]:
         return _arranged(job, sources, settings, progress)
@@ -228,9 +231,7 @@ def _varied(
         found = variants(sources, METHODS[AUTO], settings, progress)
     made = [_Made(variant.method, variant.tables, idea=variant.idea) for variant in found]
     if not made and not settings[AMOUNT]:
-        raise PhasewalkError(
-            "The clip has no room to go that way. Raise the amount, or go another."
-        )
+        raise PhasewalkError("The clip has no room to go that way. Try another direction.")
     if not made:
         fix = "Take the lock off." if locked else "Make it longer, or add a note."
         raise PhasewalkError(f"The clip leaves no room to vary it. {fix}")
@@ -241,7 +242,7 @@ def _varied(
             remarks.append(f"There is no room to make it {word_for(direction, value)}.")
     if stands_in:
         remarks.append(f"{name} found nothing to change here, so {AUTO} stood in.")
-    if len(made) < settings[TAKES]:
+    if len(made) < settings[TAKES] and settings[AMOUNT]:
         freer = "no lock" if locked else "a longer clip"
         remarks.append(
             f"This clip gives only {counted(len(made), 'different take')}. "

@@ -59,12 +59,13 @@ def run(arguments: list[str] | None) -> int:
         print(*(f"  {name:<12}{summary}" for name, _, summary in COMMANDS), sep="\n")
         print("\n`phasewalk COMMAND --help` lists its options. --version gives the version.")
         return 0
-    from cyclopts import CycloptsError
+    from cyclopts import CycloptsError, UnusedCliTokensError
 
     try:
         return int(build_app()(words, exit_on_error=False, print_error=False) or 0)
     except CycloptsError as error:
-        print(f"{one_line(str(error))} Add --help to see what is possible.", file=sys.stderr)
+        hint = " Put a value that has spaces in quotes." * isinstance(error, UnusedCliTokensError)
+        print(f"{one_line(str(error))}{hint} Add --help to see what is possible.", file=sys.stderr)
         return 2
 
 

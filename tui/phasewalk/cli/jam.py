@@ -69,6 +69,8 @@ def jam(
     settings = duet_settings(given | {"tempo": tempo, "meter": meter, "evolve": evolve})
     is_file, length = _is_file(source), BARS.parse(bars or 0)
     is_offline = is_file and out is None
+    if out and out.lower().endswith(SUFFIXES):
+        raise PhasewalkError("--out is a MIDI port. To write a file, give it as --record.")
     _check(settings, is_file, is_offline, clock, length, clip)
     learned = load_style(style) if style and style.casefold() != STYLE.default else None
     if is_offline:

@@ -9,7 +9,7 @@ from phasewalk.variation.editing.voicings import roughness
 from phasewalk.variation.gesture import Edit, Gesture, Operator
 from phasewalk.variation.passage import ON_BEAT, Event, Passage
 from phasewalk.variation.planning.placements import whole
-from phasewalk.variation.planning.progressions import Change, new_chords, tune_stays
+from phasewalk.variation.planning.progressions import Change, is_inner_voice, new_chords, tune_stays
 
 #: A run with more chord notes than this is a line, and each of them moves by itself.
 LARGEST_VOICING = 6
@@ -22,7 +22,12 @@ def following(*, keeps_tunes: bool) -> Operator:
         passage = edit.passage
         fixed = passage.unvaried
         changes = new_chords(
-            passage.scene, fixed, keeps_tunes, passage.target.amount, edit.take_seed
+            passage.scene,
+            fixed,
+            keeps_tunes,
+            passage.target.amount,
+            edit.take_seed,
+            passage.target.cadences,
         )
         index = passage.scene.clips.index(passage.clip)
         offset = int(passage.scene.scene.offsets[index][0])
@@ -74,7 +79,10 @@ def _on_chord(passage: Passage, events: list[Event], change: Change) -> list[Tic
     pitches = sorted({note.pitch for note in notes})
     if passage.clip.role == "bass":
         return _on_root(passage, events, _figure_moved(passage, pitches, change), change)
-    if passage.clip.role == "melody":
+    if is_inner_voice(passage.scene, passage.scene.clips.index(passage.clip)):
+        tones = [p for p in passage.palette.pitches if p % 12 in change.new[:3]] or pitches
+        moved = {pitch: min((abs(tone - pitch), tone) for tone in tones)[1] for pitch in pitches}
+    elif passage.clip.role == "melody":
         moved = _figure_moved(passage, pitches, change)
     else:
         settled = {

@@ -117,11 +117,10 @@ def _passages(
     stages = method.stages(clip.role, target.amount) if method.stages else []
     stages = stages if target.lock == "none" else []
     register = register or max((stage.register for stage in stages), default=0)
-    if (
-        "new harmony" not in method.departures
-        and (apart := free & ~_in_cadences(clip, target)).any()
-    ):
-        free = apart
+    closing = _in_cadences(clip, target) & ("new harmony" not in method.departures)
+    # A cadence may go with its line to another octave, so there it is only an anchor.
+    if not register and (free & ~closing).any():
+        free = free & ~closing
     if not free.any():
         return
     is_lent = harmonies.heard is not sources.heard
@@ -190,6 +189,9 @@ def _passages(
                 (start - clip.start) % period == 0
             )
             anchors = notes[opens & (policy.line == "every event")]
+        if register and closing.any():
+            is_closing = np.isin(notes["origin"], clip.heard["origin"][closing])
+            anchors = notes[is_closing | np.isin(notes["origin"], anchors["origin"])]
         yield Passage(
             clip,
             sources.heard,

@@ -37,11 +37,27 @@ class Change(NamedTuple):
     steps: int
 
 
+def is_inner_voice(scene: SceneAnalysis, index: int) -> bool:
+    """A line under another, in a scene whose chords are made by its lines."""
+    heights = {
+        n: clip.heard["pitch"].mean()
+        for n, clip in enumerate(scene.clips)
+        if clip.role == "melody" and len(clip.heard)
+    }
+    return not _has_chords(scene) and heights.get(index, 128) < max(heights.values(), default=0)
+
+
+def _has_chords(scene: SceneAnalysis) -> bool:
+    return any(clip.role in ("chords", "piano") and len(clip.heard) for clip in scene.clips)
+
+
 def tune_stays(scene: SceneAnalysis, index: int, fixed: frozenset[int]) -> bool:
     """A line that is alone, or that only spells its chords, has to change to change them."""
     clip = scene.clips[index]
     if clip.role != "melody":
         return clip.role == "piano"
+    if is_inner_voice(scene, index):
+        return False
     is_alone = not any(
         other.role in ("bass", "chords", "piano") and len(other.heard) and n not in fixed
         for n, other in enumerate(scene.clips)
@@ -53,7 +69,12 @@ def tune_stays(scene: SceneAnalysis, index: int, fixed: frozenset[int]) -> bool:
 
 @lru_cache(maxsize=4)
 def new_chords(
-    scene: SceneAnalysis, fixed: frozenset[int], keeps_tunes: bool, amount: float, seed: int
+    scene: SceneAnalysis,
+    fixed: frozenset[int],
+    keeps_tunes: bool,
+    amount: float,
+    seed: int,
+    cadences: tuple[Ticks, ...],
 ) -> list[Change]:
     """`fixed` are the indexes of clips that do not change. Every part of a take asks the same."""
     rng, scale, progression = Random(seed), scene.key.key.classes, scene.progression
@@ -76,10 +97,11 @@ def new_chords(
     order = sorted(
         range(len(starts)), key=lambda n: rng.random() - n / len(starts) / 2 + 9 * (n == 0)
     )
-    # A note that stays, and is foreign to the key, keeps the chord that explains it.
+    # A note that stays, and is foreign to the key, keeps its chord, as does a cadence.
     heard = classes_between(staying, edges)
     foreign = [[each for each in CHORDS[old].classes if each not in scale] for old in olds]
-    bound = [n for n in order if heard[n, foreign[n]].any()]
+    closes = starts.searchsorted([t - early for t in cadences for early in (0, 1)], "right") - 1
+    bound = [n for n in order if heard[n, foreign[n]].any() or n in closes]
     order = [n for n in order if n not in bound] + bound
     count = min(max(round(amount * len(starts)), 1), max(len(starts) - (amount <= OPENS_ALIKE), 1))
     count = min(count, len(starts) - len(bound))
@@ -104,8 +126,11 @@ def _slots(scene: SceneAnalysis) -> Ints:
     """Where a chord may change: at each bar, and in its middle if a played chord does there."""
     progression, bars = scene.progression, scene.scene.bars
     changes = progression.beats.edges[run_starts(ROOTS[progression.chords])]
-    if not any(clip.role in ("chords", "piano") and len(clip.heard) for clip in scene.clips):
+    if not (_has_chords(scene) or sum(clip.is_pitched for clip in scene.clips) > 2):
         changes = changes[:0]
+    # As in a chorale, where most beats have a chord of their own.
+    if 2 * len(changes) > 1.2 * len(bars.beats()):
+        return bars.beats()
     halves = bars.halves() if len(bars) == 1 else np.intersect1d(changes, bars.halves())
     lines = bars.lines[:-1].copy()
     # A chord that comes a beat after its bar line does so in the take too.

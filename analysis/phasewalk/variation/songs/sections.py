@@ -17,6 +17,7 @@ from phasewalk.variation.passage import Passage, Span
 from phasewalk.variation.planning.passages import Sources
 from phasewalk.variation.planning.placements import whole
 from phasewalk.variation.planning.plans import gestures_of
+from phasewalk.variation.planning.progressions import is_inner_voice
 from phasewalk.variation.settings import METHOD
 from phasewalk.variation.songs.endings import home_chord, last_chord
 from phasewalk.variation.songs.loops import Loop, Parts, loop_of, playing
@@ -90,6 +91,10 @@ class Arranger:
         self._themes: dict[int, Loop] = {}
         self.drums, self.bass = self._in_role("drums"), self._in_role("bass")
         self.harmony, self.leads = self._in_role("chords", "piano"), self._in_role("melody")
+        # With no chord part, the lines under the top one are the harmony.
+        self.inner = [n for n in self.leads if is_inner_voice(self.loop.sources.heard, n)]
+        self.harmony += self.inner
+        self.leads = [part for part in self.leads if part not in self.inner]
         self.every = [*self.harmony, *self.leads, *self.bass, *self.drums]
 
     def section(self, cue: Cue) -> Parts:
@@ -265,7 +270,8 @@ class Arranger:
     def _breakdown(self, cue: Cue) -> Sheet:
         """The tune over held chords. The bass comes back halfway, and then the drums."""
         sheet = Sheet(self.loop, cue.bars)
-        first = list(dict.fromkeys([*self.harmony[:1], *self.tune])) or self.every[:1]
+        first = list(dict.fromkeys([*(self.inner or self.harmony[:1]), *self.tune]))
+        first = first or self.every[:1]
         bass, drums = ([p for p in each[:1] if p not in first] for each in (self.bass, self.drums))
         reduced = self._reduced(cue, first + bass + drums)
         sheet.play(first, reduced)
@@ -279,7 +285,7 @@ class Arranger:
         sheet, loop, lap = Sheet(self.loop, cue.bars), self.loop, len(self.loop.lines) - 1
         stop = cue.bars - min(cue.bars // 4 or cue.bars // 2, 2)
         tag = stop - (stop % lap or min(lap, stop // 2))
-        held = list(dict.fromkeys([*self.harmony[:1], *self.bass[:1]])) or self.every[:1]
+        held = [*(self.inner[:2] or self.harmony[:1]), *self.bass[:1]] or self.every[:1]
         drums, tune = ([p for p in each[:1] if p not in held] for each in (self.drums, self.tune))
         reduced, start, end = self._reduced(cue, held + drums), loop.edge(stop), loop.edge(cue.bars)
         sheet.play(held + drums, reduced, 0, tag)
@@ -291,6 +297,8 @@ class Arranger:
                 sheet.crash(part, start)
             else:
                 chord = home_chord(loop.sources.heard)
+                # Inner voices take the third and the fifth.
+                chord = (chord * 2)[self.inner.index(part) + 1 :] if part in self.inner else chord
                 last = last_chord(loop.parts[part], loop.plain[part], chord, start, end)
                 sheet.parts[part] = joined([sheet.parts[part], last])
         return sheet
