@@ -11,7 +11,7 @@ from phasewalk.music.table import playing
 MAJOR = {0, 2, 4, 5, 7, 9, 11}
 TICK = 1 / 3840
 #: In semitones, for the methods that the manual lets leave the register.
-REACHES = {"fill": 7, "reharmonize": 12, "build": 15, "morph": 127}
+REACHES = {"sieve": 6, "fill": 7, "reharmonize": 12, "build": 15, "morph": 127}
 
 
 def plays(clip, note):

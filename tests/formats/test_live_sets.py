@@ -134,6 +134,7 @@ def test_a_clip_is_heard_with_what_sounds_in_its_scene():
     tracks = [
         track("Lead", TUNE),
         track("Bass", [34] * 8, devices=pitch),
+        track("Soloed", [], mixer='<SoloSink Value="true"/>'),
         track("Muted", [61] * 8, mixer=nested("Speaker", '<Manual Value="false"/>')),
         track("Hidden", [61] * 8, devices=nested("MidiScale", '<On><Manual Value="true"/></On>')),
     ]

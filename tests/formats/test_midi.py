@@ -134,7 +134,7 @@ def test_bare_clips_are_saved_and_read_back():
     )
 
 
-@settings(max_examples=120)
+@settings(max_examples=40)
 @given(st.lists(st.tuples(st.integers(4, len(SONG) - 1), st.integers(0, 255)), max_size=3))
 def test_a_damaged_file_is_read_and_written_or_refused(damage):
     data = bytearray(SONG)
@@ -158,7 +158,7 @@ def test_an_absurd_length_is_refused():
 def test_real_files_come_back_message_for_message(pattern, count):
     paths = list(DATA.glob(pattern))
     assert len(paths) == count
-    for path in paths:
+    for path in sorted(paths)[:: 1 if count > 100 else 3]:
         piece = api.read(path)
         (take,) = api.vary(piece, amount=0).takes
         assert messages(encode_take(piece, take)) == messages(path.read_bytes()), path

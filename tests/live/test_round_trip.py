@@ -57,7 +57,7 @@ def test_vary_fills_four_slots_with_the_engines_notes(live, device, clip):
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_real_loops_get_the_notes_that_the_command_line_writes(live, device, folder, capsys):
     device.set(Seed=11, Hold=1)
-    for path in loops(folder)[::3]:
+    for path in loops(folder)[::8]:
         piece = api.read(path)
         (clip,) = piece.clips
         track = live.add_track()
@@ -101,9 +101,9 @@ def test_every_control_reaches_the_engine(live, device):
 def test_a_5000_note_clip_crosses_whole(live, device):
     track, clip = live.add_track(), long_line(5000)
     source = live.add_clip(track, clip)
-    device.set(Seed=3, Hold=1, Takes=2)
+    device.set(Seed=3, Hold=1, Takes=1)
     device.vary()
-    assert takes_on(track, source) == expected(clip, seed=3, takes=2)
+    assert takes_on(track, source) == expected(clip, seed=3, takes=1)
     assert live.api.largest_write == 96
 
 

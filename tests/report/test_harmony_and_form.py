@@ -119,7 +119,7 @@ def test_sieves_are_listed_where_they_change():
 def test_chance_is_seldom_called_order():
     rng = random.Random(1)
     tunes = [shuffled(long_line(96 + n), rng) for n in range(20)]
-    assert max(alarms(tunes)[name] for name in alarms(tunes[:1]) if name != "A key") <= 0.1
+    assert max(rate for name, rate in alarms(tunes).items() if name != "A key") <= 0.1
     noises = [line([rng.randrange(55, 79) for _ in range(48)]) for _ in range(20)]
     assert alarms(noises)["A key"] <= 0.1
 

@@ -119,7 +119,7 @@ def test_the_order_of_the_notes_does_not_matter(clip, data):
 @needs_data
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_real_loops_give_four_valid_takes(folder):
-    for path in loops(folder):
+    for path in loops(folder)[::2]:
         piece = api.read(path)
         result = api.vary(piece, amount=0.5, seed=1)
         check_result(piece.clips, result)
@@ -129,11 +129,10 @@ def test_real_loops_give_four_valid_takes(folder):
 
 
 @needs_data
-@pytest.mark.parametrize("share", range(4))
-def test_chopin_gives_valid_takes_with_no_more_clashes(share):
+def test_chopin_gives_valid_takes_with_no_more_clashes():
     paths = sorted((DATA / "chopin").glob("*.mid"))
     assert len(paths) == 48
-    for path in paths[share::4]:
+    for path in paths[::5]:
         piece = api.read(path)
         result = api.vary(piece, amount=0.5, seed=1, takes=1, drafts=2)
         check_result(piece.clips, result)

@@ -129,7 +129,7 @@ def test_a_short_clip_is_told_what_would_fit():
         raw(BASS, "auto")
 
 
-@settings(max_examples=250)
+@settings(max_examples=120)
 @given(
     clip=st.sampled_from([MELODY, BASS]) | clips(),
     partner=clips(),

@@ -46,7 +46,8 @@ class Placed:
 
 def band_of(source: Placed, tracks: Sequence[Track]) -> tuple[Clip, ...]:
     """A loop for each other track that sounds, lined up with the source's loop."""
-    soloing = any(track.is_soloed for track in tracks)
+    # A solo that was left on, and silences the source too, says nothing about its band.
+    soloing = any(track.is_soloed for track in source.track.with_groups())
     band, room = list[Clip](), MOST_NOTES_HEARD
     for track in tracks:
         chain = list(track.with_groups())

@@ -10,6 +10,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 import psutil
+from msgspec.structs import replace
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.examples import example_clips
@@ -97,8 +98,9 @@ def serve_orders(daemon: Connection, home: Path) -> None:
 def _warm_up() -> None:
     """The first run of anything is slow, so none of it is left for a musician's first request."""
     clips = example_clips()
+    others = tuple(replace(clip, notes=clip.notes[1:]) for clip in clips)
     for method in METHOD.choices:
-        partners = (clips[::-1],) if partner_use(method) in ("notes", "harmony") else ()
+        partners = (others,) if partner_use(method) in ("notes", "harmony") else ()
         values = {"method": method, "takes": 1, "drafts": 2, "seed": 0}
         job = Job(clips, tuple(range(len(clips))), partners, values)
         carry_out(Order(job, {"token": 1, "job": 0}), lambda _: None)
