@@ -162,9 +162,14 @@ async def test_presets_are_stored_loaded_and_reset(daemon):
     async with monitor(daemon.port, daemon.home) as (app, pilot):
         await with_melody(app, daemon)
         await type_into(app, pilot, "drafts", "3")
-        await pilot.press("a", "P", *"few", "enter", "R")
-        await pilot.click("#yes")
-        assert (load_preset(data_folder(), "few"), load_tuned(daemon.home)) == ({"drafts": 3}, {})
+        await pilot.press("a")
+        await sees(app, "1 tuned")
+        await pilot.press("P", *"few", "enter", "R")
+        await until(app, lambda: isinstance(app.screen, Confirm))
+        await pilot.pause()
+        app.screen.query_one("#yes").press()
+        await until(app, lambda: not load_tuned(daemon.home) and not app.edits)
+        assert load_preset(data_folder(), "few") == {"drafts": 3}
         assert app.values()["drafts"] == 20
         await pilot.press("L", "enter")
         await until(app, lambda: app.bench.preview and app.bench.preview[0].values["drafts"] == 3)
