@@ -21,7 +21,7 @@ from benchmarks.tools import (
 )
 from phasewalk import api
 from phasewalk.variation.settings import METHOD
-from tests.material import DATA, MELODY, long_line, midi_file
+from tests.material import DATA, EXAMPLES, MELODY, long_line, midi_file
 from tools.pages import table
 
 SIZES = (500, 5000, 20_000)
@@ -80,6 +80,46 @@ def tracks():
     jobs = [partial(api.vary, api.Piece("", tuple(clips[:n])), seed=1) for n in counts]
     rows = [[n, f"{best_seconds(job, 2):.2f}"] for n, job in zip(counts, jobs, strict=True)]
     return table(["Tracks", "Seconds for four takes"], rows)
+
+
+def other_sizes():
+    def seconds_and_megabytes(job):
+        job()
+        return np.array([best_seconds(job), peak_megabytes(job)])
+
+    def through_file(path):
+        return lambda: api.save(
+            piece := api.read(path), api.vary(piece, takes=1, seed=1).takes[0], path.parent
+        )
+
+    def midi(folder, bars):
+        return through_file(midi_file(folder / f"{bars}.mid", long_line(8 * bars)))
+
+    def abc(folder, bars):
+        path = folder / f"{bars}.abc"
+        text = "X:1\nM:4/4\nL:1/8\nK:D\n" + "DFAF dFAF|GBdB gBdB|\n" * (bars // 2)
+        path.write_text(text, encoding="utf-8")
+        return through_file(path)
+
+    def musicxml(folder, bars):
+        return through_file(abc(folder, bars)())
+
+    band = api.Piece("", EXAMPLES)
+    jobs = {
+        "`--bars`, four parts": lambda _, n: partial(api.vary, band, bars=n, takes=1, seed=1),
+        "`arrange --bars`": lambda _, n: partial(api.arrange, band, bars=n, seed=1),
+        "A MIDI file": midi,
+        "An ABC tune": abc,
+        "A MusicXML score": musicxml,
+    }
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        for name, job in jobs.items():
+            small, large = (seconds_and_megabytes(job(Path(folder), bars)) for bars in (24, 240))
+            rows.append(
+                [name, f"{small[0]:.2f}, {large[0]:.2f}", *(f"{r:.1f}" for r in large / small)]
+            )
+    return table(["24 and 240 bars of", "Seconds", "Times the time", "Times the memory"], rows)
 
 
 def songs():

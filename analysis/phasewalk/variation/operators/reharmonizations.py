@@ -1,6 +1,8 @@
 """Reharmonizing: each part moves to the take's new chords, and a tune stays."""
 
+from bisect import bisect_right
 from itertools import combinations, groupby, pairwise
+from operator import attrgetter
 
 from phasewalk.features.roles import Role
 from phasewalk.music.table import BEAT, TickNote
@@ -31,6 +33,10 @@ def following(*, keeps_tunes: bool) -> Operator:
         )
         index = passage.scene.clips.index(passage.clip)
         offset = int(passage.scene.scene.offsets[index][0])
+        # Only those near the passage, so that a long clip costs no more for each.
+        first = bisect_right(changes, passage.start + offset - BEAT, key=attrgetter("start"))
+        last = max(note.end for note in passage.notes) + offset + BEAT
+        changes = changes[max(first - 1, 0) : bisect_right(changes, last, key=attrgetter("start"))]
         tune = edit.line if keeps_tunes and tune_stays(passage.scene, index, fixed) else []
 
         def change_at(position: int, end: int = 0) -> Change:

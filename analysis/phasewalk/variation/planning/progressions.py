@@ -37,6 +37,7 @@ class Change(NamedTuple):
     steps: int
 
 
+@lru_cache(maxsize=32)
 def is_inner_voice(scene: SceneAnalysis, index: int) -> bool:
     """A line under another, in a scene whose chords are made by its lines."""
     heights = {
@@ -51,6 +52,7 @@ def _has_chords(scene: SceneAnalysis) -> bool:
     return any(clip.role in ("chords", "piano") and len(clip.heard) for clip in scene.clips)
 
 
+@lru_cache(maxsize=32)
 def tune_stays(scene: SceneAnalysis, index: int, fixed: frozenset[int]) -> bool:
     """A line that is alone, or that only spells its chords, has to change to change them."""
     clip = scene.clips[index]
@@ -101,8 +103,8 @@ def new_chords(
     heard = classes_between(staying, edges)
     foreign = [[each for each in CHORDS[old].classes if each not in scale] for old in olds]
     closes = starts.searchsorted([t - early for t in cadences for early in (0, 1)], "right") - 1
-    bound = [n for n in order if heard[n, foreign[n]].any() or n in closes]
-    order = [n for n in order if n not in bound] + bound
+    bound = {n for n in order if heard[n, foreign[n]].any()} | {*closes.tolist()} & {*order}
+    order.sort(key=bound.__contains__)
     count = min(max(round(amount * len(starts)), 1), max(len(starts) - (amount <= OPENS_ALIKE), 1))
     count = min(count, len(starts) - len(bound))
     for rank, n in enumerate(order):
