@@ -19,7 +19,6 @@ from benchmarks.tools import (
     require_collection,
 )
 from phasewalk import api
-from phasewalk.formats.sources import expand
 from phasewalk.music.key import CLASS_NAMES, KEYS, named
 from phasewalk.report.text import pitch_name
 from tests.material import DATA, line, long_line, midi_file
@@ -122,7 +121,9 @@ def alarms(clips):
 
 def false_alarms():
     rng = random.Random(1)
-    tunes = [api.read(path).clips[0] for path in expand("corpus:ryansMammoth")[::10]]
+    from tools.fitting import annotated
+
+    tunes = [piece.clips[0] for piece in annotated.fiddle_tunes(10)]
     noises = [line([rng.randrange(55, 79) for _ in range(rng.randint(16, 256))]) for _ in tunes]
     columns = [alarms(clips) for clips in (tunes, [shuffled(t, rng) for t in tunes], noises)]
     rows = [[name, *(f"{column[name]:.0%}" for column in columns)] for name in columns[0]]

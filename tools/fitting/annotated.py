@@ -3,6 +3,7 @@
 import gzip
 import json
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -123,12 +124,18 @@ def folk_tunes():
     return found
 
 
+def fiddle_tunes(step):
+    """Every so many of Ryan's collection, less the few whose ABC is refused."""
+    for path in expand("corpus:ryansMammoth")[::step]:
+        with suppress(api.PhasewalkError):
+            yield api.read(path)
+
+
 @cache
 def dance_tunes():
     """Two strains of eight bars, each played twice. The repeats are written out."""
     found = []
-    for path in expand("corpus:ryansMammoth")[::8]:
-        piece = api.read(path)
+    for piece in fiddle_tunes(8):
         pickup = int(piece.bars[0][1] == "0")
         played = [number for _, number in piece.bars][pickup:]
         if len(played) == 32 and played[0] == played[8] != played[16] == played[24]:
