@@ -6,6 +6,8 @@ from phasewalk.music.table import Floats, Ints, Table
 
 #: Whether two pitch classes make a semitone, a tritone or a major seventh. Shape (12, 12).
 CLASHES = np.array([[(a - b) % 12 in (1, 6, 11) for b in range(12)] for a in range(12)])
+#: For each pitch class, those that it clashes with.
+CLASHING = tuple(tuple(np.flatnonzero(row).tolist()) for row in CLASHES)
 
 
 def class_shares(notes: Table) -> Floats:

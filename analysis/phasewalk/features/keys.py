@@ -78,10 +78,13 @@ class KeyEstimate(NamedTuple):
         return self.key.name if self.is_clear else ""
 
 
+NO_KEY = KeyEstimate(KEYS[0], 0, KEYS[1], 0, is_clear=False)
+
+
 def find_key(notes: Table, progression: Progression, weights: Weights | None = None) -> KeyEstimate:
     """`notes` are the pitched notes, in order, that `progression` was found in."""
     if not progression.beats.sounding.any():
-        return KeyEstimate(KEYS[0], 0, KEYS[1], 0, is_clear=False)
+        return NO_KEY
     scores = key_scores(piece_views(notes, progression)[None], (weights or fitted("keys"))["piece"])
     shares = shares_of(progression.beats.sounding.sum(axis=0))
     chances = softmax((scores[0] + PROFILE_WEIGHT * _profile_fits(shares)) / 2)

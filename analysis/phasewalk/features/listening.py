@@ -11,7 +11,7 @@ from phasewalk.features.events import event_onsets
 from phasewalk.features.evidence import beats_of
 from phasewalk.features.grid import Grid, find_grid, subdivided
 from phasewalk.features.harmony import class_shares
-from phasewalk.features.keys import KeyEstimate, find_key, local_keys
+from phasewalk.features.keys import NO_KEY, KeyEstimate, find_key, local_keys
 from phasewalk.features.kit import Kit, find_kit
 from phasewalk.features.roles import Role, Verdict, detect_role, keyswitches
 from phasewalk.features.voices import top_line
@@ -133,7 +133,7 @@ class SceneAnalysis:
 
     @cached_property
     def key(self) -> KeyEstimate:
-        return find_key(self.pitched, self.progression)
+        return find_key(self.pitched, self.progression) if len(self.pitched) else NO_KEY
 
     @cached_property
     def keys(self) -> Ints:

@@ -1,5 +1,6 @@
 """Operators and gestures: the types that a file in `operators/` is written in."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -40,13 +41,28 @@ class Edit:
 
     @cached_property
     def inside(self) -> list[TickNote]:
-        (start, end, _), position = self.span, self.passage.position
-        return [note for note in self.notes if start <= position(note.start) < end]
+        first, stop = self.passage.times_in(self.span)
+        return [note for note in self.notes if first <= note.start < stop]
 
     @cached_property
     def outside(self) -> list[TickNote]:
-        (start, end, _), position = self.span, self.passage.position
-        return [note for note in self.notes if not start <= position(note.start) < end]
+        first, stop = self.passage.times_in(self.span)
+        return [note for note in self.notes if not first <= note.start < stop]
+
+    @cached_property
+    def neighbours(self) -> tuple[Event | None, Event | None]:
+        """The line's events before and after the span. After the last comes the first."""
+        passage, (first, _) = self.passage, self.passage.times_in(self.span)
+        line = sorted(passage.line_notes(self.outside))
+        cut = bisect_left(line, (first,))
+
+        def event_of(note: TickNote) -> Event:
+            at = passage.position(note.start)
+            edges = passage.times_in(Span(at, at + 1))
+            return passage.events_of(line[slice(*(bisect_left(line, (t,)) for t in edges))])[0]
+
+        before = event_of(line[cut - 1]) if cut else None
+        return before, event_of(line[cut % len(line)]) if line else None
 
     @cached_property
     def events(self) -> list[Event]:

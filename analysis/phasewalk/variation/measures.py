@@ -1,8 +1,9 @@
 """How a take compares with its source."""
 
 from collections import defaultdict
-from collections.abc import Collection
-from itertools import filterfalse, pairwise
+from collections.abc import Collection, Sequence
+from itertools import filterfalse
+from operator import sub
 
 import numpy as np
 
@@ -21,10 +22,10 @@ def change(
 ) -> float:
     """1 - F1 over (grid position, pitch), from 0 to 1. A note moved only by octaves counts half."""
     origin, step = int(grid.bars.lines[0]) - grid.step // 2, grid.step
-    same, balance = set(source).intersection(take), defaultdict[tuple[int, int], int](int)
-    for notes, sign in ((source, 1), (take, -1)):
-        for note in filterfalse(same.__contains__, notes):
-            balance[(note.start - origin) // step, note.pitch] += sign
+    own, balance = frozenset(source), defaultdict[tuple[int, int], int](int)
+    for notes, sign in ((own.difference(take), 1), (filterfalse(own.__contains__, take), -1)):
+        for start, pitch, _, _, _, _ in notes:
+            balance[(start - origin) // step, pitch] += sign
     differing = float(sum(map(abs, balance.values())))
     if pitched:
         classes = defaultdict[tuple[int, int], int](int)
@@ -34,11 +35,9 @@ def change(
     return differing / max(len(source) + len(take), 1)
 
 
-def mean_leap(pitches: Collection[int]) -> float:
+def mean_leap(pitches: Sequence[int]) -> float:
     """The mean interval in semitones, plus `FLAT`."""
-    listed = list(pitches)
-    leaps = sum(abs(b - a) for a, b in pairwise(listed))
-    return leaps / max(len(listed) - 1, 1) + FLAT
+    return sum(map(abs, map(sub, pitches[1:], pitches))) / max(len(pitches) - 1, 1) + FLAT
 
 
 def likeness(source: Table, take: Table, bar_lines: Ints) -> dict[str, float]:

@@ -3,13 +3,13 @@
 A loop is one passage. Every time here is in ticks, on the clip's own timeline.
 """
 
-from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, wraps
 from itertools import pairwise
 from operator import attrgetter
-from typing import NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -28,6 +28,7 @@ SUBDIVISION, OFFBEAT, ON_BEAT, HALF_BAR, DOWNBEAT = range(5)
 TUNE_RANGE = 12
 #: Or else this many above nearly all the notes that are struck under another.
 CLEAR_OF = 3
+BY_PITCH = attrgetter("pitch", "start")
 
 
 class Span(NamedTuple):
@@ -79,15 +80,17 @@ class Event(NamedTuple):
 
     @property
     def pitches(self) -> tuple[int, ...]:
-        return tuple(note.pitch for note in self.notes)
+        return tuple([note.pitch for note in self.notes])
 
     @property
     def onset(self) -> Ticks:
-        return min([note.start for note in self.notes])
+        notes = self.notes
+        return notes[0].start if len(notes) == 1 else min([note.start for note in notes])
 
     @property
     def end(self) -> Ticks:
-        return max([note.end for note in self.notes])
+        notes = self.notes
+        return notes[0].end if len(notes) == 1 else max([note.end for note in notes])
 
 
 @dataclass(frozen=True)
@@ -143,9 +146,9 @@ class Passage:
     #: In a longer take: whether a phrase ends with it. Otherwise None.
     ends_phrase: bool | None = None
     #: What `per_passage` functions have given.
-    results: dict[object, object] = field(default_factory=dict, init=False, repr=False)
+    results: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
-    @property
+    @cached_property
     def policy(self) -> RolePolicy:
         return POLICIES[self.clip.role]
 
@@ -197,11 +200,30 @@ class Passage:
         origin, step = int(self.clip.grid.bars.lines[0]), self.step
         return cache(lambda time: time - (time - origin + step // 2) % step + step // 2)
 
+    def times_in(self, span: Span) -> tuple[Ticks, Ticks]:
+        """The first time whose position is in the span, and the first after it that is not."""
+        early, late = self.step // 2, self.step - self.step // 2 - 1
+        return self.position(span.start + late) - early, self.position(span.end + late) - early
+
+    @cached_property
+    def rings_until(self) -> Callable[[Ticks], Ticks]:
+        """Gives when a note that is released at some time stops, under the sustain pedal."""
+        pedal = self.clip.pedal
+
+        def lift(end: Ticks) -> Ticks:
+            press = int(pedal[:, 0].searchsorted(end, "right")) - 1
+            return max(end, int(pedal[press, 1])) if press >= 0 else end
+
+        return cache(lift) if len(pedal) else int
+
     def strength(self, position: Ticks) -> int:
         return self.steps[position].strength if position in self.steps else SUBDIVISION
 
-    def beat_index(self, position: Ticks) -> int:
-        return max(bisect_right(self.beats, position) - 1, 0)
+    @cached_property
+    def beat_index(self) -> Callable[[Ticks], int]:
+        """Gives the index in `beats` of the beat that holds a position."""
+        beats = self.beats
+        return cache(lambda position: max(bisect_right(beats, position) - 1, 0))
 
     def harmony(self, position: Ticks, end: Ticks = 0) -> Harmony:
         """For a note at this position. One that anticipates a beat has that beat's harmony."""
@@ -213,21 +235,33 @@ class Passage:
         return self.harmonies[index]
 
     def events_of(self, notes: Iterable[TickNote]) -> list[Event]:
-        together, position = dict[Ticks, list[TickNote]](), self.position
-        for note in sorted(notes, key=attrgetter("pitch", "start")):
-            together.setdefault(position(note.start), []).append(note)
-        return [Event(at, tuple(together[at])) for at in sorted(together)]
+        together, position = dict[Ticks, tuple[TickNote, ...]](), self.position
+        for note in sorted(notes, key=BY_PITCH):
+            at = position(note.start)
+            together[at] = (*together[at], note) if at in together else (note,)
+        return list(map(Event._make, sorted(together.items())))
 
     def events_in(self, span: Span) -> list[Event]:
         """The source's."""
-        return [event for event in self.events if span.holds(event.position)]
+        events = self.events
+        return events[bisect_left(events, (span.start,)) : bisect_left(events, (span.end,))]
 
-    def line_of(self, notes: Iterable[TickNote]) -> list[Event]:
-        """The events that line operators work on."""
+    def line_notes(self, notes: Sequence[TickNote]) -> Sequence[TickNote]:
+        """Those that line operators work on."""
         if self.policy.line == "every event":
-            return self.events_of(notes)
+            return notes
         tune = self._tune
-        return self.events_of([n for n in notes if n.origin in tune and n.parent == 0])
+        return [note for note in notes if note.origin in tune and not note.parent]
+
+    def accompaniment(self, notes: Sequence[TickNote]) -> Sequence[TickNote]:
+        """The other notes."""
+        if self.policy.line == "every event":
+            return ()
+        tune = self._tune
+        return [note for note in notes if note.origin not in tune or note.parent]
+
+    def line_of(self, notes: Sequence[TickNote]) -> list[Event]:
+        return self.events_of(self.line_notes(notes))
 
     @cached_property
     def _tune(self) -> frozenset[int]:
@@ -260,8 +294,9 @@ def per_passage(function: Callable[[Passage], T]) -> Callable[[Passage], T]:
 
     @wraps(function)
     def remembered(passage: Passage) -> T:
-        if function not in passage.results:
-            passage.results[function] = function(passage)
-        return cast(T, passage.results[function])
+        try:
+            return passage.results[function]  # type: ignore[no-any-return]
+        except KeyError:
+            return cast(T, passage.results.setdefault(function, function(passage)))
 
     return remembered

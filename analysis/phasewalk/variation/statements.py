@@ -1,5 +1,7 @@
 """Which bars of a passage repeat each other."""
 
+from bisect import bisect_left
+
 from phasewalk.features.repeats import moves_of, numbered
 from phasewalk.music.table import Ticks
 from phasewalk.variation.passage import Passage, Span, per_passage
@@ -16,13 +18,13 @@ def grouped(passage: Passage, spans: list[Span]) -> list[Span]:
     by_figure = passage.policy.repeats_by == "figure"
 
     def figure(span: Span) -> tuple[Ticks, object]:
-        events = [
-            e for e in (passage.line if by_figure else passage.events) if span.holds(e.position)
-        ]
+        start, end, _ = span
+        events = passage.line if by_figure else passage.events
+        events = events[bisect_left(events, (start,)) : bisect_left(events, (end,))]
         notes = [(event.position, event.pitch if by_figure else 0) for event in events]
         return span.end - span.start, moves_of([(span.start, notes[0][1] if notes else 0), *notes])
 
-    groups = numbered(map(figure, spans))
+    groups = numbered(map(figure, spans)) if len(spans) > 1 else range(len(spans))
     return [span._replace(group=group) for span, group in zip(spans, groups, strict=True)]
 
 

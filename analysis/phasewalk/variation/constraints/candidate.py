@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import filterfalse
 
 from phasewalk.music.table import Table, TickNote, Ticks
-from phasewalk.variation.passage import Passage
+from phasewalk.variation.passage import Passage, Span
 from phasewalk.variation.sounding import Sounding
 
 
@@ -28,12 +29,17 @@ class Candidate:
 
     @cached_property
     def changed(self) -> list[TickNote]:
-        return [note for note in self.notes if note not in self.passage.originals]
+        return list(filterfalse(self.passage.originals.__contains__, self.notes))
 
     @cached_property
     def removed(self) -> list[TickNote]:
         """The source's notes that are not there as they were."""
         return sorted(self.passage.originals.difference(self.notes))
+
+    @cached_property
+    def changed_bars(self) -> list[Span]:
+        edited = {self.passage.position(note.start) for note in (*self.changed, *self.removed)}
+        return [bar for bar in self.passage.bars if any(map(bar.holds, edited))]
 
     def model(self, note: TickNote) -> TickNote | None:
         """The source's note that this one came from, if it still starts where that did."""

@@ -1,12 +1,14 @@
 """The rule against clashes: pairs of notes a semitone, a tritone or a major seventh apart."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import product
 
 import numpy as np
 
-from phasewalk.features.harmony import CLASHES, under_pedal
+from phasewalk.features.harmony import CLASHING, under_pedal
 from phasewalk.features.voices import is_one_voice
-from phasewalk.music.table import Floats, Mask, TickNote, Ticks, from_rows
+from phasewalk.music.table import Floats, TickNote, Ticks, from_rows
 from phasewalk.variation.constraints.candidate import Candidate
 from phasewalk.variation.passage import Passage, per_passage
 
@@ -29,8 +31,9 @@ def _worse(
 ) -> Iterator[Ticks]:
     """If the changed notes clash for longer than those they replace: the positions to blame."""
     passage, sides = candidate.passage, (candidate.changed, candidate.removed)
-    gained, lost = (ticks_of(candidate, notes) for notes in sides)
-    if gained.sum() <= lost.sum():
+    if not (gained := ticks_of(candidate, candidate.changed)).any():
+        return
+    if gained.sum() <= (lost := ticks_of(candidate, candidate.removed)).sum():
         return
     new, old = (
         np.array([passage.beat_index(passage.position(n.start)) for n in notes], np.int64)
@@ -56,16 +59,16 @@ def _can_clash_with_itself(passage: Passage) -> bool:
 
 
 @per_passage
-def _own_pairs(passage: Passage) -> Mask:
-    """Which two pitches the source strikes together, in any octave if it is to move by one.
+def _own_pairs(passage: Passage) -> set[tuple[int, int]]:
+    """For a part alone that may restrike its chords: the pitches that it strikes together.
 
-    Shape (128, 128)."""
-    pairs = np.zeros((128, 128), bool)
-    for event in passage.events:
-        pitches = [note.pitch for note in event.notes]
-        if passage.target.directions.register:
-            pitches = [pitch for pitch in range(128) if pitch % 12 in np.array(pitches) % 12]
-        pairs[np.ix_(pitches, pitches)] = True
+    They count in any octave if it is to move by one."""
+    pairs = set[tuple[int, int]]()
+    if passage.policy.restrikes and sum(clip.is_pitched for clip in passage.scene.clips) == 1:
+        for chord in {event.pitches for event in passage.events}:
+            in_octaves = [p for pitch in chord for p in range(pitch % 12, 128, 12)]
+            pitches = in_octaves if passage.target.directions.register else chord
+            pairs.update(product(pitches, pitches))
     return pairs
 
 
@@ -78,13 +81,17 @@ def _with_context(candidate: Candidate, notes: list[TickNote]) -> Floats:
 
 def _within(candidate: Candidate, notes: list[TickNote]) -> Floats:
     """The same with the unchanged notes and each other. A pair of them shares its ticks."""
-    kept = [note for note in candidate.notes if note in candidate.passage.originals]
-    every = under_pedal(from_rows(notes + kept), candidate.passage.clip.pedal)
-    own, classes = every[: len(notes)], every["pitch"] % 12
-    ends = np.minimum(own["end"][:, None], every["end"])
-    together = (ends - np.maximum(own["start"][:, None], every["start"])).clip(min=0)
-    is_alone = sum(clip.is_pitched for clip in candidate.passage.scene.clips) == 1
-    if candidate.passage.policy.restrikes and is_alone:
-        together *= ~_own_pairs(candidate.passage)[own["pitch"][:, None], every["pitch"]]
-    shares = np.where(np.arange(len(every)) < len(own), 0.5, 1)
-    return np.asarray((together * CLASHES[classes[: len(own), None], classes]) @ shares)
+    passage, rings_until = candidate.passage, candidate.passage.rings_until
+    by_class = defaultdict[int, list[tuple[Ticks, Ticks, int, float]]](list)
+    for each, share in ((notes, 0.5), (passage.originals.intersection(candidate.notes), 1)):
+        for start, pitch, end, _, _, _ in each:
+            by_class[pitch % 12].append((start, rings_until(end), pitch, share))
+    own_pairs, totals = _own_pairs(passage), []
+    for start, pitch, end, _, _, _ in notes:
+        stop, total = rings_until(end), 0.0
+        for pitch_class in CLASHING[pitch % 12]:
+            for onset, ringing, other, share in by_class[pitch_class]:
+                if onset < stop and ringing > start and (pitch, other) not in own_pairs:
+                    total += share * (min(stop, ringing) - max(start, onset))
+        totals.append(total)
+    return np.array(totals)

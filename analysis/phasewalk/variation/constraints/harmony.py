@@ -66,9 +66,8 @@ def no_new_mud(candidate: Candidate) -> Iterator[Ticks]:
         or passage.palette.imposed
     ):
         return
-    low = [note for note in candidate.notes if note.pitch < MIDDLE]
     for note in (note for note in candidate.changed if note.pitch < MIDDLE and not note.parent):
-        if _close_pairs(note, low) - _own_close_pairs(passage):
+        if (pairs := _close_pairs(note, candidate.notes)) and pairs - _own_close_pairs(passage):
             yield passage.position(note.start)
 
 
@@ -78,10 +77,12 @@ def no_wild_leaps(candidate: Candidate) -> Iterator[Ticks]:
     if passage.policy.repeats_by != "figure" and passage.policy.line != "every event":
         return
     is_meant = passage.has_own_chords or passage.target.directions.register
-    for a, b in pairwise([] if is_meant else passage.line_of(candidate.notes)):
+    if is_meant or not passage.line_notes(candidate.changed):
+        return
+    widest = max(_widest_leap(passage), WIDEST_SIXTH)
+    for a, b in pairwise(passage.line_of(candidate.notes)):
         leap = abs(b.pitch - a.pitch)
-        is_wild = leap > max(_widest_leap(passage), WIDEST_SIXTH) and leap != 12
-        if is_wild and b.onset - a.end < passage.beat:
+        if leap > widest and leap != 12 and b.onset - a.end < passage.beat:
             yield from (e.position for e in (a, b) if e.notes[-1] not in passage.originals)
 
 
@@ -92,11 +93,13 @@ def _widest_leap(passage: Passage) -> int:
 
 
 def _close_pairs(note: TickNote, notes: Iterable[TickNote]) -> set[frozenset[int]]:
-    together = (n.pitch for n in notes if min(n.end, note.end) - max(n.start, note.start) > LAP)
+    start, pitch, end = note[:3]
     return {
-        frozenset((pitch, note.pitch))
-        for pitch in together
-        if 0 < abs(pitch - note.pitch) <= (4 if max(pitch, note.pitch) < LOW else 2)
+        frozenset((pitch, other.pitch))
+        for other in notes
+        if 0 < abs(other.pitch - pitch) <= 4
+        and min(other.end, end) - max(other.start, start) > LAP
+        and max(other.pitch, pitch) < (MIDDLE if abs(other.pitch - pitch) <= 2 else LOW)
     }
 
 

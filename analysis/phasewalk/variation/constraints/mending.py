@@ -93,8 +93,10 @@ def _separated(candidate: Candidate, notes: list[TickNote]) -> list[TickNote]:
     following: dict[int, tuple[Ticks, bool]] = {}
     #: The later onsets of the line, the nearest last, and whether each is new.
     entries: list[tuple[Ticks, bool]] = []
-    result = []
-    for note in sorted((*notes, *around), reverse=True):
+    # In a texture, only a pitch that has a changed note can need cutting.
+    pitches = {n.pitch for n in (*notes, *around) if is_line or n not in originals}
+    result = [note for note in notes if note.pitch not in pitches]
+    for note in sorted([n for n in (*notes, *around) if n.pitch in pitches], reverse=True):
         is_changed = note not in originals and note not in around
         model = candidate.model(note) if is_changed else note
         if note not in around:

@@ -1,6 +1,6 @@
 """Promises about which notes stay: anchors and locks, and no overlaps of one pitch."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
@@ -41,11 +41,13 @@ def _may_give_way(passage: Passage, note: TickNote) -> bool:
 
 def no_overlaps(candidate: Candidate) -> Iterator[Ticks]:
     """A changed note does not overlap another of its pitch, since Live would cut one."""
-    by_pitch: dict[int, list[TickNote]] = defaultdict(list)
+    by_pitch: dict[int, list[TickNote]] = {note.pitch: [] for note in candidate.changed}
     for note in (*candidate.notes, *candidate.around):
-        by_pitch[note.pitch].append(note)
+        if note.pitch in by_pitch:
+            by_pitch[note.pitch].append(note)
     for note in candidate.changed:
-        if sum(o.start < note.end and note.start < o.end for o in by_pitch[note.pitch]) > 1:
+        start, pitch, end = note[:3]
+        if len([o for o in by_pitch[pitch] if o.start < end and start < o.end]) > 1:
             yield candidate.passage.position(note.start)
 
 

@@ -67,29 +67,32 @@ def pad_for(passage: Passage, kind: Kind) -> int | None:
 
 def ordinary_steps(edit: Edit) -> list[Ticks]:
     """The span's steps, less those that only rolls use."""
-    passage, sixteenth = edit.passage, BEAT // 4
-    phases = Counter(
-        (event.position - passage.beats[0]) % (2 * sixteenth) for event in passage.events
-    )
-    # Sixteenths that are swung onto a finer grid are still the groove's own.
-    late = max(
-        range(sixteenth, 2 * sixteenth, passage.step), key=phases.__getitem__, default=sixteenth
-    )
-    straight = [n for n in edit.positions if (n - passage.beats[0]) % (2 * sixteenth) in (0, late)]
+    first, late = edit.passage.beats[0], _second_sixteenth(edit.passage)
+    straight = [n for n in edit.positions if (n - first) % (BEAT // 2) in (0, late)]
     is_straight = len(straight) * BEAT >= 3 * (edit.span.end - edit.span.start)
     return straight if is_straight else edit.positions
 
 
+@per_passage
+def _second_sixteenth(passage: Passage) -> Ticks:
+    """Its place in an eighth. Sixteenths swung onto a finer grid are still the groove's own."""
+    phases = Counter((event.position - passage.beats[0]) % (BEAT // 2) for event in passage.events)
+    return max(range(BEAT // 4, BEAT // 2, passage.step), key=phases.__getitem__, default=BEAT // 4)
+
+
 def groove_steps(edit: Edit) -> list[Ticks]:
     """`ordinary_steps`, less the source's fills and the middle of a shuffle's triplets."""
-    passage = edit.passage
-    steps = (n for n in ordinary_steps(edit) if not in_own_fill(passage, n))
-    return [
+    return list(filter(_in_groove(edit.passage).__contains__, ordinary_steps(edit)))
+
+
+@per_passage
+def _in_groove(passage: Passage) -> set[Ticks]:
+    return {
         n
-        for n in steps
-        if n - passage.beats[passage.beat_index(n)] != BEAT // 3
-        or passage.steps[n].weight > SHUFFLED
-    ]
+        for n, step in passage.steps.items()
+        if not in_own_fill(passage, n)
+        and (n - passage.beats[passage.beat_index(n)] != BEAT // 3 or step.weight > SHUFFLED)
+    }
 
 
 def positions_of(edit: Edit, pads: Iterable[int | None]) -> set[Ticks]:
@@ -108,7 +111,7 @@ def is_loose(passage: Passage, note: TickNote) -> bool:
 
 def level(passage: Passage, pad: int) -> float:
     """The velocity of the pad's ordinary, accented hits."""
-    velocities = sorted(note.velocity for note in _hits_by_pad(passage).get(pad, passage.notes))
+    velocities = sorted([note.velocity for note in _hits_by_pad(passage).get(pad, passage.notes)])
     return median(velocities[len(velocities) // 2 :])
 
 

@@ -18,8 +18,9 @@ from phasewalk.music.key import Key
 from phasewalk.music.pads import Kind
 from phasewalk.music.table import BEAT, TickNote, Ticks, tick_notes
 from phasewalk.variation.editing.events import cut, end_before, notes_of, retimed, struck, time_of
+from phasewalk.variation.editing.fitting import Wish
 from phasewalk.variation.editing.hits import HI_HATS, main_pad, pads_played
-from phasewalk.variation.editing.lines import Wish, rewritten, with_contour
+from phasewalk.variation.editing.lines import rewritten, with_contour
 from phasewalk.variation.gesture import Edit, Gesture, Operator
 from phasewalk.variation.passage import HALF_BAR, ON_BEAT, Event, Passage, Span
 from phasewalk.variation.planning.placements import whole

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from phasewalk.music.table import TickNote, Ticks
 from phasewalk.parameters import Integer, Number
 from phasewalk.variation.editing.events import end_before, followers
-from phasewalk.variation.editing.lines import Wish, played_at, rewritten, with_contour
+from phasewalk.variation.editing.fitting import Wish
+from phasewalk.variation.editing.lines import played_at, rewritten, with_contour
 from phasewalk.variation.gesture import Edit, Gesture, core
 from phasewalk.variation.passage import Event, Passage, per_passage
 from phasewalk.variation.planning.placements import answers, ending, figures, first_ending, opening

@@ -15,8 +15,9 @@ from phasewalk.parameters import STYLE, Number
 from phasewalk.prediction.loops import LoopModel, learn_loop
 from phasewalk.style import Style, rhythm_cells
 from phasewalk.variation.editing.events import end_before, notes_of, retimed, struck
+from phasewalk.variation.editing.fitting import Wish
 from phasewalk.variation.editing.hits import is_loose
-from phasewalk.variation.editing.lines import Wish, played_at, rewritten, with_contour
+from phasewalk.variation.editing.lines import played_at, rewritten, with_contour
 from phasewalk.variation.editing.voicings import revoiced
 from phasewalk.variation.gesture import Edit, Gesture, Operator
 from phasewalk.variation.operators.drumming import ghost_notes, hat_doubles, new_kicks, open_hats

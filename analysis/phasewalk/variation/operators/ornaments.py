@@ -18,7 +18,8 @@ from phasewalk.variation.editing.events import (
     time_of,
     without,
 )
-from phasewalk.variation.editing.lines import Wish, played_at, rewritten
+from phasewalk.variation.editing.fitting import Wish
+from phasewalk.variation.editing.lines import played_at, rewritten
 from phasewalk.variation.gesture import Edit, Gesture
 from phasewalk.variation.manners import chromatic_approaches, is_free, is_riff, is_sustained
 from phasewalk.variation.passage import DOWNBEAT, OFFBEAT, ON_BEAT, Event
@@ -288,8 +289,11 @@ def _rings_on(edit: Edit) -> bool:
 
 def _after(edit: Edit) -> Event:
     """The line's next event after the span, round the loop."""
-    line = edit.passage.line_of(edit.notes) or edit.passage.line
-    return next((event for event in line if event.position >= edit.span.end), line[0])
+    before, after = edit.neighbours
+    # Where the span holds the line's first event, that is what its end leads back to.
+    if after and (before or after.position >= edit.span.end):
+        return after
+    return (edit.line or edit.passage.line)[0]
 
 
 def _share_of_subdivisions(edit: Edit) -> float:

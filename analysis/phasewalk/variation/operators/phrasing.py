@@ -2,7 +2,8 @@
 
 from phasewalk.music.table import TickNote
 from phasewalk.variation.editing.events import held, time_of
-from phasewalk.variation.editing.lines import Wish, rewritten
+from phasewalk.variation.editing.fitting import Wish
+from phasewalk.variation.editing.lines import rewritten
 from phasewalk.variation.gesture import Edit, Gesture
 from phasewalk.variation.manners import is_free
 from phasewalk.variation.passage import ON_BEAT

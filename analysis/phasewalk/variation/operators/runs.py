@@ -15,7 +15,8 @@ from phasewalk.variation.editing.events import (
     time_of,
     without,
 )
-from phasewalk.variation.editing.lines import company_costs, note_costs, played_at
+from phasewalk.variation.editing.lines import played_at
+from phasewalk.variation.editing.pitch_costs import company_costs, harmony_costs
 from phasewalk.variation.gesture import Edit, Gesture, Operator
 from phasewalk.variation.manners import is_running, is_sustained
 from phasewalk.variation.operators.comping import new_rhythm
@@ -62,12 +63,14 @@ def _along(
     edit: Edit, events: list[Event], strides: tuple[int, ...], others: list[TickNote]
 ) -> list[int]:
     """The pitches that keep nearest to the figure, and to the harmony."""
-    passage, options = edit.passage, np.array(edit.passage.palette.pitches)
-    costs, non_chord = note_costs(edit, events, options)
-    under = others + without(edit.outside, passage.line_of(edit.outside))
+    passage, pitches = edit.passage, edit.passage.palette.pitches
+    options, company = np.array(pitches), company_costs(edit, events, others)
     # A run is heard by its direction, so its passing notes matter less than a tune's.
-    costs = costs / 2 + company_costs(edit, events, options, under)
-    costs += NOT_IN_CHORD * non_chord * (min(map(abs, strides)) > 1)
+    costs = np.array([harmony_costs(passage, event, pitches) for event in events]) / 2
+    costs += [list(map(with_others, pitches)) for with_others in company]
+    if min(map(abs, strides)) > 1:
+        chords = [passage.harmony(event.position, event.end).chord for event in events]
+        costs += [[NOT_IN_CHORD * (pitch % 12 not in c) for pitch in pitches] for c in chords]
     for before in [event for event in passage.line if event.position < events[0].position][-1:]:
         costs[0] += JOIN * np.abs(options - before.pitch) + _leaps(options - before.pitch)
     landing = passage.clip.top_line["pitch"][0] - options

@@ -62,7 +62,9 @@ def _on_line(shape: Shape) -> Operator:
     def operator(edit: Edit) -> list[TickNote]:
         pitches = np.array([event.pitch for event in edit.line], np.float64)
         new = shape(edit, pitches) if len(pitches) else pitches
-        return edit.inside if np.allclose(new, pitches) else with_contour(edit, new.tolist())
+        return (
+            edit.inside if (abs(new - pitches) < 1e-3).all() else with_contour(edit, new.tolist())
+        )
 
     return operator
 

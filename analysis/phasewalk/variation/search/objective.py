@@ -8,7 +8,7 @@ from statistics import fmean
 from phasewalk.music.table import TickNote, Ticks
 from phasewalk.variation.constraints.candidate import Candidate
 from phasewalk.variation.measures import change, mean_leap
-from phasewalk.variation.passage import Passage, per_passage
+from phasewalk.variation.passage import BY_PITCH, Passage, per_passage
 
 #: One unit of a trait is twice the notes, this many semitones higher, or twice the mean interval.
 REGISTER_SEMITONES = 7
@@ -34,7 +34,7 @@ SAMENESS_COST = 1.0
 def change_of(passage: Passage, notes: Sequence[TickNote], other: Sequence[TickNote] = ()) -> float:
     """From the source, or from `other`."""
     clip = passage.clip
-    return change(other or passage.notes, notes, clip.fine_grid, pitched=clip.is_pitched)
+    return change(other or passage.originals, notes, clip.fine_grid, pitched=clip.is_pitched)
 
 
 def cost(
@@ -83,14 +83,18 @@ def crowding(source: Candidate, notes: list[TickNote]) -> float:
 
 def _line(passage: Passage, notes: Sequence[TickNote]) -> list[int] | None:
     """Its pitches in order. Drums have none."""
-    return [event.pitch for event in passage.line_of(notes)] if passage.clip.is_pitched else None
+    if not passage.clip.is_pitched:
+        return None
+    position, rising = passage.position, sorted(passage.line_notes(notes), key=BY_PITCH)
+    tops = {position(note.start): note.pitch for note in rising}
+    return [tops[at] for at in sorted(tops)]
 
 
 def _traits(notes: Sequence[TickNote], line: list[int] | None) -> tuple[float, float, float]:
     """Density, register and leaps, each in its unit."""
     if line is None:
         return math.log2(len(notes)), 0, 0
-    register = fmean([note.pitch for note in notes]) / REGISTER_SEMITONES
+    register = sum([note.pitch for note in notes]) / len(notes) / REGISTER_SEMITONES
     return math.log2(len(notes)), register, math.log2(mean_leap(line) + 1)
 
 
@@ -98,7 +102,8 @@ def _dullness(passage: Passage, line: list[int] | None) -> int:
     """How many runs of four notes have two pitches or fewer. Chords are meant to repeat."""
     if line is None or passage.clip.role == "chords":
         return 0
-    return sum(len(set(line[n : n + 4])) <= 2 for n in range(len(line) - 3))
+    runs = map(set, zip(line, line[1:], line[2:], line[3:], strict=False))
+    return sum([len(run) <= 2 for run in runs])
 
 
 @per_passage

@@ -5,7 +5,7 @@ from random import Random
 from phasewalk.music.table import TickNote
 from phasewalk.variation.constraints.candidate import Candidate
 from phasewalk.variation.gesture import Edit, Gesture
-from phasewalk.variation.passage import Passage, Span
+from phasewalk.variation.passage import Span
 
 #: Up to this amount, a second gesture keeps out of the bars that the first has changed.
 APART_UP_TO = 0.45
@@ -20,16 +20,20 @@ def played(
     done: dict[object, tuple[Span, list[TickNote], list[TickNote]]] = {}
     spans = gesture.placement(passage, size, rng)
     if passage.policy.keeps_ideas_apart and passage.target.amount <= APART_UP_TO:
-        changed = {passage.position(n.start) for n in (*before.changed, *before.removed)}
-        bars = [bar for bar in passage.bars if any(map(bar.holds, changed))]
+        bars = before.changed_bars
         taken = {s.group for s in spans for bar in bars if s.start < bar.end and bar.start < s.end}
         spans = [span for span in spans if span.group not in taken]
+    groups = [span.group for span in spans]
     for span in spans:
         chance = Random(seed + span.group)
         edit = Edit(passage, notes, span, size, chance, before.context, take, take_seed)
-        old = sorted(edit.inside, key=lambda note: (passage.position(note.start), note.pitch))
-        content = span.group, span.end - span.start, _content(passage, old, span)
-        if old and content in done:
+        if groups.count(span.group) == 1 or not edit.inside:
+            notes = edit.outside + gesture.operator(edit)
+            continue
+        placed = sorted([(passage.position(n.start) - span.start, n.pitch, n) for n in edit.inside])
+        old = [note for _, _, note in placed]
+        content = span.group, span.end - span.start, tuple([each[:2] for each in placed])
+        if content in done:
             new = _restated(*done[content], span, old)
         else:
             new = gesture.operator(edit)
@@ -38,10 +42,6 @@ def played(
     if (pads := passage.target.pads) is None:
         return notes
     return [n for n in notes if n.pitch in pads] + [n for n in before.notes if n.pitch not in pads]
-
-
-def _content(passage: Passage, notes: list[TickNote], span: Span) -> tuple[tuple[int, int], ...]:
-    return tuple((passage.position(note.start) - span.start, note.pitch) for note in notes)
 
 
 def _restated(

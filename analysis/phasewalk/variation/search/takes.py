@@ -170,7 +170,7 @@ def _varied(
                 ringing = under_pedal(from_rows(notes), clip.pedal)
                 if is_in_it:
                     heard.add(ringing, offsets, -1)
-                last = max(passage.end, int(ringing["end"].max()), _pedal_lift(passage))
+                last = max(passage.end, int(ringing["end"].max()), passage.rings_until(passage.end))
                 context = heard.during(passage.start - BEAT, last, offsets)
             others = _voices_near(passage, voices, index) if index in voices else None
             ringing_on = [note for note in ringing_on if note.end > passage.start - BEAT]
@@ -196,13 +196,6 @@ def _voices_near(passage: Passage, voices: dict[int, list[Table]], own: int) -> 
     others = (voice for index, each in voices.items() if index != own for voice in each)
     edges = [(voice, voice["start"].searchsorted([passage.start, passage.end])) for voice in others]
     return tuple(voice[max(first - 1, 0) : stop + 1] for voice, (first, stop) in edges)
-
-
-def _pedal_lift(passage: Passage) -> int:
-    """Until when a note that stops at the end of the passage may ring."""
-    pedal = passage.clip.pedal
-    press = pedal[:, 0].searchsorted(passage.end, "right") - 1
-    return int(pedal[press, 1]) if press >= 0 else passage.end
 
 
 def _content(passage: Passage) -> object:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import itemgetter
 from random import Random
 
 from phasewalk.music.table import TickNote
@@ -142,7 +143,7 @@ class Search:
         changes, spent = {frozenset(): base.change, base.sound: base.change}, 0
         for play in range(math.ceil(passage.settings[DRAFTS] * gesture.effort / SHARING_DRAFTS)):
             notes = played(gesture, before, size, rng, *take)
-            sound = _sound(notes)
+            sound = base.sound if notes is before.notes else _sound(notes)
             if sound not in changes:
                 changes[sound] = change_of(passage, notes)
                 if sound not in seen and is_on_course(passage, notes):
@@ -161,10 +162,11 @@ class Search:
             if best and (checked >= MOST_CHECKED or rough_cost >= best.cost):
                 break
             notes, repairs = enforced(replace(source, notes=draft, before=base.notes)) or ([], 0)
-            changed = change_of(passage, notes)
+            sound = _sound(notes)
+            changed = changes[sound] if sound in changes and notes else change_of(passage, notes)
             # A repair must not cost or double a note of a gesture that only moves them.
             is_whole = "pitch" not in gesture.keeps or len(notes) == len(base.notes)
-            is_new = _sound(notes) not in seen and (changed or not gesture.changes_notes)
+            is_new = sound not in seen and (changed or not gesture.changes_notes)
             if notes and is_whole and is_new:
                 total = cost(passage, notes, changed, repairs, others) + crowding(source, notes)
                 if best is None or total < best.cost:
@@ -191,7 +193,7 @@ def _can_follow(gesture: Gesture, used: Gesture) -> bool:
 
 
 def _sound(notes: Iterable[TickNote]) -> Sound:
-    return frozenset([note[:4] for note in notes])
+    return frozenset(map(itemgetter(slice(4)), notes))
 
 
 @per_passage

@@ -4,7 +4,8 @@ from statistics import fmean
 
 from phasewalk.music.table import TickNote
 from phasewalk.variation.editing.events import held, struck
-from phasewalk.variation.editing.lines import Wish, rewritten
+from phasewalk.variation.editing.fitting import Wish
+from phasewalk.variation.editing.lines import rewritten
 from phasewalk.variation.gesture import Edit
 from phasewalk.variation.manners import is_arpeggiated
 from phasewalk.variation.passage import Event, Span

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from phasewalk.music.table import TickNote
-from phasewalk.variation.editing.lines import Wish, rewritten
+from phasewalk.variation.editing.fitting import Wish
+from phasewalk.variation.editing.lines import rewritten
 from phasewalk.variation.editing.voicings import roughness
 from phasewalk.variation.gesture import Edit
 from phasewalk.variation.passage import Passage
