@@ -9,6 +9,8 @@ import time
 from itertools import count
 from pathlib import Path
 
+from filelock import FileLock
+
 from phasewalk.duet.messages import Timed
 
 RATE = 48_000
@@ -21,6 +23,8 @@ MISSING = (
 )
 #: Only a fault takes this long, however busy the machine is.
 PATIENCE = 90
+#: JACK has places for eight servers, and gives that of a dead one only to a server of its name.
+SERVER = "phasewalk-tests"
 
 
 def until(condition):
@@ -54,32 +58,37 @@ class Jack:
         self._folder = tempfile.TemporaryDirectory(prefix="phasewalk-")
         self.folder, self.processes = Path(self._folder.name), []
         self._numbers = count()
-        self.name, self.period = self.folder.name, period
+        self.period = period
+        # One server at a time: all share the name, and JACK's one database of metadata.
+        self._turn = FileLock(Path(tempfile.gettempdir(), f"{SERVER}.lock"))
         self.environment = {
-            "JACK_DEFAULT_SERVER": self.name,
+            "JACK_DEFAULT_SERVER": SERVER,
             "JACK_NO_START_SERVER": "1",
             "JACK_NO_AUDIO_RESERVATION": "1",
         }
 
     def __enter__(self):
+        self._turn.acquire()
         # In synchronous mode it waits for a client that is late, so a busy machine loses nothing.
         driver = ["-d", "dummy", "-r", RATE, "-p", self.period]
-        self.server = self.start("jackd", "-n", self.name, "-r", "-S", "-t", 5000, *driver).process
+        server = self.start("jackd", "-n", SERVER, "-r", "-S", "-t", 5000, *driver)
+        self.server = server.process
         try:
-            self.wait_for("system:")
+            until(lambda: self.server.poll() is not None or "system:" in self.run("jack_lsp"))
+            assert self.server.poll() is None, server.text()
         except BaseException:
             self.__exit__()
             raise
         return self
 
     def __exit__(self, *_):
-        """The server goes first and in good order, since JACK has places for only eight."""
         self.stop(self.server)
         for process in self.processes:
             process.kill()
             process.communicate()
-        for path in Path("/dev/shm").glob(f"jack*{self.name}*"):
+        for path in Path("/dev/shm").glob(f"jack*{SERVER}*"):
             path.unlink()
+        self._turn.release()
         self._folder.cleanup()
 
     def start(self, *command):

@@ -12,6 +12,7 @@ from phasewalk.daemon.server import Daemon
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.wav import encode_wav
 from phasewalk.history.database import History
+from phasewalk.monitor.actions.base import submit
 from phasewalk.monitor.dialogs import Confirm, Help
 from phasewalk.monitor.keys import KEYS
 from phasewalk.monitor.watcher import Health
@@ -349,6 +350,17 @@ async def test_edits_can_be_applied_after_they_have_made_a_job(daemon, key):
         await pilot.press(key)
         await until(app, lambda: app.bench is not first and app.bench.entry.id in app.tried)
         await pilot.press("a")
+        assert load_tuned(daemon.home) == {"reach": 0}
+
+
+@synchronous
+async def test_edits_can_be_applied_while_their_job_still_runs(daemon):
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        app.edit({"reach": 0})
+        submit(app, replace(ENDLESS, values={**ENDLESS.values, "reach": 0}))
+        await until(app, lambda: app.bench and app.bench.entry.state == "running")
+        await pilot.press("a", "c")
+        await sees(app, "The job was cancelled.")
         assert load_tuned(daemon.home) == {"reach": 0}
 
 

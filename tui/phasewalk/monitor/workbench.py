@@ -61,6 +61,8 @@ class Workbench(App[None]):
         self.loose_edits: Values = {}
         #: For each job made here, the parameters that were edited on the way to it.
         self.tried: dict[int, set[str]] = {}
+        #: The same by the asking client's token, while a job is out and its id is not known.
+        self.trying: dict[int, set[str]] = {}
         self.status = Static("Phasewalk", id="health", markup=False)
         self.jobs, self.takes, self.tuning = JobsPane(), TakesPane(), TuningPane()
         self.tabs, self.recipe = TabbedContent(), Static(markup=False)
@@ -249,7 +251,10 @@ class Workbench(App[None]):
 
     def edited_names(self) -> set[str]:
         """What has been edited, on this job or on those that it was made from."""
-        return {*self.edits, *(self.tried.get(self.bench.entry.id, ()) if self.bench else ())}
+        if not self.bench:
+            return set(self.edits)
+        entry = self.bench.entry
+        return {*self.edits, *self.tried.get(entry.id, self.trying.get(entry.token, ()))}
 
     def values(self) -> Values:
         """What the editor shows: the job's values or, with no job, the tuned ones."""

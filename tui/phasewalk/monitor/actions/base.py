@@ -58,6 +58,7 @@ def submit(
     def run() -> None:
         failure = None
         with Client(app.port) as client:
+            app.trying[client.token] = tried
             try:
                 client.vary(job)
             except PhasewalkError as error:
@@ -65,15 +66,13 @@ def submit(
         # A job that failed can be tuned until it works, so it too needs its asker and file.
         asked = (asker.token, asker.request) if asker else (0, 0)
         if job_id := app.history.find(client.token, client.request):
+            app.tried[job_id] = tried
             app.history.hand_over(job_id, *asked)
             if file:
                 app.history.attach(job_id, file)
-            app.post_message(Finished(partial(select, job_id)))
+            app.post_message(Finished(partial(app.select, job_id)))
+        app.trying.pop(client.token, None)
         if failure or not job_id:
             raise failure or PhasewalkError(ELSEWHERE)
-
-    def select(job_id: int) -> None:
-        app.tried[job_id] = tried
-        app.select(job_id)
 
     app.aside(run)

@@ -45,6 +45,7 @@ def action_reset(app: Workbench) -> None:
         presets.save_tuned(app.home, {})
         app.edits.clear()
         app.tried.clear()
+        app.trying.clear()
         app.put_aside.clear()
         app.edit(
             {
