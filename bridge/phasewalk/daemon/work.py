@@ -78,6 +78,8 @@ def serve_orders(daemon: Connection, home: Path) -> None:
     _warm_up()
     # What is loaded by now stays for good, so the collector need not walk it during jobs.
     gc.freeze()
+    # A job makes many small tuples and few cycles.
+    gc.set_threshold(50_000)
     told = 0.0
 
     def tell(share: float) -> None:

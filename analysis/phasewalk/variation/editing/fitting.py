@@ -90,18 +90,18 @@ def _continued(
     for pitch, own in costs.items():
         is_outside = pitch % 12 not in harmony.chord
         best, way = math.inf if routes else 0.0, tuple[int, ...]()
-        for total, pitches, by_leap, unresolved in routes:
-            if total + least >= best:
+        for so_far, pitches, by_leap, unresolved in routes:
+            if so_far + least >= best:
                 break
             move = pitch - pitches[-1]
             size = abs(move)
-            total += sizes[size] + INTERVAL_COST * abs(move - interval)  # noqa: PLW2901
+            total = so_far + sizes[size] + INTERVAL_COST * abs(move - interval)
             if (move > 0) - (move < 0) != direction:
-                total += OTHER_DIRECTION  # noqa: PLW2901
+                total += OTHER_DIRECTION
             if size > 2:
-                total += by_leap + REACHED_BY_LEAP * is_outside  # noqa: PLW2901
+                total += by_leap + REACHED_BY_LEAP * is_outside
             if size != 1:
-                total += unresolved  # noqa: PLW2901
+                total += unresolved
             if total < best:
                 best, way = total, pitches
         # A note that is foreign to the key and to its beat must resolve by a semitone.

@@ -65,11 +65,16 @@ class Search:
     earlier: list[Version] = field(default_factory=list)
     #: Each gesture that was tried as a take's first, whether or not it was kept.
     tried: list[Gesture] = field(default_factory=list)
+    #: Those that found nothing to play as a take's first, and as a later one. They are not tried
+    #: in that place again.
+    idle_leads: set[Gesture] = field(default_factory=set)
+    idle_followers: set[Gesture] = field(default_factory=set)
 
     def best(self, source: Candidate, rng: Random, take: int, take_seed: int) -> Version | None:
         """None if no gesture gives anything new."""
         passage = source.passage
-        waiting = in_order_of_use(self.gestures, self.method, passage, self.tried, rng)
+        gestures = [gesture for gesture in self.gestures if gesture not in self.idle_leads]
+        waiting = in_order_of_use(gestures, self.method, passage, self.tried, rng)
         best = None
         for _ in range(MOST_LEADS if passage.target.amount else 0):
             lead = self._lead(waiting, source, rng, take, take_seed)
@@ -91,7 +96,7 @@ class Search:
     ) -> Version:
         """With further gestures, if it changes too little."""
         failures = 0
-        for gesture in waiting:
+        for gesture in (each for each in waiting if each not in self.idle_followers):
             if any({gesture, *best.gestures} == set(version.gestures) for version in self.earlier):
                 continue
             if self._is_finished(source, best, gesture, failures):
@@ -156,6 +161,8 @@ class Search:
                 break
             gained = max(changed - base.change, wanted / 2)
             size = min(size * (wanted / gained) ** 0.7 * rng.uniform(0.8, 1.25), 1)
+        if not changed_any:
+            (self.idle_followers if base.gestures else self.idle_leads).add(gesture)
 
         best, others = None, [version.notes for version in self.earlier]
         for checked, (rough_cost, _, draft) in enumerate(sorted(drafts)):
