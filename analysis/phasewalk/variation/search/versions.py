@@ -149,6 +149,7 @@ class Search:
         for play in range(math.ceil(passage.settings[DRAFTS] * gesture.effort / SHARING_DRAFTS)):
             notes = played(gesture, before, size, rng, *take)
             sound = base.sound if notes is before.notes else _sound(notes)
+            is_repeat = sound in changes and sound != base.sound
             if sound not in changes:
                 changes[sound] = change_of(passage, notes)
                 if sound not in seen and is_on_course(passage, notes):
@@ -156,10 +157,10 @@ class Search:
             changed, changed_any = changes[sound], changed_any or sound != base.sound
             # At its full size, a gesture that still falls short will not get nearer.
             spent += size == 1 and changed - base.change < ENOUGH * wanted
-            is_stuck = (play and not changed_any) or (drafts and spent >= MOST_SPENT)
+            is_stuck = (play and not changed_any) or (drafts and (is_repeat or spent >= MOST_SPENT))
             if is_stuck or min(drafts, default=(math.inf,))[0] < good_enough:
                 break
-            gained = max(changed - base.change, wanted / 2)
+            gained = max(changed - base.change, wanted / 4)
             size = min(size * (wanted / gained) ** 0.7 * rng.uniform(0.8, 1.25), 1)
         if not changed_any:
             (self.idle_followers if base.gestures else self.idle_leads).add(gesture)
