@@ -51,7 +51,9 @@ def check_part(source, part, role, context=(), partners=(), scale=None, method=N
             )
         else:
             reach = REACHES.get(method, 3)
-            assert min(heard) - reach <= note.pitch <= max(heard) + reach
+            under = [n.pitch + 12 for n in source.notes if abs(n.start - note.start) < 0.25]
+            is_octave = role == "bass" and note.pitch <= 55 and note.pitch in under
+            assert is_octave or min(heard) - reach <= note.pitch <= max(heard) + reach
     if role != "drums" and changed and method not in ("morph", "reharmonize"):
         parts = [playing(clip) for clip in (source, *context)]
         own = {

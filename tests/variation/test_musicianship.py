@@ -198,3 +198,31 @@ def test_a_long_chord_does_not_fall_silent_in_a_take():
         notes = take.parts[0].clip.notes
         if take.idea in ("broken chords", "moving top voice"):
             assert all(any(n.start <= t < n.end and n.pitch > 58 for n in notes) for t in (6, 14))
+
+
+PEDAL = pitched("E1:2 " * 28 + "G1:2 G1:2 D1:2 D1:2")
+
+
+def test_a_pedal_bass_jumps_whole_octaves_one_note_at_a_time():
+    made = [take for seed in range(6) for take in api.vary(PEDAL, seed=seed).takes]
+    jumping = [ordered(take.parts[0].clip.notes) for take in made if take.idea == "octaves"]
+    assert jumping
+    for notes in jumping:
+        moves = [new.pitch - old.pitch for new, old in zip(notes, PEDAL.notes, strict=True)]
+        assert set(moves) == {0, 12}
+        assert not any(a and b for a, b in pairwise(moves))
+
+
+def test_a_narrowed_reach_keeps_a_bass_from_its_octave():
+    made = [take for seed in range(3) for take in api.vary(PEDAL, seed=seed, reach=2).takes]
+    highest = max(note.pitch for take in made for note in take.parts[0].clip.notes)
+    assert highest <= max(note.pitch for note in PEDAL.notes) + 2
+
+
+def test_a_new_ending_leaves_the_first_half_of_a_line_alone():
+    tune = pitched("C4:4 E4:2 G4:2 A4:4 G4:4 F4:2 E4:2 D4:4 G4:8 " * 2)
+    made = [take for seed in range(8) for take in api.vary(tune, seed=seed).takes]
+    endings = [t for t in made if all("ending" in idea for idea in t.idea.split(", "))]
+    assert endings
+    for take in endings:
+        assert ordered(take.parts[0].clip.notes)[:7] == list(tune.notes[:7]), take.idea

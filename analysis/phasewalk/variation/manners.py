@@ -5,7 +5,12 @@ from itertools import pairwise
 from statistics import fmean, median
 
 from phasewalk.music.table import Ticks
+from phasewalk.parameters import COUNTERPOINT, REACH
 from phasewalk.variation.passage import ON_BEAT, Passage, per_passage
+
+FOURTH = 5
+#: The G below middle C.
+HIGHEST_OCTAVE = 55
 
 
 def always(passage: Passage) -> bool:
@@ -77,6 +82,24 @@ def chromatic_approaches(passage: Passage) -> frozenset[tuple[Ticks, int]]:
         for early in (passage.beat // 4, passage.beat // 3, passage.beat // 2)
         for pitch in (note.pitch - 1, note.pitch + 1)
         if palette.pitches[0] <= pitch <= palette.pitches[-1]
+    )
+
+
+@per_passage
+def octaves_above(passage: Passage) -> frozenset[tuple[Ticks, int]]:
+    """Positions and pitches an octave over a bass's low notes, which may lie past its `reach`.
+
+    There are none in a score's voice, or if the reach has been narrowed.
+    """
+    settings = passage.settings
+    if passage.clip.role != "bass" or settings[COUNTERPOINT] or settings[REACH] < REACH.default:
+        return frozenset()
+    lowest = min(note.pitch for note in passage.notes)
+    return frozenset(
+        (event.position, event.pitch + 12)
+        for event in passage.line
+        if event.pitch <= lowest + FOURTH and event.pitch + 12 <= HIGHEST_OCTAVE
+        if event.pitch in passage.palette.members and passage.target.directions.register >= 0
     )
 
 

@@ -275,12 +275,16 @@ class Passage:
         # A wide tune dips far below its peaks, and still lies clear of what is played under it.
         under = [note.pitch for event in self.events for note in event.notes[:-1]]
         clear = np.percentile(under, 90) + CLEAR_OF if len(under) >= len(line) / 4 > 0 else 128
-        held: list[TickNote] = []
-        for *lower, top in (event.notes for event in self.events):
+        held, accompanying = list[TickNote](), tuple[int, ...]()
+        for event in self.events:
+            *lower, top = event.notes
             held = [note for note in held if note.end > top.start + self.step]
             is_clear = top.pitch >= max(clear, floor - 5, *(note.pitch for note in held))
             held.append(top)
-            if top.origin in tops or is_clear:
+            # A chord that pulses under the tune goes on doing so while the tune rests.
+            if not (top.origin in tops or is_clear) or (lower and event.pitches == accompanying):
+                accompanying = event.pitches
+            else:
                 tune.add(top.origin)
                 # In a full chord a doubled note is a voice of its own.
                 doubles = len(lower) in (1, 2) and top.pitch - lower[-1].pitch == 12

@@ -7,18 +7,19 @@ from phasewalk.features.voices import LAP
 from phasewalk.music.table import TickNote, Ticks
 from phasewalk.variation.constraints.candidate import Candidate
 from phasewalk.variation.editing.voicings import LOW, MIDDLE
-from phasewalk.variation.manners import chromatic_approaches
+from phasewalk.variation.manners import chromatic_approaches, octaves_above
 from phasewalk.variation.passage import HALF_BAR, ON_BEAT, Passage, per_passage
 
 WIDEST_SIXTH = 9
 
 
 def is_in_palette(passage: Passage, note: TickNote) -> bool:
-    """Borrowed drums bring their own pads, and a chromatic line may approach by a semitone."""
+    """Borrowed drums bring their own pads. A bass may leap an octave, or approach by a semitone."""
     return (
         note.pitch in passage.palette.members
         or (note.parent > 0 and (passage.keeps_borrowed or not passage.clip.is_pitched))
         or (passage.position(note.start), note.pitch) in chromatic_approaches(passage)
+        or (passage.position(note.start), note.pitch) in octaves_above(passage)
     )
 
 

@@ -17,8 +17,8 @@ from phasewalk.variation.passage import ON_BEAT, Event, Passage, per_passage
 PITCH_COST, INTERVAL_COST = 0.3, 0.15
 #: For leaving a note outside its chord by a leap, and for reaching it by one.
 LEFT_BY_LEAP, REACHED_BY_LEAP = 1.5, 0.7
-#: For a repeated note or a turn that the contour does not have, and for a tritone or seventh.
-OTHER_DIRECTION, AWKWARD_LEAP = 0.9, 1.2
+#: For a turn and for a repeated note that the contour does not have, and for a tritone or seventh.
+OTHER_DIRECTION, FLATTENED, AWKWARD_LEAP = 0.9, 2.4, 1.2
 #: For each semitone of a move. Without it, fitting a line to the chords widens its leaps.
 SIZE_COST = 0.08
 #: For going against what the role favours.
@@ -97,7 +97,7 @@ def _continued(
             size = abs(move)
             total = so_far + sizes[size] + INTERVAL_COST * abs(move - interval)
             if (move > 0) - (move < 0) != direction:
-                total += OTHER_DIRECTION
+                total += OTHER_DIRECTION if move else FLATTENED
             if size > 2:
                 total += by_leap + REACHED_BY_LEAP * is_outside
             if size != 1:

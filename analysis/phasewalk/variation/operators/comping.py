@@ -241,5 +241,5 @@ GESTURES = (
     Gesture("spread chords", spread_chords, every_bar, "sharpen", {"chords": 2}),
     Gesture("fuller accompaniment", fuller_accompaniment, figures, "sharpen", {"piano": 1.5}),
     Gesture("fuller ending", fuller_accompaniment, ending, "sharpen", {"piano": 1.5}),
-    Gesture("thinner accompaniment", thinner_accompaniment, figures, "smooth", {"piano": 0.8}),
+    Gesture("thinner accompaniment", thinner_accompaniment, figures, "smooth", {"piano": 0.45}),
 )

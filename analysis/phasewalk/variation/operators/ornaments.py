@@ -152,7 +152,9 @@ def echo(edit: Edit) -> list[TickNote]:
         stop = after.position if after.position > last.position else after.position + lap
         figure = [event for event in line if 0 <= last.position - event.position < 2 * beat]
         figure = figure[-edit.rng.randint(2, 4) :]
-        least = last.position + min(last.end - last.onset, 2 * beat) - figure[0].position
+        # A tune's long note may be cut short for its echo, but a bass's is the floor.
+        ringing = min(last.end - last.onset, lap if passage.policy.anchors else 2 * beat)
+        least = last.position + ringing - figure[0].position
         shifts = [n for n in range(beat, stop - last.position, beat) if n >= least]
         if shifts:
             shift, by = edit.rng.choice(shifts), edit.rng.choice((0, 0, -3.5, 3.5, 7))
@@ -163,27 +165,6 @@ def echo(edit: Edit) -> list[TickNote]:
                     for event, n in zip(figure, places, strict=True)
                 ]
     return rewritten(edit, [*map(Wish, edit.line), *copies])
-
-
-def octaves(edit: Edit) -> list[TickNote]:
-    """Notes off the beat jump an octave or, where the register has none, a fifth."""
-    passage, line, members = edit.passage, edit.line, edit.passage.palette.members
-    # A riff's own notes are its tune. Only a root or a note that is struck again is free to jump.
-    pairs = pairwise(line)
-    loose = [
-        e
-        for b, e in pairs
-        if e.position not in passage.anchored and e.pitch in (b.pitch, line[0].pitch)
-    ]
-    count = how_many(edit, len(loose))
-    chosen = drawn(
-        edit.rng, loose, lambda e: 1 if passage.strength(e.position) >= ON_BEAT else 3, count
-    )
-    wishes = []
-    for event in line:
-        jumps = [j for j in (12, -12, 7, -5) if event in chosen and event.pitch + j in members]
-        wishes.append(Wish(event, event.pitch + jumps[0] if jumps else None))
-    return rewritten(edit, wishes)
 
 
 def repeated_notes(edit: Edit) -> list[TickNote]:
@@ -318,7 +299,6 @@ GESTURES = (
     Gesture("repeated chords", repeated_notes, figures, "sharpen", {"chords": 0.7}),
     Gesture("skips", repeated_notes, every_bar, "sharpen", {"bass": 2}, suits=is_riff),
     Gesture("turnaround", pickup, last_beats, "walk", {"bass": 8}),
-    Gesture("octaves", octaves, every_bar, "sharpen", {"bass": 4, "melody": 0}, ("rhythm",)),
     Gesture(
         "repeated notes",
         repeated_notes,

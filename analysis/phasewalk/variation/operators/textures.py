@@ -113,7 +113,7 @@ def bass_in_octaves(edit: Edit) -> list[TickNote]:
 GESTURES = (
     Gesture("doubled tune", doubled_tune, ending, "sharpen", {"piano": 4}),
     Gesture("doubled figure", doubled_tune, figures, "sharpen", {"piano": 2.5}),
-    Gesture("block chords", block_chords, ending, "smooth", {"piano": 1.5}),
+    Gesture("block chords", block_chords, ending, "smooth", {"piano": 0.7}),
     Gesture("new accompaniment", other_figure, figures, "walk", {"piano": 0.45}),
     Gesture("new last accompaniment", other_figure, ending, "walk", {"piano": 0.45}),
     Gesture("bass in octaves", bass_in_octaves, figures, "sharpen", {"piano": 1}),

@@ -20,6 +20,9 @@ def whole(passage: Passage, share: float, rng: Random) -> list[Span]:
 def ending(passage: Passage, share: float, rng: Random) -> list[Span]:
     """The end of the passage or, if that would be too long, of several of its phrases."""
     size = PHRASE_BARS
+    if passage.policy.line == "every event" and passage.target.change:
+        # A line is known by its first half.
+        share = min(share, max(1.25 * passage.target.amount, 0.5))
     while size < len(passage.bars) and share * 2 * size <= PHRASE_BARS / 2:
         size *= 2
     return _sparing_hooks(passage, [_tail(passage, p, share) for p in _phrases(passage, size)])

@@ -6,6 +6,7 @@ from phasewalk.music.table import TickNote
 from phasewalk.variation.constraints.candidate import Candidate
 from phasewalk.variation.gesture import Edit, Gesture
 from phasewalk.variation.passage import Span
+from phasewalk.variation.planning.placements import every_bar, last_beats
 
 #: Up to this amount, a second gesture keeps out of the bars that the first has changed.
 APART_UP_TO = 0.45
@@ -20,9 +21,7 @@ def played(
     done: dict[object, tuple[Span, list[TickNote], list[TickNote]]] = {}
     spans = gesture.placement(passage, size, rng)
     if passage.policy.keeps_ideas_apart and passage.target.amount <= APART_UP_TO:
-        bars = before.changed_bars
-        taken = {s.group for s in spans for bar in bars if s.start < bar.end and bar.start < s.end}
-        spans = [span for span in spans if span.group not in taken]
+        spans = _apart(gesture, spans, before)
     groups = [span.group for span in spans]
     for span in spans:
         chance = Random(seed + span.group)
@@ -42,6 +41,20 @@ def played(
     if (pads := passage.target.pads) is None:
         return notes
     return [n for n in notes if n.pitch in pads] + [n for n in before.notes if n.pitch not in pads]
+
+
+def _apart(gesture: Gesture, spans: list[Span], before: Candidate) -> list[Span]:
+    """Those that keep out of the bars that have changed, along with their repeats."""
+    bars, passage = before.changed_bars, before.passage
+    taken = [s for s in spans if any(s.start < bar.end and bar.start < s.end for bar in bars)]
+    # A bass's figure and its turnaround are heard as two ideas, whichever came first.
+    if passage.policy.anchors == "roots" and len(passage.bars) > 1:
+        if gesture.placement is last_beats:
+            return spans
+        if gesture.placement is every_bar and 2 * len(taken) < len(spans):
+            return [span for span in spans if span not in taken]
+    groups = {span.group for span in taken}
+    return [span for span in spans if span.group not in groups]
 
 
 def _restated(

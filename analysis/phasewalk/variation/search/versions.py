@@ -15,17 +15,17 @@ from phasewalk.variation.gesture import Gesture
 from phasewalk.variation.methods import Method
 from phasewalk.variation.passage import Passage, per_passage
 from phasewalk.variation.planning.placements import ending, last_beats
-from phasewalk.variation.planning.plans import in_order_of_use
+from phasewalk.variation.planning.plans import WEAK, in_order_of_use
 from phasewalk.variation.search.objective import change_of, cost, crowding
-from phasewalk.variation.search.playing import played
+from phasewalk.variation.search.playing import APART_UP_TO, played
 from phasewalk.variation.steering import is_on_course, steered
 
 #: A gesture is played `drafts` over this many times, at most.
 SHARING_DRAFTS = 4
 #: Further gestures are tried until the change is this share of the target's, or this many fail.
 ENOUGH, MOST_FAILURES = 0.75, 4
-#: A take that changes less than this share of the target is begun again, up to this often.
-TIMID, MOST_LEADS = 0.45, 2
+#: After each try, a take that changes less than this share of the target is begun again.
+TIMID = (0.45, 0.3, 0.0)
 #: A gesture does not lead if it changes this much more than the target.
 TOO_FAR = 0.13
 #: Nor if crowding another part costs it this much.
@@ -76,14 +76,14 @@ class Search:
         gestures = [gesture for gesture in self.gestures if gesture not in self.idle_leads]
         waiting = in_order_of_use(gestures, self.method, passage, self.tried, rng)
         best = None
-        for _ in range(MOST_LEADS if passage.target.amount else 0):
+        for timid in TIMID if passage.target.amount else ():
             lead = self._lead(waiting, source, rng, take, take_seed)
             if lead is None:
                 break
             version = self._followed(lead, waiting, source, rng, take, take_seed)
             best = min(version, best or version, key=lambda version: version.cost)
             is_last = not waiting or waiting[0].weights[passage.clip.role] == 0
-            if is_last or best.change >= TIMID * (passage.target.change or 0):
+            if is_last or best.change >= timid * (passage.target.change or 0):
                 break
         if any(passage.target.directions):
             notes, words = steered(source.with_notes(best.notes) if best else source, rng, take)
@@ -101,7 +101,9 @@ class Search:
                 continue
             if self._is_finished(source, best, gesture, failures):
                 break
-            if all(_can_follow(gesture, each) for each in best.gestures):
+            if _is_worth_adding(gesture, best, source.passage) and all(
+                _can_follow(gesture, each) for each in best.gestures
+            ):
                 version = self._after(gesture, source, best, rng, *take)
                 if version and version.cost < best.cost:
                     best = version
@@ -185,6 +187,13 @@ class Search:
 def _most_gestures(amount: float) -> int:
     """Two ideas can be heard as ideas. A high amount needs more."""
     return 2 if amount <= 0.45 else 3 if amount <= 0.65 else 4
+
+
+def _is_worth_adding(gesture: Gesture, version: Version, passage: Passage) -> bool:
+    """A weak idea would spoil a take that can be heard already, unless the amount needs it."""
+    is_heard = version.change >= TIMID[0] * (passage.target.change or 0)
+    is_weak = gesture.weights[passage.clip.role] < WEAK
+    return not (is_weak and is_heard and passage.target.amount <= APART_UP_TO)
 
 
 def _can_follow(gesture: Gesture, used: Gesture) -> bool:
