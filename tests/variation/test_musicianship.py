@@ -226,3 +226,18 @@ def test_a_new_ending_leaves_the_first_half_of_a_line_alone():
     assert endings
     for take in endings:
         assert ordered(take.parts[0].clip.notes)[:7] == list(tune.notes[:7]), take.idea
+
+
+def test_a_lone_sixteenth_is_never_struck_together_with_its_neighbour():
+    tune = pitched("C4:2 E4:2 G4:2 E4:2 A4:2 G4:2 F4:2 D4:2 " * 3 + "E4:2 F4:1 E4:1 D4:4 C4:8")
+    for take in (take for seed in range(6) for take in api.vary(tune, seed=seed).takes):
+        assert all(note.start % 0.25 == 0 for note in take.parts[0].clip.notes), take.idea
+
+
+def test_a_stepwise_tune_does_not_leap_out_and_straight_back():
+    tune = pitched(
+        "G3:2 A3:2 B3:2 C4:2 D4:2 E4:2 F4:2 G4:2 A4:2 G4:2 F4:2 E4:2 D4:2 E4:2 C4:4 " * 2
+    )
+    for take in (t for seed in range(8) for t in api.vary(tune, seed=seed, amount=0.8).takes):
+        moves = [b.pitch - a.pitch for a, b in pairwise(ordered(take.parts[0].clip.notes))]
+        assert not any(a * b < 0 and min(abs(a), abs(b)) >= 8 for a, b in pairwise(moves))

@@ -57,7 +57,8 @@ def find_grid(onsets: Ints, bars: Bars) -> Grid:
 
 def subdivided(grid: Grid, onsets: Ints, band: Grid | None) -> Grid:
     """Sixteenths for a clip in straight eighths, swung as on the `band`'s finer grid, if any."""
-    errors = np.abs(onsets - grid.snap(onsets))
+    # A written ornament may have a sixteenth or two already.
+    errors = np.abs(onsets - grid.snap(onsets))[(onsets - grid.bars.lines[0]) % (BEAT // 4) > 0]
     if grid.step != BEAT // 2 or errors.max(initial=0) > BEAT // 16:
         return grid
     if band and BEAT // 4 % band.step:

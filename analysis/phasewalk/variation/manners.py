@@ -111,11 +111,20 @@ def is_in_octaves(passage: Passage) -> bool:
 
 
 @per_passage
+def is_pedal(passage: Passage) -> bool:
+    """A bass that mostly strikes the same note again."""
+    repeats = [a.pitch == b.pitch for a, b in pairwise(passage.line)]
+    return passage.clip.role == "bass" and fmean(repeats or [0]) >= 0.6
+
+
 def is_tuneful(passage: Passage) -> bool:
     """It has a contour that could be another, unless a lock leaves nothing else to change."""
-    repeats = [a.pitch == b.pitch for a, b in pairwise(passage.line)]
-    is_pedal = passage.clip.role == "bass" and fmean(repeats or [0]) >= 0.6
-    return passage.target.lock == "rhythm" or not (is_pedal or is_in_octaves(passage))
+    return passage.target.lock == "rhythm" or not (is_pedal(passage) or is_in_octaves(passage))
+
+
+def is_rolling(passage: Passage) -> bool:
+    """A pedal with three notes to two beats or more, in which no one note carries the root."""
+    return is_pedal(passage) and 2 * len(passage.line) >= 3 * len(passage.beats)
 
 
 @per_passage

@@ -10,9 +10,9 @@ from phasewalk.variation.constraints.harmony import (
     in_chord,
     in_palette,
     no_new_mud,
-    no_wild_leaps,
     only_in_passing,
 )
+from phasewalk.variation.constraints.leaps import no_wild_leaps
 from phasewalk.variation.constraints.mending import restored, tidied
 from phasewalk.variation.constraints.structure import (
     anchors_stay,

@@ -1,7 +1,6 @@
 """Promises about pitch: the key, the register, the pads and the chords."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 
 from phasewalk.features.voices import LAP
 from phasewalk.music.table import TickNote, Ticks
@@ -9,8 +8,6 @@ from phasewalk.variation.constraints.candidate import Candidate
 from phasewalk.variation.editing.voicings import LOW, MIDDLE
 from phasewalk.variation.manners import chromatic_approaches, octaves_above
 from phasewalk.variation.passage import HALF_BAR, ON_BEAT, Passage, per_passage
-
-WIDEST_SIXTH = 9
 
 
 def is_in_palette(passage: Passage, note: TickNote) -> bool:
@@ -70,27 +67,6 @@ def no_new_mud(candidate: Candidate) -> Iterator[Ticks]:
     for note in (note for note in candidate.changed if note.pitch < MIDDLE and not note.parent):
         if (pairs := _close_pairs(note, candidate.notes)) and pairs - _own_close_pairs(passage):
             yield passage.position(note.start)
-
-
-def no_wild_leaps(candidate: Candidate) -> Iterator[Ticks]:
-    """A line gets no seventh, and no leap past the octave, unless it has one that wide."""
-    passage = candidate.passage
-    if passage.policy.repeats_by != "figure" and passage.policy.line != "every event":
-        return
-    is_meant = passage.has_own_chords or passage.target.directions.register
-    if is_meant or not passage.line_notes(candidate.changed):
-        return
-    widest = max(_widest_leap(passage), WIDEST_SIXTH)
-    for a, b in pairwise(passage.line_of(candidate.notes)):
-        leap = abs(b.pitch - a.pitch)
-        if leap > widest and leap != 12 and b.onset - a.end < passage.beat:
-            yield from (e.position for e in (a, b) if e.notes[-1] not in passage.originals)
-
-
-@per_passage
-def _widest_leap(passage: Passage) -> int:
-    leaps = (abs(b.pitch - a.pitch) for a, b in pairwise(passage.line))
-    return max((leap for leap in leaps if leap != 12), default=0)
 
 
 def _close_pairs(note: TickNote, notes: Iterable[TickNote]) -> set[frozenset[int]]:

@@ -46,6 +46,10 @@ def moved(passage: Passage, event: Event, position: Ticks, end: Ticks | None = N
 
 def struck(passage: Passage, model: Event, position: Ticks, end: Ticks | None = None) -> Event:
     """A new event like the model, as loud as the clip plays at that place in the beat."""
+    if passage.policy.line == "every event" and len(model.notes) > 1:
+        # A grace note that shares the model's step would sound together with its main note.
+        last = max(note.start for note in model.notes)
+        model = Event(model.position, tuple(n for n in model.notes if last - n.start <= TOGETHER))
     steps, event = passage.steps, moved(passage, model, position, end)
     if position not in steps or model.position not in steps or model.notes[0].parent:
         return event

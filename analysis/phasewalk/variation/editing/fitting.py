@@ -27,6 +27,8 @@ FAVOUR = 0.35
 REPEAT = 1.5
 #: For a chromatic note that leads nowhere, and a close that hangs.
 UNRESOLVED = 4.0
+#: For a long note of a tune on a pitch that the tune does not rest on.
+RESTLESS = 2.5
 #: Pitches further than this from the wanted one are not tried.
 FURTHEST = 7
 
@@ -134,6 +136,12 @@ def _note_costs(passage: Passage, event: Event, options: Sequence[int]) -> list[
     home, closing = _close(passage)
     if end >= closing and end - event.onset > passage.beat:
         costs = [c + UNRESOLVED * (p % 12 not in home) for c, p in zip(costs, options, strict=True)]
+    if passage.policy.repeats_by == "figure" and end - event.onset > 1.5 * passage.beat:
+        harmony = passage.harmony(event.position, end)
+        restful = harmony.chord if harmony.is_sure else _resting_classes(passage)
+        costs = [
+            c + RESTLESS * (p % 12 not in restful) for c, p in zip(costs, options, strict=True)
+        ]
     if passage.policy.favours == "roots":
         root = passage.harmony(event.position, end).root
         weight = FAVOUR * (2 if passage.strength(event.position) >= ON_BEAT else 1)
@@ -161,6 +169,13 @@ def _close(passage: Passage) -> tuple[frozenset[int], float]:
     home = frozenset(passage.palette.key.classes[degree] for degree in (0, 2, 4))
     is_closed = last.pitch % 12 in home and not passage.palette.imposed
     return home, last.end - passage.beat if is_closed else math.inf
+
+
+@per_passage
+def _resting_classes(passage: Passage) -> frozenset[int]:
+    """The tonic chord, and the pitch classes that the line holds for over a beat."""
+    held = (event.pitch % 12 for event in passage.line if event.end - event.onset > passage.beat)
+    return frozenset(range(12)) if passage.palette.imposed else _close(passage)[0].union(held)
 
 
 @per_passage

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from phasewalk.music.table import TickNote
 from phasewalk.variation.editing.events import drawn, how_many
 from phasewalk.variation.gesture import Edit, Gesture
-from phasewalk.variation.manners import is_riff, octaves_above
+from phasewalk.variation.manners import is_rolling, octaves_above
 from phasewalk.variation.passage import ON_BEAT, Event
 from phasewalk.variation.planning.placements import every_bar
 
@@ -82,6 +82,6 @@ GESTURES = (
         "contour",
         {"bass": 3},
         ("rhythm",),
-        suits=is_riff,
+        suits=is_rolling,
     ),
 )
