@@ -151,3 +151,27 @@ def test_the_exports_read_back_with_each_numeral_in_its_place(metre):
         below = [each for each in words if each.placement == "below"]
         assert places(below, lambda each: each.content.split()[-1]) == wanted
     assert [part.recurse().getElementsByClass("Clef")[0].sign for part in score.parts] == ["G", "F"]
+
+
+@pytest.mark.parametrize(("first", "last"), [(1, 4), (3, 6), (5, 8)])
+def test_an_excerpt_has_the_cadences_and_chords_that_the_piece_has_there(first, last):
+    chorale = api.read("corpus:bach/bwv66.6")
+    whole, part = (api.analyze(chorale, measures=m)["tonal"] for m in ("all", f"{first}-{last}"))
+    cadences, chords = (
+        [each for each in whole[kind] if first <= int(each["bar"]) <= last]
+        for kind in ("cadences", "chords")
+    )
+    assert len(cadences) >= 2
+    assert part["cadences"] == cadences
+    assert part["chords"][1:] == [c for c in chords if c["start"] > part["chords"][0]["start"]]
+
+
+def test_an_excerpt_that_ends_on_a_half_cadence_is_not_in_the_dominant():
+    tonal = api.analyze("corpus:bach/bwv290", measures="1-4")["tonal"]
+    assert (tonal["key"], tonal["cadences"][-1]["cadence"]) == ("F major", "half")
+
+
+def test_a_lone_fermata_ends_a_phrase():
+    bar = "[C,Gce][F,Acf][G,GBd]{}[C,Gec']|"
+    tonal = api.analyze(abc(bar.format("") + bar.format("H") + bar.format("") * 2))["tonal"]
+    assert [cadence["bar"] for cadence in tonal["cadences"]] == ["2", "4"]

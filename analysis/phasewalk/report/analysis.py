@@ -30,7 +30,7 @@ def analyse(piece: Piece, only: int | None, settings: Settings, style: Style | N
     tuned = [part for part in subject.parts if part.clip.is_pitched]
     every = in_order(joined([part.notes for part in subject.parts]))
     line = top_line(pitched) if len(pitched) else pitched
-    bits = surprises_of(pitched, subject.key.key, style) if len(pitched) else np.zeros(0)
+    bits = surprises_of(pitched, subject.excerpt_key.key, style) if len(pitched) else np.zeros(0)
     peaks = np.argsort(-bits, kind="stable")[:5]
     metres = (
         f"{metre.numerator}/{metre.denominator}" for metre in subject.parts[0].clip.clip.metres

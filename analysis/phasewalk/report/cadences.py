@@ -12,16 +12,15 @@ LONG, NEIGHBOURS = 2.0, 8
 
 
 def phrase_ends(notes: Table, fermatas: Ints) -> dict[Ticks, int]:
-    """The top line's pitch on each: its last note, and its fermatas or else its long notes."""
+    """The top line's pitch on each: its last note, its fermatas, and its long notes."""
     line = top_line(notes)
     gaps = np.diff(line["start"], append=line["end"][-1])
     padded = np.pad(gaps, NEIGHBOURS, mode="reflect" if len(gaps) > 1 else "edge")
     usual = np.median(np.lib.stride_tricks.sliding_window_view(padded, 2 * NEIGHBOURS + 1), axis=1)
-    is_end = (
-        np.isin(line["start"], fermatas)
-        if len(fermatas) > 2
-        else (gaps >= LONG * usual) & (gaps >= BEAT)
-    )
+    is_end = np.isin(line["start"], fermatas)
+    # One or two fermatas do not mark every phrase.
+    if len(fermatas) <= 2:
+        is_end |= (gaps >= LONG * usual) & (gaps >= BEAT)
     is_end[-1] = True
     return dict(line[is_end][["start", "pitch"]].tolist())
 

@@ -1,6 +1,5 @@
 """A piece made ready for analysis: its parts in the chosen bars, and a ruler to cite places by."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -11,10 +10,11 @@ from phasewalk.features.chords import Progression, find_chords
 from phasewalk.features.evidence import beats_of
 from phasewalk.features.keys import KeyEstimate, find_key
 from phasewalk.features.listening import ClipAnalysis, analyse_clip, listen
+from phasewalk.formats.scores.numbering import number_in
 from phasewalk.formats.scores.piece import ScorePiece, signature_of
 from phasewalk.music.bars import Bars
 from phasewalk.music.clip import Piece
-from phasewalk.music.table import BEAT, Ints, Table, in_order, joined, ticks
+from phasewalk.music.table import BEAT, Ints, Mask, Table, in_order, joined, ticks
 
 Place = dict[str, str | float]
 
@@ -53,9 +53,14 @@ class Subject:
     ruler: Ruler
     #: All the notes but the drums', in order. `parent` is each one's place in `parts`.
     pitched: Table
-    #: Of the whole piece in those bars, even if only one part is analysed.
-    key: KeyEstimate
+    #: For each of the ruler's bars.
+    is_chosen: Mask
+    #: The pitched notes of the analysed clips in all bars, and their chords.
+    in_all_bars: Table
     progression: Progression
+    #: The keys of the piece and of the chosen bars, from every part, whichever are analysed.
+    key: KeyEstimate
+    excerpt_key: KeyEstimate
     #: For each of the ruler's bars, its place on the page, which a repeated bar shares.
     written_places: Ints
     #: For a score: the sharps of its signature, and the ticks at which fermatas are played.
@@ -73,7 +78,7 @@ def subject_of(piece: Piece, only: int | None, measures: tuple[int, int] | None)
     heard = listen([analyse_clip(clip) for clip in piece.clips])
     ruler = _ruler(heard.scene.bars, piece.printed_bars())
     low, high = measures or (-np.inf, np.inf)
-    numbers = [int((re.findall(r"-?\d+", text) or ["0"])[0]) for text in ruler.numbers]
+    numbers = list(map(number_in, ruler.numbers))
     is_chosen = np.array([low <= number <= high for number in numbers])
 
     def chosen(notes: Table) -> Table:
@@ -93,16 +98,36 @@ def subject_of(piece: Piece, only: int | None, measures: tuple[int, int] | None)
         raise PhasewalkError(f"No note plays there. Choose measures up to {max(numbers)}.")
     tuned = [part.notes for part in parts if part.clip.is_pitched]
     pitched = in_order(joined(tuned or [parts[0].notes[:0]]))
+    key = excerpt_key = heard.key
+    if isinstance(piece, ScorePiece) and piece.written != piece.clips:
+        # A repeat is heard twice but written once, and it is the score's key that is asked for.
+        key = excerpt_key = listen([analyse_clip(clip) for clip in piece.written]).key
     if measures:
         notes = chosen(heard.pitched)
-        key = find_key(notes, find_chords(beats_of(notes, ruler.bars)))
-    elif isinstance(piece, ScorePiece) and piece.written != piece.clips:
-        # A repeat is heard twice but written once, and it is the score's key that is asked for.
-        key = listen([analyse_clip(clip) for clip in piece.written]).key
-    else:
-        key = heard.key
-    is_all = len(pitched) == len(heard.pitched)
-    progression = heard.progression if is_all else find_chords(beats_of(pitched, ruler.bars))
+        excerpt_key = find_key(notes, find_chords(beats_of(notes, ruler.bars)))
+    whole, progression = heard.pitched, heard.progression
+    if only is not None and tuned and len(own := heard.played(only)) < len(whole):
+        whole, progression = own, find_chords(beats_of(own, ruler.bars))
+    every = joined([part.notes for part in parts])
+    last = ruler.index(np.maximum(every["start"], every["end"] - BEAT - 1)).max()
+    places, fermatas = _places_and_fermatas(piece, ruler)
+    return Subject(
+        parts=parts,
+        ruler=ruler,
+        pitched=pitched,
+        is_chosen=is_chosen,
+        in_all_bars=whole,
+        progression=progression,
+        key=key,
+        excerpt_key=excerpt_key,
+        written_places=places,
+        signature=signature_of(piece),
+        fermatas=fermatas,
+        last_bar=min(int(last), int(np.flatnonzero(is_chosen)[-1])),
+    )
+
+
+def _places_and_fermatas(piece: Piece, ruler: Ruler) -> tuple[Ints, Ints]:
     places, fermatas = np.arange(len(ruler.numbers)), list[int]()
     if isinstance(piece, ScorePiece):
         starts, ends, nows = np.array([[ticks(beat) for beat in leg] for leg in piece.route]).T
@@ -110,11 +135,7 @@ def subject_of(piece: Piece, only: int | None, measures: tuple[int, int] | None)
         places = np.unique(starts[leg] + ruler.downbeats - nows[leg], return_inverse=True)[1]
         for time in map(ticks, piece.fermatas):
             fermatas += (nows + time - starts)[(starts <= time) & (time < ends)].tolist()
-    held = np.array(sorted(fermatas), np.int64)
-    every = joined([part.notes for part in parts])
-    last = ruler.index(np.maximum(every["start"], every["end"] - BEAT - 1)).max()
-    last = min(int(last), int(np.flatnonzero(is_chosen)[-1]))
-    return Subject(parts, ruler, pitched, key, progression, places, signature_of(piece), held, last)
+    return places, np.array(sorted(fermatas), np.int64)
 
 
 def _ruler(bars: Bars, printed: tuple[tuple[float, str], ...]) -> Ruler:

@@ -10,7 +10,7 @@ from phasewalk.features.keys import local_keys
 from phasewalk.features.voices import implied_voices, top_line
 from phasewalk.music.chord import CHORDS
 from phasewalk.music.key import KEYS, Key
-from phasewalk.music.table import BEAT, Ints
+from phasewalk.music.table import BEAT, Ints, Mask
 from phasewalk.report.cadences import cadence_of, phrase_ends
 from phasewalk.report.numerals import Sonority, label_of
 from phasewalk.report.set_classes import set_classes
@@ -23,39 +23,45 @@ SOUNDS = 0.3
 
 
 def tonal(subject: Subject, key_bars: int) -> dict[str, Any]:
-    notes, home, progression = subject.pitched, subject.key, subject.progression
+    """An excerpt has the keys, chords and cadences that the whole piece has in those bars."""
+    notes, progression, signature = subject.pitched, subject.progression, subject.signature
     if not len(notes):
         return {"remarks": ["There are only drums, which have no key or chords."]}
     found: dict[str, Any] = {"remarks": [], "set_classes": set_classes(notes)}
-    if not home.is_clear:
+    piece, excerpt = subject.key, subject.excerpt_key
+    heard = np.flatnonzero(progression.beats.sounding.any(axis=1))
+    is_shown = subject.is_chosen[subject.ruler.index(progression.beats.edges[:-1])]
+    shown = heard[is_shown[heard]]
+    if not (len(shown) and (piece.is_clear or excerpt.is_clear)):
         found["remarks"].append("No major or minor key fits, so no key or numerals are given.")
         return found
-    heard = np.flatnonzero(progression.beats.sounding.any(axis=1))
-    path = local_keys(progression, home.key, key_bars)
+    clear = [estimate for estimate in (excerpt, piece) if estimate.is_clear]
+    path = local_keys(progression, clear[-1].key, key_bars)
+    # A few bars that end on the dominant can seem to be in a key that the piece never goes to.
+    home = next((each for each in clear if KEYS.index(each.key.plain) in path[shown]), clear[0])
     keys = [home.key if key == home.key.plain else key for key in KEYS]
-    changes = heard[np.diff(path[heard], prepend=-1) != 0]
+    changes = shown[np.diff(path[shown], prepend=-1) != 0]
     found |= {
-        "key": home.key.spelt(subject.signature),
+        "key": home.key.spelt(signature),
         "confidence": round(home.confidence, 3),
-        "next_key": home.next_key.spelt(subject.signature),
+        "next_key": home.next_key.spelt(signature),
         "next_confidence": round(home.next_confidence, 3),
         "keys": [
-            place | {"key": keys[index].spelt(subject.signature)}
+            place | {"key": keys[index].spelt(signature)}
             for place, index in zip(_places(subject, changes), path[changes], strict=True)
         ],
     }
     if not (
         found["set_classes"]
-        or progression.fit[heard].mean() >= BROKEN_CHORDS
+        or progression.fit[shown].mean() >= BROKEN_CHORDS
         or implied_voices(top_line(notes), subject.ruler.bars)
     ):
         found["remarks"].append("It has no chords, struck or broken, so none are named.")
         return found
-    beats, sonorities = _sonorities(progression, heard)
-    in_keys = [keys[index] for index in path[beats]]
+    sonorities, in_keys = _sonorities(progression, heard), [keys[index] for index in path[heard]]
     return found | {
-        "chords": _chords(subject, beats, sonorities, in_keys),
-        "cadences": _cadences(subject, beats, sonorities, in_keys),
+        "chords": _chords(subject, heard, is_shown, sonorities, in_keys),
+        "cadences": _cadences(subject, heard, is_shown, sonorities, in_keys),
     }
 
 
@@ -65,8 +71,8 @@ def _places(subject: Subject, beats: Ints) -> list[dict[str, Any]]:
     return [place | {"start": time / BEAT} for place, time in pairs]
 
 
-def _sonorities(progression: Progression, heard: Ints) -> tuple[Ints, list[Sonority]]:
-    """The beats that sound, and each one's chord."""
+def _sonorities(progression: Progression, heard: Ints) -> list[Sonority]:
+    """The chord of each beat that sounds."""
     beats, found, lowest = progression.beats, [], NO_BASS
     sounds = beats.sounding >= SOUNDS * beats.sounding.max(axis=1, keepdims=True)
     is_new = (np.diff(progression.chords, prepend=-1) != 0) | (beats.places == 0)
@@ -83,11 +89,11 @@ def _sonorities(progression: Progression, heard: Ints) -> tuple[Ints, list[Sonor
         ):
             lowest = bass
         found.append(Sonority(chord, chord.root if lowest == NO_BASS else lowest % 12, classes))
-    return heard, found
+    return found
 
 
 def _chords(
-    subject: Subject, beats: Ints, sonorities: list[Sonority], keys: list[Key]
+    subject: Subject, beats: Ints, is_shown: Mask, sonorities: list[Sonority], keys: list[Key]
 ) -> list[dict[str, Any]]:
     """Wherever the numeral or the key changes."""
     afters: list[Sonority | None] = [None]
@@ -99,7 +105,7 @@ def _chords(
     ):
         label = label_of(now, following, key, key.fifths(subject.signature))
         entry = label._asdict() | {"key": key.spelt(subject.signature)}
-        if named[-1:] != [entry]:
+        if is_shown[beat] and named[-1:] != [entry]:
             firsts.append(beat)
             named.append(entry)
     sure = subject.progression.confidence[firsts].round(2).tolist()
@@ -108,16 +114,16 @@ def _chords(
 
 
 def _cadences(
-    subject: Subject, beats: Ints, sonorities: list[Sonority], keys: list[Key]
+    subject: Subject, beats: Ints, is_shown: Mask, sonorities: list[Sonority], keys: list[Key]
 ) -> list[dict[str, Any]]:
     starts, found = subject.progression.beats.edges[beats], dict[int, dict[str, str]]()
     roots = np.array([each.chord.root for each in sonorities])
     arrivals = np.maximum.accumulate(np.arange(len(roots)) * (np.diff(roots, prepend=-1) != 0))
-    for time, top in phrase_ends(subject.pitched, subject.fermatas).items():
+    for time, top in phrase_ends(subject.in_all_bars, subject.fermatas).items():
         n = max(int(starts.searchsorted(time + BEAT // 8, "right")) - 1, 0)
         arrival = int(arrivals[n])
         # The tune may resolve a little after its chord has.
-        is_near = arrival > 0 and n - arrival <= 2
+        is_near = arrival > 0 and n - arrival <= 2 and is_shown[beats[arrival]]
         if is_near and (kind := cadence_of(sonorities[arrival - 1], sonorities[n], top, keys[n])):
             found[int(beats[arrival])] = {"cadence": kind, "key": keys[n].spelt(subject.signature)}
     places = _places(subject, np.array(list(found), np.int64))

@@ -13,12 +13,20 @@ from phasewalk.music.table import ticks
 from phasewalk.parameters import BARS, MEASURES
 
 
+def number_in(printed: str) -> int:
+    """
+    >>> [number_in(printed) for printed in ("12a", "-1", "X")]
+    [12, -1, 0]
+    """
+    return int((re.findall(r"-?\d+", printed) or ["0"])[0])
+
+
 def bar_numbers(piece: Piece) -> tuple[int, ...]:
     """The printed number of each bar that the engine counts. Empty if it is no score."""
     if not (isinstance(piece, ScorePiece) and piece.written):
         return ()
     beats = np.array([ticks(beat) for beat, _ in piece.written_bars])
-    numbers = [int((re.findall(r"\d+", text) or ["0"])[0]) for _, text in piece.written_bars]
+    numbers = [number_in(text) for _, text in piece.written_bars]
     places = beats.searchsorted(bars_of(piece.written[0]).lines[:-1], "right") - 1
     return tuple(numbers[place] for place in places)
 
