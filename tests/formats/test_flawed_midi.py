@@ -5,11 +5,12 @@ from pathlib import Path
 import pytest
 
 from phasewalk import api
-from phasewalk.cli import listings
+from phasewalk.cli.commands import run
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.midi_writer import encode_take
 from phasewalk.music.clip import Metre
 from tests.formats.test_midi import piece_in
+from tests.material import MELODY, midi_file
 
 HEADER = b"MThd\0\0\0\6\0\1\0\1\0\x60"
 FIRST, SECOND = b"\0\x90\x3c\x40\x60\x3c\0", b"\0\x3e\x40\x60\x3e\0"
@@ -65,10 +66,18 @@ def test_a_time_signature_without_its_metronome_still_counts():
     assert clip.metres == (Metre(3, 4),)
 
 
-def test_a_command_says_what_it_read_past(capsys):
+@pytest.mark.parametrize(
+    "command", ["clips x.mid", "analyze x.mid", "vary m.mid --with x.mid", "jam --in x.mid"]
+)
+def test_a_command_says_what_it_read_past(command, capsys):
     Path("x.mid").write_bytes(FLAWED["nine sharps"])
-    assert listings.clips([Path("x.mid")]) == 0
+    midi_file("m.mid", MELODY)
+    assert run(command.split()) == 0
     assert capsys.readouterr().err == "x.mid: read past an impossible key signature.\n"
+
+
+def test_an_analysis_lists_the_flaws():
+    assert api.analyze(piece_in(FLAWED["loud"]))["flaws"] == ["a data byte over 127"]
 
 
 def test_lost_music_is_not_passed_over():

@@ -1,7 +1,7 @@
 """What a user can name as a source: a file, a folder, or a part of music21's corpus."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.files import read_bytes, with_home
 from phasewalk.formats.live_sets import read_set
-from phasewalk.formats.midi import decode_midi, read_midi
+from phasewalk.formats.midi import MidiPiece, decode_midi, read_midi
 from phasewalk.music.clip import Piece
 
 MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".smf", ".rmi")
@@ -86,9 +86,15 @@ def recipe_in(piece: Piece) -> str | None:
     return getattr(piece, "recipe", None)
 
 
-def flaws_in(pieces: Sequence[Piece]) -> list[str]:
-    """What was wrong with the file that held these pieces, and was read past."""
-    return sorted({flaw for piece in pieces for flaw in getattr(piece, "flaws", ())})
+def flaws_in(piece: Piece) -> tuple[str, ...]:
+    """What was wrong with the piece's file, and was read past."""
+    return piece.flaws if isinstance(piece, MidiPiece) else ()
+
+
+def flaws_remark(path: str | Path, flaws: Iterable[str]) -> str:
+    """Empty if there are none."""
+    listed = ", ".join(sorted(set(flaws)))
+    return listed and f"{path}: read past {listed}."
 
 
 def _is_shown(path: Path) -> bool:

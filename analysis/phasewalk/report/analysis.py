@@ -6,6 +6,7 @@ import numpy as np
 
 from phasewalk.features.events import event_onsets
 from phasewalk.features.voices import top_line
+from phasewalk.formats.sources import flaws_in
 from phasewalk.music.clip import Piece
 from phasewalk.music.table import BEAT, in_order, joined
 from phasewalk.parameters import Settings
@@ -39,6 +40,7 @@ def analyse(piece: Piece, only: int | None, settings: Settings, style: Style | N
         "name": piece.name,
         "version": phasewalk_version(),
         "parameters": {**settings.values, **({"style_hash": style.digest} if style else {})},
+        "flaws": list(flaws_in(piece)),
         "notes": len(every),
         "bars": subject.last_bar - int(ruler.index(every["start"])[0]) + 1,
         "metres": list(dict.fromkeys(metres)),

@@ -17,6 +17,7 @@ from rich.console import Console
 from rich.progress import track
 
 from phasewalk.cli.options import Json, Paths
+from phasewalk.cli.sources import name_flaws
 from phasewalk.corpus.runs import run_files
 from phasewalk.corpus.tasks import Request
 from phasewalk.errors import PhasewalkError, one_line
@@ -122,6 +123,8 @@ def _records(paths: Sequence[Path], request: Request, scheduler: str | None) -> 
     for records in track(
         done, "Analysing", len(files), console=Console(stderr=True), transient=True, disable=hidden
     ):
+        for first in records[:1]:
+            name_flaws(first["source"], (f for each in records for f in each.get("flaws", ())))
         yield from records
 
 

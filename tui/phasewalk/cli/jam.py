@@ -10,6 +10,7 @@ from cyclopts import Parameter
 
 from phasewalk import jobs
 from phasewalk.cli.options import DEFAULT_OUT
+from phasewalk.cli.sources import name_flaws
 from phasewalk.cli.take_options import option
 from phasewalk.duet.answers import Composer
 from phasewalk.duet.conversation import Duet
@@ -20,7 +21,7 @@ from phasewalk.duet.replay import Replay
 from phasewalk.duet.settings import AMOUNT, EVOLVE, METER, PAUSE, TEMPO, TRADE, duet_settings
 from phasewalk.errors import PhasewalkError, one_line
 from phasewalk.formats.scores.piece import check_read
-from phasewalk.formats.sources import CORPUS, SUFFIXES
+from phasewalk.formats.sources import CORPUS, SUFFIXES, flaws_in
 from phasewalk.music.table import playing
 from phasewalk.parameters import ROLE, SEED, STYLE, Integer, Settings
 from phasewalk.ports.backend import OWN, output_or_own
@@ -141,6 +142,7 @@ def _from_file(
 ) -> Replay | Evolution:
     piece, index = jobs.pick(jobs.read_all(source), clip)
     check_read(piece)
+    name_flaws(source, flaws_in(piece))
     pairs = enumerate(zip(piece.clips, channels_of(piece), strict=True))
     parts = [part for n, part in pairs if index in (None, n) and len(playing(part[0]))]
     if not parts:

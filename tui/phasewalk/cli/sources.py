@@ -3,11 +3,19 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from phasewalk.errors import PhasewalkError, one_line
-from phasewalk.formats.sources import expand, flaws_in, is_folder, read_file, recipe_in
+from phasewalk.formats.sources import (
+    expand,
+    flaws_in,
+    flaws_remark,
+    is_folder,
+    read_file,
+    recipe_in,
+)
 from phasewalk.music.clip import Piece
 
 Record = dict[str, object]
@@ -66,8 +74,7 @@ def sources_in(paths: Iterable[Path]) -> Iterator[tuple[Path, Source | Phasewalk
                 continue
             if not (folder and recipe_in(pieces[0])):
                 found += 1
-                if flaws := flaws_in(pieces):
-                    print(one_line(f"{path}: read past {', '.join(flaws)}."), file=sys.stderr)
+                name_flaws(path, chain.from_iterable(map(flaws_in, pieces)))
                 yield (
                     path,
                     Source(path, pieces, path.parent.relative_to(given) if folder else Path()),
@@ -75,3 +82,8 @@ def sources_in(paths: Iterable[Path]) -> Iterator[tuple[Path, Source | Phasewalk
         if not found:
             reason = f"{given} has no music files besides takes. Give a folder that has, or a file."
             yield given, PhasewalkError(reason)
+
+
+def name_flaws(path: str | Path, flaws: Iterable[str]) -> None:
+    if remark := flaws_remark(path, flaws):
+        print(one_line(remark), file=sys.stderr)

@@ -9,9 +9,10 @@ from cyclopts import Parameter
 
 from phasewalk import api, jobs, parameters
 from phasewalk.cli.options import DEFAULT_OUT, FormatOption, Json, Out
+from phasewalk.cli.sources import name_flaws
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.scores.piece import clips_to_vary
-from phasewalk.formats.sources import FILE_AND_CLIP
+from phasewalk.formats.sources import FILE_AND_CLIP, flaws_in
 from phasewalk.parameters import (
     AMOUNT,
     BARS,
@@ -119,4 +120,5 @@ def partner_named(text: str) -> api.Piece:
             f"{text} holds {len(pieces)} separate pieces. Name a clip, as in --with {text}:1."
         )
     piece, index = jobs.pick(pieces, match[2] if match else None)
+    name_flaws(text, flaws_in(piece))
     return piece if index is None else api.read(clips_to_vary(piece)[index])

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from phasewalk import jobs
 from phasewalk.errors import PhasewalkError
-from phasewalk.formats.sources import SourceFile, source_file
+from phasewalk.formats.sources import SourceFile, flaws_in, flaws_remark, source_file
 from phasewalk.history.database import OPEN_STATES
 from phasewalk.monitor.actions.base import ask, stored, submit, with_job
 from phasewalk.monitor.bench import Bench
@@ -43,7 +43,10 @@ def _ask_for_piece(
 ) -> None:
     def choose(found: list[tuple[Piece, Path]]) -> None:
         def use(place: int) -> None:
-            then(found[place][0], source_file(found[place][1]))
+            piece, path = found[place]
+            if remark := flaws_remark(path.name, flaws_in(piece)):
+                app.tell(remark)
+            then(piece, source_file(path))
 
         found = [each for each in found if any(c.notes for c in each[0].clips)] or found
         if len(found) == 1:
