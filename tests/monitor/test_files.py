@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+import pytest
+
 from tests.formats.test_flawed_midi import FLAWED
-from tests.monitor.driving import monitor, sees, synchronous
+from tests.monitor.driving import monitor, screen, sees, synchronous
 
 
 @synchronous
@@ -12,3 +14,22 @@ async def test_opening_a_file_names_the_flaws_that_were_read_past(daemon):
     async with monitor(daemon.port, daemon.home) as (app, pilot):
         await pilot.press("o", *"x.mid", "enter")
         await sees(app, "x.mid: read past a data byte")
+
+
+@pytest.mark.parametrize(
+    ("key", "chords", "dominant", "other"),
+    [
+        ("C#", "[CEG]2[CFA]2|[G,B,DG]2[CEG]2|", "G#", "Ab"),
+        ("Gb", "[GBd]2[Gce]2|[DFAd]2[GBd]2|", "Db", "C#"),
+    ],
+)
+@synchronous
+async def test_a_score_is_spelt_by_its_signature(daemon, key, chords, dominant, other):
+    Path("s.abc").write_text(f"X:1\nM:4/4\nL:1/4\nK:{key}\n{chords * 2}\n", encoding="utf-8")
+    async with monitor(daemon.port, daemon.home, (120, 40)) as (app, pilot):
+        await pilot.press("o", *"s.abc", "enter")
+        await sees(app, "changed")
+        await pilot.press("e")
+        await sees(app, f"Key   {key} major")
+        assert dominant in app.takes.roll.render_line(1).text
+        assert other not in screen(app)

@@ -12,12 +12,13 @@ from phasewalk.features.roles import Role
 from phasewalk.formats.files import file_stem
 from phasewalk.formats.saving import encode_like
 from phasewalk.formats.scores.numbering import counted_measures, printed_measures
-from phasewalk.formats.scores.piece import clips_to_vary
+from phasewalk.formats.scores.piece import clips_to_vary, signature_of
 from phasewalk.formats.sources import SourceFile, decode_file
 from phasewalk.history.database import Entry, History, summary_of
 from phasewalk.history.export import exact, piece_of, with_recipe
 from phasewalk.history.packing import pack
 from phasewalk.music.clip import Piece
+from phasewalk.music.key import named
 from phasewalk.music.take import Take
 from phasewalk.parameters import BARS, MEASURES
 from phasewalk.store.presets import Values
@@ -37,8 +38,10 @@ class Bench:
     edits: Values = field(default_factory=dict)
     #: The latest preview, with the job that made it.
     preview: tuple[Job, Result] | None = None
-    #: A score's printed number for each bar. None until the job's file has been read.
-    numbers: tuple[int, ...] | None = None
+    #: None until the job's file has been read.
+    piece: Piece | None = None
+    #: A score's printed number for each bar.
+    numbers: tuple[int, ...] = ()
     _insights: dict[tuple[int, Role | None], Insight] = field(default_factory=dict)
     _backings: dict[tuple[str, int], Backing] = field(default_factory=dict)
 
@@ -51,7 +54,7 @@ class Bench:
         values = {**self.settled.values, **self.edits}
         if (measures := self.edits.get(MEASURES.name)) is not None:
             bars = values.get(BARS.name)
-            values[MEASURES.name] = counted_measures(self.numbers or (), measures, bars)
+            values[MEASURES.name] = counted_measures(self.numbers, measures, bars)
         return replace(self.settled, values=values)
 
     def printed(self, values: Mapping[str, T]) -> dict[str, T | str]:
@@ -59,12 +62,22 @@ class Bench:
         shown: dict[str, T | str] = dict(values)
         # A job may have failed for the very reason that its value is bad.
         with suppress(PhasewalkError, KeyError):
-            shown[MEASURES.name] = printed_measures(self.numbers or (), values[MEASURES.name])
+            shown[MEASURES.name] = printed_measures(self.numbers, values[MEASURES.name])
         return shown
 
     @property
     def result(self) -> Result | None:
         return self.preview[1] if self.preview else self.stored
+
+    @property
+    def signature(self) -> int | None:
+        return signature_of(self.piece) if self.piece else None
+
+    @property
+    def key(self) -> str:
+        """As a score's signature spells it."""
+        name = self.result.key if self.result else ""
+        return name and named(name).spelt(self.signature)
 
     def insight(self, part: int) -> Insight:
         key = part, self.result.roles[part] if self.result else None

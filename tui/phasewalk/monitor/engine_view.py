@@ -29,11 +29,12 @@ class EngineView(VerticalScroll):
             plot.can_focus, plot.margin_top, plot.margin_left, plot.margin_bottom = False, 0, 5, 1
 
     def show(self, insight: Insight, key: str) -> None:
-        if insight is self._shown:
-            return
-        self._shown, clip = insight, insight.clip
+        clip = insight.clip
         role = f"{clip.role}, or perhaps drums" if clip.may_be_drums else clip.role
         self.facts.update(f"Role  {role}\nKey   {key or 'none'}\nGrid  {insight.grid}")
+        if insight is self._shown:
+            return
+        self._shown = insight
         what = "pitch" if clip.is_pitched else "velocity"
         self.caption.update(f"Lag space: each {what} by the one before")
         series, colours = insight.series[:MOST_POINTS], self.app.theme_variables

@@ -22,8 +22,8 @@ from phasewalk.duet.log import Log
 from phasewalk.duet.settings import TUNABLE
 from phasewalk.errors import one_line
 from phasewalk.monitor.fields import Field
+from phasewalk.monitor.names import pitch_name
 from phasewalk.monitor.roll import GUTTER
-from phasewalk.music.key import CLASS_NAMES
 from phasewalk.parameters import Settings
 from phasewalk.ports.session import Session
 
@@ -62,10 +62,7 @@ class LiveRoll(Widget):
         theme = self.app.theme_variables
         inks = [Color.parse(theme[name]) for name in ("text-primary", "text-warning")]
         colours = [colour.rich_color for colour in (self.background_colors[1], *inks)]
-        # Live calls middle C "C3".
-        labels = {
-            (top - c) // each // 2: f"{CLASS_NAMES[0]}{c // 12 - 2}" for c in range(0, 128, 12)
-        }
+        labels = {(top - c) // each // 2: pitch_name(c) for c in range(0, 128, 12)}
         self._strips = []
         for line in range(rows // 2):
             label = f"{labels.get(line, ''):>{GUTTER - 1}} "

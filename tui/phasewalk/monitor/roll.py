@@ -14,9 +14,9 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from phasewalk.formats.scores.numbering import printed_number
+from phasewalk.monitor.names import chord_name, pad_name, pitch_name
 from phasewalk.music.bars import bars_of
 from phasewalk.music.clip import Clip
-from phasewalk.music.key import CLASS_NAMES
 from phasewalk.music.table import BEAT, Ints, Table, playing, ticks
 from phasewalk.music.take import Part
 from phasewalk.variation.insight import Backing
@@ -26,17 +26,6 @@ GUTTER = 6
 WIDEST_COLUMN = BEAT
 # What a cell shows. Each kind of note has a brighter twin, one higher, for its attack.
 EMPTY, BAR_LINE, BEHIND, GHOST, SAME, CHANGED, BORROWED = 0, 1, 2, 4, 6, 8, 10
-PADS = {
-    35: "kick",
-    36: "kick",
-    37: "rim",
-    38: "snare",
-    39: "clap",
-    40: "snare",
-    42: "hat",
-    22: "hat",
-}
-PADS |= {44: "pedal", 46: "open", 26: "open", 49: "crash", 57: "crash", 51: "ride", 59: "ride"}
 
 
 class PianoRoll(Widget, can_focus=True):
@@ -52,6 +41,8 @@ class PianoRoll(Widget, can_focus=True):
         self._source: Clip | None = None
         #: A score's printed number for each bar.
         self.numbers: tuple[int, ...] = ()
+        #: A score's sharps, or with a minus its flats.
+        self.signature: int | None = None
         self.backing: Backing | None = None
         #: The ticks in a step of the source's grid.
         self.step = BEAT // 4
@@ -181,7 +172,7 @@ class PianoRoll(Widget, can_focus=True):
         strips = [Strip([Segment(self._ruler(bars, columns, width), quiet)])]
         if chords:
             named = [
-                ((max(t - start, 0) * width) // span, name)
+                ((max(t - start, 0) * width) // span, chord_name(name, self.signature))
                 for t, name in chords
                 if t < start + span
             ]
@@ -224,13 +215,7 @@ class PianoRoll(Widget, can_focus=True):
         pace = 4 if self._drums and 4 * len(order) <= 2 * lines + 2 else tall
         margin = int(lines - (pace * (len(order) - 1) + tall) / 2) // 2 * 2
         tops = {pitch: margin + int(n * pace) for n, pitch in enumerate(order)}
-        # Live calls middle C "C3".
-        names = {pitch: f"{CLASS_NAMES[pitch % 12]}{pitch // 12 - 2}" for pitch in used}
-        names = (
-            {pitch: PADS.get(pitch, name) for pitch, name in names.items()}
-            if self._drums
-            else names
-        )
+        names = {p: pad_name(p) if self._drums else pitch_name(p, self.signature) for p in used}
         named = [
             p for p in used if self._drums or tall == 2 or p % 12 == 0 or p in (used[0], used[-1])
         ]

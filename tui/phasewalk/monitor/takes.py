@@ -66,7 +66,7 @@ class TakesPane(Vertical):
         recipe = decode_recipe(take.recipe) if take else None
         parents = dict(zip(recipe.varied, recipe.parents, strict=False)) if recipe else {}
         part = take.parts[self.part] if take else None
-        self.roll.numbers = bench.numbers or ()
+        self.roll.numbers, self.roll.signature = bench.numbers, bench.signature
         self.roll.backing, self.roll.step = bench.backing(take, self.part), insight.clip.grid.step
         self.roll.show(source, part, not insight.clip.is_pitched, parents.get(self.part, ()))
         self.song.show(take, self.part)

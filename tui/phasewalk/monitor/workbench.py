@@ -19,6 +19,7 @@ from textual.worker import get_current_worker
 
 from phasewalk.errors import PhasewalkError, counted, one_line
 from phasewalk.formats.scores.numbering import bar_numbers
+from phasewalk.formats.scores.piece import ScorePiece
 from phasewalk.history.database import Entry, History
 from phasewalk.history.export import piece_of
 from phasewalk.monitor.bench import Bench
@@ -28,6 +29,7 @@ from phasewalk.monitor.player import Player
 from phasewalk.monitor.takes import TakesPane
 from phasewalk.monitor.tuning import TuningPane
 from phasewalk.monitor.watcher import Health, Jobs, Playing, watch
+from phasewalk.music.clip import Piece
 from phasewalk.osc.client import Client
 from phasewalk.osc.protocol import DEFAULT_PORT
 from phasewalk.parameters import shown
@@ -165,7 +167,7 @@ class Workbench(App[None]):
             self._bring_forward(event.entries)
             self.takes.filtered = bool(self.jobs.words)
             self.jobs.show(event.entries)
-            self._number_bars()
+            self._read_file()
 
     def _bring_forward(self, entries: list[Entry]) -> None:
         """A job that a device has just asked for. The edits of the last stay with that one."""
@@ -191,7 +193,7 @@ class Workbench(App[None]):
             entries = self.history.entries(jobs.limit)
         jobs.awaited = job_id
         jobs.show(entries)
-        self._number_bars()
+        self._read_file()
 
     def on_jobs_pane_selected(self) -> None:
         entry, before = self.jobs.entry, self._wanted_entry
@@ -221,23 +223,25 @@ class Workbench(App[None]):
             if self._playing and self._playing.job_id == bench.entry.id:
                 self.takes.choose(self._playing.take)
             self._playing = None
-            self._number_bars()
+            self._read_file()
             if bench.edits:
                 self._preview()
 
-    def _number_bars(self) -> None:
+    def _read_file(self) -> None:
         """A job's file is stored after the job, so the job may be on the bench before it."""
         bench = self.bench
-        if not (bench and bench.numbers is None and bench.job.title):
+        if not (bench and bench.piece is None and bench.job.title):
             return
 
-        def read() -> tuple[int, ...] | None:
+        def read() -> Piece | None:
             file = self.history.file(bench.entry.id)
-            return file and bar_numbers(piece_of(bench.job, file))
+            return file and piece_of(bench.job, file)
 
-        def show(numbers: tuple[int, ...] | None) -> None:
-            is_new, bench.numbers = numbers and not bench.numbers, bench.numbers or numbers
-            if is_new and bench is self.bench:
+        def show(piece: Piece | None) -> None:
+            if bench.piece or not piece:
+                return
+            bench.piece, bench.numbers = piece, bar_numbers(piece)
+            if isinstance(piece, ScorePiece) and bench is self.bench:
                 self.show_bench()
                 self._preview()
 
@@ -329,14 +333,13 @@ class Workbench(App[None]):
 
     def on_takes_pane_chosen(self) -> None:
         bench, take = self.bench, self.takes.take
+        engine = self.engine if self.engine and self.engine.is_mounted else None
         if self.tabs.active == "recipe":
             self.recipe.update(
                 _recipe_lines(take.recipe, bench) if take and bench else "Choose a take."
             )
-        elif self.tabs.active == "engine" and bench and bench.job.clips:
-            key = bench.result.key if bench.result else ""
-            if self.engine and self.engine.is_mounted:
-                self.engine.show(bench.insight(self.takes.part), key)
+        elif self.tabs.active == "engine" and engine and bench and bench.job.clips:
+            engine.show(bench.insight(self.takes.part), bench.key)
 
 
 def _recipe_lines(text: str, bench: Bench) -> str:
