@@ -128,7 +128,7 @@ def rebuild(
     """
     followed, pieces = read_recipe(recipe), read_all(source)
     piece = pick(made_from(pieces, followed), None)[0]
-    return follow_recipe(followed, job_for(piece, None, partners, values), run)
+    return follow_recipe(followed, job_for(piece, None, partners, values, followed), run)
 
 
 def transform(

@@ -1,6 +1,6 @@
 """From what a user names (a source, a clip, a recipe) to a job, and running that."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
@@ -14,7 +14,7 @@ from phasewalk.formats.sources import expand, read_file, recipe_in
 from phasewalk.music.checks import check_clip
 from phasewalk.music.clip import Clip, Piece
 from phasewalk.music.take import Take
-from phasewalk.parameters import BARS, CADENCES, COUNTERPOINT, KIT, MEASURES, REACH
+from phasewalk.parameters import BARS, CADENCES, COUNTERPOINT, KIT, MEASURES, REACH, SONG
 from phasewalk.store.styles import load_style
 from phasewalk.variation import pipeline
 from phasewalk.variation.job import Job, Progress, Result
@@ -67,8 +67,13 @@ def listed(sources: "Sequence[Source] | Source") -> Sequence[Source]:
 
 
 def job_for(
-    source: Source, clip: int | str | None, partners: Sequence[Source], values: Mapping[str, object]
+    source: Source,
+    clip: int | str | None,
+    partners: Sequence[Source],
+    values: Mapping[str, object],
+    recipe: Recipe | None = None,
 ) -> Job:
+    """`recipe` is one that the job is to follow."""
     piece, index = pick(read_all(source), clip)
     check_read(piece)
     if not any(clip.notes for clip in piece.clips):
@@ -78,17 +83,21 @@ def job_for(
         counted = counted_measures(bar_numbers(piece), measures, values.get(BARS.name))
         values = {**values, MEASURES.name: counted}
     given = {k: v for k, v in values.items() if v is not None and (k, v) != (KIT.name, KIT.default)}
-    values = {**values, **_from_the_file(piece), **given}
+    is_song = SONG.parse({**(recipe.settings if recipe else {}), **given}.get(SONG.name, False))
+    values = {**values, **_from_the_file(piece, is_song), **given}
     others = tuple(clips_to_vary(read(partner)) for partner in listed(partners))
     band = piece.band() if isinstance(piece, SetPiece) else ()
-    return Job(clips_to_vary(piece), tuple(varied), others, values, piece.name, band)
+    return Job(
+        clips_to_vary(piece, for_song=is_song), tuple(varied), others, values, piece.name, band
+    )
 
 
-def _from_the_file(piece: Piece) -> dict[str, object]:
+def _from_the_file(piece: Piece, is_song: bool) -> dict[str, object]:
     if not isinstance(piece, ScorePiece):
         return {}
-    last = max(note.start for clip in piece.written for note in clip.notes)
-    cadences = ",".join(f"{beat:.9g}" for beat in sorted({*piece.fermatas, last}))
+    last = max(note.start for clip in clips_to_vary(piece, for_song=is_song) for note in clip.notes)
+    fermatas = piece.fermatas_played() if is_song else piece.fermatas
+    cadences = ",".join(f"{beat:.9g}" for beat in sorted({*fermatas, last}))
     implied: dict[str, object] = {COUNTERPOINT.name: True, CADENCES.name: cadences, KIT.name: "own"}
     if piece.room_below is not None and piece.room_below < REACH.default:
         implied[REACH.name] = max(piece.room_below, 0)
@@ -143,8 +152,14 @@ def made_from(pieces: Sequence[Piece], recipe: Recipe) -> Sequence[Piece]:
     """The one piece that the recipe was made from. All of them, if it is none of these."""
     if len(pieces) == 1:
         return pieces
-    found = [p for p in pieces if tuple(map(clip_hash, clips_to_vary(p))) == recipe.sources]
+    found = [p for p in pieces if clips_hashed(p, recipe.sources)]
     return found[:1] or pieces
+
+
+def clips_hashed(piece: Piece, hashes: Iterable[str]) -> tuple[Clip, ...]:
+    """The piece's clips, as written or as played, that have these hashes. Empty if neither has."""
+    wanted, versions = list(hashes), (clips_to_vary(piece), piece.clips)
+    return next((clips for clips in versions if list(map(clip_hash, clips)) == wanted), ())
 
 
 def read_recipe(recipe: str | Path | Take) -> Recipe:

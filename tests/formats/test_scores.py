@@ -11,6 +11,7 @@ from phasewalk import api
 from phasewalk.formats.scores import parsing
 from phasewalk.formats.scores.repeats import Signs, playing_order
 from phasewalk.formats.sources import expand
+from phasewalk.variation.recipe import decode_recipe
 from tests.material import DATA, MELODY, midi_file, needs_data
 
 
@@ -148,6 +149,17 @@ def test_measures_go_on_counting_in_a_longer_take():
     assert {start // 3 for start in changed} == {6}
     with pytest.raises(api.PhasewalkError, match="from 0 to 4"):
         api.vary(saved(), measures=6)
+
+
+@pytest.mark.parametrize(("form", "bars"), [("A:6", "CDCDEG"), ("A:4", "CDCD")])
+def test_a_song_plays_the_repeats_and_rebuilds(form, bars):
+    tunes = "X:1\nM:2/4\nL:1/2\nK:C\n|:C|D:|E|HG|]\n\nX:2\nL:1/4\nK:G\nGABG|]\n"
+    (song,) = api.arrange(saved(tunes, "t.abc"), clip=1, form=form, amount=0, seed=1).takes
+    path = api.save("t.abc", song, "out")
+    pitches = [{"C": 60, "D": 62, "E": 64, "G": 67}[letter] for letter in bars]
+    assert [note.pitch for note in api.read(path).clips[0].notes] == pitches
+    assert decode_recipe(song.recipe).settings["cadences"] == "10"
+    assert api.rebuild("t.abc", path).takes == (song,)
 
 
 def test_a_clarinet_in_a_stays_in_a():

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from phasewalk import api
 from tests.formats.test_flawed_midi import FLAWED
-from tests.monitor.driving import monitor, screen, sees, synchronous
+from tests.formats.test_scores import saved
+from tests.monitor.driving import monitor, screen, sees, synchronous, until
 
 
 @synchronous
@@ -33,3 +35,21 @@ async def test_a_score_is_spelt_by_its_signature(daemon, key, chords, dominant, 
         await sees(app, f"Key   {key} major")
         assert dominant in app.takes.roll.render_line(1).text
         assert other not in screen(app)
+
+
+@synchronous
+async def test_a_score_is_arranged_with_its_repeats_and_saved(daemon):
+    async with monitor(daemon.port, daemon.home) as (app, pilot):
+        await pilot.press("o", *saved(name="r.xml").name, "enter")
+        await until(app, lambda: app.bench and app.bench.job.title == "r" and app.bench.piece)
+        app.edit({"form": "A:7"})
+        await pilot.press("A")
+        await until(app, lambda: app.takes.take and app.takes.take.sections and app.bench.piece)
+        assert app.bench.job.clips[0].length == 21
+        await pilot.press("s")
+        await sees(app, "Saved")
+    (path,) = Path("takes").iterdir()
+    assert (
+        api.rebuild("r.xml", path).takes[0].parts[0].clip.notes
+        == app.takes.take.parts[0].clip.notes
+    )

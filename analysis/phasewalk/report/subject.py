@@ -110,7 +110,7 @@ def subject_of(piece: Piece, only: int | None, measures: tuple[int, int] | None)
         whole, progression = own, find_chords(beats_of(own, ruler.bars))
     every = joined([part.notes for part in parts])
     last = ruler.index(np.maximum(every["start"], every["end"] - BEAT - 1)).max()
-    places, fermatas = _places_and_fermatas(piece, ruler)
+    fermatas = piece.fermatas_played() if isinstance(piece, ScorePiece) else []
     return Subject(
         parts=parts,
         ruler=ruler,
@@ -120,22 +120,19 @@ def subject_of(piece: Piece, only: int | None, measures: tuple[int, int] | None)
         progression=progression,
         key=key,
         excerpt_key=excerpt_key,
-        written_places=places,
+        written_places=_written_places(piece, ruler),
         signature=signature_of(piece),
-        fermatas=fermatas,
+        fermatas=np.array(list(map(ticks, fermatas)), np.int64),
         last_bar=min(int(last), int(np.flatnonzero(is_chosen)[-1])),
     )
 
 
-def _places_and_fermatas(piece: Piece, ruler: Ruler) -> tuple[Ints, Ints]:
-    places, fermatas = np.arange(len(ruler.numbers)), list[int]()
-    if isinstance(piece, ScorePiece):
-        starts, ends, nows = np.array([[ticks(beat) for beat in leg] for leg in piece.route]).T
-        leg = (nows.searchsorted(ruler.downbeats, "right") - 1).clip(min=0)
-        places = np.unique(starts[leg] + ruler.downbeats - nows[leg], return_inverse=True)[1]
-        for time in map(ticks, piece.fermatas):
-            fermatas += (nows + time - starts)[(starts <= time) & (time < ends)].tolist()
-    return places, np.array(sorted(fermatas), np.int64)
+def _written_places(piece: Piece, ruler: Ruler) -> Ints:
+    if not isinstance(piece, ScorePiece):
+        return np.arange(len(ruler.numbers))
+    starts, _, nows = np.array([[ticks(beat) for beat in leg] for leg in piece.route]).T
+    leg = (nows.searchsorted(ruler.downbeats, "right") - 1).clip(min=0)
+    return np.unique(starts[leg] + ruler.downbeats - nows[leg], return_inverse=True)[1]
 
 
 def _ruler(bars: Bars, printed: tuple[tuple[float, str], ...]) -> Ruler:

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from phasewalk.formats.files import file_stem, write_new
 from phasewalk.formats.midi_writer import encode_clips
 from phasewalk.formats.saving import Format
-from phasewalk.formats.scores.piece import ScorePiece, clips_to_vary
+from phasewalk.formats.scores.piece import ScorePiece
 from phasewalk.formats.sources import SourceFile, decode_file
-from phasewalk.jobs import run
+from phasewalk.jobs import clips_hashed, run
 from phasewalk.music.clip import Piece
 from phasewalk.music.table import NO_ORIGIN, from_rows, rounded, ticks
 from phasewalk.music.take import Take, realise, repeat_periods
@@ -27,7 +27,7 @@ def piece_of(job: Job, file: SourceFile | None) -> Piece:
     """The job's source as its file has it or, with no file, just its clips."""
     hashes = list(map(clip_hash, job.clips))
     for piece in sorted(_decoded(file) if file else (), key=lambda piece: piece.name != job.title):
-        if list(map(clip_hash, clips_to_vary(piece))) == hashes:
+        if clips_hashed(piece, hashes):
             return piece
     return Piece(job.title or (job.clips[job.varied[0]].name if job.varied else ""), job.clips)
 
@@ -48,7 +48,7 @@ def export_source(
 
 def exact(take: Take, job: Job, piece: Piece) -> Take:
     """The daemon saw only rounded notes. This gives the take the piece's own."""
-    parts, clips = [], clips_to_vary(piece)
+    parts, clips = [], clips_hashed(piece, map(clip_hash, job.clips))
     periods = repeat_periods(clips, take.period)
     for part, clip, period in zip(take.parts, clips, periods, strict=True):
         table = from_rows(

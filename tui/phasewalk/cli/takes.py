@@ -101,7 +101,10 @@ def write_takes(paths: list[Path], options: Options, engine: Engine) -> int:
 
     def act(source: Source) -> Report:
         def vary_piece(piece: api.Piece, clip: int | None = None) -> Result:
-            job, run = jobs.job_for(piece, clip, partners, values), partial(engine, source.path)
+            job, run = (
+                jobs.job_for(piece, clip, partners, values, recipe),
+                partial(engine, source.path),
+            )
             return follow_recipe(recipe, job, run) if recipe else run(job)
 
         def write(piece: api.Piece, result: Result) -> _Written:

@@ -12,15 +12,16 @@ from phasewalk.features.roles import Role
 from phasewalk.formats.files import file_stem
 from phasewalk.formats.saving import encode_like
 from phasewalk.formats.scores.numbering import counted_measures, printed_measures
-from phasewalk.formats.scores.piece import clips_to_vary, signature_of
+from phasewalk.formats.scores.piece import ScorePiece, clips_to_vary, signature_of
 from phasewalk.formats.sources import SourceFile, decode_file
 from phasewalk.history.database import Entry, History, summary_of
 from phasewalk.history.export import exact, piece_of, with_recipe
 from phasewalk.history.packing import pack
+from phasewalk.jobs import job_for
 from phasewalk.music.clip import Piece
 from phasewalk.music.key import named
 from phasewalk.music.take import Take
-from phasewalk.parameters import BARS, MEASURES
+from phasewalk.parameters import BARS, CADENCES, MEASURES
 from phasewalk.store.presets import Values
 from phasewalk.variation.insight import Backing, Insight, backing_of, insight_into
 from phasewalk.variation.job import Job, Result
@@ -118,9 +119,14 @@ class Bench:
         """With a new seed: the old one would only give the same takes."""
         return replace(self.edited, values={**self.edited.values, "seed": None})
 
-    def arranged(self) -> Job:
+    def arranged(self, file: SourceFile | None) -> Job:
         whole = {"song": True, "takes": 1, "bars": 0, "measures": None, "pads": None, "raw": False}
-        return replace(self.job, values={**self.again().values, **whole})
+        job = replace(self.job, values={**self.again().values, **whole})
+        if not isinstance(piece := piece_of(self.job, file), ScorePiece):
+            return job
+        # Its repeats are played, which moves its cadences.
+        played = job_for(piece, None, (), {**job.values, CADENCES.name: None})
+        return replace(job, clips=played.clips, values=played.values)
 
     def crossed(self, partner: Piece) -> Job:
         """With this second clip, by a method that uses one."""

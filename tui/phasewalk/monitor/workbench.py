@@ -32,7 +32,7 @@ from phasewalk.monitor.watcher import Health, Jobs, Playing, watch
 from phasewalk.music.clip import Piece
 from phasewalk.osc.client import Client
 from phasewalk.osc.protocol import DEFAULT_PORT
-from phasewalk.parameters import shown
+from phasewalk.parameters import SONG, shown
 from phasewalk.store.presets import Values, load_tuned
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.recipe import decode_recipe
@@ -240,7 +240,9 @@ class Workbench(App[None]):
         def show(piece: Piece | None) -> None:
             if bench.piece or not piece:
                 return
-            bench.piece, bench.numbers = piece, bar_numbers(piece)
+            # A song counts its own bars.
+            is_song = bench.settled.values.get(SONG.name)
+            bench.piece, bench.numbers = piece, () if is_song else bar_numbers(piece)
             if isinstance(piece, ScorePiece) and bench is self.bench:
                 self.show_bench()
                 self._preview()

@@ -53,7 +53,17 @@ class ScorePiece(Piece, frozen=True):
 
     def fits(self, take: Take) -> bool:
         """Whether the take has the score's own measures, and so its repeats."""
-        return abs(take.parts[0].clip.length - self.written[0].length) < 0.01
+        return not take.sections and abs(take.parts[0].clip.length - self.written[0].length) < 0.01
+
+    def fermatas_played(self) -> list[float]:
+        """The beats of `clips` on which a fermata starts, in order."""
+        return [
+            now + beat - start
+            for start, end, now in self.route
+            for beat in self.fermatas[
+                bisect_left(self.fermatas, start) : bisect_left(self.fermatas, end)
+            ]
+        ]
 
     def _stops(self) -> list[float]:
         """For each measure as played: the beat of `written` at which the player next jumps."""
@@ -92,8 +102,9 @@ def check_read(piece: Piece) -> None:
         raise PhasewalkError(piece.reason)
 
 
-def clips_to_vary(piece: Piece) -> tuple[Clip, ...]:
-    return piece.written if isinstance(piece, ScorePiece) else piece.clips
+def clips_to_vary(piece: Piece, *, for_song: bool = False) -> tuple[Clip, ...]:
+    """A score is varied as it is written, and arranged as it is played."""
+    return piece.written if isinstance(piece, ScorePiece) and not for_song else piece.clips
 
 
 def signature_of(piece: Piece) -> int | None:

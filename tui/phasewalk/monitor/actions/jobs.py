@@ -72,10 +72,11 @@ def action_again(app: Workbench) -> None:
 
 
 def action_arrange(app: Workbench) -> None:
-    with_job(
-        app,
-        lambda bench: submit(app, bench.arranged(), bench.entry, app.history.file(bench.entry.id)),
-    )
+    def arrange(bench: Bench) -> None:
+        file = app.history.file(bench.entry.id)
+        app.aside(partial(bench.arranged, file), lambda job: submit(app, job, bench.entry, file))
+
+    with_job(app, arrange)
 
 
 def action_cancel(app: Workbench) -> None:
