@@ -61,3 +61,18 @@ def test_stems_follow_the_voices():
     (score,) = api.vary_stream(piece, takes=1, seed=1, amount=1, lock="rhythm")
     stems = [{n.stemDirection for n in voice.notes} for voice in score.recurse().voices]
     assert stems[:2] == [{"up"}, {"down"}]
+
+
+def as_written(clip):
+    return sorted((round(n.start, 2), n.pitch, n.velocity) for n in clip.notes)
+
+
+@pytest.mark.parametrize("measures", ["all", "3-4"])
+def test_a_build_writes_its_loudness_on_chords_too_and_marks_it(measures):
+    body = "!p![CEG]2 c2 [CFA]2 d2|[B,DG]4 !f![CEG]2 e2|!pp![CFA]2 f2 [CEG]4|!ff![B,DG]4 [CEG]4|]"
+    piece = read(tune(body, "M:4/4\nL:1/8\n"))
+    (take,) = api.vary(piece, method="build", measures=measures, takes=1, seed=1).takes
+    written = api.read(api.save(piece, take, "out"))
+    assert as_written(written.clips[0]) == as_written(take.parts[0].clip)
+    (words,) = written.score.recurse().getElementsByClass("TextExpression")
+    assert (words.content, words.measureNumber) == ("cresc. poco a poco", 1 + 2 * ("3" in measures))

@@ -9,10 +9,10 @@ from itertools import pairwise
 from typing import Any
 
 from msgspec.structs import replace
-from music21 import key, metadata, note, pitch, stream, tie
+from music21 import expressions, key, metadata, note, pitch, stream, tie
 
 from phasewalk.formats.scores.engraving import OF_ONE_PITCH, Engraver
-from phasewalk.formats.scores.layout import PLAIN_VELOCITY, Head, Staff, layout_of, remembered
+from phasewalk.formats.scores.layout import Head, Staff, layout_of, remembered
 from phasewalk.formats.scores.piece import RECIPE_FIELD, ScorePiece
 from phasewalk.formats.scores.resizing import resized
 from phasewalk.formats.scores.rhythm import values
@@ -50,6 +50,8 @@ def edited(piece: ScorePiece, take: Take) -> stream.Score:
             models = [head for staff in view for head in staff.heads]
             editor = _Editor(own, sounds, starts, engraver, models)
             editor.apply(_playable(part, min(strings, default=0), shift))
+            if take.method == "build" and view is staves:
+                editor.mark_crescendo(part)
     engraver.finish()
     if any(tunings.values()):
         for staff, tuning in zip(layout_of(score).staves, tunings.values(), strict=True):
@@ -128,6 +130,17 @@ class _Editor:
         for new, span, _ in sorted(left, key=lambda entry: (entry[1], -entry[0].pitch)):
             self._write(new, *span)
 
+    def mark_crescendo(self, part: Part) -> None:
+        """From the first note that a build changed. A page does not show velocities."""
+        notes = zip(part.clip.notes, part.origins, strict=True)
+        if changed := [note.start for note, origin in notes if origin.changed]:
+            staff, start = self.staves[0], self._notated(min(changed))
+            lines = self.lines[staff]
+            index = max(bisect_right(lines[:-1], start) - 1, 0)
+            words = expressions.TextExpression("cresc. poco a poco")
+            words.placement = "below"
+            staff.measures[index].insert(max(start - lines[index], Fraction()), words)
+
     def _span(self, new: Note) -> tuple[Fraction, Fraction]:
         start, end = self._notated(new.start), self._notated(new.end)
         return start, end if end > start else start + Fraction(1, 8)
@@ -175,7 +188,7 @@ class _Editor:
             default=None,
         )
         staff = model.heads[0].staff if model else self.staves[0]
-        lines, usual = self.lines[staff], model.heads[0].velocity if model else PLAIN_VELOCITY
+        lines = self.lines[staff]
         pieces = [
             (index, *span)
             for index, begin, finish in _within_measures(lines, start, end)
@@ -193,7 +206,7 @@ class _Editor:
                 member.tie = tie.Tie(
                     "start" if n == 0 else "stop" if n == len(pieces) - 1 else "continue"
                 )
-            if round(new.velocity) != usual:
+            if round(new.velocity) != staff.marked_velocity(index, begin):
                 member.volume.velocity = round(new.velocity)
             self.engraver.add(member, staff.measures[index], begin)
 

@@ -54,12 +54,18 @@ class Staff:
     #: For each measure, the semitones from written to sounding pitch.
     shifts: list[int] = field(default_factory=list)
     heads: list[Head] = field(default_factory=list)
+    #: For each dynamic mark: its measure's index and its beats into that, and its velocity.
+    dynamics: list[tuple[tuple[int, Fraction], int]] = field(default_factory=list)
     #: The tablatures that show this staff's part again, with the semitones from it to each.
     doubles: list[tuple["Staff", int]] = field(default_factory=list)
 
     @property
     def is_tablature(self) -> bool:
         return isinstance(self.measures[0].clef, clef.TabClef)
+
+    def marked_velocity(self, index: int, offset: Fraction) -> int:
+        before = bisect_right(self.dynamics, (index, offset), key=lambda mark: mark[0])
+        return self.dynamics[before - 1][1] if before else PLAIN_VELOCITY
 
 
 @dataclass
@@ -114,6 +120,12 @@ def instrument_of(part: Stream) -> object:
 def remembered(element: Any, name: str) -> Any:
     """What `musicxml` has noted on a note or measure, or None."""
     return element.editorial.get(name) if element.hasEditorialInformation else None
+
+
+def own_velocity(member: Any) -> int | None:
+    """None for a rest, and for a note that follows the dynamic marks."""
+    has_own = isinstance(member, note.NotRest) and member.hasVolumeInformation()
+    return member.volume.velocity if has_own else None
 
 
 def is_silent(element: Any) -> bool:
@@ -220,15 +232,15 @@ def _fill(
                 shift = _shift(element)
             elif isinstance(element, dynamics.Dynamic):
                 velocity = min(max(round(24 + 103 * element.volumeScalar), 1), 127)
+                staff.dynamics.append(((index, offset), velocity))
             elif isinstance(element, tempo.MetronomeMark) and (bpm := element.getQuarterBPM()):
                 bar, beat = place(index, offset)
                 bars[bar].tempos.append((beat, min(max(float(bpm), 10), 999)))
             elif isinstance(element, note.NotRest) and not isinstance(element, harmony.Harmony):
                 where = (holder, staff, *place(index, offset), Fraction(element.quarterLength))
                 for member in members(element) if plays and not is_silent(element) else ():
-                    own = member.hasVolumeInformation() and member.volume.velocity
-                    pitch = _pitch(member, shift * transposed)
-                    staff.heads.append(Head(element, member, *where, pitch, own or velocity))
+                    sound = _pitch(member, shift * transposed), own_velocity(member) or velocity
+                    staff.heads.append(Head(element, member, *where, *sound))
         staff.places.append(place(index, Fraction()))
         staff.shifts.append(shift * transposed)
 

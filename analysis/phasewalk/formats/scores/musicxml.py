@@ -1,4 +1,5 @@
-"""What music21 drops from MusicXML: cue notes, frets, tunings and signs that stand for bars.
+"""What music21 drops from MusicXML: cue notes, frets, tunings, signs that stand for bars, and the
+velocities of a chord's notes.
 
 They are taken from the XML before music21 reads it, kept in the `editorial` of notes and
 measures, and put back into the XML that music21 writes.
@@ -15,7 +16,7 @@ from music21 import duration, instrument, stream
 from music21.musicxml.m21ToXml import ScoreExporter, typeToMusicXMLType
 from music21.musicxml.xmlToM21 import MusicXMLImporter, musicXMLTypeToType
 
-from phasewalk.formats.scores.layout import instrument_of, members, remembered
+from phasewalk.formats.scores.layout import instrument_of, members, own_velocity, remembered
 from phasewalk.formats.scores.shorthand import Shorthand, shorthands, still_true, write_out
 from phasewalk.music.clip import MAX_BEATS
 
@@ -171,7 +172,7 @@ def write_musicxml(score: stream.Score) -> bytes:
     """The score is changed."""
     tagged: dict[str | None, Any] = {}
     for member in _members(score):
-        if remembered(member, "cue") or remembered(member, "stop"):
+        if remembered(member, "cue") or remembered(member, "stop") or own_velocity(member):
             member.id = f"{TAG}{len(tagged)}"
             tagged[member.id] = member
     players = defaultdict(list)
@@ -191,6 +192,9 @@ def write_musicxml(score: stream.Score) -> bytes:
 
 
 def _restore(note: Element, member: Any) -> None:
+    if velocity := own_velocity(member):
+        # In percent of a forte, which is 90.
+        note.set("dynamics", f"{velocity * 100 / 90:.2f}")
     if remembered(member, "cue"):
         note.insert(note.find("grace") is not None, Element("cue"))
         for tie in note.findall("tie"):
