@@ -9,6 +9,7 @@ from music21 import duration
 from phasewalk import api
 from phasewalk.formats.scores.rhythm import Pulse, values
 from tests.formats.test_abc import read, tune
+from tests.material import ordered
 
 
 @pytest.mark.parametrize(
@@ -76,3 +77,14 @@ def test_a_build_writes_its_loudness_on_chords_too_and_marks_it(measures):
     assert as_written(written.clips[0]) == as_written(take.parts[0].clip)
     (words,) = written.score.recurse().getElementsByClass("TextExpression")
     assert (words.content, words.measureNumber) == ("cresc. poco a poco", 1 + 2 * ("3" in measures))
+
+
+@pytest.mark.parametrize("method", ["sharpen", "improvise", "auto"])
+def test_new_notes_among_quintuplets_and_septuplets_can_be_written(method):
+    body = "(3CDE (3FGA (5:4:5GABcd|(7:6:7cBAGFED C2|(5:2:5CDEFG (3A2B2c2 d2|(7:8:7edcBAGE|C8|]"
+    piece = read(tune(body, "M:4/4\nL:1/8\n"))
+    for take in api.vary(piece, method=method, takes=3, seed=1, amount=0.7).takes:
+        wanted = ordered(take.parts[0].clip.notes)
+        written = ordered(api.read(api.save(piece, take, "out")).clips[0].notes)
+        assert [n.pitch for n in written] == [n.pitch for n in wanted]
+        assert [n.start for n in written] == pytest.approx([n.start for n in wanted], abs=0.05)

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
+from math import floor, lcm
 from typing import Any
 
 from msgspec.structs import replace
@@ -87,6 +88,10 @@ class _Editor:
         self.onsets = [sound.start for sound in sounds]
         #: The score's own times by their ticks, in which a quintuplet is not exact.
         self.times = {ticks(float(t)): t for s in sounds for t in (s.start, s.start + s.length)}
+        #: For each beat that holds a quintuplet or the like, the parts that it divides into.
+        self.tuplets: dict[int, int] = {}
+        for time in (time for time in self.times.values() if time * 96 % 1):
+            self.tuplets[floor(time)] = lcm(self.tuplets.get(floor(time), 2), time.denominator)
         #: For each staff, the start of each measure and then the end.
         self.lines = {
             staff: [*(starts[bar] + offset for bar, offset in staff.places), starts[-1]]
@@ -143,7 +148,8 @@ class _Editor:
 
     def _span(self, new: Note) -> tuple[Fraction, Fraction]:
         start, end = self._notated(new.start), self._notated(new.end)
-        return start, end if end > start else start + Fraction(1, 8)
+        shortest = Fraction(1, self.tuplets.get(floor(start), 8))
+        return start, end if end > start else start + shortest
 
     def _notated(self, beat: float) -> Fraction:
         """A time that the score has, a plain division of the beat, or else the nearest 16th."""
@@ -151,6 +157,9 @@ class _Editor:
         for near in (tick, tick - 1, tick + 1):
             if near in self.times:
                 return self.times[near]
+        # Between a third and a seventh of a beat lies a length that has no note value.
+        if parts := self.tuplets.get(floor(beat)):
+            return Fraction(round(beat * parts), parts)
         for parts in DIVISIONS:
             if abs(beat - round(beat * parts) / parts) < NEAR:
                 return Fraction(round(beat * parts), parts)
