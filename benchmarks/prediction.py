@@ -10,7 +10,7 @@ from benchmarks.corpora import chopin_pieces, folk_tunes, pitches, split
 from benchmarks.tools import best_seconds, percent
 from phasewalk.prediction.contexts import Contexts
 from phasewalk.prediction.ensemble import member_for
-from phasewalk.prediction.experts import viewpoint
+from phasewalk.prediction.experts import short_term
 from phasewalk.prediction.gate import even_gate, signs_of
 from phasewalk.prediction.mixture import train
 from phasewalk.prediction.readout import bits, ridge
@@ -95,7 +95,7 @@ def chopin():
     for n, name in enumerate(("PPM of pitches", "PPM of intervals", "Reservoir")):
         rows.append(scored(f"{name}, frozen", (np.exp(each[:, n]) for each in frozen), test))
     rows.append(scored("**Mixture, frozen**", (model.chances(p, online=False) for p in test), test))
-    short = (viewpoint("interval", 12, 0.7).opinions(p, learn=True)[0] for p in test)
+    short = (short_term("interval", p, 12, 0.7)[0] for p in test)
     rows.append(scored("PPM of intervals, online", map(np.exp, short), test))
     rows.append(scored("Six PPMs, gated, online", without_reservoirs(training, test)(model), test))
     rows.append(scored("**Mixture, online**", (model.chances(p, online=True) for p in test), test))

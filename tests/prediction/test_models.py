@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from phasewalk.prediction.contexts import Contexts
+from phasewalk.prediction.contexts import Contexts, expect_online
 from phasewalk.prediction.ensemble import member_for, play
 from phasewalk.prediction.experts import adapted
 from phasewalk.prediction.mixture import online_chances, train
@@ -50,6 +50,16 @@ def test_context_chances_are_a_distribution(symbols, discount):
     chances, _ = Contexts(5, 3, discount).study([bytes(symbols)]).expect(bytes(symbols))
     assert sum(chances) == pytest.approx(1)
     assert min(chances) > 0
+
+
+@given(st.lists(st.integers(0, 3), min_size=1, max_size=60), st.integers(0, 5))
+def test_expecting_online_is_learning_symbol_by_symbol(symbols, order):
+    model = Contexts(5, order, 0.7)
+    chances, longest = expect_online(np.array(symbols), 5, order, 0.7)
+    for n, symbol in enumerate(symbols):
+        expected, length = model.expect(bytes(symbols[:n]))
+        assert (chances[n].tolist(), longest[n]) == (expected.tolist(), length)
+        model.learn(bytes(symbols[:n]), symbol)
 
 
 def test_adapting_in_blocks_is_adapting_note_by_note():

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from phasewalk.music.table import Floats, Ints
+from phasewalk.music.table import Floats, Ints, Mask
 
 
 class Contexts:
@@ -37,10 +37,8 @@ class Contexts:
         chances, longest = self.follow(past, len(past), len(past) + 1)
         return chances[0], int(longest[0])
 
-    def follow(
-        self, sequence: bytes, first: int, stop: int, *, learn: bool = False
-    ) -> tuple[Floats, Ints]:
-        """`expect` before each symbol from `first` up to `stop`, which it may then `learn`."""
+    def follow(self, sequence: bytes, first: int, stop: int) -> tuple[Floats, Ints]:
+        """`expect` before each symbol from `first` up to `stop`."""
         # Only what each context knew is noted here. The sums are left to numpy, all at once.
         symbols, tallies, contexts = list[int](), list[int](), list[float]()
         unspent, longest, discount = [], [], self.discount or 0.0
@@ -57,8 +55,6 @@ class Contexts:
                 contexts += (n - first, len(counts), share)
             unspent.append(left / self.size)
             longest.append(max(len(known) - 1, 0))
-            if learn:
-                self.learn(past, sequence[n])
         table = np.reshape(contexts, (-1, 3))
         row, _, shares = table.repeat(table[:, 1].astype(np.int64), axis=0).T
         cells = (row * self.size + symbols).astype(np.int64)
@@ -66,3 +62,40 @@ class Contexts:
             cells, shares * np.subtract(tallies, discount), len(unspent) * self.size
         )
         return chances.reshape(-1, self.size) + np.array(unspent)[:, None], np.array(longest)
+
+
+def expect_online(symbols: Ints, size: int, order: int, discount: float) -> tuple[Floats, Ints]:
+    """What an empty `Contexts` would `expect` before each symbol, if it then learned it."""
+    alphabet, codes = np.unique(symbols, return_inverse=True)
+    times = np.arange(len(symbols))
+    # For each order: a number for each time's context, and whether its symbol is new after that.
+    contexts, is_new = [np.zeros_like(times)], []
+    for _ in range(order + 1):
+        runs = contexts[-1] * len(alphabet) + codes
+        _, firsts, numbers = np.unique(runs, return_index=True, return_inverse=True)
+        is_new.append(firsts[numbers] == times)
+        contexts.append(np.concatenate([[-1], numbers[:-1]]))
+    chances = np.zeros((len(symbols), len(alphabet)))
+    left, longest = np.ones(len(symbols)), np.zeros_like(times)
+    for length in range(order, -1, -1):
+        # Update exclusion: a symbol counts only if it was new after the next longer context.
+        is_counted = is_new[length + 1] if length < order else np.ones(len(symbols), bool)
+        known, counts = _counts_so_far(contexts[length], codes, is_counted)
+        share = left[known] / counts.sum(axis=1)
+        chances[known] += share[:, None] * (counts - discount).clip(min=0)
+        left[known] = share * np.count_nonzero(counts, axis=1) * discount
+        longest[known] = np.maximum(longest[known], length)
+    every = np.repeat(left[:, None] / size, size, axis=1)
+    every[:, alphabet] += chances
+    return every, longest
+
+
+def _counts_so_far(contexts: Ints, codes: Ints, is_counted: Mask) -> tuple[Ints, Ints]:
+    """The times whose context has come before, and for each, the counts of what followed it."""
+    times = np.argsort(contexts, kind="stable")
+    again = np.flatnonzero(np.diff(contexts[times]) == 0)
+    known, before = times[again + 1], times[again]
+    steps = np.zeros((len(known) + 1, codes.max() + 1), np.int64)
+    steps[np.arange(1, len(steps)), codes[before]] = is_counted[before]
+    totals = steps.cumsum(axis=0)
+    return known, totals[1:] - totals[np.searchsorted(contexts[known], contexts[known])]

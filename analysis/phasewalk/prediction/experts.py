@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from phasewalk.music.table import Ints
-from phasewalk.prediction.contexts import Contexts
+from phasewalk.music.table import Floats, Ints
+from phasewalk.prediction.contexts import Contexts, expect_online
 from phasewalk.prediction.readout import log_softmax, softmax
 from phasewalk.prediction.reservoir import Singles, reservoir
 
@@ -17,6 +17,7 @@ View = Literal["pitch", "class", "interval", "leap"]
 BACK = {"interval": 1, "leap": 2}
 #: Wider intervals than this count as this, and so do the notes that open a piece.
 WIDEST = 60
+SYMBOLS = {"pitch": PITCHES, "class": 12, "interval": 2 * WIDEST + 1, "leap": 2 * WIDEST + 1}
 RECALLED_NOTES = 2000
 
 
@@ -27,36 +28,48 @@ class Viewpoint:
     view: View
     contexts: Contexts
 
-    def study(self, sequences: Iterable[Ints]) -> "Viewpoint":
-        self.contexts.study(self._seen(pitches) for pitches in sequences)
+    def study(self, pieces: Iterable[Ints]) -> "Viewpoint":
+        self.contexts.study(_as_bytes(self.view, pitches) for pitches in pieces)
         return self
 
-    def opinions(
-        self, pitches: Ints, first: int = 0, *, learn: bool = False
-    ) -> tuple[Singles, Ints]:
+    def opinions(self, pitches: Ints, first: int = 0) -> tuple[Singles, Ints]:
         """Before each note from `first` on: its opinion, and how long a context it knew."""
-        chances, matched = self.contexts.follow(
-            self._seen(pitches), first, len(pitches), learn=learn
-        )
-        meant = self._symbols(np.arange(PITCHES)[None], self._before(pitches)[first:, None])
-        logs = np.log(np.take_along_axis(chances, meant, axis=1).astype(np.float32) + 1e-12)
-        return log_softmax(logs).astype(np.float32), matched
-
-    def _before(self, pitches: Ints) -> Ints:
-        return np.concatenate([np.full(BACK.get(self.view, 0), -PITCHES), pitches])[: len(pitches)]
-
-    def _symbols(self, pitches: Ints, before: Ints) -> Ints:
-        if self.view in BACK:
-            return np.asarray(np.clip(pitches - before, -WIDEST, WIDEST) + WIDEST)
-        return pitches % 12 if self.view == "class" else pitches
-
-    def _seen(self, pitches: Ints) -> bytes:
-        return self._symbols(pitches, self._before(pitches)).astype(np.uint8).tobytes()
+        chances, matched = self.contexts.follow(_as_bytes(self.view, pitches), first, len(pitches))
+        return _of_pitches(self.view, chances, _before(self.view, pitches)[first:]), matched
 
 
-def viewpoint(view: View, order: int, discount: float) -> Viewpoint:
-    size = {"pitch": PITCHES, "class": 12}.get(view, 2 * WIDEST + 1)
-    return Viewpoint(view, Contexts(size, order, discount))
+def long_term(view: View, pieces: Iterable[Ints], order: int, discount: float) -> Viewpoint:
+    return Viewpoint(view, Contexts(SYMBOLS[view], order, discount)).study(pieces)
+
+
+def short_term(view: View, pitches: Ints, order: int, discount: float) -> tuple[Singles, Ints]:
+    """The `opinions` of a viewpoint that learns only these pitches, as they go by."""
+    before = _before(view, pitches)
+    symbols = _symbols(view, pitches, before)
+    chances, matched = expect_online(symbols, SYMBOLS[view], order, discount)
+    return _of_pitches(view, chances, before), matched
+
+
+def _before(view: View, pitches: Ints) -> Ints:
+    """The pitch from which each note's interval is measured."""
+    return np.concatenate([np.full(BACK.get(view, 0), -PITCHES), pitches])[: len(pitches)]
+
+
+def _symbols(view: View, pitches: Ints, before: Ints) -> Ints:
+    if view in BACK:
+        return np.asarray(np.clip(pitches - before, -WIDEST, WIDEST) + WIDEST)
+    return pitches % 12 if view == "class" else pitches
+
+
+def _as_bytes(view: View, pitches: Ints) -> bytes:
+    return _symbols(view, pitches, _before(view, pitches)).astype(np.uint8).tobytes()
+
+
+def _of_pitches(view: View, chances: Floats, before: Ints) -> Singles:
+    """From the chances of a view's symbols, the log chances of the pitches."""
+    meant = _symbols(view, np.arange(PITCHES)[None], before[:, None])
+    logs = np.log(np.take_along_axis(chances, meant, axis=1).astype(np.float32) + 1e-12)
+    return log_softmax(logs).astype(np.float32)
 
 
 def adapted(states: Singles, scores: Singles, pitches: Ints) -> Singles:

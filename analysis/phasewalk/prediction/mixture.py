@@ -7,7 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from phasewalk.music.table import Ints
-from phasewalk.prediction.experts import PITCHES, View, Viewpoint, adapted, recalled, viewpoint
+from phasewalk.prediction.experts import (
+    PITCHES,
+    View,
+    Viewpoint,
+    adapted,
+    long_term,
+    recalled,
+    short_term,
+)
 from phasewalk.prediction.gate import Gate, even_gate, signs_of
 from phasewalk.prediction.readout import (
     Readout,
@@ -41,7 +49,7 @@ class Experts:
 
     @cached_property
     def viewpoints(self) -> list[Viewpoint]:
-        return [viewpoint(view, LONG_ORDER, 0.85).study(self.pieces) for view in LONG_TERM]
+        return [long_term(view, self.pieces, LONG_ORDER, 0.85) for view in LONG_TERM]
 
     def frozen(self, pitches: Ints, states: Singles) -> tuple[Singles, Ints]:
         """Opinions of the last notes, given the state before each, and the contexts' lengths."""
@@ -106,7 +114,7 @@ def online_chances(pitches: Ints, model: Mixture | None) -> Singles:
 
 
 def _short_term(pitches: Ints) -> list[tuple[Singles, Ints]]:
-    return [viewpoint(view, SHORT_ORDER, 0.7).opinions(pitches, learn=True) for view in SHORT_TERM]
+    return [short_term(view, pitches, SHORT_ORDER, 0.7) for view in SHORT_TERM]
 
 
 def train(pieces: Sequence[Ints], progress: Callable[[float], None] = lambda _: None) -> Mixture:
