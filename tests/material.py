@@ -8,7 +8,7 @@ import pytest
 from hypothesis import strategies as st
 
 from phasewalk.examples import example_clips
-from phasewalk.formats.midi_writer import encode_clips
+from phasewalk.formats.midi.writer import encode_clips
 from phasewalk.music.clip import Clip, Metre, Note
 
 ROOT = Path(__file__).parents[1]

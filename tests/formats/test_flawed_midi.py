@@ -7,7 +7,7 @@ import pytest
 from phasewalk import api
 from phasewalk.cli.commands import run
 from phasewalk.errors import PhasewalkError
-from phasewalk.formats.midi_writer import encode_take
+from phasewalk.formats.midi.editing import encode_take
 from phasewalk.music.clip import Metre
 from tests.formats.test_midi import piece_in
 from tests.material import MELODY, midi_file

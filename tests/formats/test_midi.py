@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 
 from phasewalk import api
 from phasewalk.errors import PhasewalkError
-from phasewalk.formats.midi import decode_midi, holds_recipe
-from phasewalk.formats.midi_writer import encode_clips, encode_take
+from phasewalk.formats.midi.editing import encode_take
+from phasewalk.formats.midi.piece import holds_recipe
+from phasewalk.formats.midi.reader import decode_midi
+from phasewalk.formats.midi.writer import encode_clips
 from phasewalk.music.clip import Metre, Note
 from phasewalk.report.analysis import analyse
 from phasewalk.report.parameters import analysis_settings

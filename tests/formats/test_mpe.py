@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from phasewalk import api
-from phasewalk.formats.midi_writer import encode_take
+from phasewalk.formats.midi.editing import encode_take
 from phasewalk.music.clip import Note
 from phasewalk.music.take import Origin, Part
 from tests.formats.test_midi import (

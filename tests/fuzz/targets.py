@@ -18,7 +18,7 @@ from pythonosc.osc_message import OscMessage
 from phasewalk import api, jobs
 from phasewalk.daemon.dispatcher import _is_long
 from phasewalk.errors import PhasewalkError
-from phasewalk.formats.midi_writer import encode_clips
+from phasewalk.formats.midi.writer import encode_clips
 from phasewalk.formats.wav import encode_wav
 from phasewalk.history.export import export_source, piece_of
 from phasewalk.history.packing import pack, unpack

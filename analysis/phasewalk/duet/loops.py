@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import cycle
 
 from phasewalk.duet.calls import beats_in
 from phasewalk.duet.clock import Clock
@@ -13,9 +12,7 @@ from phasewalk.duet.messages import STOP, Message, Seconds
 from phasewalk.duet.replay import main_metre
 from phasewalk.duet.settings import AMOUNT, EVOLVE, REGISTER, period_in
 from phasewalk.errors import PhasewalkError
-from phasewalk.formats.midi import MidiPiece
-from phasewalk.formats.midi_drums import DRUM_CHANNEL
-from phasewalk.music.clip import Clip, Piece
+from phasewalk.music.clip import Clip
 from phasewalk.music.looping import loop_lengths
 from phasewalk.parameters import DENSITY, ROLE, SEED, Settings
 from phasewalk.style import Style
@@ -27,14 +24,6 @@ GENERATIONS = 3
 #: A note this many beats before the place where playing begins is still played.
 LATE = 0.05
 Take = tuple[Sequence[Clip], str]
-
-
-def channels_of(piece: Piece) -> list[int]:
-    """As in its file, or else from 1 up, with drums on 10."""
-    if isinstance(piece, MidiPiece):
-        return [lane.notes[0].channel if lane.notes else 0 for lane in piece.lanes]
-    free = cycle(channel for channel in range(16) if channel != DRUM_CHANNEL)
-    return [DRUM_CHANNEL if clip.percussion else next(free) for clip in piece.clips]
 
 
 class Loop(Machine):

@@ -22,7 +22,7 @@ from phasewalk.duet.messages import (
 )
 from phasewalk.duet.pulse import find_pulse
 from phasewalk.duet.timeline import Timeline
-from phasewalk.formats.midi_drums import DRUM_CHANNEL
+from phasewalk.formats.midi.drums import DRUM_CHANNEL
 from phasewalk.music.clip import Clip, Metre, Note
 
 #: Notes struck within this many seconds are one chord. This share of its spread is kept.

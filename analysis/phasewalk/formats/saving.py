@@ -3,8 +3,9 @@
 from typing import Literal
 
 from phasewalk.errors import PhasewalkError
-from phasewalk.formats.midi import MidiPiece
-from phasewalk.formats.midi_writer import encode_clips, encode_take
+from phasewalk.formats.midi.editing import encode_take
+from phasewalk.formats.midi.piece import MidiPiece
+from phasewalk.formats.midi.writer import encode_clips
 from phasewalk.formats.scores.piece import ScorePiece, clips_played
 from phasewalk.music.clip import Piece
 from phasewalk.music.scene import written_out

@@ -9,7 +9,9 @@ from typing import NamedTuple
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.files import read_bytes, with_home
 from phasewalk.formats.live_sets import read_set
-from phasewalk.formats.midi import MidiPiece, decode_midi, read_midi
+from phasewalk.formats.midi.piece import MidiPiece
+from phasewalk.formats.midi.reader import decode_midi, read_midi
+from phasewalk.formats.scores.piece import ScorePiece
 from phasewalk.music.clip import Piece
 
 MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".smf", ".rmi")
@@ -83,7 +85,7 @@ def decode_file(file: SourceFile) -> list[Piece]:
 
 def recipe_in(piece: Piece) -> str | None:
     """The recipe, if the piece was read from one of Phasewalk's takes."""
-    return getattr(piece, "recipe", None)
+    return piece.recipe if isinstance(piece, MidiPiece | ScorePiece) else None
 
 
 def flaws_in(piece: Piece) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from phasewalk.formats.files import file_stem, write_new
-from phasewalk.formats.midi_writer import encode_clips
+from phasewalk.formats.midi.writer import encode_clips
 from phasewalk.formats.saving import Format
 from phasewalk.formats.scores.piece import ScorePiece
 from phasewalk.formats.sources import SourceFile, decode_file

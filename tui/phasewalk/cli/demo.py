@@ -10,7 +10,7 @@ from phasewalk.cli.takes import through_daemon, write_takes
 from phasewalk.daemon.server import Daemon
 from phasewalk.examples import example_clips
 from phasewalk.formats.files import write_new
-from phasewalk.formats.midi_writer import encode_clips
+from phasewalk.formats.midi.writer import encode_clips
 from phasewalk.live.startup import PATIENCE
 from phasewalk.osc.client import Client
 

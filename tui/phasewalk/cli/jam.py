@@ -15,11 +15,12 @@ from phasewalk.cli.take_options import option
 from phasewalk.duet.answers import Composer
 from phasewalk.duet.conversation import Duet
 from phasewalk.duet.log import Log
-from phasewalk.duet.loops import Evolution, channels_of
+from phasewalk.duet.loops import Evolution
 from phasewalk.duet.machine import play_through
 from phasewalk.duet.replay import Replay
 from phasewalk.duet.settings import AMOUNT, EVOLVE, METER, PAUSE, TEMPO, TRADE, duet_settings
 from phasewalk.errors import PhasewalkError, one_line
+from phasewalk.formats.midi.piece import channels_of
 from phasewalk.formats.scores.piece import check_read
 from phasewalk.formats.sources import CORPUS, SUFFIXES, flaws_in
 from phasewalk.music.table import playing

@@ -12,8 +12,9 @@ from pathlib import Path
 from phasewalk.duet.answers import Composer
 from phasewalk.duet.conversation import Duet
 from phasewalk.duet.log import Log
-from phasewalk.duet.loops import Loop, channels_of
+from phasewalk.duet.loops import Loop
 from phasewalk.duet.settings import duet_settings
+from phasewalk.formats.midi.piece import channels_of
 from phasewalk.formats.scores.piece import clips_played
 from phasewalk.history.export import piece_of
 from phasewalk.monitor.actions.base import ask, with_job

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import mido
 
-from phasewalk.formats.midi_clock import Clock
-from phasewalk.formats.midi_parser import Track, strikes
+from phasewalk.formats.midi.clock import Clock
+from phasewalk.formats.midi.parser import Track, strikes
 from phasewalk.music.clip import Note
 from phasewalk.music.table import whole
 

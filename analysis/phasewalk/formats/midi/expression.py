@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 
 import mido
 
-from phasewalk.formats.midi import BEND_AT_REST, Lane
-from phasewalk.formats.midi_clock import Clock
-from phasewalk.formats.midi_instruments import NEAR, NOTE_CONTROLLERS, Instrument, is_expression
-from phasewalk.formats.midi_notes import (
+from phasewalk.formats.midi.clock import Clock
+from phasewalk.formats.midi.instruments import NEAR, NOTE_CONTROLLERS, Instrument, is_expression
+from phasewalk.formats.midi.notes import (
     NEW_RELEASE,
     NEW_STRIKE,
     ORIGINAL,
@@ -19,7 +18,9 @@ from phasewalk.formats.midi_notes import (
     note_messages,
     ticks_of,
 )
-from phasewalk.formats.midi_parser import Timed, Track
+from phasewalk.formats.midi.parser import Timed, Track
+from phasewalk.formats.midi.piece import Lane
+from phasewalk.formats.midi.switches import BEND_AT_REST
 from phasewalk.music.clip import Note
 from phasewalk.music.take import Part
 

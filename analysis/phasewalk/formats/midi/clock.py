@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import mido
 
-from phasewalk.formats.midi_parser import Timed
+from phasewalk.formats.midi.parser import Timed
 from phasewalk.music.table import whole
 
 #: From which beat each tempo holds, and its beats per minute.

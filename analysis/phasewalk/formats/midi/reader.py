@@ -1,61 +1,31 @@
-"""Standard MIDI files. A file is kept as its messages, so that writing it back loses nothing."""
+"""Reads a MIDI file as clips: one for each instrument of each track."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-import mido
-from msgspec import Struct
 from msgspec.structs import replace
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.files import read_bytes
-from phasewalk.formats.midi_clock import Clock, tempos_of
-from phasewalk.formats.midi_drums import DrumChanges, drum_changes, plays_drums
-from phasewalk.formats.midi_instruments import Instrument, instruments_in, split_zones
-from phasewalk.formats.midi_notes import Played, paired_notes
-from phasewalk.formats.midi_parser import Parsed, Timed, Track, merged, parse_midi, strikes
+from phasewalk.formats.midi.clock import Clock, tempos_of
+from phasewalk.formats.midi.drums import DrumChanges, drum_changes, plays_drums
+from phasewalk.formats.midi.instruments import instruments_in, split_zones
+from phasewalk.formats.midi.notes import Played, paired_notes
+from phasewalk.formats.midi.parser import Parsed, Timed, Track, merged, parse_midi, strikes
+from phasewalk.formats.midi.piece import RECIPE_MARK, Lane, MidiPiece, holds_recipe
+from phasewalk.formats.midi.switches import (
+    Held,
+    pedal_down,
+    spans_held,
+    wheel_bent,
+)
 from phasewalk.formats.text import decoded
-from phasewalk.music.clip import MAX_BEATS, MAX_NOTES, Clip, Metre, Piece, Span
+from phasewalk.music.clip import MAX_BEATS, MAX_NOTES, Clip, Metre, Span
 from phasewalk.music.looping import meant_length
 
 MAX_BYTES = 8_000_000
-SUSTAIN_PEDAL, RESET_CONTROLLERS = 64, 121
-#: A wheel at rest is rarely at exactly 0. This is under 2 cents at the usual range.
-BEND_AT_REST = 64
-#: Starts the text event that holds a take's recipe.
-RECIPE_MARK = "phasewalk-recipe "
-
-#: Ticks between which something holds. It may run to the end.
-_Held = list[tuple[int, int | None]]
-
-
-class Lane(Struct, frozen=True):
-    """Where a clip lies in its file."""
-
-    #: One, unless an MPE zone has a track for each channel. Places count through them merged.
-    tracks: tuple[int, ...]
-    #: In the order of the clip's notes.
-    notes: tuple[Played, ...]
-    #: None if the notes share one channel.
-    instrument: Instrument | None = None
-    #: The channels that the instrument may take up if all of its own are sounding.
-    spare: tuple[int, ...] = ()
-
-
-class MidiPiece(Piece, frozen=True):
-    """A piece with one clip for each instrument of each track."""
-
-    lanes: tuple[Lane, ...]
-    tracks: tuple[Track, ...]
-    #: Ticks to a beat or, if negative, the SMPTE division.
-    resolution: int
-    file_type: int
-    #: The recipe, if the file is one of Phasewalk's takes.
-    recipe: str | None
-    #: What was wrong with the file, and was read past.
-    flaws: tuple[str, ...]
 
 
 class _Port:
@@ -67,7 +37,7 @@ class _Port:
         self.groups = zones + [(n,) for n in numbered if not any(n in zone for zone in zones)]
         messages = merged(tracks)
         self.drums = drum_changes(messages)
-        self.pedal = _held(messages, _pedal_down)
+        self.pedal = spans_held(messages, pedal_down)
         self.in_use = {m.channel for _, m in messages if m.type == "note_on"}
         #: The messages of tracks with no notes, which are meant for the other tracks.
         self.shared = [
@@ -102,10 +72,6 @@ def decode_midi(data: bytes, name: str) -> list[MidiPiece]:
     ]
 
 
-def holds_recipe(message: mido.Message) -> bool:
-    return bool(message.type == "text" and message.text.startswith(RECIPE_MARK))
-
-
 def _piece(file: Parsed, name: str, names: Sequence[str]) -> MidiPiece:
     messages = merged(file.tracks)
     tempos = tempos_of(messages, file.division)
@@ -119,7 +85,7 @@ def _piece(file: Parsed, name: str, names: Sequence[str]) -> MidiPiece:
     heard = [p.note if p.off is not None else replace(p.note, duration=0) for p in every]
     length = meant_length(Clip(tuple(heard), clock.beat(end), metres=metres))
 
-    def in_beats(held: _Held) -> tuple[Span, ...]:
+    def in_beats(held: Held) -> tuple[Span, ...]:
         last = max(length, clock.beat(end))
         return _joined((clock.beat(a), last if b is None else clock.beat(b)) for a, b in held)
 
@@ -129,7 +95,7 @@ def _piece(file: Parsed, name: str, names: Sequence[str]) -> MidiPiece:
             continue
         port, own = ports[group], {0, 15, *(played.channel for played in notes[group])}
         setup = merged([[timed for timed in port.shared if timed[1].channel in own], track])
-        bends = _held(setup, _wheel_bent)
+        bends = spans_held(setup, wheel_bent)
         for lane, drums in _lanes(group, track, setup, notes[group], port, clock):
             channel = lane.notes[0].channel
             if lane.instrument:
@@ -158,12 +124,12 @@ def _piece(file: Parsed, name: str, names: Sequence[str]) -> MidiPiece:
     return MidiPiece(
         name,
         tuple(clips),
-        tuple(lanes),
-        file.tracks,
-        file.division,
-        file.file_type,
-        next(recipes, None),
-        tuple(sorted(flaws)),
+        lanes=tuple(lanes),
+        tracks=file.tracks,
+        resolution=file.division,
+        file_type=file.file_type,
+        recipe=next(recipes, None),
+        flaws=tuple(sorted(flaws)),
     )
 
 
@@ -241,32 +207,7 @@ def _metres(messages: Iterable[Timed], clock: Clock) -> tuple[Metre, ...]:
     return tuple(by_tick.values())
 
 
-def _pedal_down(message: mido.Message) -> bool | None:
-    return bool(message.value >= 64) if message.is_cc(SUSTAIN_PEDAL) else None
-
-
-def _wheel_bent(message: mido.Message) -> bool | None:
-    return abs(message.pitch) > BEND_AT_REST if message.type == "pitchwheel" else None
-
-
-def _held(
-    messages: Iterable[Timed], state_of: Callable[[mido.Message], bool | None]
-) -> dict[int, _Held]:
-    """For each channel, where a switch is on."""
-    spans: dict[int, _Held] = defaultdict(list)
-    since: dict[int, int] = {}
-    for tick, message in messages:
-        state = False if message.is_cc(RESET_CONTROLLERS) else state_of(message)
-        if state:
-            since.setdefault(message.channel, tick)
-        elif state is not None and (start := since.pop(message.channel, tick)) < tick:
-            spans[message.channel].append((start, tick))
-    for channel, start in since.items():
-        spans[channel].append((start, None))
-    return spans
-
-
-def _in_other_use(changes: DrumChanges, channel: int, drums: bool) -> _Held:
+def _in_other_use(changes: DrumChanges, channel: int, drums: bool) -> Held:
     """Where a clip's channel plays drums though the clip is pitched, or the other way round."""
     stops = [tick for tick, _ in changes[1:]]
     return [

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import mido
 
-from phasewalk.formats.midi_clock import Clock
-from phasewalk.formats.midi_drums import DRUM_CHANNEL
-from phasewalk.formats.midi_notes import Played
-from phasewalk.formats.midi_parser import Timed, Track, strikes
+from phasewalk.formats.midi.clock import Clock
+from phasewalk.formats.midi.drums import DRUM_CHANNEL
+from phasewalk.formats.midi.notes import Played
+from phasewalk.formats.midi.parser import Timed, Track, strikes
 
 #: Starts a text event that lists an instrument's channels, since a take may play them otherwise.
 CHANNELS_MARK = "phasewalk-channels "

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import mido
 
-from phasewalk.formats.midi_parser import Timed
+from phasewalk.formats.midi.parser import Timed
 
 DRUM_CHANNEL = 9
 BANK = 0
