@@ -8,7 +8,7 @@ import pytest
 from music21 import converter, repeat
 
 from phasewalk import api
-from phasewalk.formats.scores import parsing
+from phasewalk.formats.scores import xml_files
 from phasewalk.formats.scores.repeats import Signs, playing_order
 from phasewalk.formats.sources import expand
 from phasewalk.variation.recipe import decode_recipe
@@ -191,7 +191,7 @@ def test_refusals(monkeypatch):
             api.read(saved(text))
     with zipfile.ZipFile("big.mxl", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("song.xml", SONG + " " * 9000)
-    monkeypatch.setattr(parsing, "MAX_BYTES", 5000)
+    monkeypatch.setattr(xml_files, "MAX_BYTES", 5000)
     with pytest.raises(api.PhasewalkError, match="unpacks to over"):
         api.read("big.mxl")
 

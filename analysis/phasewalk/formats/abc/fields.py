@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from phasewalk.formats.abc.tune import Key, Setting, TuneError
 from phasewalk.formats.abc.tunebook import plain
+from phasewalk.music.spelling import fifths_of
 
 #: Each with its sharps, counted from the major key on the same tonic.
 MODES = {
@@ -28,9 +29,9 @@ def with_key(setting: Setting, text: str) -> Setting:
     elif found := TONIC.match(text[0].upper() + text[1:] if _is_small_tonic(text) else text):
         letter, sign, short = found.groups("maj")
         mode = next(m for m in MODES if m.startswith("min" if short == "m" else short[:3].lower()))
-        alter = 0 if not sign else 1 if sign in "#♯" else -1
-        sharps = "FCGDAEB".index(letter) - 1 + 7 * alter + MODES[mode]
-        key, rest = Key(sharps, letter + ("", "#", "-")[alter], mode), text[found.end() :]
+        tonic = letter + sign.replace("♯", "#").replace("♭", "b")
+        key = Key(fifths_of(tonic) + MODES[mode], tonic.replace("b", "-"), mode)
+        rest = text[found.end() :]
         if rest[:1].isalnum():
             raise TuneError(f"K:{text} is not a key. Write one such as K:G or K:Ador.")
     elif not re.match(rf"[=^_]|\w+\s*=|{CLEF.pattern}", text):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from phasewalk.music.spelling import LETTERS
+
 
 class TuneError(Exception):
     """What is wrong with one tune, as a sentence that ends with the fix."""
@@ -18,7 +20,7 @@ class Key:
     extra: tuple[tuple[str, int], ...] = ()
 
     def alter(self, letter: str) -> int:
-        return dict(self.extra).get(letter, (self.sharps + 6 - "FCGDAEB".index(letter)) // 7)
+        return dict(self.extra).get(letter, (self.sharps + 6 - LETTERS.index(letter)) // 7)
 
 
 @dataclass(frozen=True)

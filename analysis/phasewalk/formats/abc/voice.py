@@ -7,6 +7,7 @@ from fractions import Fraction
 from phasewalk.formats.abc.fields import ALTERS
 from phasewalk.formats.abc.tune import Bar, Event, Setting, Tone, TuneError
 from phasewalk.formats.abc.tunebook import plain
+from phasewalk.formats.scores.lyrics import SYLLABLES
 
 #: On a bar line, these belong to the bar that follows.
 LEADING = re.compile(r"(?i)\W*segno\W*")
@@ -178,7 +179,7 @@ class Voice:
                     place += 1
                 continue
             if syllable and place < len(self.sung):
-                kind = (("single", "begin"), ("end", "middle"))[within_word][bool(hyphen)]
+                kind = SYLLABLES[within_word][bool(hyphen)]
                 text = plain(re.sub(r"(?<!\\)~", " ", syllable).replace("\\-", "-"))
                 self.sung[place][1].lyrics[self.verse] = text, kind
                 within_word = bool(hyphen)

@@ -176,7 +176,7 @@ class _Editor:
             if head.pitch != new.pitch:
                 head.member.pitch = self._spelled(new.pitch, head.staff, self._index(head))
                 head.element.clearCache()
-                _forget_the_hand(head)
+                _remove_fingering(head)
                 self.engraver.respell(self._measure(head))
             if round(new.velocity) != sound.heads[0].velocity:
                 head.member.volume.velocity = round(new.velocity)
@@ -231,7 +231,7 @@ def _within_measures(
             yield index, max(left, start), min(right, end)
 
 
-def _forget_the_hand(head: Head) -> None:
+def _remove_fingering(head: Head) -> None:
     """A string, fret or finger was for the old pitch."""
     if remembered(head.member, "stop"):
         del head.member.editorial["stop"]

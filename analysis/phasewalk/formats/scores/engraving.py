@@ -1,4 +1,4 @@
-"""Taking notes out of measures and putting others in, so that the page still adds up."""
+"""Taking notes out of measures and putting others in, so that each measure still adds up."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,13 +12,16 @@ from phasewalk.formats.scores.beams import beam_by_beat, lacks_beams
 from phasewalk.formats.scores.layout import (
     Head,
     Layout,
+    Placed,
     Stream,
     holders,
     is_silent,
     length_of,
     members,
+    placed_notes,
     sounded,
 )
+from phasewalk.formats.scores.lyrics import place_lyrics
 from phasewalk.formats.scores.rhythm import Pulse, values
 
 OF_ONE_PITCH = (
@@ -26,9 +29,6 @@ OF_ONE_PITCH = (
     articulations.StringIndication,
     articulations.FretIndication,
 )
-#: By whether its word began before it, and goes on after it.
-SYLLABLES = (("single", "begin"), ("end", "middle"))
-Placed = tuple[Fraction, Any]
 
 
 @dataclass
@@ -39,7 +39,7 @@ class _Rework:
     length: Fraction
     #: The ids of its voices that have changed.
     changed: set[int] = field(default_factory=set)
-    #: Notes and rests that have gone, whose lyrics, slurs and marks need a new home.
+    #: Notes and rests that have gone, whose lyrics, slurs and marks must move to another.
     gone: list[tuple[Fraction, Any, Stream]] = field(default_factory=list)
 
 
@@ -78,7 +78,7 @@ class Engraver:
         rework, end = self._rework(measure), offset + Fraction(member.quarterLength)
         voices: list[Stream] = [*measure.voices] or [measure]
         clashes = [
-            [(at, e) for at, e in _notes(voice) if at < end and offset < _end(at, e)]
+            [(at, e) for at, e in placed_notes(voice) if at < end and offset < _end(at, e)]
             for voice in voices
         ]
         silent = [voice for voice, clash in zip(voices, clashes, strict=True) if not clash]
@@ -97,14 +97,14 @@ class Engraver:
         for rework in self.reworks.values():
             voices = holders(rework.measure)
             # One voice shows the rests, so that a note added beside it brings no more of them.
-            lead = next((voice for voice in voices if _notes(voice)), voices[len(voices) > 1])
+            lead = next((voice for voice in voices if placed_notes(voice)), voices[len(voices) > 1])
             for voice in (voice for voice in voices if id(voice) in rework.changed):
                 self._fill_with_rests(voice, rework, hidden=voice is not lead)
-                _set_words(voice, [(at, e) for at, e, home in rework.gone if home is voice])
+                place_lyrics(voice, [(at, e) for at, e, home in rework.gone if home is voice])
                 _bracket(voice)
                 beam_by_beat(voice, self.pulse(rework.measure))
             for offset, element, voice in rework.gone:
-                self._hand_on(element, offset, voice)
+                self._move_marks(element, offset, voice)
         for measure in (measure for staff in self.unbeamed for measure in staff.measures):
             for voice in holders(measure):
                 beam_by_beat(voice, self.pulse(measure))
@@ -155,7 +155,7 @@ class Engraver:
     def _fill_with_rests(self, voice: Stream, rework: _Rework, hidden: bool) -> None:
         for rest in list(voice.getElementsByClass(note.Rest)):
             self._take_out(rest, voice, rework)
-        now, notes, pulse = Fraction(), _notes(voice), self.pulse(rework.measure)
+        now, notes, pulse = Fraction(), placed_notes(voice), self.pulse(rework.measure)
         if not notes and rework.length == pulse.full:
             voice.insert(0, rest := note.Rest(quarterLength=rework.length, fullMeasure=True))
             rest.style.hideObjectOnPrint = hidden
@@ -168,59 +168,23 @@ class Engraver:
                     voice.insert(begin, rest)
             now = max(now, end)
 
-    def _hand_on(self, old: Any, offset: Fraction, voice: Stream) -> None:
-        """Give what hung on a note or rest that has gone to the nearest that is there now."""
+    def _move_marks(self, old: Any, offset: Fraction, voice: Stream) -> None:
+        """From a note or rest that has gone, to the nearest that is there now."""
         anything = [(Fraction(voice.elementOffset(e)), e) for e in voice.notesAndRests]
-        notes = [] if old.isRest else _notes(voice)
-        heir = _nearest(notes or anything, offset)
-        if heir is old:
+        notes = [] if old.isRest else placed_notes(voice)
+        nearest = _nearest(notes or anything, offset)
+        if nearest is old:
             return
         for kind in ("articulations", "expressions"):
-            has = (*map(type, getattr(heir, kind)), *OF_ONE_PITCH)
+            has = (*map(type, getattr(nearest, kind)), *OF_ONE_PITCH)
             marks = [mark for mark in getattr(old, kind) if not isinstance(mark, has)]
             setattr(old, kind, [])
-            getattr(heir, kind).extend(marks if notes or old.isRest else ())
+            getattr(nearest, kind).extend(marks if notes or old.isRest else ())
         for spanner in self.spanners:
             if old in spanner:
                 # A slur needs two notes, so its ends must not both move to the same one.
                 apart = [(at, e) for at, e in notes if e not in spanner]
-                spanner.replaceSpannedElement(old, _nearest(apart, offset) if apart else heir)
-
-
-def _set_words(voice: Stream, gone: Sequence[Placed]) -> None:
-    """The measure's syllables in their order, each on the nearest note that is struck."""
-    if not any(element.lyrics for _, element in gone):
-        return
-    there = [(Fraction(voice.elementOffset(e)), e) for e in voice.notesAndRests if e.quarterLength]
-    sung = sorted(((at, e.lyrics) for at, e in (*gone, *there) if e.lyrics), key=lambda s: s[0])
-    for _, element in (*gone, *there):
-        element.lyrics = []
-    struck = [(at, e) for at, e in _notes(voice) if not e.tie or e.tie.type == "start"]
-    homes, first = struck or _notes(voice) or there, 0
-    spare = len(homes) - len(sung)
-    for n, (at, lyrics) in enumerate(sung):
-        # Enough notes are left for the syllables to come, or else every note gets some.
-        low, high = (first, n + spare) if spare >= 0 else (max(n + spare, first - 1, 0), first)
-        choices = range(low, min(high, len(homes) - 1) + 1)
-        place = min(choices, key=lambda k: abs(homes[k][0] - at))
-        _sing(homes[place][1], lyrics)
-        first = place + 1
-
-
-def _sing(element: Any, lyrics: Sequence[note.Lyric]) -> None:
-    """Where a measure is left with fewer notes than syllables, they share a note."""
-    verses = {lyric.number: lyric for lyric in element.lyrics}
-    for lyric in lyrics:
-        if lyric.number in verses:
-            had = verses[lyric.number]
-            goes_on, went_on = (
-                lyric.syllabic in ("begin", "middle"),
-                had.syllabic in ("middle", "end"),
-            )
-            had.text = f"{had.text}{'' if had.syllabic in ('begin', 'middle') else ' '}{lyric.text}"
-            had.syllabic = SYLLABLES[went_on][goes_on]
-        else:
-            element.lyrics.append(lyric)
+                spanner.replaceSpannedElement(old, _nearest(apart, offset) if apart else nearest)
 
 
 def _bracket(voice: Stream) -> None:
@@ -231,7 +195,7 @@ def _bracket(voice: Stream) -> None:
 
 
 def _set_accidentals(measure: stream.Measure, signature: key.KeySignature | None) -> None:
-    opening = [e for voice in holders(measure) for at, e in _notes(voice) if not at]
+    opening = [e for voice in holders(measure) for at, e in placed_notes(voice) if not at]
     heads = [head for element in opening for head in members(element) if head.isNote]
     measure.makeAccidentals(
         useKeySignature=signature or False,
@@ -260,11 +224,6 @@ def _set_stems(measure: stream.Measure, *, is_tablature: bool) -> None:
                 head.stemDirection = direction
         for head in (head for element in notes for head in members(element) if head.tie):
             head.tie.placement = None
-
-
-def _notes(voice: Stream) -> list[Placed]:
-    """Less grace notes, which take no time."""
-    return [(Fraction(voice.elementOffset(e)), e) for e in sounded(voice) if e.quarterLength]
 
 
 def _end(offset: Fraction, element: Any) -> Fraction:

@@ -14,7 +14,7 @@ from phasewalk.formats.scores.layout import Stream, members
 NOTE = re.compile(r"(?!.*r).*[A-Ga-g]")
 
 
-def read_humdrum(text: str) -> list[Stream]:
+def read_humdrum(text: str) -> Stream:
     lines = re.split(r"\r*\n|\r", text)
     parsed = converter.parseData("\n".join(lines), format="humdrum")
     lost = _notes_in(lines) - sum(len(members(element)) for element in parsed.recurse().notes)
@@ -29,7 +29,7 @@ def read_humdrum(text: str) -> list[Stream]:
         signs = (sign.tandem for sign in part.recurse().getElementsByClass(MiscTandem))
         if name := next((sign[1:] for sign in signs if sign.startswith('"')), ""):
             part.partName = name
-    return list(parsed.scores) if isinstance(parsed, stream.Opus) else [parsed]
+    return parsed
 
 
 def _notes_in(lines: Sequence[str]) -> int:

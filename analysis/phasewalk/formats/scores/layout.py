@@ -6,7 +6,18 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from music21 import chord, clef, dynamics, harmony, instrument, layout, meter, note, stream, tempo
+from music21 import (
+    chord,
+    clef,
+    dynamics,
+    harmony,
+    instrument,
+    layout,
+    meter,
+    note,
+    stream,
+    tempo,
+)
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.scores.repeats import playing_order, signs_of
@@ -254,3 +265,11 @@ def _pitch(member: Any, shift: int) -> int:
         pad = getattr(member.storedInstrument, "percMapPitch", None)
         return pad or DRUM_STAFF.get(member.displayName, member.displayPitch().midi)
     return min(max(int(member.pitch.ps + 0.5) + shift, 0), 127)
+
+
+Placed = tuple[Fraction, Any]
+
+
+def placed_notes(voice: Stream) -> list[Placed]:
+    """Less grace notes, which take no time."""
+    return [(Fraction(voice.elementOffset(e)), e) for e in sounded(voice) if e.quarterLength]

@@ -187,7 +187,7 @@ def write_musicxml(score: stream.Score) -> bytes:
     for part, staves in zip(parts, players.values(), strict=False):
         for number, measures in enumerate(staves if len(parts) == len(players) else (), 1):
             _put_signs(part, measures, {"number": str(number)} if len(staves) > 1 else {})
-    _unsign(root)
+    _remove_default_credits(root)
     return bytes(exporter.asBytes())
 
 
@@ -273,9 +273,21 @@ def _put_details(measure: Element, details: Element, staff: dict[str, str]) -> N
     attributes.insert(len(attributes) - len(later), details)
 
 
-def _unsign(root: Element) -> None:
+def _remove_default_credits(root: Element) -> None:
     """music21 gives its own name to a score that has no title or composer."""
     for parent in (root, *root.findall("identification"), *root.findall("work")):
         for child in list(parent):
             if child.text in ("Music21", "Music21 Fragment"):
                 parent.remove(child)
+
+
+def make_partwise(root: Element) -> None:
+    parts: dict[str, Element] = {}
+    for measure in root.findall("measure"):
+        root.remove(measure)
+        for part in measure.findall("part"):
+            name = part.get("id", "")
+            if name not in parts:
+                parts[name] = SubElement(root, "part", id=name)
+            SubElement(parts[name], "measure", measure.attrib).extend(part)
+    root.tag = "score-partwise"

@@ -2,13 +2,10 @@
 
 import copy
 import io
-import re
 import warnings
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
-from xml.etree import ElementTree
 
 from music21 import stream
 from music21.exceptions21 import Music21Exception
@@ -19,19 +16,18 @@ from phasewalk.formats.abc.reader import read_tune
 from phasewalk.formats.abc.tune import TuneError
 from phasewalk.formats.abc.tunebook import title_in, tunes_in
 from phasewalk.formats.files import read_bytes
-from phasewalk.formats.safe_xml import xml_parser
 from phasewalk.formats.scores.humdrum import read_humdrum
 from phasewalk.formats.scores.layout import Stream
 from phasewalk.formats.scores.mei import read_mei
-from phasewalk.formats.scores.musicxml import read_musicxml
+from phasewalk.formats.scores.musicxml import make_partwise, read_musicxml
 from phasewalk.formats.scores.piece import Unread
 from phasewalk.formats.scores.sounding import piece_of
+from phasewalk.formats.scores.xml_files import MAX_BYTES, parse_xml, unzipped
 from phasewalk.formats.text import decoded
-from phasewalk.music.clip import MAX_NOTES, Piece
+from phasewalk.music.clip import Piece
 
-#: For XML, packed or not. Text formats spend far fewer bytes on a note.
-MAX_BYTES, MAX_TEXT_BYTES = 100_000_000, 4_000_000
-MAX_ELEMENTS = 4_000_000
+#: For ABC and Humdrum, which spend far fewer bytes on a note than XML does.
+MAX_TEXT_BYTES = 4_000_000
 
 
 def read_scores(path: Path) -> list[Piece]:
@@ -49,7 +45,7 @@ def decode_scores(data: bytes, path: Path) -> list[Piece]:
             if len(works) == 1:
                 return [piece_of(works[0], path.stem)]
             return [
-                piece_of(work, _name(path.stem, number, title_of(work)))
+                piece_of(work, _name(path.stem, number, _title_of(work)))
                 for number, work in enumerate(works, 1)
             ] or [Piece(path.stem, ())]
     except PhasewalkError as error:
@@ -66,8 +62,8 @@ def read_stream(music: Stream) -> list[Piece]:
             f"A {type(music).__name__} is not music. Give a path, Piece, Clip or music21 Stream."
         )
     with quietly():
-        works = works_in(copy.deepcopy(music))
-        pieces: list[Piece] = [piece_of(work, title_of(work) or "score") for work in works]
+        works = _works_in(copy.deepcopy(music))
+        pieces: list[Piece] = [piece_of(work, _title_of(work) or "score") for work in works]
     return pieces or [Piece("score", ())]
 
 
@@ -82,11 +78,11 @@ def reason(error: Exception) -> str:
     return one_line(str(error))[:120] or type(error).__name__
 
 
-def title_of(work: Stream) -> str:
+def _title_of(work: Stream) -> str:
     return (work.metadata and work.metadata.bestTitle) or ""
 
 
-def works_in(parsed: Stream) -> list[Stream]:
+def _works_in(parsed: Stream) -> list[Stream]:
     return list(parsed.scores) if isinstance(parsed, stream.Opus) else [parsed]
 
 
@@ -94,12 +90,12 @@ def _works(data: bytes, suffix: str) -> list[Stream]:
     if not data.strip():
         raise PhasewalkError("is empty. Export it again.")
     if suffix == ".krn":
-        return read_humdrum(decoded(data))
-    root = _tree(_unzipped(data) if data.startswith(b"PK") else data)
+        return _works_in(read_humdrum(decoded(data)))
+    root = parse_xml(unzipped(data) if data.startswith(b"PK") else data)
     if root.tag.rpartition("}")[2] == "mei":
         return [*read_mei(root)]
     if root.tag == "score-timewise":
-        _make_partwise(root)
+        make_partwise(root)
     if root.tag != "score-partwise":
         raise PhasewalkError("is XML, but not MusicXML or MEI. Export the music as MusicXML.")
     return [read_musicxml(root)]
@@ -128,57 +124,3 @@ def _tunes(text: str, stem: str) -> list[Piece]:
 
 def _name(stem: str, number: int, title: str) -> str:
     return f"{stem[:24]}-{number}-{title}".rstrip("-")
-
-
-def _unzipped(data: bytes) -> bytes:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-
-        def member(name: str) -> bytes:
-            if archive.getinfo(name).file_size > MAX_BYTES:
-                raise PhasewalkError(
-                    f"unpacks to over {MAX_BYTES // 10**6} MB. Export one movement at a time."
-                )
-            with archive.open(name) as file:
-                return file.read(MAX_BYTES)
-
-        names, index = archive.namelist(), "META-INF/container.xml"
-        listed = _tree(member(index)).iterfind(".//{*}rootfile") if index in names else ()
-        wanted = [entry.get("full-path", "") for entry in listed]
-        wanted += [name for name in names if name.endswith("xml") and name != index]
-        for name in wanted:
-            if name in names:
-                return member(name)
-    raise PhasewalkError("holds no score. Export it again as MusicXML.")
-
-
-def _tree(data: bytes) -> ElementTree.Element:
-    """Checked in a first pass that builds nothing."""
-    elements = notes = 0
-
-    def count(tag: str, _: object) -> None:
-        nonlocal elements, notes
-        elements, notes = elements + 1, notes + (tag == "note")
-        if notes > MAX_NOTES or elements > MAX_ELEMENTS:
-            raise PhasewalkError(
-                f"has over {MAX_NOTES:,} notes or {MAX_ELEMENTS:,} XML elements. "
-                "Export one movement at a time."
-            )
-
-    # A file that was converted to UTF-8 often still says UTF-16, which would not read as ASCII.
-    data = re.sub(rb"(?i)^(.{0,3}<\?xml[^>]*encoding=.)UTF-16", rb"\1UTF-8", data, count=1)
-    parser = xml_parser()
-    parser.StartElementHandler = count
-    parser.Parse(data, True)
-    return ElementTree.fromstring(data)
-
-
-def _make_partwise(root: ElementTree.Element) -> None:
-    parts: dict[str, ElementTree.Element] = {}
-    for measure in root.findall("measure"):
-        root.remove(measure)
-        for part in measure.findall("part"):
-            name = part.get("id", "")
-            if name not in parts:
-                parts[name] = ElementTree.SubElement(root, "part", id=name)
-            ElementTree.SubElement(parts[name], "measure", measure.attrib).extend(part)
-    root.tag = "score-partwise"

@@ -68,7 +68,7 @@ def _lay_out(
         if start >= end:
             continue
         _fit(measure, lead, end - start, pulses[n])
-        _straighten(measure, standing, starts_again=bool(lap and not n))
+        _remove_repeats(measure, standing, starts_again=bool(lap and not n))
         if lap:
             is_rest_of_bar = n and measure.number == measures[n - 1].number
             measure.number, measure.numberSuffix = kept[-1].number + (not is_rest_of_bar), None
@@ -102,7 +102,9 @@ def _fit(measure: stream.Measure, lead: Fraction, length: Fraction, pulse: Pulse
         measure.paddingRight = 0
 
 
-def _straighten(measure: stream.Measure, standing: dict[type, Any], *, starts_again: bool) -> None:
+def _remove_repeats(
+    measure: stream.Measure, standing: dict[type, Any], *, starts_again: bool
+) -> None:
     """Take out repeats and jumps, and an opening's signs that are in force already."""
     for element in list(measure):
         kind = next((kind for kind in STANDING if isinstance(element, kind)), None)

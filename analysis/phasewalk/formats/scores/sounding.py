@@ -49,22 +49,22 @@ def piece_of(music: Stream, name: str) -> ScorePiece:
     return ScorePiece(
         name,
         _clips(layout, layout.order, heard, name),
-        score,
-        _clips(layout, once, plain, name),
-        tuple(
+        score=score,
+        written=_clips(layout, once, plain, name),
+        graces=tuple(
             tuple((float(s.leads_to), s.note()) for s in part if s.leads_to is not None)
             for part in paper
         ),
-        tuple(
+        route=tuple(
             (float(written[n]), float(written[n + 1]), float(now))
             for n, now in zip(layout.order, played, strict=False)
         ),
-        tuple((float(beat), bar.number) for beat, bar in _downbeats(layout, layout.order)),
-        tuple((float(beat), bar.number) for beat, bar in _downbeats(layout, once)),
-        str(recipes[0]) if recipes else None,
-        (signature.sharps or 0) if signature else 0,
-        tuple(sorted({float(s.start) for part in plain for s in part if _has_fermata(s)})),
-        min(
+        bars=tuple((float(beat), bar.number) for beat, bar in _downbeats(layout, layout.order)),
+        written_bars=tuple((float(beat), bar.number) for beat, bar in _downbeats(layout, once)),
+        recipe=str(recipes[0]) if recipes else None,
+        signature=(signature.sharps or 0) if signature else 0,
+        fermatas=tuple(sorted({float(s.start) for part in plain for s in part if _has_fermata(s)})),
+        room_below=min(
             (min(h.pitch for h in s.heads) - min(t.values()) for s, t in tunings if t), default=None
         ),
     )
