@@ -15,7 +15,7 @@ from phasewalk.cli.main import main
 from phasewalk.corpus import runs
 from phasewalk.features import keys
 from phasewalk.music.clip import Clip, Note
-from phasewalk.report.motion import estimates
+from phasewalk.report.estimates import estimates
 from phasewalk.report.parameters import analysis_settings
 from phasewalk.report.text import pitch_name, summary
 from phasewalk.store.home import data_folder

@@ -1,6 +1,6 @@
 """One piece in, one record out: plain lists, dictionaries, numbers and text."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,15 +12,33 @@ from phasewalk.music.table import BEAT, in_order, joined
 from phasewalk.parameters import Settings
 from phasewalk.report.fingerprint import fingerprint
 from phasewalk.report.form import motifs, sections
-from phasewalk.report.motion import motion, sieves_over_time, voices_of
+from phasewalk.report.motion import motion, voices_of
 from phasewalk.report.parameters import KEY_BARS, MEASURES, SAMPLE, SECTIONS
+from phasewalk.report.sieves import sieves_over_time
 from phasewalk.report.subject import Subject, Voice, subject_of
 from phasewalk.report.tonal import tonal
 from phasewalk.style import Style, surprises_of
 from phasewalk.version import phasewalk_version
 
 Record = dict[str, Any]
-NOTE_COLUMNS = ("part", "bar", "beat", "start", "duration", "pitch", "velocity", "surprise")
+
+
+class Row(NamedTuple):
+    """One note. A record's `rows` hold these as plain lists."""
+
+    part: str
+    bar: str
+    beat: float
+    start: float
+    duration: float
+    pitch: int
+    velocity: int
+    #: None for drums.
+    surprise: float | None
+
+
+def rows_of(record: Record) -> list[Row]:
+    return list(map(Row._make, record["rows"]))
 
 
 def analyse(piece: Piece, only: int | None, settings: Settings, style: Style | None) -> Record:
@@ -76,7 +94,7 @@ def _groove(part: Voice) -> Record:
 
 
 def _rows(subject: Subject, bits: list[float | None], drums: list[Voice]) -> list[list[Any]]:
-    """A row of `NOTE_COLUMNS` for each note, in order of time. Drums have no surprise."""
+    """A `Row` for each note, in order of time."""
     notes = joined([subject.pitched, *(part.notes for part in drums)])
     bits += [None] * (len(notes) - len(bits))
     rows = [

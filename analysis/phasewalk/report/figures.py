@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from phasewalk.report.analysis import Record
-from phasewalk.report.motion import LEAST_VALUES, STATE, bands, recurrences
+from phasewalk.report.analysis import Record, rows_of
+from phasewalk.report.estimates import LEAST_VALUES, STATE, bands, recurrences
 from phasewalk.report.text import pitch_name, provenance
 
 if TYPE_CHECKING:
@@ -47,16 +47,17 @@ def pictures(record: Record) -> list[Picture]:
 
 
 def _in_bars(axes: "Axes", record: Record) -> None:
-    rows = record["rows"]
-    firsts = [row for n, row in enumerate(rows) if n == 0 or row[1] != rows[n - 1][1]]
+    rows = rows_of(record)
+    firsts = [row for n, row in enumerate(rows) if n == 0 or row.bar != rows[n - 1].bar]
     shown = firsts[:: len(firsts) // 20 + 1]
-    axes.set_xticks([row[3] for row in shown], [row[1] for row in shown], parse_math=False)
-    axes.set(xlabel="Bar", xlim=(rows[0][3], max(row[3] + row[4] for row in rows)))
+    axes.set_xticks([row.start for row in shown], [row.bar for row in shown], parse_math=False)
+    axes.set(xlabel="Bar", xlim=(rows[0].start, max(row.start + row.duration for row in rows)))
 
 
 def _roll(axes: "Axes", record: Record) -> None:
-    starts, lengths, pitches = np.array([row[3:6] for row in record["rows"]]).T
-    colours = [FAINT if row[7] is None else INK for row in record["rows"]]
+    rows = rows_of(record)
+    starts, lengths, pitches = np.array([(row.start, row.duration, row.pitch) for row in rows]).T
+    colours = [FAINT if row.surprise is None else INK for row in rows]
     width = float(np.clip(150 / (np.ptp(pitches) + 4), 1, 7))
     ends = starts + np.maximum(lengths * 0.93, np.ptp(starts) / 1500)
     many = len(starts) > MOST_MARKS
@@ -71,7 +72,8 @@ def _roll(axes: "Axes", record: Record) -> None:
 
 
 def _surprise(axes: "Axes", record: Record) -> None:
-    starts, bits = np.array([(row[3], row[7]) for row in record["rows"] if row[7] is not None]).T
+    pitched = [row for row in rows_of(record) if row.surprise is not None]
+    starts, bits = np.array([(row.start, row.surprise) for row in pitched]).T
     axes.scatter(starts, bits, 6, FAINT, linewidths=0, rasterized=len(bits) > MOST_MARKS)
     runs = np.array_split(np.arange(len(bits)), min(len(bits) // 6 + 1, 120))
     axes.plot(

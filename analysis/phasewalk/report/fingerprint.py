@@ -8,7 +8,7 @@ from phasewalk.features.events import event_numbers
 from phasewalk.features.repeats import INTERVAL_EDGES
 from phasewalk.features.voices import top_line
 from phasewalk.music.table import Floats, Ints, Table
-from phasewalk.report.motion import LEAST_VALUES, energies
+from phasewalk.report.estimates import LEAST_VALUES, energies
 
 #: A gap is much shorter than the one before, shorter, the same, longer or much longer.
 RATIO_EDGES = np.log([0.4, 0.8, 1.25, 2.5])

@@ -20,7 +20,7 @@ SHORT_REPEAT = 16
 def sections(subject: Subject, count: int) -> list[dict[str, Any]]:
     ruler, parts = subject.ruler, [part.notes for part in subject.parts]
     onsets = np.sort(np.concatenate([notes["start"] for notes in parts]))
-    first, last = ruler.index(onsets[[0, -1]] + BEAT // 16).tolist()
+    first, last = ruler.struck_in(onsets[[0, -1]]).tolist()
     lines, numbers = ruler.downbeats[first : last + 1], ruler.numbers[first : last + 1]
     found = find_sections(parts, lines, _marked(subject, lines), count)
     listed = []

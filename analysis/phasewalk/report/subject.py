@@ -29,6 +29,10 @@ class Ruler:
     def index(self, times: Ints) -> Ints:
         return np.searchsorted(self.downbeats[1:], times, side="right")
 
+    def struck_in(self, onsets: Ints) -> Ints:
+        """As `index`, but a downbeat that is played a little early still opens its bar."""
+        return self.index(onsets + BEAT // 16)
+
     def places(self, times: Ints) -> list[Place]:
         """Beats count from 1, in the metre's felt beat."""
         index = self.index(times)
@@ -82,8 +86,7 @@ def subject_of(piece: Piece, only: int | None, measures: tuple[int, int] | None)
     is_chosen = np.array([low <= number <= high for number in numbers])
 
     def chosen(notes: Table) -> Table:
-        # A downbeat that is played a little early still opens its bar.
-        return notes.compress(is_chosen[ruler.index(notes["start"] + BEAT // 16)])
+        return notes.compress(is_chosen[ruler.struck_in(notes["start"])])
 
     parts, namesakes = list[Voice](), Counter[str]()
     for index in indexes:

@@ -5,14 +5,14 @@ import io
 import json
 from collections.abc import Iterable, Sequence
 
-from phasewalk.report.analysis import NOTE_COLUMNS, Record
+from phasewalk.report.analysis import Record, Row
 
 ORIGIN = ("version", "input", "parameters")
 PIECE_HEADING = (
     *("source", "name", "error", "notes", "bars", "metres", "key", "confidence", "lowest"),
     *("highest", "sections", "surprise", "distance", *ORIGIN),
 )
-NOTE_HEADING = ("source", "name", *NOTE_COLUMNS, *ORIGIN)
+NOTE_HEADING = ("source", "name", *Row._fields, *ORIGIN)
 
 
 def piece_row(record: Record) -> list[object]:

@@ -8,7 +8,7 @@ from functools import partial
 from phasewalk.errors import counted
 from phasewalk.music.spelling import fifths_near, fifths_of, name_at
 from phasewalk.report.analysis import Record
-from phasewalk.report.motion import SIGNIFICANT
+from phasewalk.report.estimates import SIGNIFICANT
 from phasewalk.report.subject import Place
 
 MOST_LISTED = 8
