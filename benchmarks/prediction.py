@@ -11,7 +11,7 @@ from benchmarks.tools import best_seconds, percent
 from phasewalk.prediction.contexts import Contexts
 from phasewalk.prediction.ensemble import member_for
 from phasewalk.prediction.experts import short_term
-from phasewalk.prediction.gate import even_gate, signs_of
+from phasewalk.prediction.gate import gate_features, uniform_gate
 from phasewalk.prediction.mixture import train
 from phasewalk.prediction.readout import bits, ridge
 from phasewalk.prediction.reservoir import reservoir
@@ -53,12 +53,12 @@ def without_reservoirs(training, test):
 
     def opinions(model, pieces):
         heard, matched = map(np.concatenate, zip(*map(model.experts.online, pieces), strict=True))
-        return heard[:, CONTEXT_EXPERTS], signs_of(heard[:, CONTEXT_EXPERTS], matched)
+        return heard[:, CONTEXT_EXPERTS], gate_features(heard[:, CONTEXT_EXPERTS], matched)
 
     held, rest = training[3::4], [piece for n, piece in enumerate(training) if n % 4 != 3]
-    heard, signs = opinions(train(rest), held)
-    gate = even_gate(heard.shape[1], signs.shape[1])
-    gate.fit(heard, signs, np.concatenate(held))
+    heard, features = opinions(train(rest), held)
+    gate = uniform_gate(heard.shape[1], features.shape[1])
+    gate.fit(heard, features, np.concatenate(held))
     return lambda model: [gate.chances(*opinions(model, test))]
 
 
@@ -76,7 +76,7 @@ def ensemble_rows(pieces, test):
             vote = kind(len(members))
             for chances, symbol in zip(heard.astype(np.float64), piece, strict=True):
                 yield vote.chances(chances)[None]
-                vote.hear(chances, symbol)
+                vote.update(chances, symbol)
 
     return [scored(f"Ensemble, {name} vote", voted(kind), test) for name, kind in VOTES.items()]
 
@@ -87,8 +87,8 @@ def chopin():
     model, seconds, megabytes = measured(lambda: train(training))
     rows, keys = [], [bytes((piece - LOWEST).tolist()) for piece in test]
     for n in (1, 2, 3, 5):
-        grams = Contexts(KEYS, n - 1).study(bytes((p - LOWEST).tolist()) for p in training)
-        chances = ([grams.expect(k[max(i - n, 0) : i])[0] for i in range(len(k))] for k in keys)
+        grams = Contexts(KEYS, n - 1).fit(bytes((p - LOWEST).tolist()) for p in training)
+        chances = ([grams.predict(k[max(i - n, 0) : i])[0] for i in range(len(k))] for k in keys)
         rows.append(scored(f"{n}-gram", chances, [piece - LOWEST for piece in test]))
     rows += ensemble_rows(split(pieces)[0], test)
     frozen = [model.experts.frozen(p, model.experts.network.states_before([p]))[0] for p in test]

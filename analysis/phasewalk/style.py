@@ -9,7 +9,7 @@ import numpy as np
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.features.events import event_onsets
-from phasewalk.features.listening import analyse_clip, listen
+from phasewalk.features.listening import ClipAnalysis, analyse_clip, listen
 from phasewalk.features.voices import skyline
 from phasewalk.music.clip import Clip, Piece
 from phasewalk.music.key import C_MAJOR, Key
@@ -57,17 +57,22 @@ def learn(pieces: Sequence[Piece], progress: Callable[[float], None] = lambda _:
         scene = listen([analyse_clip(clip) for clip in piece.clips])
         clips = [clip for clip in scene.clips if len(clip.heard)]
         for clip in clips:
-            positions = np.unique(clip.grid.snap(event_onsets(clip.heard)))
-            cells = rhythm_cells(clip.grid.bars.beat_phase(positions[:-1]), np.diff(positions))
-            np.add.at(rhythms[int(clip.role == "drums")], cells, 1)
+            count_rhythms(rhythms, clip)
         if pitched := [clip.heard for clip in clips if clip.role != "drums"]:
-            heard = _in_c(in_order(joined(pitched)), scene.key.key)
+            heard = in_order(joined(pitched))
+            heard["pitch"] = in_c(heard["pitch"], scene.key.key)
             top = skyline(heard)["pitch"]
             sequences.append(heard["pitch"].copy())
             if len(top) < len(heard):
                 sequences.append(top.copy())
     # A library of drums alone has no pitches to teach, and one note teaches next to nothing.
     return Style(train(sequences or [np.array([60])], progress), rhythms, len(pieces), notes)
+
+
+def count_rhythms(rhythms: Ints, clip: ClipAnalysis) -> None:
+    positions = np.unique(clip.grid.snap(event_onsets(clip.heard)))
+    cells = rhythm_cells(clip.grid.bars.beat_phase(positions[:-1]), np.diff(positions))
+    np.add.at(rhythms[int(clip.role == "drums")], cells, 1)
 
 
 def rhythm_cells(phases: Ints, gaps: Ints) -> tuple[Ints, Ints]:
@@ -83,11 +88,9 @@ def surprises(clip: Clip, style: Style | None = None) -> Floats:
 
 
 def surprises_of(notes: Table, key: Key, style: Style | None) -> Floats:
-    pitches = _in_c(notes, key)["pitch"]
+    pitches = in_c(notes["pitch"], key)
     return bits(online_chances(pitches, style.model if style else None), pitches)
 
 
-def _in_c(notes: Table, key: Key) -> Table:
-    moved = notes.copy()
-    moved["pitch"] = (notes["pitch"] + key.semitones_to(C_MAJOR)).clip(0, 127)
-    return moved
+def in_c(pitches: Ints, key: Key) -> Ints:
+    return (pitches + key.semitones_to(C_MAJOR)).clip(0, 127)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from phasewalk.prediction.contexts import Contexts, expect_online
+from phasewalk.prediction.contexts import Contexts, predict_online
 from phasewalk.prediction.ensemble import member_for, play
 from phasewalk.prediction.experts import adapted
 from phasewalk.prediction.mixture import online_chances, train
@@ -40,26 +40,26 @@ def test_ridge_matches_scikit_learns(count):
 
 def test_ppm_gives_the_chances_worked_by_hand():
     # After 0 came 1 twice. The second was no news, so order 0 counts 0 twice and 1 once.
-    chances, longest = Contexts(3, 1, 0.5).study([bytes([0, 1, 0, 1])]).expect(bytes([0]))
+    chances, longest = Contexts(3, 1, 0.5).fit([bytes([0, 1, 0, 1])]).predict(bytes([0]))
     plain = np.array([1.5, 0.5, 0]) / 3 + 1 / 9
     assert (chances, longest) == (pytest.approx(np.array([0, 0.75, 0]) + plain / 4), 1)
 
 
 @given(st.lists(st.integers(0, 4), max_size=40), st.sampled_from([None, 0.7]))
 def test_context_chances_are_a_distribution(symbols, discount):
-    chances, _ = Contexts(5, 3, discount).study([bytes(symbols)]).expect(bytes(symbols))
+    chances, _ = Contexts(5, 3, discount).fit([bytes(symbols)]).predict(bytes(symbols))
     assert sum(chances) == pytest.approx(1)
     assert min(chances) > 0
 
 
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=60), st.integers(0, 5))
-def test_expecting_online_is_learning_symbol_by_symbol(symbols, order):
+def test_predicting_online_is_learning_symbol_by_symbol(symbols, order):
     model = Contexts(5, order, 0.7)
-    chances, longest = expect_online(np.array(symbols), 5, order, 0.7)
+    chances, longest = predict_online(np.array(symbols), 5, order, 0.7)
     for n, symbol in enumerate(symbols):
-        expected, length = model.expect(bytes(symbols[:n]))
+        expected, length = model.predict(bytes(symbols[:n]))
         assert (chances[n].tolist(), longest[n]) == (expected.tolist(), length)
-        model.learn(bytes(symbols[:n]), symbol)
+        model.update(bytes(symbols[:n]), symbol)
 
 
 def test_adapting_in_blocks_is_adapting_note_by_note():
@@ -133,7 +133,7 @@ def test_a_weighted_vote_follows_whoever_is_right_lately(name):
     vote, opinions = VOTES[name](2), np.array([[0.8, 0.2], [0.2, 0.8]])
     for symbol in (0, 1):
         for _ in range(400):
-            vote.hear(opinions, symbol)
+            vote.update(opinions, symbol)
         assert vote.chances(opinions)[symbol] > 0.7
 
 

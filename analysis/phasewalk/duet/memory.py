@@ -5,19 +5,17 @@ from collections import deque
 import numpy as np
 from msgspec.structs import replace
 
-from phasewalk.features.events import event_onsets
 from phasewalk.features.keys import SIGNATURES
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis, analyse_clip, listen
 from phasewalk.features.roles import Role
 from phasewalk.music.clip import Clip, Note
-from phasewalk.music.key import C_MAJOR, KEYS, Key
+from phasewalk.music.key import KEYS, Key
 from phasewalk.music.table import Floats, Ints
 from phasewalk.prediction.experts import PITCHES
-from phasewalk.prediction.gate import even_gate
-from phasewalk.prediction.mixture import LONG_TERM, Experts, Mixture
+from phasewalk.prediction.mixture import Experts, Mixture, unfitted_gates
 from phasewalk.prediction.readout import Adam, Readout, bits, errors
 from phasewalk.prediction.reservoir import reservoir
-from phasewalk.style import GAPS, PHASES, Style, rhythm_cells
+from phasewalk.style import GAPS, PHASES, Style, count_rhythms, in_c
 
 #: The key is that of the last so many beats and notes, unless this share of a call lies outside it.
 KEY_BEATS, KEY_NOTES, NEW_KEY = 64, 160, 0.2
@@ -50,8 +48,7 @@ class Memory:
             self._rhythms = style.rhythms.copy()
         else:
             network = reservoir(200, PITCHES, radius=0.7, leak=0.5, gain=0.3)
-            experts, shapes = len(LONG_TERM) + 1, (200, (200, PITCHES), PITCHES)
-            self._gate = even_gate(experts, 4 * experts - 1)
+            self._gate, shapes = unfitted_gates()[0], (200, (200, PITCHES), PITCHES)
             readout = Readout(*(np.zeros(shape, np.float32) for shape in shapes))
             self._rhythms = np.zeros((2, PHASES, GAPS), np.int64)
         self._library = _some_of(style)
@@ -88,9 +85,7 @@ class Memory:
         return heard, heard.key.key
 
     def learn(self, call: ClipAnalysis) -> None:
-        positions = np.unique(call.grid.snap(event_onsets(call.heard)))
-        cells = rhythm_cells(call.grid.bars.beat_phase(positions[:-1]), np.diff(positions))
-        np.add.at(self._rhythms[int(not call.is_pitched)], cells, 1)
+        count_rhythms(self._rhythms, call)
         if not call.is_pitched:
             self.pads |= {*call.heard["pitch"].tolist()}
             self._recent = []
@@ -98,13 +93,13 @@ class Memory:
         self._key = key = self.context(call)[1]
         self._recent = [*self._before(call), call.clip]
         self.notes += len(call.top_line)
-        self._study(_in_c(call.top_line["pitch"], key))
+        self._study(in_c(call.top_line["pitch"], key))
 
     def surprise(self, pitches: Ints, key: Key) -> float:
         """The mean bits of a line's notes, or 0 while it knows too little to say."""
         if not (style := self.style) or len(pitches) < 2:
             return 0.0
-        line = _in_c(pitches, key)
+        line = in_c(pitches, key)
         return float(bits(style.model.chances(line, online=False), line)[1:].mean())
 
     def _before(self, call: ClipAnalysis) -> list[Clip]:
@@ -138,7 +133,7 @@ class Memory:
             )
         else:
             for viewpoint in old.viewpoints:
-                viewpoint.study([line])
+                viewpoint.fit([line])
         lines = list(self._lines)[-REHEARSED:]
         states, pitches = old.network.states_before(lines), np.concatenate(lines)
         for _ in range(PASSES):
@@ -157,7 +152,3 @@ def _some_of(style: Style | None) -> list[Ints]:
     pieces = style.model.experts.pieces if style else []
     chosen = pieces[:: len(pieces) // 32 + 1]
     return [piece[: 2 * COUNTED // len(chosen)] for piece in chosen]
-
-
-def _in_c(pitches: Ints, key: Key) -> Ints:
-    return (pitches + key.semitones_to(C_MAJOR)).clip(0, PITCHES - 1)

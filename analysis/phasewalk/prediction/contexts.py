@@ -19,27 +19,27 @@ class Contexts:
         self.size, self.order, self.discount = size, order, discount
         self._counts: dict[bytes, dict[int, int]] = {}
 
-    def study(self, sequences: Iterable[bytes]) -> "Contexts":
+    def fit(self, sequences: Iterable[bytes]) -> "Contexts":
         for sequence in sequences:
             for n, symbol in enumerate(sequence):
-                self.learn(sequence[max(n - self.order, 0) : n], symbol)
+                self.update(sequence[max(n - self.order, 0) : n], symbol)
         return self
 
-    def learn(self, past: bytes, symbol: int) -> None:
+    def update(self, past: bytes, symbol: int) -> None:
         for first in range(max(len(past) - self.order, 0), len(past) + 1):
             counts = self._counts.setdefault(past[first:], {})
             counts[symbol] = count = counts.get(symbol, 0) + 1
             if count > 1 and self.discount:
                 return
 
-    def expect(self, past: bytes) -> tuple[Floats, int]:
+    def predict(self, past: bytes) -> tuple[Floats, int]:
         """Each symbol's chance of coming next, and the length of the longest context known."""
-        chances, longest = self.follow(past, len(past), len(past) + 1)
+        chances, longest = self.predict_each(past, len(past), len(past) + 1)
         return chances[0], int(longest[0])
 
-    def follow(self, sequence: bytes, first: int, stop: int) -> tuple[Floats, Ints]:
-        """`expect` before each symbol from `first` up to `stop`."""
-        # Only what each context knew is noted here. The sums are left to numpy, all at once.
+    def predict_each(self, sequence: bytes, first: int, stop: int) -> tuple[Floats, Ints]:
+        """`predict` before each symbol from `first` up to `stop`."""
+        # The loop only gathers counts, and numpy sums them all at once.
         symbols, tallies, contexts = list[int](), list[int](), list[float]()
         unspent, longest, discount = [], [], self.discount or 0.0
         for n in range(first, stop):
@@ -64,8 +64,8 @@ class Contexts:
         return chances.reshape(-1, self.size) + np.array(unspent)[:, None], np.array(longest)
 
 
-def expect_online(symbols: Ints, size: int, order: int, discount: float) -> tuple[Floats, Ints]:
-    """What an empty `Contexts` would `expect` before each symbol, if it then learned it."""
+def predict_online(symbols: Ints, size: int, order: int, discount: float) -> tuple[Floats, Ints]:
+    """What an empty `Contexts` would `predict` before each symbol, if it then learned it."""
     alphabet, codes = np.unique(symbols, return_inverse=True)
     times = np.arange(len(symbols))
     # For each order: a number for each time's context, and whether its symbol is new after that.

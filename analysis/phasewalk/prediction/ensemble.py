@@ -65,6 +65,6 @@ def play(
             voted, say = vote.chances(chances), vote.weights.clip(min=1e-9)
             symbols.append(int(drawn(voted, rng) if rng else voted.argmax()))
             values.append(say / say.sum() @ [member.values(state) for member, state in pairs])
-        vote.hear(chances, symbols[n])
+        vote.update(chances, symbols[n])
         states = [m.network.step(state, m.network.inputs[symbols[n]]) for m, state in pairs]
     return np.array(symbols[len(primer) :]), np.array(values)

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from phasewalk.music.table import Floats, Ints
-from phasewalk.prediction.contexts import Contexts, expect_online
+from phasewalk.prediction.contexts import Contexts, predict_online
 from phasewalk.prediction.readout import log_softmax, softmax
 from phasewalk.prediction.reservoir import Singles, reservoir
 
@@ -28,25 +28,27 @@ class Viewpoint:
     view: View
     contexts: Contexts
 
-    def study(self, pieces: Iterable[Ints]) -> "Viewpoint":
-        self.contexts.study(_as_bytes(self.view, pitches) for pitches in pieces)
+    def fit(self, pieces: Iterable[Ints]) -> "Viewpoint":
+        self.contexts.fit(_as_bytes(self.view, pitches) for pitches in pieces)
         return self
 
     def opinions(self, pitches: Ints, first: int = 0) -> tuple[Singles, Ints]:
         """Before each note from `first` on: its opinion, and how long a context it knew."""
-        chances, matched = self.contexts.follow(_as_bytes(self.view, pitches), first, len(pitches))
+        chances, matched = self.contexts.predict_each(
+            _as_bytes(self.view, pitches), first, len(pitches)
+        )
         return _of_pitches(self.view, chances, _before(self.view, pitches)[first:]), matched
 
 
 def long_term(view: View, pieces: Iterable[Ints], order: int, discount: float) -> Viewpoint:
-    return Viewpoint(view, Contexts(SYMBOLS[view], order, discount)).study(pieces)
+    return Viewpoint(view, Contexts(SYMBOLS[view], order, discount)).fit(pieces)
 
 
 def short_term(view: View, pitches: Ints, order: int, discount: float) -> tuple[Singles, Ints]:
     """The `opinions` of a viewpoint that learns only these pitches, as they go by."""
     before = _before(view, pitches)
     symbols = _symbols(view, pitches, before)
-    chances, matched = expect_online(symbols, SYMBOLS[view], order, discount)
+    chances, matched = predict_online(symbols, SYMBOLS[view], order, discount)
     return _of_pitches(view, chances, before), matched
 
 
@@ -75,17 +77,17 @@ def _of_pitches(view: View, chances: Floats, before: Ints) -> Singles:
 def adapted(states: Singles, scores: Singles, pitches: Ints) -> Singles:
     """A readout's opinions, if it learns from each note after giving its opinion of it."""
     learned, scores = np.zeros((PITCHES, states.shape[1]), np.float32), scores.copy()
-    # The lessons of a block reach its later notes through the states' products with each other.
+    # The updates of a block reach its later notes through the states' products with each other.
     for first in range(0, len(pitches), 64):
         block, ours = states[first : first + 64], scores[first : first + 64]
-        products, lessons = block @ block.T, np.zeros_like(ours)
+        products, updates = block @ block.T, np.zeros_like(ours)
         ours += block @ learned.T
         for n, pitch in enumerate(pitches[first : first + 64].tolist()):
-            ours[n] += products[n] @ lessons
-            lessons[n] = -softmax(ours[n])
-            lessons[n, pitch] += 1
-            lessons[n] *= 2 / (products[n, n] + 1e-3)
-        learned += lessons.T @ block
+            ours[n] += products[n] @ updates
+            updates[n] = -softmax(ours[n])
+            updates[n, pitch] += 1
+            updates[n] *= 2 / (products[n, n] + 1e-3)
+        learned += updates.T @ block
     return log_softmax(scores).astype(np.float32)
 
 

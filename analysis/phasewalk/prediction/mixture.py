@@ -16,7 +16,7 @@ from phasewalk.prediction.experts import (
     recalled,
     short_term,
 )
-from phasewalk.prediction.gate import Gate, even_gate, signs_of
+from phasewalk.prediction.gate import Gate, gate_features, uniform_gate
 from phasewalk.prediction.readout import (
     Readout,
     log_softmax,
@@ -30,7 +30,9 @@ from phasewalk.prediction.reservoir import Reservoir, Singles, reservoir
 LONG_TERM: tuple[View, ...] = ("pitch", "interval")
 SHORT_TERM: tuple[View, ...] = ("pitch", "interval", "class", "leap")
 LONG_ORDER, SHORT_ORDER = 5, 12
-#: Longer pieces are heard in lengths of this, which bounds the memory and lets them run abreast.
+#: The counts of experts: the viewpoints, and those of the reservoirs.
+FROZEN, ONLINE = len(LONG_TERM) + 1, len(LONG_TERM) + len(SHORT_TERM) + 3
+#: Longer pieces are cut into chunks of this, which bounds the memory.
 LONGEST = 8192
 GROUP_NOTES, MOST_HELD_OUT, LEAST_HELD_OUT = 60_000, 30_000, 500
 #: The readout hears the library once in each key.
@@ -82,13 +84,13 @@ class Mixture:
     def chances(self, pitches: Ints, *, online: bool) -> Singles:
         """Before each note, the chance of every pitch. `online`, it learns as it listens."""
         gate, found = self.online_gate if online else self.frozen_gate, []
-        for part in _lengths([pitches]):
+        for part in _chunks([pitches]):
             opinions, matched = (
                 self.experts.online(part)
                 if online
                 else self.experts.frozen(part, self.experts.network.states_before([part]))
             )
-            found.append(gate.chances(opinions, signs_of(opinions, matched)))
+            found.append(gate.chances(opinions, gate_features(opinions, matched)))
         return np.concatenate(found)
 
     def next_chances(self, pasts: Ints, states: Singles) -> Singles:
@@ -99,7 +101,7 @@ class Mixture:
             self.experts.frozen(row, state[None]) for row, state in zip(rows, states, strict=True)
         ]
         opinions, matched = (np.concatenate(column) for column in zip(*each, strict=True))
-        return self.frozen_gate.chances(opinions, signs_of(opinions, matched))
+        return self.frozen_gate.chances(opinions, gate_features(opinions, matched))
 
 
 def online_chances(pitches: Ints, model: Mixture | None) -> Singles:
@@ -107,7 +109,7 @@ def online_chances(pitches: Ints, model: Mixture | None) -> Singles:
     if model:
         return model.chances(pitches, online=True)
     found = []
-    for part in _lengths([pitches]):
+    for part in _chunks([pitches]):
         opinions = [opinion for opinion, _ in _short_term(part)]
         found.append(softmax(np.mean([*opinions, recalled(part)], axis=0)))
     return np.concatenate(found, dtype=np.float32)
@@ -117,19 +119,23 @@ def _short_term(pitches: Ints) -> list[tuple[Singles, Ints]]:
     return [short_term(view, pitches, SHORT_ORDER, 0.7) for view in SHORT_TERM]
 
 
+def unfitted_gates() -> tuple[Gate, Gate]:
+    """The frozen one, and the online one."""
+    return uniform_gate(FROZEN, 4 * FROZEN - 1), uniform_gate(ONLINE, 4 * ONLINE - 2)
+
+
 def train(pieces: Sequence[Ints], progress: Callable[[float], None] = lambda _: None) -> Mixture:
     """The gates are fitted on every fourth piece, under experts that have not heard those."""
-    pieces = _lengths(pieces)
-    frozen, online = len(LONG_TERM) + 1, len(LONG_TERM) + len(SHORT_TERM) + 3
-    gates = even_gate(frozen, 4 * frozen - 1), even_gate(online, 4 * online - 2)
+    pieces = _chunks(pieces)
+    gates = unfitted_gates()
     held, start = next(_groups(pieces[3::4], MOST_HELD_OUT), []), 0.0
     if sum(map(len, held)) >= LEAST_HELD_OUT:
         rest = [piece for n, piece in enumerate(pieces) if n % 4 != 3]
         experts, pitches = _experts(rest, lambda done: progress(0.3 * done)), np.concatenate(held)
         opinions, matched = map(np.concatenate, zip(*map(experts.online, held), strict=True))
-        gates[1].fit(opinions, signs_of(opinions, matched), pitches)
-        opinions, matched, start = opinions[:, :frozen], matched[:, : len(LONG_TERM)], 0.55
-        gates[0].fit(opinions, signs_of(opinions, matched), pitches)
+        gates[1].fit(opinions, gate_features(opinions, matched), pitches)
+        opinions, matched, start = opinions[:, :FROZEN], matched[:, : len(LONG_TERM)], 0.55
+        gates[0].fit(opinions, gate_features(opinions, matched), pitches)
     return Mixture(_experts(pieces, lambda done: progress(start + (1 - start) * done)), *gates)
 
 
@@ -139,7 +145,7 @@ def _experts(pieces: Sequence[Ints], progress: Callable[[float], None]) -> Exper
         np.random.default_rng(0),
     )
     # Each piece starts in another key, so that every batch holds all twelve.
-    parts = _lengths(pieces, 512)
+    parts = _chunks(pieces, 512)
     groups, total = list(_groups(parts, GROUP_NOTES)), len(SHIFTS) * sum(map(len, pieces))
 
     def moved(group: list[Ints], turn: int) -> list[Ints]:
@@ -161,7 +167,7 @@ def _experts(pieces: Sequence[Ints], progress: Callable[[float], None]) -> Exper
     return Experts(pieces, network, logistic(batches(), frame, PITCHES), frame[1])
 
 
-def _lengths(pieces: Sequence[Ints], most: int = LONGEST) -> list[Ints]:
+def _chunks(pieces: Sequence[Ints], most: int = LONGEST) -> list[Ints]:
     return [piece[first : first + most] for piece in pieces for first in range(0, len(piece), most)]
 
 

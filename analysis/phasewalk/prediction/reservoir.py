@@ -74,7 +74,7 @@ class Reservoir:
         return states
 
     def states_before(self, sequences: Sequence[Ints]) -> Singles:
-        """The state before each symbol of each sequence in turn. They run abreast, from rest."""
+        """The state before each symbol of each sequence in turn. All start from rest."""
         lengths = np.array([len(sequence) for sequence in sequences])
         symbols, order = np.concatenate(sequences), np.argsort(-lengths, kind="stable")
         firsts = (np.cumsum(lengths) - lengths)[order]

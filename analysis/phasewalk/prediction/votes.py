@@ -1,11 +1,11 @@
-"""Ways for an ensemble to vote. Each hears the members' chances, shape (members, symbols)."""
+"""Ways for an ensemble to vote. Each is given the members' chances, shape (members, symbols)."""
 
 import numpy as np
 
 from phasewalk.prediction.readout import Reals, softmax
 
-#: The share of the weight that is spread evenly again at each step, so that no member dies out.
-FORGIVENESS = 0.02
+#: The share of the weight that is spread evenly again at each step, so that none falls to 0.
+FIXED_SHARE = 0.02
 RATE, DRIFT = 0.02, 1e-4
 
 
@@ -18,16 +18,16 @@ class EqualVote:
     def chances(self, members: Reals) -> Reals:
         return np.asarray(self.weights @ members)
 
-    def hear(self, members: Reals, symbol: int) -> None:
+    def update(self, members: Reals, symbol: int) -> None:
         """Told what came next, an equal vote learns nothing."""
 
 
 class LikelihoodVote(EqualVote):
     """Members count for as much as they have lately been right."""
 
-    def hear(self, members: Reals, symbol: int) -> None:
+    def update(self, members: Reals, symbol: int) -> None:
         weights = self.weights * (members[:, symbol] + 1e-12)
-        self.weights = (1 - FORGIVENESS) * weights / weights.sum() + FORGIVENESS / len(weights)
+        self.weights = (1 - FIXED_SHARE) * weights / weights.sum() + FIXED_SHARE / len(weights)
 
 
 class LogisticVote(EqualVote):
@@ -36,7 +36,7 @@ class LogisticVote(EqualVote):
     def chances(self, members: Reals) -> Reals:
         return softmax(self.weights @ np.log(members + 1e-9))
 
-    def hear(self, members: Reals, symbol: int) -> None:
+    def update(self, members: Reals, symbol: int) -> None:
         logs = np.log(members + 1e-9)
         slope = logs[:, symbol] - logs @ self.chances(members)
         self.weights += RATE * slope / np.sqrt(np.mean(slope**2) + 1)
@@ -47,14 +47,14 @@ class KalmanVote(LogisticVote):
 
     def __init__(self, members: int) -> None:
         super().__init__(members)
-        self._doubt = 0.1 * np.eye(members)
+        self._covariance = 0.1 * np.eye(members)
 
-    def hear(self, members: Reals, symbol: int) -> None:
+    def update(self, members: Reals, symbol: int) -> None:
         logs, chances = np.log(members + 1e-9), self.chances(members)
         spread, unit = logs - (logs @ chances)[:, None], np.eye(len(logs))
-        doubt = self._doubt + DRIFT * unit
-        self._doubt = np.linalg.solve(unit + doubt @ (spread * chances) @ spread.T, doubt)
-        self.weights += self._doubt @ spread[:, symbol]
+        prior = self._covariance + DRIFT * unit
+        self._covariance = np.linalg.solve(unit + prior @ (spread * chances) @ spread.T, prior)
+        self.weights += self._covariance @ spread[:, symbol]
 
 
 VOTES = {

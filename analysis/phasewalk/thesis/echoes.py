@@ -89,9 +89,9 @@ def _by_ngram(
 ) -> tuple[Ints, Floats]:
     """The baseline knows only notes, so each takes the times of some note of its pitch."""
     every, played = np.concatenate(symbols), b""
-    model = Contexts(len(alphabet), settings[ORDER] - 1).study([bytes(every.tolist())])
+    model = Contexts(len(alphabet), settings[ORDER] - 1).fit([bytes(every.tolist())])
     for _ in range(settings[NOTES] or len(symbols[0])):
-        played += bytes([int(drawn(model.expect(played)[0], rng))])
+        played += bytes([int(drawn(model.predict(played)[0], rng))])
     places = [np.flatnonzero(every == symbol) for symbol in range(len(alphabet))]
     models = [rng.choice(places[symbol]) for symbol in played]
     return np.array(list(played)), np.concatenate(times)[models]
