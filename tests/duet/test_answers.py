@@ -10,7 +10,7 @@ from phasewalk.duet import memory
 from phasewalk.duet.answers import Composer
 from phasewalk.duet.calls import between
 from phasewalk.duet.developments import events_of
-from phasewalk.duet.kinship import echo, shared_figures
+from phasewalk.duet.likeness import echo, shared_figures
 from phasewalk.duet.settings import duet_settings
 from phasewalk.music.clip import Clip, Note, Piece
 from phasewalk.music.key import C_MAJOR

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 
 from phasewalk.duet.answers import Answer
 from phasewalk.duet.log import Log
+from phasewalk.duet.loopback import Loopback
 from phasewalk.duet.loops import Evolution, Loop
-from phasewalk.duet.messages import CONTINUE, POSITION, START, STOP, TICK, Loopback, Timed, strikes
+from phasewalk.duet.messages import CONTINUE, POSITION, START, STOP, TICK, Timed, strikes
 from phasewalk.duet.settings import duet_settings
 from phasewalk.music.clip import Note
 from phasewalk.variation.job import Job

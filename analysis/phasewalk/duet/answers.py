@@ -14,7 +14,7 @@ from phasewalk.duet.cadences import closed
 from phasewalk.duet.calls import beats_in
 from phasewalk.duet.developments import FIGURE, Development, Notes, developments, events_of
 from phasewalk.duet.drafts import Draft, Drafter, clip_of
-from phasewalk.duet.drums import drummed, kit_of, without_landing
+from phasewalk.duet.drums import drum_answer, kit_of, without_landing
 from phasewalk.duet.judging import CHANCE, distance_cost, pitch_cost
 from phasewalk.duet.memory import Memory
 from phasewalk.duet.scales import Scale, scale_of
@@ -34,7 +34,7 @@ LIFT = 1 / 16
 WARM_UP = (60, 62, 64, 67, 65, 64, 62, 67, 69, 67, 64, 65, 62, 64, 60, 62)
 #: Of a long call, only as many developments are judged as have this many notes in all.
 JUDGED_NOTES = 1500
-#: These keep the call's notes and so its virtues, and would be chosen too often.
+#: These keep the call's notes, so they cost little and would be chosen too often.
 HANDICAPS = {"taken up": 0.35, "ending repeated": 0.35}
 #: The costs of developing a call as the last was, of each bit of surprise in the style learned so
 #: far, and of keeping the plan's ending when the pipeline has others.
@@ -85,7 +85,7 @@ class Composer:
         if not heard.is_pitched:
             heard = heard if is_turn else without_landing(heard)
             kit = {"kit": kit_of(heard, self.memory.pads)}
-            idea, notes = drummed(
+            idea, notes = drum_answer(
                 Drafter(heard, settings, kit, style, rng, progress), lands=not is_turn
             )
             return Answer(clip_of(notes, heard.clip, limit), idea, "")
@@ -98,7 +98,9 @@ class Composer:
         if all(0 <= note.pitch + octave < 128 for note in notes):
             notes = [note._replace(pitch=note.pitch + octave) for note in notes]
         clip = clip_of(notes, call, limit)
-        return Answer(_lifted(clip, notes), ", ".join(filter(None, (name, idea))), scale.key.name)
+        return Answer(
+            _with_pedal_lifts(clip, notes), ", ".join(filter(None, (name, idea))), scale.key.name
+        )
 
     def _heard(self, call: Clip, settings: Settings) -> ClipAnalysis:
         told = next((role for role in ROLES if role == settings[ROLE]), None)
@@ -163,7 +165,7 @@ def _cost(drafter: Drafter, scale: Scale, notes: Notes) -> float:
     return distance_cost(own, notes, amount, pitched=True) + pitch_cost(own, notes, scale)
 
 
-def _lifted(clip: Clip, notes: Notes) -> Clip:
+def _with_pedal_lifts(clip: Clip, notes: Notes) -> Clip:
     """The pedal comes up for the close, and at least once a bar, since the harmony has moved."""
     close, bar = min(events_of(notes)[-1]).start / BEAT, beats_in(clip.metres[0])
     presses = [

@@ -66,11 +66,11 @@ def _line_closed(
         ways.append(nearest(origin, (scale.degrees[4],)))
     if len(before) > FIGURE or (before and tops[-1] == goal):
         way = min(ways, key=lambda p: abs(p - origin) + abs(p - tops[-1]) / 2 + 3 * (p == origin))
-        before = [*before[:-1], _topped(before[-1], way, scale)]
-    return [note for event in before for note in event], _topped(last, goal, scale)
+        before = [*before[:-1], _with_top_note(before[-1], way, scale)]
+    return [note for event in before for note in event], _with_top_note(last, goal, scale)
 
 
-def _topped(event: Notes, pitch: int, scale: Scale) -> Notes:
+def _with_top_note(event: Notes, pitch: int, scale: Scale) -> Notes:
     """A doubling moves with its top note."""
     steps = scale.step_of(pitch) - scale.step_of(event[-1].pitch)
     return [*sequenced(event[:-1], scale, steps), event[-1]._replace(pitch=pitch)]
@@ -129,7 +129,7 @@ def _tonic_chord(shape: Notes, scale: Scale) -> Notes:
     is_bare = len(shape) > 1 and all((n.pitch - shape[0].pitch) % 12 in (0, 5, 7) for n in shape)
     tones = triad[::2] if is_bare else triad
     bass = nearest(shape[0].pitch - 1, triad[:1])
-    # Low down, anything closer than a fifth is mud.
+    # In a low register, nothing lies closer to the bass than a fifth.
     lowest = max(bass + (7 if bass < 45 else 3), upper[0].pitch - 7)
     room = range(lowest, min(max(upper[-1].pitch + 6, lowest + 12), 128))
     options = [pitch for pitch in room if pitch % 12 in tones][-3 * MOST_VOICES :]

@@ -138,3 +138,9 @@ def entry(first: float, now: float, metre: Metre, period: float | None) -> float
         right = delay(bar / 2 if has_halves else bar)
         return right if (first + right - now) * period <= BEAT_WAIT else delay(1)
     return delay(bar / 2) if has_halves and first + delay(bar) - now > BAR_WAIT else delay(bar)
+
+
+def main_metre(clip: Clip) -> Metre:
+    """The one that lasts longest."""
+    ends = [*(metre.start for metre in clip.metres[1:]), clip.end]
+    return max(zip(clip.metres, ends, strict=True), key=lambda pair: pair[1] - pair[0].start)[0]

@@ -9,12 +9,12 @@ from phasewalk.duet.answers import Answer, Composer
 from phasewalk.duet.calls import EARLY, PICKUP, Call, beats_in, between, call_of, entry
 from phasewalk.duet.clock import Clock
 from phasewalk.duet.log import CALL, Log
-from phasewalk.duet.machine import Machine, Schedule, Task, played
+from phasewalk.duet.loopback import Loopback
+from phasewalk.duet.machine import Machine
 from phasewalk.duet.messages import (
     CONTROL,
     STOP,
     SUSTAIN,
-    Loopback,
     Message,
     Seconds,
     Sounding,
@@ -22,7 +22,9 @@ from phasewalk.duet.messages import (
     releases,
 )
 from phasewalk.duet.phrases import LONGEST_REST, Heard, Keyboard, Phrase
+from phasewalk.duet.schedule import Schedule, played
 from phasewalk.duet.settings import METER, PAUSE, TRADE, period_in
+from phasewalk.duet.tasks import Task
 from phasewalk.duet.timeline import Timeline
 from phasewalk.duet.turns import GRACE, Turn
 from phasewalk.errors import counted

@@ -34,7 +34,7 @@ def without_landing(call: ClipAnalysis) -> ClipAnalysis:
     return analyse_clip(replace(call.clip, notes=notes, length=end / BEAT), "drums")
 
 
-def drummed(drafter: Drafter, *, lands: bool) -> Draft:
+def drum_answer(drafter: Drafter, *, lands: bool) -> Draft:
     call, amount = drafter.call, drafter.settings[AMOUNT]
     own = tick_notes(call.heard)
 

@@ -4,7 +4,7 @@ from itertools import groupby, pairwise
 from statistics import fmean
 
 from phasewalk.duet.developments import EARLY, Notes, events_of
-from phasewalk.duet.kinship import echo, shared_figures
+from phasewalk.duet.likeness import echo, shared_figures
 from phasewalk.duet.scales import Scale
 from phasewalk.music.table import BEAT
 
@@ -37,13 +37,13 @@ def pitch_cost(call: Notes, answer: Notes, scale: Scale) -> float:
     known = scale.safe | {pitch % 12 for pitch in pitches}
     worse = (
         weight * max(measure(answer) - measure(call), 0)
-        for weight, measure in ((0.25, _widest_leap), (4, _harshness), (3, _repeated))
+        for weight, measure in ((0.25, _widest_leap), (4, _dissonance), (3, _repeated))
     )
     return (
         0.3 * beyond
         + 0.08 * abs(fmean(own) - fmean(pitches))
         + 8 * fmean(pitch % 12 not in known for pitch in own)
-        + 4 * max(_unsettled(answer, scale) - _unsettled(call, scale), -0.05)
+        + 4 * max(_non_chord_share(answer, scale) - _non_chord_share(call, scale), -0.05)
         + sum(worse)
     )
 
@@ -60,7 +60,7 @@ def _repeated(notes: Notes) -> float:
     return sum(a == b for a, b in pairwise(tops)) / len(tops)
 
 
-def _harshness(notes: Notes) -> float:
+def _dissonance(notes: Notes) -> float:
     """The share of the events that have a semitone, a tritone or a minor ninth."""
     return fmean(
         any(b.pitch - a.pitch in (1, 6, 13, 18) for a in event for b in event)
@@ -68,7 +68,7 @@ def _harshness(notes: Notes) -> float:
     )
 
 
-def _unsettled(notes: Notes, scale: Scale) -> float:
+def _non_chord_share(notes: Notes, scale: Scale) -> float:
     """The share of the sound that no plain triad of the key explains, taking two beats at a time.
 
     The tonic, subdominant and dominant explain a little more than the others.

@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from phasewalk.duet.calls import beats_in
+from phasewalk.duet.calls import beats_in, main_metre
 from phasewalk.duet.clock import Clock
 from phasewalk.duet.log import Log
-from phasewalk.duet.machine import Machine, Played, Schedule, Task, played
+from phasewalk.duet.machine import Machine
 from phasewalk.duet.messages import STOP, Message, Seconds
-from phasewalk.duet.replay import main_metre
+from phasewalk.duet.schedule import Played, Schedule, played
 from phasewalk.duet.settings import AMOUNT, EVOLVE, REGISTER, period_in
+from phasewalk.duet.tasks import Task
 from phasewalk.errors import PhasewalkError
 from phasewalk.music.clip import Clip
 from phasewalk.music.looping import loop_lengths
@@ -23,7 +24,7 @@ from phasewalk.variation.job import Job, Progress
 GENERATIONS = 3
 #: A note this many beats before the place where playing begins is still played.
 LATE = 0.05
-Take = tuple[Sequence[Clip], str]
+Variation = tuple[Sequence[Clip], str]
 
 
 class Loop(Machine):
@@ -108,7 +109,7 @@ class Evolution(Loop):
         super().__init__(job.clips, channels, settings, log, bars)
         self._job, self._channels, self._style = job, channels, style
         self._number, self._due_bar = 0, settings[EVOLVE]
-        self._take: Task[Take] = self._later(self._varying(job.clips))
+        self._take: Task[Variation] = self._later(self._varying(job.clips))
 
     def _on_bar(self, count: int) -> None:
         if count >= self._due_bar and self._take.result:
@@ -120,7 +121,7 @@ class Evolution(Loop):
             source = clips if self._number % GENERATIONS else self._job.clips
             self._take = self._later(self._varying(source))
 
-    def _varying(self, clips: Sequence[Clip]) -> Callable[[Progress], Take]:
+    def _varying(self, clips: Sequence[Clip]) -> Callable[[Progress], Variation]:
         self._number += 1
         values = {p.name: self.settings.values[p.name] for p in (DENSITY, REGISTER, ROLE)}
         if clips is not self._job.clips:
@@ -135,7 +136,7 @@ class Evolution(Loop):
         )
 
 
-def _take(job: Job, style: Style | None, progress: Progress) -> Take:
+def _take(job: Job, style: Style | None, progress: Progress) -> Variation:
     try:
         take = pipeline.run(job, progress, (lambda _: style) if style else None).takes[0]
     except PhasewalkError as error:

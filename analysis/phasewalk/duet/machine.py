@@ -1,91 +1,18 @@
 """What the duet and the loop share. Each is driven from outside, by `hear` and `advance`."""
 
-import heapq
-import math
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from phasewalk.duet.clock import Clock
 from phasewalk.duet.log import ANSWER, Log
-from phasewalk.duet.messages import NOTE_ON, SYSTEM, Message, Seconds, Sounding, release_of
-from phasewalk.duet.timeline import Timeline
-from phasewalk.features.harmony import under_pedal
-from phasewalk.music.clip import Clip
-from phasewalk.music.table import BEAT, playing, spans_in_ticks
+from phasewalk.duet.messages import SYSTEM, Message, Seconds, Sounding
+from phasewalk.duet.tasks import Task
 from phasewalk.parameters import Settings
 from phasewalk.variation.job import Progress
 
 T = TypeVar("T")
-#: A note that should have ended this long ago, as after the computer has slept, is left out.
-STALE = 1.0
-#: A note stops this many beats before its pitch is struck again.
-BREATH = 1 / 64
-#: A note's start, end, channel, pitch and velocity, with times in beats.
-Played = tuple[float, float, int, int, int]
-
-
-class UnwantedError(Exception):
-    """Ends a task that has been dropped."""
-
-
-class Task(Generic[T]):
-    """Slow work, which whoever drives the machine runs: at once, or in another thread.
-
-    The work is given a function to call now and then, which ends it if it is no longer wanted.
-    """
-
-    def __init__(self, work: Callable[[Progress], T], *, is_tentative: bool) -> None:
-        self.work, self.is_tentative, self.is_wanted = work, is_tentative, True
-        self.result: T | None = None
-
-    def run(self) -> None:
-        with suppress(UnwantedError):
-            self._check(0)
-            self.result = self.work(self._check)
-
-    def _check(self, _: float) -> None:
-        if not self.is_wanted:
-            raise UnwantedError
-
-
-def played(clip: Clip, channel: int) -> list[Played]:
-    """In order. The pedal lengthens the notes and is never sent, so it cannot stick."""
-    notes, struck = [], dict[int, float]()
-    heard = under_pedal(playing(clip), spans_in_ticks(clip.pedal))
-    for start, pitch, stop, velocity, *_ in reversed(heard.tolist()):
-        end = min(stop / BEAT, struck.get(pitch, math.inf) - BREATH)
-        if end > start / BEAT:
-            struck[pitch] = start / BEAT
-            notes.append((start / BEAT, end, channel, pitch, min(max(velocity, 1), 127)))
-    return notes[::-1]
-
-
-class Schedule:
-    """Notes that wait for their beats, which follow the tempo as it changes."""
-
-    def __init__(self, line: Timeline | Clock) -> None:
-        self.line = line
-        self._waiting: list[tuple[float, Message, float]] = []
-
-    def add(self, notes: Iterable[Played], shift: float) -> None:
-        for start, end, channel, pitch, velocity in notes:
-            strike = (NOTE_ON | channel, pitch, velocity)
-            heapq.heappush(self._waiting, (start + shift, strike, end + shift))
-            heapq.heappush(self._waiting, (end + shift, release_of((channel, pitch)), math.inf))
-
-    def due(self) -> Seconds:
-        return self.line.time_at(self._waiting[0][0]) if self._waiting else math.inf
-
-    def until(self, now: Seconds) -> list[Message]:
-        messages = []
-        while self.due() <= now:
-            _, message, end = heapq.heappop(self._waiting)
-            if self.line.time_at(end) > now - STALE:
-                messages.append(message)
-        return messages
 
 
 class Machine(ABC):

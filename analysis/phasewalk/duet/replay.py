@@ -8,15 +8,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from phasewalk.duet.answers import Composer
-from phasewalk.duet.calls import EARLY, PICKUP, beats_in, turn_at
+from phasewalk.duet.calls import EARLY, PICKUP, beats_in, main_metre, turn_at
 from phasewalk.duet.conversation import Duet
 from phasewalk.duet.log import Log
-from phasewalk.duet.machine import BREATH
 from phasewalk.duet.messages import CONTROL, NOTE_ON, SUSTAIN, Message, Seconds, Timed, release_of
+from phasewalk.duet.schedule import RESTRIKE_GAP
 from phasewalk.duet.settings import TEMPO, TRADE
 from phasewalk.duet.timeline import timeline_of
 from phasewalk.duet.turns import GRACE
-from phasewalk.music.clip import Clip, Metre
+from phasewalk.music.clip import Clip
 from phasewalk.music.table import BEAT, playing
 from phasewalk.parameters import Settings
 
@@ -58,7 +58,11 @@ class Replay(Duet):
                     struck[pitch] = on / BEAT
                     timed.append((start, 2, (NOTE_ON | channel, pitch, min(max(velocity, 1), 127))))
                     timed.append(
-                        (end if end > start else start + BREATH, 0, release_of((channel, pitch)))
+                        (
+                            end if end > start else start + RESTRIKE_GAP,
+                            0,
+                            release_of((channel, pitch)),
+                        )
                     )
             for press in each.pedal:
                 for beat, value in zip(placed(*press), (127, 0), strict=True):
@@ -83,12 +87,6 @@ class Replay(Duet):
 
     def _is_own(self, now: Seconds, message: Message) -> bool:
         return False
-
-
-def main_metre(clip: Clip) -> Metre:
-    """The one that lasts longest."""
-    ends = [*(metre.start for metre in clip.metres[1:]), clip.end]
-    return max(zip(clip.metres, ends, strict=True), key=lambda pair: pair[1] - pair[0].start)[0]
 
 
 def _cuts(onsets: list[float], turn: float, bar: float) -> list[float]:

@@ -48,9 +48,6 @@ class Scale:
     def triad(self, degree: int) -> tuple[int, ...]:
         return tuple(self.degrees[(degree + n) % 7] for n in (0, 2, 4))
 
-    def degree_of(self, pitch: int) -> int:
-        return min(range(7), key=lambda n: abs((self.degrees[n] - pitch + 6) % 12 - 6))
-
 
 def scale_of(heard: SceneAnalysis, key: Key, *, is_line: bool) -> Scale:
     shares = heard.shares
@@ -66,7 +63,7 @@ def scale_of(heard: SceneAnalysis, key: Key, *, is_line: bool) -> Scale:
     classes = used | {degree for degree in degrees if safe[degree]}
     if len(used) == 5 and len(heard.pitched) >= 12:
         classes = used
-    # A note or two tell no key, and the pentatonic scale offends fewest.
+    # A note or two tell no key, and the pentatonic scale fits most keys.
     for degree in (4, 1, 2, 5) if key.plain.mode == "major" else (4, 2, 3, 6):
         classes |= {degrees[degree]} if len(classes) < 5 else set()
     return Scale(key, tuple(degrees), frozenset(classes), is_line)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from phasewalk.duet.calls import EARLY, PICKUP, turn_at
 from phasewalk.duet.clock import Clock
-from phasewalk.duet.machine import Task
 from phasewalk.duet.messages import Seconds
 from phasewalk.duet.phrases import Phrase
+from phasewalk.duet.tasks import Task
 from phasewalk.duet.timeline import Timeline
 from phasewalk.variation.job import Progress
 

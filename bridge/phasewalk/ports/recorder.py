@@ -25,10 +25,10 @@ def save_recording(machine: Duet | Loop, end: Seconds, path: Path) -> Path | Non
         line = machine.line
     elif isinstance(machine, Loop) and not clock.has_ticked:
         line = Timeline([0.0], [0.0], clock.period)
+    elif isinstance(machine, Duet) and not clock.has_ticked:
+        line = log.timeline(machine.period(end), clock.bar)
     else:
-        is_found = isinstance(machine, Duet) and not clock.has_ticked
-        period = machine.period(end) if isinstance(machine, Duet) and is_found else clock.period
-        line = log.timeline(period, clock.bar)
+        line = log.timeline(clock.period, clock.bar)
     return _write(path, log.encode(line, machine.metre, end))
 
 
