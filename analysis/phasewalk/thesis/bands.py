@@ -37,11 +37,11 @@ def wavelet_options(settings: Settings, length: int) -> WaveletOptions:
 
 
 def quieter_detail(material: Material, rng: np.random.Generator) -> list[Series]:
-    return _regained(material, 1 - material.settings[AMOUNT], rng)
+    return _with_detail_gain(material, 1 - material.settings[AMOUNT], rng)
 
 
 def louder_detail(material: Material, rng: np.random.Generator) -> list[Series]:
-    return _regained(material, 1 + material.settings[AMOUNT], rng)
+    return _with_detail_gain(material, 1 + material.settings[AMOUNT], rng)
 
 
 def turned_arc(material: Material, rng: np.random.Generator) -> list[Series]:
@@ -55,7 +55,7 @@ def turned_arc(material: Material, rng: np.random.Generator) -> list[Series]:
     return [result]
 
 
-def _regained(material: Material, detail: float, rng: np.random.Generator) -> list[Series]:
+def _with_detail_gain(material: Material, detail: float, rng: np.random.Generator) -> list[Series]:
     result = {}
     for space in material.spaces(apart=True):
         bands = _bands(material, space, rng)

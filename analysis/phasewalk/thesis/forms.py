@@ -7,7 +7,7 @@ from typing import Any
 from phasewalk.parameters import Parameter, Settings
 from phasewalk.thesis import parameters
 from phasewalk.thesis.bands import louder_detail, quieter_detail, turned_arc
-from phasewalk.thesis.echoes import ECHO, echo
+from phasewalk.thesis.echo_state import ECHO, echo
 from phasewalk.thesis.flows import cross, flow
 from phasewalk.thesis.material import Transform, unchanged
 from phasewalk.thesis.parameters import (
@@ -25,7 +25,7 @@ from phasewalk.thesis.parameters import (
     START,
     WAVELET,
 )
-from phasewalk.thesis.turns import turn
+from phasewalk.thesis.rotations import rotate
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def _splits_at_random(settings: Settings) -> bool:
 #: By the name of the method.
 FORMS = {
     "walk": Form(flow, (*FLOW, WAVELET, LEVELS), _flows_at_random),
-    "rotate": Form(turn, (KIND, ANGLES, PLANES, ABOUT)),
+    "rotate": Form(rotate, (KIND, ANGLES, PLANES, ABOUT)),
     "smooth": Form(quieter_detail, BANDS, _splits_at_random),
     "sharpen": Form(louder_detail, BANDS, _splits_at_random),
     "contour": Form(turned_arc, (WAVELET, LEVELS, ANGLES, PLANES)),

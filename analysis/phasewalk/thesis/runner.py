@@ -15,9 +15,9 @@ from phasewalk.music.table import BEAT, Table, Ticks, fingerprint, in_order, joi
 from phasewalk.parameters import SEED, TAKES, Settings
 from phasewalk.thesis.forms import Form
 from phasewalk.thesis.material import Material, series_of
-from phasewalk.thesis.notation import notes_from
 from phasewalk.thesis.parameters import ALIGN, AUTO, SIEVE_SOURCE, STEP
 from phasewalk.thesis.series import Series, event_list
+from phasewalk.thesis.sieving import notes_from
 
 
 class Input(NamedTuple):

@@ -1,5 +1,7 @@
 """Improvisation as in "Democratic Echo State for Music Improvisation", and its future work."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from phasewalk.errors import PhasewalkError
@@ -40,6 +42,14 @@ ECHO = (MODEL, NEURONS, SEGMENTS, CUTS, VOTE, PENALTY, SHARPNESS, SPREAD, ORDER,
 PRIMER = 8
 
 
+class _Events(NamedTuple):
+    #: The pitches that the symbols stand for.
+    alphabet: Floats
+    #: For each piece: its symbols, and a row of duration and gap for each.
+    symbols: list[Ints]
+    times: list[Floats]
+
+
 def echo(material: Material, rng: np.random.Generator) -> list[Series]:
     """Learn (note, duration, delay) events from the clip and its partners, and play new ones."""
     settings, pieces = material.settings, (material.own, *material.partners)
@@ -49,18 +59,15 @@ def echo(material: Material, rng: np.random.Generator) -> list[Series]:
     symbols = [np.searchsorted(alphabet, piece["pitch"]) for piece in pieces]
     times = [np.column_stack([piece["duration"], piece["gap"]]) for piece in pieces]
     maker = _by_ngram if settings[MODEL] == "ngram" else _by_ensemble
-    played, means = maker(settings, symbols, times, alphabet, rng)
+    played, means = maker(settings, _Events(alphabet, symbols, times), rng)
     duration, gap = rng.normal(means, settings[SPREAD]).clip(min=0).T
     return [{"pitch": alphabet[played], "duration": duration, "gap": gap}]
 
 
 def _by_ensemble(
-    settings: Settings,
-    symbols: list[Ints],
-    times: list[Floats],
-    alphabet: Floats,
-    rng: np.random.Generator,
+    settings: Settings, events: _Events, rng: np.random.Generator
 ) -> tuple[Ints, Floats]:
+    alphabet, symbols, times = events
     cutter, members = by_notes if settings[CUTS] == "notes" else by_windows, []
     for notes, values in zip(symbols, times, strict=True):
         onsets = np.cumsum(values[:, 1]) - values[:, 1]
@@ -80,14 +87,9 @@ def _by_ensemble(
     return play(members, vote, symbols[0][:PRIMER], settings[NOTES] or len(symbols[0]), rng)
 
 
-def _by_ngram(
-    settings: Settings,
-    symbols: list[Ints],
-    times: list[Floats],
-    alphabet: Floats,
-    rng: np.random.Generator,
-) -> tuple[Ints, Floats]:
+def _by_ngram(settings: Settings, events: _Events, rng: np.random.Generator) -> tuple[Ints, Floats]:
     """The baseline knows only notes, so each takes the times of some note of its pitch."""
+    alphabet, symbols, times = events
     every, played = np.concatenate(symbols), b""
     model = Contexts(len(alphabet), settings[ORDER] - 1).fit([bytes(every.tolist())])
     for _ in range(settings[NOTES] or len(symbols[0])):

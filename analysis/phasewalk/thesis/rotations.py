@@ -11,11 +11,11 @@ from phasewalk.thesis.parameters import ABOUT, ANGLES, KIND, PLANES
 from phasewalk.thesis.series import Series
 
 
-def turn(material: Material, rng: np.random.Generator) -> list[Series]:
+def rotate(material: Material, rng: np.random.Generator) -> list[Series]:
     kind = material.settings[KIND]
     if "inversion" in kind or "retrograde" in kind:
         return [_mirrored(material, kind)]
-    choices = product(*(_turned(material, space) for space in material.spaces()))
+    choices = product(*(_rotated(material, space) for space in material.spaces()))
     # A family opens with the source itself. One past what is asked for shows if there are more.
     first = int(kind != "angles")
     return [
@@ -24,7 +24,7 @@ def turn(material: Material, rng: np.random.Generator) -> list[Series]:
     ]
 
 
-def _turned(material: Material, space: Space) -> list[Series]:
+def _rotated(material: Material, space: Space) -> list[Series]:
     """The piece is taken as a loop, so that its first notes turn too."""
     settings, states = material.settings, space.states(material.own, loop=True, least=1)
     frame = material.frame(space, states)
