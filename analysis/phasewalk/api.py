@@ -89,17 +89,14 @@ def vary(
     chimaera. Parameters go as keywords or, for names with a dot, in `settings`.
     """
     piece, index = pick(read_all(source), clip)
-    chosen = None if index is None else index + 1
-    result = run(job_for(piece, chosen, partners, {**(settings or {}), **values}))
+    result = run(job_for(piece, index, partners, {**(settings or {}), **values}))
     return replace(result, key=result.key and named(result.key).spelt(signature_of(piece)))
 
 
 def arrange(source: Source, *, clip: int | str | None = None, **arguments: Any) -> Result:
     """A song from a loop or a scene. The arguments are `vary`'s, with `form` and `redo`."""
-    piece, index = pick(read_all(source), clip)
     takes = {"takes": 1} if "takes" not in (arguments.get("settings") or ()) else {}
-    chosen = None if index is None else index + 1
-    return vary(piece, clip=chosen, **{**takes, **arguments, "song": True})
+    return vary(source, clip=clip, **{**takes, **arguments, "song": True})
 
 
 def vary_stream(source: Source, **arguments: Any) -> "list[Score]":
@@ -143,7 +140,7 @@ def transform(
 
     Each maps the transformed components' names to arrays. The arguments are those of `vary`.
     """
-    job = job_for(source, clip, partners, {**(settings or {}), **values})
+    job = job_for(*pick(read_all(source), clip), partners, {**(settings or {}), **values})
     if len(job.varied) > 1:
         raise PhasewalkError(f"The piece has {len(job.varied)} clips. Pick one with `clip`.")
     return [series for (series,) in pipeline.raw_series(job)]

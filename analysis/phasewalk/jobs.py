@@ -67,14 +67,13 @@ def listed(sources: "Sequence[Source] | Source") -> Sequence[Source]:
 
 
 def job_for(
-    source: Source,
-    clip: int | str | None,
+    piece: Piece,
+    index: int | None,
     partners: Sequence[Source],
     values: Mapping[str, object],
     recipe: Recipe | None = None,
 ) -> Job:
-    """`recipe` is one that the job is to follow."""
-    piece, index = pick(read_all(source), clip)
+    """`index` is that of the one clip to vary. `recipe` is one that the job is to follow."""
     check_read(piece)
     if not any(clip.notes for clip in piece.clips):
         raise PhasewalkError(NO_NOTES)

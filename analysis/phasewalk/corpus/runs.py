@@ -77,7 +77,7 @@ def _started(path: Path, request: Request, executor: Executor | None, *, remote:
             records = work()
         except Exception as error:
             records = [{"error": f"The analysis of {path} stopped ({error!r}). Please report it."}]
-        # One file is quick to do again, and so is one that failed. Keeping is only a courtesy.
+        # One file is quick to do again, and so is one that failed. A failed write loses nothing.
         if executor and not any("error" in record for record in records):
             with suppress(PhasewalkError):
                 write_whole(kept, zlib.compress(msgspec.msgpack.encode(records), 1))

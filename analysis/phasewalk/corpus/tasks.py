@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import msgspec
-
 from phasewalk import jobs
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.scores.piece import check_read
@@ -30,7 +28,7 @@ class Request:
         """Equal only where the records would be. A piece may be named for its file."""
         style = self.style.digest if self.style else ""
         facts = (self.settings.values, style, self.clip, self.skip_takes, path.name, digest)
-        return hashlib.sha256(msgspec.json.encode(ascii((phasewalk_version(), facts)))).hexdigest()
+        return hashlib.sha256(ascii((phasewalk_version(), facts)).encode("ascii")).hexdigest()
 
 
 def digest_of(path: Path) -> str:

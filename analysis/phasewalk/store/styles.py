@@ -91,6 +91,11 @@ def load_style(name: str) -> Style:
     return _read(path, path.stat().st_mtime_ns)
 
 
+def style_or_none(name: str | None) -> Style | None:
+    """For a value of the parameter `style`."""
+    return load_style(name) if name and name.casefold() != STYLE.default else None
+
+
 def delete_style(name: str) -> None:
     _existing(name).unlink()
 

@@ -30,7 +30,7 @@ from phasewalk.report.analysis import Record
 from phasewalk.report.fingerprint import distance
 from phasewalk.report.notation import annotated_musicxml
 from phasewalk.report.parameters import SEED, STYLE, analysis_settings
-from phasewalk.store.styles import load_style
+from phasewalk.store.styles import style_or_none
 
 LABEL_WIDTH, MOST_ALIKE = 13, 20
 #: What only the figures, the notation and the CSV of notes need.
@@ -65,8 +65,7 @@ class Options:
         named = {MEASURES.name: self.measures, STYLE.name: self.style, SEED.name: self.seed}
         given = assignments(self.assigned) | {k: v for k, v in named.items() if v is not None}
         settings = analysis_settings(given)
-        style = None if settings[STYLE] == STYLE.default else load_style(settings[STYLE])
-        return Request(settings, style, self.clip)
+        return Request(settings, style_or_none(settings[STYLE]), self.clip)
 
 
 DEFAULTS = Options()

@@ -24,11 +24,11 @@ from phasewalk.formats.midi.piece import channels_of
 from phasewalk.formats.scores.piece import check_read
 from phasewalk.formats.sources import CORPUS, SUFFIXES, flaws_in
 from phasewalk.music.table import playing
-from phasewalk.parameters import ROLE, SEED, STYLE, Integer, Settings
+from phasewalk.parameters import ROLE, SEED, Integer, Settings
 from phasewalk.ports.backend import OWN, output_or_own
 from phasewalk.ports.recorder import check_writable, save_recording
 from phasewalk.ports.session import Session, endings_caught
-from phasewalk.store.styles import load_style
+from phasewalk.store.styles import style_or_none
 from phasewalk.style import Style
 from phasewalk.variation.job import Job
 
@@ -74,7 +74,7 @@ def jam(
     if out and out.lower().endswith(SUFFIXES):
         raise PhasewalkError("--out is a MIDI port. To write a file, give it as --record.")
     _check(settings, is_file, is_offline, clock, length, clip)
-    learned = load_style(style) if style and style.casefold() != STYLE.default else None
+    learned = style_or_none(style)
     if is_offline:
         record = record or DEFAULT_OUT / f"{Path(source.rpartition(':')[2]).stem} duet.mid"
         length = length or TAKES * settings[EVOLVE]

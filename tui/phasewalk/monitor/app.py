@@ -36,7 +36,7 @@ class Monitor(Workbench):
     action_turn = takes.action_turn
     action_part = takes.action_part
     action_listen = takes.action_listen
-    action_hush = takes.action_hush
+    action_stop_audio = takes.action_stop_audio
     action_save = takes.action_save
     action_further = takes.action_further
     action_send = takes.action_send

@@ -12,7 +12,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, DirectoryTree, Input, OptionList, Static
 
 from phasewalk.errors import one_line
-from phasewalk.formats.sources import SUFFIXES
+from phasewalk.formats.sources import SUFFIXES, is_folder
 
 T = TypeVar("T")
 
@@ -81,14 +81,7 @@ class Pick(Dialog[int]):
 class MusicTree(DirectoryTree):
     def filter_paths(self, paths: Iterable[Path]) -> Iterable[Path]:
         visible = (path for path in paths if not path.name.startswith("."))
-        return [p for p in visible if p.suffix.lower() in SUFFIXES or _is_folder(p)]
-
-
-def _is_folder(path: Path) -> bool:
-    try:
-        return path.is_dir()
-    except OSError:
-        return False
+        return [p for p in visible if p.suffix.lower() in SUFFIXES or is_folder(p)]
 
 
 class OpenFile(Ask):

@@ -10,7 +10,7 @@ def _key(key: str, action: str, label: str, meaning: str, *, shown: bool = False
 
 KEYS = (
     _key("space", "listen", "Listen", "Listen to the take on show", shown=True),
-    _key("escape", "hush", "Stop", "Stop listening, and go back to the jobs"),
+    _key("escape", "stop_audio", "Stop", "Stop listening, and go back to the jobs"),
     _key("m", "loop", "Loop", "Loop the take on show through a MIDI port, or stop"),
     _key("j", "jam", "Jam", "Play along: it answers what you play on a MIDI port"),
     _key("l", "send", "To Live", "Send the take to a device in Live", shown=True),

@@ -28,7 +28,7 @@ from phasewalk.parameters import STYLE
 from phasewalk.ports.backend import Input, Output, none_of, port_names
 from phasewalk.ports.recorder import check_writable, save_recording
 from phasewalk.ports.session import Session, endings_caught
-from phasewalk.store.styles import load_style
+from phasewalk.store.styles import style_or_none
 
 #: How often the loop looks for another take on show, in seconds.
 LOOK = 0.1
@@ -52,8 +52,8 @@ class Ports:
 
     def jam(self) -> None:
         def start(source: str, out: str) -> None:
-            name, path = str(self.app.values()[STYLE.name]), self.app.out / "duet.mid"
-            style = None if name.casefold() in (STYLE.default, "") else load_style(name)
+            style = style_or_none(str(self.app.values()[STYLE.name]))
+            path = self.app.out / "duet.mid"
             duet = Duet(duet_settings({}), Composer(style), Log(records=True))
             check_writable(path)
             duet.composer.warm_up(duet.settings)

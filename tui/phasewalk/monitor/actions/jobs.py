@@ -17,6 +17,7 @@ from phasewalk.monitor.dialogs import Confirm, OpenFile, Pick
 from phasewalk.monitor.workbench import Workbench
 from phasewalk.music.clip import Piece
 from phasewalk.osc.client import Client
+from phasewalk.variation.job import Job
 
 
 def action_open(app: Workbench) -> None:
@@ -29,13 +30,17 @@ def action_open(app: Workbench) -> None:
 
 def action_partner(app: Workbench) -> None:
     def start(bench: Bench, piece: Piece, _: SourceFile | None) -> None:
-        submit(app, bench.crossed(piece), bench.entry, app.history.file(bench.entry.id))
+        _submit_from(app, bench, bench.crossed(piece))
 
     def pick(bench: Bench) -> None:
         question = "The second clip: type a path, drop a file here, or pick one below"
         _ask_for_piece(app, question, partial(start, bench))
 
     with_job(app, pick)
+
+
+def _submit_from(app: Workbench, bench: Bench, job: Job) -> None:
+    submit(app, job, bench.entry, app.history.file(bench.entry.id))
 
 
 def _ask_for_piece(
@@ -66,15 +71,13 @@ def action_filter(app: Workbench) -> None:
 
 
 def action_again(app: Workbench) -> None:
-    with_job(
-        app, lambda bench: submit(app, bench.again(), bench.entry, app.history.file(bench.entry.id))
-    )
+    with_job(app, lambda bench: _submit_from(app, bench, bench.again()))
 
 
 def action_arrange(app: Workbench) -> None:
     def arrange(bench: Bench) -> None:
         file = app.history.file(bench.entry.id)
-        app.aside(partial(bench.arranged, file), lambda job: submit(app, job, bench.entry, file))
+        app.aside(partial(bench.arranged, file), partial(_submit_from, app, bench))
 
     with_job(app, arrange)
 

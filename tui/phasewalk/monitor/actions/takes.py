@@ -44,7 +44,7 @@ def action_listen(app: Workbench) -> None:
     with_job(app, listen)
 
 
-def action_hush(app: Workbench) -> None:
+def action_stop_audio(app: Workbench) -> None:
     app.player.stop()
     app.jobs.table.focus()
 

@@ -1,0 +1,131 @@
+"""Making each source's takes, saving them, and saying what was saved."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from phasewalk import api, jobs
+from phasewalk.cli.sources import Report, Source, run_over
+from phasewalk.cli.take_options import Options, partner_named
+from phasewalk.errors import PhasewalkError, counted
+from phasewalk.formats.files import write_new
+from phasewalk.formats.live_sets import SetPiece
+from phasewalk.formats.scores.piece import check_read, clips_played
+from phasewalk.formats.wav import encode_wav
+from phasewalk.osc.client import NoDaemonError
+from phasewalk.parameters import SONG
+from phasewalk.variation.job import Job, Result
+from phasewalk.variation.recipe import decode_recipe, follow_recipe
+
+#: Runs a job that was made from this file.
+Engine = Callable[[Path, Job], Result]
+
+
+def write_takes(paths: list[Path], options: Options, engine: Engine) -> int:
+    recipe = jobs.read_recipe(options.recipe) if options.recipe else None
+    values = options.values(recipe.settings if recipe else {})
+    is_song = {**(recipe.settings if recipe else {}), **values}.get(SONG.name)
+    partners = [partner_named(text) for text in options.partners]
+
+    def act(source: Source) -> Report:
+        def vary_piece(piece: api.Piece, index: int | None = None) -> Result:
+            job, run = (
+                jobs.job_for(piece, index, partners, values, recipe),
+                partial(engine, source.path),
+            )
+            return follow_recipe(recipe, job, run) if recipe else run(job)
+
+        def write(piece: api.Piece, result: Result) -> _Written:
+            label = f"{source.path}: {piece.name}" if len(source.pieces) > 1 else str(source.path)
+            return _write(piece, result, label, options.out / source.subfolder, options)
+
+        pieces = jobs.made_from(source.pieces, recipe) if recipe else source.pieces
+        if is_song and isinstance(pieces[0], SetPiece):
+            piece = jobs.scene_in(source.pieces, options.clip, recipe)
+            done = write(piece, vary_piece(piece))
+        elif options.clip is None and len(pieces) > 1:
+            done = _each(pieces, vary_piece, write)
+        else:
+            piece, index = jobs.pick(source.pieces if options.clip else pieces, options.clip)
+            done = write(piece, vary_piece(piece, index))
+        record = {"source": str(source.path), "takes": done.takes, "roles": done.roles}
+        return Report([{**record, "remarks": done.remarks}], done.lines)
+
+    return run_over(paths, act, options.as_json)
+
+
+@dataclass
+class _Written:
+    takes: list[dict[str, object]] = field(default_factory=list)
+    roles: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
+
+
+def _each(
+    pieces: Sequence[api.Piece],
+    vary_piece: Callable[[api.Piece], Result],
+    write: Callable[[api.Piece, Result], _Written],
+) -> _Written:
+    """Most Sets have a clip that is empty or too plain to vary, which must not stop the rest."""
+    done = _Written()
+    for piece in pieces:
+        try:
+            check_read(piece)
+            if not any(clip.notes for clip in piece.clips):
+                raise PhasewalkError("It has no notes.")
+            result = vary_piece(piece)
+        except NoDaemonError:
+            raise
+        except PhasewalkError as error:
+            remark = f"Skipped {piece.name}: {error}"
+            one = _Written(remarks=[remark], lines=[remark])
+        else:
+            one = write(piece, result)
+        done.takes += [{**take, "piece": piece.name} for take in one.takes]
+        done.roles += one.roles
+        done.remarks += one.remarks
+        done.lines += one.lines
+    if not done.takes:
+        raise PhasewalkError(f"None of its {len(pieces)} pieces gave a take. {done.remarks[0]}")
+    return done
+
+
+def _write(
+    piece: api.Piece, result: Result, label: str, folder: Path, options: Options
+) -> _Written:
+    roles: list[str] = [result.roles[n] for n in decode_recipe(result.takes[0].recipe).varied]
+    count = counted(len(result.takes), "take")
+    lines = [f"{label} ({', '.join(roles)}): {count}, seed {result.takes[0].seed}"]
+    takes = []
+    for take in result.takes:
+        path = api.save(piece, take, folder, options.format)
+        lines.append(f"  {take.method:<9}{take.change:>4.0%} changed  {path}  {take.idea}".rstrip())
+        parents = decode_recipe(take.recipe).parents
+        lines += [f"{'':<11}bars: {' '.join(bars)}" for bars in parents if len(bars) <= 32]
+        figures = {
+            "method": take.method,
+            "seed": take.seed,
+            "change": take.change,
+            "idea": take.idea,
+        }
+        written: dict[str, object] = {"path": str(path), **figures}
+        if take.sections:
+            from phasewalk.formats.song_picture import encode_picture
+
+            picture = write_new(path.parent, path.stem, ".png", encode_picture(take, result.roles))
+            written["picture"] = str(picture)
+            written["sections"] = [
+                {"name": s.name, "first_bar": s.first_bar, "bars": s.bars} for s in take.sections
+            ]
+            lines += [
+                f"{'':<11}{' '.join(f'{s.name}:{s.bars}' for s in take.sections)}",
+                f"{'':<11}{picture}",
+            ]
+        if options.wav:
+            audio = encode_wav(clips_played(piece, take), result.roles)
+            written["wav"] = str(write_new(path.parent, path.stem, ".wav", audio))
+        takes.append(written | ({"parents": parents} if parents else {}))
+    lines += [f"  {remark}" for remark in result.remarks]
+    return _Written(takes, roles, list(result.remarks), lines)
