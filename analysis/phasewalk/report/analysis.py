@@ -1,25 +1,44 @@
 """One piece in, one record out: plain lists, dictionaries, numbers and text."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from phasewalk.features.events import event_onsets
 from phasewalk.features.voices import top_line
+from phasewalk.formats.sources import flaws_in
 from phasewalk.music.clip import Piece
 from phasewalk.music.table import BEAT, in_order, joined
 from phasewalk.parameters import Settings
 from phasewalk.report.fingerprint import fingerprint
 from phasewalk.report.form import motifs, sections
-from phasewalk.report.motion import motion, sieves_over_time, voices_of
+from phasewalk.report.motion import motion, voices_of
 from phasewalk.report.parameters import KEY_BARS, MEASURES, SAMPLE, SECTIONS
+from phasewalk.report.sieves import sieves_over_time
 from phasewalk.report.subject import Subject, Voice, subject_of
 from phasewalk.report.tonal import tonal
 from phasewalk.style import Style, surprises_of
 from phasewalk.version import phasewalk_version
 
 Record = dict[str, Any]
-NOTE_COLUMNS = ("part", "bar", "beat", "start", "duration", "pitch", "velocity", "surprise")
+
+
+class Row(NamedTuple):
+    """One note. A record's `rows` hold these as plain lists."""
+
+    part: str
+    bar: str
+    beat: float
+    start: float
+    duration: float
+    pitch: int
+    velocity: int
+    #: None for drums.
+    surprise: float | None
+
+
+def rows_of(record: Record) -> list[Row]:
+    return list(map(Row._make, record["rows"]))
 
 
 def analyse(piece: Piece, only: int | None, settings: Settings, style: Style | None) -> Record:
@@ -30,7 +49,7 @@ def analyse(piece: Piece, only: int | None, settings: Settings, style: Style | N
     tuned = [part for part in subject.parts if part.clip.is_pitched]
     every = in_order(joined([part.notes for part in subject.parts]))
     line = top_line(pitched) if len(pitched) else pitched
-    bits = surprises_of(pitched, subject.key.key, style) if len(pitched) else np.zeros(0)
+    bits = surprises_of(pitched, subject.excerpt_key.key, style) if len(pitched) else np.zeros(0)
     peaks = np.argsort(-bits, kind="stable")[:5]
     metres = (
         f"{metre.numerator}/{metre.denominator}" for metre in subject.parts[0].clip.clip.metres
@@ -39,6 +58,7 @@ def analyse(piece: Piece, only: int | None, settings: Settings, style: Style | N
         "name": piece.name,
         "version": phasewalk_version(),
         "parameters": {**settings.values, **({"style_hash": style.digest} if style else {})},
+        "flaws": list(flaws_in(piece)),
         "notes": len(every),
         "bars": subject.last_bar - int(ruler.index(every["start"])[0]) + 1,
         "metres": list(dict.fromkeys(metres)),
@@ -74,7 +94,7 @@ def _groove(part: Voice) -> Record:
 
 
 def _rows(subject: Subject, bits: list[float | None], drums: list[Voice]) -> list[list[Any]]:
-    """A row of `NOTE_COLUMNS` for each note, in order of time. Drums have no surprise."""
+    """A `Row` for each note, in order of time."""
     notes = joined([subject.pitched, *(part.notes for part in drums)])
     bits += [None] * (len(notes) - len(bits))
     rows = [

@@ -17,6 +17,7 @@ from rich.console import Console
 from rich.progress import track
 
 from phasewalk.cli.options import Json, Paths
+from phasewalk.cli.sources import name_flaws
 from phasewalk.corpus.runs import run_files
 from phasewalk.corpus.tasks import Request
 from phasewalk.errors import PhasewalkError, one_line
@@ -29,7 +30,7 @@ from phasewalk.report.analysis import Record
 from phasewalk.report.fingerprint import distance
 from phasewalk.report.notation import annotated_musicxml
 from phasewalk.report.parameters import SEED, STYLE, analysis_settings
-from phasewalk.store.styles import load_style
+from phasewalk.store.styles import style_or_none
 
 LABEL_WIDTH, MOST_ALIKE = 13, 20
 #: What only the figures, the notation and the CSV of notes need.
@@ -64,8 +65,7 @@ class Options:
         named = {MEASURES.name: self.measures, STYLE.name: self.style, SEED.name: self.seed}
         given = assignments(self.assigned) | {k: v for k, v in named.items() if v is not None}
         settings = analysis_settings(given)
-        style = None if settings[STYLE] == STYLE.default else load_style(settings[STYLE])
-        return Request(settings, style, self.clip)
+        return Request(settings, style_or_none(settings[STYLE]), self.clip)
 
 
 DEFAULTS = Options()
@@ -122,6 +122,8 @@ def _records(paths: Sequence[Path], request: Request, scheduler: str | None) -> 
     for records in track(
         done, "Analysing", len(files), console=Console(stderr=True), transient=True, disable=hidden
     ):
+        for first in records[:1]:
+            name_flaws(first["source"], (f for each in records for f in each.get("flaws", ())))
         yield from records
 
 

@@ -5,12 +5,13 @@ from tempfile import TemporaryDirectory
 
 from phasewalk.cli.daemon import open_monitor
 from phasewalk.cli.options import DEFAULT_OUT, Out, has_terminal
+from phasewalk.cli.take_files import write_takes
 from phasewalk.cli.take_options import Options
-from phasewalk.cli.takes import through_daemon, write_takes
+from phasewalk.cli.takes import through_daemon
 from phasewalk.daemon.server import Daemon
 from phasewalk.examples import example_clips
 from phasewalk.formats.files import write_new
-from phasewalk.formats.midi_writer import encode_clips
+from phasewalk.formats.midi.writer import encode_clips
 from phasewalk.live.startup import PATIENCE
 from phasewalk.osc.client import Client
 

@@ -10,23 +10,25 @@ from cyclopts import Parameter
 
 from phasewalk import jobs
 from phasewalk.cli.options import DEFAULT_OUT
+from phasewalk.cli.sources import name_flaws
 from phasewalk.cli.take_options import option
 from phasewalk.duet.answers import Composer
 from phasewalk.duet.conversation import Duet
 from phasewalk.duet.log import Log
-from phasewalk.duet.loops import Evolution, channels_of
+from phasewalk.duet.loops import Evolution
 from phasewalk.duet.machine import play_through
 from phasewalk.duet.replay import Replay
 from phasewalk.duet.settings import AMOUNT, EVOLVE, METER, PAUSE, TEMPO, TRADE, duet_settings
 from phasewalk.errors import PhasewalkError, one_line
+from phasewalk.formats.midi.piece import channels_of
 from phasewalk.formats.scores.piece import check_read
-from phasewalk.formats.sources import CORPUS, SUFFIXES
+from phasewalk.formats.sources import CORPUS, SUFFIXES, flaws_in
 from phasewalk.music.table import playing
-from phasewalk.parameters import ROLE, SEED, STYLE, Integer, Settings
+from phasewalk.parameters import ROLE, SEED, Integer, Settings
 from phasewalk.ports.backend import OWN, output_or_own
 from phasewalk.ports.recorder import check_writable, save_recording
 from phasewalk.ports.session import Session, endings_caught
-from phasewalk.store.styles import load_style
+from phasewalk.store.styles import style_or_none
 from phasewalk.style import Style
 from phasewalk.variation.job import Job
 
@@ -72,7 +74,7 @@ def jam(
     if out and out.lower().endswith(SUFFIXES):
         raise PhasewalkError("--out is a MIDI port. To write a file, give it as --record.")
     _check(settings, is_file, is_offline, clock, length, clip)
-    learned = load_style(style) if style and style.casefold() != STYLE.default else None
+    learned = style_or_none(style)
     if is_offline:
         record = record or DEFAULT_OUT / f"{Path(source.rpartition(':')[2]).stem} duet.mid"
         length = length or TAKES * settings[EVOLVE]
@@ -141,6 +143,7 @@ def _from_file(
 ) -> Replay | Evolution:
     piece, index = jobs.pick(jobs.read_all(source), clip)
     check_read(piece)
+    name_flaws(source, flaws_in(piece))
     pairs = enumerate(zip(piece.clips, channels_of(piece), strict=True))
     parts = [part for n, part in pairs if index in (None, n) and len(playing(part[0]))]
     if not parts:

@@ -6,13 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
+from math import floor, lcm
 from typing import Any
 
 from msgspec.structs import replace
-from music21 import key, metadata, note, pitch, stream, tie
+from music21 import expressions, key, metadata, note, pitch, stream, tie
 
 from phasewalk.formats.scores.engraving import OF_ONE_PITCH, Engraver
-from phasewalk.formats.scores.layout import PLAIN_VELOCITY, Head, Staff, layout_of, remembered
+from phasewalk.formats.scores.layout import Head, Staff, layout_of, remembered
 from phasewalk.formats.scores.piece import RECIPE_FIELD, ScorePiece
 from phasewalk.formats.scores.resizing import resized
 from phasewalk.formats.scores.rhythm import values
@@ -50,6 +51,8 @@ def edited(piece: ScorePiece, take: Take) -> stream.Score:
             models = [head for staff in view for head in staff.heads]
             editor = _Editor(own, sounds, starts, engraver, models)
             editor.apply(_playable(part, min(strings, default=0), shift))
+            if take.method == "build" and view is staves:
+                editor.mark_crescendo(part)
     engraver.finish()
     if any(tunings.values()):
         for staff, tuning in zip(layout_of(score).staves, tunings.values(), strict=True):
@@ -85,6 +88,10 @@ class _Editor:
         self.onsets = [sound.start for sound in sounds]
         #: The score's own times by their ticks, in which a quintuplet is not exact.
         self.times = {ticks(float(t)): t for s in sounds for t in (s.start, s.start + s.length)}
+        #: For each beat that holds a quintuplet or the like, the parts that it divides into.
+        self.tuplets: dict[int, int] = {}
+        for time in (time for time in self.times.values() if time * 96 % 1):
+            self.tuplets[floor(time)] = lcm(self.tuplets.get(floor(time), 2), time.denominator)
         #: For each staff, the start of each measure and then the end.
         self.lines = {
             staff: [*(starts[bar] + offset for bar, offset in staff.places), starts[-1]]
@@ -128,9 +135,21 @@ class _Editor:
         for new, span, _ in sorted(left, key=lambda entry: (entry[1], -entry[0].pitch)):
             self._write(new, *span)
 
+    def mark_crescendo(self, part: Part) -> None:
+        """From the first note that a build changed. A page does not show velocities."""
+        notes = zip(part.clip.notes, part.origins, strict=True)
+        if changed := [note.start for note, origin in notes if origin.changed]:
+            staff, start = self.staves[0], self._notated(min(changed))
+            lines = self.lines[staff]
+            index = max(bisect_right(lines[:-1], start) - 1, 0)
+            words = expressions.TextExpression("cresc. poco a poco")
+            words.placement = "below"
+            staff.measures[index].insert(max(start - lines[index], Fraction()), words)
+
     def _span(self, new: Note) -> tuple[Fraction, Fraction]:
         start, end = self._notated(new.start), self._notated(new.end)
-        return start, end if end > start else start + Fraction(1, 8)
+        shortest = Fraction(1, self.tuplets.get(floor(start), 8))
+        return start, end if end > start else start + shortest
 
     def _notated(self, beat: float) -> Fraction:
         """A time that the score has, a plain division of the beat, or else the nearest 16th."""
@@ -138,6 +157,9 @@ class _Editor:
         for near in (tick, tick - 1, tick + 1):
             if near in self.times:
                 return self.times[near]
+        # Between a third and a seventh of a beat lies a length that has no note value.
+        if parts := self.tuplets.get(floor(beat)):
+            return Fraction(round(beat * parts), parts)
         for parts in DIVISIONS:
             if abs(beat - round(beat * parts) / parts) < NEAR:
                 return Fraction(round(beat * parts), parts)
@@ -154,7 +176,7 @@ class _Editor:
             if head.pitch != new.pitch:
                 head.member.pitch = self._spelled(new.pitch, head.staff, self._index(head))
                 head.element.clearCache()
-                _forget_the_hand(head)
+                _remove_fingering(head)
                 self.engraver.respell(self._measure(head))
             if round(new.velocity) != sound.heads[0].velocity:
                 head.member.volume.velocity = round(new.velocity)
@@ -175,7 +197,7 @@ class _Editor:
             default=None,
         )
         staff = model.heads[0].staff if model else self.staves[0]
-        lines, usual = self.lines[staff], model.heads[0].velocity if model else PLAIN_VELOCITY
+        lines = self.lines[staff]
         pieces = [
             (index, *span)
             for index, begin, finish in _within_measures(lines, start, end)
@@ -193,7 +215,7 @@ class _Editor:
                 member.tie = tie.Tie(
                     "start" if n == 0 else "stop" if n == len(pieces) - 1 else "continue"
                 )
-            if round(new.velocity) != usual:
+            if round(new.velocity) != staff.marked_velocity(index, begin):
                 member.volume.velocity = round(new.velocity)
             self.engraver.add(member, staff.measures[index], begin)
 
@@ -209,7 +231,7 @@ def _within_measures(
             yield index, max(left, start), min(right, end)
 
 
-def _forget_the_hand(head: Head) -> None:
+def _remove_fingering(head: Head) -> None:
     """A string, fret or finger was for the old pitch."""
     if remembered(head.member, "stop"):
         del head.member.editorial["stop"]

@@ -1,4 +1,5 @@
-"""What music21 drops from MusicXML: cue notes, frets, tunings and signs that stand for bars.
+"""What music21 drops from MusicXML: cue notes, frets, tunings, signs that stand for bars, and the
+velocities of a chord's notes.
 
 They are taken from the XML before music21 reads it, kept in the `editorial` of notes and
 measures, and put back into the XML that music21 writes.
@@ -15,7 +16,7 @@ from music21 import duration, instrument, stream
 from music21.musicxml.m21ToXml import ScoreExporter, typeToMusicXMLType
 from music21.musicxml.xmlToM21 import MusicXMLImporter, musicXMLTypeToType
 
-from phasewalk.formats.scores.layout import instrument_of, members, remembered
+from phasewalk.formats.scores.layout import instrument_of, members, own_velocity, remembered
 from phasewalk.formats.scores.shorthand import Shorthand, shorthands, still_true, write_out
 from phasewalk.music.clip import MAX_BEATS
 
@@ -171,7 +172,7 @@ def write_musicxml(score: stream.Score) -> bytes:
     """The score is changed."""
     tagged: dict[str | None, Any] = {}
     for member in _members(score):
-        if remembered(member, "cue") or remembered(member, "stop"):
+        if remembered(member, "cue") or remembered(member, "stop") or own_velocity(member):
             member.id = f"{TAG}{len(tagged)}"
             tagged[member.id] = member
     players = defaultdict(list)
@@ -186,11 +187,14 @@ def write_musicxml(score: stream.Score) -> bytes:
     for part, staves in zip(parts, players.values(), strict=False):
         for number, measures in enumerate(staves if len(parts) == len(players) else (), 1):
             _put_signs(part, measures, {"number": str(number)} if len(staves) > 1 else {})
-    _unsign(root)
+    _remove_default_credits(root)
     return bytes(exporter.asBytes())
 
 
 def _restore(note: Element, member: Any) -> None:
+    if velocity := own_velocity(member):
+        # In percent of a forte, which is 90.
+        note.set("dynamics", f"{velocity * 100 / 90:.2f}")
     if remembered(member, "cue"):
         note.insert(note.find("grace") is not None, Element("cue"))
         for tie in note.findall("tie"):
@@ -269,9 +273,21 @@ def _put_details(measure: Element, details: Element, staff: dict[str, str]) -> N
     attributes.insert(len(attributes) - len(later), details)
 
 
-def _unsign(root: Element) -> None:
+def _remove_default_credits(root: Element) -> None:
     """music21 gives its own name to a score that has no title or composer."""
     for parent in (root, *root.findall("identification"), *root.findall("work")):
         for child in list(parent):
             if child.text in ("Music21", "Music21 Fragment"):
                 parent.remove(child)
+
+
+def make_partwise(root: Element) -> None:
+    parts: dict[str, Element] = {}
+    for measure in root.findall("measure"):
+        root.remove(measure)
+        for part in measure.findall("part"):
+            name = part.get("id", "")
+            if name not in parts:
+                parts[name] = SubElement(root, "part", id=name)
+            SubElement(parts[name], "measure", measure.attrib).extend(part)
+    root.tag = "score-partwise"

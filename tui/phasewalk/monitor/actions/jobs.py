@@ -9,7 +9,7 @@ from pathlib import Path
 
 from phasewalk import jobs
 from phasewalk.errors import PhasewalkError
-from phasewalk.formats.sources import SourceFile, source_file
+from phasewalk.formats.sources import SourceFile, flaws_in, flaws_remark, source_file
 from phasewalk.history.database import OPEN_STATES
 from phasewalk.monitor.actions.base import ask, stored, submit, with_job
 from phasewalk.monitor.bench import Bench
@@ -17,6 +17,7 @@ from phasewalk.monitor.dialogs import Confirm, OpenFile, Pick
 from phasewalk.monitor.workbench import Workbench
 from phasewalk.music.clip import Piece
 from phasewalk.osc.client import Client
+from phasewalk.variation.job import Job
 
 
 def action_open(app: Workbench) -> None:
@@ -29,7 +30,7 @@ def action_open(app: Workbench) -> None:
 
 def action_partner(app: Workbench) -> None:
     def start(bench: Bench, piece: Piece, _: SourceFile | None) -> None:
-        submit(app, bench.crossed(piece), bench.entry, app.history.file(bench.entry.id))
+        _submit_from(app, bench, bench.crossed(piece))
 
     def pick(bench: Bench) -> None:
         question = "The second clip: type a path, drop a file here, or pick one below"
@@ -38,12 +39,19 @@ def action_partner(app: Workbench) -> None:
     with_job(app, pick)
 
 
+def _submit_from(app: Workbench, bench: Bench, job: Job) -> None:
+    submit(app, job, bench.entry, app.history.file(bench.entry.id))
+
+
 def _ask_for_piece(
     app: Workbench, question: str, then: Callable[[Piece, SourceFile | None], object]
 ) -> None:
     def choose(found: list[tuple[Piece, Path]]) -> None:
         def use(place: int) -> None:
-            then(found[place][0], source_file(found[place][1]))
+            piece, path = found[place]
+            if remark := flaws_remark(path.name, flaws_in(piece)):
+                app.tell(remark)
+            then(piece, source_file(path))
 
         found = [each for each in found if any(c.notes for c in each[0].clips)] or found
         if len(found) == 1:
@@ -63,16 +71,15 @@ def action_filter(app: Workbench) -> None:
 
 
 def action_again(app: Workbench) -> None:
-    with_job(
-        app, lambda bench: submit(app, bench.again(), bench.entry, app.history.file(bench.entry.id))
-    )
+    with_job(app, lambda bench: _submit_from(app, bench, bench.again()))
 
 
 def action_arrange(app: Workbench) -> None:
-    with_job(
-        app,
-        lambda bench: submit(app, bench.arranged(), bench.entry, app.history.file(bench.entry.id)),
-    )
+    def arrange(bench: Bench) -> None:
+        file = app.history.file(bench.entry.id)
+        app.aside(partial(bench.arranged, file), partial(_submit_from, app, bench))
+
+    with_job(app, arrange)
 
 
 def action_cancel(app: Workbench) -> None:
