@@ -2,6 +2,7 @@ import socket
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
+from hypothesis.internal.conjecture import providers
 from threadpoolctl import threadpool_limits
 
 from phasewalk.daemon.server import Daemon
@@ -20,6 +21,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# Hypothesis also draws the constants of whatever has been imported, so that its examples would
+# depend on which tests a worker ran before.
+providers._get_local_constants = lambda: providers._local_constants
 # The tests already run on every core.
 use_one_thread()
 threadpool_limits(1)

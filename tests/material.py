@@ -56,6 +56,8 @@ def ordered(notes):
 def clips(draw):
     """Awkward clips: any metre, loop and register, with muted, stray and overlapping notes."""
     metre = Metre(*draw(st.sampled_from([(4, 4), (4, 4), (3, 4), (6, 8), (5, 8), (7, 16), (2, 2)])))
+    change = draw(st.sampled_from([(), (), (), ((3, 2),), ((3, 8),)]))
+    bar = 4 * metre.numerator / metre.denominator
     start = draw(st.sampled_from([0, 0, 0, -1, 8, 2.37]))
     length = draw(st.sampled_from([0.5, 3, 4, 8, 16, 9.5613, 80]))
     step = draw(st.sampled_from([1 / 4, 1 / 3, 1 / 2, 1, 0.137]))
@@ -79,7 +81,7 @@ def clips(draw):
         tuple(notes),
         length,
         start,
-        (metre,),
+        (metre, *(Metre(*then, 2 * bar) for then in change)),
         percussion=draw(st.sampled_from([False, False, False, True])),
         pedal=draw(st.sampled_from([(), (), ((start, start + length / 2),)])),
         bends=draw(st.sampled_from([(), (), ((start + 1.5, start + 2.5),)])),

@@ -112,8 +112,11 @@ def check_lock(source, take, lock, method=None):
 
 def check_scope(source, part, measures):
     if measures != "all":
-        bar = 4 * source.metres[0].numerator / source.metres[0].denominator
-        start, end = (int(measures[0]) - 1) * bar - TICK, int(measures[-1]) * bar
+        lines = [0]
+        while len(lines) <= int(measures[-1]):
+            metre = [each for each in source.metres if each.start <= lines[-1]][-1]
+            lines.append(lines[-1] + 4 * metre.numerator / metre.denominator)
+        start, end = lines[int(measures[0]) - 1] - TICK, lines[-1]
 
         def outside(notes):
             return Counter(note for note in notes if not start <= note.start < end)

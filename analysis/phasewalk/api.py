@@ -16,18 +16,22 @@ from msgspec.structs import replace
 from phasewalk import style as styles
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.files import file_stem, with_home, write_new
+from phasewalk.formats.live_sets import SetPiece
 from phasewalk.formats.saving import Format, as_score, encode_like
 from phasewalk.formats.scores.piece import signature_of
 from phasewalk.jobs import (
     Source,
+    implied_method,
     job_for,
     listed,
-    made_from,
+    originals_in,
     pick,
     read,
     read_all,
     read_recipe,
     run,
+    scene_in,
+    source_of,
 )
 from phasewalk.music.checks import check_clip
 from phasewalk.music.clip import Clip, Metre, Note, Piece
@@ -85,11 +89,16 @@ def vary(
 ) -> Result:
     """Takes of a file, piece or clip.
 
-    `clip` picks one of a piece's clips, by name or by number from 1. `partners` are for a
-    chimaera. Parameters go as keywords or, for names with a dot, in `settings`.
+    `clip` picks one of a piece's clips, by name or by number from 1. With no `method`,
+    `partners` give a chimaera and a `style` improvises. Parameters go as keywords or, for names
+    with a dot, in `settings`.
     """
-    piece, index = pick(read_all(source), clip)
-    result = run(job_for(piece, index, partners, {**(settings or {}), **values}))
+    pieces, given = read_all(source), {**(settings or {}), **values}
+    if given.get("song") and isinstance(pieces[0], SetPiece):
+        pieces, clip = [scene_in(pieces, clip)], None
+    piece, index = pick(pieces, clip)
+    given = implied_method(given, bool(listed(partners))) | given
+    result = run(job_for(piece, index, partners, given))
     return replace(result, key=result.key and named(result.key).spelt(signature_of(piece)))
 
 
@@ -123,8 +132,8 @@ def rebuild(
 
     With other sources, or with values that override the recipe's, all the takes come back.
     """
-    followed, pieces = read_recipe(recipe), read_all(source)
-    piece = pick(made_from(pieces, followed), None)[0]
+    followed = read_recipe(recipe)
+    piece = source_of(read_all(source), followed)
     return follow_recipe(followed, job_for(piece, None, partners, values, followed), run)
 
 
@@ -149,7 +158,7 @@ def transform(
 def learn(sources: Sequence[Source], name: str, *, replace: bool = False) -> None:
     """Learn a style from files, pieces or clips, and store it under a name."""
     place_for_style(name, replace=replace)
-    pieces = [piece for source in listed(sources) for piece in read_all(source) if piece.clips]
+    pieces = [piece for source in listed(sources) for piece in originals_in(source) if piece.clips]
     save_style(name, styles.learn(pieces), replace=replace)
 
 
@@ -186,7 +195,7 @@ def save(source: Source, take: Take, folder: str | Path, format: Format | None =
 def _source_of(source: Source, take: Take) -> Piece:
     if not isinstance(take, Take):
         raise PhasewalkError(f"A {type(take).__name__} is no take. Give one of a result's `takes`.")
-    piece = pick(made_from(read_all(source), decode_recipe(take.recipe)), None)[0]
+    piece = source_of(read_all(source), decode_recipe(take.recipe))
     if len(piece.clips) != len(take.parts):
         raise PhasewalkError("The take is not of that source. Give the one that was varied.")
     return piece

@@ -10,15 +10,16 @@ from phasewalk.formats.files import read_bytes, with_home
 from phasewalk.formats.live_sets import SetPiece
 from phasewalk.formats.scores.numbering import bar_numbers, counted_measures
 from phasewalk.formats.scores.piece import ScorePiece, check_read, clips_to_vary
-from phasewalk.formats.sources import expand, read_file, recipe_in
+from phasewalk.formats.sources import expand, is_folder, read_file, recipe_in
 from phasewalk.music.checks import check_clip
 from phasewalk.music.clip import Clip, Piece
 from phasewalk.music.take import Take
-from phasewalk.parameters import BARS, CADENCES, COUNTERPOINT, KIT, MEASURES, REACH, SONG
+from phasewalk.parameters import BARS, CADENCES, COUNTERPOINT, KIT, MEASURES, REACH, SONG, STYLE
 from phasewalk.store.styles import load_style
 from phasewalk.variation import pipeline
 from phasewalk.variation.job import Job, Progress, Result
 from phasewalk.variation.recipe import Recipe, clip_hash, decode_recipe
+from phasewalk.variation.settings import METHOD
 
 if TYPE_CHECKING:
     from music21.stream import Stream
@@ -52,6 +53,12 @@ def read_all(source: Source) -> list[Piece]:
     return [piece for piece, _ in pieces_at(source)]
 
 
+def originals_in(source: Source) -> list[Piece]:
+    """As `read_all`, but the takes in a folder are left out, as the commands leave them."""
+    is_library = isinstance(source, str | Path) and is_folder(source)
+    return [piece for piece in read_all(source) if not (is_library and recipe_in(piece))]
+
+
 def pieces_at(source: str | Path) -> list[tuple[Piece, Path]]:
     """Each piece in a file, folder or corpus name, with the file that holds it."""
     paths = expand(source)
@@ -64,6 +71,13 @@ def listed(sources: "Sequence[Source] | Source") -> Sequence[Source]:
     """A lone path or Stream can be iterated too, by letters or by parts, but is one source."""
     lone = isinstance(sources, str | PathLike | Piece | Clip) or hasattr(sources, "flatten")
     return [cast(Source, sources)] if lone else cast(Sequence[Source], sources)
+
+
+def implied_method(values: Mapping[str, object], has_partners: bool) -> dict[str, object]:
+    """The method that a style or a second clip asks for, to be overridden by one that is named."""
+    if str(values.get(STYLE.name) or STYLE.default).casefold() != STYLE.default:
+        return {METHOD.name: "improvise"}
+    return {METHOD.name: "chimaera"} if has_partners else {}
 
 
 def job_for(
@@ -145,6 +159,13 @@ def scene_in(
     ]
     scenes = list(made_from(scenes, recipe)) if recipe else scenes
     return max(scenes, key=lambda scene: (bool(scene.clips[0].notes), len(scene.clips)))
+
+
+def source_of(pieces: Sequence[Piece], recipe: Recipe) -> Piece:
+    """The piece that a take was made from. For a Set's song, that is a whole scene."""
+    if recipe.settings.get(SONG.name) and isinstance(pieces[0], SetPiece):
+        return scene_in(pieces, None, recipe)
+    return pick(made_from(pieces, recipe), None)[0]
 
 
 def made_from(pieces: Sequence[Piece], recipe: Recipe) -> Sequence[Piece]:

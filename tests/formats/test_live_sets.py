@@ -7,6 +7,7 @@ import pytest
 
 from phasewalk import api
 from phasewalk.cli import listings, takes
+from phasewalk.cli.main import main
 from phasewalk.formats import live_sets
 from phasewalk.formats.sources import expand
 from tests.material import DATA, needs_data, ordered
@@ -149,3 +150,11 @@ def test_a_clip_is_heard_with_what_sounds_in_its_scene():
     song = api.save(lead, result.takes[0], "takes")
     assert len(api.read(song).clips) == 1
     assert takes.arrange([path], options=takes.Options(seed="1"), form="A:4") == 0
+
+
+def test_python_arranges_a_sets_scene_as_the_command_does():
+    (song,) = api.arrange(saved(), seed=1, form="A:2 B:2").takes
+    assert main(["arrange", "song.als", "--seed", "1", "--form", "A:2 B:2"]) == 0
+    (written,) = Path("phasewalk-takes").glob("*.mid")
+    assert api.save("song.als", song, "again").read_bytes() == written.read_bytes()
+    assert api.rebuild("song.als", written).takes == (song,)

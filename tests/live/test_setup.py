@@ -62,7 +62,8 @@ def test_install_doctor_and_uninstall_as_on_a_mac(
             {"SuccessfulExit": False},
         )
         assert saved["StandardErrorPath"] == str(log_path(free_port))
-        assert run("install")[0] == 0
+        assert startup.autostart_port() == free_port
+        assert main(["install"]) == 0, "the port need not be given again"
         assert log_path(free_port).read_text(encoding="utf-8").count("Started") == 2, "an upgrade"
         status, report = run("doctor")
         assert (status, report.count("ok "), "Round trip: 4 takes" in report) == (0, 4, True)
@@ -81,7 +82,7 @@ def test_on_windows_the_daemon_runs_from_its_own_copy(library, tmp_path, monkeyp
     def read(_, name):
         if name not in values:
             raise FileNotFoundError
-        return values[name]
+        return values[name], 1
 
     registry = SimpleNamespace(
         HKEY_CURRENT_USER=1,
@@ -106,6 +107,7 @@ def test_on_windows_the_daemon_runs_from_its_own_copy(library, tmp_path, monkeyp
         assert main(["install", "--autostart", "--port", str(free_port)]) == 0
         (copy,) = earlier.parent.iterdir()
         assert values == {startup.LABEL: subprocess.list2cmdline([pythonw, "-I", copy])}
+        assert startup.autostart_port() == free_port
         with Client(free_port) as client:
             for method, raw in [*product(METHOD.choices, ["no"]), *product(FORMS, ["yes"])]:
                 settings = {"method": method, "raw": raw, "style": "Mine", "takes": 1, "seed": 1}

@@ -177,3 +177,19 @@ def test_a_style_is_the_same_on_any_number_of_threads():
 
 def test_a_stack_of_one_note_can_be_cut_into_segments():
     assert improvised(api.Clip((api.Note(60, 0, 1),) * 20, 4), raw=True).takes
+
+
+def test_a_style_or_a_second_clip_is_used_with_no_method_named():
+    api.learn([long_line(48)], "Mine")
+    assert {take.method for take in api.vary(MELODY, style="Mine").takes} == {"improvise"}
+    assert {take.method for take in api.vary(MELODY, partners=[BASS]).takes} == {"chimaera"}
+    with pytest.raises(api.PhasewalkError, match="Nonesuch"):
+        api.vary(MELODY, style="Nonesuch")
+
+
+def test_a_folders_takes_are_not_learned():
+    Path("library").mkdir()
+    source = midi_file("library/tune.mid", long_line(48))
+    api.save(source, api.vary(source, takes=1).takes[0], "library")
+    api.learn(["library"], "Mine")
+    assert load_style("Mine").pieces == 1

@@ -298,3 +298,7 @@ def test_a_chimaera_of_drums_keeps_a_pad_that_falls_between_its_steps():
     (notes, *_) = takes(beat([1, 3, 5, 7]), method="chimaera", partners=[partner], amount=1)
     assert sum(note.pitch == 38 for note in notes) >= 5
     assert {note.start % 0.5 for note in notes} == {0}
+
+
+def test_a_scale_that_the_clip_is_not_in_gets_a_remark():
+    assert any("use sieve" in remark for remark in api.vary(MELODY, scale="F# major").remarks)

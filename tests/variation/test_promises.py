@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from phasewalk import api
 from phasewalk.features.roles import ROLES
-from phasewalk.music.clip import Clip, Note, Piece
+from phasewalk.music.clip import Clip, Metre, Note, Piece
 from phasewalk.variation.settings import METHOD
 from tests.material import (
     BASS,
@@ -82,7 +82,7 @@ def test_any_clip_gives_valid_takes_or_a_reason(
 @settings(max_examples=60)
 @given(clip=clips(), bars=st.sampled_from([1, 3, 8]), loops=st.booleans())
 def test_any_clip_can_be_given_another_length(clip, bars, loops):
-    clip = replace(clip, loops=loops, bends=())
+    clip = replace(clip, loops=loops, bends=(), metres=clip.metres[:1])
     plain = api.vary(clip, bars=bars, amount=0).takes[0].parts[0].clip
     metre = clip.metres[0]
     assert plain.length == pytest.approx(bars * 4 * metre.numerator / metre.denominator, abs=1e-3)
@@ -268,3 +268,25 @@ def test_a_clip_with_nothing_to_vary_says_why():
         api.vary(Clip((), 4))
     with pytest.raises(api.PhasewalkError, match="muted"):
         api.vary(Clip((Note(60, 0, 1, mute=True),), 4))
+
+
+@pytest.mark.parametrize("method", ["auto", "walk", "fill", "improvise"])
+def test_a_clip_whose_beat_grows_longer_gives_takes(method):
+    starts = [0, 1, 2, 3, 4, 6, 8, 9, 12, 14, 15, 16, 18]
+    notes = tuple(Note(60 + 2 * (n % 3), start, 1) for n, start in enumerate(starts))
+    clip = Clip(notes, 20, metres=(Metre(4, 4), Metre(2, 2, 4)))
+    for seed in range(6):
+        check_result([clip], api.vary(clip, method=method, amount=0.7, seed=seed))
+
+
+@pytest.mark.parametrize(
+    ("notes", "start", "options"),
+    [
+        # One pitch struck twice at once, and a note that is nearest to a step before the loop.
+        ([(60, 0), (64, 0), (67, 0), (72, 18), (49, 21), (49, 21)], 0, {"role": "chords"}),
+        ([(110, 2.37), (113, 52.37)], 2.37, {"role": "bass", "syncopation": -1}),
+    ],
+)
+def test_stray_notes_give_takes(notes, start, options):
+    clip = Clip(tuple(Note(*note, 0.5) for note in notes), 80, start, (Metre(3, 4),))
+    assert api.vary(clip, seed=1, **options).takes

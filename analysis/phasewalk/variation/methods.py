@@ -128,7 +128,7 @@ METHODS = {
         Method(
             "morph",
             "Even steps from the clip to a second clip, one for each take",
-            "not used",
+            "not used, but 0 gives the source",
             _any_change,
             partner="notes",
             departures=("anchors", "own chords", "new harmony", "own notes"),

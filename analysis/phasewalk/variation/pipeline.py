@@ -240,6 +240,10 @@ def _varied(
     for direction, value in directions_of(settings)._asdict().items():
         if value and not any(word_for(direction, value) in variant.idea for variant in found):
             remarks.append(f"There is no room to make it {word_for(direction, value)}.")
+    if (scale := settings.read(SCALE)) is not None and partner_use(name) != "harmony":
+        pitched = (c for n in sources.varied if (c := sources.heard.clips[n]).is_pitched)
+        if not all(scale[clip.heard["pitch"]].all() for clip in pitched):
+            remarks.append("Only new notes are in that scale. To move them all, use sieve.")
     if stands_in:
         remarks.append(f"{name} found nothing to change here, so {AUTO} stood in.")
     if len(made) < settings[TAKES] and settings[AMOUNT]:

@@ -9,8 +9,9 @@ from phasewalk.variation.passage import Passage, Span, per_passage
 
 @per_passage
 def repeating_bars(passage: Passage) -> list[Span]:
-    """The bars that have notes, `grouped`."""
-    return grouped(passage, [bar for bar in passage.bars if passage.events_in(bar)])
+    """The bars that have notes, `grouped`. A lone note may be nearest to a step outside them."""
+    played = [bar for bar in passage.bars if passage.events_in(bar)]
+    return grouped(passage, played or passage.bars[:1])
 
 
 def grouped(passage: Passage, spans: list[Span]) -> list[Span]:

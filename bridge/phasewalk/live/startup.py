@@ -2,10 +2,12 @@
 
 import os
 import plistlib
+import re
 import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from xml.parsers.expat import ExpatError
 
 from phasewalk.daemon.log import log_path
 from phasewalk.errors import PhasewalkError
@@ -16,6 +18,8 @@ from phasewalk.store.home import HOME_VARIABLE, data_folder, write_whole
 
 LABEL = "org.phasewalk.daemon"
 RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
+#: The daemon's command ends in its port, or in the name of its copy, which opens with the port.
+PORT_IN_COMMAND = re.compile(r'(\d+)(?:-\w+)?"?$')
 #: Tries to wait through while a daemon starts or stops.
 PATIENCE = 300
 
@@ -26,6 +30,8 @@ def install_daemon(port: int) -> None:
         raise PhasewalkError(
             "--autostart is for macOS and Windows. Run `phasewalk serve` yourself."
         )
+    if (earlier := autostart_port()) and earlier != port:
+        uninstall_daemon(earlier)
     copy = make_copy(port) if sys.platform == "win32" else None
     command = serve_command(port, copy)
     _enable_autostart(command, port)
@@ -94,13 +100,20 @@ def can_autostart() -> bool:
     return sys.platform in ("darwin", "win32")
 
 
-def autostarts() -> bool:
-    if sys.platform == "win32":
-        import winreg
+def autostart_port() -> int | None:
+    """That of the daemon that starts at login, if one does."""
+    command = ""
+    # An entry that is missing or damaged starts nothing.
+    with suppress(OSError, ValueError, LookupError, ExpatError):
+        if sys.platform == "win32":
+            import winreg
 
-        with suppress(FileNotFoundError), winreg.OpenKey(winreg.HKEY_CURRENT_USER, RUN_KEY) as key:
-            return bool(winreg.QueryValueEx(key, LABEL))
-    return _agent().exists()
+            with winreg.OpenKey(winreg.HKEY_CURRENT_USER, RUN_KEY) as key:
+                command = winreg.QueryValueEx(key, LABEL)[0]
+        else:
+            command = plistlib.loads(_agent().read_bytes())["ProgramArguments"][-1]
+    found = PORT_IN_COMMAND.search(command)
+    return int(found[1]) if found else None
 
 
 def _enable_autostart(command: list[str], port: int) -> None:

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter, Token
 
+from phasewalk.osc.protocol import DEFAULT_PORT
 from phasewalk.parameters import Integer
 
 PORT = Integer("port", 0, "The daemon's UDP port.", 1024, 65535)
@@ -25,6 +26,13 @@ Json = Annotated[
     Parameter(name="--json", help="Print one JSON array and nothing else.", show_default=False),
 ]
 Port = Annotated[int, Parameter(help=PORT.help, converter=_port)]
+LoginPort = Annotated[
+    int | None,
+    Parameter(
+        help=f"{PORT.help} Default: that of the daemon that starts at login, or {DEFAULT_PORT}.",
+        converter=_port,
+    ),
+]
 Out = Annotated[Path, Parameter(help="The folder for the takes.")]
 FormatOption = Annotated[
     Literal["midi", "musicxml"] | None,

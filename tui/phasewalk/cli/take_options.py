@@ -91,10 +91,8 @@ class Options:
         named = {p.name: getattr(self, p.name) for p in PARAMETERS if hasattr(self, p.name)}
         given = assignments(self.assigned) | {k: v for k, v in named.items() if v is not None}
         given = {**(load_preset(data_folder(), self.preset) if self.preset else {}), **given}
-        if self.style and METHOD.name not in base:
-            given.setdefault(METHOD.name, "improvise")
-        if self.partners and METHOD.name not in base:
-            given.setdefault(METHOD.name, "chimaera")
+        if METHOD.name not in base:
+            given = jobs.implied_method(given, bool(self.partners)) | given
         settings = resolve({**base, **given})
         use = partner_use(settings[METHOD])
         unused = [p.name for p in PUBLISHED if p.name in given]

@@ -89,6 +89,8 @@ def _continued(
     harmony, sizes = passage.harmony(event.position, event.end), _size_costs(passage)
     known, direction = _known_classes(passage), _sign(round(interval))
     least, result = min(sizes[0], sizes[1]), []
+    # On a beat, a repeat may be the only near way into the chord.
+    flattened = FLATTENED if passage.strength(event.position) < ON_BEAT else OTHER_DIRECTION
     for pitch, own in costs.items():
         is_outside = pitch % 12 not in harmony.chord
         best, way = math.inf if routes else 0.0, tuple[int, ...]()
@@ -99,7 +101,7 @@ def _continued(
             size = abs(move)
             total = so_far + sizes[size] + INTERVAL_COST * abs(move - interval)
             if (move > 0) - (move < 0) != direction:
-                total += OTHER_DIRECTION if move else FLATTENED
+                total += OTHER_DIRECTION if move else flattened
             if size > 2:
                 total += by_leap + REACHED_BY_LEAP * is_outside
             if size != 1:

@@ -15,7 +15,7 @@ from phasewalk.variation.passage import ON_BEAT, Event, Passage, per_passage
 #: A note of a beat or more counts as a downbeat, and a chord that is sure counts double.
 NON_CHORD_COSTS = (0.2, 0.4, 1.2, 2.2, 2.2)
 #: For such a note in a line that has none, such as an arpeggio.
-BREAKS_ARPEGGIO = 6.0
+BREAKS_ARPEGGIO = 20.0
 #: For a note outside its beat's scale, one that clashes, and one that crosses another voice.
 OUTSIDE_SCALE, CLASH, CROSSING = 8.0, 5.0, 8.0
 #: A clash costs in full from this many ticks.

@@ -72,7 +72,7 @@ def _motion(before: Voicing, after: Voicing) -> int:
 @lru_cache(maxsize=1024)
 def _voicings(chord: Voicing, allowed: Voicing, may_resize: bool) -> list[Voicing]:
     """The chord, and those with a note or two moved, added or dropped that keep its classes."""
-    if not 2 <= len(chord) <= LARGEST_CHORD:
+    if not 2 <= len(set(chord)) <= LARGEST_CHORD:
         return [chord]
     classes = {pitch % 12 for pitch in chord}
     # A close triad in the middle of the keyboard may be inverted. Any other chord keeps its bass.

@@ -65,7 +65,7 @@ def new_line(edit: Edit) -> list[TickNote]:
             ]
             index = _neighbour(edit, position, arrival, fitting)
         state = states[index]
-        gap = state.gap if index >= 0 else own.get(position, passage.beat - phase)
+        gap = state.gap if index >= 0 else own.get(position, passage.beat - phase % passage.beat)
         following = position + gap if position + gap <= last else edit.span.end
         end = end_before(passage, position, following)
         if following == edit.span.end and position <= old[-1].position:

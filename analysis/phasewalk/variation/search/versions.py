@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from operator import itemgetter
 from random import Random
 
@@ -43,15 +42,12 @@ Sound = frozenset[tuple[int, ...]]
 @dataclass(frozen=True)
 class Version:
     notes: list[TickNote]
+    sound: Sound
     gestures: tuple[Gesture, ...] = ()
     change: float = 0.0
     cost: float = math.inf
     #: A word for each direction that it was steered in.
     directions: tuple[str, ...] = ()
-
-    @cached_property
-    def sound(self) -> Sound:
-        return _sound(self.notes)
 
 
 @dataclass
@@ -87,7 +83,10 @@ class Search:
                 break
         if any(passage.target.directions):
             notes, words = steered(source.with_notes(best.notes) if best else source, rng, take)
-            best = replace(best or Version(notes), notes=notes, directions=words) if words else best
+            if words:
+                best = Version(
+                    notes, _sound(notes), best.gestures if best else (), directions=words
+                )
         self.earlier += [best] if best else []
         return best
 
@@ -116,11 +115,12 @@ class Search:
     ) -> Version | None:
         """The first gesture that works and does not go far past the target, or else the nearest."""
         passage, found = source.passage, list[Version]()
+        plain = Version(source.notes, _own_sound(passage))
         while waiting and len(found) < MOST_FAILURES:
             if found and waiting[0].weights[passage.clip.role] == 0:
                 break
             self.tried.append(waiting.pop(0))
-            if version := self._after(self.tried[-1], source, Version(source.notes), rng, *take):
+            if version := self._after(self.tried[-1], source, plain, rng, *take):
                 is_roomy = crowding(source, version.notes) < CROWDED
                 if is_roomy and version.change <= (passage.target.change or 1) + TOO_FAR:
                     return version
@@ -140,48 +140,57 @@ class Search:
     def _after(
         self, gesture: Gesture, source: Candidate, base: Version, rng: Random, *take: int
     ) -> Version | None:
-        """The best of several plays of a gesture on `base`, each sized by how the last came out."""
-        passage, before = source.passage, source.with_notes(base.notes)
-        wanted = max((passage.target.change or passage.target.amount) - base.change, 0.01)
-        size, drafts = min(1.3 * wanted, 1), list[tuple[float, int, list[TickNote]]]()
+        """The best of several plays of a gesture on `base`."""
+        passage = source.passage
         taken = self.earlier if self.is_whole_job else []
         seen = {_own_sound(passage), base.sound, *(version.sound for version in taken)}
-        good_enough, changed_any = GOOD_ENOUGH / passage.settings[DRAFTS], False
-        changes, spent = {frozenset(): base.change, base.sound: base.change}, 0
-        for play in range(math.ceil(passage.settings[DRAFTS] * gesture.effort / SHARING_DRAFTS)):
-            notes = played(gesture, before, size, rng, *take)
-            sound = base.sound if notes is before.notes else _sound(notes)
-            is_repeat = sound in changes and sound != base.sound
-            if sound not in changes:
-                changes[sound] = change_of(passage, notes)
-                if sound not in seen and is_on_course(passage, notes):
-                    drafts.append((cost(passage, notes, changes[sound], 0), len(drafts), notes))
-            changed, changed_any = changes[sound], changed_any or sound != base.sound
-            # At its full size, a gesture that still falls short will not get nearer.
-            spent += size == 1 and changed - base.change < ENOUGH * wanted
-            is_stuck = (play and not changed_any) or (drafts and (is_repeat or spent >= MOST_SPENT))
-            if is_stuck or min(drafts, default=(math.inf,))[0] < good_enough:
-                break
-            gained = max(changed - base.change, wanted / 4)
-            size = min(size * (wanted / gained) ** 0.7 * rng.uniform(0.8, 1.25), 1)
-        if not changed_any:
+        drafts, is_idle = _drafts(gesture, source, base, seen, rng, *take)
+        if is_idle:
             (self.idle_followers if base.gestures else self.idle_leads).add(gesture)
-
         best, others = None, [version.notes for version in self.earlier]
-        for checked, (rough_cost, _, draft) in enumerate(sorted(drafts)):
-            if best and (checked >= MOST_CHECKED or rough_cost >= best.cost):
+        for checked, draft in enumerate(sorted(drafts, key=lambda draft: draft.cost)):
+            if best and (checked >= MOST_CHECKED or draft.cost >= best.cost):
                 break
-            notes, repairs = enforced(replace(source, notes=draft, before=base.notes)) or ([], 0)
+            mended = enforced(replace(source, notes=draft.notes, before=base.notes))
+            notes, repairs = mended or ([], 0)
             sound = _sound(notes)
-            changed = changes[sound] if sound in changes and notes else change_of(passage, notes)
+            changed = draft.change if sound == draft.sound else change_of(passage, notes)
             # A repair must not cost or double a note of a gesture that only moves them.
             is_whole = "pitch" not in gesture.keeps or len(notes) == len(base.notes)
             is_new = sound not in seen and (changed or not gesture.changes_notes)
             if notes and is_whole and is_new:
                 total = cost(passage, notes, changed, repairs, others) + crowding(source, notes)
                 if best is None or total < best.cost:
-                    best = Version(notes, (*base.gestures, gesture), changed, total)
+                    best = Version(notes, sound, (*base.gestures, gesture), changed, total)
         return best
+
+
+def _drafts(
+    gesture: Gesture, source: Candidate, base: Version, seen: set[Sound], rng: Random, *take: int
+) -> tuple[list[Version], bool]:
+    """Unchecked plays, each sized by how the last came out, and whether two did nothing at all."""
+    passage, before = source.passage, source.with_notes(base.notes)
+    wanted = max((passage.target.change or passage.target.amount) - base.change, 0.01)
+    size, drafts, spent = min(1.3 * wanted, 1), list[Version](), 0
+    changes = {base.sound: base.change}
+    for play in range(math.ceil(passage.settings[DRAFTS] * gesture.effort / SHARING_DRAFTS)):
+        notes = played(gesture, before, size, rng, *take)
+        sound = base.sound if notes is before.notes else _sound(notes)
+        is_repeat = sound in changes and sound != base.sound
+        if sound not in changes:
+            changes[sound] = changed = change_of(passage, notes)
+            if notes and sound not in seen and is_on_course(passage, notes):
+                drafts.append(Version(notes, sound, (), changed, cost(passage, notes, changed, 0)))
+        if play and len(changes) == 1:
+            return [], True
+        gained = changes[sound] - base.change if notes else 0
+        # At its full size, a gesture that still falls short will not get nearer.
+        spent += size == 1 and gained < ENOUGH * wanted
+        is_good = any(draft.cost < GOOD_ENOUGH / passage.settings[DRAFTS] for draft in drafts)
+        if is_good or (drafts and (is_repeat or spent >= MOST_SPENT)):
+            break
+        size = min(size * (wanted / max(gained, wanted / 4)) ** 0.7 * rng.uniform(0.8, 1.25), 1)
+    return drafts, False
 
 
 def _most_gestures(amount: float) -> int:
