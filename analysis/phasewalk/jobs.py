@@ -140,9 +140,11 @@ def pick(pieces: Sequence[Piece], wanted: int | str | None) -> tuple[Piece, int 
     if len(matches) == 1:
         return matches[0]
     problem = "several clips are" if matches else "no clip is"
+    names = ", ".join(f"{number} for {p.clips[n].name}" for number, (p, n) in numbered.items())
+    numbers = f"a number from 1 to {len(places)}, as `phasewalk clips` lists them"
     raise PhasewalkError(
         f"In {pieces[0].name if len(pieces) == 1 else 'this file'}, {problem} called {text!r}. "
-        f"Give a number from 1 to {len(places)}, as `phasewalk clips` lists them."
+        f"Give {names if len(names) <= 100 else numbers}."
     )
 
 

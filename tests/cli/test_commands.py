@@ -89,7 +89,7 @@ def test_names_cannot_steer_the_terminal_or_a_path(run):
         (["vary", "good.mid", "--method", "wobble"], "Use auto, walk"),
         (["vary", "good.mid", "--amount", "-1"], "from 0 to 1"),
         (["vary", "good.mid", "--set", "drafts"], "KEY=VALUE"),
-        (["vary", "good.mid", "--clip", "3"], "from 1 to 1"),
+        (["vary", "good.mid", "--clip", "3"], "Give 1 for melody"),
         (["vary", "good.mid", "--method", "chimaera"], "--with"),
         (["vary", "good.mid", "--with", "absent.mid"], "does not exist"),
         (["vary", "good.mid", "--out", "good.mid"], "Choose another folder"),

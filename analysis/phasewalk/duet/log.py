@@ -26,6 +26,8 @@ LONGEST_BEAT = 2**24 - 1
 class Log:
     def __init__(self, *, records: bool = False) -> None:
         self.records = records
+        #: By channel, the name of each part of a loop that has several. Each gets its own track.
+        self.parts: dict[int, str] = {}
         #: For each track.
         self.recent = [deque[Heard](maxlen=RECENT_NOTES) for _ in TRACKS]
         #: A line for the user about each of the last answers or takes, with its number from 1.
@@ -89,9 +91,9 @@ class Log:
             for beat, period in zip(line.beats, [*periods, line.period], strict=True)
         ]
         file = mido.MidiFile(type=1, ticks_per_beat=BEAT)
-        for number, name in enumerate(TRACKS):
-            track, before = file.add_track(name), 0
-            timed = [(line.beat_at(time), m) for time, m in self._messages(number, end)]
+        for number, (name, messages) in enumerate(self._tracks(end)):
+            track, before = file.add_track(name.encode("utf-8").decode("latin-1")), 0
+            timed = [(line.beat_at(time), message) for time, message in messages]
             for beat, message in sorted(header * (not number) + timed, key=lambda pair: pair[0]):
                 tick = max(round(beat * BEAT), before)
                 track.append(message.copy(time=tick - before))
@@ -99,6 +101,14 @@ class Log:
         buffer = io.BytesIO()
         file.save(file=buffer)
         return buffer.getvalue()
+
+    def _tracks(self, end: Seconds) -> list[tuple[str, list[tuple[Seconds, mido.Message]]]]:
+        call, answer = (list(self._messages(track, end)) for track in (CALL, ANSWER))
+        parts = [
+            (name, [pair for pair in answer if pair[1].channel == channel])
+            for channel, name in sorted(self.parts.items())
+        ]
+        return parts or list(zip(TRACKS, (call, answer), strict=True))
 
     def _messages(self, track: int, end: Seconds) -> Iterator[tuple[Seconds, mido.Message]]:
         sounding = Sounding()

@@ -8,7 +8,14 @@ from msgspec import Struct
 from phasewalk.errors import PhasewalkError
 
 KINDS = ("intro", "build", "breakdown", "outro")
-ALIASES = {"verse": "A", "drop": "A", "chorus": "B", "bridge": "C", "break": "breakdown"}
+ALIASES = {
+    "verse": "A",
+    "drop": "A",
+    "chorus": "B",
+    "bridge": "C",
+    "break": "breakdown",
+    "prechorus": "build",
+}
 EXAMPLE = "intro:8 A:16 build:8 B:16 breakdown:8 A:16 outro:8"
 MOST_BARS, MOST_SECTION_BARS = 1024, 128
 
@@ -57,5 +64,5 @@ def _section(word: str) -> tuple[str, int]:
     right = f"{name or (close or ['A'])[0]}:{min(max(bars, 1), MOST_SECTION_BARS)}"
     raise PhasewalkError(
         f"The form cannot have {word[:30]!r}. Write {right}. A section is a letter, "
-        f"{', '.join(KINDS[:-1])} or {KINDS[-1]}, with a colon and up to {MOST_SECTION_BARS} bars."
+        f"{', '.join(KINDS)}, verse or chorus, with a colon and up to {MOST_SECTION_BARS} bars."
     )

@@ -31,6 +31,7 @@ GROUPS: dict[str, tuple[Kind, ...]] = {
     "cymbal": ("cymbal", "ride"),
     "percussion": ("percussion",),
 }
+GROUP_ALIASES = {"clap": "snare", "ride": "cymbal", "crash": "cymbal", "perc": "percussion"}
 #: What a pad's name may hold, with the more particular first.
 NAMES: dict[Kind, str] = {
     "open hat": r"(hat|hh).*open|open.*(hat|hh)|\boh\b",
@@ -59,6 +60,7 @@ def pads_named(name: str) -> tuple[Kind | int, ...]:
     [('hat', 'open hat'), ('tom',), (38,)]
     """
     word = re.sub(r"^hi[- ]?", "", name).removesuffix("s")
+    word = GROUP_ALIASES.get(word, word)
     return GROUPS[word] if word in GROUPS else (range(128).index(int(name)),)
 
 

@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
@@ -14,6 +14,7 @@ from typing import Any, Self
 from phasewalk.errors import MAKE_ROOM, PhasewalkError, fix_for
 from phasewalk.formats.sources import SourceFile
 from phasewalk.history.packing import deflate, inflate, pack, unpack
+from phasewalk.parameters import SONG
 from phasewalk.store.home import MAKE_WRITABLE
 from phasewalk.variation.job import Job, Result
 
@@ -165,9 +166,13 @@ class History:
         source = ", ".join(dict.fromkeys(clip.name for clip in clips))
         if job.title:
             source = job.title if source in job.title else f"{job.title}: {source}"
+        is_song = False
+        # A job is stored before its values are checked.
+        with suppress(PhasewalkError):
+            is_song = SONG.parse(job.values.get(SONG.name, False))
         about = (
             source,
-            str(job.values.get("method", "auto")),
+            "song" if is_song else str(job.values.get("method", "auto")),
             sum(len(clip.notes) for clip in clips),
         )
         with self._open() as db:

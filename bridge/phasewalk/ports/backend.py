@@ -101,7 +101,9 @@ class Port:
             if sys.platform == "linux"
             else "Restart the computer"
         )
-        raise PhasewalkError(f"This computer has no MIDI ports. {fix}, or give a file as --in.")
+        raise PhasewalkError(
+            f"This computer has no MIDI ports. {fix}. A file needs none: `phasewalk jam --in FILE`."
+        )
 
     def __enter__(self) -> Self:
         return self

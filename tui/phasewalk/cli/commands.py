@@ -64,8 +64,13 @@ def run(arguments: list[str] | None) -> int:
     try:
         return int(build_app()(words, exit_on_error=False, print_error=False) or 0)
     except CycloptsError as error:
-        hint = " Put a value that has spaces in quotes." * isinstance(error, UnusedCliTokensError)
-        print(f"{one_line(str(error))}{hint} Add --help to see what is possible.", file=sys.stderr)
+        problem = one_line(str(error))
+        if "--key" in words:
+            problem = "There is no --key. Give --scale, with --method sieve to move every note."
+        elif isinstance(error, UnusedCliTokensError):
+            is_jam = words[0] == "jam" and "--in" not in words
+            problem += " Give a file as --in." if is_jam else " Put a value with spaces in quotes."
+        print(f"{problem} Add --help to see what is possible.", file=sys.stderr)
         return 2
 
 

@@ -149,8 +149,14 @@ def _from_file(
     if not parts:
         raise PhasewalkError(jobs.NO_NOTES)
     if not settings[EVOLVE]:
-        return Replay(parts, settings, Composer(style), log)
+        # A call with any drums in it would be answered with drums alone.
+        calls = [part for part in parts if not part[0].percussion] or parts
+        if len(calls) < len(parts):
+            print("The drums are left out. To answer them, pick them with --clip.", file=sys.stderr)
+        return Replay(calls, settings, Composer(style), log)
     clips, channels = zip(*parts, strict=True)
+    if len(set(channels)) > 1:
+        log.parts = {channel: clip.name for clip, channel in reversed(parts)}
     return Evolution(
         Job(clips, tuple(range(len(clips))), (), {}), channels, settings, log, bars, style
     )

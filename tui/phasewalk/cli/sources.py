@@ -1,6 +1,7 @@
 """Running a command over files and folders, so that one bad file costs only its own result."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
@@ -36,10 +37,12 @@ class Report(NamedTuple):
     lines: list[str]
 
 
-def run_over(paths: Iterable[Path], act: Callable[[Source], Report], as_json: bool) -> int:
+def run_over(paths: list[Path], act: Callable[[Source], Report], as_json: bool) -> int:
     """Print each source's report, and return the exit status."""
     records: list[Record] = []
-    status = 0
+    status, joined = 0, " ".join(map(str, paths))
+    if os.path.lexists(joined) and not all(map(os.path.lexists, paths)):
+        raise PhasewalkError(f'A name with spaces needs quotes. Write "{joined}".')
     for path, source in sources_in(paths):
         try:
             if isinstance(source, PhasewalkError):

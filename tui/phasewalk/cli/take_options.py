@@ -1,5 +1,6 @@
 """The options of `vary` and `send`."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +22,7 @@ from phasewalk.parameters import (
     MEASURES,
     PADS,
     RAW,
+    REDO,
     REGISTER,
     ROLE,
     SCALE,
@@ -91,6 +93,8 @@ class Options:
         named = {p.name: getattr(self, p.name) for p in PARAMETERS if hasattr(self, p.name)}
         given = assignments(self.assigned) | {k: v for k, v in named.items() if v is not None}
         given = {**(load_preset(data_folder(), self.preset) if self.preset else {}), **given}
+        if re.fullmatch(r"\d+-\d+", bars := str(given.get(BARS.name))):
+            raise PhasewalkError(f"--bars is a length. To vary those bars, give --measures {bars}.")
         if METHOD.name not in base:
             given = jobs.implied_method(given, bool(self.partners)) | given
         settings = resolve({**base, **given})
@@ -104,6 +108,9 @@ class Options:
             raise PhasewalkError(
                 f"{settings[METHOD]} uses no second clip. Drop --with, or use chimaera."
             )
+        if settings.read(REDO) and SEED.name not in {**base, **given}:
+            # With none drawn here, the engine asks for the song's.
+            return {name: settings.values[name] for name in given}
         # One seed serves all the sources, so that one number repeats the whole run.
         return {name: settings.values[name] for name in (*given, *{SEED.name} - set(base))}
 

@@ -1,6 +1,7 @@
 """`vary`, `arrange` and `send`."""
 
 import dataclasses
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +21,10 @@ from phasewalk.store.home import HOME_VARIABLE, data_folder
 from phasewalk.variation.job import Job, Result
 
 DEFAULTS = Options()
+SEPARATE_SONGS = (
+    "Each file becomes its own song. To arrange parts together, give their Live Set, "
+    "or one MIDI file with a track for each."
+)
 OTHER_HISTORY = (
     "The daemon has another data folder, so its history gets the notes and not the file. "
     f"Give both the same {HOME_VARIABLE}."
@@ -42,6 +47,8 @@ def arrange(
     lines = [f"{name}={value}" for name, value in own.items() if value is not None]
     one = [] if options.recipe else [f"{TAKES.name}=1"]
     options = dataclasses.replace(options, assigned=[*one, *options.assigned, *lines])
+    if len(paths) > 1:
+        print(SEPARATE_SONGS, file=sys.stderr)
     return write_takes(paths, options, lambda _, job: jobs.run(job))
 
 

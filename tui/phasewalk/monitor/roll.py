@@ -220,7 +220,13 @@ class PianoRoll(Widget, can_focus=True):
             p for p in used if self._drums or tall == 2 or p % 12 == 0 or p in (used[0], used[-1])
         ]
         rows = {pitch: slice(top, top + max(int(tall), 1)) for pitch, top in tops.items()}
-        return rows, {tops[pitch] // 2: names[pitch] for pitch in named}
+        labels: dict[int, str] = {}
+        for pitch in named:
+            name, upper = names[pitch], labels.get(tops[pitch] // 2)
+            # Two pads may share a line, one in each half.
+            is_shared = self._drums and upper and upper != name
+            labels[tops[pitch] // 2] = f"{upper:.2}/{name:.2}" if is_shared else name
+        return rows, labels
 
     def _ruler(self, bars: Ints, columns: Ints, width: int) -> str:
         labels = (
