@@ -110,6 +110,10 @@ class SceneAnalysis:
     scene: Scene
     clips: tuple[ClipAnalysis, ...]
 
+    @property
+    def has_notes(self) -> bool:
+        return any(len(clip.heard) for clip in self.clips)
+
     def played(self, index: int) -> Table:
         """A clip's notes, as often as it plays them in the scene."""
         heard, offsets = self.clips[index].heard, self.scene.offsets[index]
@@ -152,6 +156,11 @@ def analyse_clip(clip: Clip, role: Role | None = None, parent: int = 0) -> ClipA
     span = ticks(clip.start), ticks(clip.end)
     table, pedal = table_of(clip, parent), spans_in_ticks(clip.pedal)
     return ClipAnalysis(clip, *verdict, grid, *span, table, heard, pedal)
+
+
+def analyse_like(clip: Clip, model: ClipAnalysis) -> ClipAnalysis:
+    """For a longer or varied copy of a clip, which keeps the model's role and pads."""
+    return replace(analyse_clip(clip, model.role), may_be_drums=model.may_be_drums, pads=model.pads)
 
 
 def listen(analyses: Sequence[ClipAnalysis]) -> SceneAnalysis:

@@ -1,31 +1,34 @@
 """The one pipeline. The device, the monitor, the command line and Python all end up in `run`."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import lru_cache
 from itertools import count
 from typing import cast
 
 import numpy as np
-from msgspec import structs
 
-from phasewalk.errors import PhasewalkError, counted
-from phasewalk.features.listening import ClipAnalysis, SceneAnalysis, analyse_clip, listen
+from phasewalk.errors import PhasewalkError
+from phasewalk.features.listening import (
+    ClipAnalysis,
+    SceneAnalysis,
+    analyse_clip,
+    analyse_like,
+    listen,
+)
 from phasewalk.features.roles import Role
 from phasewalk.music.clip import Clip, Piece
 from phasewalk.music.looping import laps_of, loop_lengths, resized
-from phasewalk.music.table import BEAT, Table, Ticks, shifted, tick_notes, ticks
+from phasewalk.music.table import BEAT, Table, shifted, tick_notes, ticks
 from phasewalk.music.take import Part, Take, realise, repeat_periods
 from phasewalk.parameters import (
     AMOUNT,
     BARS,
     KIT,
-    LOCK,
     MEASURES,
     PADS,
     RAW,
     REDO,
     ROLE,
-    SCALE,
     SEED,
     SONG,
     STYLE,
@@ -41,26 +44,14 @@ from phasewalk.variation.job import Job, Progress, Result
 from phasewalk.variation.lineage import lineage
 from phasewalk.variation.measures import change
 from phasewalk.variation.methods import AUTO, METHODS, partner_use
-from phasewalk.variation.planning.passages import Sources, leaves_the_band
+from phasewalk.variation.planning.passages import Sources
 from phasewalk.variation.recipe import recipe_for, recipe_text
-from phasewalk.variation.refusals import check_job
-from phasewalk.variation.search.takes import variants
+from phasewalk.variation.refusals import check_auto_can_stand_in, check_job, no_room
+from phasewalk.variation.remarks import fits_already, is_put_on_chords, remarks_on
+from phasewalk.variation.search.takes import Variant, variants
 from phasewalk.variation.settings import METHOD, resolve
 from phasewalk.variation.songs import songs
-from phasewalk.variation.steering import word_for
 from phasewalk.variation.target import directions_of
-
-
-@dataclass(frozen=True)
-class _Made:
-    """A take before its notes are made exact."""
-
-    method: str
-    #: Every note of each clip that has changed.
-    tables: dict[ClipAnalysis, Table] = field(default_factory=dict)
-    #: Where it ends, if it has run past the end of the clips.
-    end: Ticks | None = None
-    idea: str = ""
 
 
 @on_one_thread()
@@ -75,7 +66,7 @@ def run(job: Job, progress: Progress = lambda _: None, styles: Styles | None = N
     if settings[SONG]:
         return _arranged(job, sources, settings, progress)
     if not (settings[AMOUNT] or any(directions_of(settings))):
-        made, remarks = [_Made(settings[METHOD])], list[str]()
+        made, remarks = [Variant(settings[METHOD])], list[str]()
     else:
         made, remarks = (_published if settings[RAW] else _varied)(sources, settings, progress)
     period = max(loop_lengths(job.clips)) if settings[BARS] else 0.0
@@ -117,8 +108,9 @@ def _arranged(job: Job, sources: Sources, settings: Settings, progress: Progress
             new += sum(changed)
         text = recipe_text(recipe, number, [], "", song.sections)
         share = round(new / sum(map(len, song.parts)), 3)
-        take = Take(tuple(parts), "song", settings[SEED], share, text, max(periods))
-        takes.append(structs.replace(take, sections=song.sections))
+        takes.append(
+            Take(tuple(parts), "song", settings[SEED], share, text, max(periods), "", song.sections)
+        )
     return Result(
         tuple(takes), tuple(c.role for c in clips), tuple(remarks), sources.heard.key.name
     )
@@ -148,10 +140,7 @@ def _listened(job: Job, settings: Settings) -> tuple[SceneAnalysis, Sources, lis
         periods = loop_lengths(job.clips)
         longer = [resized(c, settings[BARS], p) for c, p in zip(job.clips, periods, strict=True)]
         origins = [each for _, each in longer]
-        again = [
-            replace(analyse_clip(clip, was.role), may_be_drums=was.may_be_drums, pads=was.pads)
-            for (clip, _), was in zip(longer, given, strict=True)
-        ]
+        again = [analyse_like(clip, was) for (clip, _), was in zip(longer, given, strict=True)]
         heard = listen([*again, *band])
     partners = tuple(
         listen([analyse_clip(clip, parent=next(parents)) for clip in piece])
@@ -188,7 +177,7 @@ def _learned(pieces: tuple[tuple[Clip, ...], ...]) -> Style:
 
 def _inputs(sources: Sources, settings: Settings) -> list[runner.Input]:
     clips = [sources.heard.clips[index] for index in sources.varied]
-    partners = [p.clips for p in sources.partners if any(len(clip.heard) for clip in p.clips)]
+    partners = [p.clips for p in sources.partners if p.has_notes]
     if not (inputs := runner.inputs_of(clips, partners, settings)):
         raise PhasewalkError("The clip plays no notes. Unmute some, or move the loop.")
     return inputs
@@ -196,76 +185,29 @@ def _inputs(sources: Sources, settings: Settings) -> list[runner.Input]:
 
 def _published(
     sources: Sources, settings: Settings, progress: Progress
-) -> tuple[list[_Made], list[str]]:
+) -> tuple[list[Variant], list[str]]:
     outputs, remarks = runner.run(FORMS[settings[METHOD]], _inputs(sources, settings), progress)
-    return [_Made(settings[METHOD], output.tables, output.end) for output in outputs], remarks
+    return [Variant(settings[METHOD], each.tables, end=each.end) for each in outputs], remarks
 
 
 def _varied(
     sources: Sources, settings: Settings, progress: Progress
-) -> tuple[list[_Made], list[str]]:
-    name, remarks, locked = settings[METHOD], [], settings[LOCK] != LOCK.default
+) -> tuple[list[Variant], list[str]]:
+    name = settings[METHOD]
     found = variants(sources, METHODS[name], settings, progress)
-    if not found and _is_put_on_chords(sources, settings):
-        if settings.read(SCALE) is None and len(sources.heard.clips) == len(sources.varied):
-            return [_Made(name)], ["The clip already fits the second clip's chords."]
-        return [_Made(name)], [
-            "The clip fits the second clip's chords as well as its scale and the other parts allow."
-        ]
-    if found and leaves_the_band(sources, METHODS[name], settings):
-        remarks.append("The other parts keep their own harmony, so the takes may clash with them.")
-    if _is_put_on_chords(sources, settings) or "own notes" in METHODS[name].departures:
-        theirs = (sources.pitched_partners or sources.partners)[0].scene
-        if len(theirs.bars) > len(sources.heard.scene.bars):
-            remarks.append(f"To follow all of the second clip, ask for {len(theirs.bars)} bars.")
-    if not found and "own notes" in METHODS[name].departures:
-        raise PhasewalkError("The two clips play the same notes. Pick another second clip.")
-    if not found and "whole key" in METHODS[name].departures:
-        if not any(sources.heard.clips[index].is_pitched for index in sources.varied):
-            raise PhasewalkError(f"Drums have no chords to {name}. Pick a pitched clip.")
-        raise PhasewalkError(
-            "No other chords fit the parts that stay as they are. Vary the whole scene."
-        )
-    stands_in = not found and name != AUTO
-    if stands_in:
+    if not found and is_put_on_chords(sources, settings):
+        return [Variant(name)], [fits_already(sources, settings)]
+    auto_stands_in = not found and name != AUTO
+    if auto_stands_in:
+        check_auto_can_stand_in(sources, name)
         found = variants(sources, METHODS[AUTO], settings, progress)
-    made = [_Made(variant.method, variant.tables, idea=variant.idea) for variant in found]
-    if not made and not settings[AMOUNT]:
-        raise PhasewalkError("The clip has no room to go that way. Try another direction.")
-    if not made:
-        fix = "Take the lock off." if locked else "Make it longer, or add a note."
-        raise PhasewalkError(f"The clip leaves no room to vary it. {fix}")
-    if settings.read(PADS) and all(sources.heard.clips[n].is_pitched for n in sources.varied):
-        remarks.append("Pads are for drums, so all of the clip was varied.")
-    for direction, value in directions_of(settings)._asdict().items():
-        if value and not any(word_for(direction, value) in variant.idea for variant in found):
-            remarks.append(f"There is no room to make it {word_for(direction, value)}.")
-    if (scale := settings.read(SCALE)) is not None and partner_use(name) != "harmony":
-        pitched = (c for n in sources.varied if (c := sources.heard.clips[n]).is_pitched)
-        if not all(scale[clip.heard["pitch"]].all() for clip in pitched):
-            remarks.append("Only new notes are in that scale. To move them all, use sieve.")
-    if stands_in:
-        remarks.append(f"{name} found nothing to change here, so {AUTO} stood in.")
-    if len(made) < settings[TAKES] and settings[AMOUNT]:
-        freer = "no lock" if locked else "a longer clip"
-        remarks.append(
-            f"This clip gives only {counted(len(made), 'different take')}. "
-            f"Another method or amount, or {freer}, may give more."
-        )
-    return made, remarks
-
-
-def _is_put_on_chords(sources: Sources, settings: Settings) -> bool:
-    return (
-        partner_use(settings[METHOD]) == "harmony"
-        and settings[LOCK] != "pitch"
-        and bool(sources.pitched_partners)
-        and any(sources.heard.clips[index].is_pitched for index in sources.varied)
-    )
+    if not found:
+        raise no_room(settings)
+    return found, list(remarks_on(found, sources, settings, auto_stood_in=auto_stands_in))
 
 
 def _part(
-    job: Job, made: _Made, source: Clip, clip: ClipAnalysis, origins: list[int], period: float
+    job: Job, made: Variant, source: Clip, clip: ClipAnalysis, origins: list[int], period: float
 ) -> Part:
     table = made.tables.get(clip, clip.table).copy()
     changed = clip.changed(table).tolist()

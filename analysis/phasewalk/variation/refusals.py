@@ -29,6 +29,26 @@ def check_job(sources: Sources, settings: Settings) -> None:
     _check_scope(sources, settings)
 
 
+def check_auto_can_stand_in(sources: Sources, name: str) -> None:
+    """For a method that has found no take."""
+    if "own notes" in METHODS[name].departures:
+        raise PhasewalkError("The two clips play the same notes. Pick another second clip.")
+    if "whole key" in METHODS[name].departures:
+        if not sources.varied_pitched:
+            raise PhasewalkError(f"Drums have no chords to {name}. Pick a pitched clip.")
+        raise PhasewalkError(
+            "No other chords fit the parts that stay as they are. Vary the whole scene."
+        )
+
+
+def no_room(settings: Settings) -> PhasewalkError:
+    if not settings[AMOUNT]:
+        return PhasewalkError("The clip has no room to go that way. Try another direction.")
+    is_locked = settings[LOCK] != LOCK.default
+    fix = "Take the lock off." if is_locked else "Make it longer, or add a note."
+    return PhasewalkError(f"The clip leaves no room to vary it. {fix}")
+
+
 def _check_settings(settings: Settings) -> None:
     name = settings[METHOD]
     if settings[RAW] and name not in FORMS:
@@ -58,7 +78,7 @@ def _check_settings(settings: Settings) -> None:
 
 def _check_partners(sources: Sources, settings: Settings) -> None:
     name, use = settings[METHOD], partner_use(settings[METHOD])
-    if use and not all(any(len(clip.heard) for clip in p.clips) for p in sources.partners):
+    if use and not all(partner.has_notes for partner in sources.partners):
         raise PhasewalkError("The second clip plays no notes. Pick one that does.")
     if use == "notes" and not sources.partners:
         raise PhasewalkError(f"{name} needs a second clip. Give --with, or press w in the monitor.")

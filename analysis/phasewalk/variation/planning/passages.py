@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from phasewalk.features.chords import ROOTS
 from phasewalk.features.events import run_starts
 from phasewalk.features.keys import HOST_SCALE_FIT
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis, most_alike
@@ -17,7 +16,6 @@ from phasewalk.music.table import (
     Mask,
     Ticks,
     in_order,
-    joined,
     spans_in_ticks,
     tick_notes,
 )
@@ -31,8 +29,6 @@ from phasewalk.variation.planning.stretches import Stretch, in_laps, staged, str
 from phasewalk.variation.roles import POLICIES
 from phasewalk.variation.target import Directions, Target, target_for
 
-#: Two progressions are the same if they share the roots of this share of their beats.
-SAME_CHORDS = 0.8
 ANY_CLASS = frozenset(range(12))
 
 
@@ -48,6 +44,10 @@ class Sources:
     periods: tuple[Ticks, ...]
     partners: tuple[SceneAnalysis, ...]
     style: Style | None = None
+
+    @property
+    def varied_pitched(self) -> list[ClipAnalysis]:
+        return [clip for n in self.varied if (clip := self.heard.clips[n]).is_pitched]
 
     @cached_property
     def pitched_partners(self) -> list[SceneAnalysis]:
@@ -130,7 +130,7 @@ def _passages(
     )
     if "whole key" in method.departures and clip.is_pitched:
         palette = key_palette(clip, sources.heard, settings)
-    partners = tuple(most_alike(clip, p.clips) for p in sources.partners if _plays(p))
+    partners = tuple(most_alike(clip, p.clips) for p in sources.partners if p.has_notes)
     has_own_chords = "own chords" in method.departures
     # The scene's chords do not bind notes that are in another scale, or that replace them.
     scale = settings.read(SCALE)
@@ -216,10 +216,6 @@ def _passages(
         )
 
 
-def _plays(heard: SceneAnalysis) -> bool:
-    return any(len(clip.heard) for clip in heard.clips)
-
-
 def _scaled(target: Target, stretch: Stretch) -> Target:
     amount = min(target.amount * stretch.boldness, 1)
     pairs = zip(target.directions, stretch.directions or Directions(), strict=True)
@@ -262,17 +258,3 @@ def _anchors(
     walks = (into * before > 0) & (np.abs(into) <= 2) & (np.abs(before) <= 2)
     kept = np.concatenate([openings, ties, last[is_chromatic | walks], second[walks]])
     return np.isin(positions, positions[kept])
-
-
-def leaves_the_band(sources: Sources, method: Method, settings: Settings) -> bool:
-    """Whether it is asked for a scale or chords that the unvaried parts do not have."""
-    heard, scale = sources.heard, settings.read(SCALE)
-    others = [
-        c.heard for n, c in enumerate(heard.clips) if c.is_pitched and n not in sources.varied
-    ]
-    if "new harmony" not in method.departures or not sum(map(len, others)):
-        return False
-    if lenders := sources.pitched_partners:
-        ours, theirs = (ROOTS[each.progression.chords] for each in (heard, lenders[0]))
-        return bool(np.mean(ours == np.resize(theirs, len(ours))) < SAME_CHORDS)
-    return scale is not None and bool(scale[joined(others)["pitch"]].mean() < HOST_SCALE_FIT)

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 
 import numpy as np
 
+from phasewalk.features.chords import ROOTS
 from phasewalk.features.harmony import under_pedal
+from phasewalk.features.keys import HOST_SCALE_FIT
 from phasewalk.features.listening import ClipAnalysis
 from phasewalk.features.voices import outer_voices
 from phasewalk.music.table import (
@@ -20,12 +22,12 @@ from phasewalk.music.table import (
     in_order,
     joined,
 )
-from phasewalk.parameters import COUNTERPOINT, SEED, TAKES, Settings
+from phasewalk.parameters import COUNTERPOINT, SCALE, SEED, TAKES, Settings
 from phasewalk.variation.constraints.candidate import Candidate
 from phasewalk.variation.gesture import Gesture
 from phasewalk.variation.methods import Method
 from phasewalk.variation.passage import Passage
-from phasewalk.variation.planning.passages import Sources, leaves_the_band, passages_of
+from phasewalk.variation.planning.passages import Sources, passages_of
 from phasewalk.variation.planning.placements import PHRASE_BARS, last_beats
 from phasewalk.variation.planning.plans import gestures_for, gestures_of
 from phasewalk.variation.search.objective import busier_beats
@@ -37,18 +39,24 @@ from phasewalk.variation.target import directions_of
 #: Tries beyond the takes asked for, since a try may find nothing new.
 SPARE_TRIES = 8
 MOST_NAMED = 3
+#: Two progressions are the same if they share the roots of this share of their beats.
+SAME_CHORDS = 0.8
 
 
 @dataclass(frozen=True)
 class Variant:
     """A take in ticks."""
 
-    #: Every note of each clip that has changed.
-    tables: dict[ClipAnalysis, Table]
     #: That of the gesture that it used most.
     method: str
+    #: Every note of each clip that has changed.
+    tables: dict[ClipAnalysis, Table] = field(default_factory=dict)
     #: Its directions, and the names of the gestures that it used most.
-    idea: str
+    idea: str = ""
+    #: It has a scale or chords that the unvaried parts do not have.
+    leaves_the_band: bool = False
+    #: Where it ends, if a published method has run past the end of the clips.
+    end: Ticks | None = None
 
 
 def variants(
@@ -66,8 +74,8 @@ def variants(
     passages = passages_of(sources, method, settings)
     every = [passage for each in passages.values() for passage in each]
     searches = {p: Search(gestures_for(gestures, p), method, len(every) == 1) for p in every}
-    is_apart, wanted = leaves_the_band(sources, method, settings), settings[TAKES]
-    is_apart |= "own notes" in method.departures
+    leaves_the_band, wanted = _leaves_the_band(sources, method, settings), settings[TAKES]
+    is_apart = leaves_the_band or "own notes" in method.departures
     sounding = None if is_apart else _sounding(sources, method, passages)
     avoids_parallels = settings[COUNTERPOINT] and "new harmony" not in method.departures
     voices = {
@@ -105,10 +113,25 @@ def variants(
             names = [name for name, _ in counts.most_common(MOST_NAMED)]
             names = [f"step {len(made) + 1}"] if method.name == "morph" else names
             used = methods.get(names[0], method.name) if names else method.name
-            made.setdefault(identity, Variant(by_clip, used, ", ".join([*words, *names])))
+            idea = ", ".join([*words, *names])
+            made.setdefault(identity, Variant(used, by_clip, idea, leaves_the_band))
         if len(made) == wanted or (take == 1 and not made):
             break
     return list(made.values())
+
+
+def _leaves_the_band(sources: Sources, method: Method, settings: Settings) -> bool:
+    """Whether it is asked for a scale or chords that the unvaried parts do not have."""
+    heard, scale = sources.heard, settings.read(SCALE)
+    others = [
+        c.heard for n, c in enumerate(heard.clips) if c.is_pitched and n not in sources.varied
+    ]
+    if "new harmony" not in method.departures or not sum(map(len, others)):
+        return False
+    if partners := sources.pitched_partners:
+        ours, theirs = (ROOTS[each.progression.chords] for each in (heard, partners[0]))
+        return bool(np.mean(ours == np.resize(theirs, len(ours))) < SAME_CHORDS)
+    return scale is not None and bool(scale[joined(others)["pitch"]].mean() < HOST_SCALE_FIT)
 
 
 def _described(gesture: Gesture, passage: Passage) -> str:

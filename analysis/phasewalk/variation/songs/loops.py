@@ -7,7 +7,12 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from phasewalk.features.listening import ClipAnalysis, SceneAnalysis, analyse_clip, listen
+from phasewalk.features.listening import (
+    ClipAnalysis,
+    SceneAnalysis,
+    analyse_like,
+    listen,
+)
 from phasewalk.music.clip import Clip
 from phasewalk.music.looping import loop_lengths, resized
 from phasewalk.music.table import Ints, Table, Ticks
@@ -105,8 +110,7 @@ def playing(loop: Loop, parts: Parts, source: SceneAnalysis) -> Loop:
 
 def _like(was: ClipAnalysis, clip: Clip) -> ClipAnalysis:
     # Every part is launched with the rest, wherever its own timeline starts.
-    looping = msgspec.structs.replace(clip, loops=True)
-    return replace(analyse_clip(looping, was.role), may_be_drums=was.may_be_drums, pads=was.pads)
+    return analyse_like(msgspec.structs.replace(clip, loops=True), was)
 
 
 def _sources(like: Sources, heard: SceneAnalysis) -> Sources:

@@ -1,0 +1,56 @@
+"""What the user is told about a job's takes."""
+
+from collections.abc import Iterator
+
+from phasewalk.errors import counted
+from phasewalk.parameters import AMOUNT, LOCK, PADS, SCALE, TAKES, Settings
+from phasewalk.variation.methods import AUTO, METHODS, partner_use
+from phasewalk.variation.planning.passages import Sources
+from phasewalk.variation.search.takes import Variant
+from phasewalk.variation.settings import METHOD
+from phasewalk.variation.steering import word_for
+from phasewalk.variation.target import directions_of
+
+
+def remarks_on(
+    found: list[Variant], sources: Sources, settings: Settings, *, auto_stood_in: bool
+) -> Iterator[str]:
+    name, scale, pitched = settings[METHOD], settings.read(SCALE), sources.varied_pitched
+    if found[0].leaves_the_band:
+        yield "The other parts keep their own harmony, so the takes may clash with them."
+    if is_put_on_chords(sources, settings) or "own notes" in METHODS[name].departures:
+        theirs = (sources.pitched_partners or sources.partners)[0].scene
+        if len(theirs.bars) > len(sources.heard.scene.bars):
+            yield f"To follow all of the second clip, ask for {len(theirs.bars)} bars."
+    if settings.read(PADS) and len(pitched) == len(sources.varied):
+        yield "Pads are for drums, so all of the clip was varied."
+    for direction, value in directions_of(settings)._asdict().items():
+        if value and not any(word_for(direction, value) in variant.idea for variant in found):
+            yield f"There is no room to make it {word_for(direction, value)}."
+    is_outside = scale is not None and not all(scale[c.heard["pitch"]].all() for c in pitched)
+    if is_outside and partner_use(name) != "harmony":
+        yield "Only new notes are in that scale. To move them all, use sieve."
+    if auto_stood_in:
+        yield f"{name} found nothing to change here, so {AUTO} stood in."
+    if len(found) < settings[TAKES] and settings[AMOUNT]:
+        freer = "no lock" if settings[LOCK] != LOCK.default else "a longer clip"
+        yield (
+            f"This clip gives only {counted(len(found), 'different take')}. "
+            f"Another method or amount, or {freer}, may give more."
+        )
+
+
+def is_put_on_chords(sources: Sources, settings: Settings) -> bool:
+    """Whether the job moves pitched clips onto a second clip's chords."""
+    return (
+        partner_use(settings[METHOD]) == "harmony"
+        and settings[LOCK] != "pitch"
+        and bool(sources.pitched_partners and sources.varied_pitched)
+    )
+
+
+def fits_already(sources: Sources, settings: Settings) -> str:
+    """Why such a job has changed nothing."""
+    if settings.read(SCALE) is None and len(sources.heard.clips) == len(sources.varied):
+        return "The clip already fits the second clip's chords."
+    return "The clip fits the second clip's chords as well as its scale and the other parts allow."
