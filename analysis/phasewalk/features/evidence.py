@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from phasewalk.features.harmony import classes_between
+from phasewalk.features.rows import shares_of
 from phasewalk.music.bars import Bars
 from phasewalk.music.table import BEAT, Floats, Ints, Mask, Table
 
@@ -53,7 +54,7 @@ def beats_of(notes: Table, bars: Bars) -> Beats:
         *(bass, one_hot(lowest[:, 0]), one_hot(_least_of(half, basses))),
         one_hot(_least_of(bar, basses)),
         *(np.sqrt(shares_of(_total_of(group, sounding))) for group in (half, bar)),
-        *(_shifted(view, by) for view in (held, bass) for by in (1, -1)),
+        *(np.roll(view, by, axis=0) for view in (held, bass) for by in (1, -1)),
     ]
     places = np.where(bars.phase(starts) == 0, 0, np.where(np.diff(half, prepend=-1), 1, 2))
     return Beats(edges, places, sounding, basses, on_beat.sum(axis=1) >= 3, np.stack(views, axis=1))
@@ -85,10 +86,6 @@ def one_hot(pitches: Ints) -> Floats:
     return np.asarray(np.eye(12)[pitches % 12] * (pitches < NO_BASS)[:, None])
 
 
-def shares_of(rows: Floats) -> Floats:
-    return np.asarray(rows / np.maximum(rows.sum(axis=-1, keepdims=True), 1e-9))
-
-
 def _least_of(groups: Ints, values: Ints) -> Ints:
     least = np.full(groups[-1] + 1, NO_BASS)
     np.minimum.at(least, groups, values)
@@ -99,8 +96,3 @@ def _total_of(groups: Ints, rows: Floats) -> Floats:
     totals = np.zeros((groups[-1] + 1, 12))
     np.add.at(totals, groups, rows)
     return totals[groups]
-
-
-def _shifted(rows: Floats, by: int) -> Floats:
-    """Round the loop."""
-    return np.roll(rows, by, axis=0)

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from phasewalk.features.rows import unit_rows
 from phasewalk.features.voices import skyline
 from phasewalk.features.weights import Weights, fitted
 from phasewalk.music.table import BEAT, Floats, Ints, Table
@@ -34,7 +35,7 @@ def bar_vectors(parts: Sequence[Table], lines: Ints) -> Floats:
     def counted(notes: Table, kinds: Ints, weights: Ints | None = None) -> Floats:
         cells = _bars_of(notes, lines) * BUCKETS + kinds % BUCKETS
         counts = np.bincount(cells, weights, len(lines) * BUCKETS).astype(np.float64)
-        return _unit(np.sqrt(counts).reshape(-1, BUCKETS))
+        return unit_rows(np.sqrt(counts).reshape(-1, BUCKETS))
 
     def steps(notes: Table) -> Ints:
         return np.asarray(
@@ -48,7 +49,7 @@ def bar_vectors(parts: Sequence[Table], lines: Ints) -> Floats:
         0.8 * counted(n, steps(n) // 8 * 12 + n["pitch"] % 12, n["end"] - n["start"])
         for n in chosen
     ]
-    return _unit(np.hstack(views))
+    return unit_rows(np.hstack(views))
 
 
 def boundary_signs(parts: Sequence[Table], lines: Ints) -> Floats:
@@ -178,7 +179,3 @@ def _step(rows: Floats, width: int) -> Floats:
     before, after = (at - width).clip(min=0), (at + width).clip(max=len(rows))
     earlier = (totals[at] - totals[before]) / (at - before).clip(min=1)[:, None]
     return np.asarray((totals[after] - totals[at]) / (after - at)[:, None] - earlier)
-
-
-def _unit(rows: Floats) -> Floats:
-    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9))

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from phasewalk.features.chords import ABOVE, ROOTS, TEMPLATES, Progression, best_path
-from phasewalk.features.evidence import one_hot, shares_of
+from phasewalk.features.evidence import one_hot
 from phasewalk.features.harmony import class_shares
+from phasewalk.features.rows import shares_of
 from phasewalk.features.voices import is_one_voice, skyline
 from phasewalk.features.weights import Weights, fitted
 from phasewalk.music.chord import CHORDS

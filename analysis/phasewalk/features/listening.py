@@ -96,6 +96,13 @@ class ClipAnalysis:
         default = default if self.clip.pads is None else dict(self.clip.pads)
         return find_kit(self.heard, self.grid, default if self.pads is None else self.pads)
 
+    def unbent(self, notes: Table) -> Mask:
+        """Which notes lie clear of every pitch bend."""
+        starts, ends = spans_in_ticks(self.clip.bends).T
+        return np.asarray(
+            starts.searchsorted(notes["end"]) <= ends.searchsorted(notes["start"], "right")
+        )
+
     def changed(self, notes: Table) -> Mask:
         """Which notes of a take differ from the note of this clip that they came from."""
         own = (notes["parent"] == 0) & (notes["origin"] >= 0)

@@ -13,6 +13,7 @@ from phasewalk.music.table import BEAT, Ints, Mask, Table, playing
 
 Role = Literal["melody", "bass", "chords", "piano", "drums"]
 ROLES: tuple[Role, ...] = get_args(Role)
+PITCHED_ROLES: tuple[Role, ...] = tuple(role for role in ROLES if role != "drums")
 
 PIANO_LOW, PIANO_HIGH = 21, 108
 #: General MIDI's kicks, snares and clap.

@@ -121,5 +121,9 @@ class Gesture:
             raise ValueError(f"{self.name!r} names no method, role or lock by {sorted(unknown)}.")
 
 
+#: The `effort` of a gesture that is played only once.
+ONCE = 0.001
+
+
 def core(*gestures: Gesture) -> tuple[Gesture, ...]:
     return tuple(replace(gesture, is_core=True) for gesture in gestures)

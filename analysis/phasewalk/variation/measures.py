@@ -10,6 +10,7 @@ import numpy as np
 from phasewalk.features.grid import Grid
 from phasewalk.features.harmony import classes_between
 from phasewalk.features.repeats import INTERVAL_EDGES
+from phasewalk.features.rows import unit_rows
 from phasewalk.features.voices import skyline
 from phasewalk.music.table import Floats, Ints, Table, TickNote
 
@@ -44,7 +45,7 @@ def likeness(source: Table, take: Table, bar_lines: Ints) -> dict[str, float]:
     """Motion, harmony and leap, as docs/quality.md defines them. Both tables must have notes."""
     tops = [skyline(notes)["pitch"] for notes in (source, take)]
     own, other = map(_interval_pairs, tops)
-    before, after = (_unit_rows(classes_between(notes, bar_lines)) for notes in (source, take))
+    before, after = (unit_rows(classes_between(notes, bar_lines)) for notes in (source, take))
     sounding = np.count_nonzero(before.any(axis=1) | after.any(axis=1))
     return {
         "motion": float(np.minimum(own, other).sum()) if own.any() else 1.0,
@@ -56,7 +57,3 @@ def likeness(source: Table, take: Table, bar_lines: Ints) -> dict[str, float]:
 def _interval_pairs(pitches: Ints) -> Floats:
     kinds = np.searchsorted(INTERVAL_EDGES, np.diff(pitches))
     return np.bincount(9 * kinds[:-1] + kinds[1:], minlength=81) / max(len(kinds) - 1, 1)
-
-
-def _unit_rows(rows: Floats) -> Floats:
-    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property, wraps
 from itertools import pairwise
 from operator import attrgetter
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -81,6 +81,10 @@ class Event(NamedTuple):
     @property
     def pitches(self) -> tuple[int, ...]:
         return tuple([note.pitch for note in self.notes])
+
+    @property
+    def classes(self) -> set[int]:
+        return {note.pitch % 12 for note in self.notes}
 
     @property
     def onset(self) -> Ticks:
@@ -225,6 +229,13 @@ class Passage:
         beats = self.beats
         return cache(lambda position: max(bisect_right(beats, position) - 1, 0))
 
+    def beat_start(self, position: Ticks) -> Ticks:
+        return self.beats[self.beat_index(position)]
+
+    def phase(self, position: Ticks) -> Ticks:
+        """Ticks since the felt beat."""
+        return position - self.beats[self.beat_index(position)]
+
     def harmony(self, position: Ticks, end: Ticks = 0) -> Harmony:
         """For a note at this position. One that anticipates a beat has that beat's harmony."""
         index = self.beat_index(position)
@@ -299,8 +310,9 @@ def per_passage(function: Callable[[Passage], T]) -> Callable[[Passage], T]:
     @wraps(function)
     def remembered(passage: Passage) -> T:
         try:
-            return passage.results[function]  # type: ignore[no-any-return]
+            result: T = passage.results[function]
         except KeyError:
-            return cast(T, passage.results.setdefault(function, function(passage)))
+            result = passage.results[function] = function(passage)
+        return result
 
     return remembered

@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 from phasewalk.music.table import TickNote, Ticks
 from phasewalk.variation.constraints.candidate import Candidate
+from phasewalk.variation.editing.hits import HI_HATS
 from phasewalk.variation.passage import Passage
 
 
@@ -82,7 +83,7 @@ def no_choked_hats(candidate: Candidate) -> Iterator[Ticks]:
     """No new hit joins a hi-hat that it would choke."""
     passage = candidate.passage
     if not passage.clip.is_pitched and passage.target.lock == "none":
-        hats = passage.clip.kit.pads("hat", "open hat", spare=True)
+        hats = passage.clip.kit.pads(*HI_HATS, spare=True)
         before, after = (
             Counter(passage.position(note.start) for note in notes if note.pitch in hats)
             for notes in (passage.notes, candidate.notes)

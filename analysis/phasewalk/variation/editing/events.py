@@ -69,6 +69,12 @@ def held(event: Event, time: Ticks) -> Event:
     return Event(event.position, tuple(note._replace(end=time) for note in event.notes))
 
 
+def at_pitch(event: Event, pitch: int) -> list[TickNote]:
+    """Its notes, transposed so that the highest has this pitch."""
+    by = pitch - event.pitch
+    return [note._replace(pitch=note.pitch + by) for note in event.notes]
+
+
 def end_before(passage: Passage, position: Ticks, following: Ticks) -> Ticks:
     """Where the clip would end a note at `position` that leads to one at `following`."""
     start, stop = time_of(passage, position), time_of(passage, following)

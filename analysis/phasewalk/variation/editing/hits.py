@@ -90,8 +90,7 @@ def _in_groove(passage: Passage) -> set[Ticks]:
     return {
         n
         for n, step in passage.steps.items()
-        if not in_own_fill(passage, n)
-        and (n - passage.beats[passage.beat_index(n)] != BEAT // 3 or step.weight > SHUFFLED)
+        if not in_own_fill(passage, n) and (passage.phase(n) != BEAT // 3 or step.weight > SHUFFLED)
     }
 
 
@@ -139,7 +138,7 @@ def by_beat(passage: Passage, notes: Iterable[TickNote]) -> dict[Ticks, list[Tic
     """By the start of each of the passage's beats."""
     beats: dict[Ticks, list[TickNote]] = {beat: [] for beat in passage.beats}
     for note in notes:
-        beats[passage.beats[passage.beat_index(passage.position(note.start))]].append(note)
+        beats[passage.beat_start(passage.position(note.start))].append(note)
     return beats
 
 
@@ -202,7 +201,7 @@ def own_fills(passage: Passage) -> frozenset[Ticks]:
 
 
 def in_own_fill(passage: Passage, position: Ticks) -> bool:
-    return passage.beats[passage.beat_index(position)] in own_fills(passage)
+    return passage.beat_start(position) in own_fills(passage)
 
 
 def _is_ghost(passage: Passage, note: TickNote) -> bool:

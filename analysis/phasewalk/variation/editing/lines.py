@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from phasewalk.music.table import TickNote, Ticks
-from phasewalk.variation.editing.events import notes_of, struck, without
+from phasewalk.variation.editing.events import at_pitch, notes_of, struck, without
 from phasewalk.variation.editing.fitting import Wish, fitted
 from phasewalk.variation.gesture import Edit
 from phasewalk.variation.passage import Event
@@ -43,7 +43,7 @@ def rewritten(edit: Edit, wishes: Sequence[Wish]) -> list[TickNote]:
     if all(wish.pitch is None for wish in line):
         return others + notes_of(wish.event for wish in line)
     return others + [
-        note._replace(pitch=note.pitch + pitch - wish.event.pitch)
+        note
         for wish, pitch in zip(line, fitted(edit, line, others), strict=True)
-        for note in wish.event.notes
+        for note in at_pitch(wish.event, pitch)
     ]

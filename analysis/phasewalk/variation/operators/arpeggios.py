@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from phasewalk.music.table import TickNote
-from phasewalk.variation.editing.events import without
+from phasewalk.variation.editing.events import at_pitch, without
 from phasewalk.variation.gesture import Edit, Gesture, core
 from phasewalk.variation.manners import is_arpeggiated
 from phasewalk.variation.passage import Event
@@ -65,7 +65,7 @@ def _chord_tones(edit: Edit, run: list[Event]) -> list[int]:
 
 def _on(edit: Edit, pitches: list[int]) -> list[TickNote]:
     pairs = zip(edit.line, pitches, strict=True)
-    moved = [n._replace(pitch=n.pitch + pitch - e.pitch) for e, pitch in pairs for n in e.notes]
+    moved = [note for event, pitch in pairs for note in at_pitch(event, pitch)]
     return without(edit.inside, edit.line) + moved
 
 

@@ -6,10 +6,18 @@ from itertools import groupby
 from phasewalk.features.roles import Role
 from phasewalk.music.pads import Kind
 from phasewalk.music.table import BEAT, TickNote
-from phasewalk.variation.editing.events import followers, held, notes_of, openings, time_of, without
+from phasewalk.variation.editing.events import (
+    at_pitch,
+    followers,
+    held,
+    notes_of,
+    openings,
+    time_of,
+    without,
+)
 from phasewalk.variation.editing.hits import pads_played
 from phasewalk.variation.editing.voicings import LOW, voiced
-from phasewalk.variation.gesture import Edit, Gesture, Operator
+from phasewalk.variation.gesture import ONCE, Edit, Gesture, Operator
 from phasewalk.variation.passage import HALF_BAR, ON_BEAT, Event
 from phasewalk.variation.planning.placements import whole
 
@@ -51,7 +59,7 @@ def held_roots(edit: Edit) -> list[TickNote]:
         root = passage.harmony(event.position, event.end).root
         under = (e for e in edit.events if event.position <= e.position < event.end)
         pitch = next((e.pitch for e in under if e.pitch % 12 == root), event.pitch)
-        notes += [note._replace(pitch=note.pitch + pitch - event.pitch) for note in event.notes]
+        notes += at_pitch(event, pitch)
     return notes
 
 
@@ -147,7 +155,7 @@ def _gestures(roles: Iterable[Role], operators: dict[str, Operator]) -> list[Ges
             "breakdown",
             dict.fromkeys(roles, 10.0**-n * 1000),
             suits=lambda passage: passage.target.amount >= LEAST,
-            effort=0.001,
+            effort=ONCE,
         )
         for n, (name, operator) in enumerate(operators.items())
     ]

@@ -13,7 +13,7 @@ from phasewalk.variation.editing.hits import (
     pad_for,
     pads_played,
 )
-from phasewalk.variation.gesture import Edit, Gesture
+from phasewalk.variation.gesture import ONCE, Edit, Gesture
 from phasewalk.variation.passage import HALF_BAR, OFFBEAT, ON_BEAT, SUBDIVISION, Passage
 from phasewalk.variation.planning.placements import whole
 
@@ -106,7 +106,7 @@ def _through(passage: Passage, time: Ticks) -> float:
 
 GESTURES = (
     Gesture(
-        "build", built, whole, "build", dict.fromkeys(ROLES, 1), effort=0.001, changes_notes=False
+        "build", built, whole, "build", dict.fromkeys(ROLES, 1), effort=ONCE, changes_notes=False
     ),
     Gesture(
         "crescendo",
@@ -115,7 +115,7 @@ GESTURES = (
         "build",
         dict.fromkeys(ROLES, 0),
         ("rhythm", "pitch"),
-        effort=0.001,
+        effort=ONCE,
         changes_notes=False,
     ),
 )

@@ -33,7 +33,7 @@ def new_rhythm(edit: Edit) -> list[TickNote]:
     # A chord that lasts beyond the span is a drone, and has no rhythm to change.
     if not events or events[-1].end > edit.span.end + passage.beat:
         return edit.inside
-    changes = [e for n, e in enumerate(events) if n == 0 or _classes(e) != _classes(events[n - 1])]
+    changes = [e for n, e in enumerate(events) if n == 0 or e.classes != events[n - 1].classes]
     pattern = _even_rhythm(edit, events[0].position)
     # Keeping some of the old onsets makes it a variation of the old rhythm.
     old = [e.position for e in events if rng.random() > 1.5 * edit.strength]
@@ -143,7 +143,7 @@ def top_line(edit: Edit) -> list[TickNote]:
                 )
             )
             here = options.index(top.pitch)
-            step = turn[n * len(turn) // count] if n >= 0 and len(_classes(event)) > 2 else 0
+            step = turn[n * len(turn) // count] if n >= 0 and len(event.classes) > 2 else 0
             step = step if 0 <= here + step < len(options) else -step
             is_near = 0 <= here + step < len(options) and abs(options[here + step] - top.pitch) <= 5
             notes += [*lower, top._replace(pitch=options[here + step]) if is_near else top]
@@ -158,7 +158,7 @@ def fuller_accompaniment(edit: Edit) -> list[TickNote]:
     if len(events) < 2 or 3 * sum(len(event.notes) > 1 for event in events) > len(events):
         return edit.inside
     taken = {event.position for event in events}
-    free = [n for n in edit.positions if events and n > events[0].position and n not in taken]
+    free = [n for n in edit.positions if n > events[0].position and n not in taken]
     # A rest in the accompaniment is meant, and a slow one is not given sixteenths.
     free = [n for n in free if any(e.position < n < e.end + passage.step for e in events)]
     if all(passage.strength(position) >= OFFBEAT for position in taken):
@@ -201,10 +201,6 @@ def thinner_accompaniment(edit: Edit) -> list[TickNote]:
         edit.rng, weak, lambda e: 1 if passage.strength(e.position) == ON_BEAT else 3, count
     )
     return notes_of(edit.line) + notes_of(event for event in events if event not in gone)
-
-
-def _classes(event: Event) -> set[int]:
-    return {note.pitch % 12 for note in event.notes}
 
 
 def _even_rhythm(edit: Edit, first: Ticks) -> list[Ticks]:

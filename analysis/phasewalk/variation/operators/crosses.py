@@ -11,15 +11,16 @@ from statistics import fmean
 import numpy as np
 
 from phasewalk.features.events import event_onsets
+from phasewalk.features.kit import TIMEKEEPING
 from phasewalk.features.listening import ClipAnalysis, listen
-from phasewalk.features.roles import ROLES, Role
+from phasewalk.features.roles import PITCHED_ROLES, ROLES, Role
 from phasewalk.features.voices import bass_line, skyline
 from phasewalk.music.key import Key
 from phasewalk.music.pads import Kind
 from phasewalk.music.table import BEAT, TickNote, Ticks, tick_notes
 from phasewalk.variation.editing.events import cut, end_before, notes_of, retimed, struck, time_of
 from phasewalk.variation.editing.fitting import Wish
-from phasewalk.variation.editing.hits import HI_HATS, main_pad, pads_played
+from phasewalk.variation.editing.hits import main_pad, pads_played
 from phasewalk.variation.editing.lines import rewritten, with_contour
 from phasewalk.variation.gesture import Edit, Gesture, Operator
 from phasewalk.variation.passage import HALF_BAR, ON_BEAT, Event, Passage, Span
@@ -293,7 +294,7 @@ def _pace(clip: ClipAnalysis) -> float:
 
 #: Whole bars are the plainest cross, so they come first.
 EVERY_ROLE: dict[Role, float] = dict.fromkeys(ROLES, 1000)
-PITCHED_AT_LAST: dict[Role, float] = {role: 0 for role in ROLES if role != "drums"}
+LAST_RESORT = dict.fromkeys(PITCHED_ROLES, 0)
 GESTURES = (
     Gesture("borrowed bars", borrowed, share_of_bars, "chimaera", EVERY_ROLE),
     Gesture(
@@ -311,11 +312,9 @@ GESTURES = (
         "chimaera",
         {"melody": 1, "bass": 1, "chords": 1},
     ),
-    Gesture("borrowed hats", _lanes_of(*HI_HATS, "ride"), lane_bars, "chimaera", {"drums": 1}),
+    Gesture("borrowed hats", _lanes_of(*TIMEKEEPING), lane_bars, "chimaera", {"drums": 1}),
     Gesture("borrowed kick", _lanes_of("kick"), lane_bars, "chimaera", {"drums": 1}),
     Gesture("borrowed snare", _lanes_of("snare"), lane_bars, "chimaera", {"drums": 0.4}),
-    Gesture("borrowed contour", mixed_contour, whole, "chimaera", PITCHED_AT_LAST, ("rhythm",)),
-    Gesture(
-        "borrowed rhythm", mixed_rhythm, share_of_bars, "chimaera", PITCHED_AT_LAST, ("pitch",)
-    ),
+    Gesture("borrowed contour", mixed_contour, whole, "chimaera", LAST_RESORT, ("rhythm",)),
+    Gesture("borrowed rhythm", mixed_rhythm, share_of_bars, "chimaera", LAST_RESORT, ("pitch",)),
 )

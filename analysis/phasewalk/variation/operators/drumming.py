@@ -4,11 +4,11 @@ from collections import Counter
 from dataclasses import replace
 from statistics import median
 
+from phasewalk.features.kit import TIMEKEEPING
 from phasewalk.music.pads import CLAP, PEDAL_HAT, SIDE_STICK
 from phasewalk.music.table import BEAT, TickNote, Ticks
 from phasewalk.variation.editing.events import drawn
 from phasewalk.variation.editing.hits import (
-    HI_HATS,
     as_at,
     by_beat,
     groove_steps,
@@ -122,12 +122,11 @@ def hat_doubles(edit: Edit) -> list[TickNote]:
     pad = main_pad(passage, "ride") if pad == PEDAL_HAT else pad
     if pad is None:
         return edit.inside
-    busy = positions_of(edit, [pad, *pads_played(passage, *HI_HATS, "ride")])
+    busy = positions_of(edit, [pad, *pads_played(passage, *TIMEKEEPING)])
     free = [n for n in groove_steps(edit) if n not in busy and passage.strength(n) < ON_BEAT]
 
     def weight(position: Ticks) -> float:
-        beat = passage.beats[passage.beat_index(position)]
-        is_late = 2 * (position - beat) > passage.beat
+        is_late = 2 * passage.phase(position) > passage.beat
         return (3 if is_late else 1) * (1 + (position - edit.span.start) / BEAT)
 
     return edit.inside + [
@@ -265,10 +264,10 @@ def another_pass(edit: Edit) -> list[TickNote]:
 def _no_crash(edit: Edit) -> list[TickNote]:
     """The second time round, the hat or ride takes the place of the crash that opened the first."""
     passage, pad, start = edit.passage, main_pad(edit.passage, "ride", "hat"), edit.passage.start
-    cymbals, pulse = pads_played(passage, "cymbal"), pads_played(passage, *HI_HATS, "ride")
+    cymbals, pulse = pads_played(passage, "cymbal"), pads_played(passage, *TIMEKEEPING)
     crashes = [n for n in edit.inside if n.pitch in cymbals and passage.position(n.start) == start]
     notes = [note for note in edit.inside if note not in crashes]
-    is_silent = pad is not None and crashes and start not in positions_of(edit, pulse)
+    is_silent = crashes and start not in positions_of(edit, pulse)
     return [*notes, hit(passage, pad, start, FIRM)] if pad is not None and is_silent else notes
 
 

@@ -49,8 +49,7 @@ def sustained(edit: Edit) -> list[TickNote]:
         edit.events, lambda event: passage.harmony(event.position, event.end).root
     ):
         events = list(run)
-        classes = {pitch % 12 for pitch in events[0].pitches}
-        is_one_chord = all(classes >= {pitch % 12 for pitch in e.pitches} for e in events)
+        is_one_chord = all(events[0].classes >= event.classes for event in events)
         kept += events[:1] if is_one_chord else events
     # A bass that alternates with its chords is a pattern, and must not stop halfway.
     if len(kept) == len(edit.events) or any(len(event.notes) < 2 for event in edit.events):

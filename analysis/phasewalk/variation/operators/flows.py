@@ -54,7 +54,7 @@ def new_line(edit: Edit) -> list[TickNote]:
     own = {e.position: n - e.position for e, n in zip(old, followers(edit, old), strict=True)}
     position, pitch, arrival, index, wishes = old[0].position, _opening(edit), 0, -1, []
     while True:
-        phase = _phase(passage, position)
+        phase = passage.phase(position)
         if index < 0 or states[index].phase != phase or rng.random() < JUMP:
             fitting = [
                 n
@@ -104,7 +104,7 @@ def _opening(edit: Edit) -> float:
 def _neighbour(edit: Edit, position: Ticks, arrival: int, among: list[int]) -> int:
     """One of these states that is most like the present one, or -1 if there are none."""
     passage, states, distances = edit.passage, _states(edit.passage), []
-    strength = passage.strength(position - _phase(passage, position))
+    strength = passage.strength(passage.beat_start(position))
     for n in among:
         distance = abs(states[n].arrival - arrival) / 4 + abs(states[n].strength - strength) / 2
         # The noise decides among equals, of which a loop has many.
@@ -120,10 +120,6 @@ def _pulled(edit: Edit, pitch: float, state: State) -> float:
     return pitch + edit.passage.settings[GRAVITY] * (home - pitch)
 
 
-def _phase(passage: Passage, position: Ticks) -> Ticks:
-    return position - passage.beats[passage.beat_index(position)]
-
-
 @per_passage
 def _centre(passage: Passage) -> float:
     return fmean(event.pitch for event in passage.line)
@@ -133,7 +129,7 @@ def _centre(passage: Passage) -> float:
 def _states(passage: Passage) -> list[State]:
     line, states = passage.line, []
     for n, event in enumerate(line):
-        after, phase = line[(n + 1) % len(line)], _phase(passage, event.position)
+        after, phase = line[(n + 1) % len(line)], passage.phase(event.position)
         gap = (after.position - event.position) % (passage.end - passage.start) or passage.beat
         moves = event.pitch - line[n - 1].pitch, after.pitch - event.pitch
         states.append(State(event, *moves, gap, phase, passage.strength(event.position - phase)))

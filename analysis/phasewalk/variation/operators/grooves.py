@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from phasewalk.features.kit import TIMEKEEPING
 from phasewalk.music.pads import PEDAL_HAT, SHAKERS, SIDE_STICK, Kind
 from phasewalk.music.table import TickNote
 from phasewalk.variation.editing.hits import (
@@ -46,7 +47,7 @@ def full_pulse(edit: Edit) -> list[TickNote]:
     pad = max(played, key=played.__getitem__, default=pad_for(passage, "hat"))
     if pad is None or pad == PEDAL_HAT:
         return edit.inside
-    taken = positions_of(edit, pads_played(passage, *HI_HATS, "ride", "cymbal", "tom"))
+    taken = positions_of(edit, pads_played(passage, *TIMEKEEPING, "cymbal", "tom"))
     free = [n for n in groove_steps(edit) if passage.strength(n) >= OFFBEAT and n not in taken]
     levels = [ON if passage.strength(n) >= ON_BEAT else OFF for n in free]
     return edit.inside + [
@@ -82,7 +83,7 @@ def crash_on_one(edit: Edit) -> list[TickNote]:
     is_struck &= main_pad(passage, "snare") != SIDE_STICK
     if pad is None or not is_struck or start in positions_of(edit, pads_played(passage, "cymbal")):
         return edit.inside
-    pulse = pads_played(passage, *HI_HATS, "ride")
+    pulse = pads_played(passage, *TIMEKEEPING)
     notes = [n for n in edit.inside if n.pitch not in pulse or passage.position(n.start) != start]
     return [*notes, hit(passage, pad, start, 1)]
 
@@ -94,8 +95,6 @@ GESTURES = (
     Gesture(
         "closed hats", _pulse_on("hat", ("ride", "open hat")), last_bars, "smooth", {"drums": 2.5}
     ),
-    Gesture(
-        "floor tom", _pulse_on("tom", (*HI_HATS, "ride")), last_bars, "contour", {"drums": 0.3}
-    ),
+    Gesture("floor tom", _pulse_on("tom", TIMEKEEPING), last_bars, "contour", {"drums": 0.3}),
     Gesture("crash", crash_on_one, first_bars, "sharpen", {"drums": 2.5}),
 )

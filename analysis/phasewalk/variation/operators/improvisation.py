@@ -1,14 +1,14 @@
 """Improvisation: new bars, drawn from reservoirs that have learned the clip, or from a style."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from phasewalk.features.repeats import numbered
-from phasewalk.features.roles import Role
+from phasewalk.features.roles import PITCHED_ROLES, Role
 from phasewalk.music.key import C_MAJOR
 from phasewalk.music.table import BEAT, Floats, TickNote, Ticks
 from phasewalk.parameters import STYLE, Number
@@ -16,12 +16,12 @@ from phasewalk.prediction.loops import LoopModel, learn_loop
 from phasewalk.style import Style, rhythm_cells
 from phasewalk.variation.editing.events import end_before, notes_of, retimed, struck
 from phasewalk.variation.editing.fitting import Wish
-from phasewalk.variation.editing.hits import is_loose
+from phasewalk.variation.editing.hits import is_loose, pattern_of
 from phasewalk.variation.editing.lines import played_at, rewritten, with_contour
 from phasewalk.variation.editing.voicings import revoiced
 from phasewalk.variation.gesture import Edit, Gesture, Operator
 from phasewalk.variation.operators.drumming import ghost_notes, hat_doubles, new_kicks, open_hats
-from phasewalk.variation.passage import Event, Passage, Span, per_passage
+from phasewalk.variation.passage import Event, Passage, per_passage
 from phasewalk.variation.planning.placements import segments, some_bars
 
 T = TypeVar("T", bound=Hashable)
@@ -129,22 +129,19 @@ def _fresh(operator: Operator) -> Operator:
     def again(edit: Edit) -> list[TickNote]:
         for _ in range(TRIES):
             notes = operator(edit)
-            if _phrase(edit.passage, notes, edit.span) not in _own_phrases(edit.passage):
+            if pattern_of(edit.passage, notes, edit.span.start) not in _own_phrases(edit.passage):
                 break
         return notes
 
     return again
 
 
-def _phrase(
-    passage: Passage, notes: Iterable[TickNote], span: Span
-) -> frozenset[tuple[Ticks, int]]:
-    return frozenset((passage.position(note.start) - span.start, note.pitch) for note in notes)
-
-
 @per_passage
 def _own_phrases(passage: Passage) -> set[frozenset[tuple[Ticks, int]]]:
-    return {_phrase(passage, notes_of(passage.events_in(s)), s) for s in segments(passage)}
+    return {
+        frozenset(pattern_of(passage, notes_of(passage.events_in(span)), span.start))
+        for span in segments(passage)
+    }
 
 
 def _rhythm(edit: Edit, old: Sequence[Event], slack: float) -> list[Ticks]:
@@ -178,13 +175,13 @@ def _drawn_rhythm(edit: Edit, old: Sequence[Event], unheard: float) -> Iterator[
 
 
 def _chord_changes(passage: Passage, events: Sequence[Event]) -> list[Ticks]:
-    chords = [frozenset(note.pitch % 12 for note in event.notes) for event in events]
+    chords = [event.classes for event in events]
     pairs = zip(events[1:], chords[1:], chords, strict=False)
     return [event.position for event, now, before in pairs if len(now) > 2 and now != before]
 
 
 def _in_style(passage: Passage, style: Style, position: Ticks, options: list[Ticks]) -> Floats:
-    phase = position - passage.beats[passage.beat_index(position)]
+    phase = passage.phase(position)
     gaps = np.array(options) - position
     counts = style.rhythms[int(not passage.clip.is_pitched)][rhythm_cells(np.array(phase), gaps)]
     return np.asarray((counts + 0.01) ** STYLE_POWER * np.where(gaps <= 4 * BEAT, 1, 0.01))
@@ -304,7 +301,7 @@ def _loose_hits(passage: Passage) -> Habit[tuple[int, ...]]:
 
 
 LINES: dict[Role, float] = {"melody": 1, "bass": 1, "piano": 1}
-PITCHED: dict[Role, float] = {"melody": 0, "bass": 0, "chords": 0, "piano": 0}
+LAST_RESORT = dict.fromkeys(PITCHED_ROLES, 0)
 PARAMETERS = (STYLE, CARRY)
 GESTURES = (
     Gesture(
@@ -312,6 +309,8 @@ GESTURES = (
     ),
     Gesture("new bars", _fresh(new_comping), some_bars, "improvise", {"chords": 1}, effort=0.2),
     Gesture("new bars", _fresh(new_hits), some_bars, "improvise", {"drums": 1}, effort=0.2),
-    Gesture("new pitches", new_pitches, some_bars, "improvise", PITCHED, ("rhythm",), effort=0.2),
-    Gesture("new timing", new_timing, some_bars, "improvise", PITCHED, ("pitch",), effort=0.2),
+    Gesture(
+        "new pitches", new_pitches, some_bars, "improvise", LAST_RESORT, ("rhythm",), effort=0.2
+    ),
+    Gesture("new timing", new_timing, some_bars, "improvise", LAST_RESORT, ("pitch",), effort=0.2),
 )

@@ -11,7 +11,7 @@ from phasewalk.music.looping import loop_lengths
 from phasewalk.music.pads import Kind
 from phasewalk.music.table import BEAT, TickNote, Ticks, tick_notes, ticks
 from phasewalk.parameters import TAKES
-from phasewalk.variation.gesture import Edit, Gesture
+from phasewalk.variation.gesture import ONCE, Edit, Gesture
 from phasewalk.variation.passage import Passage, per_passage
 from phasewalk.variation.planning.placements import whole
 
@@ -106,4 +106,4 @@ def _apart(notes: list[TickNote]) -> list[TickNote]:
     ]
 
 
-GESTURES = (Gesture("morph", morphed, whole, "morph", dict.fromkeys(ROLES, 1), effort=0.001),)
+GESTURES = (Gesture("morph", morphed, whole, "morph", dict.fromkeys(ROLES, 1), effort=ONCE),)

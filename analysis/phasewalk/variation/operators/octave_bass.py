@@ -1,23 +1,24 @@
 """A bass that bounces in octaves: the bounce stays, and what it bounces on changes."""
 
 from phasewalk.music.table import TickNote
-from phasewalk.variation.editing.events import leads_in
+from phasewalk.variation.editing.events import at_pitch, leads_in
 from phasewalk.variation.gesture import Edit, Gesture
 from phasewalk.variation.manners import is_in_octaves
-from phasewalk.variation.passage import Event
 from phasewalk.variation.planning.placements import every_bar, last_beats
 
 
 def chord_notes_on_top(edit: Edit) -> list[TickNote]:
     """In one or two beats of the bar, the upper note is the fifth or the seventh."""
-    passage, rng, notes = edit.passage, edit.rng, []
+    passage, rng, notes = edit.passage, edit.rng, list[TickNote]()
     beats = [beat for beat in passage.beats if edit.span.holds(beat)]
     chosen, lower = rng.choice((beats[1::2], beats[-1:], beats[-2:])), rng.choice((5, 5, 2))
     for event in edit.line:
-        is_chosen = passage.beats[passage.beat_index(event.position)] in chosen
+        is_chosen = passage.beat_start(event.position) in chosen
         is_upper = any(other.pitch == event.pitch - 12 for other in edit.line)
         fits = (event.pitch - lower) % 12 in passage.harmony(event.position).scale
-        notes += _by(event, -lower if is_chosen and is_upper and fits else 0)
+        notes += (
+            at_pitch(event, event.pitch - lower) if is_chosen and is_upper and fits else event.notes
+        )
     return notes
 
 
@@ -37,12 +38,9 @@ def walking_octaves(edit: Edit) -> list[TickNote]:
         beat = passage.beat_index(event.position)
         own = [e for e in edit.line if passage.beat_index(e.position) == beat]
         is_free = beat in steps and passage.anchored.isdisjoint(e.position for e in own)
-        notes += _by(event, steps[beat] - min(e.pitch for e in own) if is_free else 0)
+        by = steps[beat] - min(e.pitch for e in own) if is_free else 0
+        notes += at_pitch(event, event.pitch + by)
     return notes
-
-
-def _by(event: Event, semitones: int) -> list[TickNote]:
-    return [note._replace(pitch=note.pitch + semitones) for note in event.notes]
 
 
 GESTURES = (

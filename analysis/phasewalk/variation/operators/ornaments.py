@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from phasewalk.music.table import BEAT, TickNote, Ticks
 from phasewalk.variation.editing.events import (
+    at_pitch,
     cut,
     drawn,
     end_before,
@@ -140,7 +141,7 @@ def chromatic_approach(edit: Edit) -> list[TickNote]:
     position, pitch = min(options)
     new = played_at(edit, edit.line[-1], position, end_before(passage, position, edit.span.end))
     earlier = notes_of(cut(event, new.onset) for event in edit.line if event.position < position)
-    return earlier + [note._replace(pitch=note.pitch + pitch - new.pitch) for note in new.notes]
+    return earlier + at_pitch(new, pitch)
 
 
 def echo(edit: Edit) -> list[TickNote]:

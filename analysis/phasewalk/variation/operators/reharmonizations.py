@@ -4,11 +4,11 @@ from bisect import bisect_right
 from itertools import combinations, groupby, pairwise
 from operator import attrgetter
 
-from phasewalk.features.roles import Role
+from phasewalk.features.roles import PITCHED_ROLES
 from phasewalk.music.table import BEAT, TickNote
 from phasewalk.variation.editing.events import cut, notes_of, struck, time_of, without
 from phasewalk.variation.editing.voicings import roughness
-from phasewalk.variation.gesture import Edit, Gesture, Operator
+from phasewalk.variation.gesture import ONCE, Edit, Gesture, Operator
 from phasewalk.variation.passage import ON_BEAT, Event, Passage
 from phasewalk.variation.planning.placements import whole
 from phasewalk.variation.planning.progressions import Change, is_inner_voice, new_chords, tune_stays
@@ -169,15 +169,14 @@ def _voicing_moved(passage: Passage, pitches: list[int], change: Change) -> dict
     )
 
 
-PITCHED: dict[Role, float] = {"melody": 1, "bass": 1, "chords": 1, "piano": 1}
 GESTURES = (
     Gesture(
         "new chords",
         following(keeps_tunes=True),
         whole,
         "reharmonize",
-        PITCHED,
+        dict.fromkeys(PITCHED_ROLES, 1),
         ("rhythm",),
-        effort=0.001,
+        effort=ONCE,
     ),
 )

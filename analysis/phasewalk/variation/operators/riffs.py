@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from phasewalk.music.table import TickNote
-from phasewalk.variation.editing.events import drawn, how_many
+from phasewalk.variation.editing.events import at_pitch, drawn, how_many
 from phasewalk.variation.gesture import Edit, Gesture
 from phasewalk.variation.manners import is_rolling, octaves_above
 from phasewalk.variation.passage import ON_BEAT, Event
@@ -67,9 +67,9 @@ def _riff(edit: Edit, move: Callable[[Event], int], allowed: set[int], most: int
         if len(moves) == wanted:
             break
     return [
-        note._replace(pitch=note.pitch + moves.get(n, 0))
+        note
         for n, event in enumerate(line)
-        for note in event.notes
+        for note in at_pitch(event, event.pitch + moves.get(n, 0))
     ]
 
 

@@ -8,6 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from phasewalk.dynamics.rotation import tilt
+from phasewalk.features.kit import TIMEKEEPING
 from phasewalk.features.roles import ROLES, Role
 from phasewalk.music.table import BEAT, TickNote
 from phasewalk.parameters import LOCK, Choice, Integer, Settings
@@ -123,7 +124,7 @@ def turned_pads(edit: Edit) -> list[TickNote]:
     passage = edit.passage
     families = [
         pads
-        for kinds in (("hat", "open hat", "ride"), ("snare",), ("tom",))
+        for kinds in (TIMEKEEPING, ("snare",), ("tom",))
         if len(pads := pads_played(passage, *kinds)) > 1
     ]
     pads = edit.rng.choice(families) if families else []

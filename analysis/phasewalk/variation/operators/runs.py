@@ -8,6 +8,7 @@ from phasewalk.dynamics.paths import cheapest_path
 from phasewalk.features.roles import Role
 from phasewalk.music.table import Floats, Ints, TickNote
 from phasewalk.variation.editing.events import (
+    at_pitch,
     cut,
     end_before,
     notes_of,
@@ -51,9 +52,9 @@ def _run(*strides: int) -> Operator:
         others = without(edit.inside, edit.line)
         pitches = _along(edit, events, strides, others)
         return [*others, *notes_of(kept)] + [
-            note._replace(pitch=note.pitch + pitch - event.pitch)
+            note
             for event, pitch in zip(events, pitches, strict=True)
-            for note in event.notes
+            for note in at_pitch(event, pitch)
         ]
 
     return operator

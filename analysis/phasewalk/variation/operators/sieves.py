@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 from phasewalk.dynamics.paths import cheapest_path
 from phasewalk.features.harmony import CLASHES
 from phasewalk.features.listening import SceneAnalysis
-from phasewalk.features.roles import Role
+from phasewalk.features.roles import PITCHED_ROLES
 from phasewalk.music.table import Floats, Ints, TickNote, from_rows
 from phasewalk.parameters import SCALE
 from phasewalk.variation.editing.events import cut, struck, time_of
-from phasewalk.variation.gesture import Edit, Gesture
+from phasewalk.variation.gesture import ONCE, Edit, Gesture
 from phasewalk.variation.passage import HALF_BAR, Event, Harmony, Passage
 from phasewalk.variation.planning.placements import whole
 
@@ -219,5 +219,8 @@ def _suits(passage: Passage, harmony: Harmony, note: TickNote) -> bool:
     return note.pitch % 12 in harmony.chord
 
 
-PITCHED: dict[Role, float] = {"melody": 1, "bass": 1, "chords": 1, "piano": 1}
-GESTURES = (Gesture("sieved", sieved, whole, "sieve", PITCHED, ("rhythm",), effort=0.001),)
+GESTURES = (
+    Gesture(
+        "sieved", sieved, whole, "sieve", dict.fromkeys(PITCHED_ROLES, 1), ("rhythm",), effort=ONCE
+    ),
+)

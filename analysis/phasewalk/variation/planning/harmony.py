@@ -9,6 +9,7 @@ from phasewalk.features.events import run_starts
 from phasewalk.features.keys import SIGNATURES, safe_classes
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis
 from phasewalk.music.key import KEYS
+from phasewalk.music.scales import PITCHES
 from phasewalk.music.table import Ints, Mask
 from phasewalk.parameters import REACH, SCALE, Settings
 from phasewalk.variation.passage import Harmony, Palette
@@ -29,7 +30,6 @@ FIFTH = 7
 #: The register direction goes no higher than this, the C three octaves above middle C.
 SHRILL = 96
 BITS = 1 << np.arange(12)
-PITCHES = np.arange(128)
 
 
 def palette_of(

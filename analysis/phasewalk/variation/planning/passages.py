@@ -16,7 +16,6 @@ from phasewalk.music.table import (
     Mask,
     Ticks,
     in_order,
-    spans_in_ticks,
     tick_notes,
 )
 from phasewalk.parameters import SCALE, Settings
@@ -69,10 +68,7 @@ class Sources:
 
 def free_notes(clip: ClipAnalysis, target: Target) -> Mask:
     """Which of the heard notes may change: those that are in scope, selected and not bent."""
-    heard, bends = clip.heard, spans_in_ticks(clip.clip.bends)
-    free = bends[:, 0].searchsorted(heard["end"]) <= bends[:, 1].searchsorted(
-        heard["start"], "right"
-    )
+    heard, free = clip.heard, clip.unbent(clip.heard)
     if target.scopes is not None:
         # A note on a scope's edge by the clock or by the grid is left alone.
         times = np.stack([heard["start"], clip.fine_grid.snap(heard["start"])])
@@ -148,6 +144,7 @@ def _passages(
         staged(clip, target, stages) if stages else in_laps(clip, target, period * method.develops)
     )
     unvaried = frozenset(range(len(sources.heard.clips))).difference(sources.varied)
+    repeats = 0 < period < clip.end - clip.start
     for stretch in stretches(clip, clip.heard[free], pieces):
         notes, start, end = stretch.notes, stretch.start, stretch.end
         aim = method.aim(_scaled(target, stretch))
@@ -183,7 +180,7 @@ def _passages(
         anchors = notes[:0]
         if policy.anchors and "anchors" not in method.departures:
             anchors = notes[_anchors(clip, stretch, beats, beat_harmonies, palette.key)]
-        elif 0 < period < clip.end - clip.start and not (method.departures or register):
+        elif repeats and not (method.departures or register):
             # Each time round opens as the loop does, so that it is heard to come round.
             opens = (stretch.positions == stretch.positions[0]) & (
                 (start - clip.start) % period == 0
@@ -209,7 +206,7 @@ def _passages(
             has_own_chords,
             partners,
             sources.style,
-            clip.start + period if 0 < period < clip.end - clip.start else None,
+            clip.start + period if repeats else None,
             "own notes" in method.departures,
             unvaried,
             stretch.ends_phrase,

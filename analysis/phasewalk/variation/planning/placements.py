@@ -3,6 +3,7 @@
 from itertools import pairwise
 from random import Random
 
+from phasewalk.music.table import Ticks
 from phasewalk.variation.editing.hits import own_fills
 from phasewalk.variation.manners import is_played
 from phasewalk.variation.passage import HALF_BAR, ON_BEAT, Passage, Span, per_passage
@@ -53,7 +54,7 @@ def first_ending(passage: Passage, share: float, rng: Random) -> list[Span]:
 
 def first_bars(passage: Passage, share: float, rng: Random) -> list[Span]:
     """The first of every phrase."""
-    return [bar._replace(group=0) for bar in passage.bars[::PHRASE_BARS]]
+    return passage.bars[::PHRASE_BARS]
 
 
 def answers(passage: Passage, share: float, rng: Random) -> list[Span]:
@@ -79,10 +80,10 @@ def last_beats(passage: Passage, share: float, rng: Random) -> list[Span]:
     for phrase in phrases:
         wanted = beats if phrase is phrases[-1] else beats / 2
         length = min(max(round(wanted), 1) * passage.beat, max(room, passage.beat))
-        start = passage.beats[passage.beat_index(phrase.end - length)]
-        while not passage.clip.is_pitched and start - passage.beat in own_fills(passage):
-            start -= passage.beat
-        spans.append(Span(max(start, phrase.start), phrase.end, phrase.group))
+        start = passage.beat_start(phrase.end - length)
+        spans.append(
+            Span(max(_covering_fill(passage, start), phrase.start), phrase.end, phrase.group)
+        )
     return spans
 
 
@@ -99,16 +100,21 @@ def closing_beats(passage: Passage, share: float, rng: Random) -> list[Span]:
         if len(passage.beats) <= 4 and passage.target.scopes
         else len(passage.beats) // 2
     )
-    start = passage.beats[-min(beats, max(most, 1))]
+    start = _covering_fill(passage, passage.beats[-min(beats, max(most, 1))])
+    return [Span(max(start, passage.start), passage.end)] if is_last else []
+
+
+def _covering_fill(passage: Passage, start: Ticks) -> Ticks:
+    """Moved back to where a drum part's own fill begins."""
     while not passage.clip.is_pitched and start - passage.beat in own_fills(passage):
         start -= passage.beat
-    return [Span(max(start, passage.start), passage.end)] if is_last else []
+    return start
 
 
 def last_bars(passage: Passage, share: float, rng: Random) -> list[Span]:
     """The second half of the bars, or all of them."""
     first = 0 if share > 0.6 else len(passage.bars) // 2
-    return [bar._replace(group=0) for bar in passage.bars[first:]]
+    return passage.bars[first:]
 
 
 def opening(passage: Passage, share: float, rng: Random) -> list[Span]:
@@ -145,7 +151,7 @@ def every_bar(passage: Passage, share: float, rng: Random) -> list[Span]:
     """
     if is_played(passage):
         return [bar._replace(group=n) for n, bar in enumerate(passage.bars)]
-    bars = [bar._replace(group=0) for bar in passage.bars]
+    bars = passage.bars
     sparing = len(bars) > 1 and rng.random() > 3 * share
     if not sparing:
         return bars
@@ -203,4 +209,4 @@ def _tail(passage: Passage, span: Span, share: float) -> Span:
         # A chord that is struck again is one thing, and changes whole.
         changes = [b.position for a, b in pairwise(events) if a.pitches != b.pitches]
         return span._replace(start=min(changes, key=lambda n: abs(n - first), default=first))
-    return span._replace(start=max(passage.beats[passage.beat_index(first)], span.start))
+    return span._replace(start=max(passage.beat_start(first), span.start))

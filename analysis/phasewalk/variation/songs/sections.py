@@ -6,13 +6,13 @@ from functools import cached_property
 from random import Random
 
 from phasewalk.features.listening import ClipAnalysis
-from phasewalk.features.roles import Role
-from phasewalk.music.table import BEAT, Table, joined, spans_in_ticks
+from phasewalk.features.roles import PITCHED_ROLES, Role
+from phasewalk.music.table import BEAT, joined
 from phasewalk.parameters import AMOUNT, DIRECTIONS, Settings, Value
-from phasewalk.variation.gesture import Gesture
+from phasewalk.variation.gesture import ONCE, Gesture
 from phasewalk.variation.methods import AUTO, METHODS
 from phasewalk.variation.operators import GESTURES
-from phasewalk.variation.operators.reharmonizations import PITCHED, following
+from phasewalk.variation.operators.reharmonizations import following
 from phasewalk.variation.passage import Passage, Span
 from phasewalk.variation.planning.passages import Sources
 from phasewalk.variation.planning.placements import whole
@@ -38,7 +38,12 @@ PLAIN: dict[str, Value] = {
     "cadences": "none",
 }
 NEW_CHORDS = Gesture(
-    "new chords", following(keeps_tunes=False), whole, "reharmonize", PITCHED, effort=0.001
+    "new chords",
+    following(keeps_tunes=False),
+    whole,
+    "reharmonize",
+    dict.fromkeys(PITCHED_ROLES, 1),
+    effort=ONCE,
 )
 NEW_THEME = Gesture("new theme", new_theme, whole, "walk", {"melody": 1, "piano": 1}, effort=0.5)
 #: How far the chords rise for the last phrase of a section that has come before.
@@ -46,7 +51,7 @@ LIFT = 0.3
 
 
 def _all_bars(passage: Passage, share: float, rng: Random) -> list[Span]:
-    return [bar._replace(group=0) for bar in passage.bars]
+    return passage.bars
 
 
 def _throughout(*names: str) -> list[Gesture]:
@@ -204,7 +209,8 @@ class Arranger:
             (drums,) = self._own(loop, AUTO, self.drums, seed, GEARS, amount=0.45)
             # A bent note cannot move, and would be left on the old chords.
             parts = [
-                drums[n] if n in self.drums else _unbent(loop, n, t) for n, t in enumerate(parts)
+                drums[n] if n in self.drums else t[loop.parts[n].unbent(t)]
+                for n, t in enumerate(parts)
             ]
             loop = playing(loop, parts, source)
             backing = [*self.harmony[:1], *self.bass[:1], *self.drums[:1]]
@@ -306,10 +312,3 @@ class Arranger:
 
 def _is_riff(clip: ClipAnalysis) -> bool:
     return len(clip.heard) >= 5 * len(clip.grid.bars) and len(set(clip.heard["pitch"])) > 3
-
-
-def _unbent(loop: Loop, part: int, notes: Table) -> Table:
-    bends = spans_in_ticks(loop.parts[part].clip.bends)
-    return notes[
-        bends[:, 0].searchsorted(notes["end"]) <= bends[:, 1].searchsorted(notes["start"], "right")
-    ]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from phasewalk.features.kit import TIMEKEEPING
 from phasewalk.music.table import BEAT, Table, Ticks, from_rows, joined, shifted, tick_notes
 from phasewalk.variation.songs.loops import Loop, Parts
 
@@ -63,6 +64,6 @@ class Sheet:
         loudest = max(tick_notes(notes[there] if there.any() else own), key=lambda n: n.velocity)
         start = loudest.start if there.any() else time
         pads = [*cymbals[:1], *([] if there.any() else kit.pads("kick")[:1])]
-        hands = there & np.isin(notes["pitch"], kit.pads("hat", "open hat", "ride")) & bool(cymbals)
+        hands = there & np.isin(notes["pitch"], kit.pads(*TIMEKEEPING)) & bool(cymbals)
         hits = (loudest._replace(start=start, end=start + BEAT // 4, pitch=pad) for pad in pads)
         self.parts[part] = joined([notes[~hands], from_rows(hits)])

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from phasewalk.features.kit import TIMEKEEPING
 from phasewalk.music.pads import CLAP, PEDAL_HAT, SIDE_STICK
 from phasewalk.music.table import BEAT, TickNote, Ticks
-from phasewalk.variation.editing.events import end_before, struck
+from phasewalk.variation.editing.events import at_pitch, end_before, struck
 from phasewalk.variation.editing.hits import (
-    HI_HATS,
     groove_steps,
     hit,
     is_free_pad,
@@ -49,7 +49,7 @@ def _fewer_notes(edit: Edit) -> Iterator[Move]:
         followers = [*(event.position for event in layer[2:]), passage.end]
         for (before, event), following in zip(pairwise(layer), followers, strict=False):
             position, strength = event.position, passage.strength(event.position)
-            is_new_chord = len(event.notes) > 2 and _classes(event) - _classes(before)
+            is_new_chord = len(event.notes) > 2 and event.classes - before.classes
             if position in passage.anchored or strength == DOWNBEAT or is_new_chord:
                 continue
             # A syncopation is the character of a part, so it goes after the plain weak notes.
@@ -93,7 +93,7 @@ def _more_notes(edit: Edit) -> Iterator[Move]:
 
 def _rank(passage: Passage, before: Ticks, position: Ticks, after: Ticks, is_tune: bool) -> float:
     """How late a new event comes to this position, between two others."""
-    step, phase = passage.steps[position], position - passage.beats[passage.beat_index(position)]
+    step, phase = passage.steps[position], passage.phase(position)
     # Eighths come before sixteenths, and a sixteenth leads into a beat sooner than it trails one.
     rank = 3 * (step.strength < OFFBEAT) + (phase == BEAT // 4) - step.weight
     # On the beat it would undo a syncopation, and before a rest make one.
@@ -121,9 +121,7 @@ def _passing(passage: Passage, new: Event, ahead: Ticks, target: Event) -> Event
         key=lambda p: abs(p - wanted) + 2.5 * (p in (new.pitch, target.pitch)),
         default=new.pitch,
     )
-    return new._replace(
-        notes=tuple(n._replace(pitch=n.pitch + pitch - new.pitch) for n in new.notes)
-    )
+    return new._replace(notes=tuple(at_pitch(new, pitch)))
 
 
 def _fewer_hits(edit: Edit) -> Iterator[Move]:
@@ -149,7 +147,7 @@ def _more_hits(edit: Edit) -> Iterator[Move]:
     snare = main_pad(passage, "snare", "percussion", "tom")
     hats = (main_pad(passage, "hat"), main_pad(passage, "ride"), pad_for(passage, "hat"))
     pulse = next((pad for pad in hats if pad not in (None, PEDAL_HAT)), None)
-    timed = positions_of(edit, pads_played(passage, *HI_HATS, "ride", "cymbal", "tom"))
+    timed = positions_of(edit, pads_played(passage, *TIMEKEEPING, "cymbal", "tom"))
     struck_at = positions_of(edit, [*pads_played(passage, "kick"), snare])
     for position in steps:
         place, strength = place_of(passage, position)[0], passage.strength(position)
@@ -166,10 +164,6 @@ def _more_hits(edit: Edit) -> Iterator[Move]:
                 yield Move((0.5 + 2 * draw,), 1, added=[hit(passage, kick, position, KICK)])
         elif snare not in (None, CLAP, SIDE_STICK, *kit.pulse) and snare and draw < GHOSTS:
             yield Move((0.3 + 3 * draw,), 1, added=[hit(passage, snare, position, GHOST)])
-
-
-def _classes(event: Event) -> set[int]:
-    return {pitch % 12 for pitch in event.pitches}
 
 
 def _is_doubled(note: TickNote, event: Event) -> bool:

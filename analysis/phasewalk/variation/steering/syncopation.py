@@ -25,7 +25,7 @@ APART: tuple[tuple[Kind, ...], ...] = ((*HI_HATS, "cymbal"), ("kick", "snare"))
 
 def is_syncopated(passage: Passage, position: Ticks, following: Ticks) -> bool:
     """Whether an onset lies off the beat, and the next beat passes with none."""
-    beat = passage.beats[passage.beat_index(position)]
+    beat = passage.beat_start(position)
     return position > beat and following > beat + passage.beat
 
 
@@ -107,7 +107,7 @@ def _keeps_its_chord(passage: Passage, event: Event, position: Ticks) -> bool:
 
 def _offbeatness(passage: Passage, position: Ticks) -> float:
     """0 on a beat, 1 halfway between two, and 1.5 elsewhere."""
-    phase = position - passage.beats[passage.beat_index(position)]
+    phase = passage.phase(position)
     return 0 if phase == 0 else 1 if passage.strength(position) == OFFBEAT else 1.5
 
 
