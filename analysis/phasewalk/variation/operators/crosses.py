@@ -1,8 +1,7 @@
 """Crosses: a second clip's bars, contour or rhythm, in the clip's key, register and groove."""
 
 import math
-from bisect import bisect_left, bisect_right
-from dataclasses import dataclass
+from bisect import bisect_right
 from functools import lru_cache
 from itertools import pairwise
 from random import Random
@@ -12,12 +11,11 @@ import numpy as np
 
 from phasewalk.features.events import event_onsets
 from phasewalk.features.kit import TIMEKEEPING
-from phasewalk.features.listening import ClipAnalysis, listen
+from phasewalk.features.listening import ClipAnalysis
 from phasewalk.features.roles import PITCHED_ROLES, ROLES, Role
-from phasewalk.features.voices import bass_line, skyline
-from phasewalk.music.key import Key
 from phasewalk.music.pads import Kind
-from phasewalk.music.table import BEAT, TickNote, Ticks, tick_notes
+from phasewalk.music.table import TickNote, Ticks
+from phasewalk.variation.editing.donors import donor_of, excerpt
 from phasewalk.variation.editing.events import cut, end_before, notes_of, retimed, struck, time_of
 from phasewalk.variation.editing.fitting import Wish
 from phasewalk.variation.editing.hits import main_pad, pads_played
@@ -25,17 +23,12 @@ from phasewalk.variation.editing.lines import rewritten, with_contour
 from phasewalk.variation.gesture import Edit, Gesture, Operator
 from phasewalk.variation.passage import HALF_BAR, ON_BEAT, Event, Passage, Span
 from phasewalk.variation.planning.placements import whole
-from phasewalk.variation.roles import POLICIES
 
 #: The sparser clip gets more bars: by the ratio of the two densities, up to the second of these,
 #: to the power of the first.
 ROOM_FOR_SPARSE, MOST_BUSIER = 2 / 3, 6
-#: How often the second clip is read at the same place, so that the two phrases run side by side.
-SIDE_BY_SIDE = 0.25
 #: How ragged the runs of borrowed bars are, beside a wave of height 1.
 RAGGED = 0.3
-#: How many notes before a bar may still be held in it.
-LOOK_BACK = 32
 #: A borrowed line is known by its intervals, so fitting it to the harmony should seldom move it.
 FIRMNESS = 4
 
@@ -66,8 +59,8 @@ def borrowed(edit: Edit) -> list[TickNote]:
     """What a second clip plays. From an unlike one, such as drums for a tune, only the rhythm."""
     passage = edit.passage
     turn = edit.take + edit.span.group
-    donor = _donor(passage.partners[turn % len(passage.partners)], passage.clip.role)
-    events = _excerpt(edit, donor)
+    donor = donor_of(passage.partners[turn % len(passage.partners)], passage.clip.role)
+    events = excerpt(edit, donor)
     if not events:
         return []
     if not donor.is_alike:
@@ -91,8 +84,8 @@ def borrowed(edit: Edit) -> list[TickNote]:
 def mixed_contour(edit: Edit) -> list[TickNote]:
     """The clip's rhythm, with its contour mixed with a second clip's."""
     passage = edit.passage
-    donors = [_donor(partner, "melody") for partner in passage.partners if partner.is_pitched]
-    theirs = _excerpt(edit, edit.rng.choice(donors)) if donors else []
+    donors = [donor_of(partner, "melody") for partner in passage.partners if partner.is_pitched]
+    theirs = excerpt(edit, edit.rng.choice(donors)) if donors else []
     if not (theirs and edit.line):
         return edit.inside
     positions = [event.position for event in theirs]
@@ -108,12 +101,12 @@ def mixed_contour(edit: Edit) -> list[TickNote]:
 def borrowed_pitches(edit: Edit) -> list[TickNote]:
     """The clip's rhythm, with a second clip's pitches in their order."""
     passage = edit.passage
-    donors = [_donor(partner, passage.clip.role) for partner in passage.partners]
+    donors = [donor_of(partner, passage.clip.role) for partner in passage.partners]
     donors = [donor for donor in donors if donor.is_alike]
     if (
         not donors
         or not edit.line
-        or not (theirs := _excerpt(edit, donor := edit.rng.choice(donors)))
+        or not (theirs := excerpt(edit, donor := edit.rng.choice(donors)))
     ):
         return edit.inside
     pitches = [theirs[n % len(theirs)].pitch for n in range(len(edit.line))]
@@ -126,8 +119,8 @@ def borrowed_pitches(edit: Edit) -> list[TickNote]:
 
 def borrowed_rhythm(edit: Edit) -> list[TickNote]:
     """A second clip's rhythm, with what the clip has at each moment."""
-    donor = _donor(edit.rng.choice(edit.passage.partners), edit.passage.clip.role)
-    rhythm = _excerpt(edit, donor)
+    donor = donor_of(edit.rng.choice(edit.passage.partners), edit.passage.clip.role)
+    rhythm = excerpt(edit, donor)
     return _in_rhythm_of(edit, rhythm) if rhythm else edit.inside
 
 
@@ -135,9 +128,9 @@ def _lanes_of(*kinds: Kind) -> Operator:
     def operator(edit: Edit) -> list[TickNote]:
         """A second clip's pattern for these drums, on the clip's own pads where it has them."""
         passage = edit.passage
-        donor = _donor(passage.partners[edit.take % len(passage.partners)], "drums")
+        donor = donor_of(passage.partners[edit.take % len(passage.partners)], "drums")
         theirs = {} if donor.clip.is_pitched else donor.clip.kit.kinds
-        new = [n for n in notes_of(_excerpt(edit, donor)) if theirs.get(n.pitch) in kinds]
+        new = [n for n in notes_of(excerpt(edit, donor)) if theirs.get(n.pitch) in kinds]
         pads = {
             pad: pad if pad in pads_played(passage, kind) else main_pad(passage, kind)
             for pad, kind in theirs.items()
@@ -160,89 +153,13 @@ def lane_bars(passage: Passage, share: float, rng: Random) -> list[Span]:
 def mixed_rhythm(edit: Edit) -> list[TickNote]:
     """The clip's pitches in their order, on a second clip's onsets as far as those go."""
     passage, events = edit.passage, edit.events
-    donor = _donor(edit.rng.choice(passage.partners), passage.clip.role)
-    theirs = {event.position for event in _excerpt(edit, donor)}
+    donor = donor_of(edit.rng.choice(passage.partners), passage.clip.role)
+    theirs = {event.position for event in excerpt(edit, donor)}
     ranked = sorted(
         theirs | {event.position for event in events},
         key=lambda n: (n not in theirs, -passage.strength(n), edit.rng.random()),
     )
     return retimed(edit, events, sorted(ranked[: len(events)])) if events else edit.inside
-
-
-@dataclass(frozen=True)
-class Donor:
-    clip: ClipAnalysis
-    key: Key
-    #: The notes to borrow, and each one's position on the second clip's own grid.
-    notes: list[TickNote]
-    positions: list[Ticks]
-    #: False if only its rhythm can be used.
-    is_alike: bool
-
-
-@lru_cache(maxsize=8)
-def _donor(partner: ClipAnalysis, role: Role) -> Donor:
-    """Remembered, since every passage of a long clip asks for the same."""
-    wants_line, gives_line = (POLICIES[each].line == "every event" for each in (role, partner.role))
-    is_alike = (role != "drums") == partner.is_pitched and (wants_line or not gives_line)
-    notes = partner.heard
-    if is_alike and wants_line:
-        notes = bass_line(notes) if POLICIES[role].anchors == "roots" else skyline(notes)
-    return Donor(
-        partner,
-        listen([partner]).key.key,
-        tick_notes(notes),
-        partner.grid.snap(notes["start"]).tolist(),
-        is_alike,
-    )
-
-
-def _excerpt(edit: Edit, donor: Donor) -> list[Event]:
-    """What the donor plays in the span, on the clip's own grid and with its groove."""
-    passage, grid = edit.passage, edit.passage.clip.grid
-    steps = [n for n in edit.positions if (n - grid.bars.lines[0]) % grid.step == 0]
-    #: By step and, for drums, by pad: how far off the nearest notes were, and those notes.
-    nearest: dict[tuple[Ticks, int], tuple[Ticks, list[TickNote]]] = {}
-    for note in _laid_over(edit, donor) if steps else ():
-        after = bisect_right(steps, note.start)
-        # Between two steps a note goes late, as in swing.
-        step = min(
-            reversed(steps[max(after - 1, 0) : after + 1]), key=lambda n: abs(n - note.start)
-        )
-        slot, late = (step, 0 if donor.clip.is_pitched else note.pitch), step - note.start
-        best, notes = nearest.get(slot, (grid.step + 1, []))
-        if late == best or abs(late) < abs(best):
-            late += time_of(passage, step) - step
-            moved = note._replace(start=note.start + late, end=min(note.end + late, edit.span.end))
-            nearest[slot] = (
-                step - note.start,
-                [*notes, moved] if step - note.start == best else [moved],
-            )
-    return passage.events_of(note for _, notes in nearest.values() for note in notes)
-
-
-def _laid_over(edit: Edit, donor: Donor) -> list[TickNote]:
-    """The donor's bars from some bar on, quantised and in order. A shorter bar repeats."""
-    (start, end, _), notes = edit.span, []
-    ours, theirs = edit.passage.clip.grid.bars.lines, donor.clip.grid.bars.lines
-    offset = 0 if edit.rng.random() < SIDE_BY_SIDE else edit.rng.randrange(len(theirs) - 1)
-    for bar in range(
-        int(ours.searchsorted(start, "right")) - 1, min(int(ours.searchsorted(end)), len(ours) - 1)
-    ):
-        first, stop = theirs[(bar + offset) % (len(theirs) - 1) :][:2].tolist()
-        low, high = bisect_left(donor.positions, first), bisect_left(donor.positions, stop)
-        bar_start, bar_end = ours[bar : bar + 2].tolist()
-        for line in range(bar_start, bar_end, stop - first):
-            for n in range(max(low - LOOK_BACK, 0), high):
-                note, position = donor.notes[n], donor.positions[n] - first + line
-                last = position + note.end - note.start
-                # A note that is held well into the span is struck afresh there.
-                is_held = (
-                    position < start <= last - BEAT and line <= start and donor.clip.is_pitched
-                )
-                if is_held or (n >= low and start <= position < min(end, bar_end)):
-                    notes.append(note._replace(start=max(position, start), end=last))
-    return sorted(notes)
 
 
 def _placed(passage: Passage, event: Event, note: TickNote) -> TickNote:

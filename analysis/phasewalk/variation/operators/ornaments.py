@@ -4,7 +4,6 @@ from itertools import pairwise
 
 from phasewalk.music.table import BEAT, TickNote, Ticks
 from phasewalk.variation.editing.events import (
-    at_pitch,
     cut,
     drawn,
     end_before,
@@ -12,7 +11,6 @@ from phasewalk.variation.editing.events import (
     held,
     how_many,
     is_legato,
-    leads_in,
     notes_of,
     retimed,
     struck,
@@ -22,22 +20,25 @@ from phasewalk.variation.editing.events import (
 from phasewalk.variation.editing.fitting import Wish
 from phasewalk.variation.editing.lines import played_at, rewritten
 from phasewalk.variation.gesture import Edit, Gesture
-from phasewalk.variation.manners import chromatic_approaches, is_free, is_riff, is_sustained
-from phasewalk.variation.passage import DOWNBEAT, OFFBEAT, ON_BEAT, Event
+from phasewalk.variation.manners import is_free, is_riff, is_sustained
+from phasewalk.variation.operators._lead_ins import (
+    STEP,
+    approaches,
+    chromatic_approach,
+    next_event,
+    pickup,
+)
+from phasewalk.variation.passage import DOWNBEAT, ON_BEAT, Event
 from phasewalk.variation.planning.placements import ending, every_bar, figures, last_beats
 
-#: In semitones: a step of the scale, on average.
-STEP = 1.75
 #: How often a note is pushed early, where it could go either way.
 EARLY = 0.75
-#: How firmly an approach keeps its pitch, which is seldom in the chord.
-APPROACHING = 5
 
 
 def passing_notes(edit: Edit) -> list[TickNote]:
     """Late in a gap, a note that leads to the next one."""
     passage, line = edit.passage, edit.line
-    targets = [*line[1:], _after(edit)] if line else []
+    targets = [*line[1:], next_event(edit)] if line else []
     openings = [
         (n, position)
         for n, (event, following) in enumerate(zip(line, followers(edit, line), strict=False))
@@ -64,84 +65,6 @@ def passing_notes(edit: Edit) -> list[TickNote]:
         new = played_at(edit, event, chosen[n], end_before(passage, chosen[n], following))
         wishes += [Wish(cut(event, new.onset)), Wish(new, pitch)]
     return rewritten(edit, wishes)
-
-
-def pickup(edit: Edit) -> list[TickNote]:
-    """A run that leads into the next phrase, by steps."""
-    passage, rng = edit.passage, edit.rng
-    # A bass that leads in by itself needs no other turnaround.
-    if not passage.line or leads_in(edit) or _rings_on(edit):
-        return edit.inside
-    fine = rng.random() < _share_of_subdivisions(edit)
-    usable = [n for n in edit.positions if fine or passage.strength(n) >= OFFBEAT]
-    usable = [
-        n for n in usable if n > max(passage.anchored & {*usable}, default=edit.span.start - 1)
-    ]
-    # The note that a phrase comes to rest on is left to sound for a beat.
-    rests = [e.position for e in edit.line if e.end - e.onset > 1.25 * passage.beat]
-    usable = [n for n in usable if n >= max(rests, default=n - passage.beat) + passage.beat]
-    run = usable[-rng.choice((2, 3, 3, 4)) :]
-    if not run:
-        return edit.inside
-    target, palette = _after(edit), passage.palette.pitches
-    stride = rng.choice((STEP, STEP, 2 * STEP))
-    room_below = (target.pitch - palette[0]) / max(palette[-1] - palette[0], 1)
-    direction = 1 if rng.random() < 0.2 + room_below else -1
-    wishes = [Wish(cut(e, time_of(passage, run[0]))) for e in edit.line if e.position < run[0]]
-    model = edit.line[-1] if edit.line else target
-    for n, (position, following) in enumerate(zip(run, [*run[1:], edit.span.end], strict=True)):
-        new = played_at(edit, model, position, end_before(passage, position, following))
-        wishes.append(Wish(new, target.pitch - direction * (STEP + stride * (len(run) - 1 - n))))
-    return rewritten(edit, wishes)
-
-
-def approaches(edit: Edit) -> list[TickNote]:
-    """The last note before a new root becomes a step to it, or the last two do."""
-    passage, line, target = edit.passage, edit.line, _after(edit)
-    if not line or _rings_on(edit) or (target.pitch - line[-1].pitch) % 12 in (0, 1, 2, 10, 11):
-        return edit.inside
-    # A figure that ends on a note of its own is not to lose it.
-    if [event.pitch % 12 for event in line].count(line[-1].pitch % 12) < min(len(line), 2):
-        return edit.inside
-    count, side = edit.rng.choice((1, 1, 2)), edit.rng.choice((-1, -1, 1))
-    side = side if passage.palette.pitches[0] + 2 <= target.pitch else 1
-    steps = [n for n in edit.positions if passage.strength(n) >= OFFBEAT and n > line[0].position]
-    late = [e.position for e in line[1:] if edit.span.end - e.position <= passage.beat]
-    run = (late if len(late) >= count else sorted({*late, *steps}))[-count:]
-    wishes = [Wish(cut(e, time_of(passage, run[0]))) for e in line if run and e.position < run[0]]
-    for n, (position, following) in enumerate(zip(run, [*run[1:], edit.span.end], strict=False)):
-        own = next((event for event in line if event.position == position), None)
-        event = own or played_at(edit, line[-1], position, end_before(passage, position, following))
-        wishes.append(
-            Wish(
-                cut(event, time_of(passage, following)),
-                target.pitch + side * STEP * (len(run) - n),
-                APPROACHING,
-            )
-        )
-    return rewritten(edit, wishes) if run else edit.inside
-
-
-def chromatic_approach(edit: Edit) -> list[TickNote]:
-    """Just before the next root, the note a semitone below it, or else above."""
-    passage, target = edit.passage, _after(edit)
-    options = [
-        (position, pitch)
-        for position, pitch in chromatic_approaches(passage)
-        if abs(pitch - target.pitch) == 1
-        and 0 < edit.span.end - position <= passage.beat // 2
-        and position in passage.steps
-        and edit.line
-        and position >= edit.line[-1].position
-        and position not in passage.anchored
-        and abs(edit.line[-1].pitch - target.pitch) > 1
-    ]
-    if not options or _rings_on(edit):
-        return edit.inside
-    position, pitch = min(options)
-    new = played_at(edit, edit.line[-1], position, end_before(passage, position, edit.span.end))
-    earlier = notes_of(cut(event, new.onset) for event in edit.line if event.position < position)
-    return earlier + at_pitch(new, pitch)
 
 
 def echo(edit: Edit) -> list[TickNote]:
@@ -240,21 +163,6 @@ def fewer_notes(edit: Edit) -> list[TickNote]:
     return without(edit.inside, events) + notes_of(kept)
 
 
-def held_note(edit: Edit) -> list[TickNote]:
-    """The line comes to rest early, on a long note of the chord."""
-    passage, line = edit.passage, edit.line
-    beats = [n for n, event in enumerate(line[:-1]) if passage.strength(event.position) >= ON_BEAT]
-    last_bar = max(bar.start for bar in passage.bars if bar.start < edit.span.end)
-    beats = [n for n in beats or range(len(line) - 1) if line[n].position > last_bar]
-    if not beats:
-        return edit.inside
-    n = edit.rng.choice(beats[:2])
-    last = held(line[n], max(line[-1].end, time_of(passage, edit.span.end - passage.beat)))
-    return rewritten(
-        edit, [*map(Wish, line[:n]), Wish(last, last.pitch + edit.rng.choice((-4, 0, 4)))]
-    )
-
-
 def _few(edit: Edit, available: int) -> int:
     """More than two added notes in a bar, or one in a bass, are clutter at a low amount."""
     bars = max((edit.span.end - edit.span.start) / (4 * BEAT), 0.5)
@@ -262,25 +170,6 @@ def _few(edit: Edit, available: int) -> int:
         2 if edit.passage.policy.favours == "roots" else 1
     )
     return min(how_many(edit, available), max(round(bars * most), 1))
-
-
-def _rings_on(edit: Edit) -> bool:
-    """Whether the line is held past the span, so that there is nothing there to lead into."""
-    return bool(edit.line) and edit.line[-1].end > edit.span.end + edit.passage.beat // 2
-
-
-def _after(edit: Edit) -> Event:
-    """The line's next event after the span, round the loop."""
-    before, after = edit.neighbours
-    # Where the span holds the line's first event, that is what its end leads back to.
-    if after and (before or after.position >= edit.span.end):
-        return after
-    return (edit.line or edit.passage.line)[0]
-
-
-def _share_of_subdivisions(edit: Edit) -> float:
-    line = edit.passage.line
-    return 1.5 * sum(edit.passage.strength(event.position) < OFFBEAT for event in line) / len(line)
 
 
 GESTURES = (
@@ -325,13 +214,5 @@ GESTURES = (
     ),
     Gesture(
         "plainer ending", fewer_notes, ending, "smooth", {"melody": 0.7, "bass": 0.1, "chords": 0}
-    ),
-    Gesture(
-        "held ending",
-        held_note,
-        ending,
-        "smooth",
-        {"melody": 1.5, "bass": 0, "piano": 0.3},
-        suits=is_free,
     ),
 )

@@ -1,6 +1,8 @@
 """What a singer does with a whole phrase: moves it, or leaves it early."""
 
-from phasewalk.music.table import TickNote
+from collections.abc import Iterable
+
+from phasewalk.music.table import TickNote, Ticks
 from phasewalk.variation.editing.events import held, time_of
 from phasewalk.variation.editing.fitting import Wish
 from phasewalk.variation.editing.lines import rewritten
@@ -30,24 +32,54 @@ def transposed(edit: Edit) -> list[TickNote]:
     return rewritten(edit, [Wish(event, event.pitch + by, FIRMNESS) for event in edit.line])
 
 
-def early_close(edit: Edit) -> list[TickNote]:
-    """The phrase skips to its last note, on a strong beat of its last bar."""
+def held_note(edit: Edit) -> list[TickNote]:
+    """The line comes to rest early, on a long note of the chord."""
     passage, line = edit.passage, edit.line
-    last_bar = max(bar.start for bar in passage.bars if bar.start < edit.span.end)
-    stops = [
-        n
-        for n, e in enumerate(line[:-1])
-        if e.position > last_bar and passage.strength(e.position) >= ON_BEAT
-    ]
+    stops = _in_last_bar(edit, _on_beats(edit) or range(len(line) - 1))
+    if not stops:
+        return edit.inside
+    n = edit.rng.choice(stops[:2])
+    end = max(line[-1].end, time_of(passage, edit.span.end - passage.beat))
+    return _ending_at(edit, n, end, line[n].pitch + edit.rng.choice((-4, 0, 4)))
+
+
+def early_close(edit: Edit) -> list[TickNote]:
+    """The phrase skips to its last note, on a beat of its last bar."""
+    passage, line = edit.passage, edit.line
+    stops = _in_last_bar(edit, _on_beats(edit))
     # A busy line would stop dead.
     if not stops or len(line) - stops[0] > MOST_SKIPPED + 1:
         return edit.inside
     n = edit.rng.choice(stops[:2])
-    last = held(line[n], min(time_of(passage, line[n].position + 2 * passage.beat), line[-1].end))
-    return rewritten(edit, [*map(Wish, line[:n]), Wish(last, line[-1].pitch)])
+    end = min(time_of(passage, line[n].position + 2 * passage.beat), line[-1].end)
+    return _ending_at(edit, n, end, line[-1].pitch)
+
+
+def _on_beats(edit: Edit) -> list[int]:
+    """Indexes into the line, but for its last event."""
+    return [n for n, e in enumerate(edit.line[:-1]) if edit.passage.strength(e.position) >= ON_BEAT]
+
+
+def _in_last_bar(edit: Edit, indexes: Iterable[int]) -> list[int]:
+    """Those whose events come after the span's last downbeat."""
+    last_bar = max(bar.start for bar in edit.passage.bars if bar.start < edit.span.end)
+    return [n for n in indexes if edit.line[n].position > last_bar]
+
+
+def _ending_at(edit: Edit, index: int, end: Ticks, pitch: int) -> list[TickNote]:
+    last = Wish(held(edit.line[index], end), pitch)
+    return rewritten(edit, [*map(Wish, edit.line[:index]), last])
 
 
 GESTURES = (
+    Gesture(
+        "held ending",
+        held_note,
+        ending,
+        "smooth",
+        {"melody": 1.5, "bass": 0, "piano": 0.3},
+        suits=is_free,
+    ),
     Gesture(
         "transposed ending", transposed, ending, "contour", {"melody": 3, "piano": 1}, ("rhythm",)
     ),
