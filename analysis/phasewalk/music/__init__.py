@@ -1,1 +1,1 @@
-"""Clips, and what a musician would say about one: its grid, voices, role and key."""
+"""The musical types: note, clip, scene, bars, key, chord and take."""

@@ -77,7 +77,7 @@ def realise(
         else:
             notes.append(_edited(parents[parent].notes[index], start, pitch, stop, velocity))
         origins.append(Origin(parent, None if index == NO_ORIGIN else index, new))
-    _part_touching_notes(notes, source)
+    _separate_touching_notes(notes, source)
     length = source.length if end == ticks(source.end) else end / BEAT - source.start
     restarts = [section.start for section in sections]
     clip = (
@@ -100,7 +100,7 @@ def _edited(model: Note, start: int, pitch: int, end: int, velocity: int) -> Not
     )
 
 
-def _part_touching_notes(notes: list[Note], source: Clip) -> None:
+def _separate_touching_notes(notes: list[Note], source: Clip) -> None:
     """Notes that touch in ticks can overlap by a sliver in beats: the changed one gives way."""
     latest: dict[int, tuple[float, int]] = {}
     exact = set(map(id, source.notes))

@@ -97,7 +97,7 @@ class Gesture:
     operator: Operator
     #: One of those in `planning/placements.py`, or its own.
     placement: Placement
-    #: The method that it belongs to. `auto` draws on every method that needs no second clip.
+    #: The method that it belongs to. `auto` draws on those that `Method.is_in_auto` allows.
     method: str
     #: The roles that it suits, and how often to use it beside others. 0 is only as a last resort.
     weights: Mapping[Role, float]
@@ -106,7 +106,7 @@ class Gesture:
     parameters: tuple[Parameter[Any], ...] = ()
     #: Whether the settings allow it.
     is_allowed: Callable[[Settings], bool] = lambda _: True
-    #: Whether it suits the passage, as those in `manners.py` tell.
+    #: Whether it suits the passage, as the tests in `manners.py` tell.
     suits: Callable[[Passage], bool] = always
     #: The share of `drafts` that it makes, for an operator that is slow or searches by itself.
     effort: float = 1.0

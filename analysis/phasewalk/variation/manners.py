@@ -44,7 +44,7 @@ def is_sustained(passage: Passage) -> bool:
 
 
 @per_passage
-def is_played(passage: Passage) -> bool:
+def is_improvised(passage: Passage) -> bool:
     """A groove in which no bar has the same kicks and snares as another."""
     if passage.clip.is_pitched:
         return False

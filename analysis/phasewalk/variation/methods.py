@@ -44,7 +44,7 @@ class Method:
     departures: tuple[Departure, ...] = ()
     #: In a longer take, each time round the loop is varied by itself, in phrases.
     develops: bool = True
-    #: Whether `auto` draws on it, if it needs no second clip.
+    #: Whether `auto` draws on it, if it has no `partner`.
     is_in_auto: bool = True
     #: The locks under which it would have no meaning.
     ruled_out_by: tuple[Lock, ...] = ()
@@ -74,7 +74,7 @@ def _thinner(target: Target) -> Target:
 
 
 def _rising(role: Role, amount: float) -> list[Directions]:
-    """All but a tune get busier by their roll. A bass rises last, so that the floor stays."""
+    """Only a tune is steered busier, since other parts have a roll. A bass rises last."""
     reach = 0.55 + 0.45 * amount
     densities = (-0.8, -0.2, 0.45, 1) if role in ("melody", "piano") else (-0.9, 0, 0, 0)
     registers = {"drums": (0, 0, 0, 0), "bass": (0, 0, 0, 1.4), "melody": (0, 0, 0.5, 1.3)}

@@ -38,7 +38,7 @@ CONSTRAINTS: tuple[Constraint, ...] = (
     no_new_clashes,
     no_new_parallels,
 )
-#: Giving the source back in one place can break a promise in the next.
+#: Restoring the source in one place can break a promise in the next.
 MOST_REPAIRS = 4
 
 

@@ -1,4 +1,4 @@
-"""Mending a candidate: small corrections that are always made, and giving the source back."""
+"""Mending a candidate: small corrections that are always made, and restoring the source."""
 
 from bisect import bisect_right
 from collections.abc import Iterable

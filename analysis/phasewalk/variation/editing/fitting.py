@@ -9,7 +9,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from phasewalk.music.table import TickNote
-from phasewalk.variation.editing.pitch_costs import company_costs, harmony_costs, is_arpeggio
+from phasewalk.variation.editing.pitch_costs import (
+    counterpoint_costs,
+    harmony_costs,
+    is_all_chord_tones,
+)
 from phasewalk.variation.gesture import Edit
 from phasewalk.variation.passage import ON_BEAT, Event, Passage, per_passage
 
@@ -25,7 +29,7 @@ SIZE_COST = 0.08
 FAVOUR = 0.35
 #: For a pitch struck twice, in a line that never does that.
 REPEAT = 1.5
-#: For a chromatic note that leads nowhere, and a close that hangs.
+#: For a chromatic note that leads nowhere, and a last note that leaves the tonic chord.
 UNRESOLVED = 4.0
 #: For a long note of a tune on a pitch that the tune does not rest on.
 RESTLESS = 2.5
@@ -61,7 +65,7 @@ def fitted(edit: Edit, line: list[Wish], others: list[TickNote]) -> list[int]:
     free = [n for n, wish in enumerate(every) if wish.pitch is not None]
     places = sorted({n + by for n in free for by in (-1, 0, 1) if 0 <= n + by < len(every)})
     shift = _into_register(passage, [every[n].pitch or 0 for n in free])
-    company = company_costs(edit, [every[n].event for n in free], others)
+    counterpoint = counterpoint_costs(edit, [every[n].event for n in free], others)
     routes: list[Route] = []
     last = 0.0
     for n in places:
@@ -72,7 +76,7 @@ def fitted(edit: Edit, line: list[Wish], others: list[TickNote]) -> list[int]:
             wanted = pitch + shift
             options = _options(passage, wanted)
             each = zip(options, _note_costs(passage, event, options), strict=True)
-            with_others = company[free.index(n)]
+            with_others = counterpoint[free.index(n)]
             costs = {
                 option: cost + with_others(option) + PITCH_COST * firmness * abs(option - wanted)
                 for option, cost in each
@@ -194,7 +198,7 @@ def _size_costs(passage: Passage) -> list[float]:
     ]
     if passage.policy.favours == "roots":
         costs = [c + 4 * FAVOUR * (n > 7 and n % 12 != 0) for n, c in enumerate(costs)]
-    elif not is_arpeggio(passage):
+    elif not is_all_chord_tones(passage):
         costs[1:3] = (cost - FAVOUR for cost in costs[1:3])
     # A line that seldom repeats a pitch would be flattened by doing so, but a pedal not.
     repeats = sum(a.pitch == b.pitch for a, b in pairwise(passage.line))

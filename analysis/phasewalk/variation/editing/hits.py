@@ -24,7 +24,7 @@ def is_free_pad(passage: Passage, pad: int) -> bool:
 
 
 def stays_put(passage: Passage, pad: int) -> bool:
-    """A house kick does, unless the user has picked it out to change."""
+    """Whether the pad is `steady`, as a house kick is, unless the user has picked pads."""
     return pad in passage.clip.kit.steady and passage.target.pads is None
 
 

@@ -27,7 +27,7 @@ def harmony_costs(passage: Passage, event: Event, options: Sequence[int]) -> lis
     chord, scale, _, _, is_sure = passage.harmony(event.position, end := event.end)
     is_long = end - event.onset >= passage.beat * 7 // 8
     weight = NON_CHORD_COSTS[-1 if is_long else passage.strength(event.position)]
-    weight = BREAKS_ARPEGGIO if is_arpeggio(passage) else weight * (2 if is_sure else 1)
+    weight = BREAKS_ARPEGGIO if is_all_chord_tones(passage) else weight * (2 if is_sure else 1)
     weight *= 2 * passage.settings[HARMONY_PULL]
     scale -= _passing_only(passage)
     return [
@@ -36,7 +36,7 @@ def harmony_costs(passage: Passage, event: Event, options: Sequence[int]) -> lis
     ]
 
 
-def company_costs(
+def counterpoint_costs(
     edit: Edit, events: Sequence[Event], others: list[TickNote]
 ) -> list[Callable[[int], float]]:
     """For each event, in order: what a pitch costs for its clashes, and for crossing a voice.
@@ -65,17 +65,17 @@ def company_costs(
                     ticks[pitch_class] += min(end, ringing) - shared
                 if floor < note.pitch < top and min(stop, note.end) - shared > TOGETHER:
                     floor = note.pitch
-        result.append(_company_cost(ticks, floor))
+        result.append(_counterpoint_cost(ticks, floor))
     return result
 
 
-def _company_cost(ticks: list[float], floor: int) -> Callable[[int], float]:
+def _counterpoint_cost(ticks: list[float], floor: int) -> Callable[[int], float]:
     costs = [CLASH if each >= HEARD_CLASH else CLASH * each / HEARD_CLASH for each in ticks]
     return lambda pitch: costs[pitch % 12] + (CROSSING if pitch <= floor else 0)
 
 
 @per_passage
-def is_arpeggio(passage: Passage) -> bool:
+def is_all_chord_tones(passage: Passage) -> bool:
     """Every note of the line is in a chord that is sure."""
     harmonies = (passage.harmony(event.position, event.end) for event in passage.line)
     return passage.policy.line == "every event" and all(

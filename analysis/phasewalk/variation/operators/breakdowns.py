@@ -147,6 +147,7 @@ def _gestures(roles: Iterable[Role], operators: dict[str, Operator]) -> list[Ges
 
         return play
 
+    # Each weighs a tenth of the one before, so that takes use them in this order.
     return [
         Gesture(
             name,

@@ -62,7 +62,7 @@ def _pulsed(edit: Edit) -> list[TickNote]:
     models = openings(passage, events) if passage.clip.role == "bass" else events
     start = time_of(passage, roll[0])
     notes = notes_of(cut(event, start) for event in events if event.position < roll[0])
-    # It sounds for no longer than the source did, so that it rubs no more against the band.
+    # It sounds for no longer than the source did, so that it clashes no more with the band.
     lengths = (min(note.end - note.start for note in event.notes) for event in events)
     sounding = sum(lengths) / (edit.span.end - edit.span.start)
     for position, after in zip(roll, [*roll[1:], edit.span.end], strict=True):

@@ -27,7 +27,7 @@ from phasewalk.variation.editing.hits import (
     stays_put,
 )
 from phasewalk.variation.gesture import Edit, Gesture
-from phasewalk.variation.manners import is_played
+from phasewalk.variation.manners import is_improvised
 from phasewalk.variation.passage import HALF_BAR, OFFBEAT, ON_BEAT, SUBDIVISION
 from phasewalk.variation.planning.placements import every_bar, last_bars
 
@@ -252,7 +252,7 @@ def other_beats(edit: Edit) -> list[TickNote]:
 
 
 def another_pass(edit: Edit) -> list[TickNote]:
-    """A drummer who never plays a bar twice plays this one again, with a touch of their own."""
+    """For a groove whose bars all differ: beats from other bars, and small additions."""
     edit = edit.with_inside(other_beats(edit))
     edit = edit.with_inside(_no_crash(edit))
     for touch in (new_kicks, pushed_kick, ghost_notes, open_hats):
@@ -286,5 +286,5 @@ GESTURES = (
     Gesture("slower pulse", slower_pulse, last_bars, "smooth", {"drums": 0}),
     Gesture("pushed kick", pushed_kick, every_bar, "walk", {"drums": 2}),
     Gesture("other beats", other_beats, every_bar, "walk", {"drums": 0.45}),
-    Gesture("another pass", another_pass, every_bar, "walk", {"drums": 12}, suits=is_played),
+    Gesture("another pass", another_pass, every_bar, "walk", {"drums": 12}, suits=is_improvised),
 )

@@ -1,4 +1,4 @@
-"""A change of gear that a drummer keeps up for some bars."""
+"""A change of pattern that a drummer keeps up for some bars."""
 
 from collections import Counter
 
@@ -16,7 +16,7 @@ from phasewalk.variation.editing.hits import (
     positions_of,
 )
 from phasewalk.variation.gesture import Edit, Gesture, Operator
-from phasewalk.variation.manners import is_played
+from phasewalk.variation.manners import is_improvised
 from phasewalk.variation.passage import HALF_BAR, OFFBEAT, ON_BEAT
 from phasewalk.variation.planning.placements import every_bar, first_bars, last_bars
 
@@ -31,7 +31,7 @@ def kick_on_every_beat(edit: Edit) -> list[TickNote]:
     taken = positions_of(edit, [pad])
     # A broken beat is known by the beats that its kick leaves out.
     strong = [n for n in edit.positions if passage.strength(n) >= HALF_BAR]
-    if len(taken.intersection(strong)) < len(strong) * (0.5 if is_played(passage) else 1):
+    if len(taken.intersection(strong)) < len(strong) * (0.5 if is_improvised(passage) else 1):
         return edit.inside
     # A kick that pushes a beat stands for it.
     free = [n for n in passage.beats if edit.span.holds(n) and n in passage.steps]

@@ -15,7 +15,7 @@ from phasewalk.variation.gesture import ONCE, Edit, Gesture
 from phasewalk.variation.passage import Passage, per_passage
 from phasewalk.variation.planning.placements import whole
 
-#: A groove changes from its edges inwards. Hi-hats choke each other, so they change as one.
+#: The order in which pads change. Hi-hats choke each other, so they change as one.
 LANES: dict[Kind, int] = {
     "percussion": 0, "cymbal": 0, "tom": 0, "hat": 1, "open hat": 1, "ride": 1,
     "snare": 2, "kick": 3,

@@ -76,7 +76,7 @@ def echo(edit: Edit) -> list[TickNote]:
         stop = after.position if after.position > last.position else after.position + lap
         figure = [event for event in line if 0 <= last.position - event.position < 2 * beat]
         figure = figure[-edit.rng.randint(2, 4) :]
-        # A tune's long note may be cut short for its echo, but a bass's is the floor.
+        # A tune's long note may be cut short for its echo, but a bass's holds the harmony.
         ringing = min(last.end - last.onset, lap if passage.policy.anchors else 2 * beat)
         least = last.position + ringing - figure[0].position
         shifts = [n for n in range(beat, stop - last.position, beat) if n >= least]

@@ -17,7 +17,7 @@ from phasewalk.variation.editing.events import (
     without,
 )
 from phasewalk.variation.editing.lines import played_at
-from phasewalk.variation.editing.pitch_costs import company_costs, harmony_costs
+from phasewalk.variation.editing.pitch_costs import counterpoint_costs, harmony_costs
 from phasewalk.variation.gesture import Edit, Gesture, Operator
 from phasewalk.variation.manners import is_running, is_sustained
 from phasewalk.variation.operators.comping import new_rhythm
@@ -65,10 +65,10 @@ def _along(
 ) -> list[int]:
     """The pitches that keep nearest to the figure, and to the harmony."""
     passage, pitches = edit.passage, edit.passage.palette.pitches
-    options, company = np.array(pitches), company_costs(edit, events, others)
+    options, counterpoint = np.array(pitches), counterpoint_costs(edit, events, others)
     # A run is heard by its direction, so its passing notes matter less than a tune's.
     costs = np.array([harmony_costs(passage, event, pitches) for event in events]) / 2
-    costs += [list(map(with_others, pitches)) for with_others in company]
+    costs += [list(map(with_others, pitches)) for with_others in counterpoint]
     if min(map(abs, strides)) > 1:
         chords = [passage.harmony(event.position, event.end).chord for event in events]
         costs += [[NOT_IN_CHORD * (pitch % 12 not in c) for pitch in pitches] for c in chords]

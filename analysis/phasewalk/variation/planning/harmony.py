@@ -47,13 +47,13 @@ def palette_of(
     Drums get only the pads that are known to exist.
     """
     own, scale, host = clip.heard["pitch"], settings.read(SCALE), clip.clip.host_scale
-    is_lent, imposed = imposed, imposed or scale is not None
+    follows_partner, imposed = imposed, imposed or scale is not None
     if not clip.is_pitched or (clip.may_be_drums and not imposed):
         spare = () if clip.is_pitched else clip.kit.spare
         return Palette(tuple(sorted({*own.tolist(), *spare})), heard.key.key, imposed=False)
     if scale is None:
         classes = safe_classes(heard.shares, host)
-        if not is_lent:
+        if not follows_partner:
             classes &= safe_classes(clip.shares, host) | (heard.shares >= RARE)
             classes[own % 12] = True
             in_key = np.isin(np.arange(12), heard.key.key.classes)
@@ -70,10 +70,12 @@ def palette_of(
         scale = classes[PITCHES % 12]
     low, high = int(own.min()), int(own.max())
     # To follow another clip's chords, a line needs every pitch class within its reach.
-    reach = max(settings[REACH], (12 - high + low) // 2 if is_lent else 0, FIFTH * is_wide)
+    reach = max(settings[REACH], (12 - high + low) // 2 if follows_partner else 0, FIFTH * is_wide)
     below, above = (reach + 12 * (way > 0) for way in (-register, register))
     floor = max(low - below, min(low, POLICIES[clip.role].lowest_pitch))
-    ceiling = max(min(high + above, max(high + reach, SHRILL)), floor + 11 if is_lent else 0)
+    ceiling = max(
+        min(high + above, max(high + reach, SHRILL)), floor + 11 if follows_partner else 0
+    )
     if POLICIES[clip.role].favours == "roots" and not imposed and register <= 0:
         # A bass that spans an octave already is high enough.
         ceiling = min(ceiling, max(high, low + 14))

@@ -88,8 +88,8 @@ def _in_cadences(clip: ClipAnalysis, target: Target) -> Mask:
 
 def passages_of(sources: Sources, method: Method, settings: Settings) -> dict[int, list[Passage]]:
     """By the index of the clip."""
-    is_lent = method.partner == "harmony" and bool(sources.pitched_partners)
-    harmonies = Harmonies(sources.pitched_partners[0] if is_lent else sources.heard)
+    follows_partner = method.partner == "harmony" and bool(sources.pitched_partners)
+    harmonies = Harmonies(sources.pitched_partners[0] if follows_partner else sources.heard)
     is_only_pitched = (
         sum(clip.is_pitched and len(clip.heard) > 0 for clip in sources.heard.clips) == 1
     )
@@ -119,10 +119,10 @@ def _passages(
         free = free & ~closing
     if not free.any():
         return
-    is_lent = harmonies.heard is not sources.heard
+    follows_partner = harmonies.heard is not sources.heard
     is_wide = "wide register" in method.departures
     palette = palette_of(
-        clip, harmonies.heard, settings, register, imposed=is_lent, is_wide=is_wide
+        clip, harmonies.heard, settings, register, imposed=follows_partner, is_wide=is_wide
     )
     if "whole key" in method.departures and clip.is_pitched:
         palette = key_palette(clip, sources.heard, settings)
@@ -131,7 +131,7 @@ def _passages(
     # The scene's chords do not bind notes that are in another scale, or that replace them.
     scale = settings.read(SCALE)
     is_foreign = scale is not None and sources.heard.shares[scale[60:72]].sum() < HOST_SCALE_FIT
-    is_unbound = not is_lent and (
+    is_unbound = not follows_partner and (
         is_foreign
         or not {"own notes", "whole key"}.isdisjoint(method.departures)
         or (has_own_chords and (is_only_pitched or palette.imposed))

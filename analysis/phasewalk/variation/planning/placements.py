@@ -5,7 +5,7 @@ from random import Random
 
 from phasewalk.music.table import Ticks
 from phasewalk.variation.editing.hits import own_fills
-from phasewalk.variation.manners import is_played
+from phasewalk.variation.manners import is_improvised
 from phasewalk.variation.passage import HALF_BAR, ON_BEAT, Passage, Span, per_passage
 from phasewalk.variation.statements import grouped, repeating_bars
 
@@ -61,7 +61,7 @@ def answers(passage: Passage, share: float, rng: Random) -> list[Span]:
     """The end of every second bar. Those that repeat each other change alike."""
     if len(passage.bars) < PHRASE_BARS:
         return []
-    # Four unlike answers would be four ideas, so a long line must ask the same question.
+    # Unlike bars would get unlike answers, which are too many ideas for one take.
     questions = grouped(passage, passage.bars[::2])
     if len({bar.group for bar in questions}) > max(2, round(4 * share)):
         return []
@@ -149,7 +149,7 @@ def every_bar(passage: Passage, share: float, rng: Random) -> list[Span]:
 
     In a groove whose bars all differ, each changes in its own way.
     """
-    if is_played(passage):
+    if is_improvised(passage):
         return [bar._replace(group=n) for n, bar in enumerate(passage.bars)]
     bars = passage.bars
     sparing = len(bars) > 1 and rng.random() > 3 * share

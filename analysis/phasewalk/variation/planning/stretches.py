@@ -15,8 +15,8 @@ from phasewalk.variation.target import Directions, Target
 #: Operators compare every note of a passage with every other, so passages stay this small.
 #: That is sixteen bars and a pickup.
 MOST_NOTES, MOST_BARS = 300, 17
-#: Times the amount, for each time round a loop: Haar bands of two, four and eight laps. Every
-#: second lap answers, and a return to the loop is a little further on than the last.
+#: Times the amount, for each time round a loop. These are added in the second half of every two,
+#: four and eight laps.
 BANDS = (1.05, 0.45, 0.3)
 MOST_PASSES = 16
 #: Shorter loops are varied this many bars at a time, in a take with room for two such phrases.

@@ -93,7 +93,7 @@ def variants(
             sources, method, passages, searches, sounding, voices, take
         ):
             versions[passage] = version.notes
-            # A method's own steering goes without saying.
+            # Steering that the user did not ask for is named only if no gesture was played.
             words |= dict.fromkeys(
                 word for word in version.directions if word in asked or not version.gestures
             )

@@ -24,7 +24,7 @@ SHARING_DRAFTS = 4
 #: Further gestures are tried until the change is this share of the target's, or this many fail.
 ENOUGH, MOST_FAILURES = 0.75, 4
 #: After each try, a take that changes less than this share of the target is begun again.
-TIMID = (0.45, 0.3, 0.0)
+LEAST_CHANGES = (0.45, 0.3, 0.0)
 #: A gesture does not lead if it changes this much more than the target.
 TOO_FAR = 0.13
 #: Nor if crowding another part costs it this much.
@@ -72,14 +72,14 @@ class Search:
         gestures = [gesture for gesture in self.gestures if gesture not in self.idle_leads]
         waiting = in_order_of_use(gestures, self.method, passage, self.tried, rng)
         best = None
-        for timid in TIMID if passage.target.amount else ():
+        for least in LEAST_CHANGES if passage.target.amount else ():
             lead = self._lead(waiting, source, rng, take, take_seed)
             if lead is None:
                 break
             version = self._followed(lead, waiting, source, rng, take, take_seed)
             best = min(version, best or version, key=lambda version: version.cost)
             is_last = not waiting or waiting[0].weights[passage.clip.role] == 0
-            if is_last or best.change >= timid * (passage.target.change or 0):
+            if is_last or best.change >= least * (passage.target.change or 0):
                 break
         if any(passage.target.directions):
             notes, words = steered(source.with_notes(best.notes) if best else source, rng, take)
@@ -98,7 +98,7 @@ class Search:
         for gesture in (each for each in waiting if each not in self.idle_followers):
             if any({gesture, *best.gestures} == set(version.gestures) for version in self.earlier):
                 continue
-            if self._is_finished(source, best, gesture, failures):
+            if _is_finished(source.passage, best, gesture, failures):
                 break
             if _is_worth_adding(gesture, best, source.passage) and all(
                 _can_follow(gesture, each) for each in best.gestures
@@ -126,16 +126,6 @@ class Search:
                     return version
                 found.append(version)
         return min(found, key=lambda version: version.cost, default=None)
-
-    @staticmethod
-    def _is_finished(source: Candidate, best: Version, next_up: Gesture, failures: int) -> bool:
-        passage = source.passage
-        return (
-            best.change >= ENOUGH * (passage.target.change or 0)
-            or len(best.gestures) >= _most_gestures(passage.target.amount)
-            or failures == MOST_FAILURES
-            or next_up.weights[passage.clip.role] == 0
-        )
 
     def _after(
         self, gesture: Gesture, source: Candidate, base: Version, rng: Random, *take: int
@@ -193,14 +183,23 @@ def _drafts(
     return drafts, False
 
 
+def _is_finished(passage: Passage, best: Version, next_up: Gesture, failures: int) -> bool:
+    return (
+        best.change >= ENOUGH * (passage.target.change or 0)
+        or len(best.gestures) >= _most_gestures(passage.target.amount)
+        or failures == MOST_FAILURES
+        or next_up.weights[passage.clip.role] == 0
+    )
+
+
 def _most_gestures(amount: float) -> int:
-    """Two ideas can be heard as ideas. A high amount needs more."""
+    """More than two are hard to hear apart, but a high amount needs them."""
     return 2 if amount <= 0.45 else 3 if amount <= 0.65 else 4
 
 
 def _is_worth_adding(gesture: Gesture, version: Version, passage: Passage) -> bool:
     """A weak idea would spoil a take that can be heard already, unless the amount needs it."""
-    is_heard = version.change >= TIMID[0] * (passage.target.change or 0)
+    is_heard = version.change >= LEAST_CHANGES[0] * (passage.target.change or 0)
     is_weak = gesture.weights[passage.clip.role] < WEAK
     return not (is_weak and is_heard and passage.target.amount <= APART_UP_TO)
 

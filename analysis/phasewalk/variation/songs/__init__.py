@@ -91,7 +91,7 @@ def _joined(arranger: Arranger, cues: list[Cue], sheets: list[list[Table]]) -> S
     starts = list(accumulate(lengths, initial=0))
     bars = accumulate((cue.bars for cue in cues), initial=1)
     parts = [
-        _parted(
+        _without_overlaps(
             joined([shifted(s[n], clip.start + t) for s, t in zip(sheets, starts, strict=False)])
         )
         for n, clip in enumerate(arranger.loop.parts)
@@ -103,7 +103,7 @@ def _joined(arranger: Arranger, cues: list[Cue], sheets: list[list[Table]]) -> S
     return Song(parts, tuple(sections), starts[-1])
 
 
-def _parted(notes: Table) -> Table:
+def _without_overlaps(notes: Table) -> Table:
     """Where stretches meet, a note ends when its pitch is struck again."""
     notes = notes[np.lexsort((notes["start"], notes["pitch"]))]
     again = np.flatnonzero(notes["pitch"][:-1] == notes["pitch"][1:])

@@ -59,7 +59,7 @@ def _throughout(*names: str) -> list[Gesture]:
 
 
 #: What raises the drums' energy, and what else sets a new section apart.
-GEARS = _throughout("ride", "open hats", "full pulse", "hat doubles")
+BUSIER_DRUMS = _throughout("ride", "open hats", "full pulse", "hat doubles")
 FEELS = _throughout(
     "kick on every beat", "new kicks", "driving pulse", "new rhythm", "broken chords", "octaves"
 )
@@ -189,15 +189,15 @@ class Arranger:
         return sheet
 
     def _lift(self, sheet: Sheet, cue: Cue, first: int) -> None:
-        """From this bar the drums are a gear up, and the chords higher."""
+        """From this bar the drums are busier, and the chords higher."""
         drums, chords = self.drums[:1], self._in_role("chords")[:1]
-        (harder,) = self._own(sheet.loop, AUTO, drums, cue.seed, GEARS, amount=0.4)
+        (harder,) = self._own(sheet.loop, AUTO, drums, cue.seed, BUSIER_DRUMS, amount=0.4)
         (higher,) = self._own(sheet.loop, AUTO, chords, cue.seed, amount=0, register=LIFT)
         sheet.play(drums, harder, first)
         sheet.play(chords, higher, first)
 
     def _theme(self, seed: int) -> Loop:
-        """New chords in another feel, the drums in another gear, and a new tune over them."""
+        """New chords in another feel, busier drums, and a new tune over them."""
         if seed not in self._themes:
             source, bars = self.sources.heard, len(self.loop.lines) - 1
             has_band = len(source.clips) > self.count
@@ -206,7 +206,7 @@ class Arranger:
             )
             pitched = [part for part in self.every if part not in self.drums]
             (parts,) = self._own(loop, "reharmonize", pitched, seed, [NEW_CHORDS], amount=1)
-            (drums,) = self._own(loop, AUTO, self.drums, seed, GEARS, amount=0.45)
+            (drums,) = self._own(loop, AUTO, self.drums, seed, BUSIER_DRUMS, amount=0.45)
             # A bent note cannot move, and would be left on the old chords.
             parts = [
                 drums[n] if n in self.drums else t[loop.parts[n].unbent(t)]

@@ -24,7 +24,7 @@ def new_theme(edit: Edit) -> list[TickNote]:
     home, motif = next((each for each in figures if len(each[1]) > 2), figures[0])
     middle, arc = fmean(event.pitch for event in edit.line), rng.choice(ARCS)
     shape = [event.pitch - fmean(e.pitch for e in motif) for event in motif]
-    # Upside down or backwards, it is kin to the old tune and not the same.
+    # Upside down or backwards, it is related to the old tune and not the same.
     shape = rng.choice(([-step for step in shape], shape[::-1]))
     answer, wishes = max((len(motif) + 1) // 2, 1), list[Wish]()
     for n, bar in enumerate(passage.bars):

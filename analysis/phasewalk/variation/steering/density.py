@@ -99,7 +99,7 @@ def _rank(passage: Passage, before: Ticks, position: Ticks, after: Ticks, is_tun
     # On the beat it would undo a syncopation, and before a rest make one.
     rank += 2 * (step.strength > passage.strength(before))
     rank += is_syncopated(passage, position, after)
-    # A tune's long notes are where it breathes.
+    # A tune's long notes and rests are filled last.
     return rank + 4 * (is_tune and after - position > passage.beat)
 
 

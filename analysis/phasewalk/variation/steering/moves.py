@@ -33,7 +33,7 @@ class Direction(NamedTuple):
     moves: Callable[[Edit, bool], Iterable[Move]]
     #: How far to go at the edit's strength, given the way and the size of all the moves.
     distance: Callable[[Edit, bool, float], float]
-    #: The furthest to go before the constraints are heard, where later moves build on earlier ones.
+    #: The furthest to go before checking the constraints, where later moves build on earlier ones.
     stride: Callable[[Passage], float] = lambda _: math.inf
 
 

@@ -31,7 +31,7 @@ def is_syncopated(passage: Passage, position: Ticks, following: Ticks) -> bool:
 
 def _moves(edit: Edit, up: bool) -> Iterator[Move]:
     for number, layer in enumerate(layers_of(edit.passage, edit.notes)):
-        # A running accompaniment is what a tune pulls against.
+        # A running accompaniment stays, so that the tune is heard against the beat.
         is_running = len(layer) >= 1.5 * len(edit.passage.beats)
         if not (number and is_running and edit.passage.clip.is_pitched):
             yield from _in_layer(edit, number, layer, up)
