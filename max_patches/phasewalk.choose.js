@@ -3,6 +3,9 @@
 var KEPT_COLOUR = 0x1AFF2F;
 // A second press of Discard counts only in this time, so a double click is one press.
 var CONFIRM_AFTER_MS = 600, CONFIRM_WITHIN_MS = 20000;
+var NO_TAKE = "No take is selected or playing. Select one, or press Vary.";
+var NOTHING_TO_KEEP = "Play a take with Next, or select one, then press Keep.";
+var STILL_WRITING = "That take is still being written. Press Keep again in a moment.";
 
 // The takes that Discard has asked about: {clips, open, status, ready}.
 var question = null;
@@ -34,7 +37,7 @@ function keep() {
 function takesInFocus() {
     var job = jobInFocus(), takes = job ? takesOfJob(job) : [];
     if (!takes.length) {
-        throw new Refusal("No take is selected or playing. Select one, or press Vary.");
+        throw new Refusal(NO_TAKE);
     }
     return takes;
 }
@@ -82,10 +85,10 @@ function markKept(clipOrScene, stem) {
 function keepTake() {
     var take = takeInFocus();
     if (!take) {
-        throw new Refusal("Play a take with Next, or select one, then press Keep.");
+        throw new Refusal(NOTHING_TO_KEEP);
     }
     if (work && madeTakes[take.clip] && !madeTakes[take.clip].finished) {
-        throw new Refusal("That take is still being written. Press Keep again in a moment.");
+        throw new Refusal(STILL_WRITING);
     }
     if (!take.kept) {
         markKept(take.clip, take.stem);

@@ -51,6 +51,11 @@ function keyOf(note) {
     return [row.pitch, row.start, row.duration, row.velocity, row.mute].join();
 }
 
+// Equal for the same notes in any order.
+function contentOf(notes) {
+    return notes.map(keyOf).sort().join();
+}
+
 function shapeOf(clip) {
     var shape = {};
     SHAPE.forEach(function (property) { shape[property] = numberOf(clip, property); });

@@ -84,7 +84,7 @@ function startEvolving() {
 // Of all that makes a source's takes out of date.
 function summaryOf(clip) {
     var isHeard = exists(clip) && isSounding(clip) && isAudible(trackOf(clip));
-    return isHeard ? lettersOf(contentOf({notes: notesOf(clip)}) + numberOf(clip, "length")) : "";
+    return isHeard ? lettersOf(contentOf(notesOf(clip)) + numberOf(clip, "length")) : "";
 }
 
 function versionWith(clip, part) {

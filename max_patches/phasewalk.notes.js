@@ -109,7 +109,7 @@ function realise(part, parents) {
         note.pitch = Math.min(Math.max(note.pitch - semitones, 0), 127);
         return {note: note, exact: model && !row.changed && note.start_time === model.start_time};
     });
-    partTouchingNotes(entries);
+    separateTouchingNotes(entries);
     return entries.map(function (entry) { return entry.note; });
 }
 
@@ -131,7 +131,7 @@ function noteOf(row, model) {
 }
 
 // Notes that touch in ticks can overlap by a sliver in beats, and Live would cut or drop one.
-function partTouchingNotes(all) {
+function separateTouchingNotes(all) {
     all.sort(function (a, b) {
         return a.note.pitch - b.note.pitch || a.note.start_time - b.note.start_time;
     });

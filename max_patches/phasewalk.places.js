@@ -28,13 +28,10 @@ function addScene(index) {
 
 // Deletes those that are unused, unless one parts the song from takes. Gives the rest.
 function withoutEmptyScenes(scenes) {
-    function isUsed(scene) {
-        return isInUse(scene, function () { return true; });
-    }
     return scenes.filter(exists).reverse().filter(function (scene) {
         var all = sceneIds(), index = all.indexOf(scene);
-        var stays = isUsed(scene) ||
-            (index > 0 && isUsed(all[index - 1]) && !sceneTakeOf(all[index - 1]) && all.slice(index).some(isUsed));
+        var stays = hasNameOrClips(scene) || (index > 0 && hasNameOrClips(all[index - 1]) &&
+            !sceneTakeOf(all[index - 1]) && all.slice(index).some(hasNameOrClips));
         if (!stays) {
             invoke(song(), "delete_scene", index);
         }
@@ -52,6 +49,10 @@ function holdsOwnClip(slot) {
 function isInUse(scene, counts) {
     return !/^\s*\d*\s*$/.test(nameOf(scene)) ||
         (!numberOf(scene, "is_empty") && childIds(scene, "clip_slots").some(counts));
+}
+
+function hasNameOrClips(scene) {
+    return isInUse(scene, function () { return true; });
 }
 
 // Empty, or holding only takes that have not been kept.

@@ -75,14 +75,15 @@ function isAsRead(source) {
 }
 
 // The user's other clips on the source's track, as many as one request can carry.
+// Copies of a clip are left out, since they add nothing to a style.
 function readSiblings(source) {
     var track = trackOf(source.id), siblings = [], seen = {}, room = MOST_NOTES;
-    seen[contentOf(source)] = true;
+    seen[contentOf(source.notes)] = true;
     sessionClips(track).concat(childIds(track, "arrangement_clips")).forEach(function (clip) {
         if (siblings.length < MOST_SIBLINGS && !isUnkeptTake(clip)) {
             var read = readIfPossible(clip);
-            if (read && !seen[contentOf(read)] && read.notes.length <= room && playsANote(read)) {
-                seen[contentOf(read)] = true;
+            if (read && !seen[contentOf(read.notes)] && read.notes.length <= room && playsANote(read)) {
+                seen[contentOf(read.notes)] = true;
                 room -= read.notes.length;
                 siblings.push(read);
             }
@@ -92,11 +93,6 @@ function readSiblings(source) {
         throw new Refusal("Track Style needs other clips of yours on this track. Or turn it off.");
     }
     return siblings;
-}
-
-// A loop copied all through an arrangement teaches no more than one copy does.
-function contentOf(clip) {
-    return clip.notes.map(keyOf).sort().join();
 }
 
 function readIfPossible(clip) {

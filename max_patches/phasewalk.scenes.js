@@ -172,7 +172,7 @@ function newSceneAfter(previous) {
     var scenes = sceneIds(), index = scenes.indexOf(previous) + 1;
     if (!index) {
         index = scenes.length;
-        while (index > 0 && !isInUse(scenes[index - 1], function () { return true; })) {
+        while (index > 0 && !hasNameOrClips(scenes[index - 1])) {
             index -= 1;
         }
         index += 1;

@@ -68,7 +68,7 @@ function scenesInFocus() {
     var job = focus.sceneJob, own = sceneTakeOf(focus.scene);
     var takes = sceneTakes().filter(function (take) { return take.job.key === job.key; });
     if (!takes.length && !own) {
-        throw new Refusal("No take is selected or playing. Select one, or press Vary.");
+        throw new Refusal(NO_TAKE);
     }
     return takes.length ? takes : [own];
 }
@@ -93,10 +93,10 @@ function keepScene() {
         return isSong || take.scene === focus.scene;
     });
     if (!takes.length) {
-        throw new Refusal("Play a take with Next, or select one, then press Keep.");
+        throw new Refusal(NOTHING_TO_KEEP);
     }
     if (work && takes.some(function (take) { return madeScenes[take.scene] && !take.checksum && !take.kept; })) {
-        throw new Refusal("That take is still being written. Press Keep again in a moment.");
+        throw new Refusal(STILL_WRITING);
     }
     takes.forEach(function (take) { markKept(take.scene, take.stem); });
     tell(isSong ? "Kept the song." : "Kept " + takes[0].stem + ". Discard removes the others.");

@@ -168,8 +168,8 @@ function testDaemon(results) {
     };
     clashOnPort();
     ask(requestFor([clip], [], [], settings, 0), function (reply) {
-        var back = realise(resultFrom(reply, [{start: 0}]).takes[0].parts[0], []).map(keyOf).sort().join();
-        var whole = back === testNotes().map(keyOf).sort().join();
+        var back = realise(resultFrom(reply, [{start: 0}]).takes[0].parts[0], []);
+        var whole = contentOf(back) === contentOf(testNotes());
         showResults(results.concat([
             ["two devices on one port", "ok, with " + counted(link.devices, "device") + " connected"],
             ["daemon", whole ? "ok" : "FAILED"]

@@ -69,7 +69,9 @@ function takesOn(track) {
 function takeFindingSteps(track, found) {
     function add(clip) {
         var take = takeOf(clip);
-        found.push.apply(found, take ? [take] : []);
+        if (take) {
+            found.push(take);
+        }
     }
     return batches(childIds(track, "clip_slots"), function (slots) {
         slots.map(clipIn).filter(Boolean).forEach(add);

@@ -53,7 +53,7 @@ function writeTakes(origin, result, firstNumber) {
 // The clip in Session that already holds this take from the monitor, or 0.
 function twinOf(takes, writing, number) {
     var part = writing.result.takes[0].parts[0], seed = writing.result.seed;
-    var wanted = realise(part, writing.parents).map(keyOf).sort().join();
+    var wanted = contentOf(realise(part, writing.parents));
     var named = takes.filter(function (take) {
         return take.job.seed === seed && take.stem.indexOf(" " + seed + "-" + number) >= 0;
     }).map(function (take) { return take.clip; });
@@ -62,7 +62,7 @@ function twinOf(takes, writing, number) {
         return madeTakes[clip].request === writing.result.source.request && madeTakes[clip].number === number;
     });
     return named.concat(inScenes).filter(function (clip) {
-        return exists(clip) && isInSession(clip) && notesOf(clip).map(keyOf).sort().join() === wanted &&
+        return exists(clip) && isInSession(clip) && contentOf(notesOf(clip)) === wanted &&
             ticksOf(numberOf(clip, "loop_end")) === ticksOf(part.end);
     })[0] || 0;
 }
