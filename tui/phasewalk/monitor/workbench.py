@@ -17,7 +17,7 @@ from textual.message import Message
 from textual.widgets import Footer, Static, TabbedContent, TabPane
 from textual.worker import get_current_worker
 
-from phasewalk.errors import PhasewalkError, counted, one_line
+from phasewalk.errors import PhasewalkError, one_line
 from phasewalk.formats.scores.numbering import bar_numbers
 from phasewalk.formats.scores.piece import ScorePiece
 from phasewalk.history.database import Entry, History
@@ -27,16 +27,15 @@ from phasewalk.monitor.fields import Field
 from phasewalk.monitor.jobs import JobsPane
 from phasewalk.monitor.player import Player
 from phasewalk.monitor.takes import TakesPane
+from phasewalk.monitor.texts import command_for, recipe_lines, status_line
 from phasewalk.monitor.tuning import TuningPane
 from phasewalk.monitor.watcher import Health, Jobs, Playing, watch
 from phasewalk.music.clip import Piece
 from phasewalk.osc.client import Client
-from phasewalk.osc.protocol import DEFAULT_PORT
-from phasewalk.parameters import SONG, shown
+from phasewalk.parameters import SONG
 from phasewalk.store.presets import Values, load_tuned
 from phasewalk.variation.job import Job, Result
-from phasewalk.variation.recipe import decode_recipe
-from phasewalk.variation.settings import DEFAULTS, PARAMETERS, parameters_of
+from phasewalk.variation.settings import DEFAULTS, PARAMETERS
 
 if TYPE_CHECKING:
     from phasewalk.monitor.engine_view import EngineView
@@ -140,23 +139,9 @@ class Workbench(App[None]):
     def tell(self, text: str, *, bad: bool = False) -> None:
         self.notify(one_line(text), severity="error" if bad else "information", markup=False)
 
-    def _command(self, name: str) -> str:
-        return f"phasewalk {name}" + ("" if self.port == DEFAULT_PORT else f" --port {self.port}")
-
     def on_health(self, health: Health) -> None:
         returned, self.health = health.connected and not self.health.connected, health
-        devices = ", ".join(name for _, name in health.devices)
-        facts = [f"Daemon on {self.port}" + ("" if health.workers else ", warming up")]
-        if health.open_jobs:
-            facts.append(f"{counted(health.open_jobs, 'job')} open")
-        if health.tuned:
-            facts.append(f"{health.tuned} tuned")
-        facts += [f"In Live: {devices}" if devices else "No device connected"]
-        if not health.connected:
-            facts = [f"No daemon on port {self.port}. Run: {self._command('serve')}"]
-        elif not health.same_version:
-            facts = [f"The daemon is another version. Run: {self._command('stop')}"]
-        self.status.update(one_line(" │ ".join(["Phasewalk", *facts])), layout=False)
+        self.status.update(status_line(health, self.port), layout=False)
         self.status.set_class(not (health.connected and health.same_version), "bad")
         if returned and self.bench and self.bench.edits:
             self._preview()
@@ -295,7 +280,9 @@ class Workbench(App[None]):
             self.bench.preview = None
             self.takes.show(self.bench)
         elif self.bench and not self.health.connected:
-            self.takes.say(f"Previews need the daemon. Run: {self._command('serve')}", bad=True)
+            self.takes.say(
+                f"Previews need the daemon. Run: {command_for('serve', self.port)}", bad=True
+            )
         elif self.bench:
             try:
                 self._wanted_preview = job = self.bench.edited
@@ -343,16 +330,7 @@ class Workbench(App[None]):
         engine = self.engine if self.engine and self.engine.is_mounted else None
         if self.tabs.active == "recipe":
             self.recipe.update(
-                _recipe_lines(take.recipe, bench) if take and bench else "Choose a take."
+                recipe_lines(take.recipe, bench) if take and bench else "Choose a take."
             )
         elif self.tabs.active == "engine" and engine and bench and bench.job.clips:
             engine.show(bench.insight(self.takes.part), bench.key)
-
-
-def _recipe_lines(text: str, bench: Bench) -> str:
-    recipe = decode_recipe(text)
-    used = parameters_of(str(recipe.settings["method"]), raw=bool(recipe.settings.get("raw")))
-    lines = [f"Take {recipe.take}, by Phasewalk {recipe.version}"]
-    settings = bench.printed(recipe.settings)
-    lines += [f"{p.name}={shown(settings[p.name])}" for p in used if p.name in settings]
-    return "\n".join([*lines, *(f"source {digest}" for digest in recipe.sources + recipe.partners)])

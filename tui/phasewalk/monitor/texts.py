@@ -1,0 +1,40 @@
+"""The monitor's status line and recipe tab, as text."""
+
+from phasewalk.errors import counted, one_line
+from phasewalk.monitor.bench import Bench
+from phasewalk.monitor.watcher import Health
+from phasewalk.osc.protocol import DEFAULT_PORT
+from phasewalk.parameters import shown
+from phasewalk.variation.recipe import decode_recipe
+from phasewalk.variation.settings import parameters_of
+
+
+def command_for(name: str, port: int) -> str:
+    return f"phasewalk {name}" + ("" if port == DEFAULT_PORT else f" --port {port}")
+
+
+def status_line(health: Health, port: int) -> str:
+    return one_line(" │ ".join(["Phasewalk", *_facts(health, port)]))
+
+
+def _facts(health: Health, port: int) -> list[str]:
+    if not health.connected:
+        return [f"No daemon on port {port}. Run: {command_for('serve', port)}"]
+    if not health.same_version:
+        return [f"The daemon is another version. Run: {command_for('stop', port)}"]
+    facts = [f"Daemon on {port}" + ("" if health.workers else ", warming up")]
+    if health.open_jobs:
+        facts.append(f"{counted(health.open_jobs, 'job')} open")
+    if health.tuned:
+        facts.append(f"{health.tuned} tuned")
+    devices = ", ".join(name for _, name in health.devices)
+    return [*facts, f"In Live: {devices}" if devices else "No device connected"]
+
+
+def recipe_lines(text: str, bench: Bench) -> str:
+    recipe = decode_recipe(text)
+    used = parameters_of(str(recipe.settings["method"]), raw=bool(recipe.settings.get("raw")))
+    lines = [f"Take {recipe.take}, by Phasewalk {recipe.version}"]
+    settings = bench.printed(recipe.settings)
+    lines += [f"{p.name}={shown(settings[p.name])}" for p in used if p.name in settings]
+    return "\n".join([*lines, *(f"source {digest}" for digest in recipe.sources + recipe.partners)])
