@@ -96,6 +96,13 @@ class ClipAnalysis:
         default = default if self.clip.pads is None else dict(self.clip.pads)
         return find_kit(self.heard, self.grid, default if self.pads is None else self.pads)
 
+    def unbent(self, notes: Table) -> Mask:
+        """Which notes lie clear of every pitch bend."""
+        starts, ends = spans_in_ticks(self.clip.bends).T
+        return np.asarray(
+            starts.searchsorted(notes["end"]) <= ends.searchsorted(notes["start"], "right")
+        )
+
     def changed(self, notes: Table) -> Mask:
         """Which notes of a take differ from the note of this clip that they came from."""
         own = (notes["parent"] == 0) & (notes["origin"] >= 0)
@@ -109,6 +116,10 @@ class SceneAnalysis:
 
     scene: Scene
     clips: tuple[ClipAnalysis, ...]
+
+    @property
+    def has_notes(self) -> bool:
+        return any(len(clip.heard) for clip in self.clips)
 
     def played(self, index: int) -> Table:
         """A clip's notes, as often as it plays them in the scene."""
@@ -152,6 +163,11 @@ def analyse_clip(clip: Clip, role: Role | None = None, parent: int = 0) -> ClipA
     span = ticks(clip.start), ticks(clip.end)
     table, pedal = table_of(clip, parent), spans_in_ticks(clip.pedal)
     return ClipAnalysis(clip, *verdict, grid, *span, table, heard, pedal)
+
+
+def analyse_like(clip: Clip, model: ClipAnalysis) -> ClipAnalysis:
+    """For a longer or varied copy of a clip, which keeps the model's role and pads."""
+    return replace(analyse_clip(clip, model.role), may_be_drums=model.may_be_drums, pads=model.pads)
 
 
 def listen(analyses: Sequence[ClipAnalysis]) -> SceneAnalysis:

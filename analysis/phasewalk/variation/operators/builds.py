@@ -13,7 +13,7 @@ from phasewalk.variation.editing.hits import (
     pad_for,
     pads_played,
 )
-from phasewalk.variation.gesture import Edit, Gesture
+from phasewalk.variation.gesture import ONCE, Edit, Gesture
 from phasewalk.variation.passage import HALF_BAR, OFFBEAT, ON_BEAT, SUBDIVISION, Passage
 from phasewalk.variation.planning.placements import whole
 
@@ -62,7 +62,7 @@ def _pulsed(edit: Edit) -> list[TickNote]:
     models = openings(passage, events) if passage.clip.role == "bass" else events
     start = time_of(passage, roll[0])
     notes = notes_of(cut(event, start) for event in events if event.position < roll[0])
-    # It sounds for no longer than the source did, so that it rubs no more against the band.
+    # It sounds for no longer than the source did, so that it clashes no more with the band.
     lengths = (min(note.end - note.start for note in event.notes) for event in events)
     sounding = sum(lengths) / (edit.span.end - edit.span.start)
     for position, after in zip(roll, [*roll[1:], edit.span.end], strict=True):
@@ -106,7 +106,7 @@ def _through(passage: Passage, time: Ticks) -> float:
 
 GESTURES = (
     Gesture(
-        "build", built, whole, "build", dict.fromkeys(ROLES, 1), effort=0.001, changes_notes=False
+        "build", built, whole, "build", dict.fromkeys(ROLES, 1), effort=ONCE, changes_notes=False
     ),
     Gesture(
         "crescendo",
@@ -115,7 +115,7 @@ GESTURES = (
         "build",
         dict.fromkeys(ROLES, 0),
         ("rhythm", "pitch"),
-        effort=0.001,
+        effort=ONCE,
         changes_notes=False,
     ),
 )

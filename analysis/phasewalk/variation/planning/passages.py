@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from phasewalk.features.chords import ROOTS
 from phasewalk.features.events import run_starts
 from phasewalk.features.keys import HOST_SCALE_FIT
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis, most_alike
@@ -17,8 +16,6 @@ from phasewalk.music.table import (
     Mask,
     Ticks,
     in_order,
-    joined,
-    spans_in_ticks,
     tick_notes,
 )
 from phasewalk.parameters import SCALE, Settings
@@ -31,8 +28,6 @@ from phasewalk.variation.planning.stretches import Stretch, in_laps, staged, str
 from phasewalk.variation.roles import POLICIES
 from phasewalk.variation.target import Directions, Target, target_for
 
-#: Two progressions are the same if they share the roots of this share of their beats.
-SAME_CHORDS = 0.8
 ANY_CLASS = frozenset(range(12))
 
 
@@ -48,6 +43,10 @@ class Sources:
     periods: tuple[Ticks, ...]
     partners: tuple[SceneAnalysis, ...]
     style: Style | None = None
+
+    @property
+    def varied_pitched(self) -> list[ClipAnalysis]:
+        return [clip for n in self.varied if (clip := self.heard.clips[n]).is_pitched]
 
     @cached_property
     def pitched_partners(self) -> list[SceneAnalysis]:
@@ -69,10 +68,7 @@ class Sources:
 
 def free_notes(clip: ClipAnalysis, target: Target) -> Mask:
     """Which of the heard notes may change: those that are in scope, selected and not bent."""
-    heard, bends = clip.heard, spans_in_ticks(clip.clip.bends)
-    free = bends[:, 0].searchsorted(heard["end"]) <= bends[:, 1].searchsorted(
-        heard["start"], "right"
-    )
+    heard, free = clip.heard, clip.unbent(clip.heard)
     if target.scopes is not None:
         # A note on a scope's edge by the clock or by the grid is left alone.
         times = np.stack([heard["start"], clip.fine_grid.snap(heard["start"])])
@@ -92,8 +88,8 @@ def _in_cadences(clip: ClipAnalysis, target: Target) -> Mask:
 
 def passages_of(sources: Sources, method: Method, settings: Settings) -> dict[int, list[Passage]]:
     """By the index of the clip."""
-    is_lent = method.partner == "harmony" and bool(sources.pitched_partners)
-    harmonies = Harmonies(sources.pitched_partners[0] if is_lent else sources.heard)
+    follows_partner = method.partner == "harmony" and bool(sources.pitched_partners)
+    harmonies = Harmonies(sources.pitched_partners[0] if follows_partner else sources.heard)
     is_only_pitched = (
         sum(clip.is_pitched and len(clip.heard) > 0 for clip in sources.heard.clips) == 1
     )
@@ -123,19 +119,19 @@ def _passages(
         free = free & ~closing
     if not free.any():
         return
-    is_lent = harmonies.heard is not sources.heard
+    follows_partner = harmonies.heard is not sources.heard
     is_wide = "wide register" in method.departures
     palette = palette_of(
-        clip, harmonies.heard, settings, register, imposed=is_lent, is_wide=is_wide
+        clip, harmonies.heard, settings, register, imposed=follows_partner, is_wide=is_wide
     )
     if "whole key" in method.departures and clip.is_pitched:
         palette = key_palette(clip, sources.heard, settings)
-    partners = tuple(most_alike(clip, p.clips) for p in sources.partners if _plays(p))
+    partners = tuple(most_alike(clip, p.clips) for p in sources.partners if p.has_notes)
     has_own_chords = "own chords" in method.departures
     # The scene's chords do not bind notes that are in another scale, or that replace them.
     scale = settings.read(SCALE)
     is_foreign = scale is not None and sources.heard.shares[scale[60:72]].sum() < HOST_SCALE_FIT
-    is_unbound = not is_lent and (
+    is_unbound = not follows_partner and (
         is_foreign
         or not {"own notes", "whole key"}.isdisjoint(method.departures)
         or (has_own_chords and (is_only_pitched or palette.imposed))
@@ -148,6 +144,7 @@ def _passages(
         staged(clip, target, stages) if stages else in_laps(clip, target, period * method.develops)
     )
     unvaried = frozenset(range(len(sources.heard.clips))).difference(sources.varied)
+    repeats = 0 < period < clip.end - clip.start
     for stretch in stretches(clip, clip.heard[free], pieces):
         notes, start, end = stretch.notes, stretch.start, stretch.end
         aim = method.aim(_scaled(target, stretch))
@@ -183,7 +180,7 @@ def _passages(
         anchors = notes[:0]
         if policy.anchors and "anchors" not in method.departures:
             anchors = notes[_anchors(clip, stretch, beats, beat_harmonies, palette.key)]
-        elif 0 < period < clip.end - clip.start and not (method.departures or register):
+        elif repeats and not (method.departures or register):
             # Each time round opens as the loop does, so that it is heard to come round.
             opens = (stretch.positions == stretch.positions[0]) & (
                 (start - clip.start) % period == 0
@@ -209,15 +206,11 @@ def _passages(
             has_own_chords,
             partners,
             sources.style,
-            clip.start + period if 0 < period < clip.end - clip.start else None,
+            clip.start + period if repeats else None,
             "own notes" in method.departures,
             unvaried,
             stretch.ends_phrase,
         )
-
-
-def _plays(heard: SceneAnalysis) -> bool:
-    return any(len(clip.heard) for clip in heard.clips)
 
 
 def _scaled(target: Target, stretch: Stretch) -> Target:
@@ -262,17 +255,3 @@ def _anchors(
     walks = (into * before > 0) & (np.abs(into) <= 2) & (np.abs(before) <= 2)
     kept = np.concatenate([openings, ties, last[is_chromatic | walks], second[walks]])
     return np.isin(positions, positions[kept])
-
-
-def leaves_the_band(sources: Sources, method: Method, settings: Settings) -> bool:
-    """Whether it is asked for a scale or chords that the unvaried parts do not have."""
-    heard, scale = sources.heard, settings.read(SCALE)
-    others = [
-        c.heard for n, c in enumerate(heard.clips) if c.is_pitched and n not in sources.varied
-    ]
-    if "new harmony" not in method.departures or not sum(map(len, others)):
-        return False
-    if lenders := sources.pitched_partners:
-        ours, theirs = (ROOTS[each.progression.chords] for each in (heard, lenders[0]))
-        return bool(np.mean(ours == np.resize(theirs, len(ours))) < SAME_CHORDS)
-    return scale is not None and bool(scale[joined(others)["pitch"]].mean() < HOST_SCALE_FIT)
