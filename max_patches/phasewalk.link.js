@@ -101,7 +101,7 @@ function osc() {
 
 function welcomed(daemon) {
     if (daemon.version === VERSION) {
-        showConnection(true, "Select a MIDI clip and press Vary.");
+        showConnection(true, evolution ? "Evolving." : "Select a MIDI clip and press Vary.");
         showTuning(daemon.tuned);
         link.devices = daemon.devices;
     } else if (!busy) {

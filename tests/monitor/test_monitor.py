@@ -276,8 +276,10 @@ async def test_listening_hands_the_takes_audio_to_the_player(daemon, tmp_path, m
 
 @synchronous
 async def test_it_says_when_the_daemon_goes_and_recovers(free_port, tmp_path):
+    # As in `tui`, the first worker starts before Textual takes over stderr.
+    first = Daemon(free_port, tmp_path, workers=1)
     async with monitor(free_port, tmp_path) as (app, pilot):
-        with Daemon(free_port, tmp_path, workers=1) as first:
+        with first:
             await with_melody(app, first)
         await sees(app, "No daemon")
         await pilot.press("t", "right")

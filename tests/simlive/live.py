@@ -7,11 +7,14 @@ from collections import deque
 from contextlib import contextmanager
 
 from phasewalk.music.clip import Note
+from phasewalk.osc.port import port_is_free
 from tests.simlive import boxes, model
 from tests.simlive.api import Api, Quirks
 from tests.simlive.device import Device
 from tests.simlive.model import Clip, Song, Track
 from tests.simlive.script import Script
+
+AWAITED_PORT = "link.connected && link.unanswered && !exchange ? link.daemonPort : 0"
 
 
 class Live:
@@ -129,6 +132,7 @@ class Live:
             self.tick()
             if prompt:
                 self.run_until(lambda: not any(d.evaluate("busy") for d in self.devices))
+                self._await_welcomes()
 
     def skip(self, seconds):
         """Let time pass quickly, for waits in which nothing is going to answer."""
@@ -137,6 +141,16 @@ class Live:
         for _ in range(steps):
             self._skipped += seconds / steps
             self.tick()
+            self._await_welcomes()
+
+    def _await_welcomes(self):
+        """Skipped time must not outrun a daemon's answer, or the device would think it gone."""
+
+        def is_waiting(device):
+            port = device.evaluate(AWAITED_PORT)
+            return port and not port_is_free(port)
+
+        self.run_until(lambda: not any(map(is_waiting, self.devices)))
 
 
 def live_note(note):

@@ -18,6 +18,7 @@ from phasewalk.store.home import data_folder
 from phasewalk.store.styles import load_style, save_style
 from phasewalk.style import learn
 from phasewalk.variation.job import Job
+from tests.genres import LOOPS
 from tests.material import (
     BASS,
     DRUMS,
@@ -193,3 +194,9 @@ def test_a_folders_takes_are_not_learned():
     api.save(source, api.vary(source, takes=1).takes[0], "library")
     api.learn(["library"], "Mine")
     assert load_style("Mine").pieces == 1
+
+
+@pytest.mark.parametrize("name", ["trap beat", "house beat", "bare beat"])
+def test_new_bars_of_a_programmed_beat_can_be_heard(name):
+    takes = api.vary(LOOPS[name], method="improvise", amount=0.5, seed=1).takes
+    assert np.mean([take.change for take in takes]) >= 0.05

@@ -302,3 +302,10 @@ def test_a_chimaera_of_drums_keeps_a_pad_that_falls_between_its_steps():
 
 def test_a_scale_that_the_clip_is_not_in_gets_a_remark():
     assert any("use sieve" in remark for remark in api.vary(MELODY, scale="F# major").remarks)
+
+
+def test_the_first_take_of_a_sieve_moves_only_what_is_outside_the_scale():
+    tune = line([60, 61, 62, 63, 64, 66, 67, 69])
+    (take,) = api.vary(tune, method="sieve", scale="C major", takes=1, seed=1).takes
+    kept = {note for note in tune.notes if note.pitch in (60, 62, 64, 67, 69)}
+    assert kept < set(take.parts[0].clip.notes)

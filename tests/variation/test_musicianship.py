@@ -2,7 +2,7 @@
 
 from collections import Counter
 from functools import cache
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 
 import pytest
 from msgspec.structs import replace
@@ -182,6 +182,17 @@ def test_a_chorale_gets_no_parallels_and_keeps_its_cadences(method):
         assert take.change > 0.05
         assert parallels(clips) <= parallels(piece.written)
         assert cadences(clips) == cadences(piece.written)
+
+
+def test_a_long_chorale_gets_no_parallels_between_passages_and_its_tune_stays_on_top():
+    piece = api.read("corpus:bach/bwv269")
+    for take in api.vary(piece, seed=1).takes:
+        clips = [part.clip for part in take.parts]
+        assert parallels(clips) <= parallels(piece.written)
+        for tune, alto in product(clips[0].notes, clips[1].notes):
+            assert min(tune.end, alto.end) - max(tune.start, alto.start) < 0.25 or (
+                tune.pitch >= alto.pitch
+            )
 
 
 @pytest.mark.parametrize(("name", "bars"), [("Bass", "C2 D2 C2 D2"), ("", "C2 C2 D2 D2")])

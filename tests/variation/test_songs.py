@@ -12,6 +12,7 @@ from phasewalk import api
 from phasewalk.cli.main import main
 from phasewalk.music.clip import Piece
 from phasewalk.music.form import EXAMPLE, read_form
+from phasewalk.variation.songs.forms import default_form
 from tests.genres import LOOPS
 from tests.material import DATA, EXAMPLES, MELODY, clips, midi_file, needs_data
 
@@ -169,3 +170,10 @@ def test_real_scenes_thin_out_where_they_should():
         (take,) = api.arrange(path, form="intro:8 A:8 breakdown:8 outro:8", seed=1).takes
         intro, full, breakdown, outro = (sum(map(len, each)) for each in sections(take))
         assert max(intro, breakdown, outro) < 0.7 * full, path
+
+
+@pytest.mark.parametrize("bars", range(16, 132, 4))
+def test_a_song_of_whole_phrases_has_sections_of_whole_phrases(bars):
+    lengths = [length for _, length in default_form(4, 2.0, bars)]
+    assert sum(lengths) == bars
+    assert all(length % (4 if bars >= 24 else 2) == 0 for length in lengths)

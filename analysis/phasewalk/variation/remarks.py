@@ -25,11 +25,20 @@ def remarks_on(
     if settings.read(PADS) and len(pitched) == len(sources.varied):
         yield "Pads are for drums, so all of the clip was varied."
     for direction, value in directions_of(settings)._asdict().items():
-        if value and not any(word_for(direction, value) in variant.idea for variant in found):
-            yield f"There is no room to make it {word_for(direction, value)}."
-    is_outside = scale is not None and not all(scale[c.heard["pitch"]].all() for c in pitched)
-    if is_outside and partner_use(name) != "harmony":
-        yield "Only new notes are in that scale. To move them all, use sieve."
+        word = word_for(direction, value)
+        stuck = sum(word not in variant.idea for variant in found) if value else 0
+        if stuck == len(found):
+            yield f"There is no room to make it {word}."
+        elif stuck:
+            yield f"There was no room to make {counted(stuck, 'take')} {word}."
+    if scale is not None and pitched:
+        fits = all(scale[clip.heard["pitch"]].all() for clip in pitched)
+        if {"own notes", "whole key"}.intersection(METHODS[name].departures):
+            yield f"{name} does not use a scale. To move the take into one, use sieve."
+        elif partner_use(name) != "harmony":
+            yield from () if fits else ["Only new notes are in that scale. To move all, use sieve."]
+        elif fits and not sources.partners:
+            yield "The clip is in that scale already, so the takes move it to other degrees."
     if auto_stood_in:
         yield f"{name} found nothing to change here, so {AUTO} stood in."
     if len(found) < settings[TAKES] and settings[AMOUNT]:

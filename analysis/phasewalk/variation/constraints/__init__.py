@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from phasewalk.music.table import TickNote, Ticks
 from phasewalk.variation.constraints.candidate import Candidate
 from phasewalk.variation.constraints.clashes import no_new_clashes
-from phasewalk.variation.constraints.counterpoint import no_new_parallels
+from phasewalk.variation.constraints.counterpoint import no_new_crossings, no_new_parallels
 from phasewalk.variation.constraints.harmony import (
     in_chord,
     in_palette,
@@ -37,6 +37,7 @@ CONSTRAINTS: tuple[Constraint, ...] = (
     no_choked_hats,
     no_new_clashes,
     no_new_parallels,
+    no_new_crossings,
 )
 #: Restoring the source in one place can break a promise in the next.
 MOST_REPAIRS = 4

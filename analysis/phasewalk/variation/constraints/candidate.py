@@ -21,6 +21,8 @@ class Candidate:
     voices: tuple[Table, ...] | None = None
     #: The beats in which another pitched part of the take has become busier.
     crowded: frozenset[Ticks] = frozenset()
+    #: Beside `voices`: the part's own last notes before the passage, and its first after it.
+    beside: tuple[TickNote, ...] = ()
     #: What the take had before its latest gesture, if that is not the source.
     before: list[TickNote] | None = None
 

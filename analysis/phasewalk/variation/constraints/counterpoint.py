@@ -1,11 +1,11 @@
-"""The rule against parallel fifths and octaves."""
+"""The rules of part writing: no parallel fifths or octaves, and no crossed voices."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from phasewalk.features.voices import outer_voices
-from phasewalk.music.table import Table, TickNote, Ticks, from_rows, in_order
+from phasewalk.features.voices import LAP, outer_voices
+from phasewalk.music.table import Ints, Table, TickNote, Ticks, from_rows, in_order
 from phasewalk.variation.constraints.candidate import Candidate
 
 Parallel = tuple[tuple[int, int], Ticks, Ticks]
@@ -15,12 +15,31 @@ def no_new_parallels(candidate: Candidate) -> Iterator[Ticks]:
     """Between the passage's outer voices, and those of the other parts that it is given."""
     if candidate.voices is None or not candidate.passage.clip.is_pitched:
         return
-    passage = candidate.passage
-    before = _parallels([*passage.notes, *candidate.around], candidate.voices)
-    for _, first, second in (
-        _parallels([*candidate.notes, *candidate.around], candidate.voices) - before
-    ):
+    passage, around = candidate.passage, {*candidate.around, *candidate.beside}
+    before = _parallels([*passage.notes, *around], candidate.voices)
+    for _, first, second in _parallels([*candidate.notes, *around], candidate.voices) - before:
         yield from (passage.position(first), passage.position(second))
+
+
+def no_new_crossings(candidate: Candidate) -> Iterator[Ticks]:
+    """A line stays above each voice that it was above throughout, and below likewise."""
+    passage = candidate.passage
+    is_line = passage.clip.is_pitched and passage.policy.line == "every event"
+    if not (is_line and candidate.changed) or passage.target.directions.register:
+        return
+    own, changed = from_rows(passage.notes), from_rows(candidate.changed)
+    for voice in candidate.voices or ():
+        sides = set(np.unique(_sides(own, voice))) - {0}
+        if len(sides) == 1:
+            crosses = (_sides(changed, voice) == -sides.pop()).any(axis=1)
+            yield from map(passage.position, changed["start"][crosses].tolist())
+
+
+def _sides(notes: Table, voice: Table) -> Ints:
+    """For each pair that sounds together: 1 if the note is the higher, and -1 if the lower."""
+    starts, ends, pitches = (notes[field][:, None] for field in ("start", "end", "pitch"))
+    together = (starts < voice["end"] - LAP) & (voice["start"] < ends - LAP)
+    return np.asarray(np.sign(pitches - voice["pitch"]) * together)
 
 
 def _parallels(notes: list[TickNote], others: tuple[Table, ...]) -> set[Parallel]:

@@ -42,6 +42,8 @@ CLIP_POWER, STYLE_POWER = 0.3, 1.0
 PRIMER = 12
 #: The draws heed the chords already, so fitting them to the harmony should seldom move them.
 FIRMNESS = 5
+#: A new bar of drums adds or drops this many hits at least, for each that it had.
+NEW_HITS = 0.15
 #: How often a span is played, at most, to find one that the source lacks.
 TRIES = 4
 #: The odds of a note outside its chord, at each metric strength from a subdivision to a downbeat.
@@ -118,11 +120,12 @@ def new_hits(edit: Edit) -> list[TickNote]:
             model = Event(passage.position(models[pad].start), (models[pad],))
             notes.append(own.get((position, pad)) or struck(passage, model, position).notes[0])
     notes = list(dict.fromkeys(notes))
-    if set(notes) != set(edit.inside):
-        return notes
-    # A bare beat has no loose hits to learn from.
-    habits = edit.rng.sample((ghost_notes, hat_doubles, new_kicks, open_hats), 4)
-    return next((new for habit in habits if (new := habit(edit)) != edit.inside), notes)
+    # A beat with few loose hits has little to learn from, so a drummer's usual ones are added.
+    for habit in edit.rng.sample((ghost_notes, hat_doubles, new_kicks, open_hats), 4):
+        if len(set(notes) ^ set(edit.inside)) >= NEW_HITS * len(edit.inside):
+            break
+        notes = habit(edit.with_inside(notes))
+    return notes
 
 
 def _fresh(operator: Operator) -> Operator:

@@ -27,6 +27,8 @@ LEAN, BIAS = 2.5, 2.0
 BOLDER_EACH_TAKE = 0.08
 #: E in C minor is E flat rather than F: this is the cost of a class that is already in use.
 TAKEN = 0.6
+#: In the first take, for moving a note that is in the scale already.
+LEAVES_SCALE_NOTE = 10.0
 #: For a pitch that clashes with the other parts throughout.
 CLASH = 20.0
 #: From this amount, passing notes must be in the chord too.
@@ -62,9 +64,14 @@ def _in_scale(edit: Edit) -> list[TickNote]:
         return edit.inside
     classes = tuple(np.flatnonzero(scale[60:72]).tolist()) or (0,)
     moves = _class_moves(passage.scene, classes, _strength(edit), edit.take_seed)
-    return _mapped(
-        edit, edit.inside, passage.palette.pitches, lambda p, to: (to - p - moves[p % 12]) ** 2
-    )
+
+    def costs(pitches: Ints, to: Ints) -> Floats:
+        stays = (moves[pitches % 12] == 0) & (edit.take == 0)
+        return np.asarray(
+            (to - pitches - moves[pitches % 12]) ** 2 * (1 + LEAVES_SCALE_NOTE * stays)
+        )
+
+    return _mapped(edit, edit.inside, passage.palette.pitches, costs)
 
 
 @lru_cache(maxsize=4)
@@ -76,9 +83,11 @@ def _class_moves(
     options = np.array([n for n in range(-6, 18) if n % 12 in classes])
     taken = TAKEN * (scene.shares > 0)[options % 12] * (options != used[:, None])
 
+    leaving = LEAVES_SCALE_NOTE * np.isin(used, classes)[:, None] * (options != used[:, None])
+
     def way(lean: float, biases: Floats) -> tuple[int, ...]:
         costs = 0.5 * (options - used[:, None] - lean) ** 2 + biases[options % 12] + taken
-        return tuple(_in_order(options, costs))
+        return tuple(_in_order(options, costs + (0 if lean else leaving)))
 
     def clashes(way: tuple[int, ...]) -> float:
         new = np.array(way) % 12

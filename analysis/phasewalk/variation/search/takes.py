@@ -21,6 +21,7 @@ from phasewalk.music.table import (
     from_rows,
     in_order,
     joined,
+    tick_notes,
 )
 from phasewalk.parameters import COUNTERPOINT, SCALE, SEED, TAKES, Settings
 from phasewalk.variation.constraints.candidate import Candidate
@@ -126,7 +127,8 @@ def _leaves_the_band(sources: Sources, method: Method, settings: Settings) -> bo
     others = [
         c.heard for n, c in enumerate(heard.clips) if c.is_pitched and n not in sources.varied
     ]
-    if "new harmony" not in method.departures or not sum(map(len, others)):
+    is_led = "new harmony" in method.departures and "whole key" not in method.departures
+    if not (is_led and sum(map(len, others))):
         return False
     if partners := sources.pitched_partners:
         ours, theirs = (ROOTS[each.progression.chords] for each in (heard, partners[0]))
@@ -135,8 +137,12 @@ def _leaves_the_band(sources: Sources, method: Method, settings: Settings) -> bo
 
 
 def _described(gesture: Gesture, passage: Passage) -> str:
-    """A gesture at the end of the only phrase says in which bar that is."""
-    if gesture.placement is not last_beats or not 1 < len(passage.bars) <= PHRASE_BARS:
+    """A gesture at the end of the only phrase says in which bar that is.
+
+    Not in a score, whose printed numbers the engine does not know.
+    """
+    is_score = passage.settings[COUNTERPOINT] or passage.target.cadences
+    if is_score or gesture.placement is not last_beats or not 1 < len(passage.bars) <= PHRASE_BARS:
         return gesture.name
     bar = passage.clip.grid.bars.index(np.array(passage.end - 1)) + 1
     return f"{gesture.name} in bar {bar}"
@@ -185,6 +191,7 @@ def _varied(
         each = passages[index]
         versions: dict[Passage, list[TickNote]] = {}
         offsets, ringing_on = sources.heard.scene.offsets[index], list[TickNote]()
+        earlier = list[TickNote]()
         for passage in each:
             clip, notes, context = passage.clip, list(passage.notes), SILENCE
             heard = sounding if clip.is_pitched else None
@@ -200,7 +207,8 @@ def _varied(
             laps = offsets.tolist() if clip.is_pitched and len(passages) > 1 else []
             taken = frozenset(b for b in passage.beats for lap in laps if b + lap in crowded)
             around = (*passage.around, *ringing_on)
-            source = Candidate(passage, notes, around, context, others, taken)
+            beside = _beside(passage, voices[index], earlier) if index in voices else ()
+            source = Candidate(passage, notes, around, context, others, taken, beside)
             take_seed = passage.settings[SEED] * 100 + take
             rng = Random(f"{take_seed} {_content(passage)}")
             if version := searches[passage].best(source, rng, take, take_seed):
@@ -211,6 +219,7 @@ def _varied(
                 yield passage, version
             if heard and is_in_it:
                 heard.add(under_pedal(from_rows(notes), clip.pedal), offsets)
+            earlier = [*notes, *passage.around] if index in voices else []
         if versions and index in voices:
             voices[index] = outer_voices(_table(each, versions))
 
@@ -219,6 +228,17 @@ def _voices_near(passage: Passage, voices: dict[int, list[Table]], own: int) -> 
     others = (voice for index, each in voices.items() if index != own for voice in each)
     edges = [(voice, voice["start"].searchsorted([passage.start, passage.end])) for voice in others]
     return tuple(voice[max(first - 1, 0) : stop + 1] for voice, (first, stop) in edges)
+
+
+def _beside(passage: Passage, own: list[Table], earlier: list[TickNote]) -> tuple[TickNote, ...]:
+    """`own` are the source's outer voices, and `earlier` is the take's passage before this one."""
+    edges = [(voice, *voice["start"].searchsorted([passage.start, passage.end])) for voice in own]
+    before = [note for note in earlier if note.start < passage.start] or [
+        note for voice, first, _ in edges for note in tick_notes(voice[:first][-1:])
+    ]
+    last = max((note.start for note in before), default=0)
+    after = (note for voice, _, stop in edges for note in tick_notes(voice[stop:][:1]))
+    return (*(note for note in before if note.start == last), *after)
 
 
 def _content(passage: Passage) -> object:

@@ -23,6 +23,8 @@ def default_form(loop_bars: int, bar_seconds: float, bars: int) -> tuple[tuple[s
     >>> " ".join(f"{name}:{bars}" for name, bars in default_form(4, 2.0, 0))
     'intro:8 A:16 build:8 B:16 breakdown:8 A:16 outro:8'
     """
+    if 0 < bars < len(FORMS[0].split()):
+        return (("A", bars),)
     wanted, options = bars or SECONDS / bar_seconds, []
     for scale in (1, 0.5, 2, 0.25, 4):
         long, short = (_in_laps(round(each * scale), loop_bars) for each in (LONG, SHORT))
@@ -30,9 +32,12 @@ def default_form(loop_bars: int, bar_seconds: float, bars: int) -> tuple[tuple[s
             form = [(name, long if name.isupper() else short) for name in text.split()]
             miss = abs(sum(length for _, length in form) / wanted - 1)
             # The usual lengths, and a form with every kind of section, are worth some seconds.
-            options.append((miss + 0.1 * (scale != 1) + 0.12 * ("breakdown" not in text), form))
-    form = min(options, key=lambda option: option[0])[1]
-    return _stretched(form, bars) if bars else tuple(form)
+            miss += 0.1 * (scale != 1) + 0.12 * ("breakdown" not in text)
+            fitted = _stretched(form, bars) if bars else tuple(form)
+            # Music is heard in phrases of four bars, or else two.
+            uneven = sum(0.1 * (n % 4 > 0) + 0.3 * (n % 2) for _, n in fitted) if bars else 0
+            options.append((miss + uneven + len(form) - len(fitted), fitted))
+    return min(options, key=lambda option: option[0])[1]
 
 
 def _in_laps(bars: int, loop_bars: int) -> int:
@@ -42,7 +47,8 @@ def _in_laps(bars: int, loop_bars: int) -> int:
 
 
 def _stretched(form: list[tuple[str, int]], bars: int) -> tuple[tuple[str, int], ...]:
-    unit, total = 4 if bars >= 8 * len(form) else 1, sum(length for _, length in form)
+    unit = next((unit for unit in (4, 2) if bars >= unit * len(form)), 1)
+    total = sum(length for _, length in form)
     ends = [unit * round(end * bars / total / unit) for end in accumulate(n for _, n in form)]
     lengths = (b - a for a, b in zip([0, *ends], [*ends[:-1], bars], strict=False))
     return tuple((name, n) for (name, _), n in zip(form, lengths, strict=True) if n > 0)
