@@ -14,6 +14,7 @@ from phasewalk import api
 from phasewalk.cli.main import main
 from phasewalk.corpus import runs
 from phasewalk.features import keys
+from phasewalk.formats.sources import corpus_name, expand
 from phasewalk.music.clip import Clip, Note
 from phasewalk.report.estimates import estimates
 from phasewalk.report.parameters import analysis_settings
@@ -205,3 +206,45 @@ def test_a_dash_of_any_kind_means_the_same_printed_measures():
         for text in ("0-2", "0\u20132", "0..2")
     }
     assert [json.loads(recipe)["settings"]["measures"] for recipe in recipes] == ["1-3"]
+
+
+EXPORTS = [
+    *("--csv", "out/p.csv", "--notes-csv", "out/n.csv", "--html", "out/a.html"),
+    *("--svg", "out", "--musicxml", "out", "--romantext", "out"),
+]
+
+
+def test_a_folder_of_takes_is_refused_as_vary_refuses_it(capsys):
+    source = str(midi_file("a.mid", MELODY))
+    assert main(["vary", source, "--seed", "1", "--takes", "1", "--out", "takes"]) == 0
+    capsys.readouterr()
+    assert main(["vary", "takes"]) == 1
+    said = capsys.readouterr().err
+    assert "besides takes" in said
+    assert main(["analyze", "takes", *EXPORTS]) == 1
+    assert capsys.readouterr().err == said
+    assert not Path("out").exists()
+
+
+def test_nothing_is_written_when_nothing_was_analysed(capsys):
+    midi_file("a.mid", MELODY)
+    for arguments in (["missing.mid"], ["a.mid", "--measures", "90"]):
+        assert "error" in analysed(capsys, *arguments, *EXPORTS, status=1)[0]
+        assert not Path("out").exists()
+
+
+def test_a_corpus_work_is_named_for_people_and_keeps_its_path_for_programs(capsys):
+    outputs = ["--html", "a.html", "--romantext", "out"]
+    (record,) = analysed(capsys, "corpus:bwv66.6", "--measures", "1", *outputs)
+    assert (record["name"], Path(record["source"]).is_file()) == ("bwv66.6", True)
+    page = Path("a.html").read_text(encoding="utf-8")
+    assert "corpus:bach/bwv66.6." in page
+    assert record["source"] not in page
+    composer, title, *_ = Path("out/bach-bwv66.6.rntxt").read_text(encoding="utf-8").splitlines()
+    assert re.fullmatch("Composer: .*Bach", composer)
+    assert title == "Title: bach/bwv66.6"
+
+
+def test_a_corpus_name_leads_back_to_its_file():
+    for name in ("bach/bwv66.6", "bach/bwv281", "bach/bwv281.krn", "mozart/k155/movement3"):
+        assert [corpus_name(path) for path in expand(f"corpus:{name}")] == [name]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -38,6 +39,15 @@ def expand(given: str | Path) -> list[Path]:
     # Windows leaves wildcards to the program. Brackets are not wild, since names often have them.
     pattern = re.sub(r"\*+", "*", path.name).replace("[", "[[]")
     return sorted(filter(_is_shown, path.parent.glob(pattern) if "*" in pattern else ())) or [path]
+
+
+def corpus_name(path: Path) -> str | None:
+    """What follows `corpus:` to name this file, if it is in music21's corpus."""
+    if not path.is_relative_to(_corpus_root()):
+        return None
+    name = path.relative_to(_corpus_root())
+    meant = next((s for s in SCORE_SUFFIXES if path.with_suffix(s).is_file()), None)
+    return (name.with_suffix("") if meant == path.suffix else name).as_posix()
 
 
 def is_folder(given: str | Path) -> bool:
@@ -129,11 +139,15 @@ def _is_wanted(path: Path, folder: Path) -> bool:
     return b"score-partwise" in head or b"score-timewise" in head or b"<mei" in head
 
 
-def _corpus_files(name: str) -> list[Path]:
+@cache
+def _corpus_root() -> Path:
     # Importing music21 just to find its folder would cost a second.
     spec = find_spec("music21")
-    root = Path(spec.origin if spec and spec.origin else "").parent / "corpus"
-    wanted = f"/{name.casefold()}"
+    return Path(spec.origin if spec and spec.origin else "").parent / "corpus"
+
+
+def _corpus_files(name: str) -> list[Path]:
+    root, wanted = _corpus_root(), f"/{name.casefold()}"
     paths = {
         f"/{path.relative_to(root).as_posix().casefold()}": path
         for path in sorted(root.rglob("*"))

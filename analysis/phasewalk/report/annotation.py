@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import groupby
 from typing import Any
 
-from music21 import expressions, meter, stream
+from music21 import corpus, expressions, meter, stream
 
 from phasewalk.formats.scores.layout import layout_of
 from phasewalk.formats.scores.piece import ScorePiece
@@ -14,7 +14,7 @@ from phasewalk.formats.scores.sounding import sounds_of, starts_of
 from phasewalk.music.clip import Piece
 from phasewalk.music.table import ticks
 from phasewalk.report.analysis import Record
-from phasewalk.report.text import provenance, short_numeral
+from phasewalk.report.text import corpus_folders, provenance, short_numeral, title_of
 
 #: Of the motifs, in order.
 COLOURS = ("#d1432b", "#1f7a4d", "#2a62c9", "#9640b8", "#b87800")
@@ -72,8 +72,13 @@ def annotated(piece: ScorePiece, record: Record, shift: float = 0) -> stream.Sco
 
 def roman_text(piece: Piece, record: Record) -> str:
     """Each printed measure once."""
-    title = " ".join(record["name"].split())
-    lines = [f"Title: {title}", "Analyst: Phasewalk", f"Note: {provenance(record)}", ""]
+    header = {
+        "Composer": _composer(piece, record),
+        "Title": title_of(record),
+        "Analyst": "Phasewalk",
+        "Note": provenance(record),
+    }
+    lines = [*(f"{tag}: {' '.join(text.split())}" for tag, text in header.items() if text), ""]
     metres, last_metre, last_key, last_bar = piece.clips[0].metres, "", "", -1
     for bar, chords in groupby(record["tonal"].get("chords", ()), lambda chord: chord["bar"]):
         listed = list(chords)
@@ -93,6 +98,16 @@ def roman_text(piece: Piece, record: Record) -> str:
             last_key = key
         lines.append(" ".join(words))
     return "\n".join(lines) + "\n"
+
+
+def _composer(piece: Piece, record: Record) -> str:
+    """Many scores in music21's corpus name none, but lie in their composer's folder."""
+    about = piece.score.metadata if isinstance(piece, ScorePiece) else None
+    if about and about.composer:
+        return str(about.composer)
+    folders = corpus.corpora.CoreCorpus().directoryInformation
+    own = (each for each in folders if [each.directoryName] == corpus_folders(record)[:1])
+    return next((str(each.directoryTitle) for each in own if each.isComposer), "")
 
 
 def _key_sign(name: str) -> str:

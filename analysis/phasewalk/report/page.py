@@ -9,7 +9,7 @@ from phasewalk.music.clip import Piece
 from phasewalk.report.analysis import Record
 from phasewalk.report.figures import Picture, pictures
 from phasewalk.report.notation import MOST_BARS, can_engrave, engraved
-from phasewalk.report.text import headline, provenance, summary
+from phasewalk.report.text import error_of, headline, provenance, source_of, summary, title_of
 
 #: Pieces after this many get a line each, or the page would be too big to open.
 MOST_IN_FULL = 24
@@ -28,10 +28,10 @@ th { text-align: left; vertical-align: top; white-space: pre; font-weight: 600 }
 
 def section_of(record: Record, piece: Piece | None) -> str:
     """Without the `piece`, a line."""
-    title = escape(record.get("name") or record["source"])
+    title = escape(title_of(record))
     if "error" in record:
-        return f"<p><b>{title}</b>: {escape(record['error'])}</p>"
-    about = f"<small>{escape(record['source'])}. {escape(provenance(record))}</small>"
+        return f"<p><b>{title}</b>: {escape(error_of(record))}</p>"
+    about = f"<small>{escape(source_of(record))}. {escape(provenance(record))}</small>"
     if piece is None:
         return f"<p><b>{title}</b>: {escape(headline(record))}<br>{about}</p>"
     lines, shown = list(summary(record)), pictures(record)

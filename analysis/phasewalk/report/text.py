@@ -4,8 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from pathlib import Path
 
 from phasewalk.errors import counted
+from phasewalk.formats.sources import CORPUS, corpus_name
 from phasewalk.music.spelling import fifths_near, fifths_of, name_at
 from phasewalk.report.analysis import Record
 from phasewalk.report.estimates import SIGNIFICANT
@@ -36,6 +38,27 @@ def pitch_name(pitch: int, key: str = "") -> str:
 def short_numeral(numeral: str) -> str:
     """For people, who write a suspension more briefly than music21 does."""
     return re.sub(r"\[no3]\[add(\d)]", r"sus\1", numeral)
+
+
+def source_of(record: Record) -> str:
+    """As it is typed."""
+    name = corpus_name(Path(record["source"]))
+    return CORPUS + name if name else str(record["source"])
+
+
+def corpus_folders(record: Record) -> list[str]:
+    """The folders of music21's corpus that the piece is in, which name its composer and work."""
+    return (corpus_name(Path(record.get("source", ""))) or "").split("/")[:-1]
+
+
+def title_of(record: Record) -> str:
+    if not record.get("name"):
+        return source_of(record)
+    return "/".join([*corpus_folders(record), record["name"]])
+
+
+def error_of(record: Record) -> str:
+    return str(record["error"]).replace(record["source"], source_of(record))
 
 
 def headline(record: Record) -> str:

@@ -85,16 +85,28 @@ def analyze(paths: Paths, /, *, options: Options = DEFAULTS) -> int:
             in_full = len(sections) < page.MOST_IN_FULL and "error" not in record
             sections.append(page.section_of(record, _piece_of(record) if in_full else None))
         if "error" in record:
-            print(one_line(record["error"]), file=sys.stderr)
+            print(one_line(text.error_of(record)), file=sys.stderr)
         else:
             notes += [tables.encode_rows(tables.note_rows(record))] if options.notes_csv else []
             for picture in figures.pictures(record) if options.svg else ():
-                name = f"{file_stem(record['name'])}-{picture.name}.svg"
+                name = f"{_stem(record)}-{picture.name}.svg"
                 _write(Path(options.svg or "", name), picture.svg.encode("utf-8"))
             failed |= not _export(record, options)
         records.append({key: value for key, value in record.items() if key not in BULK})
     if model:
         records.sort(key=lambda record: record.get("distance", 2))
+    if analysed := [record for record in records if "error" not in record]:
+        _write_for_all(records, sections, notes, options)
+    if options.as_json:
+        print(json.dumps(records, indent=2))
+    else:
+        _show(analysed, options.like)
+    return int(failed or any("error" in record for record in records))
+
+
+def _write_for_all(
+    records: list[Record], sections: list[str], notes: list[bytes], options: Options
+) -> None:
     # The mark at the start is what makes Excel read UTF-8.
     if options.csv:
         rows = [tables.PIECE_HEADING, *map(tables.piece_row, records)]
@@ -104,27 +116,29 @@ def analyze(paths: Paths, /, *, options: Options = DEFAULTS) -> int:
         _write(options.notes_csv, b"".join([codecs.BOM_UTF8, heading, *notes]))
     if options.html:
         _write(options.html, page.page_of(sections))
-    if options.as_json:
-        print(json.dumps(records, indent=2))
-    else:
-        _show([record for record in records if "error" not in record], options.like)
-    return int(failed or any("error" in record for record in records))
 
 
 def _records(paths: Sequence[Path], request: Request, scheduler: str | None) -> Iterator[Record]:
-    files = []
-    for given in paths:
-        if not (found := expand(given)):
-            yield {"source": str(given), "error": f"{given} has no music. Give a file or folder."}
-        files += [(path, replace(request, skip_takes=is_folder(given))) for path in found]
+    named = [(given, expand(given)) for given in paths]
+    files = [
+        (path, replace(request, skip_takes=is_folder(given)))
+        for given, found in named
+        for path in found
+    ]
     hidden = len(files) < 2 or not sys.stderr.isatty()
     done = run_files(files, scheduler)
+    with_music = set[Path]()
     for records in track(
         done, "Analysing", len(files), console=Console(stderr=True), transient=True, disable=hidden
     ):
         for first in records[:1]:
+            with_music.add(Path(first["source"]))
             name_flaws(first["source"], (f for each in records for f in each.get("flaws", ())))
         yield from records
+    for given, found in named:
+        if with_music.isdisjoint(found):
+            reason = f"{given} has no music files besides takes. Give a folder that has, or a file."
+            yield {"source": str(given), "error": reason}
 
 
 _pieces_in = lru_cache(maxsize=1)(read_file)
@@ -135,9 +149,13 @@ def _piece_of(record: Record) -> Piece:
     return _pieces_in(Path(record["source"]))[record["work"]]
 
 
+def _stem(record: Record) -> str:
+    return file_stem("-".join([*text.corpus_folders(record), record["name"]]))
+
+
 def _export(record: Record, options: Options) -> bool:
     """Whether all that was asked for could be written."""
-    stem = file_stem(record["name"])
+    stem = _stem(record)
     try:
         if options.romantext:
             from phasewalk.report.annotation import roman_text
@@ -158,7 +176,7 @@ def _export(record: Record, options: Options) -> bool:
                 annotated_musicxml(_piece_of(record), record),
             )
     except PhasewalkError as error:
-        print(one_line(f"{record['name']}: {error}"), file=sys.stderr)
+        print(one_line(f"{text.title_of(record)}: {error}"), file=sys.stderr)
         return False
     return True
 
@@ -178,11 +196,11 @@ def _write(path: Path, data: bytes) -> None:
 def _show(records: list[Record], like: Path | None) -> None:
     ranked = [record for record in records if "distance" in record][:MOST_ALIKE]
     for record in ranked:
-        print(one_line(f"{record['distance']:.3f}  {record['name']}  {record['source']}"))
+        print(one_line(f"{record['distance']:.3f}  {record['name']}  {text.source_of(record)}"))
     if like and ranked:
         print(one_line(f"The nearest make good partners for a chimaera: vary {like} --with FILE"))
     for record in () if ranked else records:
-        print(one_line(f"{record['name']}: {text.headline(record)}"))
+        print(one_line(f"{text.title_of(record)}: {text.headline(record)}"))
         for label, line in text.summary(record) if len(records) == 1 else ():
             opening, width = f"  {label:<{LABEL_WIDTH}}", shutil.get_terminal_size().columns
             wrapper = textwrap.TextWrapper(max(width, 40), opening, " " * len(opening))
