@@ -1,11 +1,13 @@
 """One piece in, one record out: plain lists, dictionaries, numbers and text."""
 
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from phasewalk.features.events import event_onsets
 from phasewalk.features.voices import top_line
+from phasewalk.formats.scores.numbering import number_in
 from phasewalk.formats.sources import flaws_in
 from phasewalk.music.clip import Piece
 from phasewalk.music.table import BEAT, in_order, joined
@@ -15,7 +17,7 @@ from phasewalk.report.form import motifs, sections
 from phasewalk.report.motion import motion, voices_of
 from phasewalk.report.parameters import KEY_BARS, MEASURES, SAMPLE, SECTIONS
 from phasewalk.report.sieves import sieves_over_time
-from phasewalk.report.subject import Subject, Voice, subject_of
+from phasewalk.report.subject import Ruler, Subject, Voice, subject_of
 from phasewalk.report.tonal import tonal
 from phasewalk.style import Style, surprises_of
 from phasewalk.version import phasewalk_version
@@ -60,12 +62,14 @@ def analyse(piece: Piece, only: int | None, settings: Settings, style: Style | N
         "parameters": {**settings.values, **({"style_hash": style.digest} if style else {})},
         "flaws": list(flaws_in(piece)),
         "notes": len(every),
-        "bars": subject.last_bar - int(ruler.index(every["start"])[0]) + 1,
+        "bars": len(subject.played_bars),
+        "written_bars": len(np.unique(subject.written_places[subject.played_bars])),
+        "bar_numbers": _bar_numbers(subject),
         "metres": list(dict.fromkeys(metres)),
         "parts": [{"name": part.name, "role": part.clip.role} for part in subject.parts],
         "range": [int(pitched["pitch"].min()), int(pitched["pitch"].max())] if tuned else None,
         "tonal": tonal(subject, settings[KEY_BARS]),
-        "drums": [_groove(part) for part in drums],
+        "drums": [_groove(part, ruler) for part in drums],
         "motion": [motion(voice, settings) for part in tuned for voice in voices_of(part)],
         "sections": sections(subject, settings[SECTIONS]),
         "motifs": motifs(subject),
@@ -81,9 +85,18 @@ def analyse(piece: Piece, only: int | None, settings: Settings, style: Style | N
     }
 
 
-def _groove(part: Voice) -> Record:
+def _bar_numbers(subject: Subject) -> str:
+    """Such as "1-2,5-6"."""
+    every = sorted(set(map(number_in, subject.ruler.numbers)))
+    played = {number_in(subject.ruler.numbers[bar]) for bar in subject.played_bars}
+    runs = [list(run) for is_played, run in groupby(every, played.__contains__) if is_played]
+    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
+def _groove(part: Voice, ruler: Ruler) -> Record:
     grid, notes = part.clip.grid, part.notes
-    bars = int(np.ptp(grid.bars.index(grid.snap(event_onsets(notes))))) + 1
+    struck = ruler.index(grid.snap(event_onsets(notes)))
+    bars = max(int(ruler.is_chosen[struck.min() : struck.max() + 1].sum()), 1)
     return {
         "part": part.name,
         "grid": grid.name,
@@ -100,7 +113,8 @@ def _rows(subject: Subject, bits: list[float | None], drums: list[Voice]) -> lis
     rows = [
         [
             subject.parts[part].name,
-            *place.values(),
+            place["bar"],
+            place["beat"],
             start / BEAT,
             (end - start) / BEAT,
             pitch,

@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import groupby
 from typing import Any
 
-from music21 import corpus, expressions, meter, stream
+from music21 import corpus, expressions, stream
 
 from phasewalk.formats.scores.layout import layout_of
 from phasewalk.formats.scores.piece import ScorePiece
@@ -14,6 +14,7 @@ from phasewalk.formats.scores.sounding import sounds_of, starts_of
 from phasewalk.music.clip import Piece
 from phasewalk.music.table import ticks
 from phasewalk.report.analysis import Record
+from phasewalk.report.subject import metre_at
 from phasewalk.report.text import corpus_folders, provenance, short_numeral, title_of
 
 #: Of the motifs, in order.
@@ -79,19 +80,20 @@ def roman_text(piece: Piece, record: Record) -> str:
         "Note": provenance(record),
     }
     lines = [*(f"{tag}: {' '.join(text.split())}" for tag, text in header.items() if text), ""]
-    metres, last_metre, last_key, last_bar = piece.clips[0].metres, "", "", -1
+    last_metre, last_key, last_bar = "", "", -1
     for bar, chords in groupby(record["tonal"].get("chords", ()), lambda chord: chord["bar"]):
         listed = list(chords)
         if not bar.isdigit() or int(bar) <= last_bar:
             continue
-        metre = metres[max(bisect_right(metres, listed[0]["start"], key=lambda m: m.start) - 1, 0)]
-        signature = meter.TimeSignature(f"{metre.numerator}/{metre.denominator}")
-        if signature.ratioString != last_metre:
-            lines.append(f"Time Signature: {signature.ratioString}")
-        words, last_metre, last_bar = [f"m{bar}"], signature.ratioString, int(bar)
+        metre = metre_at(piece, listed[0]["start"])
+        if (signature := f"{metre.numerator}/{metre.denominator}") != last_metre:
+            lines.append(f"Time Signature: {signature}")
+        words, last_metre, last_bar, last_beat = [f"m{bar}"], signature, int(bar), 0
         for chord in listed:
-            offset = (chord["start"] - metre.start) % signature.barDuration.quarterLength
-            words.append(f"b{float(signature.getBeatProportion(offset)):.4g}")
+            # An excerpt of one bar under a repeat sign has that bar twice running.
+            if chord["metre_beat"] <= last_beat:
+                break
+            words.append(f"b{(last_beat := chord['metre_beat']):.4g}")
             if (key := _key_sign(chord["key"])) != last_key:
                 words.append(f"{key}:")
             words.append(chord["numeral"])

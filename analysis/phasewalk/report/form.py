@@ -18,36 +18,54 @@ SHORT_REPEAT = 16
 
 
 def sections(subject: Subject, count: int) -> list[dict[str, Any]]:
-    ruler, parts = subject.ruler, [part.notes for part in subject.parts]
-    onsets = np.sort(np.concatenate([notes["start"] for notes in parts]))
-    first, last = ruler.struck_in(onsets[[0, -1]]).tolist()
-    lines, numbers = ruler.downbeats[first : last + 1], ruler.numbers[first : last + 1]
-    found = find_sections(parts, lines, _marked(subject, lines), count)
+    ruler, places = subject.ruler, subject.written_places
+    onsets = np.sort(np.concatenate([part.notes["start"] for part in subject.parts]))
+    bars = subject.played_bars[subject.played_bars <= ruler.struck_in(onsets[-1:])[0]]
+    if (np.diff(bars) > 1).any():
+        # An excerpt that the player leaves and comes back to is read once, as it is written.
+        bars = bars[np.sort(np.unique(places[bars], return_index=True)[1])]
+    lines, parts = _spliced(subject, bars)
+    found = find_sections(parts, lines, _marked(places[bars]), count)
     listed = []
-    for (bar, kind), (stop, _) in pairwise([*found, (len(lines), 0)]):
+    for (first, kind), (stop, _) in pairwise([*found, (len(bars), 0)]):
+        own = bars[first:stop]
+        if stop == len(bars):
+            # The last notes may be held into further bars.
+            own = np.append(
+                own, subject.played_bars[ruler.downbeats[subject.played_bars] > onsets[-1]]
+            )
         # Where a repeat sign sends the player back, the section ends at the furthest bar played.
-        places = subject.written_places[first + bar : first + stop]
-        opening, closing = (bar + int(pick(places)) for pick in (np.argmin, np.argmax))
         listed.append(
             {
                 "label": ascii_uppercase[kind],
-                "first_bar": numbers[opening],
-                "last_bar": numbers[closing],
-                "start": float(max(lines[bar], onsets[0])) / BEAT,
+                "first_bar": ruler.numbers[own[places[own].argmin()]],
+                "last_bar": ruler.numbers[own[places[own].argmax()]],
+                "start": float(max(ruler.downbeats[own[0]], onsets[0])) / BEAT,
             }
         )
-    if subject.last_bar > last and listed[-1]["last_bar"] == numbers[-1]:
-        listed[-1]["last_bar"] = ruler.numbers[subject.last_bar]
     return listed
 
 
-def _marked(subject: Subject, lines: Ints) -> Ints:
+def _spliced(subject: Subject, bars: Ints) -> tuple[Ints, list[Table]]:
+    """The downbeats of these bars and each part's notes in them, with no time between the bars."""
+    ruler, parts = subject.ruler, []
+    gaps = ruler.downbeats[bars[1:]] - ruler.downbeats[bars[:-1] + 1]
+    shifts = np.append(0, gaps.cumsum())
+    for part in subject.parts:
+        notes = part.notes[np.isin(ruler.struck_in(part.notes["start"]), bars)]
+        shift = shifts[bars.searchsorted(ruler.struck_in(notes["start"]))]
+        notes["start"] -= shift
+        notes["end"] -= shift
+        parts.append(notes)
+    return ruler.downbeats[bars] - shifts, [notes for notes in parts if len(notes)]
+
+
+def _marked(places: Ints) -> Ints:
     """1 for each bar that opens or follows a written repeat, and -1 inside a short one."""
-    places = subject.written_places[subject.ruler.index(lines)]
-    marked = np.zeros(len(lines) + 1, np.int64)
+    marked = np.zeros(len(places) + 1, np.int64)
     for back in np.flatnonzero(np.diff(places) < 0).tolist():
         length = int(places[back] - places[back + 1]) + 1
-        start, stop = max(back + 1 - length, 0), min(back + 1 + length, len(lines))
+        start, stop = max(back + 1 - length, 0), min(back + 1 + length, len(places))
         if length >= 4:
             marked[start:stop] = -1 if length <= SHORT_REPEAT else marked[start:stop]
             marked[[start, stop]] = 1

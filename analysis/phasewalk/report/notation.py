@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from phasewalk.formats.scores.piece import ScorePiece
 from phasewalk.music.clip import Piece
 from phasewalk.report.analysis import Record, rows_of
+from phasewalk.report.parameters import MEASURES
+from phasewalk.report.subject import is_among
 
 if TYPE_CHECKING:
     from music21.stream import Score
@@ -20,7 +22,7 @@ def can_engrave() -> bool:
 
 
 def engraved(piece: Piece, record: Record) -> str | None:
-    """SVG of the opening, if verovio is installed."""
+    """SVG of the first analysed bars, if verovio is installed."""
     if not (can_engrave() and record["range"]):
         return None
     verovio = import_module("verovio")
@@ -33,21 +35,31 @@ def engraved(piece: Piece, record: Record) -> str | None:
 
 
 def annotated_musicxml(piece: Piece, record: Record, most_bars: int | None = None) -> bytes:
-    """With numerals, cadences, sections and motifs. `most_bars` count from the first analysed."""
+    """The analysed bars, with numerals, cadences, sections and motifs."""
+    from phasewalk.formats.scores.excerpts import keep_bars
     from phasewalk.formats.scores.sounding import piece_of
     from phasewalk.formats.scores.writing import musicxml_of
     from phasewalk.report.annotation import annotated
     from phasewalk.report.transcription import transcribed
 
+    measures = MEASURES.reader(record["parameters"][MEASURES.name])
+
     def made() -> "Score":
-        if not isinstance(piece, ScorePiece):
-            score, downbeat = transcribed(piece, record, most_bars)
-            return annotated(piece_of(score, piece.name), record, -downbeat)
-        score = annotated(piece, record)
-        first = [number for _, number in piece.written_bars].index(rows_of(record)[0].bar)
-        for part in score.parts if most_bars else ():
-            # The opening bar holds the clefs and signatures, so only the end is cut.
-            part.remove(list(part.getElementsByClass("Measure"))[first + (most_bars or 0) :])
+        if isinstance(piece, ScorePiece):
+            score, bars = annotated(piece, record), piece.written_bars
+        else:
+            plain, downbeat = transcribed(piece, record, most_bars)
+            written = piece_of(plain, piece.name)
+            score, bars = annotated(written, record, -downbeat), written.written_bars
+            # A transcription keeps to one metre, so after a change its bars are not the piece's.
+            if len(record["metres"]) > 1:
+                return score
+        numbers = [number for _, number in bars]
+        opening = rows_of(record)[0].bar
+        first = numbers.index(opening) if most_bars and opening in numbers else 0
+        chosen = [n for n in range(first, len(bars)) if is_among(numbers[n], measures)][:most_bars]
+        if len(chosen) < len(bars):
+            keep_bars(score, [beat for beat, _ in bars], set(chosen))
         return score
 
     return musicxml_of(made, "The analysis", "Use --json or --romantext.")

@@ -9,7 +9,15 @@ from phasewalk.music.clip import Piece
 from phasewalk.report.analysis import Record
 from phasewalk.report.figures import Picture, pictures
 from phasewalk.report.notation import MOST_BARS, can_engrave, engraved
-from phasewalk.report.text import error_of, headline, provenance, source_of, summary, title_of
+from phasewalk.report.text import (
+    bars_named,
+    error_of,
+    headline,
+    provenance,
+    source_of,
+    summary,
+    title_of,
+)
 
 #: Pieces after this many get a line each, or the page would be too big to open.
 MOST_IN_FULL = 24
@@ -43,7 +51,9 @@ def section_of(record: Record, piece: Piece | None) -> str:
         lines.insert(0, ("Notation", str(error)))
         first_voice += 1
     if svg:
-        reading = f"The first {MOST_BARS} bars. Notes of one colour are a motif."
+        bars = bars_named(record)
+        bars = f"The first {MOST_BARS} of {bars}" if record["written_bars"] > MOST_BARS else bars
+        reading = f"{bars.capitalize()}. Notes of one colour are a motif."
         shown.insert(1, Picture("notation", "Notation", reading, svg))
     figures = "".join(map(_figure, shown))
     if not can_engrave():

@@ -4,16 +4,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from phasewalk import parameters as varying
-from phasewalk.parameters import Integer, Settings, Text, bar_range, checked
+from phasewalk.parameters import Integer, Settings, checked
 
 SEED = replace(varying.SEED, help="Seeds the shuffles.")
 STYLE = replace(varying.STYLE, help="A style that has a say in each note's surprise.")
-MEASURES = Text(
-    "measures",
-    "all",
-    "The bars to analyse.",
-    lambda text: None if text.lower() == "all" else bar_range(text),
-    "all, a bar, or bars like 17-24",
+MEASURES = replace(
+    varying.MEASURES,
+    help="The bars to analyse.",
+    form="all, or bars like 17-24 or 1-2,5-6, with no letters (7 includes 7a)",
 )
 SAMPLE = Integer(
     "sample", 400, "How many notes of each voice, from its start, motion is measured on.", 32, 4000

@@ -1,5 +1,6 @@
 """A piece made ready for analysis: its parts in the chosen bars, and a ruler to cite places by."""
 
+from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass
 
@@ -11,12 +12,14 @@ from phasewalk.features.evidence import beats_of
 from phasewalk.features.keys import KeyEstimate, find_key
 from phasewalk.features.listening import ClipAnalysis, analyse_clip, listen
 from phasewalk.formats.scores.numbering import number_in
-from phasewalk.formats.scores.piece import ScorePiece, signature_of
+from phasewalk.formats.scores.piece import SLIVER, ScorePiece, signature_of
 from phasewalk.music.bars import Bars
-from phasewalk.music.clip import Piece
+from phasewalk.music.clip import Metre, Piece
 from phasewalk.music.table import BEAT, Ints, Mask, Table, in_order, joined, ticks
 
 Place = dict[str, str | float]
+#: The first and last printed number of each run of bars. Empty for all.
+Measures = tuple[tuple[int, int], ...]
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,9 @@ class Ruler:
     #: Each bar as it is played: the tick of its downbeat, and its printed number.
     downbeats: Ints
     numbers: list[str]
+    #: For each of them: the ticks of its metre's own beat, and whether it is analysed.
+    beat_lengths: Ints
+    is_chosen: Mask
     bars: Bars
 
     def index(self, times: Ints) -> Ints:
@@ -34,11 +40,20 @@ class Ruler:
         return self.index(onsets + BEAT // 16)
 
     def places(self, times: Ints) -> list[Place]:
-        """Beats count from 1, in the metre's felt beat."""
-        index = self.index(times)
-        beats = 1 + (times - self.downbeats[index]) / self.bars.pulses[self.bars.index(times)]
-        pairs = zip(index.tolist(), beats.round(3).tolist(), strict=True)
-        return [{"bar": self.numbers[bar], "beat": beat} for bar, beat in pairs]
+        """Beats count from 1: `beat` in the felt beat, and `metre_beat` in the metre's own."""
+        index, struck = self.index(times), self.struck_in(times)
+        # An excerpt's first downbeat may be played early, in a bar that is not part of it.
+        is_early = self.is_chosen[struck] & ~self.is_chosen[index]
+        index = np.where(is_early, struck, index)
+        times = np.where(is_early, self.downbeats[index], times)
+        felt, own = (
+            (1 + (times - self.downbeats[index]) / lengths).round(3).tolist()
+            for lengths in (self.bars.pulses[self.bars.index(times)], self.beat_lengths[index])
+        )
+        return [
+            {"bar": self.numbers[bar], "beat": beat, "metre_beat": metre_beat}
+            for bar, beat, metre_beat in zip(index.tolist(), felt, own, strict=True)
+        ]
 
 
 @dataclass(frozen=True)
@@ -57,8 +72,6 @@ class Subject:
     ruler: Ruler
     #: All the notes but the drums', in order. `parent` is each one's place in `parts`.
     pitched: Table
-    #: For each of the ruler's bars.
-    is_chosen: Mask
     #: The pitched notes of the analysed clips in all bars, and their chords.
     in_all_bars: Table
     progression: Progression
@@ -70,23 +83,21 @@ class Subject:
     #: For a score: the sharps of its signature, and the ticks at which fermatas are played.
     signature: int | None
     fermatas: Ints
-    #: The index of the last chosen bar that a note starts in, or is held in for over a beat.
-    last_bar: int
+    #: The indexes of the chosen bars, from the first note's to the last that a note starts in or
+    #: is held in for over a beat.
+    played_bars: Ints
 
 
-def subject_of(piece: Piece, only: int | None, measures: tuple[int, int] | None) -> Subject:
+def subject_of(piece: Piece, only: int | None, measures: Measures) -> Subject:
     """`only` is the index of the one clip to analyse."""
     indexes = range(len(piece.clips)) if only is None else [only]
     if not any(piece.clips[index].notes for index in indexes):
         raise PhasewalkError("It has no notes. Give a file that has some.")
     heard = listen([analyse_clip(clip) for clip in piece.clips])
-    ruler = _ruler(heard.scene.bars, piece.printed_bars())
-    low, high = measures or (-np.inf, np.inf)
-    numbers = list(map(number_in, ruler.numbers))
-    is_chosen = np.array([low <= number <= high for number in numbers])
+    ruler = _ruler(piece, heard.scene.bars, measures)
 
     def chosen(notes: Table) -> Table:
-        return notes.compress(is_chosen[ruler.struck_in(notes["start"])])
+        return notes.compress(ruler.is_chosen[ruler.struck_in(notes["start"])])
 
     parts, namesakes = list[Voice](), Counter[str]()
     for index in indexes:
@@ -98,7 +109,8 @@ def subject_of(piece: Piece, only: int | None, measures: tuple[int, int] | None)
             suffix = f" ({namesakes[name]})" if namesakes[name] > 1 else ""
             parts.append(Voice(name + suffix, heard.clips[index], notes))
     if not parts:
-        raise PhasewalkError(f"No note plays there. Choose measures up to {max(numbers)}.")
+        highest = max(map(number_in, ruler.numbers))
+        raise PhasewalkError(f"No note plays there. Choose measures up to {highest}.")
     tuned = [part.notes for part in parts if part.clip.is_pitched]
     pitched = in_order(joined(tuned or [parts[0].notes[:0]]))
     key = excerpt_key = heard.key
@@ -112,13 +124,14 @@ def subject_of(piece: Piece, only: int | None, measures: tuple[int, int] | None)
     if only is not None and tuned and len(own := heard.played(only)) < len(whole):
         whole, progression = own, find_chords(beats_of(own, ruler.bars))
     every = joined([part.notes for part in parts])
-    last = ruler.index(np.maximum(every["start"], every["end"] - BEAT - 1)).max()
+    first = int(ruler.struck_in(every["start"]).min())
+    held = ruler.index(every["end"] - BEAT - 1)
+    last = int(np.maximum(ruler.struck_in(every["start"]), held).max())
     fermatas = piece.fermatas_played() if isinstance(piece, ScorePiece) else []
     return Subject(
         parts=parts,
         ruler=ruler,
         pitched=pitched,
-        is_chosen=is_chosen,
         in_all_bars=whole,
         progression=progression,
         key=key,
@@ -126,7 +139,7 @@ def subject_of(piece: Piece, only: int | None, measures: tuple[int, int] | None)
         written_places=_written_places(piece, ruler),
         signature=signature_of(piece),
         fermatas=np.array(list(map(ticks, fermatas)), np.int64),
-        last_bar=min(int(last), int(np.flatnonzero(is_chosen)[-1])),
+        played_bars=first + np.flatnonzero(ruler.is_chosen[first : last + 1]),
     )
 
 
@@ -138,9 +151,28 @@ def _written_places(piece: Piece, ruler: Ruler) -> Ints:
     return np.unique(starts[leg] + ruler.downbeats - nows[leg], return_inverse=True)[1]
 
 
-def _ruler(bars: Bars, printed: tuple[tuple[float, str], ...]) -> Ruler:
-    if printed:
-        return Ruler(np.array([ticks(b) for b, _ in printed]), [n for _, n in printed], bars)
-    # Bar 1 starts at beat 0, as on a DAW's ruler.
-    first = 1 + int(bars.lines[0] // (bars.lines[1] - bars.lines[0]))
-    return Ruler(bars.lines[:-1], [str(first + n) for n in range(len(bars))], bars)
+def is_among(printed: str, measures: Measures) -> bool:
+    return not measures or any(first <= number_in(printed) <= last for first, last in measures)
+
+
+def metre_at(piece: Piece, beat: float) -> Metre:
+    metres = piece.clips[0].metres
+    return metres[max(bisect_right(metres, beat + SLIVER, key=lambda each: each.start) - 1, 0)]
+
+
+def _beat_length(metre: Metre) -> int:
+    """As RomanText counts: the note that the lower number names, or three in compound time."""
+    is_compound = metre.numerator % 3 == 0 and (metre.numerator > 3 or metre.denominator >= 8)
+    return (12 if is_compound else 4) * BEAT // metre.denominator
+
+
+def _ruler(piece: Piece, bars: Bars, measures: Measures) -> Ruler:
+    if printed := piece.printed_bars():
+        downbeats, numbers = np.array([ticks(b) for b, _ in printed]), [n for _, n in printed]
+    else:
+        # Bar 1 starts at beat 0, as on a DAW's ruler.
+        first = 1 + int(bars.lines[0] // (bars.lines[1] - bars.lines[0]))
+        downbeats, numbers = bars.lines[:-1], [str(first + n) for n in range(len(bars))]
+    lengths = [_beat_length(metre_at(piece, tick / BEAT)) for tick in downbeats.tolist()]
+    is_chosen = [is_among(number, measures) for number in numbers]
+    return Ruler(downbeats, numbers, np.array(lengths), np.array(is_chosen), bars)

@@ -61,8 +61,14 @@ def error_of(record: Record) -> str:
     return str(record["error"]).replace(record["source"], source_of(record))
 
 
+def bars_named(record: Record) -> str:
+    return f"{'bar' if record['written_bars'] == 1 else 'bars'} {record['bar_numbers']}"
+
+
 def headline(record: Record) -> str:
     facts = [counted(record["bars"], "bar"), counted(record["notes"], "note")]
+    if record["written_bars"] < record["bars"]:
+        facts = [f"{bars_named(record)} ({' and '.join(facts)} with repeats)"]
     key = [record["tonal"]["key"]] if "key" in record["tonal"] else []
     return ", ".join([*key, _some(record["metres"], 3), *facts])
 
@@ -76,19 +82,20 @@ def summary(record: Record) -> Iterator[tuple[str, str]]:
     """Lines, each with a label."""
     tonal = record["tonal"]
     name = partial(pitch_name, key=tonal.get("key", ""))
+    once = _once if record["written_bars"] < record["bars"] else list[Record]
     yield "Parts", _some(f"{part['name']} ({part['role']})" for part in record["parts"])
     if record["range"]:
         yield "Range", " to ".join(map(name, record["range"]))
     if "key" in tonal:
         fits = f"{tonal['confidence']:.0%} sure; next {tonal['next_key']}"
         yield "Key", f"{tonal['key']} ({fits}, {tonal['next_confidence']:.0%})"
-        yield "Keys", _some(f"{each['key']} from bar {each['bar']}" for each in tonal["keys"])
-    if chords := tonal.get("chords"):
+        yield "Keys", _some(f"{each['key']} from bar {each['bar']}" for each in once(tonal["keys"]))
+    if chords := once(tonal.get("chords", [])):
         numerals = [short_numeral(chord["numeral"]) for chord in chords]
         pairs = zip(numerals, chords, strict=True)
         yield "Opens", _some((f"{n} ({c['symbol']}) at {_place(c)}" for n, c in pairs), 12)
         yield "Chords", _tally(dict(Counter(numerals).most_common()))
-    if cadences := tonal.get("cadences"):
+    if cadences := once(tonal.get("cadences", [])):
         yield "Cadences", _some(f"{c['cadence']} in {c['key']} at {_place(c)}" for c in cadences)
     if tonal.get("set_classes"):
         yield "Set classes", _tally(tonal["set_classes"])
@@ -101,10 +108,10 @@ def summary(record: Record) -> Iterator[tuple[str, str]]:
     for motif in record["motifs"]:
         notes = " ".join(map(name, motif["pitches"]))
         yield "Motif", f"{notes}, at {_some(map(_place, motif['places']), 6)}"
-    if len(sieves := record["sieves"]) > 1:
+    if len(sieves := once(record["sieves"])) > 1:
         yield "Sieves", _some((f"{each['sieve']} from bar {each['bar']}" for each in sieves), 4)
     if record["surprise"] is not None:
-        peaks = _some(f"{name(n['pitch'])} at {_place(n)}" for n in record["most_surprising"])
+        peaks = _some(f"{name(n['pitch'])} at {_place(n)}" for n in once(record["most_surprising"]))
         yield "Surprise", f"{record['surprise']:.2f} bits a note; most for {peaks}"
     for voice in record["motion"]:
         yield from _voice(voice, name)
@@ -131,8 +138,17 @@ def _voice(voice: Record, name: Callable[[int], str]) -> Iterator[tuple[str, str
         )
 
 
+def _once(entries: list[Record]) -> list[Record]:
+    """Without those that a repeat only plays again."""
+    found: dict[object, Record] = {}
+    for entry in entries:
+        facts = (v for name, v in entry.items() if name not in ("start", "confidence", "bits"))
+        found.setdefault(tuple(facts), entry)
+    return list(found.values())
+
+
 def _place(place: Place) -> str:
-    return f"{place['bar']}:{float(place['beat']):.3g}"
+    return f"{place['bar']}:{float(place['metre_beat']):.3g}"
 
 
 def _tally(counts: dict[str, int]) -> str:

@@ -30,7 +30,7 @@ def tonal(subject: Subject, key_bars: int) -> dict[str, Any]:
     found: dict[str, Any] = {"remarks": [], "set_classes": set_classes(notes)}
     piece, excerpt = subject.key, subject.excerpt_key
     heard = np.flatnonzero(progression.beats.sounding.any(axis=1))
-    is_shown = subject.is_chosen[subject.ruler.index(progression.beats.edges[:-1])]
+    is_shown = subject.ruler.is_chosen[subject.ruler.index(progression.beats.edges[:-1])]
     shown = heard[is_shown[heard]]
     if not (len(shown) and (piece.is_clear or excerpt.is_clear)):
         found["remarks"].append("No major or minor key fits, so no key or numerals are given.")

@@ -10,6 +10,7 @@ from phasewalk.music.clip import Piece
 from phasewalk.music.key import signature_for
 from phasewalk.music.table import BEAT
 from phasewalk.report.analysis import Record, rows_of
+from phasewalk.report.subject import metre_at
 from phasewalk.report.text import pitch_name
 
 MOST_PARTS = 8
@@ -21,8 +22,8 @@ Events = dict[Fraction, dict[int, Fraction]]
 
 def transcribed(piece: Piece, record: Record, most_bars: int | None) -> tuple[stream.Score, float]:
     """On a grid of sixteenths and triplets, with the beat at which its first bar starts."""
-    metre = piece.clips[0].metres[0]
     rows = [row for row in rows_of(record) if row.surprise is not None]
+    metre = metre_at(piece, rows[0].start)
     downbeat = rows[0].start - (rows[0].beat - 1) * pulse_length(metre) / BEAT
     bar, parts = bar_length(metre) / BEAT, defaultdict[str, Events](lambda: defaultdict(dict))
     for name, _, _, start, length, pitch, *_ in rows:
