@@ -175,3 +175,42 @@ def test_a_lone_fermata_ends_a_phrase():
     bar = "[C,Gce][F,Acf][G,GBd]{}[C,Gec']|"
     tonal = api.analyze(abc(bar.format("") + bar.format("H") + bar.format("") * 2))["tonal"]
     assert [cadence["bar"] for cadence in tonal["cadences"]] == ["2", "4"]
+
+
+@pytest.mark.parametrize(
+    ("body", "last"),
+    [
+        # The last chord is struck again and again.
+        ("[G,GBf]4|[C,Gec'][C,Gec'][C,Gec'][C,Gec']|[C,Gec']4|]", ("4", "perfect authentic")),
+        # A tonic pedal follows the dominant.
+        ("[G,GBf]4|[C,Gce]4|[C,Acf]4|[C,Gce]2[C,GBe]2|[C,Gce]4|]", ("4", "imperfect authentic")),
+        # The lower voices move on under the tune's last note.
+        ("[C,Gceg-]4|[E,Gceg-]2[G,GBdg]2|]", ("4", "half")),
+    ],
+)
+def test_the_final_cadence_is_found_however_the_close_is_drawn_out(body, last):
+    tonal = api.analyze(abc("[C,Gce]4|[F,Acf]4|" + body))["tonal"]
+    assert (tonal["cadences"][-1]["bar"], tonal["cadences"][-1]["cadence"]) == last
+    assert tonal["remarks"] == []
+
+
+@pytest.mark.parametrize(
+    ("work", "last"),
+    [("bwv244.62", ("12", 3, "half", "A minor")), ("bwv66.6", ("9", 3, "plagal", "F# minor"))],
+)
+def test_a_phrygian_close_and_a_picardy_third_are_in_the_home_key(work, last):
+    tonal = api.analyze(f"corpus:bach/{work}")["tonal"]
+    assert tuple(tonal["cadences"][-1][each] for each in ("bar", "beat", "cadence", "key")) == last
+    assert tonal["keys"][-1]["key"] == tonal["chords"][-1]["key"] == tonal["key"]
+
+
+def test_an_ending_with_no_cadence_is_remarked_on():
+    path = abc("[C,Gce]4|[F,Acf]4|[G,GBd]4|[C,Gce]4|[D,Adf]4|]")
+    assert "none of the cadences" in api.analyze(path)["tonal"]["remarks"][0]
+    assert api.analyze(path, measures="1-4")["tonal"]["remarks"] == []
+
+
+def test_a_fermata_ends_a_phrase_though_the_next_starts_far_above_it():
+    body = "[C,G,CE][F,A,CF][G,B,D]H[C,E,G,C]|[C,Gec'][F,Aca][G,GBd][C,Gce]|]"
+    first = api.analyze(abc(body))["tonal"]["cadences"][0]
+    assert (first["bar"], first["beat"], first["cadence"]) == ("1", 4, "perfect authentic")

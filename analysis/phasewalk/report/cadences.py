@@ -1,5 +1,7 @@
 """Cadences: the chord changes on which a phrase comes to rest."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from phasewalk.features.voices import top_line
@@ -11,18 +13,42 @@ from phasewalk.report.numerals import Sonority
 LONG, NEIGHBOURS = 2.0, 8
 
 
-def phrase_ends(notes: Table, fermatas: Ints) -> dict[Ticks, int]:
-    """The top line's pitch on each: its last note, its fermatas, and its long notes."""
+class PhraseEnd(NamedTuple):
+    """A note of the top line."""
+
+    start: Ticks
+    pitch: int
+    #: The other voices may move on under it, until their own fermata or the last onset of all.
+    settled: Ticks
+    #: Whether a fermata or the end of the piece marks it, and not only its length.
+    is_certain: bool
+
+
+def phrase_ends(notes: Table, fermatas: Ints) -> list[PhraseEnd]:
+    """The top line's last note, its fermatas and its long notes."""
     line = top_line(notes)
     gaps = np.diff(line["start"], append=line["end"][-1])
     padded = np.pad(gaps, NEIGHBOURS, mode="reflect" if len(gaps) > 1 else "edge")
     usual = np.median(np.lib.stride_tricks.sliding_window_view(padded, 2 * NEIGHBOURS + 1), axis=1)
-    is_end = np.isin(line["start"], fermatas)
+    marks = np.append(fermatas, notes["start"][-1])
+    above = (line["start"].searchsorted(marks, "right") - 1).clip(min=0)
+    settled, is_certain = line["start"].copy(), np.isin(np.arange(len(line)), above)
+    np.maximum.at(settled, above, marks)
+    starts, pitches = line["start"].copy(), line["pitch"].copy()
+    # The top line may lack a fermata's own note, where the next phrase starts far above it.
+    for n, time in zip(above, fermatas, strict=False):
+        if line["end"][n] <= time:
+            starts[n], pitches[n] = time, highest_in(notes, time, time + 1)
     # One or two fermatas do not mark every phrase.
-    if len(fermatas) <= 2:
-        is_end |= (gaps >= LONG * usual) & (gaps >= BEAT)
-    is_end[-1] = True
-    return dict(line[is_end][["start", "pitch"]].tolist())
+    is_long = (gaps >= LONG * usual) & (gaps >= BEAT) & (len(fermatas) <= 2)
+    return [
+        PhraseEnd(int(starts[n]), int(pitches[n]), int(settled[n]), bool(is_certain[n]))
+        for n in np.flatnonzero(is_certain | is_long)
+    ]
+
+
+def highest_in(notes: Table, start: Ticks, stop: Ticks) -> int:
+    return int(notes["pitch"][(notes["start"] < stop) & (notes["end"] > start)].max(initial=0))
 
 
 def cadence_of(before: Sonority, now: Sonority, top: int, key: Key) -> str | None:

@@ -1,5 +1,6 @@
 """Keys, chords and cadences, as the report words them."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,10 @@ from phasewalk.features.chords import Progression
 from phasewalk.features.evidence import NO_BASS
 from phasewalk.features.keys import local_keys
 from phasewalk.features.voices import implied_voices, top_line
-from phasewalk.music.chord import CHORDS
+from phasewalk.music.chord import CHORDS, Chord
 from phasewalk.music.key import KEYS, Key
 from phasewalk.music.table import BEAT, Ints, Mask
-from phasewalk.report.cadences import cadence_of, phrase_ends
+from phasewalk.report.cadences import PhraseEnd, cadence_of, highest_in, phrase_ends
 from phasewalk.report.numerals import Sonority, label_of
 from phasewalk.report.set_classes import set_classes
 from phasewalk.report.subject import Subject
@@ -37,6 +38,7 @@ def tonal(subject: Subject, key_bars: int) -> dict[str, Any]:
         return found
     clear = [estimate for estimate in (excerpt, piece) if estimate.is_clear]
     path = local_keys(progression, clear[-1].key, key_bars)
+    _close_at_home(path, subject, heard, clear[-1].key, key_bars)
     # A few bars that end on the dominant can seem to be in a key that the piece never goes to.
     home = next((each for each in clear if KEYS.index(each.key.plain) in path[shown]), clear[0])
     keys = [home.key if key == home.key.plain else key for key in KEYS]
@@ -59,10 +61,21 @@ def tonal(subject: Subject, key_bars: int) -> dict[str, Any]:
         found["remarks"].append("It has no chords, struck or broken, so none are named.")
         return found
     sonorities, in_keys = _sonorities(progression, heard), [keys[index] for index in path[heard]]
-    return found | {
-        "chords": _chords(subject, heard, is_shown, sonorities, in_keys),
-        "cadences": _cadences(subject, heard, is_shown, sonorities, in_keys),
-    }
+    cadences, is_closed = _cadences(subject, heard, is_shown, sonorities, in_keys)
+    if is_shown[heard[-1]] and not is_closed:
+        found["remarks"].append("Its last chords make none of the cadences that are looked for.")
+    chords = _chords(subject, heard, is_shown, sonorities, in_keys)
+    return found | {"chords": chords, "cadences": cadences}
+
+
+def _close_at_home(path: Ints, subject: Subject, heard: Ints, home: Key, key_bars: int) -> None:
+    """A last tonic chord with a major third looks like the dominant of the subdominant key."""
+    progression, last = subject.progression, heard[-1]
+    first = _run_firsts(path.tolist())[last]
+    bars = np.ptp(subject.ruler.index(progression.beats.edges[[first, last]]))
+    is_tonic = CHORDS[progression.chords[last]] == Chord(home.tonic, "")
+    if is_tonic and KEYS[path[last]].tonic == (home.tonic + 5) % 12 and bars < key_bars:
+        path[first:] = KEYS.index(home.plain)
 
 
 def _places(subject: Subject, beats: Ints) -> list[dict[str, Any]]:
@@ -115,16 +128,46 @@ def _chords(
 
 def _cadences(
     subject: Subject, beats: Ints, is_shown: Mask, sonorities: list[Sonority], keys: list[Key]
-) -> list[dict[str, Any]]:
+) -> tuple[list[dict[str, Any]], bool]:
+    """Those that are shown, and whether the piece ends with one."""
     starts, found = subject.progression.beats.edges[beats], dict[int, dict[str, str]]()
-    roots = np.array([each.chord.root for each in sonorities])
-    arrivals = np.maximum.accumulate(np.arange(len(roots)) * (np.diff(roots, prepend=-1) != 0))
-    for time, top in phrase_ends(subject.in_all_bars, subject.fermatas).items():
-        n = max(int(starts.searchsorted(time + BEAT // 8, "right")) - 1, 0)
-        arrival = int(arrivals[n])
-        # The tune may resolve a little after its chord has.
-        is_near = arrival > 0 and n - arrival <= 2 and is_shown[beats[arrival]]
-        if is_near and (kind := cadence_of(sonorities[arrival - 1], sonorities[n], top, keys[n])):
-            found[int(beats[arrival])] = {"cadence": kind, "key": keys[n].spelt(subject.signature)}
-    places = _places(subject, np.array(list(found), np.int64))
-    return [place | entry for place, entry in zip(places, found.values(), strict=True)]
+    roots = _run_firsts([each.chord.root for each in sonorities])
+    basses = _run_firsts([each.bass for each in sonorities])
+    notes = subject.in_all_bars
+
+    def beat_at(time: int) -> int:
+        return max(int(starts.searchsorted(time + BEAT // 8, "right")) - 1, 0)
+
+    def choices(end: PhraseEnd) -> Iterator[tuple[int, int, int]]:
+        """Where the closing chord arrives, where it is judged, and the tune's pitch there."""
+        for n in (beat_at(end.settled), beat_at(end.start)):
+            # The tune may resolve a little after its chord has.
+            if n - roots[n] <= 2 or end.is_certain:
+                yield roots[n], n, end.pitch
+        n = beat_at(end.settled)
+        # Over a closing tonic pedal, the cadence is where the bass arrived.
+        if end.is_certain and sonorities[n].bass == sonorities[n].chord.root == keys[n].tonic:
+            beat = beats[basses[n]]
+            start, stop = subject.progression.beats.edges[beat : beat + 2]
+            yield basses[n], basses[n], highest_in(notes, start + BEAT // 8, stop)
+
+    for end in phrase_ends(notes, subject.fermatas):
+        kind = None
+        for arrival, n, top in choices(end):
+            if arrival and (
+                kind := cadence_of(sonorities[arrival - 1], sonorities[n], top, keys[n])
+            ):
+                found[int(beats[arrival])] = {
+                    "cadence": kind,
+                    "key": keys[n].spelt(subject.signature),
+                }
+                break
+    shown = sorted(beat for beat in found if is_shown[beat])
+    places = _places(subject, np.array(shown, np.int64))
+    return [place | found[beat] for place, beat in zip(places, shown, strict=True)], bool(kind)
+
+
+def _run_firsts(values: list[int]) -> list[int]:
+    """For each value, the index at which its run of equal values starts."""
+    firsts = np.arange(len(values)) * (np.diff(values, prepend=-1) != 0)
+    return list(np.maximum.accumulate(firsts).tolist())
