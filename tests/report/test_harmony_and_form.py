@@ -214,3 +214,9 @@ def test_a_fermata_ends_a_phrase_though_the_next_starts_far_above_it():
     body = "[C,G,CE][F,A,CF][G,B,D]H[C,E,G,C]|[C,Gec'][F,Aca][G,GBd][C,Gce]|]"
     first = api.analyze(abc(body))["tonal"]["cadences"][0]
     assert (first["bar"], first["beat"], first["cadence"]) == ("1", 4, "perfect authentic")
+
+
+def test_a_broken_diminished_seventh_is_one_chord_on_the_root_that_is_spelt():
+    chords = api.analyze("corpus:bach/bwv846", measures="12,14")["tonal"]["chords"]
+    named = [(chord["bar"], chord["numeral"], chord["symbol"]) for chord in chords]
+    assert named == [("12", "viio43/ii", "C#dim7/G"), ("14", "viio43", "Bdim7/F")]

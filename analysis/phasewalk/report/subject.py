@@ -68,6 +68,7 @@ class Voice:
 
 @dataclass(frozen=True)
 class Subject:
+    piece: Piece
     parts: list[Voice]
     ruler: Ruler
     #: All the notes but the drums', in order. `parent` is each one's place in `parts`.
@@ -129,6 +130,7 @@ def subject_of(piece: Piece, only: int | None, measures: Measures) -> Subject:
     last = int(np.maximum(ruler.struck_in(every["start"]), held).max())
     fermatas = piece.fermatas_played() if isinstance(piece, ScorePiece) else []
     return Subject(
+        piece=piece,
         parts=parts,
         ruler=ruler,
         pitched=pitched,

@@ -13,6 +13,7 @@ from phasewalk.music.chord import CHORDS, Chord
 from phasewalk.music.key import KEYS, Key
 from phasewalk.music.table import BEAT, Ints, Mask
 from phasewalk.report.cadences import PhraseEnd, cadence_of, highest_in, phrase_ends
+from phasewalk.report.diminished import with_whole_sevenths
 from phasewalk.report.numerals import Sonority, label_of
 from phasewalk.report.set_classes import set_classes
 from phasewalk.report.subject import Subject
@@ -60,7 +61,8 @@ def tonal(subject: Subject, key_bars: int) -> dict[str, Any]:
     ):
         found["remarks"].append("It has no chords, struck or broken, so none are named.")
         return found
-    sonorities, in_keys = _sonorities(progression, heard), [keys[index] for index in path[heard]]
+    sonorities = list(with_whole_sevenths(subject, heard, _sonorities(progression, heard)))
+    in_keys = [keys[index] for index in path[heard]]
     cadences, is_closed = _cadences(subject, heard, is_shown, sonorities, in_keys)
     if is_shown[heard[-1]] and not is_closed:
         found["remarks"].append("Its last chords make none of the cadences that are looked for.")
