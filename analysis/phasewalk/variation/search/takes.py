@@ -128,7 +128,7 @@ def _leaves_the_band(sources: Sources, method: Method, settings: Settings) -> bo
         c.heard for n, c in enumerate(heard.clips) if c.is_pitched and n not in sources.varied
     ]
     is_led = "new harmony" in method.departures and "whole key" not in method.departures
-    if not (is_led and sum(map(len, others))):
+    if not is_led or not any(len(notes) for notes in others):
         return False
     if partners := sources.pitched_partners:
         ours, theirs = (ROOTS[each.progression.chords] for each in (heard, partners[0]))
