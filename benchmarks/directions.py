@@ -23,7 +23,9 @@ def sweep(clip, name):
     """For each value, the takes' mean measures, and whether the engine found room."""
     results = [api.vary(clip, seed=SEED, **{name: value}) for value in VALUES]
     means = [np.mean([measures(t.parts[0].clip) for t in r.takes], axis=0) for r in results]
-    return np.array(means), [not any("no room" in line for line in r.remarks) for r in results]
+    return np.array(means), [
+        not any("There is no room" in line for line in r.remarks) for r in results
+    ]
 
 
 def steady():
