@@ -7,6 +7,7 @@ import mido
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from phasewalk import api
 from phasewalk.cli.main import main
@@ -162,6 +163,27 @@ def test_any_scene_gives_a_song_of_valid_notes_or_a_reason(parts, form):
             assert all(0 <= n.pitch < 128 and n.velocity > 0 for n in clip.notes)
         return
     assert "pitch bend" in reason
+
+
+@pytest.mark.parametrize("bars", [1, 3, 6, 8])
+@pytest.mark.parametrize("part", [TUNE, BASS])
+def test_a_bend_stays_with_its_note_through_the_outro(part, bars):
+    for index in range(0, len(EXAMPLES[part].notes), 4):
+        bent, parts = EXAMPLES[part].notes[index], list(EXAMPLES)
+        parts[part] = replace(parts[part], bends=((bent.start, bent.end),))
+        (take,) = api.arrange(Piece("", tuple(parts)), form=f"outro:{bars}", seed=1).takes
+        clip = take.parts[part].clip
+        for note in clip.notes:
+            is_bent = any(a < note.end - 0.01 and note.start < b - 0.01 for a, b in clip.bends)
+            assert not is_bent or (note.start % 16, note.pitch) == (bent.start, bent.pitch)
+        assert bars == 1 or max(note.start for note in clip.notes) >= 4 * (bars - 1)
+
+
+def test_a_pedalled_loop_keeps_its_bars_under_their_pedal_in_the_outro():
+    tune = replace(EXAMPLES[TUNE], pedal=((0, 3.9), (8, 9.9)))
+    (take,) = api.arrange(Piece("", (tune, EXAMPLES[CHORDS])), form="outro:8", seed=1).takes
+    played = {(n.start - 16, n.pitch) for n in take.parts[0].clip.notes if n.start < 28}
+    assert played == {(n.start, n.pitch) for n in tune.notes if n.start < 12}
 
 
 @needs_data

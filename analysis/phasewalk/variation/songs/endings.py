@@ -6,7 +6,7 @@ import numpy as np
 
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis
 from phasewalk.music.chord import CHORDS
-from phasewalk.music.table import Table, Ticks, from_rows, tick_notes
+from phasewalk.music.table import BEAT, Table, Ticks, from_rows, spans_in_ticks, tick_notes
 
 
 def home_chord(heard: SceneAnalysis) -> tuple[int, ...]:
@@ -21,6 +21,17 @@ def home_chord(heard: SceneAnalysis) -> tuple[int, ...]:
         has_third = heard.shares[scale[2]] > 0
         return (scale[0], scale[2], scale[4]) if has_third else (scale[0], scale[4])
     return tuple(played.most_common(1)[0][0][:3])
+
+
+def unbent_span(clip: ClipAnalysis, start: Ticks, end: Ticks) -> tuple[Ticks, Ticks] | None:
+    """The first stretch that opens on a beat and is clear of the loop's bends, as it goes round."""
+    lap = start - start % (clip.end - clip.start) - clip.start
+    bends = (spans_in_ticks(clip.clip.bends) + lap).tolist()
+    for onset in range(start, end, BEAT):
+        stop = min([end, *(bent for bent, centred in bends if centred > onset)])
+        if stop == end or stop - onset >= BEAT // 2:
+            return onset, stop
+    return None
 
 
 def last_chord(
