@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from phasewalk import api
 from phasewalk.cli.main import main
-from phasewalk.music.clip import Piece
+from phasewalk.music.clip import Metre, Note, Piece
 from phasewalk.music.form import EXAMPLE, read_form
 from phasewalk.variation.songs.forms import default_form
 from tests.genres import LOOPS
@@ -19,6 +19,7 @@ from tests.material import DATA, EXAMPLES, MELODY, clips, midi_file, needs_data
 
 BAND = Piece("band", EXAMPLES)
 TUNE, BASS, CHORDS, DRUMS = range(4)
+CRASH = 49
 
 
 def sections(take):
@@ -184,6 +185,37 @@ def test_a_pedalled_loop_keeps_its_bars_under_their_pedal_in_the_outro():
     (take,) = api.arrange(Piece("", (tune, EXAMPLES[CHORDS])), form="outro:8", seed=1).takes
     played = {(n.start - 16, n.pitch) for n in take.parts[0].clip.notes if n.start < 28}
     assert played == {(n.start, n.pitch) for n in tune.notes if n.start < 12}
+
+
+@pytest.mark.parametrize("part", [TUNE, BASS, CHORDS, DRUMS])
+@pytest.mark.parametrize("silence", [{"mute": True}, {"probability": 0.1}])
+def test_the_last_chord_and_the_crashes_always_sound(part, silence):
+    parts, own = list(EXAMPLES), EXAMPLES[part].notes
+    odd = [Note(own[0].pitch + 1, start, 0.125, 127, **silence) for start in (0, 15.875)]
+    parts[part] = replace(parts[part], notes=(*own, *odd))
+    (take,) = api.arrange(Piece("", tuple(parts)), form="A:4 outro:8", seed=1).takes
+    notes = take.parts[part].clip.notes
+    marks = [n for n in notes if n.start == 40 or (part == DRUMS and n.pitch == CRASH)]
+    assert marks
+    assert all(note.probability == 1 and not note.mute for note in marks)
+
+
+def test_keyswitches_keep_their_places_in_the_outro_and_do_not_pull_the_last_note():
+    switches = (Note(12, 0, 0.25), Note(14, 8, 0.25))
+    tune = replace(EXAMPLES[TUNE], notes=EXAMPLES[TUNE].notes + switches)
+    (take,) = api.arrange(Piece("", (tune, EXAMPLES[CHORDS])), form="outro:8", seed=1).takes
+    notes = take.parts[0].clip.notes
+    assert [(n.pitch, n.start) for n in notes if n.pitch < 60] == [(12, 16), (14, 24)]
+    assert notes[-1].pitch == 72
+
+
+def test_an_outro_plays_each_bar_in_its_own_metre():
+    notes = tuple(note for note in EXAMPLES[TUNE].notes if note.end <= 14)
+    tune = replace(EXAMPLES[TUNE], notes=notes, length=14, metres=(Metre(), Metre(3, 4, 8)))
+    chords = replace(tune, notes=tuple(n for n in EXAMPLES[CHORDS].notes if n.end <= 12))
+    (take,) = api.arrange(Piece("", (tune, chords)), form="outro:8", seed=1).takes
+    played = {(n.start - 14, n.pitch) for n in take.parts[0].clip.notes if n.start < 25}
+    assert played == {(n.start, n.pitch) for n in notes if n.start < 11}
 
 
 @needs_data

@@ -1,4 +1,4 @@
-"""A song's last chord."""
+"""How a song ends."""
 
 from collections import Counter
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis
 from phasewalk.music.chord import CHORDS
-from phasewalk.music.table import BEAT, Table, Ticks, from_rows, spans_in_ticks, tick_notes
+from phasewalk.music.table import BEAT, Table, Ticks, from_rows, playing, spans_in_ticks, tick_notes
 
 
 def home_chord(heard: SceneAnalysis) -> tuple[int, ...]:
@@ -23,6 +23,14 @@ def home_chord(heard: SceneAnalysis) -> tuple[int, ...]:
     return tuple(played.most_common(1)[0][0][:3])
 
 
+def keeps_its_order(part: ClipAnalysis) -> bool:
+    """Whether its bars would lose their bends, pedalling, metres or keyswitches if they moved."""
+    clip = part.clip
+    metres = {(metre.numerator, metre.denominator) for metre in clip.metres}
+    has_keyswitches = len(playing(clip)) > len(part.heard)
+    return bool(clip.bends or clip.pedal or len(metres) > 1 or has_keyswitches)
+
+
 def unbent_span(clip: ClipAnalysis, start: Ticks, end: Ticks) -> tuple[Ticks, Ticks] | None:
     """The first stretch that opens on a beat and is clear of the loop's bends, as it goes round."""
     lap = start - start % (clip.end - clip.start) - clip.start
@@ -35,7 +43,7 @@ def unbent_span(clip: ClipAnalysis, start: Ticks, end: Ticks) -> tuple[Ticks, Ti
 
 
 def last_chord(
-    clip: ClipAnalysis, notes: Table, chord: tuple[int, ...], start: Ticks, end: Ticks
+    clip: ClipAnalysis, origin: int, chord: tuple[int, ...], start: Ticks, end: Ticks
 ) -> Table:
     """A line goes to the nearest root, and a texture to the chord in its own register."""
 
@@ -43,7 +51,7 @@ def last_chord(
         near = pitch_class + 12 * round((pitch - pitch_class) / 12)
         return near + 12 * (near < max(own.min() - 5, 0)) - 12 * (near > min(own.max() + 7, 127))
 
-    model, own = tick_notes(notes)[-1], notes["pitch"]
+    model, own = tick_notes(clip.heard)[-1]._replace(origin=origin), clip.heard["pitch"]
     if clip.role in ("melody", "bass"):
         aim = (model.pitch + own.mean()) / 2 if clip.role == "melody" else np.percentile(own, 25)
         pitches = {nearest(chord[0], float(aim))}
@@ -51,7 +59,7 @@ def last_chord(
         pitches = {nearest(each, float(np.percentile(own, 65))) for each in chord}
         root = nearest(chord[0], float(np.percentile(own, 10)))
         pitches |= {root} if root <= min(pitches) - 5 else set()
-    velocity = round(float(np.median(notes["velocity"])))
+    velocity = round(float(np.median(clip.heard["velocity"])))
     return from_rows(
         model._replace(start=start, end=end, pitch=pitch, velocity=velocity) for pitch in pitches
     )

@@ -45,6 +45,17 @@ class Loop:
         return [self._traced(n, clip.table) for n, clip in enumerate(self.parts)]
 
     @cached_property
+    def heard(self) -> Parts:
+        """Without muted notes and keyswitches."""
+        return [self._traced(n, clip.heard) for n, clip in enumerate(self.parts)]
+
+    def model(self, part: int) -> int:
+        """The origin for a note that must sound: the last of those that are likeliest to play."""
+        clip = self.parts[part]
+        chances = [clip.clip.notes[origin].probability for origin in clip.heard["origin"]]
+        return int(self.origins[part][clip.heard["origin"][-1 - np.argmax(chances[::-1])]])
+
+    @cached_property
     def lines(self) -> list[Ticks]:
         """Its bar lines, in ticks from the first."""
         lines = self.parts[0].grid.bars.lines

@@ -19,7 +19,7 @@ from phasewalk.variation.planning.placements import whole
 from phasewalk.variation.planning.plans import gestures_of
 from phasewalk.variation.planning.progressions import is_inner_voice
 from phasewalk.variation.settings import METHOD
-from phasewalk.variation.songs.endings import home_chord, last_chord, unbent_span
+from phasewalk.variation.songs.endings import home_chord, keeps_its_order, last_chord, unbent_span
 from phasewalk.variation.songs.loops import Loop, Parts, loop_of, playing
 from phasewalk.variation.songs.sheet import Sheet
 from phasewalk.variation.songs.themes import new_theme
@@ -289,8 +289,7 @@ class Arranger:
     def _outro(self, cue: Cue) -> Sheet:
         """The drums leave, the tune plays the loop's last bars, and all land on the home chord."""
         sheet, loop, lap = Sheet(self.loop, cue.bars), self.loop, len(self.loop.lines) - 1
-        # Bends and pedalling repeat with the loop, so a loop that has them plays its bars in order.
-        is_in_order = any(part.clip.bends or part.clip.pedal for part in loop.parts)
+        is_in_order = any(map(keeps_its_order, loop.parts))
         stop = cue.bars - min(cue.bars // 4 or cue.bars // 2, 1 if is_in_order else 2)
         tag = stop - (stop % lap or min(lap, stop // 2))
         held = [*(self.inner[:2] or self.harmony[:1]), *self.bass[:1]] or self.every[:1]
@@ -307,7 +306,7 @@ class Arranger:
                 chord = home_chord(loop.sources.heard)
                 # Inner voices take the third and the fifth.
                 chord = (chord * 2)[self.inner.index(part) + 1 :] if part in self.inner else chord
-                last = last_chord(loop.parts[part], loop.plain[part], chord, *span)
+                last = last_chord(loop.parts[part], loop.model(part), chord, *span)
                 sheet.parts[part] = joined([sheet.parts[part], last])
         return sheet
 

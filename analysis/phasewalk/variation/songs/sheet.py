@@ -57,12 +57,16 @@ class Sheet:
 
     def crash(self, part: int, time: Ticks) -> None:
         """In place of the hat or ride, and with a kick if nothing else is struck there."""
-        kit, notes, own = self.loop.parts[part].kit, self.parts[part], self.loop.plain[part]
-        there, cymbals = np.abs(notes["start"] - time) <= EARLY, kit.pads("cymbal", spare=True)
+        kit, notes, own = self.loop.parts[part].kit, self.parts[part], self.loop.heard[part]
+        muted = self.loop.origins[part][self.loop.parts[part].unheard["origin"]]
+        is_muted = (notes["parent"] == 0) & np.isin(notes["origin"], muted)
+        there = (np.abs(notes["start"] - time) <= EARLY) & ~is_muted
+        cymbals = kit.pads("cymbal", spare=True)
         if np.isin(notes["pitch"][there], cymbals).any():
             return
         loudest = max(tick_notes(notes[there] if there.any() else own), key=lambda n: n.velocity)
         start = loudest.start if there.any() else time
+        loudest = loudest._replace(parent=0, origin=self.loop.model(part))
         pads = [*cymbals[:1], *([] if there.any() else kit.pads("kick")[:1])]
         hands = there & np.isin(notes["pitch"], kit.pads(*TIMEKEEPING)) & bool(cymbals)
         hits = (loudest._replace(start=start, end=start + BEAT // 4, pitch=pad) for pad in pads)
