@@ -10,7 +10,7 @@ from phasewalk import api
 from phasewalk.cli.main import main
 from phasewalk.music.clip import Piece
 from tests.genres import LOOPS
-from tests.material import BASS, DRUMS, EXAMPLES, MELODY, midi_file, ordered
+from tests.material import BASS, DRUMS, EXAMPLES, MELODY, loops, midi_file, needs_data, ordered
 from tests.promises import clash_beats
 
 MEASURES = {
@@ -41,6 +41,20 @@ def test_a_direction_moves_its_own_measure_steadily(name, direction):
     )
     assert low <= lower < measure(clip.notes) < higher <= high
     assert low < lower or higher < high
+
+
+@needs_data
+def test_dense_piano_does_not_slide_back_to_the_beat_at_full_strength():
+    clips = [api.read(path).clips[0] for path in loops("piano")]
+    dense = [clip for clip in clips if len(clip.notes) > 100]
+    assert dense
+    for clip in dense:
+        half, full = (
+            fmean(map(MEASURES["syncopation"], takes(clip, amount=0, syncopation=value)))
+            for value in (0.5, 1)
+        )
+        # Two notes in a hundred may still give way to a constraint.
+        assert full >= half - 0.02
 
 
 @pytest.mark.parametrize("name", ["pop hook", "offbeat bass", "soul keys"])

@@ -60,15 +60,16 @@ def _along(
     span, tried = Span(passage.start, passage.end), set[object]()
     # What a gesture did on the way counts, unless the method is meant to change anything.
     start = direction.measure(passage, passage.notes if passage.target.change else notes)
-    wanted = 0.0
+    wanted = stride = 0.0
     done = sign * (direction.measure(passage, notes) - start)
     for round_ in range(MOST_ROUNDS):
         edit = Edit(passage, notes, span, abs(value), rng, candidate.context, take, 0)
         moves = [m for m in direction.moves(edit, value > 0) if _identity(m) not in tried]
         if round_ == 0:
             wanted = direction.distance(edit, value > 0, sum(move.size for move in moves))
-        is_far = wanted - done > direction.stride(passage)
-        step = direction.stride(passage) if is_far else wanted - done
+            stride = direction.stride(passage, wanted / abs(value))
+        is_far = wanted - done > stride
+        step = stride if is_far else wanted - done
         if not (
             chosen := _enough(
                 moves, step, must_move=is_far or notes == candidate.notes or done <= 0

@@ -1,6 +1,5 @@
 """What the directions share: the layers of a part, and small moves that are made in order."""
 
-import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -33,8 +32,9 @@ class Direction(NamedTuple):
     moves: Callable[[Edit, bool], Iterable[Move]]
     #: How far to go at the edit's strength, given the way and the size of all the moves.
     distance: Callable[[Edit, bool, float], float]
-    #: The furthest to go before checking the constraints, where later moves build on earlier ones.
-    stride: Callable[[Passage], float] = lambda _: math.inf
+    #: The furthest to go before checking the constraints, given the distance at full strength.
+    #: Too many moves at once undo each other, and a take at 1 would get less far than one at 0.5.
+    stride: Callable[[Passage, float], float] = lambda _, whole: whole / 2
 
 
 def layers_of(passage: Passage, notes: Iterable[TickNote]) -> list[list[Event]]:

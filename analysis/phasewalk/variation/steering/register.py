@@ -98,7 +98,7 @@ def _distance(edit: Edit, up: bool, room: float) -> float:
     return edit.strength * min(room, OCTAVE)
 
 
-def _stride(passage: Passage) -> float:
+def _stride(passage: Passage, whole: float) -> float:
     """A low chord may stand one inversion downwards, and turn to mud with the next."""
     return OCTAVE / 3 if passage.clip.role in ("chords", "piano") else math.inf
 
