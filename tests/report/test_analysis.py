@@ -24,6 +24,7 @@ from tests.material import BASS, DRUMS, MELODY, ROOT, clips, line, long_line, mi
 
 PAGE = (ROOT / "docs" / "analysis.md").read_text(encoding="utf-8")
 CADENCE = [(48, 64, 67), (53, 62, 69), (43, 62, 65, 71), (48, 64, 67)]
+MINOR_CADENCE = [(48, 63, 67), (53, 60, 68), (43, 62, 65, 71), (48, 63, 67)]
 HOSTILE = '=1+1 <script>alert("夜")</script> $x^$'
 
 
@@ -50,6 +51,24 @@ def test_a_change_of_key_is_found_at_its_bar():
     spans = [(k["bar"], k["start"], k["key"]) for k in api.analyze(clip)["tonal"]["keys"]]
     assert spans == [("1", 0, "C major"), ("13", 48, "E major")]
     assert api.analyze(clip, measures="13-20")["tonal"]["key"] == "E major"
+
+
+@pytest.mark.parametrize(
+    ("progression", "spans"),
+    [
+        (
+            CADENCE * 4 + MINOR_CADENCE * 3 + CADENCE * 4,
+            [(1, "major"), (17, "minor"), (29, "major")],
+        ),
+        (MINOR_CADENCE * 3 + CADENCE * 6, [(1, "minor"), (13, "major")]),
+        (CADENCE * 3 + MINOR_CADENCE * 6, [(1, "major"), (13, "minor")]),
+        (MINOR_CADENCE * 6 + CADENCE[2:], [(1, "minor")]),
+    ],
+)
+def test_a_piece_is_named_for_its_opening_mode_and_a_change_of_mode_is_listed(progression, spans):
+    tonal = api.analyze(chords(progression))["tonal"]
+    assert tonal["key"] == f"C {spans[0][1]}"
+    assert [(k["bar"], k["key"]) for k in tonal["keys"]] == [(str(n), f"C {m}") for n, m in spans]
 
 
 def test_it_says_when_keys_and_chords_do_not_apply():

@@ -23,6 +23,10 @@ from phasewalk.prediction.readout import log_softmax, softmax
 SIGNATURES = np.array([np.isin(np.arange(12), key.classes) for key in KEYS[:12]])
 #: The same for the harmonic minor scales.
 HARMONIC = np.array([np.isin((np.arange(12) - n) % 12, (0, 2, 3, 5, 7, 8, 11)) for n in range(12)])
+#: The pitch class of the third degree of each of `KEYS`.
+THIRDS = np.array([key.classes[2] for key in KEYS])
+#: The index of the key with the same tonic and the other mode.
+PARALLELS = (np.arange(24) + 12) % 24
 #: Each of `CHORDS` as major, minor, a dominant seventh or diminished. Shape (chords, 4).
 FAMILIES = np.array(
     [
@@ -59,6 +63,8 @@ MODES = {
 LEAST_MODAL, MODAL_RATIO = 0.015, 5
 #: In log probability: what a change of key costs, for each bar that the key should hold.
 CHANGE_COST = 0.25
+#: An opening's mode is clear if its third sounds this many times as long as the other third.
+CLEAR_THIRD = 2
 #: Live's scale counts only if it holds this share of what the clip plays.
 HOST_SCALE_FIT = 0.95
 
@@ -89,11 +95,23 @@ def find_key(notes: Table, progression: Progression, weights: Weights | None = N
     scores = key_scores(piece_views(notes, progression)[None], (weights or fitted("keys"))["piece"])
     shares = shares_of(progression.beats.sounding.sum(axis=0))
     chances = softmax((scores[0] + PROFILE_WEIGHT * _profile_fits(shares)) / 2)
+    likeliest = int(chances.argmax())
+    if _opens_in_parallel(progression, likeliest):
+        pair = [likeliest, PARALLELS[likeliest]]
+        chances[pair] = chances[pair[::-1]]
     best, second = np.argsort(-chances, kind="stable")[:2].tolist()
     keys = (_in_its_mode(KEYS[index], shares) for index in (best, second))
     return KeyEstimate(
         next(keys), float(chances[best]), next(keys), float(chances[second]), _is_tonal(notes)
     )
+
+
+def _opens_in_parallel(progression: Progression, key: int) -> bool:
+    """A piece is named for the mode in which it opens, whatever its trio or its coda is in."""
+    sounding = progression.beats.sounding
+    sounding = sounding[sounding.any(axis=1)]
+    own, other = sounding[: len(sounding) // 4].sum(axis=0)[THIRDS[[key, PARALLELS[key]]]]
+    return len(sounding) > 2 * LOOP_BEATS and bool(other > CLEAR_THIRD * own)
 
 
 def local_keys(
@@ -105,14 +123,31 @@ def local_keys(
     # A chord that is held says no more than one that soon changes.
     scores *= _pace(progression) ** 2
     is_new = (np.diff(progression.chords, prepend=-1) != 0) | (progression.beats.places == 0)
-    path = best_path(scores, np.where(is_new, CHANGE_COST * key_bars, np.inf))
+    costs = np.where(is_new, CHANGE_COST * key_bars, np.inf)
+    path = best_path(scores, costs)
     # A chord that only the new key has belongs to it already.
     owned = (TEMPLATES[progression.chords] @ ~SIGNATURES[[k.relative_major for k in KEYS]].T) == 0
     for beat in range(len(path) - 2, -1, -1):
         if owned[beat, path[beat + 1]] and not owned[beat, path[beat]]:
             path[beat] = path[beat + 1]
     # Music that never changes key is in its own, even where the two sets of weights disagree.
-    return path if np.ptp(path) else np.full(len(path), KEYS.index(home.plain))
+    path = path if np.ptp(path) else np.full(len(path), KEYS.index(home.plain))
+    return _with_parallel_keys(path, progression, costs)
+
+
+def _with_parallel_keys(path: Ints, progression: Progression, costs: Floats) -> Ints:
+    """A stretch that keeps to the other third above its tonic is in the parallel key.
+
+    The fitted weights miss this, because the pieces that they come from seldom change mode.
+    """
+    parallel, shares = PARALLELS[path], shares_of(progression.beats.sounding)
+    own, other = (shares[np.arange(len(path)), THIRDS[keys]] for keys in (path, parallel))
+    # Borrowed chords are common, so a change of mode costs double unless the key changes anyway.
+    changes = costs * np.where(np.diff(path, prepend=path[0]), 1, 2)
+    # The way back is paid for at the piece's ends too, or a last major chord would be a new key.
+    scores = np.vstack([(0, -np.inf), np.column_stack([own, other]), (0, -np.inf)])
+    is_parallel = best_path(scores, np.concatenate([[0], changes, costs[:1]]))[1:-1]
+    return np.where(is_parallel, parallel, path)
 
 
 def piece_views(notes: Table, progression: Progression) -> Floats:
