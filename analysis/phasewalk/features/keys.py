@@ -110,8 +110,10 @@ def _opens_in_parallel(progression: Progression, key: int) -> bool:
     """A piece is named for the mode in which it opens, whatever its trio or its coda is in."""
     sounding = progression.beats.sounding
     sounding = sounding[sounding.any(axis=1)]
+    if len(sounding) <= 2 * LOOP_BEATS:
+        return False
     own, other = sounding[: len(sounding) // 4].sum(axis=0)[THIRDS[[key, PARALLELS[key]]]]
-    return len(sounding) > 2 * LOOP_BEATS and bool(other > CLEAR_THIRD * own)
+    return bool(other > CLEAR_THIRD * own)
 
 
 def local_keys(
@@ -138,7 +140,7 @@ def local_keys(
 def _with_parallel_keys(path: Ints, progression: Progression, costs: Floats) -> Ints:
     """A stretch that keeps to the other third above its tonic is in the parallel key.
 
-    The fitted weights miss this, because the pieces that they come from seldom change mode.
+    The fitted weights alone miss this.
     """
     parallel, shares = PARALLELS[path], shares_of(progression.beats.sounding)
     own, other = (shares[np.arange(len(path)), THIRDS[keys]] for keys in (path, parallel))

@@ -6,7 +6,7 @@ import numpy as np
 
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis
 from phasewalk.music.chord import CHORDS
-from phasewalk.music.table import BEAT, Table, Ticks, from_rows, playing, spans_in_ticks, tick_notes
+from phasewalk.music.table import BEAT, Table, TickNote, Ticks, from_rows, playing, spans_in_ticks
 
 
 def home_chord(heard: SceneAnalysis) -> tuple[int, ...]:
@@ -51,15 +51,13 @@ def last_chord(
         near = pitch_class + 12 * round((pitch - pitch_class) / 12)
         return near + 12 * (near < max(own.min() - 5, 0)) - 12 * (near > min(own.max() + 7, 127))
 
-    model, own = tick_notes(clip.heard)[-1]._replace(origin=origin), clip.heard["pitch"]
+    own = clip.heard["pitch"]
     if clip.role in ("melody", "bass"):
-        aim = (model.pitch + own.mean()) / 2 if clip.role == "melody" else np.percentile(own, 25)
+        aim = (own[-1] + own.mean()) / 2 if clip.role == "melody" else np.percentile(own, 25)
         pitches = {nearest(chord[0], float(aim))}
     else:
         pitches = {nearest(each, float(np.percentile(own, 65))) for each in chord}
         root = nearest(chord[0], float(np.percentile(own, 10)))
         pitches |= {root} if root <= min(pitches) - 5 else set()
     velocity = round(float(np.median(clip.heard["velocity"])))
-    return from_rows(
-        model._replace(start=start, end=end, pitch=pitch, velocity=velocity) for pitch in pitches
-    )
+    return from_rows(TickNote(start, pitch, end, velocity, 0, origin) for pitch in pitches)

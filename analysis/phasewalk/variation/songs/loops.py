@@ -44,11 +44,6 @@ class Loop:
     def plain(self) -> Parts:
         return [self._traced(n, clip.table) for n, clip in enumerate(self.parts)]
 
-    @cached_property
-    def heard(self) -> Parts:
-        """Without muted notes and keyswitches."""
-        return [self._traced(n, clip.heard) for n, clip in enumerate(self.parts)]
-
     def model(self, part: int) -> int:
         """The origin for a note that must sound: the last of those that are likeliest to play."""
         clip = self.parts[part]

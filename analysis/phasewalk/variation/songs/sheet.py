@@ -57,8 +57,8 @@ class Sheet:
 
     def crash(self, part: int, time: Ticks) -> None:
         """In place of the hat or ride, and with a kick if nothing else is struck there."""
-        kit, notes, own = self.loop.parts[part].kit, self.parts[part], self.loop.heard[part]
-        muted = self.loop.origins[part][self.loop.parts[part].unheard["origin"]]
+        clip, notes = self.loop.parts[part], self.parts[part]
+        kit, own, muted = clip.kit, clip.heard, self.loop.origins[part][clip.unheard["origin"]]
         is_muted = (notes["parent"] == 0) & np.isin(notes["origin"], muted)
         there = (np.abs(notes["start"] - time) <= EARLY) & ~is_muted
         cymbals = kit.pads("cymbal", spare=True)
