@@ -8,6 +8,8 @@ from pathlib import Path
 from phasewalk.monitor.app import Monitor
 from phasewalk.osc.client import Client
 from phasewalk.variation.job import Job
+from tests.formats.test_midi import SONG
+from tests.material import MELODY, ordered
 
 
 def synchronous(test):
@@ -49,3 +51,24 @@ async def send(port, clip, band=(), **values):
             return client.vary(Job((clip,), (0,), (), {"seed": 1, **values}, band=band))
 
     return await asyncio.to_thread(ask)
+
+
+async def with_melody(app, daemon, **values):
+    await send(daemon.port, MELODY, **values)
+    await until(app, lambda: app.takes.take and app.health.connected)
+
+
+async def type_into(app, pilot, name, text):
+    await pilot.press("t")
+    app.tuning.fields[name].focus()
+    await pilot.press("enter", *text, "enter")
+
+
+def shown_notes(app):
+    return ordered(app.takes.take.parts[0].clip.notes)
+
+
+async def open_song(app, pilot):
+    Path("a.mid").write_bytes(SONG)
+    await pilot.press("o", *"a.mid", "enter")
+    await until(app, lambda: app.bench and app.history.file(app.bench.entry.id))
