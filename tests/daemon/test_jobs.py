@@ -28,8 +28,11 @@ from phasewalk.osc.client import PATIENCE, Client
 from phasewalk.osc.codec import Packet, decode, encode, numbered, text_of
 from phasewalk.osc.payloads import request_of
 from phasewalk.osc.port import Port
+from phasewalk.parameters import SEED
 from phasewalk.store.home import data_folder
+from phasewalk.variation.job import Job
 from phasewalk.variation.pipeline import run
+from phasewalk.variation.settings import resolve
 from tests.daemon.test_server import job_of, jobs_named
 from tests.material import MELODY, line, long_line, midi_file, ordered
 
@@ -79,6 +82,16 @@ def test_a_worker_that_dies_or_hangs_fails_only_its_own_job(mishap, reason, monk
                 slow.result(30)
         assert ask(daemon, job_of(MELODY)) == run(job_of(MELODY))
         assert reason in wait_for(daemon, bool)[0].remark
+
+
+def test_a_job_that_fails_keeps_the_seed_that_it_drew(daemon):
+    with pytest.raises(PhasewalkError):
+        ask(daemon, Job((replace(MELODY, name="unseeded"),), (0,), (), {"method": "chimaera"}))
+    (entry,) = jobs_named(daemon, "unseeded")
+    with History(daemon.home) as history:
+        job, result = history.music(entry.id)
+    assert result is None
+    assert resolve(job.values)[SEED] == resolve(job.values)[SEED]
 
 
 def test_kill_9_loses_no_finished_job_and_tuning_survives(free_port, capsys):

@@ -42,8 +42,13 @@ def parameters_of(name: str, *, raw: bool) -> list[Parameter[Any]]:
     return [METHOD, *(p for p in COMMON if p not in MUSICAL_ONLY), *thesis.COMMON, *own]
 
 
-def resolve(given: Mapping[str, object]) -> Settings:
-    """Check the given values, fill in the defaults, and draw a seed if there is none."""
+def with_seed(given: Mapping[str, object]) -> Mapping[str, object]:
+    """The values, with a drawn seed if they have none."""
     if given.get(SEED.name) is None:
-        given = {**given, SEED.name: secrets.randbelow(DRAWN_SEEDS)}
-    return checked(PARAMETERS, given)
+        return {**given, SEED.name: secrets.randbelow(DRAWN_SEEDS)}
+    return given
+
+
+def resolve(given: Mapping[str, object]) -> Settings:
+    """Check the given values, and fill in the defaults and the seed."""
+    return checked(PARAMETERS, with_seed(given))

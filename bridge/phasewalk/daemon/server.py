@@ -25,6 +25,7 @@ from phasewalk.osc.port import Port
 from phasewalk.osc.protocol import BIG, FIRST_OFFER, MESSAGES, REQUEST, VERSION, WINDOW
 from phasewalk.store.home import data_folder
 from phasewalk.store.presets import load_tuned, save_tuned
+from phasewalk.variation.settings import with_seed
 
 WORKERS = 2
 SWEEP_SECONDS = 1.0
@@ -182,7 +183,8 @@ class Daemon:
     def _accept(self, sender: Sender, request: list[Packet]) -> None:
         job = job_from(request)
         tuned = {k: v for k, v in load_tuned(self.home).items() if k not in job.values}
-        job = replace(job, values={**tuned, **job.values})
+        # The seed is stored with the job, so that one that fails can be replayed as it ran.
+        job = replace(job, values=with_seed({**tuned, **job.values}))
         if sender.token in self._devices:
             # In a DAW, drums whose pads are not named are seldom General MIDI.
             job = replace(job, clips=tuple(replace(c, pads=c.pads or ()) for c in job.clips))

@@ -95,7 +95,7 @@ def _restart(port: int) -> str:
 
 def _round_trip(client: Client) -> str:
     started = time.monotonic()
-    result = client.vary(Job(example_clips()[:1], (0,), (), {}), keep=False)
+    result = client.vary(Job(example_clips()[:1], (0,), (), {"seed": 1}), keep=False)
     if (version := decode_recipe(result.takes[0].recipe).version) != phasewalk_version():
         raise PhasewalkError(f"The daemon is version {version}. {_restart(client.daemon_port)}")
     return f"{counted(len(result.takes), 'take')} in {(time.monotonic() - started) * 1000:.0f} ms"
