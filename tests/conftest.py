@@ -1,4 +1,7 @@
+import os
 import socket
+from random import Random
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
@@ -9,6 +12,7 @@ from phasewalk.daemon.server import Daemon
 from phasewalk.live.build import build_device
 from phasewalk.processes import use_one_thread
 from phasewalk.store.presets import save_tuned
+from tests.simlive import script
 from tests.simlive.live import Live
 
 settings.register_profile(
@@ -33,6 +37,15 @@ threadpool_limits(1)
 def _scratch_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PHASEWALK_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture(autouse=True)
+def _repeatable_seeds(request, monkeypatch):
+    """This does not reach a command in another process, so give that one a `--seed`."""
+    seed = os.environ.get("PHASEWALK_TEST_SEED", "") + request.node.nodeid
+    script.MATH_RANDOM.seed(seed)
+    drawing = SimpleNamespace(randbelow=Random(seed).randrange)
+    monkeypatch.setattr("phasewalk.variation.settings.secrets", drawing)
 
 
 @pytest.fixture(scope="session")

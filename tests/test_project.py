@@ -73,7 +73,7 @@ def test_an_operator_takes_one_file():
     shutil.copytree(ROOT / "analysis" / "phasewalk" / "variation", "copy/phasewalk/variation")
     (example,) = re.findall(r"```py\n(.*?)```", page, re.DOTALL)
     Path("copy/phasewalk/variation/operators/mirrors.py").write_text(example, encoding="utf-8")
-    arguments = ["vary", midi_file("loop.mid", MELODY), "--takes", "16"]
+    arguments = ["vary", midi_file("loop.mid", MELODY), "--takes", "16", "--seed", "1"]
     printed = python("-m", "phasewalk.cli", *arguments, "--set", "mirror.depth=1.5", path="copy")
     assert "mirrored ending" in printed
 
@@ -85,7 +85,7 @@ def test_heavy_libraries_load_only_where_they_are_used():
 
         for command, unused in (
             ("--help", {"numpy", "cyclopts"}),
-            ("vary loop.mid --method improvise", {"scipy.spatial", "textual"}),
+            ("vary loop.mid --method improvise --seed 1", {"scipy.spatial", "textual"}),
             ("analyze loop.mid", {"textual"}),
         ):
             assert main(command.split()) == 0

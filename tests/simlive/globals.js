@@ -17,6 +17,8 @@ var inlets = 1, outlets = 1;
     global.setinletassist = global.setoutletassist = function () {};
     global.arrayfromargs = function (list) { return Array.prototype.slice.call(list); };
 
+    Math.random = function () { return host("random"); };
+
     global.max = {version: "821", os: "macintosh"};
 
     global.Task = function (action, self) {

@@ -3,12 +3,15 @@
 import re
 from itertools import pairwise
 from pathlib import Path
+from random import Random
 
 import dukpy
 import esprima
 
 from tests.simlive.boxes import Box, UdpReceive
 
+#: Shared by all devices, so that no two draw the same port or token.
+MATH_RANDOM = Random()
 GLOBALS = (Path(__file__).parent / "globals.js").read_text(encoding="utf-8")
 
 
@@ -25,6 +28,7 @@ class Script(Box):
         self.engine = dukpy.JSInterpreter()
         for name in ("outlet", "console", "schedule", "api", "observe", "create", "remove"):
             self.engine.export_function(name, self._guarded(getattr(self, f"_{name}")))
+        self.engine.export_function("random", MATH_RANDOM.random)
         self._failure = None
         self._run(GLOBALS)
         self._run(source)
