@@ -209,6 +209,26 @@ def test_keyswitches_keep_their_places_in_the_outro_and_do_not_pull_the_last_not
     assert notes[-1].pitch == 72
 
 
+@pytest.mark.parametrize("part", [TUNE, CHORDS])
+@pytest.mark.parametrize("held", [0.25, 7.5])
+@pytest.mark.parametrize("first", [0, 2])
+def test_a_part_that_enters_in_mid_loop_gets_the_keyswitch_of_that_place(part, held, first):
+    switches = (Note(12, first, held), Note(14, 10, min(held, 6)))
+    parts = list(EXAMPLES)
+    parts[part] = replace(parts[part], notes=parts[part].notes + switches)
+    form = "intro:4 A:6 build:4 intro:6 breakdown:4 B:4"
+    for seed in range(3):
+        (take,) = api.arrange(Piece("", tuple(parts)), form=form, seed=seed).takes
+        notes = take.parts[part].clip.notes
+        for section in take.sections:
+            own = [n for n in notes if 0 <= n.start - section.start < section.length]
+            for note in (n for n in own if n.pitch > 14):
+                place = (note.start - section.start) % 16
+                switch = [n for n in own if n.pitch <= 14 and n.start <= note.start][-1]
+                assert switch.pitch == (12 if first <= place < 10 else 14)
+                assert switch.end > note.start or not (held > 1 and first <= place < 7.5)
+
+
 def test_an_outro_plays_each_bar_in_its_own_metre():
     notes = tuple(note for note in EXAMPLES[TUNE].notes if note.end <= 14)
     tune = replace(EXAMPLES[TUNE], notes=notes, length=14, metres=(Metre(), Metre(3, 4, 8)))

@@ -74,6 +74,11 @@ class ClipAnalysis:
         return np.delete(self.table, self.heard["origin"])
 
     @cached_property
+    def keyswitches(self) -> list[int]:
+        """Their pitches."""
+        return sorted(set(playing(self.clip)["pitch"].tolist()) - set(self.heard["pitch"].tolist()))
+
+    @cached_property
     def fine_grid(self) -> Grid:
         """The grid on which new notes may start. Straight eighths have room for sixteenths."""
         return subdivided(self.grid, event_onsets(self.heard), self.band_grid)

@@ -6,7 +6,7 @@ import numpy as np
 
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis
 from phasewalk.music.chord import CHORDS
-from phasewalk.music.table import BEAT, Table, TickNote, Ticks, from_rows, playing, spans_in_ticks
+from phasewalk.music.table import BEAT, Table, TickNote, Ticks, from_rows, spans_in_ticks
 
 
 def home_chord(heard: SceneAnalysis) -> tuple[int, ...]:
@@ -27,8 +27,7 @@ def keeps_its_order(part: ClipAnalysis) -> bool:
     """Whether its bars would lose their bends, pedalling, metres or keyswitches if they moved."""
     clip = part.clip
     metres = {(metre.numerator, metre.denominator) for metre in clip.metres}
-    has_keyswitches = len(playing(clip)) > len(part.heard)
-    return bool(clip.bends or clip.pedal or len(metres) > 1 or has_keyswitches)
+    return bool(clip.bends or clip.pedal or len(metres) > 1 or part.keyswitches)
 
 
 def unbent_span(clip: ClipAnalysis, start: Ticks, end: Ticks) -> tuple[Ticks, Ticks] | None:

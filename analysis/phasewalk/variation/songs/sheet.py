@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from phasewalk.features.kit import TIMEKEEPING
-from phasewalk.music.table import BEAT, Table, Ticks, from_rows, joined, shifted, tick_notes
+from phasewalk.music.table import BEAT, FAR, Table, Ticks, from_rows, joined, shifted, tick_notes
 from phasewalk.variation.songs.loops import Loop, Parts
 
 #: A note that is played this much ahead of a bar line belongs after it.
@@ -32,11 +32,30 @@ class Sheet:
         """The loop's notes between two ticks, going round from the tick `zero`."""
         length, offset = self.loop.lines[-1], zero - self.loop.parts[part].start
         laps = range((start - zero) // length - 1, (end - zero) // length + 1)
-        new = joined([shifted(notes, offset + lap * length) for lap in laps])
-        new = new[(new["start"] >= start - EARLY) & (new["start"] < end - EARLY)]
+        played = joined([shifted(notes, offset + lap * length) for lap in laps])
+        new = played[(played["start"] >= start - EARLY) & (played["start"] < end - EARLY)]
         new["start"], new["end"] = new["start"].clip(min=start), new["end"].clip(max=end)
+        new = new[new["end"] > new["start"]]
         self.rest(part, start, end)
-        self.parts[part] = joined([self.parts[part], new[new["end"] > new["start"]]])
+        chased = self._chased(part, played, start, end) if len(new) else new
+        self.parts[part] = joined([self.parts[part], chased, new])
+
+    def _chased(self, part: int, played: Table, start: Ticks, end: Ticks) -> Table:
+        """The keyswitch that is in force at `start`, struck again if the sheet lacks it there."""
+        pitches = self.loop.parts[part].keyswitches
+
+        def latest(notes: Table) -> Table:
+            found = notes[np.isin(notes["pitch"], pitches) & (notes["start"] <= start + EARLY)]
+            return found[found["start"] == found["start"].max(initial=-FAR)]
+
+        due, chosen = latest(played), latest(self.parts[part])["pitch"]
+        # One that is held down has just been cut off.
+        is_lacking = ~np.isin(due["pitch"], chosen) | (due["end"] > start)
+        due = due[is_lacking & (due["start"] < start - EARLY)]
+        # An instrument must get it before the note that it is for.
+        due["start"] = max(start - EARLY // 2, 0)
+        due["end"] = due["end"].clip(start + EARLY, end)
+        return due
 
     def rest(self, part: int, start: Ticks, end: Ticks) -> None:
         old = self.parts[part]
