@@ -289,15 +289,32 @@ def test_sieve_does_as_it_is_asked_against_the_band_and_says_so():
     assert "may clash" in result.remarks[0]
 
 
-def test_a_chimaera_of_drums_keeps_a_pad_that_falls_between_its_steps():
-    def beat(snares):
-        hits = [(42, n / 2) for n in range(16)] + [(38, start) for start in snares]
-        return Clip(tuple(Note(pad, start, 0.1) for pad, start in hits), 8, percussion=True)
+def under_eighth_hats(snares, *others):
+    hits = [*((42, n / 2) for n in range(16)), *((38, start) for start in snares), *others]
+    return Clip(tuple(Note(pad, start, 0.1) for pad, start in hits), 8, percussion=True)
 
-    partner = beat([n + 0.75 for n in range(7)])
-    (notes, *_) = takes(beat([1, 3, 5, 7]), method="chimaera", partners=[partner], amount=1)
-    assert sum(note.pitch == 38 for note in notes) >= 5
-    assert {note.start % 0.5 for note in notes} == {0}
+
+def test_a_chimaera_of_drums_keeps_the_second_clips_sixteenths():
+    clip, partner = under_eighth_hats([1, 3, 5, 7]), under_eighth_hats([n + 0.75 for n in range(8)])
+    (notes, *_) = takes(clip, method="chimaera", partners=[partner], amount=1)
+    assert sorted(note.start for note in notes if note.pitch == 38) == [n + 0.75 for n in range(8)]
+
+
+def test_a_chimaera_borrows_bars_in_which_the_foot_closes_the_hat_as_it_is_struck():
+    snares = [n + 0.5 for n in range(8)]
+    clip = under_eighth_hats([1, 3, 5, 7], (44, 7.5))
+    partner = under_eighth_hats(snares, *((44, n) for n in range(8)))
+    (notes, *_) = takes(clip, method="chimaera", partners=[partner], amount=1)
+    assert sorted(note.start for note in notes if note.pitch == 38) == snares
+    assert sorted(n.start for n in notes if n.pitch != 38) == [n / 2 for n in range(16)]
+
+
+@pytest.mark.parametrize(("late", "kept"), [(0.75, 0.75), (2 / 3, 0.5)])
+def test_a_chimaera_of_tunes_keeps_sixteenths_and_straightens_a_shuffle(late, kept):
+    starts = [n + offset for n in range(16) for offset in (0, late)]
+    partner = Clip(tuple(Note(60 + n % 3 * 2, t, 0.25) for n, t in enumerate(starts)), 16)
+    (notes, *_) = takes(line([60, 64, 67, 64] * 8), method="chimaera", partners=[partner], amount=1)
+    assert {note.start % 1 for note in notes} == {0, kept}
 
 
 def test_a_scale_that_the_clip_is_not_in_gets_a_remark():

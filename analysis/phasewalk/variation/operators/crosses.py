@@ -18,7 +18,7 @@ from phasewalk.music.table import TickNote, Ticks
 from phasewalk.variation.editing.donors import donor_of, excerpt
 from phasewalk.variation.editing.events import cut, end_before, notes_of, retimed, struck, time_of
 from phasewalk.variation.editing.fitting import Wish
-from phasewalk.variation.editing.hits import main_pad, pads_played
+from phasewalk.variation.editing.hits import HI_HATS, main_pad, pads_played
 from phasewalk.variation.editing.lines import rewritten, with_contour
 from phasewalk.variation.gesture import Edit, Gesture, Operator
 from phasewalk.variation.passage import HALF_BAR, ON_BEAT, Event, Passage, Span
@@ -66,7 +66,7 @@ def borrowed(edit: Edit) -> list[TickNote]:
     if not donor.is_alike:
         return _in_rhythm_of(edit, events)
     if not passage.clip.is_pitched:
-        return notes_of(events)
+        return _with_one_hat(passage, notes_of(events))
     shift = donor.key.semitones_to(passage.palette.key)
     height = fmean(note.pitch for note in passage.notes) - fmean(n.pitch for n in notes_of(events))
     # Another degree of the scale gives other takes, and may suit the chords here better.
@@ -139,7 +139,7 @@ def _lanes_of(*kinds: Kind) -> Operator:
         borrowed = [
             n._replace(pitch=n.pitch if (pad := pads[n.pitch]) is None else pad) for n in new
         ]
-        return kept + borrowed if new else edit.inside
+        return kept + _with_one_hat(passage, borrowed) if new else edit.inside
 
     return operator
 
@@ -160,6 +160,14 @@ def mixed_rhythm(edit: Edit) -> list[TickNote]:
         key=lambda n: (n not in theirs, -passage.strength(n), edit.rng.random()),
     )
     return retimed(edit, events, sorted(ranked[: len(events)])) if events else edit.inside
+
+
+def _with_one_hat(passage: Passage, notes: list[TickNote]) -> list[TickNote]:
+    """Only the loudest of the hi-hats on a step, since they would choke each other."""
+    pads = passage.clip.kit.pads(*HI_HATS, spare=True)
+    hats = sorted((note for note in notes if note.pitch in pads), key=lambda note: note.velocity)
+    loudest = {passage.position(note.start): note for note in hats}
+    return [note for note in notes if note.pitch not in pads] + list(loudest.values())
 
 
 def _placed(passage: Passage, event: Event, note: TickNote) -> TickNote:
