@@ -6,7 +6,17 @@ from collections.abc import Iterable
 import numpy as np
 
 from phasewalk.features.kit import TIMEKEEPING
-from phasewalk.music.table import BEAT, FAR, Table, Ticks, from_rows, joined, shifted, tick_notes
+from phasewalk.music.table import (
+    BEAT,
+    FAR,
+    Mask,
+    Table,
+    Ticks,
+    from_rows,
+    joined,
+    shifted,
+    tick_notes,
+)
 from phasewalk.variation.songs.loops import Loop, Parts
 
 #: A note that is played this much ahead of a bar line belongs after it.
@@ -45,8 +55,9 @@ class Sheet:
         pitches = self.loop.parts[part].keyswitches
 
         def latest(notes: Table) -> Table:
-            found = notes[np.isin(notes["pitch"], pitches) & (notes["start"] <= start + EARLY)]
-            return found[found["start"] == found["start"].max(initial=-FAR)]
+            is_past = np.isin(notes["pitch"], pitches) & (notes["start"] <= start + EARLY)
+            is_last: Mask = notes["start"] == notes["start"][is_past].max(initial=-FAR)
+            return notes[is_past & is_last]
 
         due, chosen = latest(played), latest(self.parts[part])["pitch"]
         # One that is held down has just been cut off.
