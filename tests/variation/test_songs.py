@@ -1,6 +1,7 @@
 """From a loop to a song."""
 
 import json
+from itertools import product
 from pathlib import Path
 
 import mido
@@ -13,7 +14,7 @@ from phasewalk import api
 from phasewalk.cli.main import main
 from phasewalk.music.clip import Metre, Note, Piece
 from phasewalk.music.form import EXAMPLE, read_form
-from phasewalk.variation.songs.forms import default_form
+from phasewalk.variation.songs.forms import FORMS, default_form
 from tests.genres import LOOPS
 from tests.material import DATA, EXAMPLES, MELODY, clips, midi_file, needs_data
 
@@ -248,6 +249,41 @@ def test_real_scenes_thin_out_where_they_should():
 
 @pytest.mark.parametrize("bars", range(16, 132, 4))
 def test_a_song_of_whole_phrases_has_sections_of_whole_phrases(bars):
-    lengths = [length for _, length in default_form(4, 2.0, bars)]
-    assert sum(lengths) == bars
-    assert all(length % (4 if bars >= 24 else 2) == 0 for length in lengths)
+    for genre in FORMS:
+        lengths = [length for _, length in default_form(genre, 4, 2.0, bars)]
+        assert sum(lengths) == bars
+        assert all(length % (4 if bars >= 24 else 2) == 0 for length in lengths)
+
+
+@pytest.mark.parametrize("genre", FORMS)
+def test_the_default_form_lasts_two_to_three_minutes_at_any_tempo(genre):
+    for tempo, loop_bars in product(range(60, 201), (1, 2, 4, 8)):
+        form = default_form(genre, loop_bars, 240 / tempo, 0)
+        assert 120 <= sum(bars for _, bars in form) * 240 / tempo <= 180, (tempo, loop_bars)
+        assert {"A", "B"} <= {name for name, _ in form}
+
+
+def test_dance_music_whose_kick_enters_late_does_not_open_with_silence():
+    beat = LOOPS["house beat"]
+    late = replace(beat, notes=tuple(note for note in beat.notes if note.start >= 8))
+    (take,) = api.arrange(Piece("", (EXAMPLES[CHORDS], late)), form="intro:8 A:4", seed=1).takes
+    assert min(note.start for part in take.parts for note in part.clip.notes) == 0
+
+
+def test_a_loop_with_no_drums_gets_no_build():
+    (take,) = api.arrange(Piece("", EXAMPLES[:DRUMS]), seed=1).takes
+    assert {"intro", "A", "B", "outro"} <= {section.name for section in take.sections}
+    assert "build" not in {section.name for section in take.sections}
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_dance_music_opens_on_its_kick_and_drops_after_a_breakdown_and_a_build(seed):
+    band = Piece("", (*EXAMPLES[:DRUMS], LOOPS["house beat"]))
+    (take,) = api.arrange(band, bars=80, seed=seed).takes
+    assert " ".join(s.name for s in take.sections) == "intro A B breakdown build A outro"
+    intro, first, b, breakdown, _, drop, outro = sections(take)
+    assert {note for part in intro for note in part if note[0] < 16} == {(n, 36) for n in range(16)}
+    assert (breakdown[BASS], {start for start, _ in breakdown[DRUMS]}) == (set(), {0})
+    assert {(n, 36) for n in range(24)} <= outro[DRUMS]
+    assert min(len(b[DRUMS]), len(drop[DRUMS])) > len(first[DRUMS])
+    assert max(sum(map(len, thin)) for thin in (intro, outro)) / 8 < 0.6 * sum(map(len, first)) / 16

@@ -75,6 +75,16 @@ def _pulse_on(kind: Kind, leaving: tuple[Kind, ...]) -> Operator:
     return operator
 
 
+def ride_over_hats(edit: Edit) -> list[TickNote]:
+    """A ride on every beat. The hats go on, as they can in a programmed beat."""
+    passage, pad = edit.passage, pad_for(edit.passage, "ride")
+    if pad is None:
+        return edit.inside
+    taken = positions_of(edit, pads_played(passage, "ride", "cymbal"))
+    free = [n for n in edit.positions if passage.strength(n) >= ON_BEAT and n not in taken]
+    return edit.inside + [hit(passage, pad, n, ON) for n in free]
+
+
 def crash_on_one(edit: Edit) -> list[TickNote]:
     """The bar opens with a crash, in place of the hat or ride."""
     passage, pad, start = edit.passage, pad_for(edit.passage, "cymbal"), edit.span.start

@@ -16,7 +16,7 @@ from phasewalk.music.table import BEAT, Table, Ticks, in_order, joined, shifted
 from phasewalk.parameters import BARS, FORM, REDO, SEED, TAKES, Settings
 from phasewalk.variation.job import Progress
 from phasewalk.variation.planning.passages import Sources
-from phasewalk.variation.songs.forms import default_form
+from phasewalk.variation.songs.forms import default_form, genre_of
 from phasewalk.variation.songs.sections import Arranger, Cue
 
 #: A shorter loop is played round to this many bars, so that it has room for chords and fills.
@@ -38,7 +38,7 @@ def songs(
     heard = listen(sources.heard.clips[:count])
     scene, bars = heard.scene, len(heard.scene.bars)
     seconds = (scene.end - scene.start) / BEAT / bars * 60 / scene.clips[0].tempos[0][1]
-    form = settings.read(FORM) or default_form(bars, seconds, settings[BARS])
+    form = settings.read(FORM) or default_form(genre_of(heard.clips), bars, seconds, settings[BARS])
     longest, total = max(length for _, length in form), sum(length for _, length in form)
     notes = sum(len(heard.played(index)) for index in range(count))
     if notes * total / bars > MAX_NOTES / 2:
@@ -81,7 +81,7 @@ def _cues(form: tuple[tuple[str, int], ...], settings: Settings, take: int) -> I
             seed(number, own, shared),
             theme,
             number == 1,
-            number == len(form),
+            form[number][0] if number < len(form) else None,
         )
         times[name] += 1
 

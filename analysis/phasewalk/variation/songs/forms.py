@@ -1,34 +1,62 @@
 """The form that a song gets when none is given."""
 
+from collections.abc import Sequence
 from itertools import accumulate
+from typing import Literal
 
-#: From the shortest. A capital letter is a long section, and any other name a short one.
-FORMS = (
-    "intro A B outro",
-    "intro A B A outro",
-    "intro A build B A outro",
-    "intro A build B breakdown A outro",
-    "intro A build B breakdown A B outro",
-    "intro A build B A breakdown build B A outro",
-)
+from phasewalk.features.listening import ClipAnalysis
+
+Genre = Literal["band", "dance", "no drums"]
+SHORTEST = ("intro A B outro", "intro A B A outro")
+#: Longer ones, from the shortest. A capital letter is a long section, and any other a short one.
+FORMS: dict[Genre, tuple[str, ...]] = {
+    "band": (
+        "intro A build B A outro",
+        "intro A build B breakdown A outro",
+        "intro A build B breakdown A B outro",
+        "intro A build B A breakdown build B A outro",
+    ),
+    "dance": (
+        "intro A B breakdown build A outro",
+        "intro A B breakdown build A B outro",
+        "intro A breakdown build A B breakdown build A outro",
+    ),
+    # A build is made of faster and faster repeats, which need drums under them.
+    "no drums": (
+        "intro A B breakdown A outro",
+        "intro A B A breakdown A outro",
+        "intro A B A C breakdown A outro",
+        "intro A B A C breakdown B A outro",
+    ),
+}
 SECONDS = 150
 LONG, SHORT = 16, 8
 #: A source with more bars than this is no loop, and its length does not set the sections'.
 LONGEST_LOOP = 32
 
 
-def default_form(loop_bars: int, bar_seconds: float, bars: int) -> tuple[tuple[str, int], ...]:
+def genre_of(parts: Sequence[ClipAnalysis]) -> Genre:
+    """A kick on every beat makes it dance music."""
+    kits = [part.kit for part in parts if not part.is_pitched and len(part.heard)]
+    if any(kit.steady.intersection(kit.pads("kick")) for kit in kits):
+        return "dance"
+    return "band" if kits else "no drums"
+
+
+def default_form(
+    genre: Genre, loop_bars: int, bar_seconds: float, bars: int
+) -> tuple[tuple[str, int], ...]:
     """Near two and a half minutes or, if `bars` is not 0, exactly that long.
 
-    >>> " ".join(f"{name}:{bars}" for name, bars in default_form(4, 2.0, 0))
+    >>> " ".join(f"{name}:{bars}" for name, bars in default_form("band", 4, 2.0, 0))
     'intro:8 A:16 build:8 B:16 breakdown:8 A:16 outro:8'
     """
-    if 0 < bars < len(FORMS[0].split()):
+    if 0 < bars < len(SHORTEST[0].split()):
         return (("A", bars),)
     wanted, options = bars or SECONDS / bar_seconds, []
     for scale in (1, 0.5, 2, 0.25, 4):
         long, short = (_in_laps(round(each * scale), loop_bars) for each in (LONG, SHORT))
-        for text in FORMS:
+        for text in SHORTEST + FORMS[genre]:
             form = [(name, long if name.isupper() else short) for name in text.split()]
             miss = abs(sum(length for _, length in form) / wanted - 1)
             # The usual lengths, and a form with every kind of section, are worth some seconds.

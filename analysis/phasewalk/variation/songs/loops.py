@@ -15,6 +15,7 @@ from phasewalk.features.listening import (
 )
 from phasewalk.music.clip import Clip
 from phasewalk.music.looping import loop_lengths, resized
+from phasewalk.music.pads import Kind
 from phasewalk.music.table import Ints, Table, Ticks
 from phasewalk.music.take import realise
 from phasewalk.parameters import Settings, Value
@@ -43,6 +44,15 @@ class Loop:
     @cached_property
     def plain(self) -> Parts:
         return [self._traced(n, clip.table) for n, clip in enumerate(self.parts)]
+
+    def on_pads(self, *kinds: Kind) -> Parts:
+        """The drum parts keep only these pads."""
+        return [
+            notes[np.isin(notes["pitch"], clip.kit.pads(*kinds))]
+            if len(clip.heard) and not clip.is_pitched
+            else notes
+            for clip, notes in zip(self.parts, self.plain, strict=True)
+        ]
 
     def model(self, part: int) -> int:
         """The origin for a note that must sound: the last of those that are likeliest to play."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from random import Random
 
+from phasewalk.features.kit import TIMEKEEPING
 from phasewalk.features.listening import ClipAnalysis
 from phasewalk.features.roles import PITCHED_ROLES, Role
 from phasewalk.music.table import BEAT, joined
@@ -12,6 +13,7 @@ from phasewalk.parameters import AMOUNT, DIRECTIONS, Settings, Value
 from phasewalk.variation.gesture import ONCE, Gesture
 from phasewalk.variation.methods import AUTO, METHODS
 from phasewalk.variation.operators import GESTURES
+from phasewalk.variation.operators.grooves import ride_over_hats
 from phasewalk.variation.operators.reharmonizations import following
 from phasewalk.variation.passage import Passage, Span
 from phasewalk.variation.planning.passages import Sources
@@ -20,6 +22,7 @@ from phasewalk.variation.planning.plans import gestures_of
 from phasewalk.variation.planning.progressions import is_inner_voice
 from phasewalk.variation.settings import METHOD
 from phasewalk.variation.songs.endings import home_chord, keeps_its_order, last_chord, unbent_span
+from phasewalk.variation.songs.forms import genre_of
 from phasewalk.variation.songs.loops import Loop, Parts, loop_of, playing
 from phasewalk.variation.songs.sheet import Sheet
 from phasewalk.variation.songs.themes import new_theme
@@ -60,6 +63,11 @@ def _throughout(*names: str) -> list[Gesture]:
 
 #: What raises the drums' energy, and what else sets a new section apart.
 BUSIER_DRUMS = _throughout("ride", "open hats", "full pulse", "hat doubles")
+#: A dance beat is known by its hats, so the ride does not replace them.
+BUSIER_BEAT = [
+    Gesture("ride over the hats", ride_over_hats, _all_bars, "sharpen", {"drums": 1000}),
+    *_throughout("open hats", "full pulse", "hat doubles"),
+]
 FEELS = _throughout(
     "kick on every beat", "new kicks", "driving pulse", "new rhythm", "broken chords", "octaves"
 )
@@ -85,7 +93,8 @@ class Cue:
     #: For a letter's chords and tune, which its sections share.
     theme_seed: int
     is_first: bool
-    is_last: bool
+    #: The name of the next section, if there is one.
+    leads_to: str | None
 
 
 class Arranger:
@@ -100,11 +109,14 @@ class Arranger:
         self.inner = [n for n in self.leads if is_inner_voice(self.loop.sources.heard, n)]
         self.harmony += self.inner
         self.leads = [part for part in self.leads if part not in self.inner]
+        #: The drum part of dance music, whose kick opens and closes the song.
+        self.beat = [n for n in self.drums if genre_of([self.loop.parts[n]]) == "dance"][:1]
+        self.busier = BUSIER_BEAT if self.beat else BUSIER_DRUMS
         self.every = [*self.harmony, *self.leads, *self.bass, *self.drums]
 
     def section(self, cue: Cue) -> Parts:
         kinds: dict[str, Callable[[Cue], Sheet]] = {
-            "intro": self._intro,
+            "intro": self._dance_intro if self.beat else self._intro,
             "build": self._build,
             "breakdown": self._breakdown,
             "outro": self._outro,
@@ -191,7 +203,7 @@ class Arranger:
     def _lift(self, sheet: Sheet, cue: Cue, first: int) -> None:
         """From this bar the drums are busier, and the chords higher."""
         drums, chords = self.drums[:1], self._in_role("chords")[:1]
-        (harder,) = self._own(sheet.loop, AUTO, drums, cue.seed, BUSIER_DRUMS, amount=0.4)
+        (harder,) = self._own(sheet.loop, AUTO, drums, cue.seed, self.busier, amount=0.4)
         (higher,) = self._own(sheet.loop, AUTO, chords, cue.seed, amount=0, register=LIFT)
         sheet.play(drums, harder, first)
         sheet.play(chords, higher, first)
@@ -206,7 +218,7 @@ class Arranger:
             )
             pitched = [part for part in self.every if part not in self.drums]
             (parts,) = self._own(loop, "reharmonize", pitched, seed, [NEW_CHORDS], amount=1)
-            (drums,) = self._own(loop, AUTO, self.drums, seed, BUSIER_DRUMS, amount=0.45)
+            (drums,) = self._own(loop, AUTO, self.drums, seed, self.busier, amount=0.45)
             # A bent note cannot move, and would be left on the old chords.
             parts = [
                 drums[n] if n in self.drums else t[loop.parts[n].unbent(t)]
@@ -239,7 +251,7 @@ class Arranger:
         """End with a fill. A pitched part joins in only if the loop's chords end there too."""
         loop, end = sheet.loop, sheet.loop.edge(cue.bars)
         parts = self.drums[:1] + (pitched if end % loop.lines[-1] == 0 else [])
-        if not cue.is_last:
+        if cue.leads_to:
             (take,) = self._own(loop, "fill", parts, cue.seed + 1, amount=LARGE_FILL)
             for part in parts:
                 sheet.close_with(part, take[part], end)
@@ -262,6 +274,19 @@ class Arranger:
         self._lead_on(sheet, cue, [])
         return sheet
 
+    def _dance_intro(self, cue: Cue) -> Sheet:
+        """The kick opens alone. Then come the hats, and the outline of one part."""
+        sheet, half = Sheet(self.loop, cue.bars), cue.bars // 2
+        pitched = [*self.harmony[:2], *self.tune] or self.bass[:1]
+        later = Random(cue.seed).sample(pitched, len(pitched[:1]))
+        sheet.play(self.beat, self.loop.on_pads("kick"))
+        sheet.play(self.beat, self.loop.on_pads("kick", *TIMEKEEPING), half)
+        # Where the loop opens without its kick, the song would open with silence.
+        has_kick = (sheet.parts[self.beat[0]]["start"] < self.loop.edge(1)).any()
+        sheet.play(later, self._reduced(cue, later), half)
+        self._lead_on(sheet, cue, [])
+        return sheet if has_kick else self._intro(cue)
+
     def _build(self, cue: Cue) -> Sheet:
         """The tune rests if there are chords, so that it is fresh in the next section."""
         loop = loop_of(self.sources, self.count, cue.bars)
@@ -274,16 +299,17 @@ class Arranger:
         return sheet
 
     def _breakdown(self, cue: Cue) -> Sheet:
-        """The tune over held chords. The bass comes back halfway, and then the drums."""
+        """The tune over held chords. Unless a build follows, the bass returns, and then drums."""
         sheet = Sheet(self.loop, cue.bars)
         first = list(dict.fromkeys([*(self.inner or self.harmony[:1]), *self.tune]))
         first = first or self.every[:1]
         bass, drums = ([p for p in each[:1] if p not in first] for each in (self.bass, self.drums))
         reduced = self._reduced(cue, first + bass + drums)
         sheet.play(first, reduced)
-        sheet.play(bass, reduced, cue.bars // 2)
-        sheet.play(drums, reduced, cue.bars - cue.bars // 4)
-        self._lead_on(sheet, cue, [])
+        if cue.leads_to != "build":
+            sheet.play(bass, reduced, cue.bars // 2)
+            sheet.play(drums, reduced, cue.bars - cue.bars // 4)
+            self._lead_on(sheet, cue, [])
         return sheet
 
     def _outro(self, cue: Cue) -> Sheet:
@@ -296,6 +322,9 @@ class Arranger:
         drums, tune = ([p for p in each[:1] if p not in held] for each in (self.drums, self.tune))
         reduced, start, end = self._reduced(cue, held + drums), loop.edge(stop), loop.edge(cue.bars)
         sheet.play(held + drums, reduced, 0, tag)
+        beat = [part for part in self.beat if part not in held]
+        sheet.play(beat, loop.on_pads("kick"), 0, stop)
+        sheet.play(beat, loop.on_pads("kick", *TIMEKEEPING), 0, cue.bars // 2)
         for part in held + tune:
             notes = reduced[part] if part in held else loop.plain[part]
             sheet.put(part, notes, loop.edge(tag), start, 0 if is_in_order else start)
