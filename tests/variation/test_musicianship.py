@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from phasewalk import api
 from phasewalk.music.clip import Piece
-from tests.genres import LOOPS, drummed, pitched
+from tests.genres import LOOPS, drummed, figure, pitched
 from tests.material import DATA, needs_data, ordered
 from tests.promises import check_result
 
@@ -252,3 +252,24 @@ def test_a_stepwise_tune_does_not_leap_out_and_straight_back():
     for take in (t for seed in range(8) for t in api.vary(tune, seed=seed, amount=0.8).takes):
         moves = [b.pitch - a.pitch for a, b in pairwise(ordered(take.parts[0].clip.notes))]
         assert not any(a * b < 0 and min(abs(a), abs(b)) >= 8 for a, b in pairwise(moves))
+
+
+def test_a_right_hand_that_plays_chords_is_varied_as_chords_over_the_same_left_hand():
+    right = figure("{0}:6 {0}:6 {0}:4", "E4+G4+C5", "D4+G4+B4", "E4+A4+C5", "F4+A4+C5")
+    left = figure("{0}:4 {1}:4 {2}:4 {1}:4", "C2 G2 C3", "G1 D2 G2", "A1 E2 A2", "F1 C2 F2")
+    clip, ideas = pitched(right, left), Counter()
+    comping = {"new right-hand rhythm", "inverted chords", "held chords", "spread chords"}
+
+    def classes(notes):
+        return {(note.start // 4, note.pitch % 12) for note in notes if note.pitch > 48}
+
+    for seed in range(6):
+        result = api.vary(clip, role="piano", seed=seed)
+        check_result([clip], result)
+        ideas.update(take.idea.split(", ")[0] for take in result.takes)
+        for take in (take for take in result.takes if set(take.idea.split(", ")) <= comping):
+            notes = take.parts[0].clip.notes
+            assert {n for n in notes if n.pitch <= 48} == {n for n in clip.notes if n.pitch <= 48}
+            assert classes(notes) == classes(clip.notes)
+    assert len(comping & set(ideas)) >= 3
+    assert sum(ideas[name] for name in comping) >= ideas.total() / 3
