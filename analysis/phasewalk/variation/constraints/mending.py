@@ -40,6 +40,11 @@ def restored(candidate: Candidate, faults: Iterable[Ticks]) -> list[TickNote]:
     def is_faulty(note: TickNote) -> bool:
         return bisect_right(edges, passage.position(note.start)) in faulty
 
+    # A held note that goes would leave a hole where the notes that it replaced were.
+    for note in filter(is_faulty, candidate.changed):
+        if note.end - note.start > 2 * passage.beat:
+            first, last = (bisect_right(edges, t) for t in (note.start, note.end - passage.beat))
+            faulty.update(range(first + 1, last + 1))
     kept = [note for note in candidate.notes if not is_faulty(note)]
     return kept + list(filter(is_faulty, candidate.before or passage.notes))
 
