@@ -106,7 +106,7 @@ def test_a_keep_just_before_or_during_discard_holds(live, device, sources):
 def test_arrange_writes_a_scene_for_each_section_and_discard_takes_them_away(live, device, sources):
     before = len(live.song.scenes)
     device.set(Method="Chimaera")
-    assert device.use("Arrange").startswith(f"A song from Verse (3 parts in {KEY}) in scenes 3-9")
+    assert device.use("Arrange").startswith(f"A song from Verse (3 parts in {KEY}) in scenes 3-8")
     (song,) = api.arrange(Piece("", PARTS), seed=5).takes
     assert [name.partition(" ~ ")[0] for name in named(live).values()][1:] == [
         section.name for section in song.sections
@@ -119,10 +119,10 @@ def test_arrange_writes_a_scene_for_each_section_and_discard_takes_them_away(liv
             for note in notes_of(clip)
         ]
         assert played == [(round(n.start, 3), n.pitch) for n in ordered(part.clip.notes)]
-    assert list(clips_on(sources[3].track)) == [0, 3, 7]
+    assert list(clips_on(sources[3].track)) == [0, 3, 6]
     device.press("Next")
     assert device.status.startswith("Playing intro")
-    assert device.use("Discard") == "Removed 7 scenes of seed 5."
+    assert device.use("Discard") == "Removed 6 scenes of seed 5."
     assert (named(live), len(live.song.scenes)) == ({0: "Verse"}, before)
 
 

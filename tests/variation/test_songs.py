@@ -15,7 +15,7 @@ from phasewalk.cli.main import main
 from phasewalk.music.clip import Metre, Note, Piece
 from phasewalk.music.form import EXAMPLE, read_form
 from phasewalk.variation.songs.forms import FORMS, default_form
-from tests.genres import LOOPS
+from tests.genres import LOOPS, figure, pitched
 from tests.material import DATA, EXAMPLES, MELODY, clips, midi_file, needs_data
 
 BAND = Piece("band", EXAMPLES)
@@ -97,6 +97,64 @@ def test_it_ends_on_the_home_chord_wherever_the_loop_starts():
     assert result.key == "D major"
     assert min(note.pitch for note in last) % 12 == 2
     assert {note.pitch % 12 for note in last} == {2, 6, 9}
+
+
+@pytest.mark.parametrize(
+    ("progression", "home"),
+    [
+        # The key's relative, a dominant that is not the key's, and the tonic after all.
+        (["F#3+A3+C#4", "D3+F#3+A3", "A3+C#4+E4", "E3+G#3+B3"], {6, 9, 1}),
+        (["D3+F3+A3+C4", "G3+B3+D4+F4", "C3+E3+G3+B3", "A3+C#4+E4+G4"], {2, 5, 9}),
+        (["F3+A3+C4", "G3+B3+D4", "C3+E3+G3", "C3+E3+G3"], {0, 4, 7}),
+    ],
+)
+def test_it_ends_on_a_chord_that_the_loop_rests_on(progression, home):
+    loop = pitched(figure("{0}:16", *progression))
+    (take,) = api.arrange(loop, form="A:4 outro:8", seed=1).takes
+    assert {note.pitch % 12 for note in take.parts[0].clip.notes if note.end > 47} == home
+
+
+def test_the_last_bass_note_is_one_that_a_bass_has():
+    bass = pitched(figure("{0}:8 {0}:8", "B1", "E1", "E1", "F#1"))
+    keys = pitched(figure("{0}:16", "B3+D4+F#4", "B3+E4+G4", "B3+E4+G4", "A#3+C#4+F#4"))
+    (take,) = api.arrange(Piece("", (bass, keys)), form="outro:8", seed=1).takes
+    assert take.parts[0].clip.notes[-1].pitch == 35
+
+
+def test_the_drums_play_up_to_the_last_chord(song):
+    assert {int(start // 4) for start, _ in sections(song)[6][DRUMS]} == set(range(7))
+
+
+def test_a_breakdown_plays_the_tune_whole(song):
+    hook = {(round(note.start, 3), note.pitch) for note in MELODY.notes}
+    assert hook <= sections(song)[4][TUNE]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_phrase_that_is_one_lap_long_opens_with_the_tune_unchanged(seed):
+    tune = LOOPS["folk waltz"]
+    (take,) = api.arrange(tune, form="A:8 A:8 A:8", amount=0.7, seed=seed).takes
+    opening = {(note.start, note.pitch) for note in tune.notes if note.start < 12}
+    assert all({n for n in each[0] if n[0] < 12} == opening for each in sections(take))
+
+
+def test_with_no_drums_a_slow_bass_gets_no_quick_fills():
+    bass = pitched(figure("{0}:16", "A1", "F1", "C2", "G1"))
+    for seed in range(4):
+        piece = Piece("", (MELODY, bass, EXAMPLES[CHORDS]))
+        (take,) = api.arrange(piece, form="A:8 B:8 A:8", amount=0, seed=seed).takes
+        starts = [note.start for note in take.parts[BASS].clip.notes]
+        assert all(start % 0.5 == 0 and (start % 4 == 0 or start % 32 >= 30) for start in starts)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_bass_that_cannot_be_held_under_a_seventh_is_left_with_no_hole(seed):
+    roots = ("D2 D3", "G1 G2", "C2 C3", "A1 A2")
+    bass = pitched(figure("{0}:2 {1}:2 " * 4, *roots), gate=0.5)
+    keys = pitched(figure(".:8 {0}:8", "F3+A3+C4", "F3+B3+D4", "E3+G3+B3", "G3+C4+E4"))
+    result = api.vary(Piece("", (bass, keys)), clip=1, method="breakdown", seed=seed)
+    notes = result.takes[0].parts[0].clip.notes
+    assert all(any(n.start <= beat < n.end for n in notes) for beat in range(16))
 
 
 @pytest.mark.parametrize(("redo", "changed"), [("4", [3]), ("B", [3]), ("2", [1]), ("A", [1, 5])])
@@ -207,7 +265,7 @@ def test_keyswitches_keep_their_places_in_the_outro_and_do_not_pull_the_last_not
     (take,) = api.arrange(Piece("", (tune, EXAMPLES[CHORDS])), form="outro:8", seed=1).takes
     notes = take.parts[0].clip.notes
     assert [(n.pitch, n.start) for n in notes if n.pitch < 60] == [(12, 16), (14, 24)]
-    assert notes[-1].pitch == 72
+    assert notes[-1].pitch == 69
 
 
 @pytest.mark.parametrize("part", [TUNE, CHORDS])

@@ -143,7 +143,9 @@ def _struck_chords(*, is_broken: bool) -> Operator:
 def _rhythm(edit: Edit) -> list[int]:
     """Eighths, with the clip's finer steps in the last beat, and from after the last anchor."""
     passage = edit.passage
-    is_fine = passage.target.amount >= BOLD or edit.rng.random() < 0.4
+    is_fine = passage.target.amount >= BOLD or (
+        edit.rng.random() < 0.4 and not is_sustained(passage)
+    )
     # A part that runs in sixteenths does not slow down for its fill.
     own = {event.position for event in edit.events if is_running(passage)}
     anchors = [n for n in passage.anchored if n < edit.span.end - passage.beat]

@@ -115,6 +115,10 @@ def new_chords(
     first = int((costs[0] + moves[degrees[-1]]).argmin())
     costs[0] = np.where(np.arange(7) == first, 0, np.inf)
     costs[-1] += moves[:, first] if len(starts) > 1 else 0
+    if not keeps_tunes:
+        # A new section keeps away from the chord that opens the old one, and then leads to it.
+        costs[:, degrees[0]] += CHANCE
+        costs[-1] += 2 * moves[:, degrees[0]]
     path = cheapest_path(costs, moves).tolist()
     return [
         Change(start, CHORDS[old].classes, chords[new], (new - degree) % 7)

@@ -80,7 +80,7 @@ def _cues(form: tuple[tuple[str, int], ...], settings: Settings, take: int) -> I
             times[name],
             seed(number, own, shared),
             theme,
-            number == 1,
+            form[number - 2][0] if number > 1 else None,
             form[number][0] if number < len(form) else None,
         )
         times[name] += 1

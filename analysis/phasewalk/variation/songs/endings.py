@@ -1,26 +1,34 @@
 """How a song ends."""
 
-from collections import Counter
+from statistics import mode
 
 import numpy as np
 
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis
 from phasewalk.music.chord import CHORDS
 from phasewalk.music.table import BEAT, Table, TickNote, Ticks, from_rows, spans_in_ticks
+from phasewalk.variation.roles import POLICIES
 
 
 def home_chord(heard: SceneAnalysis) -> tuple[int, ...]:
-    """Pitch classes from the root up: the tonic's, if the loop has that or ends on its way there.
+    """Pitch classes from the root up: the tonic's, if the loop rests on that or leads to it.
 
-    Otherwise it is the loop's commonest chord.
+    Otherwise it is the chord that the loop opens on. So it is too if that is the tonic's relative,
+    since the two keys share their notes, or if the loop ends on its applied dominant.
     """
-    played = Counter(CHORDS[chord].classes for chord in heard.progression.chords.tolist())
-    scale = heard.key.key.classes
-    leads_home = CHORDS[heard.progression.chords[-1]].classes[0] == scale[4]
-    if leads_home or any(chord[0] == scale[0] for chord in played):
-        has_third = heard.shares[scale[2]] > 0
-        return (scale[0], scale[2], scale[4]) if has_third else (scale[0], scale[4])
-    return tuple(played.most_common(1)[0][0][:3])
+    chords = [CHORDS[chord].classes for chord in heard.progression.chords.tolist()]
+    opening = mode(chords[: max(len(chords) // len(heard.scene.bars), 1)])
+    tonic, _, third, _, fifth, sixth, _ = heard.key.key.classes
+    is_major = (third - tonic) % 12 == 4
+    other_third = (tonic + (3 if is_major else 4)) % 12
+    rests = sum(chord[0] == tonic and other_third not in chord for chord in chords)
+    is_home = 6 * rests >= len(chords) or chords[-1][0] == fifth
+    is_relative = opening[:2] == ((sixth, tonic) if is_major else (third, fifth))
+    root, leading = ((opening[0] + step) % 12 for step in (7, 11))
+    is_applied = chords[-1][:2] == (root, leading) and leading not in heard.key.key.classes
+    if not is_home or is_relative or is_applied:
+        return tuple(opening[:3])
+    return (tonic, third, fifth) if heard.shares[third] > 0 else (tonic, fifth)
 
 
 def keeps_its_order(part: ClipAnalysis) -> bool:
@@ -48,9 +56,10 @@ def last_chord(
 
     def nearest(pitch_class: int, pitch: float) -> int:
         near = pitch_class + 12 * round((pitch - pitch_class) / 12)
-        return near + 12 * (near < max(own.min() - 5, 0)) - 12 * (near > min(own.max() + 7, 127))
+        return near + 12 * (near < lowest) - 12 * (near > min(own.max() + 7, 127))
 
     own = clip.heard["pitch"]
+    lowest = max(own.min() - 5, min(POLICIES[clip.role].lowest_pitch, own.min()))
     if clip.role in ("melody", "bass"):
         aim = (own[-1] + own.mean()) / 2 if clip.role == "melody" else np.percentile(own, 25)
         pitches = {nearest(chord[0], float(aim))}

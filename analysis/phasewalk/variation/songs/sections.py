@@ -32,6 +32,10 @@ PHRASE_BARS = 8
 FIRST_TIME, EACH_TIME = 0.75, 0.3
 #: The amounts of a fill inside a section, and of one that ends it.
 SMALL_FILL, LARGE_FILL = 0.25, 0.6
+#: With no drums, a section ends in a pickup of about a beat.
+PICKUP = 0.05
+#: The amounts of a build that follows a breakdown, and of one that follows the full band.
+LARGE_BUILD, SMALL_BUILD = 0.6, 0.25
 #: What a song's own methods run with, whatever the user asks of its variations.
 PLAIN: dict[str, Value] = {
     "density": 0,
@@ -68,17 +72,28 @@ BUSIER_BEAT = [
     Gesture("ride over the hats", ride_over_hats, _all_bars, "sharpen", {"drums": 1000}),
     *_throughout("open hats", "full pulse", "hat doubles"),
 ]
-FEELS = _throughout(
-    "kick on every beat", "new kicks", "driving pulse", "new rhythm", "broken chords", "octaves"
-)
-#: A section that comes back does not get thinner.
-ONWARD = [gesture for gesture in gestures_of(METHODS[AUTO]) if gesture.method != "smooth"]
-#: Reductions that keep all of the harmony.
-REDUCTIONS = [
+FEELS = _throughout("new rhythm", "broken chords")
+FEELS_WITH_DRUMS = _throughout("kick on every beat", "new kicks", "driving pulse", "octaves")
+#: The song itself decides where the drums play a fill, and where they leave the hats.
+VARIATIONS = [
     gesture
-    for gesture in gestures_of(METHODS["breakdown"])
-    if gesture.name not in ("upper voices", "outer voices", "stabs", "tune alone")
+    for gesture in gestures_of(METHODS[AUTO])
+    if gesture.name not in ("fill", "break", "ride", "floor tom")
 ]
+#: A section that comes back does not get thinner.
+ONWARD = [gesture for gesture in VARIATIONS if gesture.method != "smooth"]
+
+
+def _reductions(*names: str) -> list[Gesture]:
+    return [gesture for gesture in gestures_of(METHODS["breakdown"]) if gesture.name in names]
+
+
+#: These keep all of the harmony, and every phrase to its end.
+REDUCTIONS = _reductions(
+    "no kick", "backbone", "held roots", "held chords", "long notes", "tune over its bass"
+)
+#: An intro may give only the start of each phrase.
+HINTS = [*REDUCTIONS, *_reductions("calls alone")]
 
 
 @dataclass(frozen=True)
@@ -92,8 +107,8 @@ class Cue:
     seed: int
     #: For a letter's chords and tune, which its sections share.
     theme_seed: int
-    is_first: bool
-    #: The name of the next section, if there is one.
+    #: The names of the sections before and after it, if there are any.
+    follows: str | None
     leads_to: str | None
 
 
@@ -123,7 +138,7 @@ class Arranger:
         }
         sheet = kinds.get(cue.name, self._lettered)(cue)
         # The fill before it lands on a crash, even where the drums then rest.
-        for part in () if cue.is_first else self.drums[:1]:
+        for part in self.drums[:1] if cue.follows else ():
             sheet.crash(part, 0)
         return sheet.parts
 
@@ -162,14 +177,15 @@ class Arranger:
         )
 
     def _lettered(self, cue: Cue) -> Sheet:
-        """Each phrase opens with the tune as it is known, and varies its last lap."""
+        """Each phrase opens with the tune as it is known, and varies its last lap or half."""
         loop = self.loop if cue.name == "A" else self._theme(cue.theme_seed)
         sheet, lap = Sheet(loop, cue.bars), len(loop.lines) - 1
         phrase = min(lap * -(-PHRASE_BARS // lap), cue.bars)
         starts = range(0, cue.bars, phrase)
         amount = min(self.settings[AMOUNT] * (FIRST_TIME + EACH_TIME * cue.times), 1)
-        varied = [part for part in self.every if part in self.sources.varied]
-        gestures = ONWARD if cue.times and self.settings[METHOD] == AUTO else None
+        # Varied as a tune, an inner voice would lose the chord's third or a resolution.
+        varied = [n for n in self.every if n in self.sources.varied and n not in self.inner]
+        gestures = (ONWARD if cue.times else VARIATIONS) if self.settings[METHOD] == AUTO else None
         takes = loop.takes(
             self.settings, varied, gestures, amount=amount, seed=cue.seed, takes=min(len(starts), 4)
         )
@@ -192,7 +208,8 @@ class Arranger:
             )
             if stop - first > lap or not is_opening:
                 last_lap = first + (stop - first - 1) // lap * lap
-                sheet.play(tunes.intersection(parts), take, last_lap, stop)
+                halfway = (first + stop) // 2
+                sheet.play(tunes.intersection(parts), take, max(last_lap, halfway), stop)
         if cue.times and not is_steered:
             self._lift(sheet, cue, starts[-1])
         self._mark_phrases(
@@ -226,7 +243,8 @@ class Arranger:
             ]
             loop = playing(loop, parts, source)
             backing = [*self.harmony[:1], *self.bass[:1], *self.drums[:1]]
-            (parts,) = self._own(loop, AUTO, backing, seed, FEELS, amount=0.45)
+            feels = FEELS + (FEELS_WITH_DRUMS if self.drums else [])
+            (parts,) = self._own(loop, AUTO, backing, seed, feels, amount=0.45)
             loop = playing(loop, parts, source)
             (parts,) = self._own(loop, "walk", self.tune, seed, [NEW_THEME], amount=1, reach=7)
             self._themes[seed] = playing(loop, parts, source)
@@ -252,12 +270,19 @@ class Arranger:
         loop, end = sheet.loop, sheet.loop.edge(cue.bars)
         parts = self.drums[:1] + (pitched if end % loop.lines[-1] == 0 else [])
         if cue.leads_to:
-            (take,) = self._own(loop, "fill", parts, cue.seed + 1, amount=LARGE_FILL)
+            amount = LARGE_FILL if self.drums else PICKUP
+            (take,) = self._own(loop, "fill", parts, cue.seed + 1, amount=amount)
             for part in parts:
                 sheet.close_with(part, take[part], end)
 
     def _reduced(self, cue: Cue, parts: list[int]) -> Parts:
-        return self._own(self.loop, "breakdown", parts, cue.seed, REDUCTIONS, amount=0.5)[0]
+        gestures = HINTS if cue.name == "intro" else REDUCTIONS
+        return self._own(self.loop, "breakdown", parts, cue.seed, gestures, amount=0.5)[0]
+
+    def _is_light(self, part: int) -> bool:
+        """It has so few of the loop's notes that a thin section can have them all."""
+        notes = [len(clip.heard) for clip in self.loop.parts]
+        return 3 * notes[part] < sum(notes)
 
     def _intro(self, cue: Cue) -> Sheet:
         """One part opens alone. Then come the drums with no kick, and the outline of another."""
@@ -268,8 +293,7 @@ class Arranger:
         pitched = [p for p in (*self.harmony[:2], *self.tune) if p not in first]
         later = [part for part in (*self.drums[:1], *pitched[:1]) if part not in first]
         reduced = self._reduced(cue, first + later)
-        notes = [len(clip.heard) for clip in self.loop.parts]
-        sheet.play(first, self.loop.plain if 3 * notes[first[0]] < sum(notes) else reduced)
+        sheet.play(first, self.loop.plain if self._is_light(first[0]) else reduced)
         sheet.play(later, reduced, half)
         self._lead_on(sheet, cue, [])
         return sheet
@@ -290,9 +314,11 @@ class Arranger:
     def _build(self, cue: Cue) -> Sheet:
         """The tune rests if there are chords, so that it is fresh in the next section."""
         loop = loop_of(self.sources, self.count, cue.bars)
-        parts = [*(self.harmony[:2] or self.tune), *self.bass[:1], *self.drums[:1]]
+        riffs = [n for n in self.leads if n not in self.tune and _is_riff(loop.parts[n])]
+        parts = [*(self.harmony[:2] or self.tune), *riffs[:1], *self.bass[:1], *self.drums[:1]]
+        amount = LARGE_BUILD if cue.follows in ("breakdown", "intro", None) else SMALL_BUILD
         sheet, end = Sheet(loop, cue.bars), loop.edge(cue.bars)
-        sheet.play(parts, self._own(loop, "build", parts, cue.seed, amount=0.6)[0])
+        sheet.play(parts, self._own(loop, "build", parts, cue.seed, amount=amount)[0])
         # The band stops where the drums land.
         for part in (p for p in parts if self.drums and p not in self.drums and cue.bars > 1):
             sheet.rest(part, end - BEAT // 2, end)
@@ -306,6 +332,7 @@ class Arranger:
         bass, drums = ([p for p in each[:1] if p not in first] for each in (self.bass, self.drums))
         reduced = self._reduced(cue, first + bass + drums)
         sheet.play(first, reduced)
+        sheet.play(filter(self._is_light, self.tune), self.loop.plain)
         if cue.leads_to != "build":
             sheet.play(bass, reduced, cue.bars // 2)
             sheet.play(drums, reduced, cue.bars - cue.bars // 4)
@@ -313,7 +340,7 @@ class Arranger:
         return sheet
 
     def _outro(self, cue: Cue) -> Sheet:
-        """The drums leave, the tune plays the loop's last bars, and all land on the home chord."""
+        """The tune plays the loop's last bars, and a fill leads to the home chord."""
         sheet, loop, lap = Sheet(self.loop, cue.bars), self.loop, len(self.loop.lines) - 1
         is_in_order = any(map(keeps_its_order, loop.parts))
         stop = cue.bars - min(cue.bars // 4 or cue.bars // 2, 1 if is_in_order else 2)
@@ -321,10 +348,14 @@ class Arranger:
         held = [*(self.inner[:2] or self.harmony[:1]), *self.bass[:1]] or self.every[:1]
         drums, tune = ([p for p in each[:1] if p not in held] for each in (self.drums, self.tune))
         reduced, start, end = self._reduced(cue, held + drums), loop.edge(stop), loop.edge(cue.bars)
-        sheet.play(held + drums, reduced, 0, tag)
+        sheet.play(held, reduced, 0, tag)
+        sheet.play(drums, reduced, 0, stop)
         beat = [part for part in self.beat if part not in held]
         sheet.play(beat, loop.on_pads("kick"), 0, stop)
         sheet.play(beat, loop.on_pads("kick", *TIMEKEEPING), 0, cue.bars // 2)
+        for part in (part for part in drums if part not in beat and 0 < start < end):
+            (take,) = self._own(loop, "fill", [part], cue.seed, amount=SMALL_FILL)
+            sheet.close_with(part, take[part], start)
         for part in held + tune:
             notes = reduced[part] if part in held else loop.plain[part]
             sheet.put(part, notes, loop.edge(tag), start, 0 if is_in_order else start)
