@@ -1,6 +1,7 @@
 """From a loop to a song."""
 
 import json
+from collections import Counter
 from itertools import product
 from pathlib import Path
 
@@ -123,6 +124,31 @@ def test_the_last_bass_note_is_one_that_a_bass_has():
 
 def test_the_drums_play_up_to_the_last_chord(song):
     assert {int(start // 4) for start, _ in sections(song)[6][DRUMS]} == set(range(7))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_b_stays_near_each_parts_range_and_ends_on_a_major_chord(seed):
+    (take,) = api.arrange(BAND, form="B:4", amount=0, seed=seed).takes
+    for source, part in zip(EXAMPLES[:DRUMS], take.parts, strict=False):
+        old, new = ([note.pitch for note in clip.notes] for clip in (source, part.clip))
+        assert min(old) - 5 <= min(new) <= max(new) <= max(old) + 5
+    assert min(n.pitch for n in take.parts[CHORDS].clip.notes if n.start >= 12) % 12 in (0, 5, 7)
+
+
+def test_the_outro_plays_the_last_phrase_and_then_its_last_two_bars():
+    tune = LOOPS["folk waltz"]
+    bars = figure("{0}:4 " * 3, "G2", "E2", "D2", "G2", "B1", "C2", "D2", "G1")
+    bass = pitched(bars, bars=8, beats=3)
+    (take,) = api.arrange(Piece("", (tune, bass)), form="outro:8", seed=1).takes
+    roots = [note.pitch % 12 for note in take.parts[1].clip.notes if note.start % 3 == 0]
+    assert roots == [11, 0, 2, 7, 2, 7, 7]
+
+
+def test_a_breakdown_holds_seventh_chords_in_every_bar():
+    chops = figure(".:2 {0}:2 " * 4, "D3+F3+A3+C4", "G3+B3+D4+F4", "C3+E3+G3+B3", "F3+A3+C4+E4")
+    band = Piece("", (MELODY, pitched(chops, gate=0.4), LOOPS["house beat"]))
+    (take,) = api.arrange(band, form="breakdown:4", seed=1).takes
+    assert min(note.duration for note in take.parts[1].clip.notes) > 1
 
 
 def test_a_breakdown_plays_the_tune_whole(song):
@@ -318,7 +344,7 @@ def test_the_default_form_lasts_two_to_three_minutes_at_any_tempo(genre):
     for tempo, loop_bars in product(range(60, 201), (1, 2, 4, 8)):
         form = default_form(genre, loop_bars, 240 / tempo, 0)
         assert 120 <= sum(bars for _, bars in form) * 240 / tempo <= 180, (tempo, loop_bars)
-        assert {"A", "B"} <= {name for name, _ in form}
+        assert Counter(name for name, _ in form) >= Counter("ABA"), (tempo, loop_bars)
 
 
 def test_dance_music_whose_kick_enters_late_does_not_open_with_silence():

@@ -123,7 +123,7 @@ def accompaniment_held(edit: Edit) -> list[TickNote]:
     firsts, notes = _held(edit, openings(passage, under)), list[TickNote]()
     for event, following in zip(firsts, followers(edit, firsts), strict=False):
         chord = passage.harmony(event.position).chord
-        played = notes_of(e for e in under if event.position <= e.position < following)
+        played = notes_of(e for e in edit.events if event.position <= e.position < following)
         upper = sorted({n.pitch for n in played if n.pitch % 12 in chord and n.pitch > LOW + 3})
         notes += voiced(event, {event.notes[0].pitch, *upper[:3]})
     return notes

@@ -1,5 +1,7 @@
 """Builds: each stage of the take is louder than the last, and a roll leads to the landing."""
 
+import numpy as np
+
 from phasewalk.features.events import event_onsets
 from phasewalk.features.roles import ROLES
 from phasewalk.music.pads import Kind
@@ -17,8 +19,10 @@ from phasewalk.variation.gesture import ONCE, Edit, Gesture
 from phasewalk.variation.passage import HALF_BAR, OFFBEAT, ON_BEAT, SUBDIVISION, Passage
 from phasewalk.variation.planning.placements import whole
 
-#: Times the source's velocities: at the start for amounts of 0 and 1, and at the end.
-SOFTEST, LOUDEST = (0.7, 0.45), 1.15
+#: Below this amount, the roll starts later.
+FULL = 0.4
+#: Times the source's velocities: at the start for amounts of 0, `FULL` and 1, and at the end.
+SOFTEST, LOUDEST = (1, 0.6, 0.45), 1.15
 #: For each take in turn: how far through it the roll starts, doubles its pace, and doubles again.
 ROLLS = ((0.25, 0.5, 0.75), (0.5, 0.5, 0.75), (0.25, 0.5, 0.875), (0.5, 0.75, 0.875))
 ROLLED: tuple[Kind, ...] = ("snare", "tom", "percussion", "hat", "kick")
@@ -26,7 +30,7 @@ ROLLED: tuple[Kind, ...] = ("snare", "tom", "percussion", "hat", "kick")
 
 def crescendo(edit: Edit) -> list[TickNote]:
     passage = edit.passage
-    softest = SOFTEST[0] + passage.target.amount * (SOFTEST[1] - SOFTEST[0])
+    softest = float(np.interp(passage.target.amount, (0, FULL, 1), SOFTEST))
     # A source that is loud already has no headroom, so its build starts further down.
     loudest = min(LOUDEST, 127 / max(int(passage.clip.heard["velocity"].max()), 1))
     gains = (softest + (loudest - softest) * _through(passage, n.start) for n in edit.inside)
@@ -44,7 +48,9 @@ def built(edit: Edit) -> list[TickNote]:
 def _roll(edit: Edit, strengths: tuple[int, ...]) -> list[Ticks]:
     """The steps of each strength in turn."""
     passage = edit.passage
-    levels = list(zip(ROLLS[edit.take % len(ROLLS)], strengths, strict=True))
+    share = min(passage.target.amount / FULL, 1)
+    starts = [1 - share * (1 - start) for start in ROLLS[edit.take % len(ROLLS)]]
+    levels = list(zip(starts, strengths, strict=True))
     return [
         n
         for n in ordinary_steps(edit)

@@ -7,7 +7,7 @@ from operator import attrgetter
 from phasewalk.features.roles import PITCHED_ROLES
 from phasewalk.music.table import BEAT, TickNote
 from phasewalk.variation.editing.events import cut, notes_of, struck, time_of, without
-from phasewalk.variation.editing.voicings import roughness
+from phasewalk.variation.editing.voicings import LOW, roughness
 from phasewalk.variation.gesture import ONCE, Edit, Gesture, Operator
 from phasewalk.variation.passage import ON_BEAT, Event, Passage
 from phasewalk.variation.planning.placements import whole
@@ -145,6 +145,8 @@ def _voicing_moved(passage: Passage, pitches: list[int], change: Change) -> dict
     if {pitch % 12 for pitch in pitches} <= {change.old[0], (change.old[0] + 7) % 12}:
         return _figure_moved(passage, pitches, change)
     tones = [pitch for pitch in passage.palette.pitches if pitch % 12 in chord]
+    # Low down, a seventh is mud.
+    tones = [pitch for pitch in tones if pitch >= LOW or pitch % 12 in chord[:3]]
     roots = [pitch for pitch in tones if pitch % 12 == chord[0] and pitch < pitches[-1] - 2]
     has_bass = len(pitches) > 2 and roots and (pitches[0] < 52 or len(pitches) > 3)
     bass = [min(roots, key=lambda pitch: abs(pitch - pitches[0] + 1))] if has_bass else []

@@ -23,6 +23,8 @@ MOTION = np.array([1.6, 0.2, 0.8, 0.0, 0.35, 0.25, 0.4])
 OUTSIDE, RUBS = 1.2, 3.5
 #: For keeping a chord that was picked to change, and the most that chance adds to any.
 UNCHANGED, CHANCE = 3.0, 1.0
+#: For ending a new section on a minor chord.
+MINOR_END = 2.0
 #: Up to this amount, the first chord stays.
 OPENS_ALIKE = 0.7
 
@@ -111,14 +113,18 @@ def new_chords(
         costs[n] += 0 if rank < count else np.inf
         costs[n, degrees[n]] = UNCHANGED + CHANCE if rank < count else 0
     moves = np.array([np.roll(MOTION, degree) for degree in range(7)])
+    if not keeps_tunes:
+        # A new section keeps away from the old one's first chord, and leads to it from a major one.
+        is_minor = np.array([(chord[1] - chord[0]) % 12 == 3 for chord in chords])
+        costs[-1, degrees[-1]] -= UNCHANGED * (len(starts) > 2)
+        costs[:, degrees[0]] += CHANCE
+        costs[-1] += 2 * moves[:, degrees[0]] + MINOR_END * is_minor
+        # The chord with a semitone over its root, iii in a major key, is the weakest to open on.
+        costs[0] += [CHANCE * ((scale[(n + 1) % 7] - scale[n]) % 12 == 1) for n in range(7)]
     # The last chord leads back to the first, so that one is chosen first, to follow the source's.
     first = int((costs[0] + moves[degrees[-1]]).argmin())
     costs[0] = np.where(np.arange(7) == first, 0, np.inf)
     costs[-1] += moves[:, first] if len(starts) > 1 else 0
-    if not keeps_tunes:
-        # A new section keeps away from the chord that opens the old one, and then leads to it.
-        costs[:, degrees[0]] += CHANCE
-        costs[-1] += 2 * moves[:, degrees[0]]
     path = cheapest_path(costs, moves).tolist()
     return [
         Change(start, CHORDS[old].classes, chords[new], (new - degree) % 7)

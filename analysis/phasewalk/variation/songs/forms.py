@@ -59,8 +59,9 @@ def default_form(
         for text in SHORTEST + FORMS[genre]:
             form = [(name, long if name.isupper() else short) for name in text.split()]
             miss = abs(sum(length for _, length in form) / wanted - 1)
-            # The usual lengths, and a form with every kind of section, are worth some seconds.
+            # The usual lengths, a breakdown and a return of A are each worth some seconds.
             miss += 0.1 * (scale != 1) + 0.12 * ("breakdown" not in text)
+            miss += 0.15 * (text.count("A") < 2)
             fitted = _stretched(form, bars) if bars else tuple(form)
             # Music is heard in phrases of four bars, or else two.
             uneven = sum(0.1 * (n % 4 > 0) + 0.3 * (n % 2) for _, n in fitted) if bars else 0

@@ -20,7 +20,7 @@ from phasewalk.music.table import Ints, Table, Ticks
 from phasewalk.music.take import realise
 from phasewalk.parameters import Settings, Value
 from phasewalk.variation.gesture import Gesture
-from phasewalk.variation.methods import METHODS
+from phasewalk.variation.methods import METHODS, Departure
 from phasewalk.variation.planning.passages import Sources
 from phasewalk.variation.search.takes import variants
 
@@ -77,12 +77,15 @@ class Loop:
         settings: Settings,
         parts: Sequence[int],
         gestures: Sequence[Gesture] | None = None,
+        departures: tuple[Departure, ...] = (),
+        /,
         **values: Value,
     ) -> list[Parts]:
         """As many as `values` ask for, or one. If none is found, the loop stands in."""
         own = Settings({**settings.values, "takes": 1, **values})
         sources = replace(self.sources, varied=tuple(parts))
         method = METHODS[str(own.values["method"])]
+        method = replace(method, departures=method.departures + departures)
         found = variants(sources, method, own, lambda _: None, gestures) if parts else []
         made = [
             [

@@ -1,31 +1,36 @@
 """What each kind of section plays."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from random import Random
 
 from phasewalk.features.kit import TIMEKEEPING
 from phasewalk.features.listening import ClipAnalysis
-from phasewalk.features.roles import PITCHED_ROLES, Role
+from phasewalk.features.roles import Role
 from phasewalk.music.table import BEAT, joined
 from phasewalk.parameters import AMOUNT, DIRECTIONS, Settings, Value
-from phasewalk.variation.gesture import ONCE, Gesture
-from phasewalk.variation.methods import AUTO, METHODS
-from phasewalk.variation.operators import GESTURES
-from phasewalk.variation.operators.grooves import ride_over_hats
-from phasewalk.variation.operators.reharmonizations import following
-from phasewalk.variation.passage import Passage, Span
+from phasewalk.variation.gesture import Gesture
+from phasewalk.variation.methods import AUTO, Departure
 from phasewalk.variation.planning.passages import Sources
-from phasewalk.variation.planning.placements import whole
-from phasewalk.variation.planning.plans import gestures_of
 from phasewalk.variation.planning.progressions import is_inner_voice
 from phasewalk.variation.settings import METHOD
 from phasewalk.variation.songs.endings import home_chord, keeps_its_order, last_chord, unbent_span
 from phasewalk.variation.songs.forms import genre_of
+from phasewalk.variation.songs.gestures import (
+    BUSIER_BEAT,
+    BUSIER_DRUMS,
+    FEELS,
+    FEELS_WITH_DRUMS,
+    HINTS,
+    NEW_CHORDS,
+    NEW_THEME,
+    ONWARD,
+    REDUCTIONS,
+    VARIATIONS,
+)
 from phasewalk.variation.songs.loops import Loop, Parts, loop_of, playing
 from phasewalk.variation.songs.sheet import Sheet
-from phasewalk.variation.songs.themes import new_theme
 
 PHRASE_BARS = 8
 #: Times the amount: how far a lettered section strays the first time, and further each time after.
@@ -35,7 +40,7 @@ SMALL_FILL, LARGE_FILL = 0.25, 0.6
 #: With no drums, a section ends in a pickup of about a beat.
 PICKUP = 0.05
 #: The amounts of a build that follows a breakdown, and of one that follows the full band.
-LARGE_BUILD, SMALL_BUILD = 0.6, 0.25
+LARGE_BUILD, SMALL_BUILD = 0.6, 0.2
 #: What a song's own methods run with, whatever the user asks of its variations.
 PLAIN: dict[str, Value] = {
     "density": 0,
@@ -44,56 +49,8 @@ PLAIN: dict[str, Value] = {
     "lock": "none",
     "cadences": "none",
 }
-NEW_CHORDS = Gesture(
-    "new chords",
-    following(keeps_tunes=False),
-    whole,
-    "reharmonize",
-    dict.fromkeys(PITCHED_ROLES, 1),
-    effort=ONCE,
-)
-NEW_THEME = Gesture("new theme", new_theme, whole, "walk", {"melody": 1, "piano": 1}, effort=0.5)
 #: How far the chords rise for the last phrase of a section that has come before.
 LIFT = 0.3
-
-
-def _all_bars(passage: Passage, share: float, rng: Random) -> list[Span]:
-    return passage.bars
-
-
-def _throughout(*names: str) -> list[Gesture]:
-    return [replace(gesture, placement=_all_bars) for gesture in GESTURES if gesture.name in names]
-
-
-#: What raises the drums' energy, and what else sets a new section apart.
-BUSIER_DRUMS = _throughout("ride", "open hats", "full pulse", "hat doubles")
-#: A dance beat is known by its hats, so the ride does not replace them.
-BUSIER_BEAT = [
-    Gesture("ride over the hats", ride_over_hats, _all_bars, "sharpen", {"drums": 1000}),
-    *_throughout("open hats", "full pulse", "hat doubles"),
-]
-FEELS = _throughout("new rhythm", "broken chords")
-FEELS_WITH_DRUMS = _throughout("kick on every beat", "new kicks", "driving pulse", "octaves")
-#: The song itself decides where the drums play a fill, and where they leave the hats.
-VARIATIONS = [
-    gesture
-    for gesture in gestures_of(METHODS[AUTO])
-    if gesture.name not in ("fill", "break", "ride", "floor tom")
-]
-#: A section that comes back does not get thinner.
-ONWARD = [gesture for gesture in VARIATIONS if gesture.method != "smooth"]
-
-
-def _reductions(*names: str) -> list[Gesture]:
-    return [gesture for gesture in gestures_of(METHODS["breakdown"]) if gesture.name in names]
-
-
-#: These keep all of the harmony, and every phrase to its end.
-REDUCTIONS = _reductions(
-    "no kick", "backbone", "held roots", "held chords", "long notes", "tune over its bass"
-)
-#: An intro may give only the start of each phrase.
-HINTS = [*REDUCTIONS, *_reductions("calls alone")]
 
 
 @dataclass(frozen=True)
@@ -234,7 +191,10 @@ class Arranger:
                 loop_of(self.sources, self.count, bars, with_band=False) if has_band else self.loop
             )
             pitched = [part for part in self.every if part not in self.drums]
-            (parts,) = self._own(loop, "reharmonize", pitched, seed, [NEW_CHORDS], amount=1)
+            # Each later step may widen the register again, and a voice or a guitar has no more.
+            (parts,) = self._own(
+                loop, "reharmonize", pitched, seed, [NEW_CHORDS], amount=1, reach=0
+            )
             (drums,) = self._own(loop, AUTO, self.drums, seed, self.busier, amount=0.45)
             # A bent note cannot move, and would be left on the old chords.
             parts = [
@@ -246,7 +206,7 @@ class Arranger:
             feels = FEELS + (FEELS_WITH_DRUMS if self.drums else [])
             (parts,) = self._own(loop, AUTO, backing, seed, feels, amount=0.45)
             loop = playing(loop, parts, source)
-            (parts,) = self._own(loop, "walk", self.tune, seed, [NEW_THEME], amount=1, reach=7)
+            (parts,) = self._own(loop, "walk", self.tune, seed, [NEW_THEME], amount=1)
             self._themes[seed] = playing(loop, parts, source)
         return self._themes[seed]
 
@@ -275,9 +235,12 @@ class Arranger:
             for part in parts:
                 sheet.close_with(part, take[part], end)
 
-    def _reduced(self, cue: Cue, parts: list[int]) -> Parts:
+    def _reduced(self, cue: Cue) -> Parts:
         gestures = HINTS if cue.name == "intro" else REDUCTIONS
-        return self._own(self.loop, "breakdown", parts, cue.seed, gestures, amount=0.5)[0]
+        values: dict[str, Value] = {**PLAIN, "method": "breakdown", "seed": cue.seed, "amount": 0.5}
+        # A chord is held even if that lengthens its seventh, or a passing note over it.
+        free: tuple[Departure, ...] = ("new harmony", "own chords")
+        return self.loop.takes(self.settings, self.every, gestures, free, **values)[0]
 
     def _is_light(self, part: int) -> bool:
         """It has so few of the loop's notes that a thin section can have them all."""
@@ -292,7 +255,7 @@ class Arranger:
         first = [Random(cue.seed).choice(self.every[:1] * 2 + riffs)]
         pitched = [p for p in (*self.harmony[:2], *self.tune) if p not in first]
         later = [part for part in (*self.drums[:1], *pitched[:1]) if part not in first]
-        reduced = self._reduced(cue, first + later)
+        reduced = self._reduced(cue)
         sheet.play(first, self.loop.plain if self._is_light(first[0]) else reduced)
         sheet.play(later, reduced, half)
         self._lead_on(sheet, cue, [])
@@ -307,7 +270,7 @@ class Arranger:
         sheet.play(self.beat, self.loop.on_pads("kick", *TIMEKEEPING), half)
         # Where the loop opens without its kick, the song would open with silence.
         has_kick = (sheet.parts[self.beat[0]]["start"] < self.loop.edge(1)).any()
-        sheet.play(later, self._reduced(cue, later), half)
+        sheet.play(later, self._reduced(cue), half)
         self._lead_on(sheet, cue, [])
         return sheet if has_kick else self._intro(cue)
 
@@ -330,7 +293,7 @@ class Arranger:
         first = list(dict.fromkeys([*(self.inner or self.harmony[:1]), *self.tune]))
         first = first or self.every[:1]
         bass, drums = ([p for p in each[:1] if p not in first] for each in (self.bass, self.drums))
-        reduced = self._reduced(cue, first + bass + drums)
+        reduced = self._reduced(cue)
         sheet.play(first, reduced)
         sheet.play(filter(self._is_light, self.tune), self.loop.plain)
         if cue.leads_to != "build":
@@ -340,15 +303,15 @@ class Arranger:
         return sheet
 
     def _outro(self, cue: Cue) -> Sheet:
-        """The tune plays the loop's last bars, and a fill leads to the home chord."""
+        """The loop's last phrase and its last bars again lead to the home chord."""
         sheet, loop, lap = Sheet(self.loop, cue.bars), self.loop, len(self.loop.lines) - 1
         is_in_order = any(map(keeps_its_order, loop.parts))
-        stop = cue.bars - min(cue.bars // 4 or cue.bars // 2, 1 if is_in_order else 2)
-        tag = stop - (stop % lap or min(lap, stop // 2))
+        stop = cue.bars - min(cue.bars // 2, 1 if is_in_order else 2)
+        phrase = lap if is_in_order or lap % 4 else 4
+        tag = stop - (stop % phrase or min(phrase, stop // 2))
         held = [*(self.inner[:2] or self.harmony[:1]), *self.bass[:1]] or self.every[:1]
         drums, tune = ([p for p in each[:1] if p not in held] for each in (self.drums, self.tune))
-        reduced, start, end = self._reduced(cue, held + drums), loop.edge(stop), loop.edge(cue.bars)
-        sheet.play(held, reduced, 0, tag)
+        reduced, start, end = self._reduced(cue), loop.edge(stop), loop.edge(cue.bars)
         sheet.play(drums, reduced, 0, stop)
         beat = [part for part in self.beat if part not in held]
         sheet.play(beat, loop.on_pads("kick"), 0, stop)
@@ -358,7 +321,10 @@ class Arranger:
             sheet.close_with(part, take[part], start)
         for part in held + tune:
             notes = reduced[part] if part in held else loop.plain[part]
-            sheet.put(part, notes, loop.edge(tag), start, 0 if is_in_order else start)
+            again = loop.edge(tag)
+            if part in held or self._is_light(part):
+                sheet.put(part, notes, 0, again, 0 if is_in_order else again)
+            sheet.put(part, notes, again, start, 0 if is_in_order else start)
         for part in held + tune + drums if end > start else ():
             if part in self.drums:
                 sheet.crash(part, start)
