@@ -208,6 +208,17 @@ def test_a_form_that_cannot_be_read_shows_the_right_spelling(form, words):
         read_form(form)
 
 
+@pytest.mark.parametrize("section", [1, 2, 3, 5])
+@pytest.mark.parametrize("drums", [(), (LOOPS["house beat"],)])
+def test_a_thin_section_that_is_made_again_is_another(section, drums):
+    band, form = Piece("", EXAMPLES[:DRUMS] + drums), "intro:4 breakdown:4 build:4 A:4 outro:4"
+    before, after = (
+        sections(api.arrange(band, form=form, seed=1, **more).takes[0])
+        for more in ({}, {"redo": str(section)})
+    )
+    assert [n for n, (a, b) in enumerate(zip(before, after, strict=True), 1) if a != b] == [section]
+
+
 def test_a_section_cannot_be_made_again_without_the_seed():
     with pytest.raises(api.PhasewalkError, match="needs the song's seed"):
         api.arrange(BAND, redo="B")

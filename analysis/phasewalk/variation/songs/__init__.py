@@ -78,6 +78,7 @@ def _cues(form: tuple[tuple[str, int], ...], settings: Settings, take: int) -> I
             name,
             bars,
             times[name],
+            own + shared,
             seed(number, own, shared),
             theme,
             form[number - 2][0] if number > 1 else None,

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import cycle
 from random import Random
 
 from phasewalk.features.kit import TIMEKEEPING
@@ -61,6 +62,8 @@ class Cue:
     bars: int
     #: How often a section of this name has come before.
     times: int
+    #: How often the user has asked for it to be made again.
+    redone: int
     seed: int
     #: For a letter's chords and tune, which its sections share.
     theme_seed: int
@@ -75,6 +78,7 @@ class Arranger:
         self.sources, self.count, self.settings = sources, count, settings
         self.loop = loop_of(sources, count, bars)
         self._themes: dict[int, Loop] = {}
+        self._reductions: dict[tuple[bool, int], Parts] = {}
         self.drums, self.bass = self._in_role("drums"), self._in_role("bass")
         self.harmony, self.leads = self._in_role("chords", "piano"), self._in_role("melody")
         # With no chord part, the lines under the top one are the harmony.
@@ -143,30 +147,25 @@ class Arranger:
         # Varied as a tune, an inner voice would lose the chord's third or a resolution.
         varied = [n for n in self.every if n in self.sources.varied and n not in self.inner]
         gestures = (ONWARD if cue.times else VARIATIONS) if self.settings[METHOD] == AUTO else None
-        takes = loop.takes(
-            self.settings, varied, gestures, amount=amount, seed=cue.seed, takes=min(len(starts), 4)
-        )
+        vary = partial(loop.takes, self.settings, amount=amount, seed=cue.seed)
         is_steered = any(self.settings[direction] for direction in DIRECTIONS)
-        known = (
-            loop.takes(self.settings, varied, None, amount=0, seed=cue.seed)[0]
-            if is_steered
-            else loop.plain
-        )
-        tunes = {*self.tune, *self.leads}
-        for n, first in enumerate(starts):
-            stop, take = min(first + phrase, cue.bars), takes[n % len(takes)]
-            is_opening = n == 0 and cue.times == 0
+        known = vary(varied, amount=0)[0] if is_steered else loop.plain
+        tunes, later = {*self.tune, *self.leads}, starts if cue.times else starts[1:]
+        if not cue.times:
             # A full band keeps some parts back, so that the second phrase has something new.
             waiting = {*self.harmony[2:], *self.leads, *self.drums[1:]} - {*self.tune}
-            parts = [p for p in self.every if not (is_opening and len(starts) > 1 and p in waiting)]
-            sheet.play(parts, known, first, stop)
-            sheet.play(
-                [] if is_opening else [p for p in parts if p not in tunes], take, first, stop
-            )
-            if stop - first > lap or not is_opening:
-                last_lap = first + (stop - first - 1) // lap * lap
-                halfway = (first + stop) // 2
-                sheet.play(tunes.intersection(parts), take, max(last_lap, halfway), stop)
+            parts = [part for part in self.every if not (later and part in waiting)]
+            sheet.play(parts, known, 0, phrase)
+            if phrase > lap:
+                solo = [part for part in varied if part in tunes and part in parts]
+                (take,) = vary(solo, gestures, seed=cue.seed + 2)
+                sheet.play(solo, take, (phrase - 1) // lap * lap, phrase)
+        takes = vary(varied, gestures, takes=min(len(later), 4)) if later else []
+        for first, take in zip(later, cycle(takes)):
+            stop = min(first + phrase, cue.bars)
+            last_lap = first + (stop - first - 1) // lap * lap
+            sheet.play(self.every, take, first, stop)
+            sheet.play(tunes, known, first, max(last_lap, (first + stop) // 2))
         if cue.times and not is_steered:
             self._lift(sheet, cue, starts[-1])
         self._mark_phrases(
@@ -236,11 +235,16 @@ class Arranger:
                 sheet.close_with(part, take[part], end)
 
     def _reduced(self, cue: Cue) -> Parts:
-        gestures = HINTS if cue.name == "intro" else REDUCTIONS
-        values: dict[str, Value] = {**PLAIN, "method": "breakdown", "seed": cue.seed, "amount": 0.5}
-        # A chord is held even if that lengthens its seventh, or a passing note over it.
-        free: tuple[Departure, ...] = ("new harmony", "own chords")
-        return self.loop.takes(self.settings, self.every, gestures, free, **values)[0]
+        """A section that is made again gets the next of the ways to reduce each part."""
+        key = cue.name == "intro", cue.redone
+        if key not in self._reductions:
+            gestures = None if cue.redone else HINTS if cue.name == "intro" else REDUCTIONS
+            values = dict(PLAIN, method="breakdown", amount=0.5, takes=1 + cue.redone % 4)
+            # A chord is held even if that lengthens its seventh, or a passing note over it.
+            free: tuple[Departure, ...] = ("new harmony", "own chords")
+            takes = self.loop.takes(self.settings, self.every, gestures, free, **values)
+            self._reductions[key] = takes[-1]
+        return self._reductions[key]
 
     def _is_light(self, part: int) -> bool:
         """It has so few of the loop's notes that a thin section can have them all."""
@@ -281,7 +285,8 @@ class Arranger:
         parts = [*(self.harmony[:2] or self.tune), *riffs[:1], *self.bass[:1], *self.drums[:1]]
         amount = LARGE_BUILD if cue.follows in ("breakdown", "intro", None) else SMALL_BUILD
         sheet, end = Sheet(loop, cue.bars), loop.edge(cue.bars)
-        sheet.play(parts, self._own(loop, "build", parts, cue.seed, amount=amount)[0])
+        takes = self._own(loop, "build", parts, cue.seed, amount=amount, takes=1 + cue.redone % 4)
+        sheet.play(parts, takes[-1])
         # The band stops where the drums land.
         for part in (p for p in parts if self.drums and p not in self.drums and cue.bars > 1):
             sheet.rest(part, end - BEAT // 2, end)
