@@ -138,7 +138,8 @@ function separateTouchingNotes(all) {
     for (var n = 1; n < all.length; n++) {
         var first = all[n - 1].note, second = all[n].note;
         var sliver = first.start_time + first.duration - second.start_time;
-        if (first.pitch !== second.pitch || sliver <= 1e-9 || sliver > 1 / BEAT) {
+        var most = Math.min(1 / BEAT, first.duration, second.duration) - 1e-9;
+        if (first.pitch !== second.pitch || sliver <= 1e-9 || sliver > most) {
             continue;
         }
         if (!all[n - 1].exact) {

@@ -321,3 +321,9 @@ def test_the_first_releases_device_still_gets_takes(open_live, daemon):
     source = live.add_clip(track, MELODY)
     device.vary()
     assert takes_on(track, source) == expected(MELODY, seed=3)
+
+
+def test_two_notes_of_one_tick_on_one_key_keep_their_lengths(device):
+    row = {"pitch": 60, "start": 3840, "duration": 1, "velocity": 90, "parent": 0, "origin": -1}
+    notes = device.evaluate(f"realise({json.dumps({'rows': [row, row]})}, [])")
+    assert [note["duration"] for note in notes] == pytest.approx([1 / 3840] * 2)
