@@ -115,6 +115,15 @@ def test_a_stored_style_is_the_same_style_and_its_recipe_knows_it(steps):
     assert "learned again" in api.rebuild(MELODY, take).remarks[0]
 
 
+@pytest.mark.parametrize("name", ["夜", "été", "🎹"])
+@pytest.mark.parametrize("is_file", [False, True])
+def test_a_take_in_a_style_of_any_name_is_saved_and_made_again(name, is_file):
+    api.learn([MELODY], name)
+    source = midi_file("loop.mid", MELODY) if is_file else MELODY
+    (take,) = api.vary(source, style=name, takes=1, seed=1).takes
+    assert api.rebuild(source, api.save(source, take, "takes")).takes == (take,)
+
+
 def test_the_daemon_finds_styles(steps, daemon, home):
     save_style("for the daemon", steps, replace=True)
     values = {"method": "improvise", "style": "for the daemon", "seed": 1, "takes": 1}

@@ -13,7 +13,7 @@ from phasewalk.formats.midi.looping import (
 )
 from phasewalk.formats.midi.notes import ORIGINAL, note_messages
 from phasewalk.formats.midi.parser import Track, merged, strikes
-from phasewalk.formats.midi.piece import RECIPE_MARK, Lane, MidiPiece, holds_recipe
+from phasewalk.formats.midi.piece import Lane, MidiPiece, holds_recipe, recipe_event
 from phasewalk.formats.midi.writer import encode_tracks, markers
 from phasewalk.music.take import Part, Take
 
@@ -32,8 +32,7 @@ def encode_take(piece: MidiPiece, take: Take) -> bytes:
         for lane, part in parts:
             _edit(own, track, lane, lanes, part, take.period, clock)
         _share_out(own, {n: piece.tracks[n] for n in group}, edits)
-    recipe = mido.MetaMessage("text", text=RECIPE_MARK + take.recipe)
-    edits[0].added.append((0, ORIGINAL, recipe))
+    edits[0].added.append((0, ORIGINAL, recipe_event(take.recipe)))
     edits[0].added += markers(take.sections, clock.tick)
     end = clock.tick(clip.length)
     if clip.length != piece.clips[0].length:

@@ -1,5 +1,6 @@
 """A MIDI file as a piece. It keeps the messages, so that writing it back loses nothing."""
 
+import json
 from itertools import cycle
 
 import mido
@@ -40,6 +41,12 @@ class MidiPiece(Piece, frozen=True):
     recipe: str | None
     #: What was wrong with the file, and was read past.
     flaws: tuple[str, ...]
+
+
+def recipe_event(recipe: str) -> mido.MetaMessage:
+    """MIDI text has no encoding, so a style's name is written with JSON's escapes."""
+    text = "".join(c if c.isascii() else json.dumps(c)[1:-1] for c in recipe)
+    return mido.MetaMessage("text", text=RECIPE_MARK + text)
 
 
 def holds_recipe(message: mido.Message) -> bool:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from phasewalk.formats.midi.clock import Clock
 from phasewalk.formats.midi.notes import ORIGINAL, Ranked, note_messages
-from phasewalk.formats.midi.piece import RECIPE_MARK, channels_of
+from phasewalk.formats.midi.piece import channels_of, recipe_event
 from phasewalk.formats.midi.switches import SUSTAIN_PEDAL
 from phasewalk.music.clip import Clip, Piece
 from phasewalk.music.form import Section
@@ -40,7 +40,7 @@ def encode_clips(
         if metre.start < first.end:
             header.append((max(0, whole((metre.start - first.start) * BEAT)), signature))
     if recipe:
-        header.append((0, mido.MetaMessage("text", text=RECIPE_MARK + recipe)))
+        header.append((0, recipe_event(recipe)))
     tracks = list(map(_track, clips, channels_of(Piece("", tuple(clips)))))
     tracks[0] += [(tick, ORIGINAL, message) for tick, message in header]
     tracks[0] += markers(sections, ticks)
