@@ -294,10 +294,11 @@ def under_eighth_hats(snares, *others):
     return Clip(tuple(Note(pad, start, 0.1) for pad, start in hits), 8, percussion=True)
 
 
-def test_a_chimaera_of_drums_keeps_the_second_clips_sixteenths():
-    clip, partner = under_eighth_hats([1, 3, 5, 7]), under_eighth_hats([n + 0.75 for n in range(8)])
+def test_a_chimaera_of_drums_keeps_a_pad_that_falls_between_its_steps():
+    clip, partner = under_eighth_hats([1, 3, 5, 7]), under_eighth_hats([n + 0.75 for n in range(7)])
     (notes, *_) = takes(clip, method="chimaera", partners=[partner], amount=1)
-    assert sorted(note.start for note in notes if note.pitch == 38) == [n + 0.75 for n in range(8)]
+    assert sum(note.pitch == 38 for note in notes) >= 5
+    assert {note.start % 0.5 for note in notes} == {0}
 
 
 def test_a_chimaera_borrows_bars_in_which_the_foot_closes_the_hat_as_it_is_struck():
@@ -309,12 +310,12 @@ def test_a_chimaera_borrows_bars_in_which_the_foot_closes_the_hat_as_it_is_struc
     assert sorted(n.start for n in notes if n.pitch != 38) == [n / 2 for n in range(16)]
 
 
-@pytest.mark.parametrize(("late", "kept"), [(0.75, 0.75), (2 / 3, 0.5)])
-def test_a_chimaera_of_tunes_keeps_sixteenths_and_straightens_a_shuffle(late, kept):
+@pytest.mark.parametrize("late", [0.75, 2 / 3])
+def test_a_chimaera_of_tunes_stays_on_the_clips_eighths(late):
     starts = [n + offset for n in range(16) for offset in (0, late)]
     partner = Clip(tuple(Note(60 + n % 3 * 2, t, 0.25) for n, t in enumerate(starts)), 16)
     (notes, *_) = takes(line([60, 64, 67, 64] * 8), method="chimaera", partners=[partner], amount=1)
-    assert {note.start % 1 for note in notes} == {0, kept}
+    assert {note.start % 1 for note in notes} == {0, 0.5}
 
 
 def test_a_scale_that_the_clip_is_not_in_gets_a_remark():

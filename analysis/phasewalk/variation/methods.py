@@ -115,7 +115,7 @@ METHODS = {
             "the second clip's share",
             _borrowing,
             partner="notes",
-            departures=("anchors", "own chords", "own rhythm", "finer rhythm"),
+            departures=("anchors", "own chords", "own rhythm"),
         ),
         Method(
             "improvise",

@@ -51,9 +51,7 @@ def donor_of(partner: ClipAnalysis, role: Role) -> Donor:
 def excerpt(edit: Edit, donor: Donor) -> list[Event]:
     """What the donor plays in the span, on the clip's own grid and with its groove."""
     passage, grid = edit.passage, edit.passage.clip.grid
-    # Sixteenths stay sixteenths, but a shuffle becomes the clip's straight eighths.
-    unit = passage.step if donor.clip.grid.step <= BEAT // 4 else grid.step
-    steps = [n for n in edit.positions if (n - grid.bars.lines[0]) % unit == 0]
+    steps = [n for n in edit.positions if (n - grid.bars.lines[0]) % grid.step == 0]
     #: By step and, for drums, by pad: how far off the nearest notes were, and those notes.
     nearest: dict[tuple[Ticks, int], tuple[Ticks, list[TickNote]]] = {}
     for note in _laid_over(edit, donor) if steps else ():
