@@ -28,6 +28,10 @@ class RolePolicy:
     #: What a new line prefers: moving by step, or the root and fifth of its chord.
     favours: Literal["steps", "roots"] = "steps"
 
+    def floor(self, lowest: int, reach: int) -> int:
+        """The lowest pitch for a new note, in a clip whose own is `lowest`."""
+        return max(lowest - reach, min(lowest, self.lowest_pitch))
+
 
 POLICIES: dict[Role, RolePolicy] = {
     "melody": RolePolicy(0.7, "every event", "figure"),

@@ -72,7 +72,7 @@ def palette_of(
     # To follow another clip's chords, a line needs every pitch class within its reach.
     reach = max(settings[REACH], (12 - high + low) // 2 if follows_partner else 0, FIFTH * is_wide)
     below, above = (reach + 12 * (way > 0) for way in (-register, register))
-    floor = max(low - below, min(low, POLICIES[clip.role].lowest_pitch))
+    floor = POLICIES[clip.role].floor(low, below)
     ceiling = max(
         min(high + above, max(high + reach, SHRILL)), floor + 11 if follows_partner else 0
     )
@@ -89,7 +89,7 @@ def key_palette(clip: ClipAnalysis, heard: SceneAnalysis, settings: Settings) ->
     """Every note of the key, and the clip's own, a little past its register and over an octave."""
     own, key = clip.heard["pitch"], heard.key.key
     low, high, reach = int(own.min()), int(own.max()), settings[REACH] + 2
-    floor = max(low - reach, min(low, POLICIES[clip.role].lowest_pitch))
+    floor = POLICIES[clip.role].floor(low, reach)
     allowed = np.isin(PITCHES % 12, [*key.classes, *(own % 12)]) & (floor <= PITCHES)
     return Palette(
         tuple(PITCHES[allowed & (max(high + reach, floor + 12) >= PITCHES)].tolist()), key, True

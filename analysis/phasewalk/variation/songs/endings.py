@@ -59,7 +59,7 @@ def last_chord(
         return near + 12 * (near < lowest) - 12 * (near > min(own.max() + 7, 127))
 
     own = clip.heard["pitch"]
-    lowest = max(own.min() - 5, min(POLICIES[clip.role].lowest_pitch, own.min()))
+    lowest = POLICIES[clip.role].floor(int(own.min()), 5)
     if clip.role in ("melody", "bass"):
         aim = (own[-1] + own.mean()) / 2 if clip.role == "melody" else np.percentile(own, 25)
         pitches = {nearest(chord[0], float(aim))}

@@ -268,15 +268,16 @@ class Arranger:
     def _dance_intro(self, cue: Cue) -> Sheet:
         """The kick opens alone. Then come the hats, and the outline of one part."""
         sheet, half = Sheet(self.loop, cue.bars), cue.bars // 2
-        pitched = [*self.harmony[:2], *self.tune] or self.bass[:1]
-        later = Random(cue.seed).sample(pitched, len(pitched[:1]))
         sheet.play(self.beat, self.loop.on_pads("kick"))
         sheet.play(self.beat, self.loop.on_pads("kick", *TIMEKEEPING), half)
         # Where the loop opens without its kick, the song would open with silence.
-        has_kick = (sheet.parts[self.beat[0]]["start"] < self.loop.edge(1)).any()
+        if not (sheet.parts[self.beat[0]]["start"] < self.loop.edge(1)).any():
+            return self._intro(cue)
+        pitched = [*self.harmony[:2], *self.tune] or self.bass[:1]
+        later = Random(cue.seed).sample(pitched, len(pitched[:1]))
         sheet.play(later, self._reduced(cue), half)
         self._lead_on(sheet, cue, [])
-        return sheet if has_kick else self._intro(cue)
+        return sheet
 
     def _build(self, cue: Cue) -> Sheet:
         """The tune rests if there are chords, so that it is fresh in the next section."""
@@ -313,7 +314,7 @@ class Arranger:
         is_in_order = any(map(keeps_its_order, loop.parts))
         stop = cue.bars - min(cue.bars // 2, 1 if is_in_order else 2)
         phrase = lap if is_in_order or lap % 4 else 4
-        tag = stop - (stop % phrase or min(phrase, stop // 2))
+        tag = loop.edge(stop - (stop % phrase or min(phrase, stop // 2)))
         held = [*(self.inner[:2] or self.harmony[:1]), *self.bass[:1]] or self.every[:1]
         drums, tune = ([p for p in each[:1] if p not in held] for each in (self.drums, self.tune))
         reduced, start, end = self._reduced(cue), loop.edge(stop), loop.edge(cue.bars)
@@ -326,10 +327,9 @@ class Arranger:
             sheet.close_with(part, take[part], start)
         for part in held + tune:
             notes = reduced[part] if part in held else loop.plain[part]
-            again = loop.edge(tag)
             if part in held or self._is_light(part):
-                sheet.put(part, notes, 0, again, 0 if is_in_order else again)
-            sheet.put(part, notes, again, start, 0 if is_in_order else start)
+                sheet.put(part, notes, 0, tag, 0 if is_in_order else tag)
+            sheet.put(part, notes, tag, start, 0 if is_in_order else start)
         for part in held + tune + drums if end > start else ():
             if part in self.drums:
                 sheet.crash(part, start)

@@ -47,8 +47,9 @@ class Sheet:
         new["start"], new["end"] = new["start"].clip(min=start), new["end"].clip(max=end)
         new = new[new["end"] > new["start"]]
         self.rest(part, start, end)
-        chased = self._chased(part, played, start, end) if len(new) else new
-        self.parts[part] = joined([self.parts[part], chased, new])
+        if len(new) and self.loop.parts[part].keyswitches:
+            new = joined([self._chased(part, played, start, end), new])
+        self.parts[part] = joined([self.parts[part], new])
 
     def _chased(self, part: int, played: Table, start: Ticks, end: Ticks) -> Table:
         """The keyswitch that is in force at `start`, struck again if the sheet lacks it there."""
