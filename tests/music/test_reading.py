@@ -7,8 +7,10 @@ from msgspec.structs import replace
 from phasewalk import api
 from phasewalk.features.grid import find_grid
 from phasewalk.features.keys import safe_classes
+from phasewalk.features.listening import analyse_clip, listen
 from phasewalk.features.roles import detect_role
 from phasewalk.music.bars import bars_of
+from phasewalk.music.chord import CHORDS as ALL_CHORDS
 from phasewalk.music.clip import Clip, Metre, Note
 from phasewalk.music.table import BEAT
 from tests.material import CHORDS, EXAMPLES, FOLDERS, MELODY, loops, needs_data
@@ -87,3 +89,13 @@ def test_a_class_is_safe_only_if_every_possible_key_has_it(used, host, safe):
 def test_an_impossible_clip_is_refused(clip, words):
     with pytest.raises(api.PhasewalkError, match=words):
         api.vary(clip)
+
+
+@pytest.mark.parametrize("length", [1, 4000])
+def test_the_beats_that_are_analysed_follow_the_notes_and_not_the_rests(length):
+    notes = [Note(pitch, 4000 * n, length) for n in range(8) for pitch in (57, 60, 64)]
+    heard = listen([analyse_clip(Clip(tuple(notes), 100_000))])
+    assert len(heard.progression.chords) < 1000
+    assert heard.progression.beats.sounding.sum() == 24 * length * BEAT
+    played = heard.progression.chords[heard.progression.beats.sounding.any(axis=1)]
+    assert {ALL_CHORDS[chord] for chord in played} == {(9, "m")}

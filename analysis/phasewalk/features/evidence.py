@@ -6,7 +6,7 @@ import numpy as np
 
 from phasewalk.features.harmony import classes_between
 from phasewalk.features.rows import shares_of
-from phasewalk.music.bars import Bars
+from phasewalk.music.bars import Bars, bars_near
 from phasewalk.music.table import BEAT, Floats, Ints, Mask, Table
 
 #: A note is looked at as a bass for this many spans at most, which bounds the memory.
@@ -17,7 +17,10 @@ NO_BASS = 128
 
 @dataclass(frozen=True)
 class Beats:
-    """Each array but `edges` has one entry for each felt beat."""
+    """Each array but `edges` has one entry for each felt beat.
+
+    A long stretch in which no note starts or ends is one beat, so memory follows the notes.
+    """
 
     #: The tick at which each beat starts, and then the end of the last.
     edges: Ints
@@ -35,7 +38,7 @@ class Beats:
 
 def beats_of(notes: Table, bars: Bars) -> Beats:
     """`notes` are all the pitched notes that sound together, with times in ticks."""
-    edges = np.append(bars.beats(), bars.lines[-1])
+    edges = np.append(_eventful(notes, bars), bars.lines[-1])
     starts, lengths = edges[:-1], np.diff(edges)
     # Each beat in three parts: its first quarter, its second, and the rest.
     cuts = np.append((starts[:, None] + lengths[:, None] * [0, 1, 2] // 4).ravel(), edges[-1])
@@ -58,6 +61,13 @@ def beats_of(notes: Table, bars: Bars) -> Beats:
     ]
     places = np.where(bars.phase(starts) == 0, 0, np.where(np.diff(half, prepend=-1), 1, 2))
     return Beats(edges, places, sounding, basses, on_beat.sum(axis=1) >= 3, np.stack(views, axis=1))
+
+
+def _eventful(notes: Table, bars: Bars) -> Ints:
+    """The beats of the first bar, and of those near a note's start or end."""
+    near = bars_near(bars.index(np.concatenate([notes["start"], notes["end"]])))
+    beats = bars.beats()
+    return beats[np.isin(bars.index(beats), np.append(0, near))]
 
 
 def _lowest(notes: Table, edges: Ints) -> Ints:

@@ -7,6 +7,9 @@ import numpy as np
 from phasewalk.music.clip import Clip, Metre
 from phasewalk.music.table import BEAT, Ints, ticks
 
+#: Further than this many bars from any note, a rest tells the analysis nothing more.
+NEAR_BARS = 8
+
 
 @dataclass(frozen=True)
 class Bars:
@@ -38,14 +41,21 @@ class Bars:
 
     def beats(self) -> Ints:
         """The start of every felt beat."""
-        bars = zip(self.lines[:-1], self.lines[1:], self.pulses, strict=True)
-        return np.concatenate([np.arange(start, end, pulse) for start, end, pulse in bars])
+        counts = -(-np.diff(self.lines) // self.pulses)
+        bar = np.repeat(np.arange(len(self)), counts)
+        within = np.arange(len(bar)) - (counts.cumsum() - counts)[bar]
+        return np.asarray(self.lines[bar] + within * self.pulses[bar])
 
     def halves(self) -> Ints:
         """The start of each bar, and of its second half if it has an even number of beats."""
         lengths = np.diff(self.lines)
         middles = (self.lines[:-1] + lengths // 2)[lengths % (2 * self.pulses) == 0]
         return np.sort(np.concatenate([self.lines[:-1], middles]))
+
+
+def bars_near(bars: Ints) -> Ints:
+    """These bars and those around them, which may lie outside the piece."""
+    return np.unique(np.unique(bars)[:, None] + np.arange(-NEAR_BARS, NEAR_BARS + 1))
 
 
 def bar_length(metre: Metre) -> int:

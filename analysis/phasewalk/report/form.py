@@ -9,6 +9,7 @@ import numpy as np
 from phasewalk.features.form import find_sections
 from phasewalk.features.motifs import find_motifs
 from phasewalk.features.voices import separated
+from phasewalk.music.bars import bars_near
 from phasewalk.music.table import BEAT, Ints, Table
 from phasewalk.report.subject import Subject
 
@@ -24,6 +25,7 @@ def sections(subject: Subject, count: int) -> list[dict[str, Any]]:
     if (np.diff(bars) > 1).any():
         # An excerpt that the player leaves and comes back to is read once, as it is written.
         bars = bars[np.sort(np.unique(places[bars], return_index=True)[1])]
+    bars = bars[np.isin(bars, bars_near(ruler.struck_in(onsets)))]
     lines, parts = _spliced(subject, bars)
     found = find_sections(parts, lines, _marked(places[bars]), count)
     listed = []
