@@ -59,7 +59,7 @@ def list_jobs(
         outcome = counted(len(entry.takes), "take") if entry.takes else entry.state
         when = f"{datetime.fromtimestamp(entry.created):%Y-%m-%d %H:%M}"
         line = f"{entry.id:>5}{' *'[entry.starred]} {when}  "
-        line += f"{entry.method:<10}{outcome:<10}{entry.source}"
+        line += f"{entry.method:<12}{outcome:<10}{entry.source}"
         print(one_line(f"{line}: {entry.remark}" if entry.state == "failed" else line))
     if not entries and find:
         print("No job matches. Try fewer words.")

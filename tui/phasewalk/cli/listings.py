@@ -48,7 +48,7 @@ def _list_clips(source: Source) -> Report:
 def parameters() -> None:
     print("Methods")
     for method in METHODS.values():
-        print(f"  {method.name:<10}{method.summary}. Amount is {method.amount}.")
+        print(f"  {method.name:<12}{method.summary}. Amount is {method.amount}.")
     print("\nParameters, with their defaults")
     for parameter in PARAMETERS:
         print(f"  {parameter.name}={shown(parameter.default)}")

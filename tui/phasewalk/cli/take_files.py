@@ -98,10 +98,11 @@ def _write(
     roles: list[str] = [result.roles[n] for n in decode_recipe(result.takes[0].recipe).varied]
     count = counted(len(result.takes), "take")
     lines = [f"{label} ({', '.join(roles)}): {count}, seed {result.takes[0].seed}"]
-    takes = []
+    takes, width = [], max(9, *(len(take.method) for take in result.takes))
     for take in result.takes:
         path = api.save(piece, take, folder, options.format)
-        lines.append(f"  {take.method:<9}{take.change:>4.0%} changed  {path}  {take.idea}".rstrip())
+        share = f"{take.change:>4.0%} changed"
+        lines.append(f"  {take.method:<{width}}{share}  {path}  {take.idea}".rstrip())
         parents = decode_recipe(take.recipe).parents
         lines += [f"{'':<11}bars: {' '.join(bars)}" for bars in parents if len(bars) <= 32]
         figures = {
