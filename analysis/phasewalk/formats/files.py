@@ -1,6 +1,8 @@
-"""Reading sources within limits, and saving takes without overwriting anything."""
+"""Reading sources within limits, and saving takes whole, without overwriting anything."""
 
+import os
 import re
+import zlib
 from itertools import count
 from pathlib import Path
 
@@ -51,13 +53,27 @@ def write_new(folder: Path, stem: str, suffix: str, data: bytes) -> Path:
 
 
 def _created(path: Path, data: bytes) -> bool:
+    # Two writers of one name pick the same partial file, and only one of them can create it.
+    partial = path.with_name(f".{zlib.crc32(os.fsencode(path.name.casefold())):08x}.part")
     try:
-        path.touch(exist_ok=False)
+        partial.touch(exist_ok=False)
     except FileExistsError:
         return False
-    try:
-        path.write_bytes(data)
-    except BaseException:
-        path.unlink()
-        raise
+    if os.path.lexists(path):
+        partial.unlink()
+        return False
+    write_through(partial, path, data)
     return True
+
+
+def write_through(partial: Path, path: Path, data: bytes) -> None:
+    """Fill `partial` and rename it, so that `path` appears whole or not at all."""
+    try:
+        with partial.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except BaseException:
+        partial.unlink(missing_ok=True)
+        raise

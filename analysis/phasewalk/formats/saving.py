@@ -26,7 +26,8 @@ def encode_like(piece: Piece, take: Take, format: Format | None = None) -> tuple
         return encode_score(as_score(piece), take), ".musicxml"
     if isinstance(piece, MidiPiece):
         return encode_take(piece, take), ".mid"
-    return encode_clips(written_out(clips_played(piece, take)), take.recipe, take.sections), ".mid"
+    clips = written_out(clips_played(piece, take))
+    return encode_clips(clips, take.recipe, take.sections, piece.name), ".mid"
 
 
 def as_score(piece: Piece) -> ScorePiece:

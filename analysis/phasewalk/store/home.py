@@ -7,6 +7,7 @@ from pathlib import Path
 import platformdirs
 
 from phasewalk.errors import PhasewalkError, fix_for
+from phasewalk.formats.files import write_through
 
 HOME_VARIABLE = "PHASEWALK_HOME"
 MAKE_WRITABLE = f"Make that a folder that you can write in, or set {HOME_VARIABLE} to one."
@@ -19,17 +20,9 @@ def data_folder() -> Path:
 
 def write_whole(path: Path, data: bytes, fix: str = MAKE_WRITABLE) -> None:
     """Replace a file. If anything goes wrong, the old one stays."""
-    partial = path.with_name(f".{secrets.token_hex(4)}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with partial.open("xb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        write_through(path.with_name(f".{secrets.token_hex(4)}.part"), path, data)
     except OSError as error:
         fix = fix_for(error, fix)
         raise PhasewalkError(f"Cannot write {path} ({error.strerror}). {fix}") from None

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
+from phasewalk.formats.files import write_through
 from phasewalk.store.home import data_folder
 
 LOG = logging.getLogger("phasewalk.daemon")
@@ -25,7 +26,8 @@ def open_log(port: int) -> TextIO | None:
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists() and path.stat().st_size > 2 * KEPT_BYTES:
-            path.write_bytes(path.read_bytes()[-KEPT_BYTES:])
+            write_through(path.with_suffix(".part"), path, path.read_bytes()[-KEPT_BYTES:])
+    with suppress(OSError):
         handler = logging.FileHandler(path, encoding="utf-8", errors="backslashreplace")
         handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
         LOG.addHandler(handler)

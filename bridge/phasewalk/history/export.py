@@ -41,7 +41,8 @@ def export_source(
     piece: Piece, file: SourceFile | None, folder: Path, format: Format | None = None
 ) -> Path:
     if file is None or (format == "midi" and isinstance(piece, ScorePiece)):
-        return write_new(folder, file_stem(piece.name), ".mid", encode_clips(piece.clips))
+        data = encode_clips(piece.clips, name=piece.name)
+        return write_new(folder, file_stem(piece.name), ".mid", data)
     name = Path(file.name)
     return write_new(folder, file_stem(name.stem), name.suffix, file.data)
 

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 import mido
 
 from phasewalk.formats.midi.clock import Clock
+from phasewalk.formats.midi.conductor import stated_once, with_conductor
 from phasewalk.formats.midi.expression import Edits, edit_instrument
 from phasewalk.formats.midi.instruments import mark_of, marked_channels
-from phasewalk.formats.midi.looping import (
-    looped_tracks,
-)
+from phasewalk.formats.midi.looping import looped_tracks
 from phasewalk.formats.midi.notes import ORIGINAL, note_messages
 from phasewalk.formats.midi.parser import Track, merged, strikes
 from phasewalk.formats.midi.piece import Lane, MidiPiece, holds_recipe, recipe_event
@@ -51,6 +50,11 @@ def encode_take(piece: MidiPiece, take: Take) -> bytes:
     if take.period:
         tracks = looped_tracks(piece, tracks, take, clock)
     written = [track + own.added for track, own in zip(tracks, edits, strict=True)]
+    if take.sections:
+        song = stated_once(with_conductor(written, piece.name), clock)
+        return encode_tracks(song, piece.resolution, 1)
+    if take.period:
+        written = stated_once(written, clock, since=clock.tick(take.period))
     return encode_tracks(written, piece.resolution, piece.file_type)
 
 

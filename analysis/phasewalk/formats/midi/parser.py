@@ -70,6 +70,8 @@ def parse_midi(data: bytes, most_notes: int) -> Parsed:
         tracks.append(merged([track]))
     if not tracks:
         raise PhasewalkError("is damaged (it has no tracks). Export it again.")
+    if count > len(tracks) and not notes:
+        raise PhasewalkError(CUT_SHORT)
     if count != len(tracks):
         flaws.add(f"a wrong track count ({count} stated, {len(tracks)} found)")
     return Parsed(file_type, division, tuple(tracks), frozenset(flaws))

@@ -49,6 +49,11 @@ def recipe_event(recipe: str) -> mido.MetaMessage:
     return mido.MetaMessage("text", text=RECIPE_MARK + text)
 
 
+def name_event(name: str) -> mido.MetaMessage:
+    """mido writes text as Latin-1, so this gives the file the name's UTF-8 bytes."""
+    return mido.MetaMessage("track_name", name=name.encode("utf-8", "replace").decode("latin-1"))
+
+
 def holds_recipe(message: mido.Message) -> bool:
     return bool(message.type == "text" and message.text.startswith(RECIPE_MARK))
 

@@ -7,8 +7,9 @@ import mido
 from msgspec.structs import replace
 
 from phasewalk.formats.midi.clock import Clock
+from phasewalk.formats.midi.conductor import stated_once
 from phasewalk.formats.midi.notes import ORIGINAL, Ranked, note_messages
-from phasewalk.formats.midi.piece import channels_of, recipe_event
+from phasewalk.formats.midi.piece import channels_of, name_event, recipe_event
 from phasewalk.formats.midi.switches import SUSTAIN_PEDAL
 from phasewalk.music.clip import Clip, Piece
 from phasewalk.music.form import Section
@@ -20,11 +21,17 @@ def markers(sections: Sequence[Section], tick: Callable[[float], int]) -> list[R
 
 
 def encode_clips(
-    clips: Sequence[Clip], recipe: str | None = None, sections: Sequence[Section] = ()
+    clips: Sequence[Clip],
+    recipe: str | None = None,
+    sections: Sequence[Section] = (),
+    name: str = "",
 ) -> bytes:
-    """A file of what the clips play, one track each, in the metre and length of the first."""
+    """A file of what the clips play, in the metre and length of the first.
+
+    It has a conductor track, which carries `name`, and then a track for each clip.
+    """
     first = clips[0]
-    header = [(whole(first.length * BEAT), mido.MetaMessage("end_of_track"))]
+    header = [(0, name_event(name or first.name))]
     header += [
         (
             max(0, whole((start - first.start) * BEAT)),
@@ -41,14 +48,14 @@ def encode_clips(
             header.append((max(0, whole((metre.start - first.start) * BEAT)), signature))
     if recipe:
         header.append((0, recipe_event(recipe)))
-    tracks = list(map(_track, clips, channels_of(Piece("", tuple(clips)))))
-    tracks[0] += [(tick, ORIGINAL, message) for tick, message in header]
-    tracks[0] += markers(sections, ticks)
-    return encode_tracks(tracks, BEAT, 0)
+    conductor = [(tick, ORIGINAL, message) for tick, message in header] + markers(sections, ticks)
+    parts = map(_track, clips, channels_of(Piece("", tuple(clips))))
+    end = whole(first.length * BEAT), ORIGINAL, mido.MetaMessage("end_of_track")
+    tracks = stated_once([[*track, end] for track in (conductor, *parts)], Clock(BEAT, ((0, 120),)))
+    return encode_tracks(tracks, BEAT, 1)
 
 
 def _track(clip: Clip, channel: int) -> list[Ranked]:
-    name = mido.MetaMessage("track_name", name=clip.name.encode("utf-8").decode("latin-1"))
     notes = [
         replace(note, start=note.start - clip.start, duration=min(note.end, clip.end) - note.start)
         for note in clip.notes
@@ -63,7 +70,7 @@ def _track(clip: Clip, channel: int) -> list[Ranked]:
     ]
     clock = Clock(BEAT, clip.tempos or ((0, 120),))
     played = [ranked for note in notes for ranked in note_messages(note, channel, clock)]
-    return [(0, ORIGINAL, name), *presses, *played]
+    return [(0, ORIGINAL, name_event(clip.name)), *presses, *played]
 
 
 def encode_tracks(tracks: Sequence[Sequence[Ranked]], division: int, file_type: int) -> bytes:
