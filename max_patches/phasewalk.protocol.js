@@ -30,6 +30,8 @@ var MESSAGES = {
     "pedal": {"fields": ["token", "port", "job", "part", "parts"], "row": ["start", "end"]},
     "bends": {"fields": ["token", "port", "job", "part", "parts"], "row": ["start", "end"]},
     "pads": {"fields": ["token", "port", "job", "part", "parts"], "row": ["pitch", "character"]},
+    "tuning": {"fields": ["token", "port", "job", "part", "parts"], "row": ["cents"]},
+    "once": {"fields": ["token", "port", "job", "part", "parts"], "row": []},
     "band": {"fields": ["token", "port", "job", "part", "parts"], "row": []},
     "notes": {"fields": ["token", "port", "job", "part", "parts"], "row": ["pitch", "start", "duration", "velocity", "mute", "probability", "velocity_deviation", "release_velocity"]},
     "selection": {"fields": ["token", "port", "job", "part", "parts"], "row": ["note"]},

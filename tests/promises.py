@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 import numpy as np
 import pytest
 
-from phasewalk.features.roles import keyswitches
+from phasewalk.features.keyswitches import keyswitches
 from phasewalk.music.table import playing
 
 MAJOR = {0, 2, 4, 5, 7, 9, 11}

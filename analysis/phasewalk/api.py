@@ -15,17 +15,20 @@ from msgspec.structs import replace
 
 from phasewalk import style as styles
 from phasewalk.errors import PhasewalkError
+from phasewalk.formats.bands import BandPiece, split
 from phasewalk.formats.files import file_stem, with_home, write_new
 from phasewalk.formats.live_sets import SetPiece
 from phasewalk.formats.saving import Format, as_score, encode_like
 from phasewalk.formats.scores.piece import signature_of
 from phasewalk.jobs import (
     Source,
+    Wanted,
     implied_method,
     job_for,
     listed,
     originals_in,
     pick,
+    pick_all,
     read,
     read_all,
     read_recipe,
@@ -71,6 +74,7 @@ __all__ = [
     "read_all",
     "rebuild",
     "save",
+    "save_parts",
     "surprise",
     "transform",
     "variable_rate",
@@ -82,27 +86,28 @@ __all__ = [
 def vary(
     source: Source,
     *,
-    clip: int | str | None = None,
+    clip: Wanted = None,
     partners: Sequence[Source] = (),
+    fit: Sequence[Source] = (),
     settings: Mapping[str, object] | None = None,
     **values: object,
 ) -> Result:
-    """Takes of a file, piece or clip.
+    """Takes of a file, piece or clip, or of a list of them as one band.
 
-    `clip` picks one of a piece's clips, by name or by number from 1. With no `method`,
-    `partners` give a chimaera and a `style` improvises. Parameters go as keywords or, for names
-    with a dot, in `settings`.
+    `clip` picks some of a piece's clips, by name or by number from 1. The sources in `fit` are
+    heard, and never changed. With no `method`, `partners` give a chimaera and a `style`
+    improvises. Parameters go as keywords or, for names with a dot, in `settings`.
     """
     pieces, given = read_all(source), {**(settings or {}), **values}
     if given.get("song") and isinstance(pieces[0], SetPiece):
         pieces, clip = [scene_in(pieces, clip)], None
-    piece, index = pick(pieces, clip)
+    piece, index = pick_all(pieces, clip)
     given = implied_method(given, bool(listed(partners))) | given
-    result = run(job_for(piece, index, partners, given))
+    result = run(job_for(piece, index, partners, given, fit=fit))
     return replace(result, key=result.key and named(result.key).spelt(signature_of(piece)))
 
 
-def arrange(source: Source, *, clip: int | str | None = None, **arguments: Any) -> Result:
+def arrange(source: Source, *, clip: Wanted = None, **arguments: Any) -> Result:
     """A song from a loop or a scene. The arguments are `vary`'s, with `form` and `redo`."""
     takes = {"takes": 1} if "takes" not in (arguments.get("settings") or ()) else {}
     return vary(source, clip=clip, **{**takes, **arguments, "song": True})
@@ -111,8 +116,8 @@ def arrange(source: Source, *, clip: int | str | None = None, **arguments: Any) 
 def vary_stream(source: Source, **arguments: Any) -> "list[Score]":
     """The takes of a music21 Stream or a score file, as Scores. The arguments are `vary`'s."""
     pieces = read_all(source)
-    piece, index = pick(pieces, arguments.pop("clip", None))
-    result = vary(piece, clip=None if index is None else index + 1, **arguments)
+    piece, indexes = pick_all(pieces, arguments.pop("clip", None))
+    result = vary(piece, clip=[index + 1 for index in indexes], **arguments)
     return [as_stream(piece, take) for take in result.takes]
 
 
@@ -124,7 +129,12 @@ def as_stream(source: Source, take: Take) -> "Score":
 
 
 def rebuild(
-    source: Source, recipe: str | Path | Take, *, partners: Sequence[Source] = (), **values: object
+    source: Source,
+    recipe: str | Path | Take,
+    *,
+    partners: Sequence[Source] = (),
+    fit: Sequence[Source] = (),
+    **values: object,
 ) -> Result:
     """A `Result` with the take that a recipe describes. `recipe` is a take, or the path of one.
 
@@ -134,7 +144,7 @@ def rebuild(
     """
     followed = read_recipe(recipe)
     piece = source_of(read_all(source), followed)
-    return follow_recipe(followed, job_for(piece, None, partners, values, followed), run)
+    return follow_recipe(followed, job_for(piece, None, partners, values, followed, fit), run)
 
 
 def transform(
@@ -188,8 +198,22 @@ def save(source: Source, take: Take, folder: str | Path, format: Format | None =
     """
     piece = _source_of(source, take)
     data, suffix = encode_like(piece, take, format)
-    stem = f"{file_stem(piece.name)}-{take.method}-{take.seed}-{decode_recipe(take.recipe).take}"
-    return write_new(Path(with_home(str(folder))), stem, suffix, data)
+    return write_new(Path(with_home(str(folder))), _stem_of(piece, take), suffix, data)
+
+
+def save_parts(source: Source, take: Take, folder: str | Path) -> list[Path]:
+    """Write a take of a list of sources as a MIDI file for each, and return their paths."""
+    band = _source_of(source, take)
+    if not isinstance(band, BandPiece):
+        raise PhasewalkError("That source is one file, and no list of parts. Use save.")
+    files = zip(band.members, split(band, encode_like(band, take)[0]), strict=True)
+    folder, stem = Path(with_home(str(folder))), _stem_of(band, take)
+    names = ((m.name.removeprefix(band.name).strip(" -_.") or m.name, data) for m, data in files)
+    return [write_new(folder, f"{stem}-{file_stem(n[-24:])}", ".mid", data) for n, data in names]
+
+
+def _stem_of(piece: Piece, take: Take) -> str:
+    return f"{file_stem(piece.name)}-{take.method}-{take.seed}-{decode_recipe(take.recipe).take}"
 
 
 def _source_of(source: Source, take: Take) -> Piece:

@@ -5,7 +5,10 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
+from msgspec.structs import replace
+
 from phasewalk.errors import PhasewalkError
+from phasewalk.formats.bands import band_name, join
 from phasewalk.formats.files import read_bytes, with_home
 from phasewalk.formats.live_sets import SetPiece
 from phasewalk.formats.scores.numbering import bar_numbers, counted_measures
@@ -14,7 +17,18 @@ from phasewalk.formats.sources import expand, is_folder, read_file, recipe_in
 from phasewalk.music.checks import check_clip
 from phasewalk.music.clip import Clip, Piece
 from phasewalk.music.take import Take
-from phasewalk.parameters import BARS, CADENCES, COUNTERPOINT, KIT, MEASURES, REACH, SONG, STYLE
+from phasewalk.parameters import (
+    BARS,
+    CADENCES,
+    COUNTERPOINT,
+    KIT,
+    LOOP,
+    MEASURES,
+    REACH,
+    SONG,
+    STYLE,
+    with_roles_apart,
+)
 from phasewalk.store.styles import load_style
 from phasewalk.variation import pipeline
 from phasewalk.variation.job import Job, Progress, Result
@@ -24,7 +38,9 @@ from phasewalk.variation.settings import METHOD
 if TYPE_CHECKING:
     from music21.stream import Stream
 
-Source: TypeAlias = "str | Path | Piece | Clip | Stream[Any]"
+Source: TypeAlias = "str | Path | Piece | Clip | Stream[Any] | list[Any] | tuple[Any, ...]"
+#: One clip or several, each by its name or its number from 1.
+Wanted: TypeAlias = int | str | Sequence[int | str] | None
 MOST_SCENES_TRIED = 200
 NO_NOTES = "The file has no notes. Export a track that has some."
 
@@ -37,8 +53,10 @@ def read(source: Source, clip: int | str | None = None) -> Piece:
 def read_all(source: Source) -> list[Piece]:
     """A piece for each work in a file, folder or corpus name, and for each clip of a Live Set.
 
-    A clip becomes a piece of one clip.
+    A clip becomes a piece of one clip, and a list of sources becomes one band.
     """
+    if isinstance(source, list | tuple):
+        return [_band_of(source)]
     if isinstance(source, Clip):
         source = Piece(source.name, (source,))
     if isinstance(source, Piece):
@@ -51,6 +69,14 @@ def read_all(source: Source) -> list[Piece]:
 
         return read_stream(source)
     return [piece for piece, _ in pieces_at(source)]
+
+
+def _band_of(sources: Sequence[Source]) -> Piece:
+    pieces = [piece for piece in map(read, sources) if any(clip.notes for clip in piece.clips)]
+    if not pieces:
+        raise PhasewalkError(NO_NOTES)
+    paths = [Path(source) for source in sources if isinstance(source, str | PathLike)]
+    return join(pieces, band_name(paths) if paths else "band") if len(pieces) > 1 else pieces[0]
 
 
 def originals_in(source: Source) -> list[Piece]:
@@ -82,16 +108,21 @@ def implied_method(values: Mapping[str, object], has_partners: bool) -> dict[str
 
 def job_for(
     piece: Piece,
-    index: int | None,
+    index: int | Sequence[int] | None,
     partners: Sequence[Source],
     values: Mapping[str, object],
     recipe: Recipe | None = None,
+    fit: Sequence[Source] = (),
 ) -> Job:
-    """`index` is that of the one clip to vary. `recipe` is one that the job is to follow."""
+    """`index` picks the clips to vary. `recipe` is one that the job is to follow.
+
+    The clips of `fit` are heard, and have no part in the takes.
+    """
     check_read(piece)
     if not any(clip.notes for clip in piece.clips):
         raise PhasewalkError(NO_NOTES)
-    varied = range(len(piece.clips)) if index is None else [index]
+    chosen = [index] if isinstance(index, int) else index
+    varied, values = sorted(set(chosen or range(len(piece.clips)))), with_roles_apart(values)
     if (measures := values.get(MEASURES.name)) is not None:
         counted = counted_measures(bar_numbers(piece), measures, values.get(BARS.name))
         values = {**values, MEASURES.name: counted}
@@ -100,6 +131,7 @@ def job_for(
     values = {**values, **_from_the_file(piece, is_song), **given}
     others = tuple(clips_to_vary(read(partner)) for partner in listed(partners))
     band = piece.band() if isinstance(piece, SetPiece) else ()
+    band += tuple(clip for each in listed(fit) for clip in read(each).clips if clip.notes)
     return Job(
         clips_to_vary(piece, for_song=is_song), tuple(varied), others, values, piece.name, band
     )
@@ -112,6 +144,9 @@ def _from_the_file(piece: Piece, is_song: bool) -> dict[str, object]:
     fermatas = piece.fermatas_played() if is_song else piece.fermatas
     cadences = ",".join(f"{beat:.9g}" for beat in sorted({*fermatas, last}))
     implied: dict[str, object] = {COUNTERPOINT.name: True, CADENCES.name: cadences, KIT.name: "own"}
+    if not is_song:
+        # Its takes are written into its own measures.
+        implied[LOOP.name] = "whole"
     if piece.room_below is not None and piece.room_below < REACH.default:
         implied[REACH.name] = max(piece.room_below, 0)
     return implied
@@ -148,11 +183,25 @@ def pick(pieces: Sequence[Piece], wanted: int | str | None) -> tuple[Piece, int 
     )
 
 
-def scene_in(
-    pieces: Sequence[Piece], wanted: int | str | None, recipe: Recipe | None = None
-) -> Piece:
+def pick_all(pieces: Sequence[Piece], wanted: Wanted) -> tuple[Piece, list[int]]:
+    """As `pick`, for several clips. Those of a Live Set become one piece, with their band."""
+    words = [wanted] if isinstance(wanted, int | str) else list(wanted or ())
+    places = [pick(pieces, word) for word in words] or [pick(pieces, None)]
+    first, indexes = places[0][0], [index for _, index in places if index is not None]
+    if all(piece is first for piece, _ in places):
+        return first, indexes
+    chosen = list({id(piece): piece for piece, _ in places if isinstance(piece, SetPiece)}.values())
+    if not isinstance(first, SetPiece) or len({piece.track for piece in chosen}) < len(chosen):
+        raise PhasewalkError("Those clips do not sound together. Pick clips of one piece or scene.")
+    tracks = {piece.track for piece in chosen}
+    others = tuple(clip for clip in first.band() if clip.name not in tracks)
+    clips = tuple(piece.clips[0] for piece in chosen)
+    return replace(first, clips=clips, band=lambda: others), []
+
+
+def scene_in(pieces: Sequence[Piece], wanted: Wanted, recipe: Recipe | None = None) -> Piece:
     """A Set's clip with its band, as one piece. With no clip wanted, the fullest in Session."""
-    chosen = pieces if wanted is None else [pick(pieces, wanted)[0]]
+    chosen = pieces if wanted is None else [pick_all(pieces, wanted)[0]]
     session = [p for p in chosen if isinstance(p, SetPiece) and p.view == "session"]
     scenes = [
         Piece(piece.name, (*piece.clips, *piece.band()))
@@ -175,6 +224,10 @@ def made_from(pieces: Sequence[Piece], recipe: Recipe) -> Sequence[Piece]:
     if len(pieces) == 1:
         return pieces
     found = [p for p in pieces if clips_hashed(p, recipe.sources)]
+    if not found and len(recipe.sources) > 1 and isinstance(pieces[0], SetPiece):
+        numbers = {clip_hash(p.clips[0]): n for n, p in reversed(list(enumerate(pieces, 1)))}
+        if numbers.keys() >= set(recipe.sources):
+            return [pick_all(pieces, [numbers[digest] for digest in recipe.sources])[0]]
     return found[:1] or pieces
 
 

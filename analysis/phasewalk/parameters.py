@@ -207,6 +207,36 @@ def _sections(text: str) -> tuple[str | int, ...]:
     return tuple(section_name(word) or int(word) for word in words)
 
 
+def _words(text: str) -> tuple[str, ...]:
+    return () if text.lower() == "none" else tuple(filter(None, map(str.strip, _items(text))))
+
+
+def _roles(text: str) -> dict[str, str]:
+    """
+    >>> _roles("Rhodes=chords, Sub 2: Bass")
+    {'Rhodes': 'chords', 'Sub 2': 'bass'}
+    """
+    pairs = (re.fullmatch(r"(.*\S)\s*[=:]\s*(\w+)", word) for word in _words(text))
+    roles = {}
+    for pair in pairs:
+        if not pair or pair[2].lower() not in ROLE.choices[1:]:
+            raise ValueError(text)
+        roles[pair[1]] = pair[2].lower()
+    return roles
+
+
+def with_roles_apart(values: Mapping[str, object]) -> dict[str, object]:
+    """`role` may be given as NAME=ROLE for single parts, which is kept in `roles`."""
+    given, values = values.get(ROLE.name), dict(values)
+    if isinstance(given, Mapping):
+        given = [f"{name}={role}" for name, role in given.items()]
+    words = _words(",".join(map(str, given)) if isinstance(given, list | tuple) else str(given))
+    if named := [word for word in words if re.search("[=:]", word)]:
+        values[ROLES.name] = ",".join(named)
+        values[ROLE.name] = next((word for word in words if word not in named), None)
+    return values
+
+
 def _items(text: str) -> list[str]:
     return re.split(r"[,;]", text.strip(",; "))
 
@@ -220,6 +250,26 @@ ROLE = Choice(
     "auto",
     "What the clip is. Set it if the clip was taken for something else.",
     ("auto", "melody", "bass", "chords", "piano", "drums"),
+)
+ROLES = Text(
+    "roles",
+    "none",
+    "The roles of single parts, by name or number.",
+    _roles,
+    "none, or a list like Rhodes=chords,808=bass",
+)
+KEEP = Text(
+    "keep",
+    "none",
+    "The parts that stay as they are.",
+    _words,
+    "none, or roles, names and numbers like drums,chords",
+)
+LOOP = Choice(
+    "loop",
+    "auto",
+    "What a song or a longer take repeats. With auto, not a pickup or empty opening bars.",
+    ("auto", "whole"),
 )
 SCALE = Text(
     "scale",
@@ -307,13 +357,15 @@ STYLE = Text(
 
 DIRECTIONS = (DENSITY, REGISTER, SYNCOPATION)
 #: Unless they are given, these get their values from what the file says.
-FROM_THE_FILE: tuple[Parameter[Any], ...] = (KIT, COUNTERPOINT, CADENCES)
+FROM_THE_FILE: tuple[Parameter[Any], ...] = (KIT, COUNTERPOINT, CADENCES, LOOP)
 COMMON: tuple[Parameter[Any], ...] = (
     AMOUNT,
     *DIRECTIONS,
     TAKES,
     SEED,
     ROLE,
+    ROLES,
+    KEEP,
     SCALE,
     LOCK,
     BARS,

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from phasewalk.features.grid import Grid
-from phasewalk.music.pads import GENERAL_MIDI, Kind
+from phasewalk.features.pad_maps import are_slices, kinds_as_played, own_pad_map
+from phasewalk.music.clip import Clip
+from phasewalk.music.pads import GENERAL_MIDI, STANDARD_KIT, Kind
 from phasewalk.music.table import Ints, Mask, Table
 
 TIMEKEEPING: tuple[Kind, ...] = ("hat", "open hat", "ride")
@@ -34,6 +36,18 @@ class Kit:
     def pads(self, *kinds: Kind, spare: bool = False) -> list[int]:
         known = self.kinds | self.spare if spare else self.kinds
         return [pad for kind in kinds for pad, own in known.items() if own == kind]
+
+
+def known_pads(clip: Clip, notes: Table) -> dict[int, Kind]:
+    """The pads that are known to exist, and those whose kinds are not General MIDI's."""
+    if clip.pads or not len(notes):
+        return dict(clip.pads or ())
+    if are_slices(notes):
+        return kinds_as_played(clip, notes)
+    if own := own_pad_map(clip, notes):
+        return own
+    is_standard = clip.percussion and np.isin(notes["pitch"], list(GENERAL_MIDI)).mean() > 0.5
+    return STANDARD_KIT if is_standard and clip.pads is None else {}
 
 
 def find_kit(notes: Table, grid: Grid, known: dict[int, Kind]) -> Kit:

@@ -12,12 +12,13 @@ from phasewalk.features.evidence import beats_of
 from phasewalk.features.grid import Grid, find_grid, subdivided
 from phasewalk.features.harmony import class_shares
 from phasewalk.features.keys import NO_KEY, KeyEstimate, find_key, local_keys
-from phasewalk.features.kit import Kit, find_kit
-from phasewalk.features.roles import Role, Verdict, detect_role, keyswitches
+from phasewalk.features.kit import Kit, find_kit, known_pads
+from phasewalk.features.locks import Lock, find_locks
+from phasewalk.features.roles import Role, Verdict, detect_role
 from phasewalk.features.voices import top_line
 from phasewalk.music.bars import bars_of
 from phasewalk.music.clip import Clip
-from phasewalk.music.pads import GENERAL_MIDI, STANDARD_KIT, Kind
+from phasewalk.music.pads import Kind
 from phasewalk.music.scene import Scene, scene_of
 from phasewalk.music.table import (
     BEAT,
@@ -74,11 +75,6 @@ class ClipAnalysis:
         return np.delete(self.table, self.heard["origin"])
 
     @cached_property
-    def keyswitches(self) -> list[int]:
-        """Their pitches."""
-        return sorted(set(playing(self.clip)["pitch"].tolist()) - set(self.heard["pitch"].tolist()))
-
-    @cached_property
     def fine_grid(self) -> Grid:
         """The grid on which new notes may start. Straight eighths have room for sixteenths."""
         return subdivided(self.grid, event_onsets(self.heard), self.band_grid)
@@ -94,12 +90,11 @@ class ClipAnalysis:
 
     @cached_property
     def kit(self) -> Kit:
-        is_standard = (
-            self.clip.percussion and np.isin(self.heard["pitch"], list(GENERAL_MIDI)).mean() > 0.5
-        )
-        default = STANDARD_KIT if is_standard else {}
-        default = default if self.clip.pads is None else dict(self.clip.pads)
-        return find_kit(self.heard, self.grid, default if self.pads is None else self.pads)
+        known = known_pads(self.clip, self.heard)
+        if self.pads is not None:
+            played = set(self.heard["pitch"].tolist())
+            known = {pad: kind for pad, kind in known.items() if pad in played} | self.pads
+        return find_kit(self.heard, self.grid, known)
 
     def unbent(self, notes: Table) -> Mask:
         """Which notes lie clear of every pitch bend."""
@@ -152,27 +147,31 @@ class SceneAnalysis:
         return find_key(self.pitched, self.progression) if len(self.pitched) else NO_KEY
 
     @cached_property
+    def locks(self) -> list[Lock]:
+        return list(find_locks(self))
+
+    @cached_property
     def keys(self) -> Ints:
         """Each beat's index in `KEYS`."""
         return local_keys(self.progression, self.key.key, KEY_BARS)
 
 
-def analyse_clip(clip: Clip, role: Role | None = None, parent: int = 0) -> ClipAnalysis:
+def analyse_clip(clip: Clip, role: Role | Verdict | None = None, parent: int = 0) -> ClipAnalysis:
     """`role` overrides the guess. `parent` is what the clip's notes carry in that column."""
-    verdict = Verdict(role) if role else detect_role(clip)
+    verdict = role if isinstance(role, Verdict) else detect_role(clip, role)
     heard = playing(clip)
     heard["parent"] = parent
-    if verdict.role != "drums":
-        heard = heard[~keyswitches(heard)]
+    if verdict.keyswitches:
+        heard = heard[~np.isin(heard["pitch"], verdict.keyswitches)]
     grid = find_grid(event_onsets(heard), bars_of(clip))
     span = ticks(clip.start), ticks(clip.end)
     table, pedal = table_of(clip, parent), spans_in_ticks(clip.pedal)
-    return ClipAnalysis(clip, *verdict, grid, *span, table, heard, pedal)
+    return ClipAnalysis(clip, verdict.role, verdict.may_be_drums, grid, *span, table, heard, pedal)
 
 
 def analyse_like(clip: Clip, model: ClipAnalysis) -> ClipAnalysis:
     """For a longer or varied copy of a clip, which keeps the model's role and pads."""
-    return replace(analyse_clip(clip, model.role), may_be_drums=model.may_be_drums, pads=model.pads)
+    return replace(analyse_clip(clip, Verdict(model.role, model.may_be_drums)), pads=model.pads)
 
 
 def listen(analyses: Sequence[ClipAnalysis]) -> SceneAnalysis:

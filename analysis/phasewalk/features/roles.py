@@ -1,21 +1,22 @@
-"""What a clip is for, judged from its notes."""
+"""What a clip is for, judged from its notes and its name."""
 
-import re
-from itertools import pairwise
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from phasewalk.features.events import event_numbers, octave_leaders, run_starts
+from phasewalk.features.keyswitches import PIANO_LOW, keyswitches
+from phasewalk.features.names import Named, read_name
+from phasewalk.features.pad_maps import are_slices, kinds_as_played
+from phasewalk.features.strums import strum_starts
 from phasewalk.music.bars import bars_of
 from phasewalk.music.clip import Clip
-from phasewalk.music.table import BEAT, Ints, Mask, Table, playing
+from phasewalk.music.table import BEAT, Ints, Table, in_order, playing
 
 Role = Literal["melody", "bass", "chords", "piano", "drums"]
 ROLES: tuple[Role, ...] = get_args(Role)
 PITCHED_ROLES: tuple[Role, ...] = tuple(role for role in ROLES if role != "drums")
 
-PIANO_LOW, PIANO_HIGH = 21, 108
 #: General MIDI's kicks, snares and clap.
 KICKS_AND_SNARES = (35, 36, 37, 38, 39, 40)
 #: General MIDI's hi-hats and ride, and the hi-hat edges of electronic kits.
@@ -26,27 +27,79 @@ CORE_KIT = (36, 37, 38, 40, *TIMEKEEPERS)
 SURELY_DRUMS, MAYBE_DRUMS = 1.5, 0.95
 #: A line whose middle pitch is below this (G below middle C) is a bass.
 BASS_CEILING = 55
-NAMED_BASS = re.compile(r"\bbass(line)?\b(?!\W*drum)", re.IGNORECASE)
+#: General MIDI's hand drums, shakers and bells.
+PERCUSSION = range(60, 88)
+#: The keys on which samplers play a sample as it is: C3 in Live, and C5 in FL Studio's terms.
+SAMPLER_ROOTS = (60, 72)
 
 
 class Verdict(NamedTuple):
     role: Role
     #: It may be drums after all, so new pitches could strike the wrong pad.
     may_be_drums: bool = False
+    #: The pitches that pick an articulation.
+    keyswitches: tuple[int, ...] = ()
 
 
-def detect_role(clip: Clip) -> Verdict:
-    notes = playing(clip)
-    if clip.percussion:
+def detect_role(clip: Clip, told: Role | None = None) -> Verdict:
+    """`told` is the role that the user has given it."""
+    if told == "drums" or (clip.percussion and not told):
         return Verdict("drums")
+    notes, name = playing(clip), read_name(clip.name)
     if len(notes) == 0:
-        return Verdict("melody")
-    evidence = drum_evidence(notes)
-    if _is_bass_line(clip, notes):
-        evidence /= 3
+        return Verdict(told or "melody")
+    is_switch = keyswitches(notes)
+    switches, notes_played = tuple(np.unique(notes["pitch"][is_switch]).tolist()), notes[~is_switch]
+    if told:
+        return Verdict(told, False, switches)
+    evidence = max(_kit_evidence(clip, notes, name), _sampler_evidence(clip, notes, name))
     if evidence >= SURELY_DRUMS:
         return Verdict("drums")
-    return Verdict(_pitched_role(notes[~keyswitches(notes)]), evidence >= MAYBE_DRUMS)
+    notes_played["start"] = strum_starts(notes_played, clip.tempo)
+    role = _pitched_role(in_order(notes_played), name)
+    return Verdict(role, evidence >= MAYBE_DRUMS and not name.is_pitched, switches)
+
+
+def _kit_evidence(clip: Clip, notes: Table, name: Named) -> float:
+    evidence, pitches = drum_evidence(notes), notes["pitch"]
+    is_percussion = (pitches >= PERCUSSION.start) & (pitches < PERCUSSION.stop)
+    if is_percussion.any() and not name.is_pitched:
+        kit, others = notes[~is_percussion], notes[is_percussion]
+        # A shaker or two congas over a kit are no tune.
+        if (
+            len(np.unique(others["pitch"])) <= 5
+            and np.isin(kit["pitch"], (35, 36)).any()
+            and np.median(others["end"] - others["start"]) <= BEAT // 2
+        ):
+            evidence = max(evidence, drum_evidence(kit))
+    return evidence / 3 if _is_bass_line(clip, notes, name) else evidence
+
+
+def _sampler_evidence(clip: Clip, notes: Table, name: Named) -> float:
+    """For drums on any keys: one drum to a track, a pad map of the user's own, or slices."""
+    if name.is_pitched:
+        return 0
+    keys, counts = np.unique(notes["pitch"], return_counts=True)
+    # A producer may pitch a few hats or toms, but most hits lie on each drum's own key.
+    own_keys = np.sort(counts)[::-1][: 2 * len(name.kinds)].sum()
+    if name.is_kit or 2 * own_keys >= len(notes):
+        return SURELY_DRUMS
+    if are_slices(notes):
+        rising = np.mean(np.diff(notes["pitch"]) == 1)
+        is_plain = name.may_be_slices or (keys[0] == 36 and rising >= 0.5)
+        return SURELY_DRUMS if is_plain else MAYBE_DRUMS * (keys[0] % 12 == 0)
+    lengths = notes["end"] - notes["start"]
+    are_hits = np.median(lengths) <= BEAT // 2 and np.ptp(lengths) <= BEAT // 16
+    if len(keys) == 1:
+        is_drum = keys[0] in SAMPLER_ROOTS and are_hits and len(notes) >= 4
+        return SURELY_DRUMS if is_drum else MAYBE_DRUMS
+    if len(keys) > 6 or not are_hits:
+        return 0
+    kinds = list(kinds_as_played(clip, notes).values())
+    if kinds.count("kick") != 1 or "snare" not in kinds:
+        return 0
+    # Two notes alone may be a bass, and hats over them hardly.
+    return SURELY_DRUMS if kinds.count("hat") == 1 else MAYBE_DRUMS
 
 
 def drum_evidence(notes: Table) -> float:
@@ -73,7 +126,7 @@ def drum_evidence(notes: Table) -> float:
     return float(in_kit**2 * (core + short * mud + trigger * (0.5 + 0.5 * accents)))
 
 
-def _is_bass_line(clip: Clip, notes: Table) -> bool:
+def _is_bass_line(clip: Clip, notes: Table, name: Named) -> bool:
     """For a single line on kit pitches: its name says so, or each pitch rests for whole bars."""
     if (
         len(run_starts(event_numbers(notes["start"]))) < len(notes)
@@ -83,27 +136,10 @@ def _is_bass_line(clip: Clip, notes: Table) -> bool:
     bars = bars_of(clip).index(notes["start"])
     played = len(np.unique(bars))
     most = max(len(np.unique(bars[notes["pitch"] == p])) for p in np.unique(notes["pitch"]))
-    return bool(NAMED_BASS.search(clip.name)) or (played >= 4 and 2 * most <= played)
+    return name.is_bass or (played >= 4 and 2 * most <= played)
 
 
-def keyswitches(notes: Table) -> Mask:
-    """A few notes far outside the part's range, which pick an articulation and do not sound."""
-    pitches = notes["pitch"]
-    used = np.unique(pitches).tolist()
-    found = np.zeros(len(notes), dtype=bool)
-    for below, above in pairwise(used):
-        gap = above - below
-        under, over = pitches <= below, pitches >= above
-        if (gap >= 19 and below < 36 and under.mean() <= 0.25) or (
-            gap >= 7 and below < PIANO_LOW <= above
-        ):
-            found |= under
-        elif gap >= (7 if above > PIANO_HIGH else 19) and above > 84 and over.mean() <= 0.25:
-            found |= over
-    return found if not found.all() else ~found
-
-
-def _pitched_role(notes: Table) -> Role:
+def _pitched_role(notes: Table, name: Named) -> Role:
     # A line doubled in octaves is still a line.
     single = notes[octave_leaders(notes) == np.arange(len(notes))]
     events = event_numbers(single["start"])
@@ -112,6 +148,9 @@ def _pitched_role(notes: Table) -> Role:
     following = np.append(onsets[1:], single["end"].max())[events]
     is_held_over = single["end"] - following > 0.25 * BEAT
     is_thin = np.mean(sizes > 1) < 0.3 and not _is_under_long_notes(single)
+    # Notes that overlap to slide are still a line.
+    if name.is_bass and np.mean(sizes > 1) < 0.3 and np.median(notes["pitch"]) < BASS_CEILING + 12:
+        return "bass"
     if is_thin and (is_held_over.mean() < 0.2 or np.ptp(single["pitch"]) < 22):
         return "bass" if np.median(notes["pitch"]) < BASS_CEILING else "melody"
     if len(onsets) >= 8 and np.median(np.diff(onsets)) <= BEAT and _has_tune(single, events):

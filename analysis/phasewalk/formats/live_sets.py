@@ -33,9 +33,11 @@ PLACES = {
 }
 TEMPO = ["DeviceChain", "Mixer", "Tempo", "Manual"]
 METRE = "TimeSignature/TimeSignatures/RemoteableTimeSignature"
-TRACK_TAGS = ("TrackGroupId", "Manual", "SoloSink", "ClipSlot")
+TRACK_TAGS = ("TrackGroupId", "Manual", "SoloSink", "ClipSlot", "IsTuned")
 #: Those that change which pitches sound.
 MIDI_EFFECTS = ("MidiPitcher", "MidiScale", "MidiChord", "MidiRandom")
+DRUM_DEVICES = ("DrumGroupDevice", "InstrumentImpulse")
+SIMPLER_MODE, SLICING = ["OriginalSimpler", "Globals", "PlaybackMode"], "2"
 #: Live 12.2 and later store a scale's place in the menu, not its name.
 SCALE_MENU = ("major", "minor", "dorian", "mixolydian", "lydian", "phrygian", "locrian")
 
@@ -57,7 +59,10 @@ class _Track(Track):
     slots: int = 0
     #: The MIDI effect that is being read: its depth, and its values by their paths below it.
     effect: tuple[int, dict[str, str]] | None = None
+    #: It has a Drum Rack, an Impulse, or a Simpler that plays slices.
     drum_rack: bool = False
+    #: It follows the Set's tuning.
+    is_tuned: bool = True
     pads: dict[int, Kind] = field(default_factory=dict)
     #: The name of the pad that is being read.
     pad_name: str = ""
@@ -87,6 +92,9 @@ class _Collector:
         self.clips: list[_StoredClip] = []
         self.tempo = 120.0
         self.notes = 0
+        #: The Set's tuning: the cents of each step, and of its octave.
+        self.steps: list[float] = []
+        self.octave = 1200.0
 
     def start(self, tag: str, attributes: Attributes) -> None:
         path = self.path
@@ -110,7 +118,11 @@ class _Collector:
             self.tempo = _number(attributes["Value"], 10, 999)
         elif tag in ("EffectiveName", "ReceivingNote") and path[-3:-2] == ["DrumBranch"]:
             self._in_pad(tag, attributes.get("Value", ""))
-        elif tag in ("MidiClip", "EffectiveName", "DrumGroupDevice") and path[:4] == TRACK:
+        elif tag in ("Cents", "PseudoOctaveInCents") and path[2] == "TuningSystems":
+            self._in_tuning(tag, _number(attributes["Value"], 0, 12_000))
+        elif tag == "PlaybackMode" and path[-3:] == SIMPLER_MODE and path[:4] == TRACK:
+            self.track.drum_rack |= attributes.get("Value") == SLICING
+        elif tag in ("MidiClip", "EffectiveName", *DRUM_DEVICES) and path[:4] == TRACK:
             below = "/".join(path[4:])
             if below in PLACES:
                 scene = self.track.slots if PLACES[below] == "session" else None
@@ -118,7 +130,7 @@ class _Collector:
                 self.clips.append(self.clip)
             elif below == "Name/EffectiveName":
                 self.track.name = attributes.get("Value", "")
-            elif tag == "DrumGroupDevice":
+            elif tag in DRUM_DEVICES:
                 self.track.drum_rack = True
 
     def end(self, tag: str) -> None:
@@ -139,6 +151,20 @@ class _Collector:
             self.track.is_soloed = value == "true"
         elif below == "DeviceChain/MainSequencer/ClipSlotList/ClipSlot":
             self.track.slots += 1
+        elif below == "IsTuned":
+            self.track.is_tuned = value != "false"
+
+    def _in_tuning(self, tag: str, cents: float) -> None:
+        if tag == "Cents":
+            self.steps.append(cents)
+        else:
+            self.octave = cents
+
+    @property
+    def tuning(self) -> tuple[int, ...]:
+        """Only the steps matter, so the first is taken to lie on middle C."""
+        places = (divmod(key - 60, len(self.steps)) for key in range(128)) if self.steps else ()
+        return tuple(round(6000 + octave * self.octave + self.steps[n]) for octave, n in places)
 
     def _in_pad(self, tag: str, value: str) -> None:
         # A rack inside a pad has pads of its own, which the clip does not play.
@@ -184,7 +210,10 @@ def read_set(path: Path) -> list[Piece]:
     data = read_bytes(path, MAX_BYTES)
     try:
         found = _collect(data)
-        placed = [_placed(each, _clip(each, found.tempo, path.stem)) for each in found.clips]
+        tuning = found.tuning
+        placed = [
+            _placed(each, _clip(each, found.tempo, tuning, path.stem)) for each in found.clips
+        ]
     except PhasewalkError as error:
         raise PhasewalkError(f"{path} {error}") from None
     except (ExpatError, OSError, EOFError, zlib.error, ValueError, LookupError) as error:
@@ -252,7 +281,7 @@ def _note(pitch: int, event: Attributes) -> Note:
     )
 
 
-def _clip(stored: _StoredClip, tempo: float, file_name: str) -> Clip:
+def _clip(stored: _StoredClip, tempo: float, tuning: tuple[int, ...], file_name: str) -> Clip:
     values = stored.values
     # These two mark the region that plays, whether or not the clip loops.
     start, end = _beats(values["Loop/LoopStart"]), _beats(values["Loop/LoopEnd"])
@@ -271,6 +300,8 @@ def _clip(stored: _StoredClip, tempo: float, file_name: str) -> Clip:
         host_scale=_scale(values),
         tempos=((0.0, tempo),),
         pads=tuple(sorted(stored.track.pads.items())) if stored.track.drum_rack else None,
+        tuning=tuning if stored.track.is_tuned and not stored.track.drum_rack else (),
+        once=stored.scene is not None and values.get("Loop/LoopOn") != "true",
     )
 
 

@@ -91,9 +91,9 @@ def _heard(source: Placed, clips: list[Placed], semitones: int) -> Clip:
         for note in _played(placed, source.start, until)
     )
     playable = tuple(note for note in notes if 0 <= note.pitch < 128)
-    return Clip(
-        playable, length, 0, source.clip.metres, clips[0].track.name, first.percussion, True
-    )
+    name = clips[0].track.name
+    heard = Clip(playable, length, 0, source.clip.metres, name, first.percussion, True)
+    return replace(heard, pads=first.pads, tuning=first.tuning)
 
 
 def _played(placed: Placed, start: float, end: float) -> Iterator[Note]:

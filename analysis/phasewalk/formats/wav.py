@@ -9,10 +9,13 @@ import numpy as np
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.features.harmony import under_pedal
-from phasewalk.features.roles import Role, keyswitches
+from phasewalk.features.keyswitches import keyswitches
+from phasewalk.features.kit import known_pads
+from phasewalk.features.roles import Role
 from phasewalk.music.clip import Clip
+from phasewalk.music.pads import GENERAL_MIDI, PADS
 from phasewalk.music.scene import written_out
-from phasewalk.music.table import BEAT, Floats, playing, spans_in_ticks
+from phasewalk.music.table import BEAT, Floats, Table, playing, spans_in_ticks
 
 RATE = 32_000
 MOST_SECONDS, LONGEST_NOTE, RELEASE, TAIL = 1800, 8.0, 0.06, 0.8
@@ -37,6 +40,21 @@ KIT = {
 }
 
 
+def _sounding(clip: Clip, role: Role) -> Table:
+    """With drums on General MIDI's pads, and other parts at the pitches that they sound."""
+    notes = playing(clip)
+    if role == "drums":
+        known = known_pads(clip, notes)
+        moved = {pad: kind for pad, kind in known.items() if GENERAL_MIDI.get(pad) != kind}
+        pads = [PADS.get(moved[p], (p,))[0] if p in moved else p for p in range(128)]
+        notes["pitch"] = np.take(pads, notes["pitch"])
+        return notes
+    notes = under_pedal(notes[~keyswitches(notes)], spans_in_ticks(clip.pedal))
+    if clip.tuning:
+        notes["pitch"] = ((np.take(clip.tuning, notes["pitch"]) + 50) // 100).clip(0, 127)
+    return notes
+
+
 def encode_wav(clips: Sequence[Clip], roles: Sequence[Role]) -> bytes:
     """The clips played together, for as long as the longest and at its tempo: 16 bits, mono."""
     clips = written_out(clips)
@@ -48,9 +66,7 @@ def encode_wav(clips: Sequence[Clip], roles: Sequence[Role]) -> bytes:
         )
     mix = np.zeros(round((finish - begin + TAIL) * RATE), dtype=np.float32)
     for clip, role in zip(clips, roles, strict=True):
-        notes = playing(clip)
-        if role != "drums":
-            notes = under_pedal(notes[~keyswitches(notes)], spans_in_ticks(clip.pedal))
+        notes = _sounding(clip, role)
         starts = np.maximum(_seconds(first, notes["start"] / BEAT) - begin, 0)
         lengths = _seconds(first, np.minimum(notes["end"] / BEAT, clip.end)) - begin - starts
         for (_, pitch, _, velocity, *_), start, length in zip(

@@ -25,6 +25,8 @@ def check_clip(clip: Clip) -> None:
                 raise PhasewalkError(f"A note's {name} is {value}. Use {low:,} to {high:,}.")
     if any(note.pitch % 1 for note in clip.notes):
         raise PhasewalkError("A note's pitch is not whole. Give MIDI numbers, such as 60.")
+    if len(clip.tuning) not in (0, 128):
+        raise PhasewalkError("A clip's tuning has cents for all 128 keys. Give them all, or none.")
     if not clip.metres or not all(
         0 < metre.numerator < 256 and metre.denominator in (1, 2, 4, 8, 16, 32, 64)
         for metre in clip.metres

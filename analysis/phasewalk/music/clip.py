@@ -1,5 +1,7 @@
 """Notes, clips and pieces. Times are in beats (quarter notes), as in Live."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 from phasewalk.music.pads import Kind
@@ -59,10 +61,30 @@ class Clip(Struct, frozen=True):
     selection: tuple[int, ...] = ()
     #: The pads of its Drum Rack whose kinds are known, or None if it is not known to have a rack.
     pads: tuple[tuple[int, Kind], ...] | None = None
+    #: For each of the 128 keys, the cents at which it sounds. Empty if key n sounds at 100 n.
+    tuning: tuple[int, ...] = ()
+    #: The host plays it once when it is launched, because its Loop is off.
+    once: bool = False
+
+    @property
+    def tempo(self) -> float:
+        """The beats per minute at which it opens."""
+        return self.tempos[0][1] if self.tempos else 120.0
 
     @property
     def end(self) -> float:
         return self.start + self.length
+
+
+def joined_spans(spans: Iterable[Span]) -> tuple[Span, ...]:
+    """In order, with those that overlap as one."""
+    joined: list[Span] = []
+    for start, end in sorted(spans):
+        if joined and start < joined[-1][1]:
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        else:
+            joined.append((start, end))
+    return tuple(joined)
 
 
 class Piece(Struct, frozen=True):

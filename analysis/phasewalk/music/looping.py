@@ -108,6 +108,43 @@ def played_round(clip: Clip, period: float, length: float, restarts: Sequence[fl
     )
 
 
+def from_beat(clip: Clip, skipped: float, length: float) -> Clip:
+    """The `length` beats after the first `skipped`, moved to the clip's start.
+
+    Every note keeps its index, so some then lie outside the clip.
+    """
+
+    def holding(items: Sequence[T], start_of: Callable[[T], float]) -> list[tuple[T, float]]:
+        first = max(bisect_right(items, clip.start + skipped, key=start_of) - 1, 0)
+        return [(item, max(start_of(item) - skipped, clip.start)) for item in items[first:]]
+
+    def moved(spans: tuple[Span, ...]) -> tuple[Span, ...]:
+        earlier = ((max(a - skipped, clip.start), b - skipped) for a, b in spans)
+        return tuple((a, b) for a, b in earlier if a < b)
+
+    return replace(
+        clip,
+        notes=tuple(replace(note, start=note.start - skipped) for note in clip.notes),
+        length=length,
+        metres=tuple(replace(m, start=at) for m, at in holding(clip.metres, lambda m: m.start)),
+        tempos=tuple((at, tempo[1]) for tempo, at in holding(clip.tempos, lambda t: t[0])),
+        pedal=moved(clip.pedal),
+        bends=moved(clip.bends),
+    )
+
+
+def repeated_sources(
+    clips: Sequence[Clip], period: float, skipped: float
+) -> list[tuple[Clip, float]]:
+    """From a take's `period` and `skipped`: what it repeats of each clip, and how often."""
+    if not period:
+        return [(clip, 0.0) for clip in clips]
+    return [
+        (from_beat(clip, skipped, period), period) if ticks(own) > ticks(period) else (clip, own)
+        for clip, own in zip(clips, loop_lengths(clips), strict=True)
+    ]
+
+
 def resized(clip: Clip, bars: int, period: float) -> tuple[Clip, list[int]]:
     """The clip played round for this many bars, and each note's index in the original."""
     longest = bars * max(4 * m.numerator / m.denominator for m in clip.metres)

@@ -34,13 +34,13 @@ GROUPS: dict[str, tuple[Kind, ...]] = {
 GROUP_ALIASES = {"clap": "snare", "ride": "cymbal", "crash": "cymbal", "perc": "percussion"}
 #: What a pad's name may hold, with the more particular first.
 NAMES: dict[Kind, str] = {
-    "open hat": r"(hat|hh).*open|open.*(hat|hh)|\boh\b",
-    "hat": r"hat\b|hats\b|hihat|\bhh|\bch\b",
+    "open hat": r"(hat|hh).*open|open.*(hat|hh)|\boh(at|h)?\b",
+    "hat": r"\b(hi|high|closed|cl|c)?hats?\b|hihat|\bhh|\bch\b",
     "ride": r"\bride",
     "cymbal": r"crash|cymbal|splash|china",
     "kick": r"kick|bass ?drum|\bbd\b|\bkk",
     "snare": r"snare|clap|\brim|\bsd\b|\bsnr",
-    "tom": r"\btom",
+    "tom": r"\b(hi|mid|lo|low|floor)?(tom){1,2}s?\b",
     "percussion": r"perc|conga|bongo|bell|clave|shaker|maraca|tamb|block|tabla|triangle",
 }
 
@@ -50,8 +50,24 @@ def kind_named(name: str) -> Kind | None:
     >>> [kind_named(name) for name in ("Hihat Open 808", "HH_Closed", "Tom Low", "Vox 3")]
     ['open hat', 'hat', 'tom', None]
     """
-    words = re.sub(r"[^a-z]+", " ", name.lower())
-    return next((kind for kind, pattern in NAMES.items() if re.search(pattern, words)), None)
+    return next(iter(kinds_named(words_of(name))), None)
+
+
+def words_of(name: str) -> str:
+    """
+    >>> words_of("OpenHat_02")
+    'open hat '
+    """
+    return re.sub(r"[^a-z]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower())
+
+
+def kinds_named(words: str) -> tuple[Kind, ...]:
+    kinds = [kind for kind, pattern in NAMES.items() if re.search(pattern, words)]
+    return tuple(kind for kind in kinds if kind != "hat" or "open hat" not in kinds)
+
+
+def group_of(kind: Kind) -> str:
+    return next(group for group, kinds in GROUPS.items() if kind in kinds)
 
 
 def pads_named(name: str) -> tuple[Kind | int, ...]:

@@ -15,6 +15,8 @@ from phasewalk.music.clip import Clip, Note, Span
 
 #: Ticks in a beat. It divides by 3 and 5, so tuplets stay exact.
 BEAT = 3840
+#: A note that is played this much ahead of a bar line belongs after it.
+EARLY = BEAT // 12
 #: Later than any tick.
 FAR = 1 << 40
 #: The `origin` of a note that comes from no source note.

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from phasewalk.music.clip import Clip, Note
 from phasewalk.music.form import Section
-from phasewalk.music.looping import loop_lengths, played_round
+from phasewalk.music.looping import played_round
 from phasewalk.music.table import BEAT, NO_ORIGIN, Table, rounded, ticks
 
 
@@ -46,11 +46,8 @@ class Take(Struct, frozen=True):
     idea: str = ""
     #: A song's sections. Its source's loop begins again with each.
     sections: tuple[Section, ...] = ()
-
-
-def repeat_periods(sources: Sequence[Clip], period: float) -> list[float]:
-    """From a take's `period`, each source's own."""
-    return loop_lengths(sources) if period else [0.0] * len(sources)
+    #: The beats before the source's loop, such as an empty bar, which a repeating take leaves out.
+    skipped: float = 0.0
 
 
 def realise(

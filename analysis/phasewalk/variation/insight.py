@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from phasewalk.dynamics.wavelets import loop_bands
+from phasewalk.errors import PhasewalkError
 from phasewalk.features.events import run_starts
 from phasewalk.features.listening import ClipAnalysis, analyse_clip, listen
 from phasewalk.features.roles import Role
@@ -15,7 +16,12 @@ from phasewalk.music.chord import CHORDS
 from phasewalk.music.clip import Clip
 from phasewalk.music.key import CLASS_NAMES
 from phasewalk.music.table import Floats, Table, Ticks, joined, playing, shifted
+from phasewalk.preparation import Request, prepare
+from phasewalk.preparation.understanding import understand
+from phasewalk.variation.hearing import request_for
+from phasewalk.variation.job import Job
 from phasewalk.variation.measures import likeness
+from phasewalk.variation.settings import resolve
 
 #: Longer clips are shown and measured by their opening.
 MOST_NOTES, MOST_BARS = 1500, 64
@@ -33,8 +39,21 @@ class Insight:
     bands: Floats
 
 
+def understood_in(job: Job) -> list[tuple[str, ...]]:
+    """For each of the job's clips, what is tied to it and how it is played, in words."""
+    try:
+        understood, loop = understand(
+            [*job.clips, *job.band], request_for(job, resolve(job.values))
+        )
+    except PhasewalkError:
+        # The job has failed for that reason, and says so.
+        return [()] * len(job.clips)
+    return [(f"the loop is {loop.words}", *own.findings) for own in understood]
+
+
 def insight_into(source: Clip, role: Role | None) -> Insight:
-    clip = analyse_clip(source, role)
+    clip = analyse_clip(source)
+    clip = clip if role in (None, clip.role) else analyse_clip(source, role)
     notes, grid = clip.heard[:MOST_NOTES].copy(), clip.grid
     if not clip.is_pitched:
         notes["pitch"] = notes["velocity"]
@@ -71,7 +90,9 @@ def backing_of(clips: Sequence[Clip], index: int) -> Backing:
         )
         for c in clips
     ]
-    heard = listen([analyse_clip(clip) for clip in short])
+    stems = prepare(short, Request()).stems
+    index = next(n for n, stem in enumerate(stems) if index in stem.members)
+    heard = listen([analyse_clip(stem.clip, stem.verdict) for stem in stems])
     back = -int(heard.scene.offsets[index][0])
     others = [heard.played(n) for n, c in enumerate(heard.clips) if n != index and c.is_pitched]
     notes = shifted(joined([heard.pitched[:0], *others]), back)

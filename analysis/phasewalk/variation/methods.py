@@ -51,6 +51,11 @@ class Method:
     #: Cuts the clip into equal stages, and gives the directions of each, for a role and an amount.
     stages: Callable[[Role, float], list[Directions]] | None = None
 
+    @property
+    def is_led(self) -> bool:
+        """Whether one part of a band leads each take. Other methods move the whole band at once."""
+        return "anchors" not in self.departures
+
 
 def _calmer(target: Target) -> Target:
     return replace(target, fullness=-target.amount / 2, leaps=-target.amount)

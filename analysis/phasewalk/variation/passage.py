@@ -18,6 +18,7 @@ from phasewalk.music.key import Key
 from phasewalk.music.table import TickNote, Ticks
 from phasewalk.parameters import Settings
 from phasewalk.style import Style
+from phasewalk.variation.planning.locks import SharedHits
 from phasewalk.variation.roles import POLICIES, RolePolicy
 from phasewalk.variation.target import Target
 
@@ -149,6 +150,8 @@ class Passage:
     unvaried: frozenset[int] = frozenset()
     #: In a longer take: whether a phrase ends with it. Otherwise None.
     ends_phrase: bool | None = None
+    #: The hits that it shares with a part that it is locked to.
+    shared: SharedHits = field(default_factory=SharedHits)
     #: What `per_passage` functions have given.
     results: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 

@@ -1,34 +1,24 @@
 """The one pipeline. The device, the monitor, the command line and Python all end up in `run`."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from itertools import count
-from typing import cast
 
+import msgspec
 import numpy as np
 
 from phasewalk.errors import PhasewalkError
-from phasewalk.features.listening import (
-    ClipAnalysis,
-    SceneAnalysis,
-    analyse_clip,
-    analyse_like,
-    listen,
-)
-from phasewalk.features.roles import Role
+from phasewalk.features.listening import ClipAnalysis
 from phasewalk.music.clip import Clip, Piece
-from phasewalk.music.looping import laps_of, loop_lengths, resized
-from phasewalk.music.table import BEAT, Table, shifted, tick_notes, ticks
-from phasewalk.music.take import Part, Take, realise, repeat_periods
+from phasewalk.music.table import Table, tick_notes
+from phasewalk.music.take import Take
 from phasewalk.parameters import (
     AMOUNT,
     BARS,
-    KIT,
-    MEASURES,
-    PADS,
+    CADENCES,
+    COUNTERPOINT,
     RAW,
     REDO,
-    ROLE,
     SEED,
     SONG,
     STYLE,
@@ -40,17 +30,25 @@ from phasewalk.style import Style, Styles, learn
 from phasewalk.thesis import runner
 from phasewalk.thesis.forms import FORMS
 from phasewalk.thesis.series import Series
+from phasewalk.variation.hearing import Hearing, hear
 from phasewalk.variation.job import Job, Progress, Result
+from phasewalk.variation.labels import label_of
 from phasewalk.variation.lineage import lineage
 from phasewalk.variation.measures import change
 from phasewalk.variation.methods import AUTO, METHODS, partner_use
 from phasewalk.variation.planning.passages import Sources
 from phasewalk.variation.recipe import recipe_for, recipe_text
 from phasewalk.variation.refusals import check_auto_can_stand_in, check_job, no_room
-from phasewalk.variation.remarks import fits_already, is_put_on_chords, remarks_on
+from phasewalk.variation.remarks import (
+    fits_already,
+    is_put_on_chords,
+    remarks_on,
+    remarks_on_hearing,
+)
+from phasewalk.variation.restoring import Restorer
 from phasewalk.variation.search.takes import Variant, variants
 from phasewalk.variation.settings import METHOD, resolve
-from phasewalk.variation.songs import songs
+from phasewalk.variation.songs import form_for, songs
 from phasewalk.variation.target import directions_of
 
 
@@ -58,102 +56,91 @@ from phasewalk.variation.target import directions_of
 def run(job: Job, progress: Progress = lambda _: None, styles: Styles | None = None) -> Result:
     """`styles` finds stored styles, since the pipeline itself reads no disk."""
     settings = resolve(job.values)
-    as_given, sources, origins = _listened(job, settings)
-    check_job(sources, settings)
+    hearing = hear(job, settings)
+    check_job(hearing.sources, settings)
     if settings[SONG] and settings.read(REDO) and job.values.get(SEED.name) is None:
         raise PhasewalkError("--redo needs the song's seed, to keep the rest. Give it as --seed.")
-    sources = replace(sources, style=_style(job, settings, styles))
+    style = _style(job, settings, styles)
     if settings[SONG]:
-        return _arranged(job, sources, settings, progress)
+        return _arranged(hearing, style, settings, progress)
+    sources = replace(hearing.sources, style=style)
+    restorer = Restorer(hearing, repeats=settings[BARS] > 0)
     if not (settings[AMOUNT] or any(directions_of(settings))):
         made, remarks = [Variant(settings[METHOD])], list[str]()
+    elif settings[RAW]:
+        made, remarks = _published(sources, settings, progress)
     else:
-        made, remarks = (_published if settings[RAW] else _varied)(sources, settings, progress)
-    period = max(loop_lengths(job.clips)) if settings[BARS] else 0.0
-    periods, clips = repeat_periods(job.clips, period), sources.heard.clips[: len(job.clips)]
-    recipe, takes = recipe_for(job, settings, sources.style), []
-    for number, each in enumerate(made, 1):
-        parts = tuple(
-            _part(job, each, *details)
-            for details in zip(job.clips, clips, origins, periods, strict=True)
-        )
-        is_cross = partner_use(each.method) == "notes" and not settings[RAW]
-        varied = [(clips[n], each.tables.get(clips[n], clips[n].table)) for n in job.varied]
-        text = recipe_text(
-            recipe, number, [lineage(*pair) for pair in varied if is_cross], each.idea
-        )
-        takes.append(
-            Take(parts, each.method, settings[SEED], _change(varied), text, period, each.idea)
-        )
+        made, remarks = _varied(sources, restorer, settings, progress)
+    takes = tuple(_takes(made, restorer, style, settings))
     if not settings[RAW] and any(
         m.tables and not t.change for m, t in zip(made, takes, strict=True)
     ):
         remarks.append("A take at 0% differs only in its lengths or velocities.")
-    return Result(tuple(takes), tuple(c.role for c in clips), tuple(remarks), as_given.key.name)
+    return _result(hearing, takes, remarks)
 
 
-def _arranged(job: Job, sources: Sources, settings: Settings, progress: Progress) -> Result:
-    made, remarks = songs(sources, len(job.clips), settings, progress)
-    recipe, periods, takes = recipe_for(job, settings, sources.style), loop_lengths(job.clips), []
-    clips = sources.heard.clips[: len(job.clips)]
-    for number, song in enumerate(made, 1):
-        parts, new = [], 0
-        for clip, table, period in zip(clips, song.parts, periods, strict=True):
-            restarts = [section.start for section in song.sections]
-            laps = [ticks(by) for by, _ in laps_of(period, song.length / BEAT, restarts)]
-            plain = {note for lap in laps for note in shifted(clip.table, lap).tolist()}
-            changed = [note not in plain for note in table.tolist()]
-            end, partners = clip.start + song.length, job.partner_clips
-            parts.append(realise(table, changed, clip.clip, partners, end, period, song.sections))
-            new += sum(changed)
-        text = recipe_text(recipe, number, [], "", song.sections)
-        share = round(new / sum(map(len, song.parts)), 3)
-        takes.append(
-            Take(tuple(parts), "song", settings[SEED], share, text, max(periods), "", song.sections)
-        )
-    return Result(
-        tuple(takes), tuple(c.role for c in clips), tuple(remarks), sources.heard.key.name
+def _result(hearing: Hearing, takes: tuple[Take, ...], remarks: list[str]) -> Result:
+    job, roles = hearing.job, hearing.prepared.roles
+    is_pitched = takes[0].sections or any(roles[index] != "drums" for index in job.varied)
+    key = hearing.as_given.key.name if is_pitched else ""
+    return Result(takes, roles[: len(job.clips)], (*remarks_on_hearing(hearing), *remarks), key)
+
+
+def _takes(
+    made: list[Variant], restorer: Restorer, style: Style | None, settings: Settings
+) -> Iterator[Take]:
+    hearing, clips, period, skipped = (
+        restorer.hearing,
+        restorer.clips,
+        restorer.period,
+        restorer.skipped,
     )
+    recipe = msgspec.structs.replace(recipe_for(hearing.job, settings, style), skipped=skipped)
+    stem_of = {member: n for n, stem in enumerate(hearing.stems) for member in stem.members}
+    for number, each in enumerate(made, 1):
+        parts, changed = restorer.parts(each.tables, each.end)
+        idea, parents = label_of(hearing, each.ideas, changed) if each.ideas else "", []
+        if partner_use(each.method) == "notes" and not settings[RAW]:
+            for n in (stem_of[index] for index in hearing.job.varied):
+                table = each.tables.get(n, clips[n].table)
+                parents.append(lineage(clips[n], table, restorer.traced(n, table)["parent"]))
+        share = _change([(clips[n], table) for n, table in each.tables.items()])
+        text = recipe_text(recipe, number, parents, idea)
+        yield Take(parts, each.method, settings[SEED], share, text, period, idea, (), skipped)
+
+
+def _arranged(
+    hearing: Hearing, style: Style | None, settings: Settings, progress: Progress
+) -> Result:
+    job, form = hearing.job, form_for(hearing.sources, len(hearing.stems), settings)
+    loop, longest = hearing.prepared.loop, max(bars for _, bars in form)
+    if loop and loop.stop - loop.first > longest:
+        hearing = hear(job, settings, longest)
+    skipped = hearing.prepared.loop.start if hearing.prepared.loop else 0.0
+    recipe = msgspec.structs.replace(recipe_for(job, settings, style), skipped=skipped)
+    cadences = ",".join(f"{beat - skipped:.9g}" for beat in settings.read(CADENCES))
+    moved = Settings({**settings.values, CADENCES.name: cadences or CADENCES.default})
+    sources, takes = replace(hearing.sources, style=style), []
+    made, remarks = songs(sources, len(hearing.stems), form, moved, progress)
+    restorer = Restorer(hearing, repeats=True, length=made[0].length, sections=made[0].sections)
+    for number, song in enumerate(made, 1):
+        parts, _ = restorer.parts(dict(enumerate(song.parts)))
+        changed = [origin.changed for part in parts for origin in part.origins]
+        share = round(sum(changed) / max(len(changed), 1), 3)
+        text, period = recipe_text(recipe, number, [], "", song.sections), restorer.period
+        takes.append(
+            Take(parts, "song", settings[SEED], share, text, period, "", song.sections, skipped)
+        )
+    return _result(hearing, tuple(takes), remarks)
 
 
 def raw_series(job: Job) -> list[list[Series]]:
     """For each result of the published method, each varied clip's new series, before any sieve."""
     settings = resolve({**job.values, RAW.name: True})
-    _, sources, _ = _listened(job, settings)
+    sources = hear(job, settings).sources
     check_job(sources, settings)
     series = runner.transformed(FORMS[settings[METHOD]], _inputs(sources, settings))
     return list(series)[: settings[TAKES]]
-
-
-def _listened(job: Job, settings: Settings) -> tuple[SceneAnalysis, Sources, list[list[int]]]:
-    """The scene as it was given, the sources at the length asked for, and their notes' origins."""
-    if not any(job.clips[index].notes for index in job.varied):
-        raise PhasewalkError("The clip has no notes. Pick one that has.")
-    role = None if settings[ROLE] == ROLE.default else cast(Role, settings[ROLE])
-    varied, parents = set(job.varied), count(1)
-    given = [analyse_clip(clip, role if n in varied else None) for n, clip in enumerate(job.clips)]
-    given = [replace(clip, pads=settings.read(KIT)) for clip in given]
-    band = [analyse_clip(clip) for clip in job.band]
-    heard = as_given = listen([*given, *band])
-    origins, periods = [list(range(len(clip.notes))) for clip in job.clips], [0.0] * len(job.clips)
-    if settings[BARS] and not settings[SONG]:
-        periods = loop_lengths(job.clips)
-        longer = [resized(c, settings[BARS], p) for c, p in zip(job.clips, periods, strict=True)]
-        origins = [each for _, each in longer]
-        again = [analyse_like(clip, was) for (clip, _), was in zip(longer, given, strict=True)]
-        heard = listen([*again, *band])
-    partners = tuple(
-        listen([analyse_clip(clip, parent=next(parents)) for clip in piece])
-        for piece in job.partners
-        if piece
-    )
-    drums = tuple(n for n in job.varied if not heard.clips[n].is_pitched)
-    chosen = drums if drums and len(settings.read(PADS)) else job.varied
-    if settings.read(MEASURES):
-        # A change to a shorter loop would be heard in other bars too.
-        longest = max(heard.clips[n].end - heard.clips[n].start for n in chosen)
-        chosen = tuple(n for n in chosen if heard.clips[n].end - heard.clips[n].start == longest)
-    return as_given, Sources(heard, chosen, tuple(map(ticks, periods)), partners), origins
 
 
 def _style(job: Job, settings: Settings, styles: Styles | None) -> Style | None:
@@ -187,33 +174,33 @@ def _published(
     sources: Sources, settings: Settings, progress: Progress
 ) -> tuple[list[Variant], list[str]]:
     outputs, remarks = runner.run(FORMS[settings[METHOD]], _inputs(sources, settings), progress)
-    return [Variant(settings[METHOD], each.tables, end=each.end) for each in outputs], remarks
+    index = {clip: n for n, clip in enumerate(sources.heard.clips)}
+    return [
+        Variant(settings[METHOD], {index[c]: t for c, t in each.tables.items()}, end=each.end)
+        for each in outputs
+    ], remarks
 
 
 def _varied(
-    sources: Sources, settings: Settings, progress: Progress
+    sources: Sources, restorer: Restorer, settings: Settings, progress: Progress
 ) -> tuple[list[Variant], list[str]]:
+    def search(name: str) -> list[Variant]:
+        # The voices of a score are one texture, and no band.
+        is_led = METHODS[name].is_led and not settings[COUNTERPOINT]
+        method, sound = METHODS[name], restorer.sound
+        return variants(sources, method, settings, progress, is_led=is_led, sound_of=sound)
+
     name = settings[METHOD]
-    found = variants(sources, METHODS[name], settings, progress)
+    found = search(name)
     if not found and is_put_on_chords(sources, settings):
         return [Variant(name)], [fits_already(sources, settings)]
     auto_stands_in = not found and name != AUTO
     if auto_stands_in:
         check_auto_can_stand_in(sources, name)
-        found = variants(sources, METHODS[AUTO], settings, progress)
+        found = search(AUTO)
     if not found:
         raise no_room(settings)
     return found, list(remarks_on(found, sources, settings, auto_stood_in=auto_stands_in))
-
-
-def _part(
-    job: Job, made: Variant, source: Clip, clip: ClipAnalysis, origins: list[int], period: float
-) -> Part:
-    table = made.tables.get(clip, clip.table).copy()
-    changed = clip.changed(table).tolist()
-    own = (table["parent"] == 0) & (table["origin"] >= 0)
-    table["origin"][own] = np.array(origins, np.int64)[table["origin"][own]]
-    return realise(table, changed, source, job.partner_clips, made.end or clip.end, period)
 
 
 def _change(varied: list[tuple[ClipAnalysis, Table]]) -> float:

@@ -41,6 +41,8 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True):
     band: str = ""
     #: The take's `sections`.
     sections: tuple[Section, ...] = ()
+    #: The take's `skipped`.
+    skipped: float = 0.0
 
 
 def recipe_for(job: Job, settings: Settings, style: Style | None = None) -> Recipe:
@@ -132,5 +134,6 @@ def clip_hash(clip: Clip) -> str:
         (clip.percussion, sorted(clip.host_scale)),
         spans_in_ticks(clip.pedal).tolist(),
         spans_in_ticks(clip.bends).tolist(),
+        *([clip.tuning] if clip.tuning else []),
     )
     return hashlib.sha256(msgspec.json.encode(view)).hexdigest()[:16]

@@ -99,7 +99,7 @@ def _check_scope(sources: Sources, settings: Settings) -> None:
     if targets and all(target.pads == frozenset() for target in targets):
         raise PhasewalkError(f"The drums have no {settings[PADS]}. Choose other pads, or all.")
     is_asked = settings[AMOUNT] or any(directions_of(settings))
-    if is_asked and not any(free.any() for free in map(free_notes, clips, targets)):
+    if is_asked and clips and not any(free.any() for free in map(free_notes, clips, targets)):
         if any(target.scopes is not None for target in targets):
             raise PhasewalkError("No note that can change starts in that scope. Widen it.")
         raise PhasewalkError(

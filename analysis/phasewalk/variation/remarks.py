@@ -4,12 +4,27 @@ from collections.abc import Iterator
 
 from phasewalk.errors import counted
 from phasewalk.parameters import AMOUNT, LOCK, PADS, SCALE, TAKES, Settings
+from phasewalk.variation.hearing import Hearing
+from phasewalk.variation.labels import MOST_PARTS, part_names
 from phasewalk.variation.methods import AUTO, METHODS, partner_use
 from phasewalk.variation.planning.passages import Sources
 from phasewalk.variation.search.takes import Variant
 from phasewalk.variation.settings import METHOD
 from phasewalk.variation.steering import word_for
 from phasewalk.variation.target import directions_of
+
+
+def remarks_on_hearing(hearing: Hearing) -> Iterator[str]:
+    """What was understood of the source, where that might surprise."""
+    names, loop, count = part_names(hearing), hearing.prepared.loop, len(hearing.job.clips)
+    for finding in hearing.prepared.findings:
+        if finding.is_remark and (own := [names[n] for n in finding.clips if n < count]):
+            who = ", ".join(own) if len(own) <= MOST_PARTS else counted(len(own), "part")
+            yield f"{who}: {finding.text}."
+    if loop and not loop.is_whole:
+        yield f"The loop is {loop.words}."
+    if loop and (left_out := [names[n] for n in loop.left_out]):
+        yield f"No section is long enough to reach {', '.join(left_out)}. Give --form a longer one."
 
 
 def remarks_on(
@@ -26,7 +41,7 @@ def remarks_on(
         yield "Pads are for drums, so all of the clip was varied."
     for direction, value in directions_of(settings)._asdict().items():
         word = word_for(direction, value)
-        stuck = sum(word not in variant.idea for variant in found) if value else 0
+        stuck = sum(all(word not in own for own in v.ideas.values()) for v in found) if value else 0
         if stuck == len(found):
             yield f"There is no room to make it {word}."
         elif stuck:

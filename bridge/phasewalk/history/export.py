@@ -12,8 +12,9 @@ from phasewalk.formats.scores.piece import ScorePiece
 from phasewalk.formats.sources import SourceFile, decode_file
 from phasewalk.jobs import clips_hashed, run
 from phasewalk.music.clip import Piece
+from phasewalk.music.looping import repeated_sources
 from phasewalk.music.table import NO_ORIGIN, from_rows, rounded, ticks
-from phasewalk.music.take import Take, realise, repeat_periods
+from phasewalk.music.take import Take, realise
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.recipe import clip_hash, decode_recipe
 
@@ -50,8 +51,8 @@ def export_source(
 def exact(take: Take, job: Job, piece: Piece) -> Take:
     """The daemon saw only rounded notes. This gives the take the piece's own."""
     parts, clips = [], clips_hashed(piece, map(clip_hash, job.clips))
-    periods = repeat_periods(clips, take.period)
-    for part, clip, period in zip(take.parts, clips, periods, strict=True):
+    sources = repeated_sources(clips, take.period, take.skipped)
+    for part, (clip, period) in zip(take.parts, sources, strict=True):
         table = from_rows(
             (*rounded(note), origin.parent, NO_ORIGIN if origin.index is None else origin.index)
             for note, origin in zip(part.clip.notes, part.origins, strict=True)

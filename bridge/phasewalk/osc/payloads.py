@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from phasewalk.errors import PhasewalkError
 from phasewalk.features.roles import ROLES, Role
 from phasewalk.music.clip import Clip, Metre, Note, Span
-from phasewalk.music.looping import loop_lengths, resized
+from phasewalk.music.looping import loop_lengths, repeated_sources, resized
 from phasewalk.music.pads import Kind, kind_named
 from phasewalk.music.table import BEAT, NO_ORIGIN, from_rows, rounded, ticks, whole
-from phasewalk.music.take import Take, realise, repeat_periods
+from phasewalk.music.take import Take, realise
 from phasewalk.osc.codec import Packet, Row, text_of, text_rows
 from phasewalk.osc.protocol import (
     FIRST_PARTNER,
@@ -81,10 +81,11 @@ def job_from(request: Sequence[Packet]) -> Job:
         )
     uses, band = list[tuple[int, Clip]](), list[Clip]()
     for head, rest in _groups(request, "clip"):
-        if head["use"] == HEARD and any(packet.name == "band" for packet in rest):
-            band.append(_clip_from(head, _rows(rest)))
+        rows = _rows(rest)
+        if head["use"] == HEARD and "band" in rows:
+            band.append(_clip_from(head, rows))
         else:
-            uses.append((head["use"], _clip_from(head, _rows(rest))))
+            uses.append((head["use"], _clip_from(head, rows)))
     own = [(use, clip) for use, clip in uses if use < FIRST_PARTNER]
     partners: dict[int, list[Clip]] = defaultdict(list)
     for use, clip in uses:
@@ -160,8 +161,8 @@ def _result_from(reply: Sequence[Packet], job: Job) -> Result:
     for head, rest in _groups(reply, "take"):
         parts, roles, rows = [], [], _rows(rest)
         recipe = decode_recipe(text_of(rows["recipe"]))
-        periods, groups = repeat_periods(job.clips, head["period"]), _groups(rest, "part")
-        for clip, period, (opening, notes) in zip(job.clips, periods, groups, strict=True):
+        sources = repeated_sources(job.clips, head["period"] / BEAT, recipe.skipped)
+        for (clip, period), (opening, notes) in zip(sources, _groups(rest, "part"), strict=True):
             played = _rows(notes)["played"]
             table = from_rows(
                 (start, pitch, start + duration, velocity, parent, origin)
@@ -181,6 +182,7 @@ def _result_from(reply: Sequence[Packet], job: Job) -> Result:
                 head["period"] / BEAT,
                 recipe.idea,
                 recipe.sections,
+                recipe.skipped,
             )
         )
     rows = _rows(reply)
@@ -234,6 +236,9 @@ def _clip_packets(clip: Clip, use: int) -> Iterator[Packet]:
         # A blank name says that there is a rack, even if no pad's kind is known.
         named = ((0, " "), *clip.pads)
         yield Packet("pads", {}, [(pad, ord(letter)) for pad, kind in named for letter in kind])
+    yield Packet("tuning", {}, [(cents,) for cents in clip.tuning])
+    if clip.once:
+        yield Packet("once", {})
     yield Packet("notes", {}, [_note_row(note) for note in clip.notes])
     yield Packet("selection", {}, [(index,) for index in clip.selection])
 
@@ -250,6 +255,8 @@ def _clip_from(head: Packet, rows: dict[str, list[Row]]) -> Clip:
     signatures = {start: (above, below) for above, below, start in rows["metres"]}
     if any(below.bit_count() != 1 for _, below in signatures.values()):
         raise PhasewalkError("A time signature cannot have that lower number. Send a power of two.")
+    if len(rows["tuning"]) not in (0, 128):
+        raise PhasewalkError("A tuning has cents for all 128 keys. Send them all, or none.")
     metres = tuple(Metre(*signatures[start], start / BEAT) for start in sorted(signatures))
     return Clip(
         notes,
@@ -267,6 +274,8 @@ def _clip_from(head: Packet, rows: dict[str, list[Row]]) -> Clip:
         ),
         tuple(index for (index,) in rows["selection"]),
         _pads(rows["pads"]),
+        tuple(cents for (cents,) in rows["tuning"]),
+        "once" in rows,
     )
 
 

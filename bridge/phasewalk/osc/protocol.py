@@ -139,6 +139,13 @@ TO_DAEMON = (
         row=(NOTE[0], *TEXT),
     ),
     Message(
+        "tuning",
+        "For a clip whose key n does not sound at 100 n cents: all 128 keys, from key 0.",
+        REQUEST,
+        row=(Field("cents", -100_000, 100_000, "The pitch at which the key sounds"),),
+    ),
+    Message("once", "The clip's Loop is off, so the host plays it once at a launch.", REQUEST),
+    Message(
         "band",
         "The clip, which has `use` 1, gets no `part` in the reply and is not made longer.",
         REQUEST,

@@ -27,7 +27,7 @@ def demo(*, out: Out = DEFAULT_OUT) -> int:
         # Or the first job's time in the monitor would be that of the daemon's start.
         client.find(PATIENCE, ready=True)
         engine = through_daemon(client, daemon.home)
-        status = write_takes(sources, Options(out=out), engine)
+        status = write_takes(sources, Options(out=out, together=False), engine)
         print("\nArranging the four loops into a song.\n", flush=True)
         band = _example(out, "band", encode_clips(example_clips()))
         status |= write_takes([band], Options(out=out, takes="1", assigned=["song=yes"]), engine)

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter, Token
 
 from phasewalk.osc.protocol import DEFAULT_PORT
-from phasewalk.parameters import Integer
+from phasewalk.parameters import ROLE, Integer
 
 PORT = Integer("port", 0, "The daemon's UDP port.", 1024, 65535)
 
@@ -24,6 +24,22 @@ Paths = Annotated[
 Json = Annotated[
     bool,
     Parameter(name="--json", help="Print one JSON array and nothing else.", show_default=False),
+]
+Together = Annotated[
+    bool | None,
+    Parameter(
+        negative="--each",
+        help="The files are one band, or each is taken by itself. "
+        "Default: files of one part each are one band for arrange.",
+    ),
+]
+Roles = Annotated[
+    list[str] | None,
+    Parameter(
+        name="--role",
+        help="What the clips are, or NAME=ROLE for one of them. Repeatable. "
+        f"Use {ROLE.allowed}. Default: {ROLE.default}.",
+    ),
 ]
 Port = Annotated[int, Parameter(help=PORT.help, converter=_port)]
 LoginPort = Annotated[

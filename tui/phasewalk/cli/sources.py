@@ -28,6 +28,17 @@ class Source(NamedTuple):
     pieces: list[Piece]
     #: Where it lies below the folder that was given.
     subfolder: Path
+    #: For a band of several files: all of them. `path` is the first.
+    members: tuple[Path, ...] = ()
+    #: How it was grouped with the other files.
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return ", ".join(map(str, self.members or [self.path]))
+
+
+Found = tuple[Path, Source | PhasewalkError]
 
 
 class Report(NamedTuple):
@@ -37,13 +48,18 @@ class Report(NamedTuple):
     lines: list[str]
 
 
-def run_over(paths: list[Path], act: Callable[[Source], Report], as_json: bool) -> int:
-    """Print each source's report, and return the exit status."""
+def run_over(
+    paths: list[Path],
+    act: Callable[[Source], Report],
+    as_json: bool,
+    read: Callable[[list[Path]], Iterable[Found]] | None = None,
+) -> int:
+    """Print each source's report, and return the exit status. `read` may group the files."""
     records: list[Record] = []
     status, joined = 0, " ".join(map(str, paths))
     if os.path.lexists(joined) and not all(map(os.path.lexists, paths)):
         raise PhasewalkError(f'A name with spaces needs quotes. Write "{joined}".')
-    for path, source in sources_in(paths):
+    for path, source in (read or sources_in)(paths):
         try:
             if isinstance(source, PhasewalkError):
                 raise source
@@ -60,7 +76,7 @@ def run_over(paths: list[Path], act: Callable[[Source], Report], as_json: bool) 
     return status
 
 
-def sources_in(paths: Iterable[Path]) -> Iterator[tuple[Path, Source | PhasewalkError]]:
+def sources_in(paths: Iterable[Path]) -> Iterator[Found]:
     for given in paths:
         try:
             files = expand(given)

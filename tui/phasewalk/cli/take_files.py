@@ -6,9 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from phasewalk import api, jobs
+from phasewalk.cli.bands import bands_in
 from phasewalk.cli.sources import Report, Source, run_over
 from phasewalk.cli.take_options import Options, partner_named
 from phasewalk.errors import PhasewalkError, counted
+from phasewalk.formats.bands import BandPiece
 from phasewalk.formats.files import write_new
 from phasewalk.formats.live_sets import SetPiece
 from phasewalk.formats.scores.piece import check_read, clips_played
@@ -18,8 +20,8 @@ from phasewalk.parameters import SONG
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.recipe import decode_recipe, follow_recipe
 
-#: Runs a job that was made from this file.
-Engine = Callable[[Path, Job], Result]
+#: Runs a job that was made from this source.
+Engine = Callable[[Source, Job], Result]
 
 
 def write_takes(paths: list[Path], options: Options, engine: Engine) -> int:
@@ -27,18 +29,17 @@ def write_takes(paths: list[Path], options: Options, engine: Engine) -> int:
     values = options.values(recipe.settings if recipe else {})
     is_song = {**(recipe.settings if recipe else {}), **values}.get(SONG.name)
     partners = [partner_named(text) for text in options.partners]
+    fit = [partner_named(text, "--fit") for text in options.fit]
 
     def act(source: Source) -> Report:
-        def vary_piece(piece: api.Piece, index: int | None = None) -> Result:
-            job, run = (
-                jobs.job_for(piece, index, partners, values, recipe),
-                partial(engine, source.path),
-            )
+        def vary_piece(piece: api.Piece, index: Sequence[int] = ()) -> Result:
+            job = jobs.job_for(piece, index, partners, values, recipe, fit)
+            run = partial(engine, source)
             return follow_recipe(recipe, job, run) if recipe else run(job)
 
         def write(piece: api.Piece, result: Result) -> _Written:
-            label = f"{source.path}: {piece.name}" if len(source.pieces) > 1 else str(source.path)
-            return _write(piece, result, label, options.out / source.subfolder, options)
+            label = f"{source.path}: {piece.name}" if len(source.pieces) > 1 else source.label
+            return _write(piece, result, label, source, options)
 
         pieces = jobs.made_from(source.pieces, recipe) if recipe else source.pieces
         if is_song and isinstance(pieces[0], SetPiece):
@@ -47,12 +48,17 @@ def write_takes(paths: list[Path], options: Options, engine: Engine) -> int:
         elif options.clip is None and len(pieces) > 1:
             done = _each(pieces, vary_piece, write)
         else:
-            piece, index = jobs.pick(source.pieces if options.clip else pieces, options.clip)
+            piece, index = jobs.pick_all(source.pieces if options.clip else pieces, options.clip)
             done = write(piece, vary_piece(piece, index))
         record = {"source": str(source.path), "takes": done.takes, "roles": done.roles}
-        return Report([{**record, "remarks": done.remarks}], done.lines)
+        record |= {"sources": list(map(str, source.members))} if source.members else {}
+        remarks = [*source.remarks, *done.remarks]
+        return Report([{**record, "remarks": remarks}], [*source.remarks, *done.lines])
 
-    return run_over(paths, act, options.as_json)
+    # A take of a band is made again from the same files.
+    is_band = bool(is_song) or (recipe is not None and len(paths) > 1 and len(recipe.sources) > 1)
+    read = partial(bands_in, together=options.together, by_default=is_band)
+    return run_over(paths, act, options.as_json, read)
 
 
 @dataclass
@@ -93,8 +99,9 @@ def _each(
 
 
 def _write(
-    piece: api.Piece, result: Result, label: str, folder: Path, options: Options
+    piece: api.Piece, result: Result, label: str, source: Source, options: Options
 ) -> _Written:
+    folder = options.out / source.subfolder
     roles: list[str] = [result.roles[n] for n in decode_recipe(result.takes[0].recipe).varied]
     count = counted(len(result.takes), "take")
     lines = [f"{label} ({', '.join(roles)}): {count}, seed {result.takes[0].seed}"]
@@ -112,6 +119,10 @@ def _write(
             "idea": take.idea,
         }
         written: dict[str, object] = {"path": str(path), **figures}
+        if isinstance(piece, BandPiece):
+            files = api.save_parts(piece, take, folder)
+            pairs = zip(source.members, files, strict=True)
+            written["parts"] = [{"source": str(own), "path": str(file)} for own, file in pairs]
         if take.sections:
             from phasewalk.formats.song_picture import encode_picture
 
@@ -128,5 +139,7 @@ def _write(
             audio = encode_wav(clips_played(piece, take), result.roles)
             written["wav"] = str(write_new(path.parent, path.stem, ".wav", audio))
         takes.append(written | ({"parents": parents} if parents else {}))
+    if isinstance(piece, BandPiece):
+        lines.append(f"  Each part is also a file by itself, such as {files[0].name}.")
     lines += [f"  {remark}" for remark in result.remarks]
     return _Written(takes, roles, list(result.remarks), lines)

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from phasewalk import api, jobs, parameters
-from phasewalk.cli.options import DEFAULT_OUT, FormatOption, Json, Out
+from phasewalk.cli.options import DEFAULT_OUT, FormatOption, Json, Out, Roles, Together
 from phasewalk.cli.sources import name_flaws
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.scores.piece import clips_to_vary
@@ -18,19 +18,20 @@ from phasewalk.parameters import (
     AMOUNT,
     BARS,
     DENSITY,
+    KEEP,
     LOCK,
     MEASURES,
     PADS,
     RAW,
     REDO,
     REGISTER,
-    ROLE,
     SCALE,
     SEED,
     STYLE,
     SYNCOPATION,
     TAKES,
     assignments,
+    with_roles_apart,
 )
 from phasewalk.store.home import data_folder
 from phasewalk.store.presets import load_preset
@@ -54,7 +55,8 @@ class Options:
     syncopation: Annotated[str | None, option(SYNCOPATION)] = None
     takes: Annotated[str | None, option(TAKES)] = None
     seed: Annotated[str | None, option(SEED)] = None
-    role: Annotated[str | None, option(ROLE)] = None
+    role: Roles = None
+    keep: Annotated[list[str] | None, option(KEEP)] = None
     lock: Annotated[str | None, option(LOCK)] = None
     bars: Annotated[str | None, option(BARS)] = None
     measures: Annotated[str | None, option(MEASURES)] = None
@@ -72,7 +74,17 @@ class Options:
             show_default=False,
         ),
     ] = field(default_factory=list)
-    clip: Annotated[str | None, Parameter(help="Vary only this clip: its number or name.")] = None
+    fit: Annotated[
+        list[str],
+        Parameter(
+            help="A part that is heard and never changed, as FILE or FILE:CLIP. Repeatable.",
+            show_default=False,
+        ),
+    ] = field(default_factory=list)
+    clip: Annotated[
+        list[str] | None, Parameter(help="Vary only this clip: its number or name. Repeatable.")
+    ] = None
+    together: Together = None
     assigned: Annotated[
         list[str],
         Parameter(
@@ -92,6 +104,7 @@ class Options:
         """The parameters that were given, checked against what they override."""
         named = {p.name: getattr(self, p.name) for p in PARAMETERS if hasattr(self, p.name)}
         given = assignments(self.assigned) | {k: v for k, v in named.items() if v is not None}
+        given = {k: v for k, v in with_roles_apart(given).items() if v is not None}
         given = {**(load_preset(data_folder(), self.preset) if self.preset else {}), **given}
         if re.fullmatch(r"\d+-\d+", bars := str(given.get(BARS.name))):
             raise PhasewalkError(f"--bars is a length. To vary those bars, give --measures {bars}.")
@@ -115,14 +128,14 @@ class Options:
         return {name: settings.values[name] for name in (*given, *{SEED.name} - set(base))}
 
 
-def partner_named(text: str) -> api.Piece:
+def partner_named(text: str, option: str = "--with") -> api.Piece:
     match = FILE_AND_CLIP.fullmatch(text)
     pieces = api.read_all(match[1] if match else text)
     if not any(piece.clips for piece in pieces):
-        raise PhasewalkError(f"{text} has no notes. Give --with a file that has some.")
+        raise PhasewalkError(f"{text} has no notes. Give {option} a file that has some.")
     if len(pieces) > 1 and not match:
         raise PhasewalkError(
-            f"{text} holds {len(pieces)} separate pieces. Name a clip, as in --with {text}:1."
+            f"{text} holds {len(pieces)} separate pieces. Name a clip, as in {option} {text}:1."
         )
     piece, index = jobs.pick(pieces, match[2] if match else None)
     name_flaws(text, flaws_in(piece))

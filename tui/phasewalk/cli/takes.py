@@ -1,7 +1,6 @@
 """`vary`, `arrange` and `send`."""
 
 import dataclasses
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -9,9 +8,12 @@ from msgspec.structs import replace
 
 from phasewalk import jobs
 from phasewalk.cli.options import Paths, Port
+from phasewalk.cli.sources import Source
 from phasewalk.cli.take_files import Engine, write_takes
 from phasewalk.cli.take_options import Options, option
 from phasewalk.errors import PhasewalkError
+from phasewalk.formats.bands import BandPiece
+from phasewalk.formats.files import file_stem
 from phasewalk.formats.sources import SourceFile, source_file
 from phasewalk.history.database import History
 from phasewalk.osc.client import Client, NoDaemonError
@@ -21,10 +23,6 @@ from phasewalk.store.home import HOME_VARIABLE, data_folder
 from phasewalk.variation.job import Job, Result
 
 DEFAULTS = Options()
-SEPARATE_SONGS = (
-    "Each file becomes its own song. To arrange parts together, give their Live Set, "
-    "or one MIDI file with a track for each."
-)
 OTHER_HISTORY = (
     "The daemon has another data folder, so its history gets the notes and not the file. "
     f"Give both the same {HOME_VARIABLE}."
@@ -47,8 +45,6 @@ def arrange(
     lines = [f"{name}={value}" for name, value in own.items() if value is not None]
     one = [] if options.recipe else [f"{TAKES.name}=1"]
     options = dataclasses.replace(options, assigned=[*one, *options.assigned, *lines])
-    if len(paths) > 1:
-        print(SEPARATE_SONGS, file=sys.stderr)
     return write_takes(paths, options, lambda _, job: jobs.run(job))
 
 
@@ -57,16 +53,22 @@ def send(paths: Paths, /, *, options: Options = DEFAULTS, port: Port = DEFAULT_P
         return write_takes(paths, options, through_daemon(client, data_folder()))
 
 
+def _file_of(source: Source) -> SourceFile | None:
+    if isinstance(band := source.pieces[0], BandPiece):
+        return SourceFile(f"{file_stem(band.name)}.mid", band.data)
+    return source_file(source.path)
+
+
 def through_daemon(client: Client, home: Path) -> Engine:
     """Only notes go to the daemon, so the file is put in the history from here."""
     absent = False
 
-    def ask(path: Path, job: Job) -> Result:
+    def ask(source: Source, job: Job) -> Result:
         nonlocal absent
         # A folder must not wait for the same silence once for each file.
         if absent:
             raise NoDaemonError(client.daemon_port)
-        file, before = source_file(path), client.request
+        file, before = _file_of(source), client.request
         try:
             result = client.vary(job)
         except NoDaemonError:

@@ -19,11 +19,11 @@ from phasewalk.history.export import exact, piece_of, with_recipe
 from phasewalk.history.packing import pack
 from phasewalk.jobs import job_for
 from phasewalk.music.clip import Piece
-from phasewalk.music.key import named
+from phasewalk.music.key import named, signature_for
 from phasewalk.music.take import Take
 from phasewalk.parameters import BARS, CADENCES, MEASURES
 from phasewalk.store.presets import Values
-from phasewalk.variation.insight import Backing, Insight, backing_of, insight_into
+from phasewalk.variation.insight import Backing, Insight, backing_of, insight_into, understood_in
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.methods import partner_use
 
@@ -44,6 +44,7 @@ class Bench:
     #: A score's printed number for each bar.
     numbers: tuple[int, ...] = ()
     _insights: dict[tuple[int, Role | None], Insight] = field(default_factory=dict)
+    _findings: tuple[Job, list[tuple[str, ...]]] | None = None
     _backings: dict[tuple[str, int], Backing] = field(default_factory=dict)
 
     @property
@@ -72,7 +73,10 @@ class Bench:
 
     @property
     def signature(self) -> int | None:
-        return signature_of(self.piece) if self.piece else None
+        """The sharps of a score's key signature, or else of the key that was found."""
+        written = signature_of(self.piece) if self.piece else None
+        found = self.result.key if self.result else ""
+        return signature_for(found) if written is None and found else written
 
     @property
     def key(self) -> str:
@@ -85,6 +89,12 @@ class Bench:
         if key not in self._insights:
             self._insights[key] = insight_into(self.job.clips[part], key[1])
         return self._insights[key]
+
+    def findings(self, part: int) -> tuple[str, ...]:
+        job = self.preview[0] if self.preview else self.job
+        if self._findings is None or self._findings[0] is not job:
+            self._findings = job, understood_in(job)
+        return self._findings[1][part]
 
     def backing(self, take: Take | None, part: int) -> Backing:
         """The other parts as the take has them."""

@@ -1,11 +1,14 @@
 """What the engine saw: role, key and grid, the lag-space portrait and the wavelet bands."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 from textual_plot import HiResMode, PlotWidget
 
+from phasewalk.errors import one_line
 from phasewalk.variation.insight import Insight
 
 #: More points than a terminal can tell apart only slow the drawing.
@@ -28,10 +31,12 @@ class EngineView(VerticalScroll):
         for plot in (self.portrait, self.bands):
             plot.can_focus, plot.margin_top, plot.margin_left, plot.margin_bottom = False, 0, 5, 1
 
-    def show(self, insight: Insight, key: str) -> None:
+    def show(self, insight: Insight, key: str, findings: Sequence[str]) -> None:
         clip = insight.clip
         role = f"{clip.role}, or perhaps drums" if clip.may_be_drums else clip.role
-        self.facts.update(f"Role  {role}\nKey   {key or 'none'}\nGrid  {insight.grid}")
+        keys = [f"Key   {key or 'none'}"] if clip.is_pitched else []
+        heard = (one_line(finding[:1].upper() + finding[1:]) for finding in findings)
+        self.facts.update("\n".join([f"Role  {role}", *keys, f"Grid  {insight.grid}", *heard]))
         if insight is self._shown:
             return
         self._shown = insight

@@ -1,4 +1,4 @@
-"""Names of pitches, pads and chords. `signature` is a score's sharps, or else None."""
+"""Names of pitches, pads and chords. `signature` is the sharps of the key, if there is one."""
 
 import re
 

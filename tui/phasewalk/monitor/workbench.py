@@ -333,4 +333,4 @@ class Workbench(App[None]):
                 recipe_lines(take.recipe, bench) if take and bench else "Choose a take."
             )
         elif self.tabs.active == "engine" and engine and bench and bench.job.clips:
-            engine.show(bench.insight(self.takes.part), bench.key)
+            engine.show(bench.insight(self.takes.part), bench.key, bench.findings(self.takes.part))

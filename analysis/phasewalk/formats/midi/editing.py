@@ -13,6 +13,7 @@ from phasewalk.formats.midi.looping import looped_tracks
 from phasewalk.formats.midi.notes import ORIGINAL, note_messages
 from phasewalk.formats.midi.parser import Track, merged, strikes
 from phasewalk.formats.midi.piece import Lane, MidiPiece, holds_recipe, recipe_event
+from phasewalk.formats.midi.pressure import move_pressure
 from phasewalk.formats.midi.writer import encode_tracks, markers
 from phasewalk.music.take import Part, Take
 
@@ -29,7 +30,7 @@ def encode_take(piece: MidiPiece, take: Take) -> bytes:
         track = merged(piece.tracks[n] for n in group)
         own, lanes = Edits(), [lane for lane, _ in parts]
         for lane, part in parts:
-            _edit(own, track, lane, lanes, part, take.period, clock)
+            _edit(own, track, lane, lanes, part, take, clock)
         _share_out(own, {n: piece.tracks[n] for n in group}, edits)
     edits[0].added.append((0, ORIGINAL, recipe_event(take.recipe)))
     edits[0].added += markers(take.sections, clock.tick)
@@ -78,7 +79,7 @@ def _edit(
     lane: Lane,
     lanes: Sequence[Lane],
     part: Part,
-    period: float,
+    take: Take,
     clock: Clock,
 ) -> None:
     kept: list[int | None] = []
@@ -107,8 +108,9 @@ def _edit(
         for note, index in zip(part.clip.notes, kept, strict=True):
             if index is None:
                 edits.added += note_messages(note, lane.notes[0].channel, clock)
+        move_pressure(edits, track, lane.notes, part, kept, clock)
         return
-    channels = edit_instrument(edits, track, lane, instrument, part, kept, period, clock)
+    channels = edit_instrument(edits, track, lane, instrument, part, kept, take, clock)
     if not instrument.zone:
         edits.stale.update(n for n, (_, m) in enumerate(track) if marked_channels(m) & channels)
         edits.added.append((0, ORIGINAL, mark_of(instrument, channels)))

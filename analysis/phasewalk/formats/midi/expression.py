@@ -22,7 +22,7 @@ from phasewalk.formats.midi.parser import Timed, Track
 from phasewalk.formats.midi.piece import Lane
 from phasewalk.formats.midi.switches import BEND_AT_REST
 from phasewalk.music.clip import Note
-from phasewalk.music.take import Part
+from phasewalk.music.take import Part, Take
 
 BEND, PRESSURE = "pitchwheel", "aftertouch"
 #: A channel's bend, pressure and controllers, the last by their numbers.
@@ -66,7 +66,7 @@ def edit_instrument(
     instrument: Instrument,
     part: Part,
     kept: Sequence[int | None],
-    period: float,
+    take: Take,
     clock: Clock,
 ) -> set[int]:
     """Add the part's new notes and move its expression. Gives the channels that it then plays on.
@@ -81,7 +81,7 @@ def edit_instrument(
     edits.stale.update(place for voice in sources for place in voice.places or ())
     lowest = {v.channel: v.note.pitch for v in sorted(sources, key=lambda v: -v.note.pitch)}
     spare = list(lane.spare)
-    for voice in sorted(_fresh(sources, part, kept, period, clock), key=lambda v: v.start):
+    for voice in sorted(_fresh(sources, part, kept, take, clock), key=lambda v: v.start):
         if voice.channel == instrument.master:
             edits.added += note_messages(voice.note, voice.channel, clock)
             continue
@@ -136,13 +136,13 @@ def _prepares(played: Played, before: Played, place: int, tick: int, clock: Cloc
 
 
 def _fresh(
-    sources: Sequence[_Voice], part: Part, kept: Sequence[int | None], period: float, clock: Clock
+    sources: Sequence[_Voice], part: Part, kept: Sequence[int | None], take: Take, clock: Clock
 ) -> Iterator[_Voice]:
     """The notes to write afresh, each with the expression of the note that it came from.
 
     Of the notes that came from one note, only the nearest has its bends and its channel.
     """
-    starts = [voice.note.start for voice in sources]
+    starts, period = [voice.note.start - take.skipped for voice in sources], take.period
     models, heirs = [], dict[tuple[int, int], tuple[bool, float, int, int]]()
     for n, (note, origin) in enumerate(zip(part.clip.notes, part.origins, strict=True)):
         if origin.parent or origin.index is None:
@@ -150,8 +150,8 @@ def _fresh(
             models.append(sources[min(place, len(sources) - 1)])
             continue
         models.append(model := sources[origin.index])
-        lap = round((note.start - model.note.start) / period) if period else 0
-        moved = abs(note.start - lap * period - model.note.start)
+        lap = round((note.start - starts[origin.index]) / period) if period else 0
+        moved = abs(note.start - lap * period - starts[origin.index])
         if moved <= FURTHEST_MOVE:
             claim = origin.changed, moved, abs(note.pitch - model.note.pitch), n
             heirs[origin.index, lap] = min(claim, heirs.get((origin.index, lap), claim))

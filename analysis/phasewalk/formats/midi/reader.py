@@ -21,8 +21,9 @@ from phasewalk.formats.midi.switches import (
     spans_held,
     wheel_bent,
 )
+from phasewalk.formats.midi.tuning import Tuning, tuning_of
 from phasewalk.formats.text import decoded
-from phasewalk.music.clip import MAX_BEATS, MAX_NOTES, Clip, Metre, Span
+from phasewalk.music.clip import MAX_BEATS, MAX_NOTES, Clip, Metre, Span, joined_spans
 from phasewalk.music.looping import meant_length
 
 MAX_BYTES = 8_000_000
@@ -87,7 +88,7 @@ def _piece(file: Parsed, name: str, names: Sequence[str]) -> MidiPiece:
 
     def in_beats(held: Held) -> tuple[Span, ...]:
         last = max(length, clock.beat(end))
-        return _joined((clock.beat(a), last if b is None else clock.beat(b)) for a, b in held)
+        return joined_spans((clock.beat(a), last if b is None else clock.beat(b)) for a, b in held)
 
     clips, lanes = [], []
     for group, track in tracks.items():
@@ -95,17 +96,16 @@ def _piece(file: Parsed, name: str, names: Sequence[str]) -> MidiPiece:
             continue
         port, own = ports[group], {0, 15, *(played.channel for played in notes[group])}
         setup = merged([[timed for timed in port.shared if timed[1].channel in own], track])
-        bends = spans_held(setup, wheel_bent)
         for lane, drums in _lanes(group, track, setup, notes[group], port, clock):
-            channel = lane.notes[0].channel
+            channel, tuning = lane.notes[0].channel, Tuning(0, [])
             if lane.instrument:
                 # Its other channels' bends go with their notes.
                 masters = [c for c in [lane.instrument.master] if c is not None]
                 pedal = [s for c in (*masters, *lane.instrument.channels) for s in port.pedal[c]]
-                bent = [span for c in masters for span in bends[c]]
+                bent = [span for c in masters for span in spans_held(setup, wheel_bent)[c]]
             else:
-                pedal, bent = port.pedal[channel], bends[channel]
-                bent = bent + _in_other_use(port.drums, channel, drums)
+                pedal, tuning = port.pedal[channel], tuning_of(setup, lane.notes)
+                bent = tuning.bends + _in_other_use(port.drums, channel, drums)
             lanes.append(lane)
             clips.append(
                 Clip(
@@ -117,6 +117,7 @@ def _piece(file: Parsed, name: str, names: Sequence[str]) -> MidiPiece:
                     pedal=in_beats(pedal),
                     bends=in_beats(bent),
                     tempos=tempos,
+                    tuning=() if drums else tuning.by_key,
                 )
             )
     recipes = (m.text.removeprefix(RECIPE_MARK) for _, m in messages if holds_recipe(m))
@@ -215,13 +216,3 @@ def _in_other_use(changes: DrumChanges, channel: int, drums: bool) -> Held:
         for (start, channels), stop in zip(changes, [*stops, None], strict=True)
         if (channel in channels) != drums and start != stop
     ]
-
-
-def _joined(spans: Iterable[Span]) -> tuple[Span, ...]:
-    joined: list[Span] = []
-    for start, end in sorted(spans):
-        if joined and start < joined[-1][1]:
-            joined[-1] = joined[-1][0], max(end, joined[-1][1])
-        else:
-            joined.append((start, end))
-    return tuple(joined)

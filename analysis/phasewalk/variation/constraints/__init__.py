@@ -20,6 +20,7 @@ from phasewalk.variation.constraints.structure import (
     no_choked_hats,
     no_overlaps,
     only_chosen_pads,
+    shared_hits_stay,
 )
 
 #: Gives the positions at which a candidate breaks a promise.
@@ -31,6 +32,7 @@ CONSTRAINTS: tuple[Constraint, ...] = (
     no_new_mud,
     no_wild_leaps,
     anchors_stay,
+    shared_hits_stay,
     no_overlaps,
     lock_holds,
     only_chosen_pads,

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
+import numpy as np
+
 from phasewalk.music.table import TickNote, Ticks
 from phasewalk.variation.constraints.candidate import Candidate
 from phasewalk.variation.editing.hits import HI_HATS
@@ -38,6 +40,24 @@ def _may_give_way(passage: Passage, note: TickNote) -> bool:
     position = passage.position(note.start)
     bar = next((bar for bar in passage.bars if bar.holds(position)), passage.bars[-1])
     return 2 * position >= bar.start + bar.end
+
+
+def shared_hits_stay(candidate: Candidate) -> Iterator[Ticks]:
+    """Parts that are locked together stay so: a kick keeps its bass note, and a bass its kick."""
+    passage, shared = candidate.passage, candidate.passage.shared
+    if not (shared.origins or shared.basses):
+        return
+    kicks = None if passage.clip.is_pitched else passage.clip.kit.pads("kick", spare=True)
+    hits = [note for note in candidate.notes if kicks is None or note.pitch in kicks]
+    struck = {passage.position(note.start) for note in hits}
+    places = (passage.position(n.start) for n in candidate.removed if n.origin in shared.origins)
+    yield from (position for position in places if position not in struck)
+    if shared.basses:
+        old = {
+            passage.position(note.start) for note in passage.notes if note.pitch in (kicks or ())
+        }
+        new = np.array([n.start for n in hits if passage.position(n.start) not in old], np.int64)
+        yield from map(passage.position, new[~shared.allows_kicks(new)].tolist())
 
 
 def no_overlaps(candidate: Candidate) -> Iterator[Ticks]:

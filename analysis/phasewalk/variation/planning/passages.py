@@ -18,11 +18,12 @@ from phasewalk.music.table import (
     in_order,
     tick_notes,
 )
-from phasewalk.parameters import SCALE, Settings
+from phasewalk.parameters import LOCK, MEASURES, SCALE, Settings
 from phasewalk.style import Style
 from phasewalk.variation.methods import Method
 from phasewalk.variation.passage import Harmony, Passage
 from phasewalk.variation.planning.harmony import Harmonies, key_palette, palette_of
+from phasewalk.variation.planning.locks import SharedHits, shared_hits
 from phasewalk.variation.planning.steps import steps_of
 from phasewalk.variation.planning.stretches import Stretch, in_laps, staged, stretches
 from phasewalk.variation.roles import POLICIES
@@ -43,6 +44,8 @@ class Sources:
     periods: tuple[Ticks, ...]
     partners: tuple[SceneAnalysis, ...]
     style: Style | None = None
+    #: The indexes of the clips that the user holds as they are, even in a song.
+    kept: frozenset[int] = frozenset()
 
     @property
     def varied_pitched(self) -> list[ClipAnalysis]:
@@ -64,6 +67,12 @@ class Sources:
                 found["kick"].append(notes["start"][np.isin(notes["pitch"], clip.kit.pads("kick"))])
         none = np.zeros(0, np.int64)
         return {part: np.unique(np.concatenate([none, *each])) for part, each in found.items()}
+
+
+def answering(sources: Sources, settings: Settings) -> frozenset[int]:
+    """The parts that may strike a note again, in answer to another part."""
+    is_free = settings[LOCK] == LOCK.default and not settings.read(MEASURES)
+    return frozenset(sources.varied if is_free else ())
 
 
 def free_notes(clip: ClipAnalysis, target: Target) -> Mask:
@@ -124,7 +133,7 @@ def _passages(
     palette = palette_of(
         clip, harmonies.heard, settings, register, imposed=follows_partner, is_wide=is_wide
     )
-    if "whole key" in method.departures and clip.is_pitched:
+    if "whole key" in method.departures and clip.is_pitched and not clip.may_be_drums:
         palette = key_palette(clip, sources.heard, settings)
     partners = tuple(most_alike(clip, p.clips) for p in sources.partners if p.has_notes)
     has_own_chords = "own chords" in method.departures
@@ -144,6 +153,10 @@ def _passages(
         staged(clip, target, stages) if stages else in_laps(clip, target, period * method.develops)
     )
     unvaried = frozenset(range(len(sources.heard.clips))).difference(sources.varied)
+    is_free = "anchors" in method.departures or target.pads is not None
+    shared = (
+        SharedHits() if is_free else shared_hits(sources.heard, index, answering(sources, settings))
+    )
     repeats = 0 < period < clip.end - clip.start
     for stretch in stretches(clip, clip.heard[free], pieces):
         notes, start, end = stretch.notes, stretch.start, stretch.end
@@ -210,6 +223,7 @@ def _passages(
             "own notes" in method.departures,
             unvaried,
             stretch.ends_phrase,
+            shared,
         )
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from random import Random
 
 import numpy as np
@@ -10,7 +11,6 @@ import numpy as np
 from phasewalk.features.chords import ROOTS
 from phasewalk.features.harmony import under_pedal
 from phasewalk.features.keys import HOST_SCALE_FIT
-from phasewalk.features.listening import ClipAnalysis
 from phasewalk.features.voices import outer_voices
 from phasewalk.music.table import (
     BEAT,
@@ -28,7 +28,8 @@ from phasewalk.variation.constraints.candidate import Candidate
 from phasewalk.variation.gesture import Gesture
 from phasewalk.variation.methods import Method
 from phasewalk.variation.passage import Passage
-from phasewalk.variation.planning.passages import Sources, passages_of
+from phasewalk.variation.planning.locks import answered
+from phasewalk.variation.planning.passages import Sources, answering, passages_of
 from phasewalk.variation.planning.placements import PHRASE_BARS, last_beats
 from phasewalk.variation.planning.plans import gestures_for, gestures_of
 from phasewalk.variation.search.objective import busier_beats
@@ -40,6 +41,8 @@ from phasewalk.variation.target import directions_of
 #: Tries beyond the takes asked for, since a try may find nothing new.
 SPARE_TRIES = 8
 MOST_NAMED = 3
+#: A part with fewer notes, such as a crash or an effect, leads only after all the others.
+LEAST_NOTES = 4
 #: Two progressions are the same if they share the roots of this share of their beats.
 SAME_CHORDS = 0.8
 
@@ -50,10 +53,10 @@ class Variant:
 
     #: That of the gesture that it used most.
     method: str
-    #: Every note of each clip that has changed.
-    tables: dict[ClipAnalysis, Table] = field(default_factory=dict)
-    #: Its directions, and the names of the gestures that it used most.
-    idea: str = ""
+    #: Every note of each clip that has changed, by the clip's index.
+    tables: dict[int, Table] = field(default_factory=dict)
+    #: For each of them: its directions, and the names of the gestures that it used most.
+    ideas: dict[int, list[str]] = field(default_factory=dict)
     #: It has a scale or chords that the unvaried parts do not have.
     leaves_the_band: bool = False
     #: Where it ends, if a published method has run past the end of the clips.
@@ -66,15 +69,26 @@ def variants(
     settings: Settings,
     progress: Callable[[float], None],
     gestures: Sequence[Gesture] | None = None,
+    *,
+    is_led: bool = False,
+    sound_of: Callable[[int, Table], bytes] = lambda _, table: fingerprint(table),
 ) -> list[Variant]:
     """As many as were asked for that differ from the source and from each other, or fewer.
 
-    `gestures` take the place of the method's own.
+    `gestures` take the place of the method's own. If the takes are led, only one part of each gets
+    a gesture. Two tables of a clip are the same if they have one `sound_of`.
     """
     gestures = gestures or gestures_of(method)
     passages = passages_of(sources, method, settings)
-    every = [passage for each in passages.values() for passage in each]
-    searches = {p: Search(gestures_for(gestures, p), method, len(every) == 1) for p in every}
+    leaders = _leaders(passages, settings) if is_led else []
+    count = sum(map(len, passages.values()))
+    searches = {
+        passage: Search(
+            gestures_for(gestures, passage), method, (len(each) if is_led else count) == 1
+        )
+        for each in passages.values()
+        for passage in each
+    }
     leaves_the_band, wanted = _leaves_the_band(sources, method, settings), settings[TAKES]
     is_apart = leaves_the_band or "own notes" in method.departures
     sounding = None if is_apart else _sounding(sources, method, passages)
@@ -86,39 +100,67 @@ def variants(
     }
     asked = [word_for(*each) for each in directions_of(settings)._asdict().items() if each[1]]
     made: dict[tuple[tuple[int, bytes], ...], Variant] = {}
+    plain = cache(lambda index: sound_of(index, sources.heard.clips[index].table))
     for take in range(wanted + SPARE_TRIES):
-        versions: dict[Passage, list[TickNote]] = {}
-        methods: dict[str, str] = {}
-        counts, words = Counter[str](), dict[str, None]()
+        leader = leaders[take % len(leaders)] if leaders else None
+        chosen = passages if asked or leader is None else {leader: passages[leader]}
+        versions: dict[Passage, Version] = {}
+        share = 1 / max(sum(map(len, chosen.values())), 1)
         for passage, version in _varied(
-            sources, method, passages, searches, sounding, voices, take
+            sources, method, chosen, searches, sounding, voices, take, leader
         ):
-            versions[passage] = version.notes
-            # Steering that the user did not ask for is named only if no gesture was played.
-            words |= dict.fromkeys(
-                word for word in version.directions if word in asked or not version.gestures
-            )
-            progress(min((len(made) + len(versions) / len(searches)) / wanted, 1))
-            for gesture in version.gestures:
-                name = _described(gesture, passage) if len(searches) == 1 else gesture.name
-                methods.setdefault(name, gesture.method)
-                counts[name] += len(passage.notes)
-        tables = {
-            index: _table(each, versions)
-            for index, each in passages.items()
-            if any(passage in versions for passage in each)
-        }
-        if tables:
-            identity = tuple((index, fingerprint(table)) for index, table in tables.items())
-            by_clip = {sources.heard.clips[index]: table for index, table in tables.items()}
-            names = [name for name, _ in counts.most_common(MOST_NAMED)]
-            names = [f"step {len(made) + 1}"] if method.name == "morph" else names
-            used = methods.get(names[0], method.name) if names else method.name
-            idea = ", ".join([*words, *names])
-            made.setdefault(identity, Variant(used, by_clip, idea, leaves_the_band))
-        if len(made) == wanted or (take == 1 and not made):
+            versions[passage] = version
+            progress(min((len(made) + len(versions) * share) / wanted, 1))
+        notes = {passage: version.notes for passage, version in versions.items()}
+        tables = {n: _table(each, notes) for n, each in chosen.items() if notes.keys() & each}
+        sounds = {index: sound_of(index, table) for index, table in tables.items()}
+        if tables := {n: table for n, table in tables.items() if sounds[n] != plain(n)}:
+            first = sorted(tables, key=lambda index: index != leader)
+            ideas = {index: _idea(passages[index], versions, asked) for index in first}
+            if method.name == "morph":
+                ideas = {index: [*asked, f"step {len(made) + 1}"] for index in ideas}
+            if method.is_led:
+                for bass in answered(sources.heard, tables, answering(sources, settings)):
+                    ideas.setdefault(bass, ["follows the kick"])
+            variant = Variant(_most_used(versions) or method.name, tables, ideas, leaves_the_band)
+            made.setdefault(tuple((index, sounds[index]) for index in sorted(first)), variant)
+        if len(made) == wanted or (take >= max(len(leaders) - 1, 1) and not made):
             break
     return list(made.values())
+
+
+def _leaders(passages: dict[int, list[Passage]], settings: Settings) -> list[int]:
+    """The order in which the parts lead: each role once, and the merest parts last."""
+    order = [index for index, each in passages.items() if each]
+    Random(settings[SEED]).shuffle(order)
+    ranks, seen = {}, Counter[str]()
+    for index in order:
+        clip = passages[index][0].clip
+        is_slight = len(clip.heard) < LEAST_NOTES or clip.may_be_drums
+        ranks[index] = is_slight, seen[clip.role]
+        seen[clip.role] += not is_slight
+    return sorted(order, key=ranks.__getitem__)
+
+
+def _idea(passages: list[Passage], versions: dict[Passage, Version], asked: list[str]) -> list[str]:
+    counts, words = Counter[str](), dict[str, None]()
+    for passage in filter(versions.__contains__, passages):
+        version = versions[passage]
+        # Steering that the user did not ask for is named only if no gesture was played.
+        words |= dict.fromkeys(w for w in version.directions if w in asked or not version.gestures)
+        for gesture in version.gestures:
+            name = _described(gesture, passage) if len(passages) == 1 else gesture.name
+            counts[name] += len(passage.notes)
+    return [*words, *(name for name, _ in counts.most_common(MOST_NAMED))]
+
+
+def _most_used(versions: dict[Passage, Version]) -> str | None:
+    """The method of the gesture that has changed most passages, by their notes."""
+    counts = Counter[tuple[str, str]]()
+    for passage, version in versions.items():
+        for gesture in version.gestures:
+            counts[gesture.name, gesture.method] += len(passage.notes)
+    return counts.most_common(1)[0][0][1] if counts else None
 
 
 def _leaves_the_band(sources: Sources, method: Method, settings: Settings) -> bool:
@@ -176,6 +218,7 @@ def _varied(
     at_first: SceneSounding | None,
     voices: dict[int, list[Table]],
     take: int,
+    leader: int | None,
 ) -> Iterator[tuple[Passage, Version]]:
     """Each passage that changes, with its new version.
 
@@ -211,7 +254,9 @@ def _varied(
             source = Candidate(passage, notes, around, context, others, taken, beside)
             take_seed = passage.settings[SEED] * 100 + take
             rng = Random(f"{take_seed} {_content(passage)}")
-            if version := searches[passage].best(source, rng, take, take_seed):
+            if version := searches[passage].best(
+                source, rng, take, take_seed, leads=leader in (None, index)
+            ):
                 notes = versions[passage] = version.notes
                 ringing_on += [note for note in notes if note not in passage.originals]
                 if laps:

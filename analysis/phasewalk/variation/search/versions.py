@@ -66,13 +66,15 @@ class Search:
     idle_leads: set[Gesture] = field(default_factory=set)
     idle_followers: set[Gesture] = field(default_factory=set)
 
-    def best(self, source: Candidate, rng: Random, take: int, take_seed: int) -> Version | None:
-        """None if no gesture gives anything new."""
+    def best(
+        self, source: Candidate, rng: Random, take: int, take_seed: int, *, leads: bool
+    ) -> Version | None:
+        """None if no gesture gives anything new. Unless the part `leads`, it is only steered."""
         passage = source.passage
         gestures = [gesture for gesture in self.gestures if gesture not in self.idle_leads]
         waiting = in_order_of_use(gestures, self.method, passage, self.tried, rng)
         best = None
-        for least in LEAST_CHANGES if passage.target.amount else ():
+        for least in LEAST_CHANGES if passage.target.amount and leads else ():
             lead = self._lead(waiting, source, rng, take, take_seed)
             if lead is None:
                 break

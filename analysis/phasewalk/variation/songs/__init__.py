@@ -21,6 +21,8 @@ from phasewalk.variation.songs.sections import Arranger, Cue
 
 #: A shorter loop is played round to this many bars, so that it has room for chords and fills.
 LEAST_BARS = 4
+#: Each section's name and its bars.
+Form = tuple[tuple[str, int], ...]
 
 
 @dataclass(frozen=True)
@@ -31,14 +33,20 @@ class Song:
     length: Ticks
 
 
+def form_for(sources: Sources, count: int, settings: Settings) -> Form:
+    """The first `count` clips are the parts."""
+    heard = listen(sources.heard.clips[:count])
+    scene, bars = heard.scene, len(heard.scene.bars)
+    seconds = (scene.end - scene.start) / BEAT / bars * 60 / scene.clips[0].tempo
+    return settings.read(FORM) or default_form(genre_of(heard.clips), bars, seconds, settings[BARS])
+
+
 def songs(
-    sources: Sources, count: int, settings: Settings, progress: Progress
+    sources: Sources, count: int, form: Form, settings: Settings, progress: Progress
 ) -> tuple[list[Song], list[str]]:
     """The first `count` clips are the parts. Gives the songs, and remarks for the user."""
     heard = listen(sources.heard.clips[:count])
-    scene, bars = heard.scene, len(heard.scene.bars)
-    seconds = (scene.end - scene.start) / BEAT / bars * 60 / scene.clips[0].tempos[0][1]
-    form = settings.read(FORM) or default_form(genre_of(heard.clips), bars, seconds, settings[BARS])
+    bars = len(heard.scene.bars)
     longest, total = max(length for _, length in form), sum(length for _, length in form)
     notes = sum(len(heard.played(index)) for index in range(count))
     if notes * total / bars > MAX_NOTES / 2:
@@ -59,7 +67,7 @@ def songs(
     return made, [unused] if bars > longest else []
 
 
-def _cues(form: tuple[tuple[str, int], ...], settings: Settings, take: int) -> Iterator[Cue]:
+def _cues(form: Form, settings: Settings, take: int) -> Iterator[Cue]:
     """Each section has seeds of its own, so that making one again leaves the others alone."""
     redo, times = settings.read(REDO), Counter[str]()
     known = {*range(1, len(form) + 1), *(name for name, _ in form)}

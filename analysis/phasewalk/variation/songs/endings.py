@@ -32,10 +32,10 @@ def home_chord(heard: SceneAnalysis) -> tuple[int, ...]:
 
 
 def keeps_its_order(part: ClipAnalysis) -> bool:
-    """Whether its bars would lose their bends, pedalling, metres or keyswitches if they moved."""
+    """Whether its bars would lose their bends, pedalling or metres if they moved."""
     clip = part.clip
     metres = {(metre.numerator, metre.denominator) for metre in clip.metres}
-    return bool(clip.bends or clip.pedal or len(metres) > 1 or part.keyswitches)
+    return bool(clip.bends or clip.pedal or len(metres) > 1)
 
 
 def unbent_span(clip: ClipAnalysis, start: Ticks, end: Ticks) -> tuple[Ticks, Ticks] | None:

@@ -83,15 +83,13 @@ class Loop:
     ) -> list[Parts]:
         """As many as `values` ask for, or one. If none is found, the loop stands in."""
         own = Settings({**settings.values, "takes": 1, **values})
+        parts = [n for n in parts if n not in self.sources.kept and len(self.parts[n].heard)]
         sources = replace(self.sources, varied=tuple(parts))
         method = METHODS[str(own.values["method"])]
         method = replace(method, departures=method.departures + departures)
         found = variants(sources, method, own, lambda _: None, gestures) if parts else []
         made = [
-            [
-                self._traced(n, each.tables.get(clip, clip.table))
-                for n, clip in enumerate(self.parts)
-            ]
+            [self._traced(n, each.tables.get(n, clip.table)) for n, clip in enumerate(self.parts)]
             for each in found
         ]
         return [

@@ -333,6 +333,8 @@ class Arranger:
         for part in held + tune + drums if end > start else ():
             if part in self.drums:
                 sheet.crash(part, start)
+            elif part in self.sources.kept:
+                sheet.put(part, loop.plain[part], start, loop.edge(stop + 1), start)
             elif span := unbent_span(loop.parts[part], start, end):
                 chord = home_chord(loop.sources.heard)
                 # Inner voices take the third and the fifth.

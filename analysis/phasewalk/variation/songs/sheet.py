@@ -8,8 +8,7 @@ import numpy as np
 from phasewalk.features.kit import TIMEKEEPING
 from phasewalk.music.table import (
     BEAT,
-    FAR,
-    Mask,
+    EARLY,
     Table,
     Ticks,
     from_rows,
@@ -18,9 +17,6 @@ from phasewalk.music.table import (
     tick_notes,
 )
 from phasewalk.variation.songs.loops import Loop, Parts
-
-#: A note that is played this much ahead of a bar line belongs after it.
-EARLY = BEAT // 12
 
 
 class Sheet:
@@ -47,27 +43,7 @@ class Sheet:
         new["start"], new["end"] = new["start"].clip(min=start), new["end"].clip(max=end)
         new = new[new["end"] > new["start"]]
         self.rest(part, start, end)
-        if len(new) and self.loop.parts[part].keyswitches:
-            new = joined([self._chased(part, played, start, end), new])
         self.parts[part] = joined([self.parts[part], new])
-
-    def _chased(self, part: int, played: Table, start: Ticks, end: Ticks) -> Table:
-        """The keyswitch that is in force at `start`, struck again if the sheet lacks it there."""
-        pitches = self.loop.parts[part].keyswitches
-
-        def latest(notes: Table) -> Table:
-            is_past = np.isin(notes["pitch"], pitches) & (notes["start"] <= start + EARLY)
-            is_last: Mask = notes["start"] == notes["start"][is_past].max(initial=-FAR)
-            return notes[is_past & is_last]
-
-        due, chosen = latest(played), latest(self.parts[part])["pitch"]
-        # One that is held down has just been cut off.
-        is_lacking = ~np.isin(due["pitch"], chosen) | (due["end"] > start)
-        due = due[is_lacking & (due["start"] < start - EARLY)]
-        # An instrument must get it before the note that it is for.
-        due["start"] = max(start - EARLY // 2, 0)
-        due["end"] = due["end"].clip(start + EARLY, end)
-        return due
 
     def rest(self, part: int, start: Ticks, end: Ticks) -> None:
         old = self.parts[part]
@@ -89,6 +65,8 @@ class Sheet:
     def crash(self, part: int, time: Ticks) -> None:
         """In place of the hat or ride, and with a kick if nothing else is struck there."""
         clip, notes = self.loop.parts[part], self.parts[part]
+        if part in self.loop.sources.kept or not len(clip.heard):
+            return
         kit, own, muted = clip.kit, clip.heard, self.loop.origins[part][clip.unheard["origin"]]
         is_muted = (notes["parent"] == 0) & np.isin(notes["origin"], muted)
         there = (np.abs(notes["start"] - time) <= EARLY) & ~is_muted
