@@ -94,6 +94,7 @@ def live(open_live):
     yield running
     assert running.console == []
     assert running.symbols == set()
+    assert len(set(running.api.invalid_ids)) == len(running.api.invalid_ids)
 
 
 @pytest.fixture

@@ -1,9 +1,11 @@
 """LiveAPI as Max's `js` object sees it, quirks included."""
 
 import json
-from dataclasses import dataclass
+from functools import partial
 
-from tests.simlive.model import Application, LiveError, Thing, View, require
+from tests.simlive.clip import Clip, Groove
+from tests.simlive.model import Application, ClipSlot, DeviceParameter, View
+from tests.simlive.things import LiveError, Thing, require
 
 #: In one message between Max and Live, with each quote written as an entity.
 MOST_CHARACTERS = 32_767
@@ -11,22 +13,6 @@ MOST_CHARACTERS = 32_767
 
 def length_in_a_message(text):
     return len(text) + (len("&quot;") - 1) * text.count('"')
-
-
-@dataclass
-class Quirks:
-    """What differs between versions of Max, or is not known. The device must work either way."""
-
-    missing_id: object = "0"
-    names_need_quotes: bool = False
-    names_come_in_pieces: bool = False
-    floats_on_the_wire: bool = False
-    #: An empty name or list is "", and not an array.
-    bare_when_empty: bool = True
-    cuts_long_answers: bool = True
-    tasks_reschedule_themselves: bool = True
-    #: Whether a Set's stored values arrive after live.thisdevice has banged.
-    values_come_late: bool = False
 
 
 class Api:
@@ -41,6 +27,8 @@ class Api:
         self.caller = None
         #: The most notes that one call has written.
         self.largest_write = 0
+        #: Each device and id for which Live may have printed "set id: invalid id".
+        self.invalid_ids = []
 
     def handle(self, verb, target, *arguments):
         self.calls += 1
@@ -72,6 +60,8 @@ class Api:
         parent = thing.canonical_parent
         if parent is None:
             return "live_app" if thing is self.app else "live_set"
+        if isinstance(thing, Groove):
+            return f"live_set groove_pool grooves {parent.grooves.index(thing)}"
         above = self._path(parent)
         for name in parent.CHILDREN if above else ():
             child = getattr(parent, name)
@@ -86,7 +76,9 @@ class Api:
         if not words:
             return None
         if words[0] == "id":
-            return self._alive(words[1])
+            if not (thing := self._alive(words[1])):
+                self.invalid_ids.append((self.caller.id, words[1]))
+            return thing
         roots = {"live_set": self.song, "live_app": self.app, "this_device": self.caller}
         require(words[0] in roots, f"invalid path {path}")
         thing = roots[words[0]]
@@ -142,13 +134,25 @@ class Api:
         require(self._has(thing.SET, name), f"property '{name}' cannot be set")
         if name in thing.CHILDREN:
             require(self._alive(value), "no valid object id")
+            if not isinstance(thing, View):
+                self._edit(thing)
             return thing.assign(name, self._alive(value))
         require(isinstance(value, str) == (name == "name") and value is not None, "Invalid syntax")
         if name == "name" and self.quirks.names_need_quotes:
             value = value[1:-1] if value.startswith('"') else value.split(" ")[0]
-        self.edits += 1
-        self.song.renamings += [(thing, thing.name)] if name == "name" else []
+        self._edit(thing)
+        if name == "name":
+            self.song.history.record(partial(thing.assign, name), thing.name, value)
+        if isinstance(thing, DeviceParameter):
+            thing.control.touch()
         return thing.assign(name, value)
+
+    def _edit(self, thing):
+        if isinstance(thing, Clip | ClipSlot):
+            track = thing.track if isinstance(thing, Clip) else thing.canonical_parent
+            require(not track.is_frozen, "The track is frozen")
+        self.edits += 1
+        self.song.history.record()
 
     def _call(self, thing, name, *arguments):
         require(self._has(thing.CALL, name), f"'{type(thing).__name__}' has no function '{name}'")
@@ -156,7 +160,8 @@ class Api:
         require(len(flat) <= 256, "too many atoms")
         require(length_in_a_message(json.dumps(flat)) <= MOST_CHARACTERS, "message too long")
         flat = [self._alive(a) if isinstance(a, str) and a.startswith("id ") else a for a in flat]
-        self.edits += not name.startswith(("get_", "fire"))
+        if not name.startswith(("get_", "fire", "undo", "redo")):
+            self._edit(thing)
         if name == "add_new_notes" and isinstance(flat[0], dict):
             self.largest_write = max(self.largest_write, len(flat[0].get("notes", ())))
         try:

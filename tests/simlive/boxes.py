@@ -39,7 +39,13 @@ class ThisDevice(Box):
 
     def receive(self, inlet, message):
         assert message[0] == "setwidth"
-        self.device.width = message[1] or self.device.patcher["devicewidth"]
+        # 0 is the width of what the panel shows.
+        rects = [box.spec.get("presentation_rect", [0]) for box in self.device.boxes.values()]
+        self.device.width = message[1] or max(sum(rect[::2]) for rect in rects)
+
+
+class Banks(Box):
+    pass
 
 
 class LoadBang(Box):
@@ -71,7 +77,7 @@ class PatcherControl(Box):
     def receive(self, inlet, message):
         assert message == ["open"]
         for _, box, _ in self.cords:
-            box.is_open = True
+            box.is_open |= self.live.quirks.window_opens_on == "open"
 
 
 class ThisPatcher(Box):
@@ -79,6 +85,9 @@ class ThisPatcher(Box):
     flags = applied = frozenset()
 
     def receive(self, inlet, message):
+        if message == ["front"]:
+            self.owner.is_open |= self.live.quirks.window_opens_on == "front"
+            return
         assert message[0] == "window"
         if message[1] == "flags":
             self.flags |= set(message[2:])
@@ -163,6 +172,12 @@ class Control(Box):
     @property
     def mappable(self):
         return self.parameter.get("invisible", 0) == 0
+
+    def touch(self):
+        """As a click, a mapping or the API does."""
+        if self.stored and self.live.quirks.undo_presses_buttons:
+            self.live.song.history.record(lambda _: self.output(), None, None)
+        self.output()
 
     def store(self, value):
         if isinstance(value, str):

@@ -7,6 +7,8 @@ from tests.simlive.script import Script
 
 #: Longer than the device waits to be sure that a press is the user's.
 PRESS_SECONDS = 0.06
+#: Values of a parameter's `automation_state`.
+PLAYING, OVERRIDDEN = 1, 2
 
 
 class Device:
@@ -30,7 +32,23 @@ class Device:
         assert names == [control.parameter["longname"] for control in listed.values()]
         assert len(set(names)) == len(names)
         self._parameters = list(listed.values())
+        self.object.parameters = [
+            self._exposed(control) for control in self.controls.values() if control.mappable
+        ]
         self.recall(saved)
+
+    def _exposed(self, control):
+        parameter = control.exposed = model.DeviceParameter(self.object)
+        parameter.original_name, parameter.value = control.parameter["longname"], control.value
+        parameter.control = control
+        return parameter
+
+    @property
+    def banks(self):
+        """What Push shows. Saved banks may need a live.banks, and an empty one may crash Live."""
+        saved = self.patcher["parameters"]["parameterbanks"] if self.all(boxes.Banks) else {}
+        assert all(set(bank["parameters"]) - {"-"} for bank in saved.values())
+        return [bank["parameters"] for bank in saved.values()]
 
     def all(self, kind):
         return [box for box in self.boxes.values() if isinstance(box, kind)]
@@ -87,12 +105,24 @@ class Device:
         """With the mouse."""
         control = self._reached(name)
         assert control.shown, f"{name} is hidden"
-        control.output()
+        self._press(control)
         self.live.skip(PRESS_SECONDS)
 
     def trigger(self, name):
         """With a key, a MIDI controller or Push, which fire in the scheduler thread."""
         assert self.controls[name].mappable, f"{name} cannot be mapped"
+        with self.live.high_priority():
+            self._press(self.controls[name])
+        self.live.skip(PRESS_SECONDS)
+
+    def _press(self, control):
+        if control.mappable and control.exposed.automation_state and not self.live.song.record_mode:
+            control.exposed.automation_state = OVERRIDDEN
+        control.touch()
+
+    def automate(self, name):
+        """Play back a press that was recorded."""
+        self.controls[name].exposed.automation_state = PLAYING
         with self.live.high_priority():
             self.controls[name].output()
         self.live.skip(PRESS_SECONDS)

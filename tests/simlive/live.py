@@ -8,18 +8,23 @@ from contextlib import contextmanager
 
 from phasewalk.music.clip import Note
 from phasewalk.osc.port import port_is_free
-from tests.simlive import boxes, model
-from tests.simlive.api import Api, Quirks
+from tests.simlive import boxes
+from tests.simlive.api import Api
+from tests.simlive.clip import Clip
 from tests.simlive.device import Device
-from tests.simlive.model import Clip, Song, Track
+from tests.simlive.history import History
+from tests.simlive.model import Song, Track
+from tests.simlive.quirks import Quirks
 from tests.simlive.script import Script
+from tests.simlive.things import renumber
 
 AWAITED_PORT = "link.connected && link.unanswered && !exchange ? link.daemonPort : 0"
 
 
 class Live:
     def __init__(self, version=(12, 2), scenes=8, **quirks):
-        self.song, self.quirks, self.console = Song(scenes), Quirks(**quirks), []
+        self.quirks, self.console = Quirks(**quirks), []
+        self.song = Song(scenes, self.quirks)
         self.api = Api(self.song, version, self.quirks, self.console)
         self.devices, self.deferred = [], deque()
         #: Every string that came over the network. Max would keep each for good.
@@ -52,7 +57,8 @@ class Live:
         for device in list(self.devices):
             self.remove(device)
         self.song.view.observers.clear()
-        model.renumber(self.song)
+        self.song.history = History()
+        renumber(self.song)
         for track in self.song.tracks:
             track.playing = track.fired = None
         self.api = Api(self.song, self.api.version, self.quirks, self.console)
@@ -73,6 +79,10 @@ class Live:
     def launch(self, clip):
         """As from a controller, or with Select on Launch off: the selection stays."""
         clip.canonical_parent.fire()
+
+    def move_scene(self, index, to):
+        for row in (self.song.scenes, *(track.clip_slots for track in self.song.tracks)):
+            row.insert(to, row.pop(index))
 
     def add_track(self, name="MIDI"):
         return Track(self.song, name)

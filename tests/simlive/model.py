@@ -1,219 +1,12 @@
-"""The part of Live's object model that a device can reach.
+"""The part of Live's object model that a device can reach."""
 
-GET, SET, CHILDREN and CALL list what Max sees of each class, with the version that brought it.
-"""
+from tests.simlive.clip import Clip, Groove
+from tests.simlive.history import History
+from tests.simlive.things import Thing, members, require
 
-import copy
-from itertools import count
-
-ALWAYS = (11, 0)
-NOTE_DEFAULTS = {
-    "velocity": 100.0,
-    "mute": 0,
-    "probability": 1.0,
-    "velocity_deviation": 0.0,
-    "release_velocity": 64.0,
-}
 #: In beats of 4/4, for each value of the Set's launch quantisation, from None to 1/32.
 QUANTA = (0, 32, 16, 8, 4, 2, 4 / 3, 1, 2 / 3, 1 / 2, 1 / 3, 1 / 4, 1 / 6, 1 / 8)
 ONE_BAR = QUANTA.index(4)
-_ids = count(1)
-
-
-class LiveError(Exception):
-    """Live refuses. Max prints this to its console, and the script carries on."""
-
-
-def require(condition, message):
-    if not condition:
-        raise LiveError(message)
-
-
-def members(names, **newer):
-    return dict.fromkeys(names.split(), ALWAYS) | newer
-
-
-class Thing:
-    GET = SET = CHILDREN = CALL = members("")
-
-    def __init__(self, parent):
-        self.id, self.canonical_parent = next(_ids), parent
-
-    @property
-    def song(self):
-        return self if self.canonical_parent is None else self.canonical_parent.song
-
-    def assign(self, name, value):
-        setattr(self, name, value)
-
-
-def renumber(thing):
-    thing.id = next(_ids)
-    for note in getattr(thing, "notes", ()):
-        note["note_id"] = next(_ids)
-    for name in thing.CHILDREN:
-        children = getattr(thing, name)
-        for child in children if isinstance(children, list | tuple) else [children]:
-            if child and child.canonical_parent is thing:
-                renumber(child)
-
-
-class Clip(Thing):
-    SET = members(
-        "name color looping loop_start loop_end start_marker end_marker "
-        "signature_numerator signature_denominator launch_quantization launch_mode"
-    )
-    GET = SET | members(
-        "is_midi_clip is_recording is_overdubbing is_playing is_arrangement_clip length "
-        "has_envelopes muted start_time end_time playing_position"
-    )
-    CALL = members(
-        "add_new_notes remove_notes_by_id get_selected_notes_extended select_all_notes "
-        "duplicate_loop get_notes_extended remove_notes_extended",
-        get_all_notes_extended=(11, 1),
-    )
-
-    def __init__(self, parent, length, name=""):
-        super().__init__(parent)
-        self.name, self.color = name, 0x808080
-        self.looping = self.is_midi_clip = 1
-        self.is_recording = self.is_overdubbing = self.has_envelopes = self.muted = 0
-        self.launch_quantization = self.launch_mode = 0
-        self.start_time, self._span, self.selected = 0.0, float(length), set()
-        #: How many beats its envelopes cover.
-        self.envelope_beats = float(length)
-        self.start_marker = self._loop_start = 0.0
-        self.end_marker = self._loop_end = float(length)
-        self.signature_numerator = self.signature_denominator = 4
-        self.notes = []
-        #: Per-note expression by note id. The API never shows it.
-        self.expression = {}
-
-    @property
-    def is_arrangement_clip(self):
-        return int(not isinstance(self.canonical_parent, ClipSlot))
-
-    # With the loop off, the loop's ends stand for the markers.
-    @property
-    def loop_start(self):
-        return self._loop_start if self.looping else self.start_marker
-
-    @property
-    def loop_end(self):
-        return self._loop_end if self.looping else self.end_marker
-
-    @property
-    def length(self):
-        return self.loop_end - self.loop_start
-
-    @property
-    def end_time(self):
-        return self.start_time + (self._span if self.looping else self.length)
-
-    @property
-    def is_playing(self):
-        return int(getattr(self.canonical_parent.canonical_parent, "playing", None) is self)
-
-    @property
-    def playing_position(self):
-        beats = self.song.current_song_time - self.track.started + self.start_marker
-        return self.loop_start + (beats - self.loop_start) % self.length if self.is_playing else 0
-
-    @property
-    def track(self):
-        holder = self.canonical_parent
-        return holder if isinstance(holder, Track) else holder.canonical_parent
-
-    def get_selected_notes_extended(self, options=None):
-        keys = options["return"] if options else ["note_id", "pitch", "start_time", "duration"]
-        keys = keys if options else [*keys, *NOTE_DEFAULTS]
-        chosen = [note for note in self.notes if note["note_id"] in self.selected]
-        return {"notes": [{key: note[key] for key in keys} for note in chosen]}
-
-    def select_all_notes(self):
-        self.selected = {note["note_id"] for note in self.notes}
-
-    def duplicate_loop(self):
-        start, end, length = self.loop_start, self.loop_end, self.length
-        inside = [dict(note) for note in self.notes if start <= note["start_time"] < end]
-        for note in inside + [note for note in self.notes if note["start_time"] >= end]:
-            note["start_time"] += length
-        self.add_new_notes(
-            {"notes": [{k: v for k, v in n.items() if k != "note_id"} for n in inside]}
-        )
-        self.assign("loop_end", end + length)
-        self.envelope_beats += length
-
-    def assign(self, name, value):
-        # Live says nothing of this. Here it prints, so that a test fails.
-        require(self.looping or name != "start_marker", "Ignored while the loop is off")
-        if name in ("loop_start", "loop_end"):
-            name = f"_{name}" if self.looping else f"{name.removeprefix('loop_')}_marker"
-        state = vars(self) | {name: value}
-        require(state["_loop_start"] < state["_loop_end"], "Cannot set LoopStart behind LoopEnd")
-        require(state["start_marker"] < state["end_marker"], "Cannot set start behind end")
-        setattr(self, name, value)
-
-    def get_all_notes_extended(self):
-        return self.get_notes_extended(0, 128, -1e9, 2e9)
-
-    def get_notes_extended(self, pitch, pitches, time, beats):
-        assert self.is_midi_clip, "Live crashes when an audio clip is asked for notes"
-        found = [
-            note
-            for note in self.notes
-            if time <= note["start_time"] < time + beats and 0 <= note["pitch"] - pitch < pitches
-        ]
-        return {"notes": sorted(found, key=lambda note: (note["pitch"], note["start_time"]))}
-
-    def remove_notes_extended(self, *region):
-        gone = {note["note_id"] for note in self.get_notes_extended(*region)["notes"]}
-        self.notes = [note for note in self.notes if note["note_id"] not in gone]
-
-    def add_new_notes(self, argument):
-        require(isinstance(argument, dict) and set(argument) == {"notes"}, "Invalid arguments")
-        for note in argument["notes"]:
-            required = {"pitch", "start_time", "duration"}
-            require(required <= set(note) <= required | set(NOTE_DEFAULTS), "Invalid note keys")
-            require(all(type(value) in (int, float) for value in note.values()), "Not a number")
-            require(note["pitch"] in range(128) and note["duration"] > 0, "Invalid note")
-            require(0 <= note.get("velocity", 1) <= 127, "Invalid velocity")
-            require(0 <= note.get("probability", 1) <= 1, "Invalid probability")
-        by_pitch = {}
-        for note in self.notes:
-            by_pitch.setdefault(note["pitch"], []).append(note)
-        for given in argument["notes"]:
-            note = {"note_id": next(_ids), **NOTE_DEFAULTS, **given}
-            by_pitch[note["pitch"]] = [
-                *self._made_room(by_pitch.get(note["pitch"], []), note),
-                note,
-            ]
-        self.notes = [note for notes in by_pitch.values() for note in notes]
-
-    @staticmethod
-    def _made_room(notes, new):
-        """Live silently cuts or drops a note that another of its pitch overlaps."""
-        start, end = new["start_time"], new["start_time"] + new["duration"]
-        for note in notes:
-            if note["start_time"] < start - 1e-9:
-                if note["start_time"] + note["duration"] > start + 1e-9:
-                    note["duration"] = start - note["start_time"]
-                yield note
-            elif note["start_time"] >= end - 1e-9:
-                yield note
-
-    def remove_notes_by_id(self, *ids):
-        require(set(ids) <= {note["note_id"] for note in self.notes}, "Unknown note id")
-        gone = set(ids[:1] if self.song.removes_one_note_only else ids)
-        self.notes = [note for note in self.notes if note["note_id"] not in gone]
-
-    def copy_into(self, parent):
-        twin = copy.copy(self)
-        Thing.__init__(twin, parent)
-        renumbered = {note["note_id"]: next(_ids) for note in self.notes}
-        twin.notes = [note | {"note_id": renumbered[note["note_id"]]} for note in self.notes]
-        twin.expression = {renumbered[old]: value for old, value in self.expression.items()}
-        return twin
 
 
 class ClipSlot(Thing):
@@ -232,6 +25,8 @@ class ClipSlot(Thing):
         require(self.clip is None, "This clip slot already has a clip")
         require(length > 0, "Invalid length")
         self.clip = Clip(self, length)
+        if self.song.quirks.new_clips_have_a_groove:
+            self.clip.groove = self.song.grooves[0]
         return ["id", 0]  # As before Live 11.3.25.
 
     def fire(self):
@@ -265,7 +60,9 @@ class Device(Thing):
 
 
 class DeviceParameter(Thing):
-    GET = members("original_name value")
+    SET = members("value")
+    GET = SET | members("original_name automation_state")
+    automation_state = 0
 
 
 def add_effect(holder, class_name, **values):
@@ -388,7 +185,10 @@ class Scene(Thing):
     name, color, tempo, tempo_enabled, time_signature_enabled = "", 0, -1.0, 0, 0
     time_signature_numerator = time_signature_denominator = -1
 
-    def fire(self):
+    def fire(self, force_legato=0, can_select_scene_on_launch=1):
+        require(not force_legato, "Legato is not simulated")
+        if can_select_scene_on_launch:
+            self.song.view.assign("selected_scene", self)
         was_playing = self.song.is_playing
         for slot in self.clip_slots:
             if slot.clip:
@@ -408,8 +208,8 @@ class Scene(Thing):
 
 
 class View(Thing):
-    SET = members("detail_clip selected_track")
-    CHILDREN = SET | members("highlighted_clip_slot selected_scene")
+    SET = members("detail_clip selected_track selected_scene")
+    CHILDREN = SET | members("highlighted_clip_slot")
     _detail_clip = highlighted_clip_slot = selected_track = None
     #: Whether the open clip stays open when another track is selected. It is not known.
     keeps_clip = False
@@ -434,34 +234,41 @@ class View(Thing):
     def assign(self, name, value):
         if name == "selected_track" and value is not self.selected_track and not self.keeps_clip:
             self.detail_clip = None
+        is_in_session = not (self.detail_clip and self.detail_clip.is_arrangement_clip)
+        if name == "selected_scene" and is_in_session and self.selected_track in self.song.tracks:
+            self.detail_clip = value.clip_slots[self.song.tracks.index(self.selected_track)].clip
         setattr(self, name, value)
 
 
 class Song(Thing):
     GET = members(
         "root_note scale_intervals tempo session_record is_playing current_song_time "
-        "clip_trigger_quantization signature_numerator signature_denominator",
+        "clip_trigger_quantization signature_numerator signature_denominator can_redo record_mode",
         scale_mode=(12, 0, 5),
     )
     CHILDREN = members("tracks scenes view")
     CALL = members("create_scene delete_scene create_midi_track delete_track undo redo")
-    tempo, session_record, removes_one_note_only = 120.0, 0, False
+    tempo, session_record, record_mode, removes_one_note_only = 120.0, 0, 0, False
     #: Its time moves only by `advance`.
     is_playing = current_song_time = clip_trigger_quantization = 0
     signature_numerator = signature_denominator = 4
     #: Whether edits by a device make one undo step together. It is not known.
     merges_edits = False
 
-    def __init__(self, scenes=8):
+    def __init__(self, scenes, quirks):
         super().__init__(None)
         self.tracks, self.scenes = [], [Scene(self) for _ in range(scenes)]
-        self.view = View(self)
-        self.root_note, self.scale_intervals, self.scale_mode = 0, [0, 2, 4, 5, 7, 9, 11], 0
+        self.view, self.quirks, self.history = View(self), quirks, History()
+        self.grooves = [Groove(self), Groove(self)]
+        # As Live 12 starts.
+        self.root_note, self.scale_intervals, self.scale_mode = 0, [0, 2, 4, 5, 7, 9, 11], 1
         self.scene_limit = 10_000
         #: Each beat on which a clip started, with that clip.
         self.launches = []
-        #: Only renaming can be undone here: each thing, with the name that it had.
-        self.renamings, self._undone = [], []
+
+    @property
+    def can_redo(self):
+        return int(bool(self.history.undone))
 
     def advance(self, beats):
         self.current_song_time += beats * self.is_playing
@@ -469,18 +276,21 @@ class Song(Thing):
             if track.fired and track.due <= self.current_song_time:
                 track.playing, track.fired, track.started = track.fired, None, track.due
                 self.launches.append((track.due, track.playing))
+            clip = track.playing
+            if (
+                clip
+                and clip.follow_action
+                and track.started + clip.length <= self.current_song_time
+            ):
+                track.playing = None
 
     def undo(self):
-        for _ in range(len(self.renamings) if self.merges_edits else 1):
-            thing, name = self.renamings.pop()
-            self._undone.append((thing, thing.name))
-            thing.name = name
+        for _ in range(len(self.history.done) if self.merges_edits else 1):
+            self.history.undo()
 
     def redo(self):
-        while self._undone:
-            thing, name = self._undone.pop()
-            self.renamings.append((thing, thing.name))
-            thing.name = name
+        for _ in range(len(self.history.undone) if self.merges_edits else 1):
+            self.history.redo()
 
     def create_midi_track(self, index):
         require(index == -1, "Only the end is simulated")
@@ -488,7 +298,8 @@ class Song(Thing):
 
     def delete_track(self, index):
         require(0 <= index < len(self.tracks), "Invalid index")
-        del self.tracks[index]
+        if self.view.selected_track is self.tracks.pop(index):
+            self.view.detail_clip = self.view.selected_track = None
 
     def delete_scene(self, index):
         require(0 <= index < len(self.scenes) > 1, "Invalid index")
@@ -497,7 +308,7 @@ class Song(Thing):
                 slot.delete_clip()
             slot.canonical_parent.clip_slots.remove(slot)
         if self.scenes.pop(index) is self.view.selected_scene:
-            self.view.selected_scene = self.scenes[min(index, len(self.scenes) - 1)]
+            self.view.assign("selected_scene", self.scenes[min(index, len(self.scenes) - 1)])
 
     def create_scene(self, index):
         require(len(self.scenes) < self.scene_limit, "This edition of Live has no more scenes")
@@ -506,6 +317,8 @@ class Song(Thing):
         self.scenes.insert(index, Scene(self))
         for track in self.tracks:
             track.clip_slots.insert(index, ClipSlot(track))
+        if self.quirks.new_scenes_are_selected:
+            self.view.assign("selected_scene", self.scenes[index])
         return self.scenes[index]
 
 

@@ -13,7 +13,8 @@ class Subpatcher(boxes.Box):
         super().__init__(device, spec)
         self.boxes = wired(device, spec["patcher"])
         (self._inlet,), (outlet,) = self._all(boxes.Inlet), self._all(boxes.Outlet)
-        outlet.owner = self
+        for box in (outlet, *self._all(boxes.ThisPatcher)):
+            box.owner = self
         for box in self._all(boxes.LoadBang):
             box.emit(0, ["bang"])
 
@@ -50,6 +51,7 @@ def wired(device, patcher):
 #: By the first word of an object box, and by the class of any other.
 OBJECTS = {
     "live.thisdevice": boxes.ThisDevice,
+    "live.banks": boxes.Banks,
     "midiin": boxes.MidiIn,
     "midiout": boxes.MidiOut,
     "prepend": boxes.Prepend,
