@@ -1,6 +1,7 @@
 // Reading the clips that a request carries.
 
 var MOST_SIBLINGS = 32;
+var MAJOR = [0, 2, 4, 5, 7, 9, 11];
 
 function selectedClip() {
     var clip = openClip();
@@ -127,14 +128,17 @@ function checkSize(clip) {
     }
 }
 
-// One bit for each pitch class, or 0: a Set is in C major until someone turns scale mode on.
+// One bit for each pitch class, or 0. Live 12 starts in C major with scale mode on, so that is no choice.
 function hostScale() {
     var set = song();
     if (!offers(set, "scale_mode") || !numberOf(set, "scale_mode")) {
         return 0;
     }
-    var root = numberOf(set, "root_note");
-    return valuesOf(set, "scale_intervals").reduce(function (bits, interval) {
+    var root = numberOf(set, "root_note"), intervals = valuesOf(set, "scale_intervals");
+    if (root === 0 && intervals.join() === MAJOR.join()) {
+        return 0;
+    }
+    return intervals.reduce(function (bits, interval) {
         return bits | (1 << ((root + Number(interval)) % 12));
     }, 0);
 }

@@ -68,6 +68,15 @@ def test_only_clips_that_play_are_listed(capsys):
     assert first.host_scale == (0, 2, 4, 5, 7, 9, 11)
 
 
+@pytest.mark.parametrize(
+    ("root", "name", "notes"), [("0", "0", 0), ("0", "Major", 0), ("0", "1", 7), ("7", "0", 7)]
+)
+def test_the_scale_that_live_starts_with_is_no_scale(root, name, notes):
+    scale = f'<Root Value="{root}"/><Name Value="{name}"/>'
+    path = saved(SET.replace('<Root Value="9"/><Name Value="1"/>', scale))
+    assert len(api.read(path, clip=1).clips[0].host_scale) == notes
+
+
 def test_each_clip_is_varied_alone_and_rebuilds(capsys):
     assert takes.vary([saved()], options=takes.Options(takes="1", seed="1", as_json=True)) == 0
     (record,) = json.loads(capsys.readouterr().out)

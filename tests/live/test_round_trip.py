@@ -11,6 +11,7 @@ from phasewalk.history.database import History
 from phasewalk.music.clip import Note
 from phasewalk.osc.client import Client
 from phasewalk.variation.job import Job
+from phasewalk.music.scales import MODES
 from tests.material import (
     BASS,
     CHORDS,
@@ -181,6 +182,21 @@ def test_a_drum_rack_inside_a_rack_makes_the_clip_drums(live, device):
     RackDevice(RackDevice(track).chains[0], drums=True)
     live.add_clip(track, MELODY)
     assert "(drums)" in device.vary()
+
+
+@pytest.mark.parametrize(("root", "steps"), [(0, "major"), (9, "minor")])
+def test_the_scale_that_live_starts_with_decides_nothing(live, device, root, steps):
+    clip, track = line([36, 36, 41, 43, 36, 36, 43, 41] * 2), live.add_track()
+    live.song.root_note, live.song.scale_intervals = root, list(MODES[steps])
+    source = live.add_clip(track, clip)
+    device.set(Seed=1, Hold=1, Amount=100)
+    device.vary()
+    free, white = (
+        expected(replace(clip, host_scale=scale), seed=1, amount=1)
+        for scale in ((), MODES["major"])
+    )
+    assert free != white
+    assert takes_on(track, source) == (white if root else free)
 
 
 @pytest.mark.parametrize(

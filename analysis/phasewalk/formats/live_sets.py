@@ -292,4 +292,7 @@ def _scale(values: Attributes) -> tuple[int, ...]:
     name = values.get("ScaleInformation/Name", "").lower()
     name = {str(place): mode for place, mode in enumerate(SCALE_MENU)}.get(name, name)
     root = int(values.get("ScaleInformation/Root") or values.get("ScaleInformation/RootNote") or 0)
+    # Live 12 starts in C major with scale mode on, so that is no choice.
+    if (root, name) == (0, "major"):
+        return ()
     return tuple(sorted((root + step) % 12 for step in MODES.get(name, ())))
