@@ -34,8 +34,8 @@ include("phasewalk.probes.js");
 include("phasewalk.selftest.js");
 
 var WATCH_MS = 400;
-// The panel's width with its set-up controls in view.
-var FULL_WIDTH = 640;
+// The panel's width without its set-up controls, and with them.
+var FOLDED_WIDTH = 492, FULL_WIDTH = 640;
 // How many sent clips are remembered, for takes that the monitor sends back.
 var REMEMBERED = 8;
 
@@ -110,9 +110,9 @@ function where(index) {
     panel.where = index;
 }
 
-// A width of 0 is the patcher's own.
+// A width of 0 would be that of all the controls, and not the patcher's own.
 function more(on) {
-    outlet(TO_PANEL, ["width", "setwidth", on ? FULL_WIDTH : 0]);
+    outlet(TO_PANEL, ["width", "setwidth", on ? FULL_WIDTH : FOLDED_WIDTH]);
 }
 
 function takes(count) {

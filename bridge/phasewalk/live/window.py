@@ -47,7 +47,11 @@ def add_window(panel: Json) -> None:
     _connect(panel, holder, gate, inlet=1)
     _connect(panel, gate, to_panel)
     flags = _add(window, FLOAT, 2, maxclass="message")
-    _connect(window, _add(window, "loadbang"), flags, _add(window, "thispatcher", 1, 2))
+    this_patcher = _add(window, "thispatcher", 1, 2)
+    _connect(window, _add(window, "loadbang"), flags, this_patcher)
+    # pcontrol is reported not to open a window in Live, so the window also opens itself.
+    _connect(panel, _find(boxes, "Window"), _add(panel, "front", 2, maxclass="message"), holder)
+    _connect(window, to_copies, this_patcher, outlet=len(ids))
 
     for box in shown:
         name, twin = box["id"], _copy_of(box)
