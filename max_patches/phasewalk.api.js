@@ -4,6 +4,8 @@
 // Live never frees a LiveAPI object, so this one is pointed at whatever is needed.
 var cursor = null;
 var cursorId = 0;
+// The ids of what has been deleted. Live may print an error each time that one is tried.
+var gone = {};
 
 function openApi() {
     cursor = new LiveAPI(function () {}, "live_set");
@@ -18,16 +20,30 @@ function readCursorId() {
 function byPath(path) {
     cursor.path = "";
     cursor.path = path;
-    return readCursorId();
+    return remember(readCursorId());
+}
+
+// Undo may bring an id back.
+function remember(id) {
+    delete gone[id];
+    return id;
+}
+
+function forget(id) {
+    gone[id] = true;
 }
 
 // A bad id would leave the cursor where it was, so the path is cleared first.
 function exists(id) {
-    cursor.path = "";
-    if (id) {
-        cursor.id = id;
+    if (!id || gone[id]) {
+        return false;
     }
-    return readCursorId() === id && id !== 0;
+    cursor.path = "";
+    cursor.id = id;
+    if (readCursorId() !== id) {
+        forget(id);
+    }
+    return cursorId === id;
 }
 
 function pointAt(id) {
@@ -45,7 +61,7 @@ function numberOf(id, property) {
 }
 
 function childIds(id, list) {
-    return valuesOf(id, list).map(Number).filter(function (child) { return child > 0; });
+    return valuesOf(id, list).map(Number).filter(function (child) { return child > 0; }).map(remember);
 }
 
 function childId(id, name) {
@@ -55,6 +71,13 @@ function childId(id, name) {
 function assign(id, property, value) {
     if (pointAt(id)) {
         cursor.set(property, value);
+    }
+}
+
+// Each write may be a step in Live's Undo history, so none is made that changes nothing.
+function update(id, property, value) {
+    if (numberOf(id, property) !== value) {
+        assign(id, property, value);
     }
 }
 
@@ -71,10 +94,11 @@ function invoke(id, name, a, b, c, d) {
     }
 }
 
-// Calls a function that adds to one of the object's lists, and gives what it added.
-function added(id, list, act) {
+// Calls a function that changes one of the object's lists, and gives what it added.
+function changeList(id, list, act) {
     var before = childIds(id, list);
     act();
+    before.forEach(forget);
     return childIds(id, list).filter(function (child) { return before.indexOf(child) < 0; })[0] || 0;
 }
 
@@ -138,4 +162,32 @@ function slotOf(track, scene) {
 
 function clipIn(slot) {
     return childId(slot, "clip");
+}
+
+function deleteClip(clip) {
+    var slot = slotHolding(clip);
+    changeList(slot, "clip", function () { invoke(slot, "delete_clip"); });
+}
+
+// Of a scene or a track, by its place in the Set's list. Its slots and clips go with it.
+function deleteWithClips(id, list, call) {
+    var slots = childIds(id, "clip_slots"), inside = slots.concat(slots.map(clipIn));
+    changeList(song(), list, function () { invoke(song(), call, childIds(song(), list).indexOf(id)); });
+    if (!exists(id)) {
+        inside.forEach(forget);
+    }
+}
+
+// Gives a function that selects again what is selected now.
+function savedSelection() {
+    // Selecting a scene may open a clip, and opening a clip may select its track and scene.
+    var names = ["selected_scene", "detail_clip", "selected_track", "selected_scene"];
+    var ids = names.map(childId.bind(null, songView()));
+    return function () {
+        names.forEach(function (name, n) {
+            if (childId(songView(), name) !== ids[n] && exists(ids[n])) {
+                assign(songView(), name, "id " + ids[n]);
+            }
+        });
+    };
 }

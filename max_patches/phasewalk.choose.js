@@ -70,7 +70,7 @@ function audition(direction) {
     clips = source ? [source].concat(clips) : clips;
     var at = clips.indexOf(clips.indexOf(focus.clip) >= 0 ? focus.clip : heardOn(takes[0].job.track));
     var clip = stepped(clips, at, direction, Boolean(source));
-    invoke(slotHolding(clip), "fire");
+    fireClip(clip);
     focus.turns += 1;
     setFocus(takes[0].job.track, clip, takes[0].job);
     heard[focus.track] = heardOn(focus.track);
@@ -138,7 +138,7 @@ function discardTake(take, agreed, outcome) {
     } else if (mayHideEdits(take) && agreed.indexOf(take.clip) < 0) {
         outcome.doubtful.push(take.clip);
     } else if (isInSession(take.clip)) {
-        invoke(slotHolding(take.clip), "delete_clip");
+        deleteClip(take.clip);
         outcome.removed += exists(take.clip) ? 0 : 1;
     } else {
         emptyLaneClip(take.clip);

@@ -63,7 +63,7 @@ function startEvolving() {
     }
     var source = {clips: clips, scene: scene, label: scene ? sceneLabel(scene) : labelOf(clips[0])};
     if (heardOn(tracks[0]) !== clips[0] || !numberOf(song(), "is_playing")) {
-        invoke(scene || slotHolding(clips[0]), "fire");
+        (scene ? fireScene : fireClip)(scene || clips[0]);
     }
     evolution = {
         home: source, tracks: tracks, written: [], queue: [], playing: source, previous: null,
@@ -177,7 +177,7 @@ function launchIfDue() {
         e.tracks.forEach(function (track, part) {
             var own = versionWith(launchedOrPlaying(track), part);
             if (exists(version.clips[part]) && own && (own === e.playing || e.wantsHome)) {
-                invoke(slotHolding(version.clips[part]), "fire");
+                fireClip(version.clips[part]);
                 heard[track] = heardOn(track);
             }
         });

@@ -35,10 +35,10 @@ function roomInLanes(track, start, length) {
 function newLaneClip(track, start, length) {
     var lane = freeLanes(track, start, length)[0];
     if (!lane) {
-        lane = made(added(track, "take_lanes", function () { invoke(track, "create_take_lane"); }));
+        lane = made(changeList(track, "take_lanes", function () { invoke(track, "create_take_lane"); }));
         rename(lane, LANE_NAME);
     }
-    return made(added(lane, "arrangement_clips", function () {
+    return made(changeList(lane, "arrangement_clips", function () {
         invoke(lane, "create_midi_clip", start, length);
     }));
 }

@@ -17,9 +17,19 @@ function sceneIds() {
     return childIds(song(), "scenes");
 }
 
+function createScene(index) {
+    return changeList(song(), "scenes", function () { invoke(song(), "create_scene", index); });
+}
+
+function deleteScene(scene) {
+    deleteWithClips(scene, "scenes", "delete_scene");
+}
+
 // 0 if Live allows no more. Evolve takes away those that were added while it ran.
 function addScene(index) {
-    var scene = added(song(), "scenes", invoke.bind(null, song(), "create_scene", index));
+    // Live may select the new scene.
+    var reselect = savedSelection(), scene = createScene(index);
+    reselect();
     if (evolution && scene) {
         evolution.scenes.push(scene);
     }
@@ -33,7 +43,7 @@ function withoutEmptyScenes(scenes) {
         var stays = hasNameOrClips(scene) || (index > 0 && hasNameOrClips(all[index - 1]) &&
             !sceneTakeOf(all[index - 1]) && all.slice(index).some(hasNameOrClips));
         if (!stays) {
-            invoke(song(), "delete_scene", index);
+            deleteScene(scene);
         }
         return stays;
     }).reverse();

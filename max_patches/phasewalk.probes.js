@@ -30,6 +30,14 @@ var PROBES = [
     ["open clip after a change of track", function (bench) {
         return childId(songView(), "detail_clip") === bench.clip ? "stays" : "goes";
     }],
+    ["a new scene", function (bench) {
+        return bench.selectsScenes === undefined ? "not tried" : bench.selectsScenes ? "is selected" : "is not selected";
+    }],
+    // A script cannot read the Max window.
+    ["a deleted clip's id", function (bench) {
+        exists(remember(bench.twin));
+        return "tried once, so look above for an error";
+    }],
     ["timers", function () {
         var app = byPath("live_app"), load = "average_process_usage";
         return !offers(app, load) ? "run" : "run with audio " + (numberOf(app, load) ? "on" : "off");

@@ -77,12 +77,9 @@ function auditionScene(direction) {
     var source = focus.sceneJob.kind === "song" ? 0 : sourceSceneOf(focus.sceneJob);
     var scenes = (source ? [source] : []).concat(scenesInFocus().map(function (take) { return take.scene; }));
     var scene = stepped(scenes, scenes.indexOf(focus.scene), direction, Boolean(source));
-    invoke(scene, "fire");
+    fireScene(scene);
     focus.turns += 1;
     focus.scene = scene;
-    // Live may select the next scene on a launch, which is no choice of the user's.
-    focus.selectedScene = selectedScene();
-    focus.open = openClip();
     Object.keys(heard).forEach(function (track) { heard[track] = heardOn(Number(track)); });
     tell("Playing " + (scene === source ? "the source: " : "") + (nameOf(scene) || "its scene"));
 }
@@ -126,7 +123,7 @@ function discardScene(scene, agreed, outcome) {
         } else if (hidesEdits && agreed.indexOf(scene) < 0) {
             outcome.doubtful.push(scene);
         } else {
-            invoke(song(), "delete_scene", sceneIds().indexOf(scene));
+            deleteScene(scene);
             outcome.removed += exists(scene) ? 0 : 1;
         }
     }));

@@ -78,16 +78,20 @@ var CHECKS = [
         });
     }],
     ["delete clip", function (bench) {
-        invoke(slotHolding(bench.twin), "delete_clip");
+        deleteClip(bench.twin);
         return !exists(bench.twin);
     }],
-    ["new scenes", function () {
-        var scene = added(song(), "scenes", function () { invoke(song(), "create_scene", -1); });
-        rename(scene, TEST_NAME);
-        var isNamed = nameOf(scene) === TEST_NAME;
-        if (scene) {
-            invoke(song(), "delete_scene", sceneIds().indexOf(scene));
+    ["new scenes", function (bench) {
+        var scene = createScene(-1);
+        if (!scene) {
+            return "no room";
         }
+        bench.selectsScenes = selectedScene() === scene;
+        var isNamed = [TEST_NAME, ""].every(function (name) {
+            rename(scene, name);
+            return nameOf(scene) === name;
+        });
+        deleteScene(scene);
         return isNamed && !exists(scene);
     }],
     ["take lanes", function (bench) {
@@ -108,10 +112,9 @@ function selftest() {
         if (sceneIds().length < 2) {
             throw new Refusal("The self-test needs two scenes. Add one.");
         }
-        var view = songView(), results = [];
-        var selected = {track: childId(view, "selected_track"), clip: childId(view, "detail_clip")};
+        var reselect = savedSelection(), results = [];
         var bench = {
-            track: added(song(), "tracks", function () { invoke(song(), "create_midi_track", -1); })
+            track: changeList(song(), "tracks", function () { invoke(song(), "create_midi_track", -1); })
         };
         if (!bench.track) {
             throw new Refusal("The self-test needs room for one more track. Try it in a new Set.");
@@ -122,7 +125,7 @@ function selftest() {
             return function () { results.push([check[0], attempt(check[1], bench)]); };
         }).concat(function () {
             removeTestTrack();
-            restoreSelection(selected);
+            reselect();
             testDaemon(results.filter(function (result) { return result[0]; }));
         }));
     });
@@ -130,18 +133,10 @@ function selftest() {
 
 // By its name, because undoing and redoing may have given it a new id.
 function removeTestTrack() {
-    var tracks = childIds(song(), "tracks");
-    if (nameOf(tracks[tracks.length - 1]) === TEST_TRACK) {
-        invoke(song(), "delete_track", tracks.length - 1);
+    var last = childIds(song(), "tracks").pop();
+    if (nameOf(last) === TEST_TRACK) {
+        deleteWithClips(last, "tracks", "delete_track");
     }
-}
-
-function restoreSelection(selected) {
-    [["detail_clip", selected.clip], ["selected_track", selected.track]].forEach(function (pair) {
-        if (exists(pair[1])) {
-            assign(songView(), pair[0], "id " + pair[1]);
-        }
-    });
 }
 
 function attempt(check, bench) {

@@ -18,6 +18,15 @@ function beatsOfTurn() {
     return panel.every * beatsInBar();
 }
 
+function fireClip(clip) {
+    invoke(slotHolding(clip), "fire");
+}
+
+// Not in legato, and without selecting it.
+function fireScene(scene) {
+    invoke(scene, "fire", 0, 0);
+}
+
 function playingOn(track) {
     return clipIn(slotOf(track, numberOf(track, "playing_slot_index")));
 }

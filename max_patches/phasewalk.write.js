@@ -68,7 +68,7 @@ function twinOf(takes, writing, number) {
 }
 
 function launchSent(clip) {
-    invoke(slotHolding(clip), "fire");
+    fireClip(clip);
     turnTo(clip);
     heard[focus.track] = heardOn(focus.track);
     finish("Playing " + labelOf(clip) + ", which was in the Set already.");
@@ -199,7 +199,7 @@ function checkWritten(clip, written, notes) {
         throw new Refusal("A take was edited before it was finished. Press Vary again.");
     }
     if (isInSession(clip)) {
-        invoke(slotHolding(clip), "delete_clip");
+        deleteClip(clip);
     } else {
         emptyLaneClip(clip);
     }

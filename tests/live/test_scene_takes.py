@@ -140,3 +140,27 @@ def test_a_frozen_track_stops_it_before_anything_is_written(live, device, source
     sources[2].track.is_frozen = 1
     assert "is frozen" in device.use("Vary Scene")
     assert live.api.edits == 0
+
+
+def test_a_part_that_is_frozen_but_has_no_clip_is_passed_over(live, device, sources):
+    frozen = live.add_track()
+    frozen.is_frozen, frozen.clip_slots[0].has_stop_button = 1, 0
+    assert device.use("Vary Scene").startswith("2 takes")
+
+
+@pytest.mark.parametrize("selects", [False, True])
+def test_writing_and_playing_scenes_leaves_the_selection(live, device, sources, selects):
+    live.quirks.new_scenes_are_selected, view = selects, live.song.view
+    live.select(sources[0])
+    for button in ("Vary Scene", "Next", "Next", "Vary", "Vary Scene", "Next"):
+        device.use(button)
+        assert (view.selected_scene, view.detail_clip) == (live.song.scenes[0], sources[0])
+    assert device.use("Discard") == "Removed 2 scenes of seed 5."
+
+
+def test_nothing_that_the_device_has_removed_is_asked_for_again(live, device, sources):
+    live.select(sources[0])
+    for button in ("Vary Scene", "Next", "Discard", "Vary", "Next", "Discard", "Keep", "Next"):
+        device.use(button)
+        live.skip(1)
+    assert (live.api.invalid_ids, len(clips_on(sources[0].track))) == ([], 1)
