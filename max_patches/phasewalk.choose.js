@@ -91,6 +91,7 @@ function keepTake() {
         throw new Refusal(STILL_WRITING);
     }
     if (!take.kept) {
+        checkUnfrozen(take.job.track);
         markKept(take.clip, take.stem);
     }
     // A take that is the source of the job in focus does not lead away from that job.
@@ -107,9 +108,8 @@ function discard() {
         if (isOnEvolution()) {
             throw new Refusal("Evolve removes its own takes when it ends. Press Stop Evolving.");
         }
-        var takes = (isOnScenes() ? scenesInFocus() : takesInFocus()).filter(function (take) {
-            return !take.kept;
-        });
+        var all = isOnScenes() ? scenesInFocus() : takesInFocus();
+        var takes = all.filter(function (take) { return !take.kept; });
         var asked = question && question.status === shown.status && question.open === focus.open;
         if (asked && !question.ready) {
             return;
@@ -117,11 +117,19 @@ function discard() {
         var agreed = asked ? question.clips : [];
         var job = focus.sceneJob || focus.job;
         var outcome = {job: job, removed: 0, emptied: 0, edited: 0, unknown: 0, doubtful: []};
+        var misplaced = focus.sceneJob ? movedEarlier(all) : [];
         question = null;
         begin("Discarding...");
         runSteps(takes.map(function (take) {
-            return take.scene ? discardScene.bind(null, take.scene, agreed, outcome) :
-                function () { discardTake(takeOf(take.clip), agreed, outcome); };
+            return function () {
+                if (misplaced.indexOf(take.scene) >= 0) {
+                    outcome.edited += 1;
+                } else if (take.scene) {
+                    discardScene(take.scene, agreed, outcome);
+                } else {
+                    discardTake(takeOf(take.clip), agreed, outcome);
+                }
+            };
         }).concat(function () { reportDiscard(outcome); }));
     });
 }

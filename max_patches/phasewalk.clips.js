@@ -64,8 +64,8 @@ function shapeOf(clip) {
 
 // Live ignores the start marker while the loop is off, so the loop goes off last.
 function reshape(clip, shape) {
-    METRE.forEach(function (property) { assign(clip, property, shape[property]); });
-    assign(clip, "looping", 1);
+    METRE.forEach(function (property) { update(clip, property, shape[property]); });
+    update(clip, "looping", 1);
     moveEnds(clip, LOOP, shape);
     moveEnds(clip, MARKERS, shape);
     if (!shape.looping) {
@@ -78,7 +78,7 @@ function reshape(clip, shape) {
 function moveEnds(clip, pair, shape) {
     var endFirst = shape[pair[0]] >= numberOf(clip, pair[1]);
     (endFirst ? [pair[1], pair[0]] : pair).forEach(function (property) {
-        assign(clip, property, shape[property]);
+        update(clip, property, shape[property]);
     });
 }
 
@@ -105,6 +105,7 @@ function editSteps(clip, notes) {
         if (!exists(clip)) {
             throw new Refusal("A take was deleted before it was finished. Press Vary again.");
         }
+        checkUnfrozen(trackOf(clip));
         return clip;
     }
     return batches(stale, function (ids) {

@@ -221,6 +221,7 @@ function renewTakes() {
         settings: {takes: Math.max(panel.takes, LEAST_EVOLVED), bars: 0},
         before: function () { return removalSteps(false); },
         onTake: adopt,
+        onUnfinished: function (scene) { e.written.push({clips: [], scene: scene}); },
         after: showEvolution
     };
     if (e.home.scene) {
@@ -235,9 +236,11 @@ function adopt(clip, scene, label) {
     var clips = !scene ? [clip] : e.tracks.map(function (track) {
         return clipIn(slots[tracks.indexOf(track)]);
     });
+    var version = {clips: clips, scene: scene, label: label};
+    e.written.push(version);
+    clips.map(trackOf).forEach(checkUnfrozen);
     clips.filter(Boolean).forEach(launchOnTheBar);
-    e.written.push({clips: clips, scene: scene, label: label});
-    e.queue.push(e.written[e.written.length - 1]);
+    e.queue.push(version);
 }
 
 // Steps that remove Evolve's takes as Discard would, but for those that are needed yet.
@@ -248,7 +251,11 @@ function removalSteps(isLast) {
             if (isLast || !(isInPlay(version) || version === justHeard())) {
                 e.written.splice(e.written.indexOf(version), 1);
                 if (version.scene) {
-                    discardScene(version.scene, [], outcome);
+                    // An unfinished scene has no checksum, so this is all that can show an edit.
+                    var isUntouched = !clipsOfScene(version.scene).some(function (clip) {
+                        return clip !== 0 && mayHideEdits({clip: clip});
+                    });
+                    discardScene(version.scene, isUntouched ? [version.scene] : [], outcome);
                 } else {
                     discardTake(takeOf(version.clips[0]), [], outcome);
                 }
@@ -307,6 +314,7 @@ function keepHeard() {
     if (!take) {
         throw new Refusal("You have renamed that take, so it is yours already.");
     }
+    version.clips.map(trackOf).forEach(checkUnfrozen);
     e.queue = e.queue.filter(function (each) { return each !== version; });
     version.clips.forEach(function (clip, part) { launchLike(e.home.clips[part], clip); });
     markKept(version.scene || take.clip, take.stem);

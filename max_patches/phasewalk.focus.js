@@ -37,6 +37,7 @@ function heardOn(track) {
 }
 
 function followUser() {
+    followScenes();
     var open = openClip(), selected = selectedScene();
     if (selected !== focus.selectedScene && (focus.sceneJob || sceneTakeOf(selected))) {
         focus.turns += 1;
@@ -60,6 +61,15 @@ function followUser() {
         Object.keys(madeTakes).forEach(markEditable);
     }
     reportPlaying(false);
+}
+
+// It is no choice of the user's, so the focus stays.
+function selectScene(scene) {
+    if (scene) {
+        assign(songView(), "selected_scene", "id " + scene);
+        focus.selectedScene = selectedScene();
+        focus.open = openClip();
+    }
 }
 
 // Tells the monitor which take plays on the track in focus. Number 0 is the job's source.

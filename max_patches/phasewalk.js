@@ -23,6 +23,8 @@ include("phasewalk.notes.js");
 include("phasewalk.takes.js");
 include("phasewalk.focus.js");
 include("phasewalk.places.js");
+include("phasewalk.moves.js");
+include("phasewalk.newclips.js");
 include("phasewalk.lanes.js");
 include("phasewalk.write.js");
 include("phasewalk.scenes.js");
@@ -42,7 +44,7 @@ var REMEMBERED = 8;
 var panel = {
     method: "auto", amount: 40, takes: 4, bars: 0, lock: "none", role: "auto",
     density: 0, register: 0, syncopation: 0, pads: "all", where: 0,
-    selection: 0, trackStyle: 0, seed: 1, hold: 0, evolvesScene: false, every: 4
+    selection: 0, trackStyle: 0, seed: 1, hold: 0, evolvesScene: false, every: 4, keepsMpe: 0
 };
 var partnerId = 0;
 var lastSeed = null;
@@ -127,6 +129,10 @@ function trackstyle(on) {
     panel.trackStyle = on;
 }
 
+function keepmpe(on) {
+    panel.keepsMpe = on;
+}
+
 function seed(value) {
     panel.seed = Math.round(value);
     lastSeed = null;
@@ -188,7 +194,7 @@ function pressToStart(action) {
     });
 }
 
-// Evolve gives `hooks`: {settings, before, onTake, after}. Its takes do not take the focus.
+// Evolve gives `hooks`: {settings, before, onTake, onUnfinished, after}. Its takes do not take the focus.
 function varyClip(clip, hooks) {
     var source = readClip(clip);
     var origin = {

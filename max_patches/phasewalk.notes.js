@@ -130,6 +130,10 @@ function noteOf(row, model) {
     };
 }
 
+function copyOfNote(note) {
+    return noteOf(rowOf(note), note);
+}
+
 // Notes that touch in ticks can overlap by a sliver in beats, and Live would cut or drop one.
 function separateTouchingNotes(all) {
     all.sort(function (a, b) {

@@ -3,10 +3,14 @@
 // Looking into a scene costs a call for each track, so only this many are tried.
 var SCENES_SEARCHED = 16;
 
-function checkWritable(track) {
+function checkUnfrozen(track) {
     if (numberOf(track, "is_frozen")) {
-        throw new Refusal("The track is frozen. Unfreeze it first.");
+        throw new Refusal(nameOf(track) + " is frozen. Unfreeze it first.");
     }
+}
+
+function checkWritable(track) {
+    checkUnfrozen(track);
     if (numberOf(track, "is_foldable") || !numberOf(track, "has_midi_input")) {
         throw new Refusal("That track cannot hold MIDI clips. Use a MIDI track.");
     }
@@ -21,7 +25,15 @@ function createScene(index) {
     return changeList(song(), "scenes", function () { invoke(song(), "create_scene", index); });
 }
 
-function deleteScene(scene) {
+// Live would select the next scene, which may open a take. So `source` is selected, or a scene above.
+function deleteScene(scene, source) {
+    if (scene === selectedScene()) {
+        var scenes = sceneIds(), index = scenes.indexOf(scene) - 1;
+        while (index >= 0 && holdsOnlyTakes(scenes[index])) {
+            index -= 1;
+        }
+        selectScene(source || scenes[index]);
+    }
     deleteWithClips(scene, "scenes", "delete_scene");
 }
 
@@ -30,6 +42,7 @@ function addScene(index) {
     // Live may select the new scene.
     var reselect = savedSelection(), scene = createScene(index);
     reselect();
+    followScenes();
     if (evolution && scene) {
         evolution.scenes.push(scene);
     }
@@ -75,6 +88,48 @@ function isInSong(index) {
         var clip = clipIn(slot);
         return clip !== 0 && !TAKE_NAME.test(nameOf(clip));
     });
+}
+
+// The place after the last of the user's own scenes.
+function endOfSong() {
+    var scenes = sceneIds(), index = scenes.length;
+    while (index > 0 && (sceneTakeOf(scenes[index - 1]) || !isInSong(index - 1))) {
+        index -= 1;
+    }
+    return index;
+}
+
+// The first goes below all that is in use, with one scene free, so that no Follow Action runs on into it.
+function placeAfter(previous) {
+    var scenes = sceneIds(), index = scenes.length;
+    if (scenes.indexOf(previous) >= 0) {
+        return scenes.indexOf(previous) + 1;
+    }
+    while (index > 0 && !hasNameOrClips(scenes[index - 1])) {
+        index -= 1;
+    }
+    return index + 1;
+}
+
+// 0 if Live allows no more.
+function newSceneAfter(previous) {
+    var index = placeAfter(previous);
+    return index <= sceneIds().length || addScene(-1) ? addScene(index) : 0;
+}
+
+// For when Live allows no more. A job of `count` scenes starts between earlier takes only if it must.
+function emptySceneAfter(previous, count) {
+    function emptyFrom(index) {
+        return sceneIds().slice(index).filter(function (scene) {
+            return !hasNameOrClips(scene) && !tempoOf(scene).length;
+        });
+    }
+    var scenes = emptyFrom(placeAfter(previous));
+    scenes = previous || scenes.length >= count ? scenes : emptyFrom(endOfSong() + 1);
+    if (!scenes.length) {
+        throw new Refusal("Live allows no more scenes, and none below yours is empty. Delete some that you do not need.");
+    }
+    return scenes[0];
 }
 
 // The first of the spare scenes at the end of the Set.
@@ -126,22 +181,4 @@ function noRoomForScenes(job) {
     return new Refusal("Live allows no more scenes. " + (discardable ?
         "Select an earlier take on this track, and press Discard." :
         "Takes go below your clips, so delete some scenes that you do not need."));
-}
-
-function newSessionClip(slot, original) {
-    if (isInSession(original)) {
-        // A duplicate keeps the envelopes, the settings and the expression of unchanged notes.
-        invoke(slotHolding(original), "duplicate_clip_to", "id " + slot);
-    } else {
-        invoke(slot, "create_clip", 4);
-    }
-    // create_clip does not always return the clip.
-    return made(clipIn(slot));
-}
-
-function made(id) {
-    if (!exists(id)) {
-        throw new Refusal("Live would not make a clip for the take. Stop recording, and try again.");
-    }
-    return id;
 }

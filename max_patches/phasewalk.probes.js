@@ -33,6 +33,12 @@ var PROBES = [
     ["a new scene", function (bench) {
         return bench.selectsScenes === undefined ? "not tried" : bench.selectsScenes ? "is selected" : "is not selected";
     }],
+    ["a new clip", function (bench) {
+        return grooveOf(bench.clip) ? "has a groove" : "has no groove";
+    }],
+    ["Follow Actions", function (bench) {
+        return offers(bench.clip, "follow_action\\w*") ? "offered" : "absent";
+    }],
     // A script cannot read the Max window.
     ["a deleted clip's id", function (bench) {
         exists(remember(bench.twin));

@@ -115,37 +115,46 @@ function excerpt(part, start, section) {
 function writeScenes(row, partners, result, request) {
     var plans = plansOf(row, partners, result), made = [], job = null, order = ++jobsWritten;
     var kind = result.takes[0].method === "song" ? "song" : "scene";
-    var colour = COLOURS[(order - 1) % COLOURS.length];
+    var colour = COLOURS[(order - 1) % COLOURS.length], isAtLimit = false, counts = {duplicates: 0, fresh: 0};
     function prepare() {
         row.varied.forEach(unchangedSource);
         var runs = sceneTakes().map(function (take) {
             return take.job.kind === kind && take.job.seed === result.seed ? take.job.run : 0;
         });
         job = sceneJobOf(kind, result.seed, 1 + Math.max.apply(null, runs.concat(0)));
+        delete moved[job.key];
         madeJobs[job.key] = {
             source: row.id, order: order, request: request, evolution: row.hooks && evolution
         };
     }
-    runSteps((row.hooks ? row.hooks.before() : []).concat(prepare, plans.map(function (plan, n) {
-        return function () {
-            var scene = newSceneAfter(made[made.length - 1]);
-            var stem = stemFor(plan.label, kind, job, n + 1, plan.idea);
-            made.push(scene);
-            madeScenes[scene] = {finished: false, above: sceneIds().slice(0, sceneIds().indexOf(scene))};
-            rename(scene, stem);
+    function writeScene(plan, n) {
+        var previous = made[made.length - 1], added = isAtLimit ? 0 : newSceneAfter(previous);
+        var scene = added || emptySceneAfter(previous, plans.length);
+        var stem = stemFor(plan.label, kind, job, n + 1, plan.idea);
+        var record = {finished: false, parts: [], before: added ? null : {name: nameOf(scene), stopButtons: []}};
+        isAtLimit = !added;
+        made.push(scene);
+        madeScenes[scene] = record;
+        delete moved[scene];
+        var finishName = nameUnfinished(scene, stem);
+        // A device cannot take a colour off again.
+        if (added) {
             assign(scene, "color", colour);
-            stepsNext(fillingSteps(row, scene, plan, request).concat(function () {
-                stepsNext(checksumSteps(scene, stem, function (checksum) {
-                    rename(scene, stem + " #" + checksum);
-                    madeScenes[scene].finished = true;
-                    if (row.hooks) {
-                        row.hooks.onTake(0, scene, takeLabel(n + 1, plan.idea));
-                    } else {
-                        turnToScenes(job, trackOf(row.varied[0].id));
-                    }
-                }));
-            }));
-        };
+        }
+        tempoOf(row.id).forEach(function (setting) { assign(scene, setting[0], setting[1]); });
+        var settings = settingsOf(scene, stem);
+        stepsNext(fillingSteps(row, scene, plan, request, counts).concat(function () {
+            finishName(sceneChecksum(settings, record.parts.map(function (part) { return part.checksum; })));
+            record.finished = true;
+            if (row.hooks) {
+                row.hooks.onTake(0, scene, takeLabel(n + 1, plan.idea));
+            } else {
+                turnToScenes(job, trackOf(row.varied[0].id));
+            }
+        }));
+    }
+    runSteps((row.hooks ? row.hooks.before() : []).concat(prepare, plans.map(function (plan, n) {
+        return writeScene.bind(null, plan, n);
     }), function () {
         var first = sceneIds().indexOf(made[0]) + 1, last = sceneIds().indexOf(made[made.length - 1]) + 1;
         finish([
@@ -155,6 +164,7 @@ function writeScenes(row, partners, result, request) {
             "seed " + result.seed + ".",
             !row.copied.length ? "" : counted(row.copied.length, "other clip") + " came along" +
                 (kind === "song" ? " in A." : "."),
+            copyingText(counts),
             result.remarks
         ].filter(Boolean).join(" "));
         if (row.hooks) {
@@ -162,62 +172,78 @@ function writeScenes(row, partners, result, request) {
         }
     }), function (reason) {
         var whole = made.filter(function (scene) { return madeScenes[scene].finished; }).length;
+        if (row.hooks && whole < made.length) {
+            row.hooks.onUnfinished(made[whole]);
+        }
         var share = "Finished only " + whole + " of " + counted(plans.length, "scene") + ". ";
         return (made.length ? share : "No scenes were written. ") + reason;
     });
 }
 
-// The first goes below all that is in use, with one scene free, so that no Follow Action runs on into it.
-function newSceneAfter(previous) {
-    var scenes = sceneIds(), index = scenes.indexOf(previous) + 1;
-    if (!index) {
-        index = scenes.length;
-        while (index > 0 && !hasNameOrClips(scenes[index - 1])) {
-            index -= 1;
-        }
-        index += 1;
-    }
-    var scene = 0;
-    for (var count = Math.min(index, scenes.length); count <= index; count++) {
-        scene = addScene(count);
-        if (!scene) {
-            throw new Refusal("Live allows no more scenes. Delete some that you do not need.");
-        }
-    }
-    return scene;
-}
-
-function fillingSteps(row, scene, plan, request) {
+// `counts` is for `copyingText`.
+function fillingSteps(row, scene, plan, request, counts) {
+    var record = madeScenes[scene];
     function slotFor(track) {
         if (!exists(scene)) {
             throw new Refusal("A scene was deleted before it was finished. Try again.");
         }
         return childIds(scene, "clip_slots")[childIds(song(), "tracks").indexOf(track)];
     }
-    function copy(original) {
-        if (!exists(original)) {
+    // With no `part`, the clip is copied as it is.
+    function write(source, part) {
+        if (!exists(source.id)) {
             throw new Refusal("A clip was deleted meanwhile. Try again.");
         }
-        var slot = slotFor(trackOf(original));
+        var track = trackOf(source.id), slot = slotFor(track), shape = shapeOf(source.id);
         // Duplicating overwrites, and the user may have been quicker.
-        var clip = made(clipIn(slot) ? 0 : newSessionClip(slot, original));
+        if (clipIn(slot)) {
+            throw new Refusal("You put a clip in a scene before it was finished. Try again.");
+        }
+        var copy = clipLike(source.id, slot, part ? part.end : shape.loop_end), clip = copy.clip;
         madeTakes[clip] = {slot: slot, editable: false, finished: true, request: request, number: plan.take};
-        return clip;
+        counts[copy.isDuplicate ? "duplicates" : "fresh"] += 1;
+        function finishPart(checksum) {
+            record.parts.push({track: track, checksum: checksum});
+        }
+        if (copy.isDuplicate && !part) {
+            finishPart(checksumOf(clip, nameOf(clip)));
+            return;
+        }
+        if (nameOf(clip) !== nameOf(source.id)) {
+            rename(clip, nameOf(source.id));
+        }
+        copySettings(source.id, clip, ["color"]);
+        part = part || {notes: notesOf(source.id).map(copyOfNote), end: shape.loop_end};
+        stepsNext(rewritingSteps(copy, {id: source.id, shape: shape}, part, shape, nameOf(clip), finishPart));
     }
     return [function () {
-        tempoOf(row.id).forEach(function (setting) { assign(scene, setting[0], setting[1]); });
-        row.open.forEach(function (track) { assign(slotFor(track), "has_stop_button", 0); });
-    }].concat(batches(plan.isFull ? row.copied : [], function (some) {
-        some.forEach(function (clip) { copy(clip.id); });
-    }, TRACKS_AT_ONCE), row.varied.map(function (source, n) {
+        (record.before ? childIds(song(), "tracks") : row.open).filter(exists).forEach(function (track) {
+            var slot = slotFor(track), value = numberOf(slot, "has_stop_button");
+            if (setStopButton(slot, row.open.indexOf(track) < 0 ? 1 : 0) && record.before) {
+                record.before.stopButtons.push({slot: slot, value: value});
+            }
+        });
+    }].concat((plan.isFull ? row.copied : []).map(function (source) {
+        return write.bind(null, source, null);
+    }), row.varied.map(function (source, n) {
         return function () {
-            var part = plan.parts[n];
-            if (part.notes.length) {
-                var clip = copy(unchangedSource(source));
-                stepsNext(rewritingSteps(clip, source, part, shapeOf(source.id), true));
+            if (plan.parts[n].notes.length) {
+                unchangedSource(source);
+                write(source, plan.parts[n]);
             }
         };
     }));
+}
+
+// Whether that changed it.
+function setStopButton(slot, value) {
+    var track = trackOf(slot);
+    var changes = track !== 0 && numberOf(slot, "has_stop_button") !== value &&
+        !numberOf(track, "is_foldable") && !numberOf(track, "is_frozen");
+    if (changes) {
+        assign(slot, "has_stop_button", value);
+    }
+    return changes;
 }
 
 // The scene's own tempo and metre, where it has them, as pairs of a property and its value.

@@ -1,15 +1,16 @@
 // Scenes that are takes, and Previous, Next, Keep and Discard on them. They are named as clips are:
 //     Verse ~ scene 4821-2: octaves, fill #kqzv       B ~ song 4821-4 #mwpd
 
-// By scene, for those that this device wrote: {finished, above}, with the scenes that lay above it.
+// By scene, for those that this device wrote: {finished, parts, before}.
+// `parts` are its clips' {track, checksum}. `before` is null, or how an empty scene was before it was used.
 var madeScenes = {};
 
 // Null for any other scene.
 function sceneTakeOf(scene) {
-    var parts = scene && TAKE_NAME.exec(nameOf(scene)), kind = parts && / ~ (scene|song) \d+-/.exec(parts[1]);
+    var parts = scene && TAKE_NAME.exec(nameOf(scene)), kind = parts && / ~ (scene|song) \d+-(\d+)/.exec(parts[1]);
     return kind ? {
         scene: scene, stem: parts[1], label: parts[2], checksum: parts[5], kept: Boolean(parts[6]),
-        job: sceneJobOf(kind[1], Number(parts[3]), Number(parts[4] || 1))
+        number: Number(kind[2]), job: sceneJobOf(kind[1], Number(parts[3]), Number(parts[4] || 1))
     } : null;
 }
 
@@ -32,15 +33,23 @@ function clipsOfScene(scene) {
     return childIds(scene, "clip_slots").map(clipIn);
 }
 
-// Of the scene's settings, and of each clip's name and all that `checksumOf` sees.
+function settingsOf(scene, stem) {
+    return stem + numberOf(scene, "color") + JSON.stringify(tempoOf(scene));
+}
+
+// From a scene's settings and the checksums of its clips.
+function sceneChecksum(settings, checksums) {
+    return lettersOf(checksums.concat(settings).sort().join());
+}
+
+// Deleting a track is no edit to a scene, so the clips that went with it count as they were written.
 function checksumSteps(scene, stem, then) {
-    var sums = [stem + numberOf(scene, "color") + JSON.stringify(tempoOf(scene))];
+    var checksums = (madeScenes[scene] ? madeScenes[scene].parts : []).filter(function (part) {
+        return !exists(part.track);
+    }).map(function (part) { return part.checksum; });
     return batches(clipsOfScene(scene).filter(Boolean), function (some) {
-        some.forEach(function (clip) {
-            var notes = numberOf(clip, "is_midi_clip") ? notesOf(clip) : [];
-            sums.push(checksumOf(clip, nameOf(clip), notes));
-        });
-    }, 2).concat(function () { then(lettersOf(sums.sort().join())); });
+        some.forEach(function (clip) { checksums.push(checksumOf(clip, nameOf(clip))); });
+    }, 2).concat(function () { then(sceneChecksum(settingsOf(scene, stem), checksums)); });
 }
 
 function turnToScenes(job, track) {
@@ -115,24 +124,37 @@ function discardScene(scene, agreed, outcome) {
         if (!now || now.kept) {
             return;
         }
-        var edited = clips.join() !== before.join() ||
-            (take.checksum ? take.checksum !== checksum : !clips.every(function (clip) { return madeTakes[clip]; }));
-        var hidesEdits = !take.checksum || clips.some(function (clip) { return mayHideEdits({clip: clip}); });
-        if (edited || clips.some(isRecording) || isMovedUp(scene)) {
+        followScenes();
+        var made = madeScenes[scene], isUnfinished = made && !made.finished;
+        var edited = clips.join() !== before.join() || now.stem !== take.stem || (isUnfinished ?
+            !clips.every(function (clip) { return madeTakes[clip]; }) : take.checksum !== checksum);
+        var isMoved = moved[scene] || moved[take.job.key] || clips.some(hasLeftItsSlot);
+        var hidesEdits = isUnfinished || clips.some(function (clip) { return mayHideEdits({clip: clip}); });
+        if (edited || isMoved || clips.some(isRecording)) {
             outcome.edited += 1;
         } else if (hidesEdits && agreed.indexOf(scene) < 0) {
             outcome.doubtful.push(scene);
+        } else if (made && made.before) {
+            emptyScene(scene, clips);
+            outcome.removed += 1;
         } else {
-            deleteScene(scene);
+            deleteScene(scene, sourceSceneOf(take.job));
             outcome.removed += exists(scene) ? 0 : 1;
         }
     }));
 }
 
-// Whether the user has moved it among their own scenes. In a reopened Set, any below it count.
-function isMovedUp(scene) {
-    var scenes = sceneIds(), index = scenes.indexOf(scene), made = madeScenes[scene];
-    return scenes.slice(index + 1, index + 1 + SCENES_SEARCHED).some(function (other, n) {
-        return (!made || made.above.indexOf(other) >= 0) && !sceneTakeOf(other) && isInSong(index + 1 + n);
+// The scene is the user's, who may have mapped its buttons, so it is put back as it was.
+function emptyScene(scene, clips) {
+    var before = madeScenes[scene].before;
+    clips.map(trackOf).forEach(checkUnfrozen);
+    clips.forEach(deleteClip);
+    before.stopButtons.forEach(function (button) { setStopButton(button.slot, button.value); });
+    tempoOf(scene).forEach(function (setting) {
+        if (/_enabled$/.test(setting[0])) {
+            assign(scene, setting[0], 0);
+        }
     });
+    rename(scene, before.name);
+    delete madeScenes[scene];
 }

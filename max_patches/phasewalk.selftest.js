@@ -27,7 +27,7 @@ function sameNotes(clip, notes) {
 // Each builds on those before it, and returns whether Live did as expected.
 var CHECKS = [
     ["create clip", function (bench) {
-        bench.clip = newSessionClip(slotOf(bench.track, 0), 0);
+        bench.clip = emptyClipIn(slotOf(bench.track, 0), 4);
         return numberOf(bench.clip, "length") === 4 && trackOf(bench.clip) === bench.track;
     }],
     ["write notes", function (bench) {
@@ -42,6 +42,15 @@ var CHECKS = [
         rename(bench.clip, TEST_NAME);
         return nameOf(bench.clip) === TEST_NAME;
     }],
+    ["launch settings", function (bench) {
+        return CLIP_SETTINGS.every(function (property) {
+            var before = numberOf(bench.clip, property);
+            assign(bench.clip, property, 1);
+            var isSet = numberOf(bench.clip, property) === 1;
+            assign(bench.clip, property, before);
+            return isSet;
+        });
+    }],
     ["scenes", function () {
         return !isSpare(sceneIds()[0]);
     }],
@@ -50,7 +59,7 @@ var CHECKS = [
         return !isAudible(bench.track) && numberOf(slotOf(bench.track, 1), "has_stop_button") === 1;
     }],
     ["duplicate", function (bench) {
-        bench.twin = newSessionClip(slotOf(bench.track, 1), bench.clip);
+        bench.twin = duplicateIn(slotOf(bench.track, 1), bench.clip);
         return sameNotes(bench.twin, testNotes());
     }],
     ["double loop", function (bench) {

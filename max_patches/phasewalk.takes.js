@@ -85,17 +85,36 @@ function takesOfJob(job) {
 }
 
 // Of all that a device can see of a clip. It is rounded, so that saving the Set does not change it.
-function checksumOf(clip, stem, notes) {
+// The notes are given later, so that what the user does while they are written counts as an edit.
+function checksumFor(clip, stem) {
     var shape = shapeOf(clip), place = isInSession(clip) ? [] : ["start_time", "end_time"];
-    return lettersOf(JSON.stringify([
+    var settings = [
         place.map(function (edge) { return ticksOf(numberOf(clip, edge)); }),
         stem, numberOf(clip, "color"), numberOf(clip, "has_envelopes"), numberOf(clip, "muted"),
-        SHAPE.map(function (property) { return ticksOf(shape[property]); }),
-        notes.map(function (note) {
+        SHAPE.map(function (property) { return ticksOf(shape[property]); })
+    ];
+    return function (notes) {
+        return lettersOf(JSON.stringify(settings.concat([notes.map(function (note) {
             var row = rowOf(note);
             return MESSAGES.notes.row.map(function (field) { return row[field]; });
-        })
-    ]));
+        })])));
+    };
+}
+
+function checksumOf(clip, stem) {
+    return checksumFor(clip, stem)(numberOf(clip, "is_midi_clip") ? notesOf(clip) : []);
+}
+
+// Names a clip or scene that is being written. Gives a function that adds the checksum to the name,
+// unless the user has changed the name by then.
+function nameUnfinished(id, stem) {
+    rename(id, stem);
+    var name = nameOf(id);
+    return function (checksum) {
+        if (nameOf(id) === name) {
+            rename(id, stem + " #" + checksum);
+        }
+    };
 }
 
 function lettersOf(text) {
@@ -112,11 +131,16 @@ function lettersOf(text) {
 // Whether the user is seen to have edited, moved or renamed it, built a scene round it, or is
 // recording into it.
 function isUsersWork(take) {
+    followScenes();
     var made = madeTakes[take.clip], scene = sceneOf(take.clip);
-    var moved = scene >= 0 && ((made && slotHolding(take.clip) !== made.slot) || isInSong(scene));
+    var isMoved = scene >= 0 && (moved[take.clip] || hasLeftItsSlot(take.clip) || isInSong(scene));
     var unfinished = made && !made.finished;
-    var edited = !unfinished && take.checksum !== checksumOf(take.clip, take.stem, notesOf(take.clip));
-    return moved || edited || isRecording(take.clip);
+    var edited = !unfinished && take.checksum !== checksumOf(take.clip, take.stem);
+    return isMoved || edited || isRecording(take.clip);
+}
+
+function hasLeftItsSlot(clip) {
+    return Boolean(madeTakes[clip]) && slotHolding(clip) !== madeTakes[clip].slot;
 }
 
 // Live does not show a device envelopes or note expression.

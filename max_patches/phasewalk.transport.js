@@ -62,14 +62,10 @@ function isTimeToLaunch(clip, left, laps) {
 
 // Whatever the Set's own quantisation, and the source's launch mode.
 function launchOnTheBar(clip) {
-    assign(clip, "launch_quantization", ONE_BAR);
-    if (numberOf(clip, "launch_mode")) {
-        assign(clip, "launch_mode", 0);
-    }
+    update(clip, "launch_quantization", ONE_BAR);
+    update(clip, "launch_mode", 0);
 }
 
 function launchLike(source, clip) {
-    ["launch_quantization", "launch_mode"].forEach(function (property) {
-        assign(clip, property, numberOf(source, property));
-    });
+    copySettings(source, clip, ["launch_quantization", "launch_mode"]);
 }

@@ -11,7 +11,7 @@ function writeTakes(origin, result, firstNumber) {
     var writing = {
         origin: origin, source: source, parents: source.id ? [source].concat(origin.partners) : [],
         result: result, colour: COLOURS[(order - 1) % COLOURS.length], job: null, written: 0,
-        scenes: [], inLanes: false, lanesFull: false, duplicated: false
+        scenes: [], inLanes: false, lanesFull: false, fromSession: false, duplicates: 0, fresh: 0
     };
     function track() {
         return checkWritable(source.id ? trackOf(unchangedSource(source)) : ownTrack());
@@ -27,8 +27,8 @@ function writeTakes(origin, result, firstNumber) {
         madeJobs[writing.job.key] = {
             source: source.id, order: order, request: origin.request, evolution: origin.hooks && evolution
         };
-        writing.duplicated = isInSession(source.id);
-        if (source.id && !writing.duplicated && hasLanes(writing.job.track)) {
+        writing.fromSession = isInSession(source.id);
+        if (source.id && !writing.fromSession && hasLanes(writing.job.track)) {
             var longest = Math.max.apply(null, result.takes.map(spanOf.bind(null, source)));
             var room = roomInLanes(writing.job.track, numberOf(source.id, "start_time"), longest);
             writing.inLanes = room >= result.takes.length;
@@ -88,8 +88,8 @@ function report(writing) {
         "seed " + result.seed + ".",
         heardText(writing.origin.band),
         writing.lanesFull ? "They do not fit in Phasewalk's " + MOST_LANES + " take lanes." : "",
-        !writing.duplicated ? "Envelopes, note expression and the groove were not copied." :
-            changed ? "Changed notes lose any MPE expression." : "",
+        writing.fromSession ? copyingText(writing) : "Envelopes, note expression and the groove were not copied.",
+        writing.duplicates && changed ? "Changed notes lose any MPE expression." : "",
         result.remarks
     ].filter(Boolean).join(" ");
 }
@@ -115,24 +115,26 @@ function spanOf(source, take) {
         numberOf(source.id, "end_time") - numberOf(source.id, "start_time");
 }
 
+// Gives {clip, isDuplicate}.
 function newClipFor(writing, take) {
     var source = writing.source, scenes = writing.scenes, track = checkWritable(writing.job.track);
     if (source.id) {
         unchangedSource(source);
     }
     if (writing.inLanes) {
-        return newLaneClip(track, numberOf(source.id, "start_time"), spanOf(source, take));
+        return {clip: newLaneClip(track, numberOf(source.id, "start_time"), spanOf(source, take))};
     }
     var scene = freeScene(track, scenes.length ? scenes[scenes.length - 1] + 1 : firstSpareScene());
     if (scene < 0) {
         throw noRoomForScenes(writing.job);
     }
     scenes.push(scene);
-    return newSessionClip(slotOf(track, scene), source.id);
+    var slot = slotOf(track, scene);
+    return writing.fromSession ? clipLike(source.id, slot, take.parts[0].end) : {clip: emptyClipIn(slot, 4)};
 }
 
 function writeTake(writing, take, number) {
-    var source = writing.source, clip = newClipFor(writing, take), job = writing.job;
+    var source = writing.source, copy = newClipFor(writing, take), clip = copy.clip, job = writing.job;
     var idea = take.recipe.idea, hooks = writing.origin.hooks;
     var stem = stemFor(job.label, take.method, job, number, idea);
     var shape = source.id ? shapeOf(source.id) : shapeFrom(writing.result.source);
@@ -143,10 +145,11 @@ function writeTake(writing, take, number) {
         slot: writing.inLanes ? 0 : slotHolding(clip), editable: false, finished: false,
         request: writing.origin.request, number: number
     };
-    rename(clip, stem);
+    writing[copy.isDuplicate ? "duplicates" : "fresh"] += 1;
+    var finishName = nameUnfinished(clip, stem);
     assign(clip, "color", writing.colour);
-    stepsNext(rewritingSteps(clip, source, part, shape, writing.duplicated, function (written) {
-        rename(clip, stem + " #" + checksumOf(clip, stem, written));
+    stepsNext(rewritingSteps(copy, source, part, shape, stem, function (checksum) {
+        finishName(checksum);
         madeTakes[clip].finished = true;
         writing.written += 1;
         if (hooks) {
@@ -158,23 +161,28 @@ function writeTake(writing, take, number) {
 }
 
 // Gives a new clip the part's length, and the steps that give it the part's notes.
-function rewritingSteps(clip, source, part, shape, isDuplicate, then) {
-    if (isDuplicate && part.repeats) {
+// `then` gets the checksum of the clip as it was written, under the name `stem`.
+function rewritingSteps(copy, source, part, shape, stem, then) {
+    var clip = copy.clip, name = nameOf(clip);
+    if (copy.isDuplicate && part.repeats) {
         repeatEnvelopes(clip, part.end);
     }
     if (isResized(source, part.end)) {
         shape.loop_end = shape.end_marker = part.end;
         shape.start_marker = shape.start_marker < part.end ? shape.start_marker : shape.loop_start;
     }
-    if (isResized(source, part.end) || !isDuplicate) {
+    if (isResized(source, part.end) || !copy.isDuplicate) {
         reshape(clip, shape);
     }
+    var checksumWith = checksumFor(clip, stem);
     return editSteps(clip, part.notes).concat(function () {
+        checkUnfrozen(trackOf(clip));
         var written = notesOf(clip);
-        checkWritten(clip, written, part.notes);
-        if (then) {
-            then(written);
+        if (nameOf(clip) !== name) {
+            markEditable(clip);
         }
+        checkWritten(clip, written, part.notes);
+        then(checksumWith(written));
     });
 }
 

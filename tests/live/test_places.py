@@ -101,3 +101,65 @@ def test_discarding_is_advised_only_where_it_makes_room(cramped):
     assert "press Discard" in device.vary()
     device.use("Discard")
     assert device.vary().startswith("4 takes")
+
+
+def test_at_the_limit_empty_scenes_are_used_and_given_back(cramped):
+    live, device = cramped
+    live.add_clip(device.track, MELODY)
+    vars(live.song.scenes[0]).update(tempo_enabled=1, tempo=90.0)
+    device.track.clip_slots[3].has_stop_button = 0
+    live.add_track().clip_slots[0].has_stop_button = 0
+
+    def state():
+        return [
+            (scene, scene.name, scene.color, scene.tempo_enabled, slot.clip, slot.has_stop_button)
+            for scene in live.song.scenes
+            for slot in scene.clip_slots
+        ]
+
+    before = state()
+    assert "in scenes 3-6" in device.use("Vary Scene")
+    assert {
+        (scene.tempo, *(slot.has_stop_button for slot in scene.clip_slots))
+        for scene in live.song.scenes[2:]
+    } == {(90, 1, 0)}
+    assert device.use("Discard").startswith("Removed 4 scenes")
+    assert state() == before
+    assert len(live.console) == 1, "Live is asked for a scene once"
+
+
+def test_at_the_limit_a_scene_with_a_name_or_tempo_is_not_used(cramped):
+    live, device = cramped
+    live.add_clip(device.track, MELODY)
+    live.song.scenes[1].name, live.song.scenes[4].tempo_enabled = "Stop", 1
+    assert device.use("Vary Scene").startswith("Finished only 2 of 4 scenes. Live allows no more")
+    assert list(clips_on(device.track)) == [0, 3, 5]
+
+
+@pytest.mark.parametrize("limit", [8, 10, 16])
+def test_a_song_goes_in_order_into_new_and_empty_scenes(live, device, limit):
+    live.song.scene_limit = limit
+    live.add_clip(device.track, MELODY)
+    assert "in scenes 3-8" in device.use("Arrange")
+    assert [scene.name.split()[3][-2:] for scene in live.song.scenes[2:8]] == [
+        f"-{n}" for n in range(1, 7)
+    ]
+    device.use("Discard")
+    assert [scene.name for scene in live.song.scenes] == [""] * 8
+    live.console.clear()
+
+
+def test_evolve_at_the_limit_keeps_finding_room(open_live, amxd, daemon):
+    live = open_live(scenes=12)
+    live.song.scene_limit = 12
+    device = live.load(amxd, Port=daemon.port, Evolves=1)
+    device.wait_for_link()
+    source = live.add_clip(device.track, BASS)
+    device.use("Evolve")
+    live.launch(clips_on(device.track)[8])
+    device.set(Amount=70)
+    live.play(4)
+    assert len(clips_on(device.track)) == 10
+    device.press("Evolve")
+    live.play(20, step=0.125)
+    assert (clips_on(device.track), len(live.song.scenes)) == ({0: source}, 12)

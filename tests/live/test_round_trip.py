@@ -48,7 +48,7 @@ def test_vary_fills_four_slots_with_the_engines_notes(live, device, clip):
     found = clip.name + f" in {api.vary(clip).key}" * (clip.name != "drums")
     assert status == (
         f"4 takes of {clip.name} ({found}) in Session scenes 3-6, seed 7. "
-        "Changed notes lose any MPE expression."
+        "To copy any MPE, turn on Keep MPE."
     )
     assert takes_on(track, source) == expected(clip, seed=7)
     assert notes_of(source) == ordered(clip.notes)
@@ -88,6 +88,7 @@ def test_real_loops_get_the_notes_that_the_command_line_writes(live, device, fol
 def test_every_control_reaches_the_engine(live, device):
     track = live.add_track()
     source = live.add_clip(track, MELODY)
+    source.has_envelopes = 1
     device.set(Method="Rotate", Amount=73.26, Takes=2, Seed=2**24 - 1, Hold=1)
     device.set(Role="Bass", Lock="Rhythm", Length="8 Bars")
     device.vary()

@@ -29,7 +29,8 @@ def named(live):
 
 def test_each_new_scene_is_a_take_of_the_band_and_plays_complete(live, device, sources):
     assert device.use("Vary Scene") == (
-        f"2 takes of Verse (3 parts in {KEY}) in scenes 3-4, seed 5. 1 other clip came along."
+        f"2 takes of Verse (3 parts in {KEY}) in scenes 3-4, seed 5. 1 other clip came along. "
+        "Follow Actions were copied too. To copy any MPE, turn on Keep MPE."
     )
     for scene, take in enumerate(api.vary(Piece("", PARTS), seed=5, takes=2).takes, 2):
         written = [clips_on(source.track)[scene] for source in sources]
