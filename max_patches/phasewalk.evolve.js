@@ -13,6 +13,7 @@ var READING_LOOKS = 5;
 var MOST_LEFT = 32;
 
 // A version is {clips, scene, label}, with a clip or 0 for each of `home`'s, which are the sources.
+// The first part leads. `given` has the version that Evolve last gave each part.
 var evolution = null;
 var evolveTimer = new Timer(function () { evenIfBusy(followEvolution); });
 
@@ -68,6 +69,7 @@ function startEvolving() {
     evolution = {
         home: source, tracks: tracks, written: [], queue: [], playing: source, previous: null,
         laps: 0, position: 0, wantsHome: false, wantsNext: false, isEnding: false, left: 0,
+        given: clips.map(function () { return source; }),
         scenes: [], contents: clips.map(summaryOf), looks: 0, turns: 0,
         asked: null, seen: null, steady: 0, changing: 0, renewals: 0
     };
@@ -128,15 +130,17 @@ function followEvolution() {
     evolveTimer.start(EVOLVE_MS);
     var isStopped = !numberOf(song(), "is_playing"), next = versionWith(launchedOrPlaying(track), 0);
     var now = versionWith(playingOn(track), 0);
-    if (!next || !exists(e.home.clips[0]) || (e.isEnding && (isStopped || next === e.home))) {
-        whenIdle(endEvolving);
+    var hasLostLead = !next || !exists(e.home.clips[0]);
+    if (hasLostLead || (e.isEnding && (isStopped || next === e.home))) {
+        if (isStopped || !launchOtherParts(e.home, true)) {
+            whenIdle(endEvolving);
+        }
         return;
     }
     if (now && !isStopped) {
         followLaps(now);
-        if (next === now) {
-            launchIfDue();
-        }
+        var version = (next === now && launchIfDue()) || next;
+        launchOtherParts(version, e.wantsHome && version === e.home);
     }
     followSettings();
 }
@@ -161,6 +165,7 @@ function followLaps(now) {
     e.position = position;
 }
 
+// On the leading track. Gives the version, or null.
 function launchIfDue() {
     var e = evolution, clip = e.playing.clips[0], length = numberOf(clip, "length");
     var isDue = e.wantsNext || (e.laps + 1) * length > beatsOfTurn() - 1e-6;
@@ -170,18 +175,42 @@ function launchIfDue() {
     }) : [];
     // One of those that have waited longest, so that the order does not repeat.
     var version = choices[Math.floor(Math.random() * choices.length / 3)];
-    if (version && isTimeToLaunch(version.clips[0], length - e.position, e.wantsHome ? MOST_LAPS : e.laps)) {
-        e.queue = e.queue.filter(function (each) { return each !== version; });
-        e.queue = e.queue.concat(e.wantsHome ? [] : [version]);
-        // A track on which the user has launched something else is left alone.
-        e.tracks.forEach(function (track, part) {
-            var own = versionWith(launchedOrPlaying(track), part);
-            if (exists(version.clips[part]) && own && (own === e.playing || e.wantsHome)) {
-                fireClip(version.clips[part]);
-                heard[track] = heardOn(track);
-            }
-        });
+    if (!version || !isTimeToLaunch(version.clips[0], clip, e.wantsHome)) {
+        return null;
     }
+    e.queue = e.queue.filter(function (each) { return each !== version; });
+    e.queue = e.queue.concat(e.wantsHome ? [] : [version]);
+    launchPart(version, 0);
+    return version;
+}
+
+function launchPart(version, part) {
+    var track = evolution.tracks[part];
+    fireClip(version.clips[part]);
+    heard[track] = heardOn(track);
+    evolution.given[part] = version;
+}
+
+// Each follows the leader when its own loop ends. Gives whether any has yet to be launched.
+// A track on which the user has launched something else is left alone, though `isRecall` brings
+// back one that plays another take.
+function launchOtherParts(version, isRecall) {
+    var e = evolution;
+    return e.tracks.filter(function (track, part) {
+        var own = part > 0 && versionWith(launchedOrPlaying(track), part);
+        if (own === version) {
+            e.given[part] = version;
+        }
+        if (!own || own === version || !exists(version.clips[part]) || (own !== e.given[part] && !isRecall)) {
+            return false;
+        }
+        var isDue = playingOn(track) === own.clips[part] &&
+            isTimeToLaunch(version.clips[part], own.clips[part], version === e.home);
+        if (isDue) {
+            launchPart(version, part);
+        }
+        return !isDue;
+    }).length > 0;
 }
 
 function evolvedSettings() {
@@ -277,9 +306,11 @@ function isInPlay(version) {
 }
 
 function endEvolving() {
-    var e = evolution, now = playingOn(e.tracks[0]);
-    // Live has yet to let go of the take.
-    if (numberOf(song(), "is_playing") && versionWith(now, 0) && now !== launchedOrPlaying(e.tracks[0])) {
+    var e = evolution, isChanging = e.tracks.some(function (track, part) {
+        return versionWith(playingOn(track), part) && playingOn(track) !== launchedOrPlaying(track);
+    });
+    // Live has yet to let go of a take.
+    if (isChanging && numberOf(song(), "is_playing")) {
         return;
     }
     // A take that plays on some track, or will when the transport starts, stays.
@@ -292,7 +323,7 @@ function endEvolving() {
         evolution = null;
         showEvolution();
         return "Evolve has ended." +
-            (e.left ? " It left " + counted(e.left, "take") + " that you opened, edited or are playing." : "");
+            (e.left ? " It left " + counted(e.left, "take") + " that you opened, edited, moved or are playing." : "");
     }
     runSteps(removalSteps(true).concat(function () { finish(end()); }), function (reason) {
         return end() + " " + reason;

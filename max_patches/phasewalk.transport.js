@@ -7,8 +7,10 @@ var QUANTA = [2, 4 / 3, 1, 2 / 3, 1 / 2, 1 / 3, 1 / 4, 1 / 6, 1 / 8];
 var STOP_BUTTON = -2;
 // A launch nearer to the bar line than this might miss it.
 var LAUNCH_SECONDS = 0.08;
-// A loop that has not ended on a bar line in this many laps is replaced on the nearest.
+// A loop that will not end on a bar line in this many laps is replaced on the nearest.
 var MOST_LAPS = 16;
+// The same for a return to the source, in bars.
+var MOST_BARS_HOME = 16;
 
 function beatsInBar() {
     return 4 * numberOf(song(), "signature_numerator") / numberOf(song(), "signature_denominator");
@@ -43,8 +45,9 @@ function beatsIntoLap(clip) {
     return (beats % length + length) % length;
 }
 
-// Whether the clip, launched now, would start when a lap ends `left` beats from now.
-function isTimeToLaunch(clip, left, laps) {
+// Whether the clip, launched now, would start when a lap of the one that plays ends.
+function isTimeToLaunch(clip, playing, isHome) {
+    var length = numberOf(playing, "length"), left = length - beatsIntoLap(playing);
     var bar = beatsInBar(), perSecond = numberOf(song(), "tempo") / 60;
     var own = numberOf(clip, "launch_quantization");
     var value = own === GLOBAL ? numberOf(song(), "clip_trigger_quantization") + 1 : own;
@@ -53,11 +56,21 @@ function isTimeToLaunch(clip, left, laps) {
     if (quantum < 2 * look + margin) {
         return left <= Math.max(quantum, 1.2 * look);
     }
-    var bars = (numberOf(song(), "current_song_time") + left) / bar;
-    var endsOnBar = Math.abs(bars - Math.round(bars)) * bar < 0.25;
-    // A loop of whole bars ends at the same place in the bar every time, so waiting would not help.
-    var mayGo = endsOnBar || laps >= MOST_LAPS || numberOf(clip, "length") % bar === 0;
-    return mayGo && left > margin && left < quantum - margin;
+    var end = numberOf(song(), "current_song_time") + left;
+    var laps = lapsToBarLine(end, length, isHome ? MOST_BARS_HOME * bar / length : MOST_LAPS);
+    return laps <= 0 && left > margin && left < quantum - margin;
+}
+
+// How many more laps after beat `end` until one ends on a bar line. It is -1 if that is over `most`.
+function lapsToBarLine(end, length, most) {
+    var bar = beatsInBar();
+    for (var laps = 0; laps <= most; laps++) {
+        var bars = (end + laps * length) / bar;
+        if (Math.abs(bars - Math.round(bars)) * bar < 0.25) {
+            return laps;
+        }
+    }
+    return -1;
 }
 
 // Whatever the Set's own quantisation, and the source's launch mode.

@@ -55,6 +55,17 @@ def test_a_loop_of_three_beats_changes_where_it_meets_the_bar(live, device):
     assert beats(live) == [0, 12, 24, 36]
 
 
+def test_a_loop_of_three_beats_is_not_cut_on_the_way_back(live, device):
+    live.song.clip_trigger_quantization = ONE_BAR
+    live.add_clip(live.add_track(), line([60, 62, 64, 67, 64, 62]))
+    device.set(Every="Every Bar")
+    device.use("Evolve")
+    live.play(13)
+    device.press("Evolve")
+    live.play(12)
+    assert beats(live) == [0, 12, 24]
+
+
 def test_left_alone_it_edits_nothing_and_ends_with_the_set_as_it_was(live, device, source):
     before = size(live)
     device.use("Evolve")
@@ -67,6 +78,7 @@ def test_left_alone_it_edits_nothing_and_ends_with_the_set_as_it_was(live, devic
     live.play(16)
     assert (device.status, device.shows("Evolve")) == ("Evolve has ended.", "Evolve")
     assert (source.track.playing, beats(live)[-1] % 16, size(live)) == (source, 0, before)
+    assert live.api.invalid_ids == []
 
 
 def test_the_dials_steer_the_next_take_and_the_set_does_not_grow(live, device, source):
