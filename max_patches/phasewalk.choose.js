@@ -1,8 +1,6 @@
 // Previous, Next, Keep and Discard.
 
 var KEPT_COLOUR = 0x1AFF2F;
-// A second press of Discard counts only in this time, so a double click is one press.
-var CONFIRM_AFTER_MS = 600, CONFIRM_WITHIN_MS = 20000;
 var NO_TAKE = "No take is selected or playing. Select one, or press Vary.";
 var NOTHING_TO_KEEP = "Play a take with Next, or select one, then press Keep.";
 var STILL_WRITING = "That take is still being written. Press Keep again in a moment.";
@@ -18,16 +16,16 @@ var questionTimer = new Timer(function () {
     }
 });
 
-function previous() {
-    press(function () { evenIfBusy(function () { audition(-1); }); });
+function previous(inWindow) {
+    press("Previous", inWindow, function () { evenIfBusy(function () { audition(-1); }); });
 }
 
-function next() {
-    press(function () { evenIfBusy(function () { audition(1); }); });
+function next(inWindow) {
+    press("Next", inWindow, function () { evenIfBusy(function () { audition(1); }); });
 }
 
-function keep() {
-    press(function () {
+function keep(inWindow) {
+    press("Keep", inWindow, function () {
         evenIfBusy(function () {
             (isKeepingHeard() ? keepHeard : isOnScenes() ? keepScene : keepTake)();
         });

@@ -25,8 +25,8 @@ function every(index) {
     panel.every = 1 << index;
 }
 
-function evolve() {
-    press(function () {
+function evolve(inWindow) {
+    press("Evolve", inWindow, function () {
         if (!evolution) {
             whenIdle(startEvolving);
             return;
@@ -36,8 +36,8 @@ function evolve() {
     });
 }
 
-function home() {
-    press(function () {
+function home(inWindow) {
+    press("Home", inWindow, function () {
         if (evolution) {
             evolution.wantsHome = evolution.playing !== evolution.home;
             evolution.laps = evolution.wantsHome ? evolution.laps : 0;
@@ -216,7 +216,7 @@ function launchOtherParts(version, isRecall) {
 function evolvedSettings() {
     var settings = panelSettings([{start: 0, end: 64, numerator: 4, denominator: 4}]);
     settings.seed = panel.hold && settings.seed;
-    return JSON.stringify([settings, evolution.contents, partnerId, panel.trackStyle]);
+    return JSON.stringify([settings, evolution.contents, partnerId, panel.trackStyle, panel.keepsMpe]);
 }
 
 function followSettings() {

@@ -13,6 +13,7 @@ setoutletassist(TO_PANEL, "To the panel's displays");
 include("phasewalk.protocol.js");
 include("phasewalk.codec.js");
 include("phasewalk.tasks.js");
+include("phasewalk.presses.js");
 include("phasewalk.link.js");
 include("phasewalk.api.js");
 include("phasewalk.clips.js");
@@ -55,7 +56,7 @@ var watchTimer = new Timer(watchClips);
 
 // live.thisdevice bangs again when a preset is loaded or saved.
 function ready() {
-    ignorePressesFromLoading();
+    ignorePressesAWhile();
     if (!loaded) {
         loaded = true;
         openApi();
@@ -155,8 +156,8 @@ function untune() {
     transmit(packet("untune"));
 }
 
-function partner() {
-    press(function () { whenIdle(rememberPartner); });
+function partner(inWindow) {
+    press("Second Clip", inWindow, function () { whenIdle(rememberPartner); });
 }
 
 function rememberPartner() {
@@ -165,8 +166,8 @@ function rememberPartner() {
     say("Now select the clip to vary, and choose Chimaera or Sieve.");
 }
 
-function vary() {
-    pressToStart(function () {
+function vary(inWindow) {
+    pressToStart("Vary", inWindow, function () {
         if (isOnEvolution() && (!openClip() || isEvolved(openClip()))) {
             renewTakes();
         } else {
@@ -175,16 +176,16 @@ function vary() {
     });
 }
 
-function varyscene() {
-    pressToStart(function () { varyScene(selectedScene(), false, null); });
+function varyscene(inWindow) {
+    pressToStart("Vary Scene", inWindow, function () { varyScene(selectedScene(), false, null); });
 }
 
-function arrange() {
-    pressToStart(function () { varyScene(selectedScene(), true, null); });
+function arrange(inWindow) {
+    pressToStart("Arrange", inWindow, function () { varyScene(selectedScene(), true, null); });
 }
 
-function pressToStart(action) {
-    press(function () {
+function pressToStart(button, inWindow, action) {
+    press(button, inWindow, function () {
         if (isSlow()) {
             cancelRequest();
             finish("Stopped. No takes were written.");

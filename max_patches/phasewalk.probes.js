@@ -1,6 +1,8 @@
 // What no documentation settles. The self-test reports each answer, and the device works with any.
 
 var TEST_EDITS = 20;
+// Long enough for a change of a parameter to reach the script.
+var PARAMETER_MS = 100;
 
 var selfScheduled = 0;
 var selfSchedulingTask = new Task(function () {
@@ -63,8 +65,41 @@ var PROBES = [
         invoke(song(), "redo");
         var undone = TEST_EDITS - (left ? Number(left[1]) : 0);
         return undone ? String(Math.ceil(TEST_EDITS / undone)) : "none";
+    }],
+    ["grouping of Undo steps", function () {
+        return offers(song(), "begin_undo_step") ? "offered" : "absent";
+    }],
+    ["", function () {
+        countPresses(toggleHome);
+    }],
+    ["a button that Live sets", function () {
+        var isPressed = pressCount > 0;
+        countPresses(function () {
+            invoke(song(), "undo");
+            invoke(song(), "redo");
+        });
+        return isPressed ? "is pressed" : "is not pressed";
+    }],
+    ["Undo after a press", function () {
+        var isPressed = pressCount > 0;
+        countPresses(toggleHome);
+        return isPressed ? "presses again" : "does not press again";
     }]
 ];
+
+// Those that come before the next step, none of which is acted on.
+function countPresses(act) {
+    ignorePressesAWhile();
+    pressCount = 0;
+    act();
+    pauseAfterStep(PARAMETER_MS);
+}
+
+// Home writes nothing, should its press come late.
+function toggleHome() {
+    var parameter = parameterOf("Home");
+    assign(parameter, "value", numberOf(parameter, "value") ? 0 : 1);
+}
 
 // Each device opens the same port as it loads, and then moves to its own. This does so again.
 function clashOnPort() {

@@ -1,7 +1,4 @@
-// Timers, button presses, and work that is done a step at a time so that Live keeps drawing.
-
-// A press this close to the loading of a Set or preset came from its stored values.
-var BEFORE_LOAD_MS = 50, AFTER_LOAD_MS = 300;
+// Timers, and work that is done a step at a time so that Live keeps drawing.
 
 // Two Tasks take turns, because Max may not let one schedule itself.
 function Timer(action) {
@@ -29,29 +26,6 @@ var work = null;
 var turnsWhenBegun = 0;
 var stepTimer = new Timer(function () { guarded(nextStep); });
 
-var takesPresses = false;
-var presses = [];
-var loadTimer = new Timer(function () { takesPresses = true; });
-var pressTimer = new Timer(actOnPresses);
-
-function actOnPresses() {
-    presses.splice(0).forEach(function (act) { act(); });
-}
-
-// For the buttons that can be mapped. Live stores those, and may send them when it loads.
-function press(action) {
-    if (takesPresses) {
-        presses.push(action);
-        pressTimer.start(BEFORE_LOAD_MS);
-    }
-}
-
-function ignorePressesFromLoading() {
-    presses = [];
-    takesPresses = false;
-    loadTimer.start(AFTER_LOAD_MS);
-}
-
 // If a step is refused, `explain` may add to the reason.
 function runSteps(steps, explain) {
     work = {steps: steps, explain: explain};
@@ -62,10 +36,15 @@ function stepsNext(steps) {
     work.steps = steps.concat(work.steps);
 }
 
+function pauseAfterStep(milliseconds) {
+    work.pause = milliseconds;
+}
+
 function nextStep() {
+    work.pause = 1;
     work.steps.shift()();
     if (work.steps.length) {
-        stepTimer.start(1);
+        stepTimer.start(work.pause);
     } else {
         work = null;
     }

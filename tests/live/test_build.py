@@ -58,7 +58,7 @@ def test_controls_match_the_declared_parameters(live, amxd):
         "Home",
     }
     steering = {"Density", "Register", "Syncopation", "Pads", "Where", "Evolves", "Every"}
-    assert set(device.saved()) == {*FIRST_RELEASE, "Port", "More", *buttons, *steering}
+    assert set(device.saved()) == {*FIRST_RELEASE, "Port", "More", "Keep MPE", *buttons, *steering}
     assert device.evaluate("Object.keys(panelSettings([{}]))") == list(PANEL_PARAMETERS)
     assert all(PADS.parse(item) for item in controls["Pads"].parameter["enum"])
 
@@ -116,7 +116,7 @@ def test_the_simulation_has_only_what_live_has():
         return {node.name for node in scope.body if isinstance(node, ast.FunctionDef)}
 
     kinds = [*model.Thing.__subclasses__(), model.RackDevice]
-    assert len(kinds) == 13
+    assert len(kinds) == 14
     for kind in kinds:
         real = members("Song", "View") if kind is model.View else members(kind.__name__)
         real |= members("Device") if kind is model.RackDevice else set()
@@ -139,6 +139,8 @@ def use_everything(live, amxd, daemon):
         return device.status
 
     save_tuned(daemon.home, {"reach": 2})
+    # The build adds the cords for the other way.
+    live.quirks.window_opens_on = "open"
     device = live.load(amxd, track := live.add_track(), Port=daemon.port)
     with Client(daemon.port) as client:
         settle()
@@ -165,8 +167,8 @@ def use_everything(live, amxd, daemon):
             assert "no MIDI clip" in settle(button)
             assert "No take is selected" in settle("Next")
         assert "while Evolve runs" in settle("Home")
-        device.set(Evolves="Scene", Every="Every 8 Bars")
-        assert device.evaluate("panel.every") == 8
+        device.set(Evolves="Scene", Every="Every 8 Bars", **{"Keep MPE": 1})
+        assert device.evaluate("[panel.every, panel.keepsMpe]") == [8, 1]
         assert "with Loop on" in settle("Evolve")
         device.evaluate("outlet(TO_PANEL, ['evolve', 'text', 'Stop'])")
         assert device.shows("Evolve") == "Stop"
@@ -197,7 +199,11 @@ def use_everything(live, amxd, daemon):
         device.set(Hold=1)
         assert f"seed {device.controls['Seed'].value}." in status
         assert live.console == []
-        assert settle("Self-test").startswith("Self-test passed")
+        device.press("Self-test")
+        for _ in range(3):
+            settle()
+            live.skip(0.1)
+        assert settle().startswith("Self-test passed")
         assert len(live.console) == 1
 
 
@@ -240,8 +246,8 @@ def test_every_cord_is_needed(open_live, daemon, sources):
         ("phasewalk.clips.js", "BATCH = 96", "BATCH = 200"),
         (
             "phasewalk.clips.js",
-            'assign(clip, "looping", 1)',
-            'assign(clip, "looping", shape.looping)',
+            'update(clip, "looping", 1);\n    moveEnds(clip, LOOP, shape);',
+            'update(clip, "looping", shape.looping);\n    moveEnds(clip, MARKERS, shape);',
         ),
         ("phasewalk.clips.js", "{notes: some}", "some"),
         ("phasewalk.notes.js", "mute: row.mute,", "mute: row.mute, note_id: 1,"),

@@ -15,7 +15,20 @@ FIRST_RELEASE = {
 }
 
 
-def test_the_panel_is_out_of_reach_on_another_track_until_the_window_is_open(live, amxd, daemon):
+def test_more_unfolds_the_panel_and_folds_it(live, amxd):
+    device = live.load(amxd)
+    widths = [device.width]
+    for value in (1, 0):
+        device.set(More=value)
+        widths.append(device.width)
+    assert widths[0] == widths[2] == device.patcher["devicewidth"] < widths[1]
+
+
+@pytest.mark.parametrize("message", ["front", "open"])
+def test_the_panel_is_out_of_reach_on_another_track_until_the_window_is_open(
+    live, amxd, daemon, message
+):
+    live.quirks.window_opens_on = message
     device = live.load(amxd, Port=daemon.port)
     device.wait_for_link()
     source = live.add_clip(live.add_track(), MELODY)
@@ -64,9 +77,7 @@ def test_mapped_buttons_work_with_the_panel_out_of_sight(live, amxd, daemon):
 
 
 def test_push_has_banks_of_eight_that_it_can_see(device):
-    first, *others = (
-        b["parameters"] for b in device.patcher["parameters"]["parameterbanks"].values()
-    )
+    first, *others = device.banks
     assert [device.controls[name].mappable for bank in (first, *others) for name in bank] == [
         True
     ] * 24
@@ -123,7 +134,9 @@ def test_the_self_test_reports_and_cleans_up(open_live, amxd, daemon, version, b
 
 @pytest.mark.parametrize("way", [0, 1])
 def test_the_self_test_tells_which_way_live_behaves(open_live, amxd, daemon, way):
-    live = open_live(tasks_reschedule_themselves=way, cuts_long_answers=way)
+    quirks = ("tasks_reschedule_themselves", "cuts_long_answers", "new_scenes_are_selected")
+    quirks += ("new_clips_have_a_groove", "undo_presses_buttons")
+    live = open_live(**dict.fromkeys(quirks, way))
     live.song.view.keeps_clip = live.song.merges_edits = live.api.app.average_process_usage = way
     _, answers = self_test(live, amxd, daemon)
     wanted = {
@@ -132,9 +145,23 @@ def test_the_self_test_tells_which_way_live_behaves(open_live, amxd, daemon, way
         "timers": ("run with audio off", "run with audio on"),
         "undo steps for 20 edits": ("20", "1"),
         "long answers": ("whole", "cut, so read in parts"),
+        "a new scene": ("is not selected", "is selected"),
+        "a new clip": ("has no groove", "has a groove"),
+        "Undo after a press": ("does not press again", "presses again"),
     }
     assert {name: answers[name] for name in wanted} == {k: v[way] for k, v in wanted.items()}
     assert answers["two devices on one port"].startswith("ok")
+    assert (answers["Follow Actions"], answers["grouping of Undo steps"]) == ("absent", "absent")
+    assert len(live.api.invalid_ids) == 1, "only the one that the report names"
+
+
+def test_the_self_test_passes_at_the_limit_on_scenes(open_live, amxd, daemon):
+    live = open_live()
+    live.song.scene_limit = 8
+    device = live.load(amxd, Port=daemon.port)
+    device.wait_for_link()
+    assert device.use("Self-test").startswith("Self-test passed")
+    assert "new scenes: no room" in live.console[-1]
 
 
 def test_the_self_test_says_so_if_timers_or_the_reply_port_fail(open_live, amxd, daemon):

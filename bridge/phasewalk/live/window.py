@@ -31,6 +31,9 @@ def add_window(panel: Json) -> None:
     width = max(sum(box["presentation_rect"][::2]) for box in shown) + MARGIN
     window = _empty_window(panel, width)
 
+    def targets(name: str) -> list[str]:
+        return [end[0] for start, end in cords if start[0] == name]
+
     # Each message between the two starts with the id of the box that it is for.
     holder = _add(panel, "p Window", patcher=window)
     inlet = _add(window, "", 0, maxclass="inlet", index=1)
@@ -68,8 +71,13 @@ def add_window(panel: Json) -> None:
         panel["parameters"][f"{holder}::{name}"] = names
         _connect(window, name, _add(window, f"prepend {name}"), outlet)
         if box.get("mode") == BUTTON_MODE:
-            for target, _ in (end for start, end in cords if start[0] == name):
-                _connect(panel, to_panel, target, outlet=ids.index(name))
+            for target in targets(name):
+                message = next(other for other in boxes if other["id"] == target)
+                # The 1 tells the script that neither Undo nor automation sent this.
+                own = _add(panel, f"{message['text']} 1", 2, maxclass="message")
+                _connect(panel, to_panel, own, outlet=ids.index(name))
+                for receiver in targets(target):
+                    _connect(panel, own, receiver)
         else:
             _connect(panel, to_panel, name, outlet=ids.index(name))
             _connect(panel, name, _add(panel, f"prepend {name} set"), holder)
