@@ -29,6 +29,14 @@ def pretend(monkeypatch, platform):
     )
 
 
+def bare_python(path):
+    """-S hides every installed library, so a copy must hold all that the daemon needs."""
+    script = f'#!/bin/sh\nexec "{Path(sys.executable).resolve()}" -S "$@"\n'
+    path.write_text(script, encoding="utf-8")
+    path.chmod(0o755)
+    return path
+
+
 @pytest.fixture
 def library(tmp_path, monkeypatch):
     for variable in ("HOME", "USERPROFILE", "APPDATA"):
@@ -75,6 +83,46 @@ def test_install_doctor_and_uninstall_as_on_a_mac(
     assert (tmp_path / "home" / FILE_NAME).exists()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in for Python is a shell script")
+def test_on_a_mac_a_checkout_in_downloads_is_not_needed_at_login(
+    library, tmp_path, monkeypatch, free_port, capsys
+):
+    python, port = bare_python(tmp_path / "python3"), ["--port", str(free_port)]
+    in_checkout = tmp_path / "Downloads" / "phasewalk" / ".venv" / "bin" / "python"
+    mac = SimpleNamespace(platform="darwin", executable=in_checkout, _base_executable=str(python))
+    monkeypatch.setattr(startup, "sys", mac)
+    agent = tmp_path / "Library" / "LaunchAgents" / "org.phasewalk.daemon.plist"
+    try:
+        assert main(["install", "--autostart", *port]) == 0
+        (copy,) = (tmp_path / "home" / "daemon").iterdir()
+        command = plistlib.loads(agent.read_bytes())["ProgramArguments"]
+        assert (command, startup.autostart_port()) == ([str(python), "-I", str(copy)], free_port)
+        assert main(["doctor", *port]) == 0
+    finally:
+        assert main(["uninstall", *port]) == 0
+    assert (copy.exists(), "macOS" in capsys.readouterr().out) == (False, False)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a link needs privileges")
+@pytest.mark.parametrize(
+    ("folder", "is_protected"),
+    [
+        ("Desktop", True),
+        ("Documents/music", True),
+        ("link", True),
+        ("Library/Mobile Documents", True),
+        ("Documents2", False),
+    ],
+)
+def test_a_data_folder_that_macos_protects_gets_a_warning(
+    library, tmp_path, monkeypatch, folder, is_protected
+):
+    pretend(monkeypatch, "darwin")
+    (tmp_path / "link").symlink_to(tmp_path / "Downloads")
+    monkeypatch.setenv("PHASEWALK_HOME", str(tmp_path / folder))
+    assert ("PHASEWALK_HOME" in startup.login_warning()) == is_protected
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="the stand-in for pythonw is a shell script")
 def test_on_windows_the_daemon_runs_from_its_own_copy(library, tmp_path, monkeypatch, free_port):
     values = {}
@@ -94,11 +142,7 @@ def test_on_windows_the_daemon_runs_from_its_own_copy(library, tmp_path, monkeyp
         DeleteValue=lambda _, name: values.pop(name),
     )
     monkeypatch.setitem(sys.modules, "winreg", registry)
-    # -S hides every installed library, so the copy must hold all that the daemon needs.
-    (pythonw := tmp_path / "pythonw.exe").write_text(
-        f'#!/bin/sh\nexec "{Path(sys.executable).resolve()}" -S "$@"\n', encoding="utf-8"
-    )
-    pythonw.chmod(0o755)
+    pythonw = bare_python(tmp_path / "pythonw.exe")
     windows = SimpleNamespace(platform="win32", executable="", _base_executable=str(pythonw))
     monkeypatch.setattr(startup, "sys", windows)
     (earlier := tmp_path / "home" / "daemon" / f"{free_port}-old").mkdir(parents=True)

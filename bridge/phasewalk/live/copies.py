@@ -1,7 +1,8 @@
-"""The background daemon's own copy of its code, on Windows.
+"""The background daemon's own copy of its code.
 
 Windows cannot replace a library that is loaded. An upgrade would stop halfway, and leave a broken
 command, if the daemon ran from the command's own files.
+On macOS, a program that starts at login cannot read a checkout in a folder such as Downloads.
 """
 
 import secrets

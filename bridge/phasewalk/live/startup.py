@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from xml.parsers.expat import ExpatError
 
@@ -22,6 +23,15 @@ RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
 PORT_IN_COMMAND = re.compile(r'(\d+)(?:-\w+)?"?$')
 #: Tries to wait through while a daemon starts or stops.
 PATIENCE = 300
+#: What macOS keeps from a program that starts at login. Relative paths are in the home folder.
+PROTECTED = (
+    "Desktop",
+    "Documents",
+    "Downloads",
+    "Library/CloudStorage",
+    "Library/Mobile Documents",
+    "/Volumes",
+)
 
 
 def install_daemon(port: int) -> None:
@@ -32,12 +42,43 @@ def install_daemon(port: int) -> None:
         )
     if (earlier := autostart_port()) and earlier != port:
         uninstall_daemon(earlier)
-    copy = make_copy(port) if sys.platform == "win32" else None
+    copy = make_copy(port) if _needs_copy() else None
     command = serve_command(port, copy)
     _enable_autostart(command, port)
     stop_daemon(port)
     _start_daemon(command, port)
     remove_copies(port, keep=copy)
+
+
+def _needs_copy() -> bool:
+    # An environment's Python is a link to another, but reads the files beside the link.
+    folders = [Path(sys.executable).parent, *map(Path, import_module("phasewalk").__path__)]
+    return sys.platform == "win32" or any(map(_is_protected, folders))
+
+
+def _is_protected(path: Path) -> bool:
+    home = Path.home().resolve()
+    return sys.platform == "darwin" and any(
+        path.resolve().is_relative_to(home / folder)
+        # A home folder on another disk is no reason.
+        and not home.is_relative_to(home / folder)
+        for folder in PROTECTED
+    )
+
+
+def login_warning() -> str:
+    """About what a copy of the code does not cure, or nothing."""
+    for path, fix in (
+        (data_folder(), f"Set {HOME_VARIABLE} to another folder"),
+        (_base_python(), "Use a Python that is somewhere else"),
+    ):
+        if _is_protected(path):
+            return f"macOS may keep the daemon from {path} at login. {fix}, and install again."
+    return ""
+
+
+def _base_python() -> Path:
+    return Path(getattr(sys, "_base_executable", sys.executable))
 
 
 def uninstall_daemon(port: int) -> bool:
@@ -53,8 +94,9 @@ def serve_command(port: int, copy: Path | None) -> list[str]:
     if copy is None:
         return [sys.executable, "-P", "-m", "phasewalk.daemon", str(port)]
     # A virtual environment's own pythonw.exe may open a console, and an upgrade replaces it.
-    base = Path(getattr(sys, "_base_executable", sys.executable))
-    return [str(base.with_name("pythonw.exe")), "-I", str(copy)]
+    base = _base_python()
+    python = base.with_name("pythonw.exe") if sys.platform == "win32" else base
+    return [str(python), "-I", str(copy)]
 
 
 def _start_daemon(command: list[str], port: int) -> None:

@@ -31,6 +31,8 @@ def install(
     if autostart or (usual and (startup.autostart_port() or (has_terminal() and _agrees()))):
         startup.install_daemon(port)
         print("The daemon is running, and will start at each login.")
+        if warning := startup.login_warning():
+            print(warning)
         print("In Live, drag Phasewalk from the User Library onto a MIDI track.")
     else:
         print(f"Run `phasewalk serve{port_option(port)}`, then drag Phasewalk onto a MIDI track.")
