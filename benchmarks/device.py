@@ -68,6 +68,22 @@ def calls():
     return table(["Press", "API calls", "Most without a pause", "Most notes in one write"], rows)
 
 
+def writes():
+    rows = []
+    with daemon_process() as (port, *_):
+        for button in ("Vary", "Vary Scene", "Arrange"):
+            rows.append([button])
+            for has_envelopes in (0, 1):
+                with session(port) as (live, device):
+                    sources = [add(live, clip) for clip in EXAMPLES]
+                    for source in sources:
+                        source.has_envelopes = has_envelopes
+                    live.select(sources[0])
+                    assert "seed 1" in device.use(button), device.status
+                    rows[-1].append(live.api.edits)
+    return table(["Press", "Writes to new clips", "Writes to duplicates"], rows)
+
+
 def rubs():
     require_collection()
     worse = {"Bass": [], "Chords": [], "Lead": []}

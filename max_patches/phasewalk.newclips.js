@@ -48,7 +48,7 @@ function copyGroove(original, clip) {
     if (groove && groove !== grooveOf(clip)) {
         assign(clip, "groove", "id " + groove);
     }
-    return groove === grooveOf(clip);
+    return groove === grooveOf(clip) && numberOf(original, "has_groove") === numberOf(clip, "has_groove");
 }
 
 function copySettings(original, clip, properties) {

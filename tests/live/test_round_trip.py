@@ -9,9 +9,9 @@ from phasewalk import api
 from phasewalk.cli.main import main
 from phasewalk.history.database import History
 from phasewalk.music.clip import Note
+from phasewalk.music.scales import MODES
 from phasewalk.osc.client import Client
 from phasewalk.variation.job import Job
-from phasewalk.music.scales import MODES
 from tests.material import (
     BASS,
     CHORDS,
