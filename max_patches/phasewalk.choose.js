@@ -1,8 +1,6 @@
 // Previous, Next, Keep and Discard.
 
 var KEPT_COLOUR = 0x1AFF2F;
-// A second press of Discard counts only in this time, so a double click is one press.
-var CONFIRM_AFTER_MS = 600, CONFIRM_WITHIN_MS = 20000;
 var NO_TAKE = "No take is selected or playing. Select one, or press Vary.";
 var NOTHING_TO_KEEP = "Play a take with Next, or select one, then press Keep.";
 var STILL_WRITING = "That take is still being written. Press Keep again in a moment.";
@@ -18,16 +16,16 @@ var questionTimer = new Timer(function () {
     }
 });
 
-function previous() {
-    press(function () { evenIfBusy(function () { audition(-1); }); });
+function previous(inWindow) {
+    press("Previous", inWindow, function () { evenIfBusy(function () { audition(-1); }); });
 }
 
-function next() {
-    press(function () { evenIfBusy(function () { audition(1); }); });
+function next(inWindow) {
+    press("Next", inWindow, function () { evenIfBusy(function () { audition(1); }); });
 }
 
-function keep() {
-    press(function () {
+function keep(inWindow) {
+    press("Keep", inWindow, function () {
         evenIfBusy(function () {
             (isKeepingHeard() ? keepHeard : isOnScenes() ? keepScene : keepTake)();
         });
@@ -70,7 +68,7 @@ function audition(direction) {
     clips = source ? [source].concat(clips) : clips;
     var at = clips.indexOf(clips.indexOf(focus.clip) >= 0 ? focus.clip : heardOn(takes[0].job.track));
     var clip = stepped(clips, at, direction, Boolean(source));
-    invoke(slotHolding(clip), "fire");
+    fireClip(clip);
     focus.turns += 1;
     setFocus(takes[0].job.track, clip, takes[0].job);
     heard[focus.track] = heardOn(focus.track);
@@ -91,6 +89,7 @@ function keepTake() {
         throw new Refusal(STILL_WRITING);
     }
     if (!take.kept) {
+        checkUnfrozen(take.job.track);
         markKept(take.clip, take.stem);
     }
     // A take that is the source of the job in focus does not lead away from that job.
@@ -107,9 +106,8 @@ function discard() {
         if (isOnEvolution()) {
             throw new Refusal("Evolve removes its own takes when it ends. Press Stop Evolving.");
         }
-        var takes = (isOnScenes() ? scenesInFocus() : takesInFocus()).filter(function (take) {
-            return !take.kept;
-        });
+        var all = isOnScenes() ? scenesInFocus() : takesInFocus();
+        var takes = all.filter(function (take) { return !take.kept; });
         var asked = question && question.status === shown.status && question.open === focus.open;
         if (asked && !question.ready) {
             return;
@@ -117,11 +115,19 @@ function discard() {
         var agreed = asked ? question.clips : [];
         var job = focus.sceneJob || focus.job;
         var outcome = {job: job, removed: 0, emptied: 0, edited: 0, unknown: 0, doubtful: []};
+        var misplaced = focus.sceneJob ? movedEarlier(all) : [];
         question = null;
         begin("Discarding...");
         runSteps(takes.map(function (take) {
-            return take.scene ? discardScene.bind(null, take.scene, agreed, outcome) :
-                function () { discardTake(takeOf(take.clip), agreed, outcome); };
+            return function () {
+                if (misplaced.indexOf(take.scene) >= 0) {
+                    outcome.edited += 1;
+                } else if (take.scene) {
+                    discardScene(take.scene, agreed, outcome);
+                } else {
+                    discardTake(takeOf(take.clip), agreed, outcome);
+                }
+            };
         }).concat(function () { reportDiscard(outcome); }));
     });
 }
@@ -138,7 +144,7 @@ function discardTake(take, agreed, outcome) {
     } else if (mayHideEdits(take) && agreed.indexOf(take.clip) < 0) {
         outcome.doubtful.push(take.clip);
     } else if (isInSession(take.clip)) {
-        invoke(slotHolding(take.clip), "delete_clip");
+        deleteClip(take.clip);
         outcome.removed += exists(take.clip) ? 0 : 1;
     } else {
         emptyLaneClip(take.clip);

@@ -13,6 +13,7 @@ setoutletassist(TO_PANEL, "To the panel's displays");
 include("phasewalk.protocol.js");
 include("phasewalk.codec.js");
 include("phasewalk.tasks.js");
+include("phasewalk.presses.js");
 include("phasewalk.link.js");
 include("phasewalk.api.js");
 include("phasewalk.clips.js");
@@ -23,6 +24,8 @@ include("phasewalk.notes.js");
 include("phasewalk.takes.js");
 include("phasewalk.focus.js");
 include("phasewalk.places.js");
+include("phasewalk.moves.js");
+include("phasewalk.newclips.js");
 include("phasewalk.lanes.js");
 include("phasewalk.write.js");
 include("phasewalk.scenes.js");
@@ -34,15 +37,15 @@ include("phasewalk.probes.js");
 include("phasewalk.selftest.js");
 
 var WATCH_MS = 400;
-// The panel's width with its set-up controls in view.
-var FULL_WIDTH = 640;
+// The panel's width without its set-up controls, and with them.
+var FOLDED_WIDTH = 492, FULL_WIDTH = 640;
 // How many sent clips are remembered, for takes that the monitor sends back.
 var REMEMBERED = 8;
 
 var panel = {
     method: "auto", amount: 40, takes: 4, bars: 0, lock: "none", role: "auto",
     density: 0, register: 0, syncopation: 0, pads: "all", where: 0,
-    selection: 0, trackStyle: 0, seed: 1, hold: 0, evolvesScene: false, every: 4
+    selection: 0, trackStyle: 0, seed: 1, hold: 0, evolvesScene: false, every: 4, keepsMpe: 0
 };
 var partnerId = 0;
 var lastSeed = null;
@@ -53,7 +56,7 @@ var watchTimer = new Timer(watchClips);
 
 // live.thisdevice bangs again when a preset is loaded or saved.
 function ready() {
-    ignorePressesFromLoading();
+    ignorePressesAWhile();
     if (!loaded) {
         loaded = true;
         openApi();
@@ -110,9 +113,9 @@ function where(index) {
     panel.where = index;
 }
 
-// A width of 0 is the patcher's own.
+// A width of 0 would be that of all the controls, and not the patcher's own.
 function more(on) {
-    outlet(TO_PANEL, ["width", "setwidth", on ? FULL_WIDTH : 0]);
+    outlet(TO_PANEL, ["width", "setwidth", on ? FULL_WIDTH : FOLDED_WIDTH]);
 }
 
 function takes(count) {
@@ -125,6 +128,10 @@ function selectiononly(on) {
 
 function trackstyle(on) {
     panel.trackStyle = on;
+}
+
+function keepmpe(on) {
+    panel.keepsMpe = on;
 }
 
 function seed(value) {
@@ -149,8 +156,8 @@ function untune() {
     transmit(packet("untune"));
 }
 
-function partner() {
-    press(function () { whenIdle(rememberPartner); });
+function partner(inWindow) {
+    press("Second Clip", inWindow, function () { whenIdle(rememberPartner); });
 }
 
 function rememberPartner() {
@@ -159,8 +166,8 @@ function rememberPartner() {
     say("Now select the clip to vary, and choose Chimaera or Sieve.");
 }
 
-function vary() {
-    pressToStart(function () {
+function vary(inWindow) {
+    pressToStart("Vary", inWindow, function () {
         if (isOnEvolution() && (!openClip() || isEvolved(openClip()))) {
             renewTakes();
         } else {
@@ -169,16 +176,16 @@ function vary() {
     });
 }
 
-function varyscene() {
-    pressToStart(function () { varyScene(selectedScene(), false, null); });
+function varyscene(inWindow) {
+    pressToStart("Vary Scene", inWindow, function () { varyScene(selectedScene(), false, null); });
 }
 
-function arrange() {
-    pressToStart(function () { varyScene(selectedScene(), true, null); });
+function arrange(inWindow) {
+    pressToStart("Arrange", inWindow, function () { varyScene(selectedScene(), true, null); });
 }
 
-function pressToStart(action) {
-    press(function () {
+function pressToStart(button, inWindow, action) {
+    press(button, inWindow, function () {
         if (isSlow()) {
             cancelRequest();
             finish("Stopped. No takes were written.");
@@ -188,7 +195,7 @@ function pressToStart(action) {
     });
 }
 
-// Evolve gives `hooks`: {settings, before, onTake, after}. Its takes do not take the focus.
+// Evolve gives `hooks`: {settings, before, onTake, onUnfinished, after}. Its takes do not take the focus.
 function varyClip(clip, hooks) {
     var source = readClip(clip);
     var origin = {

@@ -9,6 +9,7 @@ from phasewalk import api
 from phasewalk.cli.main import main
 from phasewalk.history.database import History
 from phasewalk.music.clip import Note
+from phasewalk.music.scales import MODES
 from phasewalk.osc.client import Client
 from phasewalk.variation.job import Job
 from tests.material import (
@@ -47,7 +48,7 @@ def test_vary_fills_four_slots_with_the_engines_notes(live, device, clip):
     found = clip.name + f" in {api.vary(clip).key}" * (clip.name != "drums")
     assert status == (
         f"4 takes of {clip.name} ({found}) in Session scenes 3-6, seed 7. "
-        "Changed notes lose any MPE expression."
+        "To copy any MPE, turn on Keep MPE."
     )
     assert takes_on(track, source) == expected(clip, seed=7)
     assert notes_of(source) == ordered(clip.notes)
@@ -87,6 +88,7 @@ def test_real_loops_get_the_notes_that_the_command_line_writes(live, device, fol
 def test_every_control_reaches_the_engine(live, device):
     track = live.add_track()
     source = live.add_clip(track, MELODY)
+    source.has_envelopes = 1
     device.set(Method="Rotate", Amount=73.26, Takes=2, Seed=2**24 - 1, Hold=1)
     device.set(Role="Bass", Lock="Rhythm", Length="8 Bars")
     device.vary()
@@ -181,6 +183,21 @@ def test_a_drum_rack_inside_a_rack_makes_the_clip_drums(live, device):
     RackDevice(RackDevice(track).chains[0], drums=True)
     live.add_clip(track, MELODY)
     assert "(drums)" in device.vary()
+
+
+@pytest.mark.parametrize(("root", "steps"), [(0, "major"), (9, "minor")])
+def test_the_scale_that_live_starts_with_decides_nothing(live, device, root, steps):
+    clip, track = line([36, 36, 41, 43, 36, 36, 43, 41] * 2), live.add_track()
+    live.song.root_note, live.song.scale_intervals = root, list(MODES[steps])
+    source = live.add_clip(track, clip)
+    device.set(Seed=1, Hold=1, Amount=100)
+    device.vary()
+    free, white = (
+        expected(replace(clip, host_scale=scale), seed=1, amount=1)
+        for scale in ((), MODES["major"])
+    )
+    assert free != white
+    assert takes_on(track, source) == (white if root else free)
 
 
 @pytest.mark.parametrize(
