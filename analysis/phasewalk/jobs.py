@@ -1,6 +1,6 @@
 """From what a user names (a source, a clip, a recipe) to a job, and running that."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
@@ -32,7 +32,7 @@ from phasewalk.parameters import (
 from phasewalk.store.styles import load_style
 from phasewalk.variation import pipeline
 from phasewalk.variation.job import Job, Progress, Result
-from phasewalk.variation.recipe import Recipe, clip_hash, decode_recipe
+from phasewalk.variation.recipe import Recipe, clip_hash, decode_recipe, have_hashes
 from phasewalk.variation.settings import METHOD
 
 if TYPE_CHECKING:
@@ -223,7 +223,7 @@ def made_from(pieces: Sequence[Piece], recipe: Recipe) -> Sequence[Piece]:
     """The one piece that the recipe was made from. All of them, if it is none of these."""
     if len(pieces) == 1:
         return pieces
-    found = [p for p in pieces if clips_hashed(p, recipe.sources)]
+    found = [p for p in pieces if any(have_hashes(c, recipe.sources) for c in versions_of(p))]
     if not found and len(recipe.sources) > 1 and isinstance(pieces[0], SetPiece):
         numbers = {clip_hash(p.clips[0]): n for n, p in reversed(list(enumerate(pieces, 1)))}
         if numbers.keys() >= set(recipe.sources):
@@ -231,10 +231,9 @@ def made_from(pieces: Sequence[Piece], recipe: Recipe) -> Sequence[Piece]:
     return found[:1] or pieces
 
 
-def clips_hashed(piece: Piece, hashes: Iterable[str]) -> tuple[Clip, ...]:
-    """The piece's clips, as written or as played, that have these hashes. Empty if neither has."""
-    wanted, versions = list(hashes), (clips_to_vary(piece), piece.clips)
-    return next((clips for clips in versions if list(map(clip_hash, clips)) == wanted), ())
+def versions_of(piece: Piece) -> tuple[tuple[Clip, ...], ...]:
+    """The clips that a job may have been given: as written, or as played."""
+    return clips_to_vary(piece), piece.clips
 
 
 def read_recipe(recipe: str | Path | Take) -> Recipe:

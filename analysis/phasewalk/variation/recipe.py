@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from phasewalk.errors import PhasewalkError
 from phasewalk.music.clip import Clip
 from phasewalk.music.form import Section
+from phasewalk.music.key import C_MAJOR
 from phasewalk.music.table import rounded, spans_in_ticks, ticks
 from phasewalk.parameters import FROM_THE_FILE, RAW, Settings, Value
 from phasewalk.style import Style
@@ -80,7 +81,7 @@ def follow_recipe(recipe: Recipe, job: Job, engine: Callable[[Job], Result]) -> 
 
     Otherwise the recipe's settings are a starting point, and all the takes come back.
     """
-    same_sources = _hashes(job) == (recipe.sources, recipe.partners)
+    same_sources = have_hashes((*job.clips, *job.partner_clips), recipe.sources + recipe.partners)
     whole = len(job.varied) == len(job.clips)
     varied = recipe.varied if same_sources and whole else job.varied
     if not set(varied) <= set(range(len(job.clips))):
@@ -119,6 +120,15 @@ def _hashes(job: Job) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return tuple(map(clip_hash, job.clips)), tuple(map(clip_hash, job.partner_clips))
 
 
+def have_hashes(clips: Sequence[Clip], hashes: Sequence[str]) -> bool:
+    """Recipes up to 0.2.0 hashed Live's default scale with a clip, which is now read as none."""
+    return len(clips) == len(hashes) and all(
+        digest == clip_hash(clip)
+        or digest == clip_hash(replace(clip, host_scale=clip.host_scale or C_MAJOR.classes))
+        for clip, digest in zip(clips, hashes, strict=True)
+    )
+
+
 def _band_hash(job: Job) -> str:
     hashes = "".join(sorted(map(clip_hash, job.band)))
     return hashes and hashlib.sha256(hashes.encode("ascii")).hexdigest()[:16]
@@ -134,6 +144,5 @@ def clip_hash(clip: Clip) -> str:
         (clip.percussion, sorted(clip.host_scale)),
         spans_in_ticks(clip.pedal).tolist(),
         spans_in_ticks(clip.bends).tolist(),
-        *([clip.tuning] if clip.tuning else []),
     )
     return hashlib.sha256(msgspec.json.encode(view)).hexdigest()[:16]

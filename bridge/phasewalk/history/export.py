@@ -10,13 +10,13 @@ from phasewalk.formats.midi.writer import encode_clips
 from phasewalk.formats.saving import Format
 from phasewalk.formats.scores.piece import ScorePiece
 from phasewalk.formats.sources import SourceFile, decode_file
-from phasewalk.jobs import clips_hashed, run
+from phasewalk.jobs import run, versions_of
 from phasewalk.music.clip import Piece
 from phasewalk.music.looping import repeated_sources
 from phasewalk.music.table import NO_ORIGIN, from_rows, rounded, ticks
 from phasewalk.music.take import Take, realise
 from phasewalk.variation.job import Job, Result
-from phasewalk.variation.recipe import clip_hash, decode_recipe
+from phasewalk.variation.recipe import decode_recipe
 
 NOTES_ONLY = "The history lacks this job's file, so it has no bends, controllers or programs."
 
@@ -26,11 +26,19 @@ _decoded = lru_cache(maxsize=1)(decode_file)
 
 def piece_of(job: Job, file: SourceFile | None) -> Piece:
     """The job's source as its file has it or, with no file, just its clips."""
-    hashes = list(map(clip_hash, job.clips))
     for piece in sorted(_decoded(file) if file else (), key=lambda piece: piece.name != job.title):
-        if clips_hashed(piece, hashes):
+        if _clips_of(job, piece):
             return piece
     return Piece(job.title or (job.clips[job.varied[0]].name if job.varied else ""), job.clips)
+
+
+def _clips_of(job: Job, piece: Piece) -> tuple[Clip, ...]:
+    """The piece's clips that have the job's notes. A release may read the rest otherwise."""
+
+    def notes(clips: tuple[Clip, ...]) -> list[list[tuple[int, ...]]]:
+        return [[(ticks(clip.length),), *map(rounded, clip.notes)] for clip in clips]
+
+    return next((clips for clips in versions_of(piece) if notes(clips) == notes(job.clips)), ())
 
 
 def lacks_its_file(job: Job, piece: Piece) -> bool:
@@ -50,7 +58,7 @@ def export_source(
 
 def exact(take: Take, job: Job, piece: Piece) -> Take:
     """The daemon saw only rounded notes. This gives the take the piece's own."""
-    parts, clips = [], clips_hashed(piece, map(clip_hash, job.clips))
+    parts, clips = [], _clips_of(job, piece)
     sources = repeated_sources(clips, take.period, take.skipped)
     for part, (clip, period) in zip(take.parts, sources, strict=True):
         table = from_rows(
