@@ -11,7 +11,7 @@ from phasewalk.formats.saving import Format
 from phasewalk.formats.scores.piece import ScorePiece
 from phasewalk.formats.sources import SourceFile, decode_file
 from phasewalk.jobs import run, versions_of
-from phasewalk.music.clip import Piece
+from phasewalk.music.clip import Clip, Piece
 from phasewalk.music.looping import repeated_sources
 from phasewalk.music.table import NO_ORIGIN, from_rows, rounded, ticks
 from phasewalk.music.take import Take, realise
