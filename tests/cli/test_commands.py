@@ -67,7 +67,8 @@ def test_clips_lists_each_part(run):
         "beats": 16,
         "notes": len(EXAMPLES[3].notes),
     }
-    assert records[3] == {"source": str(source), **drums}
+    heard = {"loop": {"start": 0, "beats": 16}, "tied_to": [2], "findings": ["kick locked to bass"]}
+    assert records[3] == {"source": str(source), **drums, **heard}
 
 
 def test_names_cannot_steer_the_terminal_or_a_path(run):

@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 from itertools import accumulate
 
 import mido
@@ -113,7 +114,7 @@ def test_a_take_changes_nothing_but_notes_and_carries_one_recipe():
         data = encode_take(piece, take)
         assert messages(data) != messages(SONG)
         assert messages(data, no_note) == messages(SONG, no_note)
-        assert piece_in(data, "take").recipe == take.recipe
+        assert json.loads(piece_in(data, "take").recipe) == json.loads(take.recipe)
 
 
 def test_overlapping_unclosed_and_stray_notes():

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from phasewalk import api
 from phasewalk.features.roles import ROLES
 from phasewalk.music.clip import Clip, Metre, Note, Piece
+from phasewalk.variation.methods import METHODS
 from phasewalk.variation.settings import METHOD
 from tests.material import (
     BASS,
@@ -190,7 +191,7 @@ def test_parts_of_a_piece_clash_no_more_than_they_did(method, only):
         changed = [
             set(p.clip.notes) != set(c.notes) for p, c in zip(take.parts, EXAMPLES, strict=True)
         ]
-        assert only or all(changed)
+        assert only or (any(changed) if METHODS[method].is_led else all(changed))
         pitched = [note for part in take.parts[:3] for note in part.clip.notes]
         assert clash_beats(pitched) <= clash_beats(MELODY.notes + BASS.notes + CHORDS.notes)
 

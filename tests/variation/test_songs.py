@@ -296,12 +296,14 @@ def test_the_last_chord_and_the_crashes_always_sound(part, silence):
     assert all(note.probability == 1 and not note.mute for note in marks)
 
 
-def test_keyswitches_keep_their_places_in_the_outro_and_do_not_pull_the_last_note():
+def test_keyswitches_stay_with_their_notes_in_the_outro_and_do_not_pull_the_last_note():
     switches = (Note(12, 0, 0.25), Note(14, 8, 0.25))
     tune = replace(EXAMPLES[TUNE], notes=EXAMPLES[TUNE].notes + switches)
     (take,) = api.arrange(Piece("", (tune, EXAMPLES[CHORDS])), form="outro:8", seed=1).takes
     notes = take.parts[0].clip.notes
-    assert [(n.pitch, n.start) for n in notes if n.pitch < 60] == [(12, 16), (14, 24)]
+    for note, origin in zip(notes, take.parts[0].origins, strict=True):
+        switch = [n.pitch for n in notes if n.pitch < 60 and n.start <= note.start][-1]
+        assert note.pitch < 60 or switch == (12 if tune.notes[origin.index].start < 8 else 14)
     assert notes[-1].pitch == 69
 
 

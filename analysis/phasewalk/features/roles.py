@@ -81,8 +81,12 @@ def _sampler_evidence(clip: Clip, notes: Table, name: Named) -> float:
         return 0
     keys, counts = np.unique(notes["pitch"], return_counts=True)
     # A producer may pitch a few hats or toms, but most hits lie on each drum's own key.
-    own_keys = np.sort(counts)[::-1][: 2 * len(name.kinds)].sum()
-    if name.is_kit or 2 * own_keys >= len(notes):
+    is_named = np.sort(counts)[::-1][: len(name.kinds)].sum() >= 0.6 * len(notes)
+    # Whatever the name says, a part with no key that keeps coming back follows chords.
+    bars = bars_of(clip).index(notes["start"])
+    busiest = np.unique(bars[notes["pitch"] == keys[counts.argmax()]])
+    is_steady = 4 * len(busiest) >= 3 * len(np.unique(bars))
+    if is_named or (is_steady and (name.is_kit or len(keys) <= 3 * len(name.kinds))):
         return SURELY_DRUMS
     if are_slices(notes):
         rising = np.mean(np.diff(notes["pitch"]) == 1)
@@ -92,14 +96,14 @@ def _sampler_evidence(clip: Clip, notes: Table, name: Named) -> float:
     are_hits = np.median(lengths) <= BEAT // 2 and np.ptp(lengths) <= BEAT // 16
     if len(keys) == 1:
         is_drum = keys[0] in SAMPLER_ROOTS and are_hits and len(notes) >= 4
-        return SURELY_DRUMS if is_drum else MAYBE_DRUMS
+        return SURELY_DRUMS if is_drum else MAYBE_DRUMS * bool(np.median(lengths) <= BEAT // 4)
     if len(keys) > 6 or not are_hits:
         return 0
     kinds = list(kinds_as_played(clip, notes).values())
     if kinds.count("kick") != 1 or "snare" not in kinds:
         return 0
     # Two notes alone may be a bass, and hats over them hardly.
-    return SURELY_DRUMS if kinds.count("hat") == 1 else MAYBE_DRUMS
+    return SURELY_DRUMS if kinds.count("hat") == 1 else MAYBE_DRUMS * (len(keys) <= 3)
 
 
 def drum_evidence(notes: Table) -> float:

@@ -66,7 +66,7 @@ def find_loop(stems: Sequence[Stem], *, is_song: bool, most_bars: int = 0) -> Lo
         for stem, onsets in zip((s for s in longest if len(s.heard)), parts, strict=True):
             left_out += () if np.ptp(onsets.searchsorted(edges)) else stem.members
     if not first:
-        return Loop(0, len(bars), len(bars), 0, max(lengths), False, tuple(left_out))
+        return Loop(0, len(bars), len(bars), 0.0, max(lengths), False, tuple(left_out))
     begin, end = ((int(bars.lines[bar]) - start) / BEAT for bar in (first, stop))
     length = min(end, max(lengths)) - begin
     return Loop(first, stop, len(bars), begin, length, has_pickup, tuple(left_out))
@@ -84,7 +84,7 @@ def _played(
     first, count, sizes = min(entries), len(bars), np.diff(bars.lines)
     sounding = 1 + max(int(bars.index(onsets[-1:])[0]) for onsets in parts)
     opening = min(int(onsets[0]) for onsets in parts) + EARLY - int(bars.lines[first])
-    is_short = sounding > first + 1 and sizes[first] < sizes[first + 1 :].min()
+    is_short = sounding > first + 1 and 4 * sizes[first] <= 3 * sizes[first + 1 :].min()
     is_light = 2 * opening >= sizes[first] or (
         not is_lone and 2 * entries.count(first) <= len(parts)
     )

@@ -7,7 +7,7 @@ import numpy as np
 from phasewalk.features.events import TOGETHER, event_numbers, run_starts
 from phasewalk.features.pad_maps import are_slices
 from phasewalk.features.strums import strum_starts
-from phasewalk.music.table import BEAT, Table, in_order, joined, ticks
+from phasewalk.music.table import BEAT, Table, in_order, joined
 from phasewalk.preparation.stem import (
     Layout,
     Stem,
@@ -72,20 +72,19 @@ def with_slides_kept(stem: Stem) -> Stem:
     if not slides.any() or stem.clip.pedal:
         return stem
     targets, lengths = heard[1:][slides], np.minimum(overlaps[slides], OVERLAP)
-    places = targets["start"] - ticks(stem.clip.start)
+    places = targets["start"]
 
     def undo(take: Table, layout: Layout) -> Table:
         is_heard = ~is_own(take) | np.isin(take["origin"], heard["origin"])
         line = in_order(take[is_heard])
         before, after = line[:-1], line[1:]
-        laps = layout.laps if len(layout.laps) else np.array([ticks(stem.clip.start)])
-        phases = after["start"] - laps[(laps.searchsorted(after["start"], "right") - 1).clip(min=0)]
+        phases = layout.in_loop(after["start"])
         slide = nearest(places, phases)
-        gaps, models = after["start"] - before["end"], models_of(before, source)
+        gaps = after["start"] - before["end"]
         is_lost = (np.abs(places[slide] - phases) <= TOGETHER) & (gaps >= 0) & (gaps <= JOINED)
         is_lost &= (before["pitch"] != after["pitch"]) & (before["start"] < after["start"])
         if not len(layout.laps):
-            is_lost &= ~is_as_in(before, source) | (models["start"] != before["start"])
+            is_lost &= ~is_as_in(before, source)
         reach = np.minimum(lengths[slide], (after["end"] - after["start"]) // 2)
         before["end"][is_lost] = (after["start"] + reach)[is_lost]
         return joined([line, take[~is_heard]])

@@ -22,6 +22,15 @@ class Layout:
     end: Ticks
     #: A song's sections, in beats from the first lap.
     sections: tuple[Section, ...] = ()
+    #: The ticks before the loop, which the take leaves out.
+    skipped: Ticks = 0
+
+    def in_loop(self, times: Ints) -> Ints:
+        """The same places in the first lap."""
+        if not len(self.laps):
+            return times
+        lap = (self.laps.searchsorted(times, "right") - 1).clip(min=0)
+        return np.asarray(times - self.laps[lap] + self.laps[0])
 
 
 @dataclass(frozen=True)

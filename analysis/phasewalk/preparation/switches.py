@@ -33,12 +33,19 @@ def without_keyswitches(stem: Stem) -> Stem:
 def _chased(notes: Table, source: Table, switches: Table, layout: Layout) -> Table:
     """A switch before each note whose own is not in force. Each section starts afresh."""
     notes = notes[np.argsort(notes["start"], kind="stable")]
-    notes = notes[is_own(notes)]
     zero = int(layout.laps[0])
     starts = np.array([zero + ticks(section.start) for section in layout.sections] or [zero])
     floors = starts[(starts.searchsorted(notes["start"], "right") - 1).clip(min=0)]
     ceilings = np.append(starts, layout.end)[starts.searchsorted(floors, "right")]
-    rows, models = tick_notes(switches), models_of(notes, source)["start"]
+    # An outro plays the loop's bars in another order. Elsewhere a note's place in the lap counts.
+    outros = [
+        tick
+        for tick, section in zip(starts, layout.sections, strict=False)
+        if section.name == "outro"
+    ]
+    places = layout.in_loop(notes["start"]) + layout.skipped
+    models = np.where(np.isin(floors, outros), models_of(notes, source)["start"], places)
+    rows = tick_notes(switches)
     # Before its first switch, a loop has the last.
     due = (switches["start"].searchsorted(models + LEAD, "right") - 1) % len(switches)
     chased, in_force, released = list[list[int]](), None, 0

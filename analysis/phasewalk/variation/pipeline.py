@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
-import msgspec
 import numpy as np
 
 from phasewalk.errors import PhasewalkError
@@ -95,7 +94,7 @@ def _takes(
         restorer.period,
         restorer.skipped,
     )
-    recipe = msgspec.structs.replace(recipe_for(hearing.job, settings, style), skipped=skipped)
+    recipe = recipe_for(hearing.job, settings, style)
     stem_of = {member: n for n, stem in enumerate(hearing.stems) for member in stem.members}
     for number, each in enumerate(made, 1):
         parts, changed = restorer.parts(each.tables, each.end)
@@ -105,7 +104,7 @@ def _takes(
                 table = each.tables.get(n, clips[n].table)
                 parents.append(lineage(clips[n], table, restorer.traced(n, table)["parent"]))
         share = _change([(clips[n], table) for n, table in each.tables.items()])
-        text = recipe_text(recipe, number, parents, idea)
+        text = recipe_text(recipe, number, parents, idea, (), skipped)
         yield Take(parts, each.method, settings[SEED], share, text, period, idea, (), skipped)
 
 
@@ -117,7 +116,7 @@ def _arranged(
     if loop and loop.stop - loop.first > longest:
         hearing = hear(job, settings, longest)
     skipped = hearing.prepared.loop.start if hearing.prepared.loop else 0.0
-    recipe = msgspec.structs.replace(recipe_for(job, settings, style), skipped=skipped)
+    recipe = recipe_for(job, settings, style)
     cadences = ",".join(f"{beat - skipped:.9g}" for beat in settings.read(CADENCES))
     moved = Settings({**settings.values, CADENCES.name: cadences or CADENCES.default})
     sources, takes = replace(hearing.sources, style=style), []
@@ -127,7 +126,7 @@ def _arranged(
         parts, _ = restorer.parts(dict(enumerate(song.parts)))
         changed = [origin.changed for part in parts for origin in part.origins]
         share = round(sum(changed) / max(len(changed), 1), 3)
-        text, period = recipe_text(recipe, number, [], "", song.sections), restorer.period
+        text, period = recipe_text(recipe, number, [], "", song.sections, skipped), restorer.period
         takes.append(
             Take(parts, "song", settings[SEED], share, text, period, "", song.sections, skipped)
         )

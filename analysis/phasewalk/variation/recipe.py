@@ -59,8 +59,10 @@ def recipe_text(
     parents: Sequence[tuple[str, ...]],
     idea: str,
     sections: tuple[Section, ...] = (),
+    skipped: float = 0.0,
 ) -> str:
     own = replace(recipe, take=take, parents=tuple(parents), idea=idea, sections=sections)
+    own = replace(own, skipped=skipped) if skipped else own
     return msgspec.json.encode(own).decode("utf-8")
 
 

@@ -47,7 +47,7 @@ class Restorer:
             end = clip.end if length is None else clip.start + length
             laps = laps_of(period, (end - clip.start) / BEAT, restarts) if repeats else []
             starts = np.array([clip.start + ticks(by) for by, _ in laps], np.int64)
-            self.layouts.append(Layout(starts, end, self.sections))
+            self.layouts.append(Layout(starts, end, self.sections, ticks(self.skipped)))
 
     def traced(self, stem: int, table: Table) -> Table:
         """With each note's `origin` in the stem, or its `parent` and `origin` in the job."""

@@ -10,7 +10,7 @@ from phasewalk.errors import PhasewalkError, counted
 from phasewalk.features.listening import ClipAnalysis
 from phasewalk.music.bars import bars_of
 from phasewalk.music.table import Ticks, ticks
-from phasewalk.parameters import AMOUNT, CADENCES, DIRECTIONS, LOCK, MEASURES, PADS, SCALE, Settings
+from phasewalk.parameters import AMOUNT, CADENCES, DIRECTIONS, LOCK, MEASURES, PADS, Settings
 from phasewalk.variation.roles import POLICIES
 
 Lock = Literal["none", "rhythm", "pitch"]
@@ -57,20 +57,12 @@ def target_for(clip: ClipAnalysis, settings: Settings) -> Target:
     return Target(
         amount,
         amount * POLICIES[clip.role].full_change * float(share),
-        _lock(clip, settings),
+        cast(Lock, settings[LOCK]),
         _scopes(clip, settings),
         pads,
         tuple(map(ticks, settings.read(CADENCES))),
         directions if clip.is_pitched else directions._replace(register=0.0),
     )
-
-
-def _lock(clip: ClipAnalysis, settings: Settings) -> Lock:
-    """What may be drums changes only its rhythm, unless the user asks for more."""
-    is_asked = settings.read(SCALE) is not None or any(directions_of(settings)[:2])
-    if clip.may_be_drums and settings[LOCK] == LOCK.default and not is_asked:
-        return "pitch" if len(np.unique(clip.heard["pitch"])) > 1 else "none"
-    return cast(Lock, settings[LOCK])
 
 
 def _pads(clip: ClipAnalysis, settings: Settings) -> frozenset[int] | None:

@@ -9,7 +9,7 @@ import mido
 
 from phasewalk.formats.midi.notes import Played
 from phasewalk.formats.midi.parser import Timed
-from phasewalk.formats.midi.switches import BEND_AT_REST, Held, spans_held
+from phasewalk.formats.midi.switches import BEND_AT_REST, RESET_CONTROLLERS, Held, spans_held
 
 #: The registered parameters, with the values that they have until they are set.
 BEND_RANGE, COARSE_TUNING = 0, 2
@@ -39,7 +39,8 @@ def tuning_of(messages: Sequence[Timed], notes: Sequence[Played]) -> Tuning:
         if m.type in ("pitchwheel", "control_change") and m.channel == channel
     ]
     values = _parameters([m for tick, m in own if tick <= first])
-    rest = _wheel_at_rest([(tick, m.pitch) for tick, m in own if m.type == "pitchwheel"], notes)
+    moves = ((t, m) for t, m in own if m.type == "pitchwheel" or m.is_cc(RESET_CONTROLLERS))
+    rest = _wheel_at_rest([(tick, getattr(m, "pitch", 0)) for tick, m in moves], notes)
 
     def is_bent(message: mido.Message) -> bool | None:
         return abs(message.pitch - rest) > BEND_AT_REST if message.type == "pitchwheel" else None

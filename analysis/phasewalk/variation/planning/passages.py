@@ -118,6 +118,8 @@ def _passages(
 ) -> Iterator[Passage]:
     clip, offsets = sources.heard.clips[index], sources.heard.scene.offsets[index]
     target, policy, period = target_for(clip, settings), POLICIES[clip.role], sources.periods[index]
+    if _changes_only_rhythm(clip, method, target, settings):
+        target = replace(target, lock="pitch")
     free, register = free_notes(clip, target), target.directions.register
     stages = method.stages(clip.role, target.amount) if method.stages else []
     stages = stages if target.lock == "none" else []
@@ -225,6 +227,16 @@ def _passages(
             stretch.ends_phrase,
             shared,
         )
+
+
+def _changes_only_rhythm(
+    clip: ClipAnalysis, method: Method, target: Target, settings: Settings
+) -> bool:
+    """What may be drums keeps the order of its pads, unless the user asks for more."""
+    density, register, _ = target.directions
+    is_asked = density or register or settings.read(SCALE) is not None or not method.is_led
+    is_free = target.lock == "none" and len(np.unique(clip.heard["pitch"])) > 1
+    return clip.may_be_drums and is_free and not is_asked
 
 
 def _scaled(target: Target, stretch: Stretch) -> Target:
