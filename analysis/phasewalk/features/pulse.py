@@ -12,6 +12,8 @@ LEAST_ATTACKS = 12
 MOST_ATTACKS = 256
 #: Playing with a click keeps to the same places in each beat by at least this, from 0 to 1.
 WITH_CLICK = 0.45
+#: An attack that comes this near to whole beats after another recurs.
+RECURS = BEAT // 16
 #: Gaps that are whole steps by at least this, from -1 to 1, have a pulse.
 STEADY = 0.75
 #: The lengths in ticks that a player's shortest usual step may have.
@@ -42,10 +44,24 @@ def ignores_the_beat(attacks: Ints) -> bool:
     """Whether the attacks, in ticks, fall all over the beat and on none of its divisions."""
     if len(attacks) < LEAST_ATTACKS:
         return False
+    # Any tempo fits some fine division, so one counts only if notes come nearly that fast.
+    shortest = np.percentile(np.diff(attacks), 10)
+    divisions = [1, 2, 3, 4, 6, *(n for n in (5, 7, 8, 12, 16, 24) if n * shortest < 2.2 * BEAT)]
     turns = 2 * np.pi * (attacks % BEAT) / BEAT
-    fits = np.abs(np.exp(1j * np.outer([1, 2, 3, 4, 5, 6, 8, 12, 16, 24], turns)).mean(axis=1))
+    fit = np.abs(np.exp(1j * np.outer(divisions, turns)).mean(axis=1)).max()
     # Few attacks fit something by chance.
-    return bool(fits[:8].max() < max(WITH_CLICK, 1.9 / np.sqrt(len(attacks))) and fits.max() < 0.8)
+    return bool(fit < max(WITH_CLICK, 1.9 / np.sqrt(len(attacks))))
+
+
+def comes_round_with_the_beat(attacks: Ints) -> bool:
+    """Whether attacks recur whole beats apart, as a loose player's do with a click."""
+    chance = min(2 * RECURS * len(attacks) / np.ptp(attacks), 1)
+    shares = []
+    for lag in (BEAT, 2 * BEAT, 3 * BEAT, 4 * BEAT):
+        due = attacks[attacks + lag <= attacks[-1]] + lag
+        found = attacks.searchsorted(due + RECURS) > attacks.searchsorted(due - RECURS)
+        shares.append(found.sum() / max(len(found), LEAST_ATTACKS))
+    return bool(np.mean(shares) - chance >= 0.15 * (1 - chance))
 
 
 def find_pulse(attacks: Ints, downbeat: int) -> Pulse | None:

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import structs
 
 from phasewalk.features.events import event_onsets
-from phasewalk.features.pulse import Pulse, find_pulse, ignores_the_beat
+from phasewalk.features.pulse import Pulse, comes_round_with_the_beat, find_pulse, ignores_the_beat
 from phasewalk.music.bars import bars_of
 from phasewalk.music.clip import Clip, Span
 from phasewalk.music.table import BEAT, Table, in_order, joined, spans_in_ticks, ticks
@@ -24,6 +24,8 @@ def on_the_played_pulse(stems: Sequence[Stem], *, repeats: bool) -> list[Stem]:
         return list(stems)
     attacks, bars = event_onsets(in_order(joined([stem.heard for stem in stems]))), bars_of(first)
     pulse = find_pulse(attacks, int(bars.lines[bars.index(attacks[:1])[0]]))
+    if not pulse and comes_round_with_the_beat(attacks):
+        return list(stems)
     is_one_timeline = len({(stem.clip.start, stem.clip.length) for stem in stems}) == 1
     # A file's pedal and bends would stay where they were played.
     is_movable = not (repeats and any(stem.clip.pedal or stem.clip.bends for stem in stems))

@@ -11,7 +11,7 @@ from phasewalk.music.looping import from_beat, loop_lengths
 from phasewalk.music.table import BEAT, EARLY, Ints, Table, Ticks, joined, shifted, table_of, ticks
 from phasewalk.preparation.stem import Layout, Stem, is_own, muted, with_table
 
-PHRASE_BARS = 4
+PHRASE_BARS, LONGEST_LOOP = 4, 16
 
 
 @dataclass(frozen=True)
@@ -91,6 +91,8 @@ def _played(
     # Some programs end a file at its last note, and others fill it out with silent bars.
     ends = (count, sounding) if sounding - first > PHRASE_BARS else (count,)
     is_odd = any(_is_phrase(end - first - 1) and not _is_phrase(end - first) for end in ends)
+    # The length of a whole piece says nothing of its first bar.
+    is_odd |= count > LONGEST_LOOP and 2 * opening >= sizes[first]
     has_pickup = bool(is_short or (is_light and is_odd))
     if has_pickup:
         first += 1

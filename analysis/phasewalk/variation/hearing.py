@@ -5,12 +5,14 @@ from itertools import accumulate, count
 from typing import cast
 
 import numpy as np
+from msgspec import structs
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.features.listening import SceneAnalysis, analyse_clip, analyse_like, listen
 from phasewalk.features.roles import Role
+from phasewalk.music.clip import Clip
 from phasewalk.music.looping import loop_lengths, resized
-from phasewalk.music.table import Ints, ticks
+from phasewalk.music.table import BEAT, Ints, ticks
 from phasewalk.parameters import (
     BARS,
     KEEP,
@@ -64,7 +66,8 @@ def hear(job: Job, settings: Settings, most_bars: int = 0) -> Hearing:
     """`most_bars` is the longest section of a song whose source is longer than that."""
     if not any(job.clips[index].notes for index in job.varied):
         raise PhasewalkError("The clip has no notes. Pick one that has.")
-    prepared = prepare([*job.clips, *job.band], request_for(job, settings, most_bars))
+    request = request_for(job, settings, most_bars)
+    prepared = prepare([_on_ticks(clip) for clip in (*job.clips, *job.band)], request)
     stems = tuple(stem for stem in prepared.stems if not stem.is_band)
     varied = tuple(n for n, stem in enumerate(stems) if stem.is_varied)
     if not varied and not settings[SONG]:
@@ -85,6 +88,12 @@ def hear(job: Job, settings: Settings, most_bars: int = 0) -> Hearing:
     chosen = _in_scope(heard, varied, settings)
     sources = Sources(heard, chosen, tuple(map(ticks, periods)), partners, kept=kept)
     return Hearing(job, prepared, stems, as_given, sources, origins, borrowed)
+
+
+def _on_ticks(clip: Clip) -> Clip:
+    """As the daemon gets it. A loop's rounding would add up over its repeats."""
+    start, end = ticks(clip.start), ticks(clip.end)
+    return structs.replace(clip, start=start / BEAT, length=(end - start) / BEAT)
 
 
 def _partners(job: Job, settings: Settings) -> tuple[tuple[SceneAnalysis, ...], list[Ints]]:

@@ -98,6 +98,8 @@ class Arranger:
             "outro": self._outro,
         }
         sheet = kinds.get(cue.name, self._lettered)(cue)
+        if cue.name in ("intro", "breakdown"):
+            sheet.fill_silence(self.every)
         # The fill before it lands on a crash, even where the drums then rest.
         for part in self.drums[:1] if cue.follows else ():
             sheet.crash(part, 0)

@@ -1,7 +1,7 @@
 """One section's notes, put together from stretches of loops."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from phasewalk.music.table import (
     EARLY,
     Table,
     Ticks,
+    during,
     from_rows,
     joined,
     shifted,
@@ -51,6 +52,15 @@ class Sheet:
         rings = (old["start"] < start) & (old["end"] > start)
         old["end"][rings] = start
         self.parts[part] = old
+
+    def fill_silence(self, parts: Sequence[int]) -> None:
+        """Where the chosen parts have not entered yet, the first of these that has plays."""
+        for bar in range(self.bars):
+            start, end = self.loop.edge(bar), self.loop.edge(bar + 1)
+            for part in parts:
+                if any(len(during(notes, start, end)) for notes in self.parts):
+                    break
+                self.put(part, self.loop.plain[part], start, end)
 
     def close_with(self, part: int, take: Table, end: Ticks) -> None:
         """Play what a take changes at its end, so that it ends at this tick."""
