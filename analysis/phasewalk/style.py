@@ -16,6 +16,7 @@ from phasewalk.music.key import C_MAJOR, Key
 from phasewalk.music.table import BEAT, Floats, Ints, Table, in_order, joined, playing
 from phasewalk.prediction.mixture import Mixture, online_chances, train
 from phasewalk.prediction.readout import bits
+from phasewalk.preparation import as_they_sound
 from phasewalk.processes import on_one_thread
 
 MOST_NOTES, LEAST_NOTES = 200_000, 16
@@ -54,7 +55,7 @@ def learn(pieces: Sequence[Piece], progress: Callable[[float], None] = lambda _:
         raise PhasewalkError(f"A style needs {LEAST_NOTES} notes or more. Give more clips.")
     sequences, rhythms = [], np.zeros((2, PHASES, GAPS), np.int64)
     for piece in (piece for piece in pieces if piece.clips):
-        scene = listen([analyse_clip(clip) for clip in piece.clips])
+        scene = listen([analyse_clip(clip) for clip in as_they_sound(piece.clips)])
         clips = [clip for clip in scene.clips if len(clip.heard)]
         for clip in clips:
             count_rhythms(rhythms, clip)

@@ -129,6 +129,7 @@ def test_a_tuned_part_is_heard_as_it_sounds(events, semitones):
 
     (tune,) = api.read(with_events("tune.mid", down(MELODY), events)).clips
     assert tune.bends == ()
+    assert api.analyze(tune, sample=32)["line"] == api.analyze(MELODY, sample=32)["line"]
     expected = (down(replace(MELODY, notes=notes)).notes for notes, _ in takes(MELODY, CHORDS))
     assert [struck(notes) for notes, _ in takes(tune, CHORDS)] == list(map(struck, expected))
 

@@ -113,6 +113,14 @@ def prepare(clips: Sequence[Clip], request: Request) -> Prepared:
     return Prepared(tuple(stems), roles, loop)
 
 
+def as_they_sound(clips: Sequence[Clip]) -> Sequence[Clip]:
+    """For analysis: each clip with its notes at the nearest pitches to those that they sound."""
+    if not any(clip.tuning for clip in clips):
+        return clips
+    stems = [stem_of(clip, n, detect_role(clip)) for n, clip in enumerate(clips)]
+    return [stem.clip for stem in at_sounding_pitch(stems)]
+
+
 def _verdicts(clips: Sequence[Clip], request: Request) -> list[Verdict]:
     told: dict[int, Role | None] = dict.fromkeys(
         range(len(clips)) if request.varied is None else request.varied, request.role

@@ -16,6 +16,7 @@ from phasewalk.formats.scores.piece import SLIVER, ScorePiece, signature_of
 from phasewalk.music.bars import Bars
 from phasewalk.music.clip import Metre, Piece
 from phasewalk.music.table import BEAT, Ints, Mask, Table, in_order, joined, ticks
+from phasewalk.preparation import as_they_sound
 
 Place = dict[str, str | float]
 #: The first and last printed number of each run of bars. Empty for all.
@@ -94,7 +95,7 @@ def subject_of(piece: Piece, only: int | None, measures: Measures) -> Subject:
     indexes = range(len(piece.clips)) if only is None else [only]
     if not any(piece.clips[index].notes for index in indexes):
         raise PhasewalkError("It has no notes. Give a file that has some.")
-    heard = listen([analyse_clip(clip) for clip in piece.clips])
+    heard = listen([analyse_clip(clip) for clip in as_they_sound(piece.clips)])
     ruler = _ruler(piece, heard.scene.bars, measures)
 
     def chosen(notes: Table) -> Table:
