@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from phasewalk.duet.answers import Answer
+from phasewalk.duet.channels import Source
 from phasewalk.duet.log import Log
 from phasewalk.duet.loopback import Loopback
 from phasewalk.duet.loops import Evolution, Loop
 from phasewalk.duet.messages import CONTINUE, POSITION, START, STOP, TICK, Timed, strikes
 from phasewalk.duet.settings import duet_settings
-from phasewalk.music.clip import Note
-from phasewalk.variation.job import Job
+from phasewalk.music.clip import Note, Piece
 from tests.duet.playing import QUESTION, Driver, duet, notes_in, performed, ticking
 from tests.material import MELODY, line
 
@@ -244,7 +244,7 @@ def test_real_answers_to_any_input_end_by_themselves(stream, trade):
 @settings(max_examples=40)
 @given(STREAMS, GAPS)
 def test_no_note_of_a_loop_sticks(stream, more):
-    loop = Loop([MELODY], [0], duet_settings({}), Log())
+    loop = Loop(Source(Piece("", (MELODY,))).channels(), duet_settings({}), Log())
     notes_in(assert_nothing_sticks(Driver(loop), stream, more))
 
 
@@ -252,7 +252,7 @@ SCALE = line([60, 62, 64, 65, 67, 69, 71, 72], 1)
 
 
 def test_a_loop_keeps_its_own_time_until_a_clock_starts_stops_and_moves_it():
-    playing = Driver(Loop([SCALE], [0], duet_settings({}), Log()))
+    playing = Driver(Loop(Source(Piece("", (SCALE,))).channels(), duet_settings({}), Log()))
     clock = [*ticking(2.5, 1.2, 0.8), Timed(3.2, (STOP,)), Timed(4, (POSITION, 24, 0))]
     sent = playing.play(clock + ticking(3, 5, 0.8, CONTINUE), until=7)
     struck = [(round(time, 3), message[1]) for time, message in sent if strikes(message)]
@@ -263,8 +263,8 @@ def test_a_loop_keeps_its_own_time_until_a_clock_starts_stops_and_moves_it():
 
 def test_a_new_take_comes_in_after_so_many_bars_or_on_the_next_bar_line_once_it_is_ready():
     for seconds, first in ((0, "Bar 5"), (10, "Bar 6")):
-        job, log = Job((MELODY,), (0,), (), {}), Log()
-        loop = Evolution(job, [2], duet_settings({"evolve": 4, "seed": 1}), log, 12, None)
+        source, log = Source(Piece("", (SCALE, SCALE, MELODY)), [2]), Log()
+        loop = Evolution(source, duet_settings({"evolve": 4, "seed": 1}), log, 12, None)
         sent = Driver(loop, lambda task, seconds=seconds: task.run() or seconds).play([])
         laps = [
             [

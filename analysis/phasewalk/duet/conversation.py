@@ -170,9 +170,9 @@ class Duet(Machine):
         """A note of the player's."""
         last, sent = self._last, []
         if last and not self.phrase:
-            beat = last.schedule.line.beat_at(now)
-            if self._traded and beat < last.end - self._traded + GRACE:
+            if self._is_landing(now):
                 return []
+            beat = last.schedule.line.beat_at(now)
             is_short = beat < last.end + PICKUP
             self._rooms = (*self._rooms[-1:], beat - last.start) if is_short else ()
         if reply := self.reply:
@@ -192,6 +192,12 @@ class Duet(Machine):
             self._learn(now, Phrase(self.phrase.notes[: MOST_NOTES // 2]))
             del self.phrase.notes[: MOST_NOTES // 2]
         return sent
+
+    def _is_landing(self, now: Seconds) -> bool:
+        """Whether a note now would end a traded call, on the first beat of its answer."""
+        if not (self._traded and self._last) or self.phrase:
+            return False
+        return self._last.schedule.line.beat_at(now) < self._last.end - self._traded + GRACE
 
     def _after_jump(self, now: Seconds) -> list[Message]:
         """A Stop or a Start ends what was going on. A note may come a moment before a Start."""
@@ -238,8 +244,10 @@ class Duet(Machine):
             return []
         self._begin(now, phrase, call, answer)
         self._loopback.suspect()
+        return self._make_way(now, phrase.channel)
+
+    def _make_way(self, now: Seconds, channel: int) -> list[Message]:
         # On an instrument that they share, the player's pedal would hold every note of the answer.
-        channel = phrase.channel
         return [(CONTROL | channel, SUSTAIN, 0)] if channel in self._keyboard.pedals else []
 
     def _composing(self, now: Seconds, phrase: Phrase) -> Callable[[Progress], Proposal]:

@@ -26,8 +26,8 @@ LONGEST_BEAT = 2**24 - 1
 class Log:
     def __init__(self, *, records: bool = False) -> None:
         self.records = records
-        #: By channel, the name of each part of a loop that has several. Each gets its own track.
-        self.parts: dict[int, str] = {}
+        #: The name and channels of each part of a loop that has several. Each gets its own track.
+        self.parts: list[tuple[str, set[int]]] = []
         #: For each track.
         self.recent = [deque[Heard](maxlen=RECENT_NOTES) for _ in TRACKS]
         #: A line for the user about each of the last answers or takes, with its number from 1.
@@ -80,7 +80,7 @@ class Log:
         return Timeline(lines[not before :], beats[not before :], period).counted_from(beats[0])
 
     def encode(self, line: Timeline, metre: Metre, end: Seconds) -> bytes:
-        """A MIDI file. Notes and pedals that are still down come up at `end`."""
+        """A MIDI file. Notes that are still down come up at `end`, and controls go to rest."""
         periods = [
             (t1 - t0) / (b1 - b0)
             for (t0, b0), (t1, b1) in pairwise(zip(line.times, line.beats, strict=True))
@@ -105,8 +105,8 @@ class Log:
     def _tracks(self, end: Seconds) -> list[tuple[str, list[tuple[Seconds, mido.Message]]]]:
         call, answer = (list(self._messages(track, end)) for track in (CALL, ANSWER))
         parts = [
-            (name, [pair for pair in answer if pair[1].channel == channel])
-            for channel, name in sorted(self.parts.items())
+            (name, [pair for pair in answer if pair[1].channel in channels])
+            for name, channels in self.parts
         ]
         return parts or list(zip(TRACKS, (call, answer), strict=True))
 

@@ -44,7 +44,7 @@ class Machine(ABC):
         self.settings = settings
 
     def close(self, now: Seconds) -> list[Message]:
-        """Releases everything that sounds."""
+        """Releases everything that sounds, and puts the controls at rest."""
         self.is_finished = True
         return self._silenced(now)
 

@@ -13,6 +13,7 @@ from phasewalk.cli.options import DEFAULT_OUT
 from phasewalk.cli.sources import name_flaws
 from phasewalk.cli.take_options import option
 from phasewalk.duet.answers import Composer
+from phasewalk.duet.channels import Source
 from phasewalk.duet.conversation import Duet
 from phasewalk.duet.log import Log
 from phasewalk.duet.loops import Evolution
@@ -20,7 +21,6 @@ from phasewalk.duet.machine import play_through
 from phasewalk.duet.replay import Replay
 from phasewalk.duet.settings import AMOUNT, EVOLVE, METER, PAUSE, TEMPO, TRADE, duet_settings
 from phasewalk.errors import PhasewalkError, one_line
-from phasewalk.formats.midi.piece import channels_of
 from phasewalk.formats.scores.piece import check_read
 from phasewalk.formats.sources import CORPUS, SUFFIXES, flaws_in
 from phasewalk.music.table import playing
@@ -30,7 +30,6 @@ from phasewalk.ports.recorder import check_writable, save_recording
 from phasewalk.ports.session import Session, endings_caught
 from phasewalk.store.styles import style_or_none
 from phasewalk.style import Style
-from phasewalk.variation.job import Job
 
 BARS = Integer("bars", 0, "With --evolve, end after this many bars.", 0, 4096)
 #: With no port to play to, a loop evolves for this many takes.
@@ -144,22 +143,19 @@ def _from_file(
     piece, index = jobs.pick(jobs.read_all(source), clip)
     check_read(piece)
     name_flaws(source, flaws_in(piece))
-    pairs = enumerate(zip(piece.clips, channels_of(piece), strict=True))
-    parts = [part for n, part in pairs if index in (None, n) and len(playing(part[0]))]
-    if not parts:
+    chosen = [n for n, c in enumerate(piece.clips) if index in (None, n) and len(playing(c))]
+    if not chosen:
         raise PhasewalkError(jobs.NO_NOTES)
     if not settings[EVOLVE]:
         # A call with any drums in it would be answered with drums alone.
-        calls = [part for part in parts if not part[0].percussion] or parts
-        if len(calls) < len(parts):
+        calls = [n for n in chosen if not piece.clips[n].percussion] or chosen
+        if len(calls) < len(chosen):
             print("The drums are left out. To answer them, pick them with --clip.", file=sys.stderr)
-        return Replay(calls, settings, Composer(style), log)
-    clips, channels = zip(*parts, strict=True)
-    if len(set(channels)) > 1:
-        log.parts = {channel: clip.name for clip, channel in reversed(parts)}
-    return Evolution(
-        Job(clips, tuple(range(len(clips))), (), {}), channels, settings, log, bars, style
-    )
+        return Replay(Source(piece, calls).channels(), settings, Composer(style), log)
+    loop = Source(piece, chosen)
+    if len(tracks := loop.tracks()) > 1:
+        log.parts = tracks
+    return Evolution(loop, settings, log, bars, style)
 
 
 def _keep(machine: Duet | Evolution, end: float, record: Path | None) -> None:

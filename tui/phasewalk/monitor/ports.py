@@ -4,17 +4,18 @@ It is loaded when first used, so the monitor starts with no MIDI library.
 """
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
 from phasewalk.duet.answers import Composer
+from phasewalk.duet.channels import Channel, Source
 from phasewalk.duet.conversation import Duet
 from phasewalk.duet.log import Log
 from phasewalk.duet.loops import Loop
 from phasewalk.duet.settings import duet_settings
-from phasewalk.formats.midi.piece import channels_of
+from phasewalk.formats.midi.piece import MidiPiece
 from phasewalk.formats.scores.piece import clips_played
 from phasewalk.history.export import piece_of
 from phasewalk.monitor.actions.base import ask, with_job
@@ -22,7 +23,7 @@ from phasewalk.monitor.bench import Bench
 from phasewalk.monitor.dialogs import Pick
 from phasewalk.monitor.jam_view import JamScreen
 from phasewalk.monitor.workbench import Workbench
-from phasewalk.music.clip import Clip, Piece
+from phasewalk.music.clip import Piece
 from phasewalk.music.take import Take
 from phasewalk.parameters import STYLE
 from phasewalk.ports.backend import Input, Output, none_of, port_names
@@ -87,7 +88,7 @@ class Ports:
         if not bench:
             return
         shown: tuple[Bench, Take | None] = bench, app.takes.take
-        loop = Loop(*self._music(*shown), duet_settings({}), Log())
+        loop = Loop(self._music(*shown), duet_settings({}), Log())
 
         def follow() -> None:
             nonlocal shown
@@ -95,7 +96,7 @@ class Ports:
                 self.stop()
             elif app.bench and (app.bench is not shown[0] or app.takes.take is not shown[1]):
                 shown = app.bench, app.takes.take
-                app.safely(lambda: loop.change(*self._music(*shown)))
+                app.safely(lambda: loop.change(self._music(*shown)))
 
         self._run(session := Session(loop, out, None))
         self._running.callback(app.set_interval(LOOK, follow).stop)
@@ -118,10 +119,11 @@ class Ports:
         if self.app.is_running and self.app.screen_stack:
             self.app.screen.refresh()
 
-    def _music(self, bench: Bench, take: Take | None) -> tuple[Sequence[Clip], list[int]]:
+    def _music(self, bench: Bench, take: Take | None) -> list[Channel]:
         piece = piece_of(bench.job, self.app.history.file(bench.entry.id))
-        clips = tuple(clips_played(piece, take) if take else piece.clips)
-        return clips, channels_of(piece if len(clips) == len(piece.clips) else Piece("", clips))
+        if take and not isinstance(piece, MidiPiece):
+            return Source(Piece("", tuple(clips_played(piece, take)))).channels()
+        return Source(piece).channels(take)
 
     def _pick(
         self, kind: type[Input] | type[Output], question: str, then: Callable[[str], None]
