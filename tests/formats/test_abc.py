@@ -124,6 +124,51 @@ def test_refusals_name_their_cause(text, cause):
         read(text)
 
 
+KEYS = ["B flat", "B b", "F sharp minor", "G moll", "G-minor", "G harmonic minor", "G octave -1"]
+HEADS = ["l:1/4", "m:2/4", "L :1/4", "M=2/4", "M 2/4", "Meter: 2/4", "Tempo: 90"]
+WORDS = ["A good reel", "Part A", "Coda", "EF|] repeat", "Am EF|", "[Am]EF|", "EF I GA I", "rE|"]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        *((tune("CD|", key=key), f"Line 5: K:{key} is not a key.*K:Bb") for key in KEYS),
+        *((tune("CD|", f"{line}\n"), f"Line 3: {line} is not a field.*capital") for line in HEADS),
+        *((tune(f"CD|\n{line}"), "Line 7: .* is not music.*quotes") for line in WORDS),
+        *((tune("CD|", f"M:{m}\n"), "Line 3: .* not a metre") for m in ("6-8", "3", "2/4 L:1/4")),
+        *((tune("CD|", f"Q:{q}\n"), "Line 3: .* not a tempo") for q in ("1/8 120", "90=1/4")),
+        *((tune(f"CD{end}\n\nEF|]"), "Line 8: An empty line") for end in ("||", ":|", "|]")),
+        *((tune(f"CD|\n{f} EF|]"), "Line 7: Music follows") for f in ("P:B", "V:2", "B:")),
+        (tune("CD|]\n\nSecond part\n.E.F|]"), "Line 9: An empty line"),
+        (tune("CD|\n\nEF GA"), "Line 8: An empty line"),
+        (tune("CD|]\n\nT:Another\nK:D\nEF|]"), "Line 10: .* X:"),
+        (tune("CD|\nk:D\nEF|"), "Line 7: k:D is not a field"),
+        (tune("CD|\nM:3/4 EFG|"), "Line 7: .* not a metre"),
+        (tune("CD|", "L:8\n"), "Line 3: L:8 is not a length"),
+        (tune("F#G|"), r"Line 6: F# .* \^F"),
+        (tune("CD|] D.C."), "Line 6: D.C. is not music"),
+        (tune("CD:| x2"), "Line 6: x2 is not music"),
+        (tune("|:CD|(1)EF:|(2)GA|]"), "Line 6: 1 means nothing"),
+    ],
+)
+def test_what_is_typed_loosely_is_refused_by_its_line(text, said):
+    with pytest.raises(api.PhasewalkError, match=said):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "played"),
+    [
+        (tune("FB|", key="G MINOR"), "F Bb"),
+        (tune("FB|", key="A dor. Bass clef middle = d"), "F# B"),
+        (tune("FB|", "M:FREI4/4\nN:F#B|ce|\nSent by a friend\n", "G -8va"), "F# B"),
+        (tune('kC "F#m"iD|I nE.D.C|', "U:n=!trill!\n"), "C D E D C"),
+    ],
+)
+def test_what_is_loose_but_clear_is_read(text, played):
+    assert names(read(text).clips[0]) == played
+
+
 def test_a_bad_tune_costs_only_itself(capsys):
     good = tune("CD|EF|GA|BG|")
     path = saved("\n".join([good, tune("C^/D|"), good]), "book.abc")

@@ -14,9 +14,13 @@ MODES = {
     **{"dorian": -2, "phrygian": -4, "lydian": 1, "locrian": -5},
 }
 ALTERS = {"^^": 2, "^": 1, "=": 0, "_": -1, "__": -2}
-TONIC = re.compile(r"([A-G])([#b♯♭]?)(?:\s*((?i:maj|min|ion|aeo|mix|dor|phr|lyd|loc)[a-z]*|m)\b)?")
+TONIC = re.compile(
+    r"([A-G])([#b♯♭]?)(?:\s*((?i:(?:maj|min|ion|aeo|mix|dor|phr|lyd|loc)[a-z]*)|m)\b\.?)?"
+)
 CLEF = re.compile(r"(treble|alto|tenor|bass|baritone|soprano|mezzosoprano|perc|none)(\d?)([+-]8)?")
 WORD = re.compile(r'([\w-]+)\s*=\s*("[^"]*"|\S+)|\S+')
+#: The words that may follow a key. Any other, such as "flat" or "moll", may be meant as part of it.
+AFTER_KEY = re.compile(rf"(?i){CLEF.pattern}|clef|[+-]?8v[ab]")
 MOST_PARTS = 1000
 
 
@@ -33,9 +37,9 @@ def with_key(setting: Setting, text: str) -> Setting:
         key = Key(fifths_of(tonic) + MODES[mode], tonic.replace("b", "-"), mode)
         rest = text[found.end() :]
         if rest[:1].isalnum():
-            raise TuneError(f"K:{text} is not a key. Write one such as K:G or K:Ador.")
+            raise _not_a_key(text)
     elif not re.match(rf"[=^_]|\w+\s*=|{CLEF.pattern}", text):
-        raise TuneError(f"K:{text} is not a key. Write one such as K:G or K:Ador.")
+        raise _not_a_key(text)
     words = []
     for word in rest.split():
         if word == "exp":
@@ -47,7 +51,13 @@ def with_key(setting: Setting, text: str) -> Setting:
             raise TuneError(f"K:{text} has microtones. Write it in semitones.")
         else:
             words.append(word)
+    if not all(word[1] or AFTER_KEY.fullmatch(word[0]) for word in WORD.finditer(" ".join(words))):
+        raise _not_a_key(text)
     return with_properties(replace(setting, key=key), " ".join(words))
+
+
+def _not_a_key(text: str) -> TuneError:
+    return TuneError(f"K:{text} is not a key. Write one such as K:G, K:Bb, K:F#m or K:Ador.")
 
 
 def _is_small_tonic(text: str) -> bool:
@@ -77,21 +87,21 @@ def whole_number(text: str, field: str) -> int:
     return int(text)
 
 
-def metre_of(text: str) -> tuple[int, int] | None:
-    text = text.replace(" ", "")
-    if text.lower() in ("", "none"):
+def metre_of(field: str) -> tuple[int, int] | None:
+    text = field.replace(" ", "")
+    if not text or text.lower().startswith(("none", "free", "frei")):
         return None
     if text.upper() in ("C", "C|"):
         return (2, 2) if "|" in text else (4, 4)
-    if found := re.fullmatch(r"\(?(\d{1,3}(?:\+\d{1,3})*)\)?/(1|2|4|8|16|32|64)[^\d/]*", text):
+    if found := re.fullmatch(r"\(?(\d{1,3}(?:\+\d{1,3})*)\)?/(1|2|4|8|16|32|64)[^\d/|]*", text):
         beats = sum(map(int, found[1].split("+")))
         return (beats, int(found[2])) if beats else None
-    # A metre moves no note, so any other is read as free.
-    return None
+    raise TuneError(f"M:{field} is not a metre. Write one such as M:6/8, M:C or M:none.")
 
 
 def unit_of(text: str) -> Fraction:
-    if not (found := re.fullmatch(r"([1-9]\d?)(?:\s*/\s*([1-9]\d{0,2}))?", text)):
+    found = re.fullmatch(r"([1-9]\d?)(?:\s*/\s*([1-9]\d{0,2}))?", text)
+    if not found or not (found[2] or text == "1"):
         raise TuneError(f"L:{text} is not a length. Write one such as L:1/8.")
     return Fraction(4 * int(found[1]), int(found[2] or 1))
 
@@ -101,6 +111,8 @@ def tempo_of(text: str, unit: Fraction) -> float | None:
     text = re.sub(r'"[^"]*"', "", text).strip()
     if not (found := re.fullmatch(r"(?:(.*)=)?\D*(\d{1,4})(\D.*)?", text)):
         return None
+    if (found[3] or "").startswith("/"):
+        raise TuneError(f"Q:{text} is not a tempo. Write one such as Q:1/4=120.")
     beats = re.findall(r"(\d{1,3})/([1-9]\d{0,2})", found[1] or "")
     beat = sum(Fraction(4 * int(above), int(below)) for above, below in beats)
     # The old forms count unit lengths, as in Q:C3=120, and a bare number is taken as abc2midi does.

@@ -1,6 +1,7 @@
 """The lines of one tune as voices of bars. What cannot be read right raises TuneError."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 from fractions import Fraction
 
@@ -26,7 +27,7 @@ SYMBOL = re.compile(
             "rests": r"[ZX]\d{0,5}",
             "text": r'"(?:\\"[AEIOUaeiou]|[^"])*"',
             "decoration": r"![^!\s|\[\]:]*!|\+[^+\s|\[\]:]*\+",
-            "tuplet": r"\([1-9]\d?(?::\d{0,2}){0,2}",
+            "tuplet": r"\((?:[1-9]\d|[2-9])(?::\d{0,2}){0,2}",
             "broken": r">{1,3}|<{1,3}",
             "chord": r"\[",
             "chord_end": rf"\]{LENGTH}",
@@ -45,6 +46,12 @@ SHORTHANDS = {
 }
 #: Directives that change which notes sound, in ways that are not followed.
 UNREAD = re.compile(r"abc-include|percmap|voicemap|MIDI[ =]+drummap|transpose|repeat\b")
+#: A field that changes the notes, typed in a way that would be passed over as free text.
+MISTYPED = re.compile(
+    r"[klqv]:|m:[^=]*$|[KLMQ](\s+:|\s*[=\uff1a]|\s+\d)|(?i:key|met(er|re)|time|tempo|length)\s*:"
+)
+#: Directions whose letters are all valid notes, rests and decorations.
+DIRECTION = re.compile(r"(?<![^\s|\]:])D\.[CS]\.(?!\S)|(?:(?<=:\|)|(?<=:\| ))x\d$")
 
 
 def read_tune(lines: Lines) -> Tune:
@@ -55,11 +62,11 @@ def read_tune(lines: Lines) -> Tune:
                 gap = reader.count > 0
             elif not gap:
                 reader.read(line)
-            elif not FIELD.match(line):
-                # An empty line ends a tune, and what follows is free text.
-                if _is_music(line) and not reader.has_ended():
-                    raise TuneError("An empty line cuts the tune short above this one. Remove it.")
-                break
+            elif not FIELD.match(line) and _is_music(line):
+                raise TuneError(
+                    "An empty line ends the tune above this music. "
+                    "Remove it, or start another tune with X:."
+                )
         except TuneError as error:
             raise TuneError(f"Line {number}: {error}") from None
     voices = entered_late(
@@ -84,12 +91,12 @@ def _joined(lines: Lines) -> Lines:
 
 
 def _is_music(line: str) -> bool:
-    kinds = [symbol.lastgroup for symbol in SYMBOL.finditer(line)]
-    return (
-        "bar" in kinds
-        and "other" not in kinds
-        and kinds.count("note") > 3 * kinds.count("shorthand")
-    )
+    symbols = list(SYMBOL.finditer(line))
+    kinds = Counter(symbol.lastgroup for symbol in symbols)
+    letters = sum(s.lastgroup == "shorthand" and s[0] not in SHORTHANDS for s in symbols)
+    if kinds["bar"]:
+        return not kinds["other"] and kinds["note"] > 3 * letters
+    return kinds["note"] > 3 and kinds.keys() <= {"note", "rest", "space"}
 
 
 def _units(text: str) -> Fraction:
@@ -133,14 +140,16 @@ class _Reader:
                 self._field(name, value)
         return self.voices[self.current]
 
-    def has_ended(self) -> bool:
-        voice = self.voice
-        last = voice.bars[max(len(voice.bars) - 2, 0)]
-        return bool(last.line or last.times)
-
     def read(self, line: str) -> None:
+        found = FIELD.match(line)
+        if (found or self.in_header) and MISTYPED.match(line):
+            raise TuneError(
+                f"{line} is not a field. Write a capital letter and a colon, as in M:3/4 or L:1/8."
+            )
         # A line of music can start with a note and a repeat sign, as in A:|.
-        if (found := FIELD.match(line)) and not re.match(r"[A-Ga-gxz]:[|:]", line):
+        if found and not re.match(r"[A-Ga-gxz]:[|:]", line):
+            if not self.in_header and re.match(r'[A-GPQV]:[^"]*\|', line):
+                raise TuneError(f"Music follows {line[:2]} on its line. Move it to the next line.")
             self._field(found[1], found[2].strip())
         elif not self.in_header:
             self._music(line)
@@ -155,6 +164,8 @@ class _Reader:
         elif name in "KMLI":
             self._set(name, value)
         elif name == "Q" and not self.count:
+            # Checked here, to name this line. Its beat may depend on a later L:.
+            fields.tempo_of(value, self.common.unit)
             self.tempo = value
         elif name == "Q":
             self.voice.coming.tempo = fields.tempo_of(value, self.voice.setting.unit)
@@ -213,6 +224,7 @@ class _Reader:
             if kind == "field":
                 self._field(text[1], text[3:-1].strip())
                 continue
+            self._check_meant(symbol)
             voice = self.voice
             if not place:
                 voice.coming.apart = voice.coming.starts_line = True
@@ -222,6 +234,19 @@ class _Reader:
                 self._between_notes(voice, kind, text)
         if self.chord is not None or (self.voices and self.voice.in_grace):
             raise TuneError("A chord or a group of grace notes is not closed. Add its ] or }.")
+
+    def _check_meant(self, symbol: re.Match[str]) -> None:
+        """ABC can read nearly any word as notes and decorations."""
+        line, text, (start, end) = symbol.string, symbol[0], symbol.span()
+        if symbol.lastgroup == "note" and line.startswith("#", end):
+            raise TuneError(f"{text}# is not a note. Write the sharp first, as ^{text}.")
+        is_stray = symbol.lastgroup == "shorthand" and text not in self.shorthands
+        # Tunebooks put i, k and capitals before notes without defining them.
+        if is_stray and (text.isupper() or text in "ik"):
+            is_stray = not (line[end : end + 1].strip() or line.endswith(("|", "| "), 0, start))
+        if is_stray or DIRECTION.match(line, start):
+            word = next(w[0] for w in re.finditer(r"[^\s|]+", line) if w.end() > start)
+            raise TuneError(f"{word} is not music. Put words in quotes, or after a %.")
 
     def _note(self, voice: Voice, symbol: re.Match[str]) -> None:
         self._count(voice, 1)
