@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 #: The name of the ports that Phasewalk makes itself, where the system lets it.
 OWN = "Phasewalk"
-LOOPBACK = "install loopMIDI and add a port in it"
+LOOPBACK = (
+    "use the Default App Loopback of Windows MIDI Services, or install loopMIDI and add a port"
+)
 #: Messages that may wait to be read.
 QUEUE = 8192
 MOST_NAMED = 8
