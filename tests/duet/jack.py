@@ -42,6 +42,10 @@ class Client:
     def text(self):
         return self.path.read_text(encoding="utf-8")
 
+    def press_enter(self):
+        self.process.stdin.write(b"\n")
+        self.process.stdin.flush()
+
     def messages(self):
         """For jack_midi_dump, whose lines are a frame, a colon, bytes in hex and some words."""
         timed = []
@@ -91,16 +95,13 @@ class Jack:
         self._turn.release()
         self._folder.cleanup()
 
-    def start(self, *command):
+    def start(self, *command, **options):
         path = self.folder / f"{next(self._numbers)}.txt"
         with path.open("wb") as file:
+            # FluidSynth ends when its input does.
+            streams = {"stdin": subprocess.PIPE, "stdout": file, "stderr": subprocess.STDOUT}
             process = subprocess.Popen(
-                list(map(str, command)),
-                env=os.environ | self.environment,
-                # FluidSynth ends when its input does.
-                stdin=subprocess.PIPE,
-                stdout=file,
-                stderr=subprocess.STDOUT,
+                list(map(str, command)), env=os.environ | self.environment, **streams | options
             )
         self.processes.append(process)
         return Client(process, path)
@@ -121,6 +122,10 @@ class Jack:
 
     def wait_for(self, port):
         return until(lambda: [n for n in self.run("jack_lsp").splitlines() if port in n])[0]
+
+    def abandon(self):
+        """After a client has been killed, when the server may hang if it is asked anything."""
+        self.server.kill()
 
     def connect(self, source, sink):
         """A client's ports are listed a moment before they can be connected."""

@@ -13,7 +13,7 @@ from phasewalk.cli.main import main
 from phasewalk.errors import PhasewalkError
 from phasewalk.music.clip import Clip, Metre, Note
 from phasewalk.ports import backend
-from phasewalk.ports.recorder import save_recording
+from phasewalk.ports.recorder import Recorder
 from tests.duet.playing import QUESTION, Driver, duet, performed, ticking
 from tests.material import MELODY, midi_file, ordered
 
@@ -86,7 +86,8 @@ def test_a_recording_lies_on_the_clocks_bars_and_releases_what_was_still_down():
     clock = ticking(8, 3.3, 0.7) + ticking(40, 3.3 + 5.6, 0.4, first=None)
     *call, release = performed(QUESTION, 3.3 + 5.6 + 1.6, 0.4)
     driver.play(clock + call, until=release.time)
-    path = save_recording(driver.machine, driver.now, Path("duet"))
+    Recorder(driver.machine, Path("duet")).save(driver.now)
+    path = Path("duet.mid")
     (call,) = api.read(path).clips
     assert [n.start for n in ordered(call.notes)] == pytest.approx(
         [n.start + 12 for n in QUESTION], abs=0.01
@@ -129,5 +130,5 @@ def test_a_port_is_found_by_part_of_its_name_and_windows_is_told_of_loopback(mon
             backend.chosen(names, text, "input")
     monkeypatch.setattr(sys, "platform", "win32")
     for refused in (lambda: backend.chosen([], "x", "input"), lambda: backend.output_or_own(None)):
-        with pytest.raises(PhasewalkError, match="loopMIDI"):
+        with pytest.raises(PhasewalkError, match=r"Default App Loopback.*loopMIDI"):
             refused()

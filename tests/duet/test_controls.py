@@ -181,6 +181,14 @@ def test_another_loop_brings_its_own_sound_at_the_bar_line_and_rests_the_channel
     assert sent == [(1.5, control(64, 0)), (2, bend(64, 1)), (2, (0xC0, 5))]
 
 
+def test_a_song_made_from_a_file_has_the_loops_controls_in_its_own_laps():
+    piece = api.read(written(TUNE))
+    (channel,) = Source(piece).channels(song := api.arrange(piece, seed=1).takes[0])
+    assert len(channel.clip.notes) == len(song.parts[0].clip.notes)
+    presses = [beat for beat, message in channel.controls if message == control(64, 90)]
+    assert {section.start + 1 for section in song.sections} <= set(presses)
+
+
 def test_every_control_that_thru_left_off_rest_goes_back_and_knobs_stay():
     moved = [bend(100), (0xD0, 50), (0xA0, 60, 50), control(11, 3), control(7, 20), (0xC0, 3)]
     moved += [control(number, 99) for number in (1, 2, 64, 65, 66, 67, 68, 69)]

@@ -12,19 +12,13 @@ import pytest
 
 from phasewalk import api
 from phasewalk.duet.messages import strikes
-from tests.duet.jack import FONT, MISSING, PATIENCE, RATE, Jack, until
+from tests.duet.jack import FONT, MISSING, PATIENCE, RATE, until
 from tests.duet.playing import notes_in
 from tests.material import ROOT, line, midi_file
 
 pytestmark = pytest.mark.skipif(bool(MISSING), reason=MISSING)
 JAM = (sys.executable, "-m", "phasewalk.cli", "jam", "--seed", 1)
 CALL = (60, 64, 67, 65, 62)
-
-
-@pytest.fixture
-def jack():
-    with Jack() as running:
-        yield running
 
 
 def sequencer(jack):

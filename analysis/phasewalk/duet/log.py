@@ -1,5 +1,6 @@
 """What has been played: the last of it for a screen, and all of it for a recording."""
 
+import copy
 import io
 import math
 from array import array
@@ -41,6 +42,17 @@ class Log:
     @property
     def is_empty(self) -> bool:
         return not any(self.recent)
+
+    @property
+    def count(self) -> int:
+        """Of the messages recorded."""
+        return sum(map(len, self._times))
+
+    def so_far(self) -> "Log":
+        """A copy that another thread can encode while the playing goes on."""
+        log = copy.copy(self)
+        log._times, log._bytes = copy.deepcopy((self._times, self._bytes))
+        return log
 
     def add(self, now: Seconds, track: int, messages: list[Message]) -> list[Message]:
         """Gives the messages back."""

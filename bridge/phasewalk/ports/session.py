@@ -1,17 +1,18 @@
 """Drives a machine in real time: one thread for the ports, and one for its slow work."""
 
-import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from typing import Self
 
 from phasewalk.duet.machine import Machine
-from phasewalk.duet.messages import SYSTEM, Message, Seconds, Timed
-from phasewalk.ports.backend import Input, Output, Port
+from phasewalk.duet.messages import SYSTEM, Message, Seconds, Sounding, Timed
+from phasewalk.errors import PhasewalkError
+from phasewalk.ports.backend import Input, Output
+from phasewalk.ports.recorder import Recorder
 
 POLL, CHECK = 0.001, 0.5
 #: Python hands over from the thread that composes after this long. Its default is 5 ms.
@@ -20,30 +21,29 @@ SWITCH = 0.0005
 DRAIN = 0.1
 
 
-@contextmanager
-def endings_caught(then: Callable[[], object]) -> Iterator[None]:
-    """Ctrl-C, `kill` and a closed terminal call this, and cannot cut the releases short."""
-    names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
-    endings = [getattr(signal, name) for name in names if hasattr(signal, name)]
-    before = [signal.signal(each, lambda *_: then()) for each in endings]
-    try:
-        yield
-    finally:
-        for each, handler in zip(endings, before, strict=True):
-            signal.signal(each, handler)
-
-
 class Session:
-    """Leaving its `with`, for whatever reason, releases every note."""
+    """However it ends, its own thread releases every note and saves the recording.
+
+    The thread that opened it may by then be stuck on a terminal that has gone.
+    """
 
     def __init__(
-        self, machine: Machine, out: str, source: str | None, clock: str | None = None
+        self,
+        machine: Machine,
+        out: str,
+        source: str | None,
+        clock: str | None = None,
+        recorder: Recorder | None = None,
     ) -> None:
         """With a `clock` port, clock is taken from that alone, and nothing else is."""
-        self.machine = machine
-        #: Why it ended by itself, if something went wrong.
+        self.machine, self._recorder = machine, recorder
+        #: Why it ended by itself, or what went wrong as it ended.
         self.failure: BaseException | None = None
-        self.ended, self._stop = threading.Event(), threading.Event()
+        # Not Events, whose locks a signal handler could find taken by the code it interrupted.
+        self.has_ended = self._is_stopping = False
+        #: What has really been sent. A step that fails loses messages that the machine has counted.
+        self._sounding = Sounding()
+        self._checked, self._is_in_gap = 0.0, False
         self._zero, self._now = time.perf_counter(), 0.0
         #: Any thread may set these. The machine gets them between two of its steps.
         self.settings = machine.settings
@@ -65,9 +65,30 @@ class Session:
         self._opened.close()
 
     def stop(self) -> None:
-        """Leaves the ports open, so that a recording can be saved before a driver can hang."""
-        self._stop.set()
-        self._thread.join()
+        """Returns once it has ended. Any thread or signal handler may call it.
+
+        The ports stay open, since a driver can hang as they close.
+        """
+        self._is_stopping = True
+        while self._thread.ident and not self.has_ended:
+            time.sleep(POLL)
+
+    def check(self) -> None:
+        """Ends it if a port has gone. Call it often, from the thread that opened it.
+
+        CoreMIDI tells only that thread of changes.
+        """
+        waited = self._now - self._checked
+        # Listing the ports can take milliseconds, so it waits for a gap between notes.
+        if self._is_stopping or waited < (CHECK if self._is_in_gap else 4 * CHECK):
+            return
+        self._checked = self._now
+        try:
+            for port in filter(None, (self.input, self.clock, self.output)):
+                port.check()
+        except PhasewalkError as error:
+            self.failure = error
+            self.stop()
 
     @property
     def now(self) -> Seconds:
@@ -75,26 +96,27 @@ class Session:
         return self._now
 
     def _run(self) -> None:
-        switch, worker = sys.getswitchinterval(), ThreadPoolExecutor(1, "composer")
-        sys.setswitchinterval(SWITCH)
         try:
-            self._play(worker)
+            # Each of these runs, last first, even if one before it fails.
+            with ExitStack() as ending:
+                ending.callback(sys.setswitchinterval, sys.getswitchinterval())
+                sys.setswitchinterval(SWITCH)
+                ending.callback((worker := ThreadPoolExecutor(1, "composer")).shutdown, wait=False)
+                ending.callback(time.sleep, DRAIN)
+                if recorder := self._recorder:
+                    ending.callback(lambda: recorder.save(self._now))
+                ending.callback(lambda: self._send(self._sounding.silenced()))
+                ending.callback(lambda: self._send(self.machine.close(self._now)))
+                self._play(worker)
         except Exception as error:
             self.failure = error
         finally:
-            try:
-                self._send(self.machine.close(self._now))
-                time.sleep(DRAIN)
-            finally:
-                worker.shutdown(wait=False)
-                sys.setswitchinterval(switch)
-                self.ended.set()
+            self.has_ended = True
 
     def _play(self, worker: ThreadPoolExecutor) -> None:
-        machine, checked = self.machine, 0.0
-        ports: Sequence[Port] = [p for p in (self.input, self.clock, self.output) if p]
+        machine, main = self.machine, threading.main_thread()
         work: Future[None] | None = None
-        while not (self._stop.is_set() or machine.is_finished):
+        while main.is_alive() and not (self._is_stopping or machine.is_finished):
             now = time.perf_counter() - self._zero
             for at, message in sorted(self._received(now), key=lambda timed: timed.time):
                 self._send(machine.hear(max(at, self._now), message))
@@ -106,11 +128,9 @@ class Session:
                 work = work.result()
             if not work and machine.tasks:
                 work = worker.submit(machine.tasks.popleft().run)
-            # Listing the ports can take milliseconds, so it waits for a gap between notes.
-            if now - checked > CHECK and (machine.due() - now > 0.02 or now - checked > 4 * CHECK):
-                checked = now
-                for port in ports:
-                    port.check()
+            if self._recorder:
+                self._recorder.keep_up(now)
+            self._is_in_gap = now - self._checked > CHECK and machine.due() - now > 0.02
             time.sleep(POLL)
 
     def _received(self, now: Seconds) -> list[Timed]:
@@ -123,6 +143,7 @@ class Session:
     def _send(self, messages: Iterable[Message]) -> None:
         for message in messages:
             self.output.send(message)
+            self._sounding.passed(message)
 
     def raise_failure(self) -> None:
         if self.failure:

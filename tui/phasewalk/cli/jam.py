@@ -1,7 +1,7 @@
 """`jam`."""
 
 import sys
-import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -26,8 +26,9 @@ from phasewalk.formats.sources import CORPUS, SUFFIXES, flaws_in
 from phasewalk.music.table import playing
 from phasewalk.parameters import ROLE, SEED, Integer, Settings
 from phasewalk.ports.backend import OWN, output_or_own
-from phasewalk.ports.recorder import check_writable, save_recording
-from phasewalk.ports.session import Session, endings_caught
+from phasewalk.ports.endings import endings_caught
+from phasewalk.ports.recorder import Recorder
+from phasewalk.ports.session import Session
 from phasewalk.store.styles import style_or_none
 from phasewalk.style import Style
 
@@ -82,27 +83,25 @@ def jam(
         machine: Duet | Evolution = _from_file(source, clip, settings, log, length, learned)
     else:
         machine = Duet(settings, Composer(learned), log, thru=thru)
-    if record:
-        check_writable(record)
-    if is_offline:
-        end = play_through(machine)
+    recorder = Recorder(machine, record) if record else None
+    if is_offline and recorder:
+        recorder.save(play_through(machine))
         _print_lines(log, 0)
-        _keep(machine, end, record)
+        _say_saved(recorder, settings)
         return 0
     if isinstance(machine, Duet):
         machine.composer.warm_up(settings)
-    caught = threading.Event()
-    port = None if is_file else source
-    with endings_caught(caught.set), Session(machine, output_or_own(out), port, clock) as session:
-        try:
-            heard = f"Listening to {session.input.name}" if session.input else f"Playing {source}"
-            _say(f"{heard}, and sending to {session.output.name}. Ctrl-C stops.")
-            said = 0
-            while not (caught.is_set() or session.ended.wait(0.05)):
-                said = _print_lines(log, said)
-        finally:
-            session.stop()
-            _keep(machine, session.now, record)
+    session = Session(machine, output_or_own(out), None if is_file else source, clock, recorder)
+    with endings_caught(session.stop), session:
+        heard = f"Listening to {session.input.name}" if session.input else f"Playing {source}"
+        _say(f"{heard}, and sending to {session.output.name}. Ctrl-C stops.")
+        said = 0
+        while not session.has_ended:
+            time.sleep(0.05)
+            session.check()
+            said = _print_lines(log, said)
+        if recorder:
+            _say_saved(recorder, settings)
     session.raise_failure()
     return 0
 
@@ -158,10 +157,10 @@ def _from_file(
     return Evolution(loop, settings, log, bars, style)
 
 
-def _keep(machine: Duet | Evolution, end: float, record: Path | None) -> None:
-    if record and (path := save_recording(machine, end, record)):
-        _say(f"Saved {path}, with seed {machine.settings[SEED]}.")
-    elif record:
+def _say_saved(recorder: Recorder, settings: Settings) -> None:
+    if recorder.path:
+        _say(f"Saved {recorder.path}, with seed {settings[SEED]}.")
+    elif recorder.is_empty:
         print("Nothing was played, so nothing was saved.", file=sys.stderr)
 
 

@@ -143,7 +143,7 @@ class JamScreen(ModalScreen[None]):
 
     def _show(self) -> None:
         duet, session = self.duet, self.session
-        if session.ended.is_set() and self.is_current:
+        if session.has_ended and self.is_current:
             self.dismiss()
             return
         turn = "Answering" if duet.reply else "Listening" if duet.phrase else "Your turn"

@@ -27,11 +27,12 @@ from phasewalk.music.clip import Piece
 from phasewalk.music.take import Take
 from phasewalk.parameters import STYLE
 from phasewalk.ports.backend import Input, Output, none_of, port_names
-from phasewalk.ports.recorder import check_writable, save_recording
-from phasewalk.ports.session import Session, endings_caught
+from phasewalk.ports.endings import endings_caught
+from phasewalk.ports.recorder import Recorder
+from phasewalk.ports.session import Session
 from phasewalk.store.styles import style_or_none
 
-#: How often the loop looks for another take on show, in seconds.
+#: How often it looks at the ports, and for another take on show, in seconds.
 LOOK = 0.1
 
 
@@ -54,15 +55,14 @@ class Ports:
     def jam(self) -> None:
         def start(source: str, out: str) -> None:
             style = style_or_none(str(self.app.values()[STYLE.name]))
-            path = self.app.out / "duet.mid"
             duet = Duet(duet_settings({}), Composer(style), Log(records=True))
-            check_writable(path)
+            recorder = Recorder(duet, self.app.out / "duet.mid")
             duet.composer.warm_up(duet.settings)
-            session = Session(duet, out, source)
-            self._run(session, lambda: keep(save_recording(duet, session.now, path)))
+            session = Session(duet, out, source, recorder=recorder)
+            self._run(session, lambda: tell_of(recorder.path))
             self.app.push_screen(JamScreen(duet, session), lambda _: self.stop())
 
-        def keep(path: Path | None) -> None:
+        def tell_of(path: Path | None) -> None:
             if path:
                 self.app.tell(f"Saved {path.resolve()}")
 
@@ -92,7 +92,7 @@ class Ports:
 
         def follow() -> None:
             nonlocal shown
-            if session.ended.is_set():
+            if session.has_ended:
                 self.stop()
             elif app.bench and (app.bench is not shown[0] or app.takes.take is not shown[1]):
                 shown = app.bench, app.takes.take
@@ -107,11 +107,18 @@ class Ports:
             self.stop()
             self.app.exit()
 
+        def end() -> None:
+            # Not left to the event loop, which may never run again.
+            session.stop()
+            soon(leave)
+
         soon = asyncio.get_running_loop().call_soon_threadsafe
-        self._running.enter_context(endings_caught(lambda: soon(leave)))
+        # Textual would wait for ever to draw on a terminal that has closed.
+        self._running.enter_context(endings_caught(end, hang_up_kills=True))
         self.session = self._running.enter_context(session)
         self._running.callback(afterwards)
         self._running.callback(session.stop)
+        self._running.callback(self.app.set_interval(LOOK, session.check).stop)
         self._repaint()
 
     def _repaint(self) -> None:
