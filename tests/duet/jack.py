@@ -75,11 +75,11 @@ class Jack:
         self._turn.acquire()
         # In synchronous mode it waits for a client that is late, so a busy machine loses nothing.
         driver = ["-d", "dummy", "-r", RATE, "-p", self.period]
-        server = self.start("jackd", "-n", SERVER, "-r", "-S", "-t", 5000, *driver)
-        self.server = server.process
+        self.log = self.start("jackd", "-n", SERVER, "-r", "-S", "-t", 5000, *driver)
+        self.server = self.log.process
         try:
             until(lambda: self.server.poll() is not None or "system:" in self.run("jack_lsp"))
-            assert self.server.poll() is None, server.text()
+            assert self.server.poll() is None, self.log.text()
         except BaseException:
             self.__exit__()
             raise
