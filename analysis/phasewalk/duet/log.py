@@ -1,5 +1,6 @@
 """What has been played: the last of it for a screen, and all of it for a recording."""
 
+import copy
 import io
 import math
 from array import array
@@ -26,8 +27,8 @@ LONGEST_BEAT = 2**24 - 1
 class Log:
     def __init__(self, *, records: bool = False) -> None:
         self.records = records
-        #: By channel, the name of each part of a loop that has several. Each gets its own track.
-        self.parts: dict[int, str] = {}
+        #: The name and channels of each part of a loop that has several. Each gets its own track.
+        self.parts: list[tuple[str, set[int]]] = []
         #: For each track.
         self.recent = [deque[Heard](maxlen=RECENT_NOTES) for _ in TRACKS]
         #: A line for the user about each of the last answers or takes, with its number from 1.
@@ -41,6 +42,17 @@ class Log:
     @property
     def is_empty(self) -> bool:
         return not any(self.recent)
+
+    @property
+    def count(self) -> int:
+        """Of the messages recorded."""
+        return sum(map(len, self._times))
+
+    def so_far(self) -> "Log":
+        """A copy that another thread can encode while the playing goes on."""
+        log = copy.copy(self)
+        log._times, log._bytes = copy.deepcopy((self._times, self._bytes))
+        return log
 
     def add(self, now: Seconds, track: int, messages: list[Message]) -> list[Message]:
         """Gives the messages back."""
@@ -80,7 +92,7 @@ class Log:
         return Timeline(lines[not before :], beats[not before :], period).counted_from(beats[0])
 
     def encode(self, line: Timeline, metre: Metre, end: Seconds) -> bytes:
-        """A MIDI file. Notes and pedals that are still down come up at `end`."""
+        """A MIDI file. Notes that are still down come up at `end`, and controls go to rest."""
         periods = [
             (t1 - t0) / (b1 - b0)
             for (t0, b0), (t1, b1) in pairwise(zip(line.times, line.beats, strict=True))
@@ -105,8 +117,8 @@ class Log:
     def _tracks(self, end: Seconds) -> list[tuple[str, list[tuple[Seconds, mido.Message]]]]:
         call, answer = (list(self._messages(track, end)) for track in (CALL, ANSWER))
         parts = [
-            (name, [pair for pair in answer if pair[1].channel == channel])
-            for channel, name in sorted(self.parts.items())
+            (name, [pair for pair in answer if pair[1].channel in channels])
+            for name, channels in self.parts
         ]
         return parts or list(zip(TRACKS, (call, answer), strict=True))
 

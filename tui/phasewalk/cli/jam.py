@@ -1,7 +1,7 @@
 """`jam`."""
 
 import sys
-import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +13,7 @@ from phasewalk.cli.options import DEFAULT_OUT
 from phasewalk.cli.sources import name_flaws
 from phasewalk.cli.take_options import option
 from phasewalk.duet.answers import Composer
+from phasewalk.duet.channels import Source
 from phasewalk.duet.conversation import Duet
 from phasewalk.duet.log import Log
 from phasewalk.duet.loops import Evolution
@@ -20,17 +21,16 @@ from phasewalk.duet.machine import play_through
 from phasewalk.duet.replay import Replay
 from phasewalk.duet.settings import AMOUNT, EVOLVE, METER, PAUSE, TEMPO, TRADE, duet_settings
 from phasewalk.errors import PhasewalkError, one_line
-from phasewalk.formats.midi.piece import channels_of
 from phasewalk.formats.scores.piece import check_read
 from phasewalk.formats.sources import CORPUS, SUFFIXES, flaws_in
 from phasewalk.music.table import playing
 from phasewalk.parameters import ROLE, SEED, Integer, Settings
 from phasewalk.ports.backend import OWN, output_or_own
-from phasewalk.ports.recorder import check_writable, save_recording
-from phasewalk.ports.session import Session, endings_caught
+from phasewalk.ports.endings import endings_caught
+from phasewalk.ports.recorder import Recorder
+from phasewalk.ports.session import Session
 from phasewalk.store.styles import style_or_none
 from phasewalk.style import Style
-from phasewalk.variation.job import Job
 
 BARS = Integer("bars", 0, "With --evolve, end after this many bars.", 0, 4096)
 #: With no port to play to, a loop evolves for this many takes.
@@ -83,27 +83,25 @@ def jam(
         machine: Duet | Evolution = _from_file(source, clip, settings, log, length, learned)
     else:
         machine = Duet(settings, Composer(learned), log, thru=thru)
-    if record:
-        check_writable(record)
-    if is_offline:
-        end = play_through(machine)
+    recorder = Recorder(machine, record) if record else None
+    if is_offline and recorder:
+        recorder.save(play_through(machine))
         _print_lines(log, 0)
-        _keep(machine, end, record)
+        _say_saved(recorder, settings)
         return 0
     if isinstance(machine, Duet):
         machine.composer.warm_up(settings)
-    caught = threading.Event()
-    port = None if is_file else source
-    with endings_caught(caught.set), Session(machine, output_or_own(out), port, clock) as session:
-        try:
-            heard = f"Listening to {session.input.name}" if session.input else f"Playing {source}"
-            _say(f"{heard}, and sending to {session.output.name}. Ctrl-C stops.")
-            said = 0
-            while not (caught.is_set() or session.ended.wait(0.05)):
-                said = _print_lines(log, said)
-        finally:
-            session.stop()
-            _keep(machine, session.now, record)
+    session = Session(machine, output_or_own(out), None if is_file else source, clock, recorder)
+    with endings_caught(session.stop), session:
+        heard = f"Listening to {session.input.name}" if session.input else f"Playing {source}"
+        _say(f"{heard}, and sending to {session.output.name}. Ctrl-C stops.")
+        said = 0
+        while not session.has_ended:
+            time.sleep(0.05)
+            session.check()
+            said = _print_lines(log, said)
+        if recorder:
+            _say_saved(recorder, settings)
     session.raise_failure()
     return 0
 
@@ -144,28 +142,25 @@ def _from_file(
     piece, index = jobs.pick(jobs.read_all(source), clip)
     check_read(piece)
     name_flaws(source, flaws_in(piece))
-    pairs = enumerate(zip(piece.clips, channels_of(piece), strict=True))
-    parts = [part for n, part in pairs if index in (None, n) and len(playing(part[0]))]
-    if not parts:
+    chosen = [n for n, c in enumerate(piece.clips) if index in (None, n) and len(playing(c))]
+    if not chosen:
         raise PhasewalkError(jobs.NO_NOTES)
     if not settings[EVOLVE]:
         # A call with any drums in it would be answered with drums alone.
-        calls = [part for part in parts if not part[0].percussion] or parts
-        if len(calls) < len(parts):
+        calls = [n for n in chosen if not piece.clips[n].percussion] or chosen
+        if len(calls) < len(chosen):
             print("The drums are left out. To answer them, pick them with --clip.", file=sys.stderr)
-        return Replay(calls, settings, Composer(style), log)
-    clips, channels = zip(*parts, strict=True)
-    if len(set(channels)) > 1:
-        log.parts = {channel: clip.name for clip, channel in reversed(parts)}
-    return Evolution(
-        Job(clips, tuple(range(len(clips))), (), {}), channels, settings, log, bars, style
-    )
+        return Replay(Source(piece, calls).channels(), settings, Composer(style), log)
+    loop = Source(piece, chosen)
+    if len(tracks := loop.tracks()) > 1:
+        log.parts = tracks
+    return Evolution(loop, settings, log, bars, style)
 
 
-def _keep(machine: Duet | Evolution, end: float, record: Path | None) -> None:
-    if record and (path := save_recording(machine, end, record)):
-        _say(f"Saved {path}, with seed {machine.settings[SEED]}.")
-    elif record:
+def _say_saved(recorder: Recorder, settings: Settings) -> None:
+    if recorder.path:
+        _say(f"Saved {recorder.path}, with seed {settings[SEED]}.")
+    elif recorder.is_empty:
         print("Nothing was played, so nothing was saved.", file=sys.stderr)
 
 

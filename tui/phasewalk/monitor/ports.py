@@ -4,17 +4,18 @@ It is loaded when first used, so the monitor starts with no MIDI library.
 """
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
 from phasewalk.duet.answers import Composer
+from phasewalk.duet.channels import Channel, Source
 from phasewalk.duet.conversation import Duet
 from phasewalk.duet.log import Log
 from phasewalk.duet.loops import Loop
 from phasewalk.duet.settings import duet_settings
-from phasewalk.formats.midi.piece import channels_of
+from phasewalk.formats.midi.piece import MidiPiece
 from phasewalk.formats.scores.piece import clips_played
 from phasewalk.history.export import piece_of
 from phasewalk.monitor.actions.base import ask, with_job
@@ -22,15 +23,16 @@ from phasewalk.monitor.bench import Bench
 from phasewalk.monitor.dialogs import Pick
 from phasewalk.monitor.jam_view import JamScreen
 from phasewalk.monitor.workbench import Workbench
-from phasewalk.music.clip import Clip, Piece
+from phasewalk.music.clip import Piece
 from phasewalk.music.take import Take
 from phasewalk.parameters import STYLE
 from phasewalk.ports.backend import Input, Output, none_of, port_names
-from phasewalk.ports.recorder import check_writable, save_recording
-from phasewalk.ports.session import Session, endings_caught
+from phasewalk.ports.endings import endings_caught
+from phasewalk.ports.recorder import Recorder
+from phasewalk.ports.session import Session
 from phasewalk.store.styles import style_or_none
 
-#: How often the loop looks for another take on show, in seconds.
+#: How often it looks at the ports, and for another take on show, in seconds.
 LOOK = 0.1
 
 
@@ -53,15 +55,14 @@ class Ports:
     def jam(self) -> None:
         def start(source: str, out: str) -> None:
             style = style_or_none(str(self.app.values()[STYLE.name]))
-            path = self.app.out / "duet.mid"
             duet = Duet(duet_settings({}), Composer(style), Log(records=True))
-            check_writable(path)
+            recorder = Recorder(duet, self.app.out / "duet.mid")
             duet.composer.warm_up(duet.settings)
-            session = Session(duet, out, source)
-            self._run(session, lambda: keep(save_recording(duet, session.now, path)))
+            session = Session(duet, out, source, recorder=recorder)
+            self._run(session, lambda: tell_of(recorder.path))
             self.app.push_screen(JamScreen(duet, session), lambda _: self.stop())
 
-        def keep(path: Path | None) -> None:
+        def tell_of(path: Path | None) -> None:
             if path:
                 self.app.tell(f"Saved {path.resolve()}")
 
@@ -87,15 +88,15 @@ class Ports:
         if not bench:
             return
         shown: tuple[Bench, Take | None] = bench, app.takes.take
-        loop = Loop(*self._music(*shown), duet_settings({}), Log())
+        loop = Loop(self._music(*shown), duet_settings({}), Log())
 
         def follow() -> None:
             nonlocal shown
-            if session.ended.is_set():
+            if session.has_ended:
                 self.stop()
             elif app.bench and (app.bench is not shown[0] or app.takes.take is not shown[1]):
                 shown = app.bench, app.takes.take
-                app.safely(lambda: loop.change(*self._music(*shown)))
+                app.safely(lambda: loop.change(self._music(*shown)))
 
         self._run(session := Session(loop, out, None))
         self._running.callback(app.set_interval(LOOK, follow).stop)
@@ -106,11 +107,18 @@ class Ports:
             self.stop()
             self.app.exit()
 
+        def end() -> None:
+            # Not left to the event loop, which may never run again.
+            session.stop()
+            soon(leave)
+
         soon = asyncio.get_running_loop().call_soon_threadsafe
-        self._running.enter_context(endings_caught(lambda: soon(leave)))
+        # Textual would wait for ever to draw on a terminal that has closed.
+        self._running.enter_context(endings_caught(end, hang_up_kills=True))
         self.session = self._running.enter_context(session)
         self._running.callback(afterwards)
         self._running.callback(session.stop)
+        self._running.callback(self.app.set_interval(LOOK, session.check).stop)
         self._repaint()
 
     def _repaint(self) -> None:
@@ -118,10 +126,11 @@ class Ports:
         if self.app.is_running and self.app.screen_stack:
             self.app.screen.refresh()
 
-    def _music(self, bench: Bench, take: Take | None) -> tuple[Sequence[Clip], list[int]]:
+    def _music(self, bench: Bench, take: Take | None) -> list[Channel]:
         piece = piece_of(bench.job, self.app.history.file(bench.entry.id))
-        clips = tuple(clips_played(piece, take) if take else piece.clips)
-        return clips, channels_of(piece if len(clips) == len(piece.clips) else Piece("", clips))
+        if take and not isinstance(piece, MidiPiece):
+            return Source(Piece("", tuple(clips_played(piece, take)))).channels()
+        return Source(piece).channels(take)
 
     def _pick(
         self, kind: type[Input] | type[Output], question: str, then: Callable[[str], None]
