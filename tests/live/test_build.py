@@ -115,11 +115,11 @@ def test_the_simulation_has_only_what_live_has():
             (scope,) = (n for n in scope.body if isinstance(n, ast.ClassDef) and n.name == name)
         return {node.name for node in scope.body if isinstance(node, ast.FunctionDef)}
 
-    kinds = [*model.Thing.__subclasses__(), model.RackDevice]
-    assert len(kinds) == 14
+    kinds = [*model.Thing.__subclasses__(), *model.Device.__subclasses__()]
+    assert len(kinds) == 16
     for kind in kinds:
         real = members("Song", "View") if kind is model.View else members(kind.__name__)
-        real |= members("Device") if kind is model.RackDevice else set()
+        real |= members("Device") if issubclass(kind, model.Device) else set()
         real |= members("Track") & {"devices"} if kind is model.Chain else set()
         assert {*kind.GET, *kind.SET, *kind.CHILDREN, *kind.CALL} <= real, kind
 

@@ -1,5 +1,7 @@
 """The part of Live's object model that a device can reach."""
 
+import json
+
 from tests.simlive.clip import Clip, Groove
 from tests.simlive.history import History
 from tests.simlive.things import Thing, members, require
@@ -7,6 +9,8 @@ from tests.simlive.things import Thing, members, require
 #: In beats of 4/4, for each value of the Set's launch quantisation, from None to 1/32.
 QUANTA = (0, 32, 16, 8, 4, 2, 4 / 3, 1, 2 / 3, 1 / 2, 1 / 3, 1 / 4, 1 / 6, 1 / 8)
 ONE_BAR = QUANTA.index(4)
+#: A Simpler's playback modes.
+CLASSIC, ONE_SHOT, SLICING = range(3)
 
 
 class ClipSlot(Thing):
@@ -72,6 +76,16 @@ def add_effect(holder, class_name, **values):
         parameter.original_name, parameter.value = pair
     holder.devices.insert(0, device)
     return device
+
+
+class SimplerDevice(Device):
+    GET = Device.GET | members("playback_mode")
+    class_name = "OriginalSimpler"
+
+    def __init__(self, holder, playback_mode=CLASSIC):
+        super().__init__(holder)
+        self.playback_mode = playback_mode
+        holder.devices.append(self)
 
 
 class DrumPad(Thing):
@@ -240,15 +254,29 @@ class View(Thing):
         setattr(self, name, value)
 
 
+class TuningSystem(Thing):
+    """Max gets its dictionaries as JSON. No track shows whether it bypasses the tuning."""
+
+    GET = members("note_tunings pseudo_octave_in_cents lowest_note reference_pitch")
+    lowest_note = json.dumps({"index_in_octave": 0, "octave": -2})
+    reference_pitch = json.dumps({"index_in_octave": 0, "octave": 3, "frequency": 261.63})
+
+    def __init__(self, song, steps, octave=1200.0):
+        super().__init__(song)
+        self.note_tunings, self.pseudo_octave_in_cents = json.dumps({"note_tunings": steps}), octave
+        song.tuning_system = self
+
+
 class Song(Thing):
     GET = members(
         "root_note scale_intervals tempo session_record is_playing current_song_time "
         "clip_trigger_quantization signature_numerator signature_denominator can_redo record_mode",
         scale_mode=(12, 0, 5),
     )
-    CHILDREN = members("tracks scenes view")
+    CHILDREN = members("tracks scenes view", tuning_system=(12, 1))
     CALL = members("create_scene delete_scene create_midi_track delete_track undo redo")
     tempo, session_record, record_mode, removes_one_note_only = 120.0, 0, 0, False
+    tuning_system = None
     #: Its time moves only by `advance`.
     is_playing = current_song_time = clip_trigger_quantization = 0
     signature_numerator = signature_denominator = 4
