@@ -130,13 +130,12 @@ function writeScenes(row, partners, result, request) {
     function writeScene(plan, n) {
         var previous = made[made.length - 1], added = isAtLimit ? 0 : newSceneAfter(previous);
         var scene = added || emptySceneAfter(previous, plans.length);
-        var stem = stemFor(plan.label, kind, job, n + 1, plan.idea);
         var record = {finished: false, parts: [], before: added ? null : {name: nameOf(scene), stopButtons: []}};
         isAtLimit = !added;
         made.push(scene);
         madeScenes[scene] = record;
         delete moved[scene];
-        var finishName = nameUnfinished(scene, stem);
+        var stem = nameUnfinished(scene, stemFor(plan.label, kind, job, n + 1, plan.idea));
         // A device cannot take a colour off again.
         if (added) {
             assign(scene, "color", colour);
@@ -144,7 +143,8 @@ function writeScenes(row, partners, result, request) {
         tempoOf(row.id).forEach(function (setting) { assign(scene, setting[0], setting[1]); });
         var settings = settingsOf(scene, stem);
         stepsNext(fillingSteps(row, scene, plan, request, counts).concat(function () {
-            finishName(sceneChecksum(settings, record.parts.map(function (part) { return part.checksum; })));
+            var checksums = record.parts.map(function (part) { return part.checksum; });
+            addChecksum(scene, stem, sceneChecksum(settings, checksums));
             record.finished = true;
             if (row.hooks) {
                 row.hooks.onTake(0, scene, takeLabel(n + 1, plan.idea));

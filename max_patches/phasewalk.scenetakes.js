@@ -1,5 +1,5 @@
 // Scenes that are takes, and Previous, Next, Keep and Discard on them. They are named as clips are:
-//     Verse ~ scene 4821-2: octaves, fill #kqzv       B ~ song 4821-4 #mwpd
+//     Verse ~ scene 4821-2: Bass: octaves #kqzv       B ~ song 4821-4 #mwpd
 
 // By scene, for those that this device wrote: {finished, parts, before}.
 // `parts` are its clips' {track, checksum}. `before` is null, or how an empty scene was before it was used.
@@ -7,7 +7,8 @@ var madeScenes = {};
 
 // Null for any other scene.
 function sceneTakeOf(scene) {
-    var parts = scene && TAKE_NAME.exec(nameOf(scene)), kind = parts && / ~ (scene|song) \d+-(\d+)/.exec(parts[1]);
+    var parts = scene && TAKE_NAME.exec(nameOf(scene));
+    var kind = parts && /^ ~ (scene|song) \d+-(\d+)/.exec(parts[1].slice(parts[2].length));
     return kind ? {
         scene: scene, stem: parts[1], label: parts[2], checksum: parts[5], kept: Boolean(parts[6]),
         number: Number(kind[2]), job: sceneJobOf(kind[1], Number(parts[3]), Number(parts[4] || 1))

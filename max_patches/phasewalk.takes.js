@@ -2,8 +2,10 @@
 //     bass ~ walk 4821-2: octaves #kqzv       source, method, seed, number, idea and checksum
 //     bass ~ walk 4821-2 (2): octaves #kqzv   the second job of that source and seed on its track
 //     bass ~ walk 4821-2: octaves kept
+// An idea may name parts, in any text without ~ or #. It ends in plain words:
+//     Verse ~ scene 4821-2: Drums: extra kicks; 808: follows the kick #kqzv
 
-var TAKE_NAME = /^((.*) ~ [a-z]+ (\d+)-\d+(?: \((\d+)\))?(?:: [a-z][a-z\d, ]*?)?)(?: #([a-z]{4})| (kept))?$/;
+var TAKE_NAME = /^((.*) ~ [a-z]+ (\d+)-\d+(?: \((\d+)\))?(?:: (?:[^~#]*: )?[a-z][a-z\d, ]*?)?)(?: #([a-z]{4})| (kept))?$/;
 
 var SLOTS_AT_ONCE = 32;
 
@@ -35,18 +37,29 @@ function newJob(track, takes, label, seed) {
 
 function stemFor(label, method, job, number, idea) {
     var run = job.run > 1 ? " (" + job.run + ")" : "";
-    return label + " ~ " + method + " " + job.seed + "-" + number + run +
-        (/^[a-z][a-z\d, ]*$/.test(idea || "") ? ": " + idea : "");
+    return label + " ~ " + method + " " + job.seed + "-" + number + run + (idea ? ": " + ideaInName(idea) : "");
+}
+
+function ideaInName(idea) {
+    var split = /^([\s\S]*: )?([\s\S]*)$/.exec(idea);
+    var parts = (split[1] || "").replace(/~/g, "-").replace(/#/g, "\u266f");
+    var words = split[2].toLowerCase().replace(/[^a-z\d,]+/g, " ").replace(/^[^a-z]+/, "");
+    return plainText(parts + (words || "varied"));
+}
+
+// A quote or a run of spaces may not survive renaming.
+function plainText(text) {
+    return text.replace(/"/g, "'").replace(/\s+/g, " ").trim();
 }
 
 function takeLabel(number, idea) {
     return "take " + number + (idea ? ": " + idea : "");
 }
 
-// Takes of a take are named for the first source. A quote may not survive renaming.
+// Takes of a take are named for the first source.
 function sourceLabel(label) {
     var parts = TAKE_NAME.exec(label);
-    return (parts ? parts[2] : label).replace(/"/g, "'").replace(/\s+/g, " ").trim() || "Take";
+    return plainText(parts ? parts[2] : label) || "Take";
 }
 
 function isUnkeptTake(clip) {
@@ -105,16 +118,18 @@ function checksumOf(clip, stem) {
     return checksumFor(clip, stem)(numberOf(clip, "is_midi_clip") ? notesOf(clip) : []);
 }
 
-// Names a clip or scene that is being written. Gives a function that adds the checksum to the name,
-// unless the user has changed the name by then.
+// Names a clip or scene that is being written. Gives the name as it reads back, which the checksum
+// must be made from: Max may change a number or a sign in it.
 function nameUnfinished(id, stem) {
     rename(id, stem);
-    var name = nameOf(id);
-    return function (checksum) {
-        if (nameOf(id) === name) {
-            rename(id, stem + " #" + checksum);
-        }
-    };
+    return nameOf(id);
+}
+
+// Unless the user has changed the name meanwhile.
+function addChecksum(id, stem, checksum) {
+    if (nameOf(id) === stem) {
+        rename(id, stem + " #" + checksum);
+    }
 }
 
 function lettersOf(text) {

@@ -136,7 +136,6 @@ function newClipFor(writing, take) {
 function writeTake(writing, take, number) {
     var source = writing.source, copy = newClipFor(writing, take), clip = copy.clip, job = writing.job;
     var idea = take.recipe.idea, hooks = writing.origin.hooks;
-    var stem = stemFor(job.label, take.method, job, number, idea);
     var shape = source.id ? shapeOf(source.id) : shapeFrom(writing.result.source);
     var part = {
         notes: realise(take.parts[0], writing.parents), end: take.parts[0].end, repeats: Boolean(take.period)
@@ -146,10 +145,10 @@ function writeTake(writing, take, number) {
         request: writing.origin.request, number: number
     };
     writing[copy.isDuplicate ? "duplicates" : "fresh"] += 1;
-    var finishName = nameUnfinished(clip, stem);
+    var stem = nameUnfinished(clip, stemFor(job.label, take.method, job, number, idea));
     assign(clip, "color", writing.colour);
     stepsNext(rewritingSteps(copy, source, part, shape, stem, function (checksum) {
-        finishName(checksum);
+        addChecksum(clip, stem, checksum);
         madeTakes[clip].finished = true;
         writing.written += 1;
         if (hooks) {
