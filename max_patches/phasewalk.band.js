@@ -100,7 +100,7 @@ function placeOf(clip) {
 }
 
 function hear(band, track, clips, source, ownSemitones) {
-    var semitones = transpositionOf(track), isDrums = drumRackOn(track) !== 0;
+    var semitones = transpositionOf(track), drums = drumDevicesOn(track), isDrums = drums.length > 0;
     if (semitones === null) {
         band.hidden.push(nameOf(track));
         return;
@@ -122,7 +122,8 @@ function hear(band, track, clips, source, ownSemitones) {
     if (notes.length && fits) {
         band.notes += notes.length;
         band.clips.push({
-            label: nameOf(track), notes: notes, start: 0, end: length, loops: 1, percussion: isDrums,
+            label: nameOf(track), name: partName(clips[0], track), notes: notes, start: 0, end: length, loops: 1,
+            percussion: isDrums, pads: padRows(drums, notes, false),
             numerator: source.shape.signature_numerator, denominator: source.shape.signature_denominator,
             tempo: numberOf(song(), "tempo"), scale: 0, selection: []
         });

@@ -71,7 +71,7 @@ function startEvolving() {
         laps: 0, position: 0, wantsHome: false, wantsNext: false, isEnding: false, left: 0,
         given: clips.map(function () { return source; }),
         scenes: [], contents: clips.map(summaryOf), looks: 0, turns: 0,
-        asked: null, seen: null, steady: 0, changing: 0, renewals: 0
+        asked: null, seen: null, steady: 0, changing: 0, renewals: 0, remarks: ""
     };
     followUser();
     tracks.forEach(function (track) { heard[track] = heardOn(track); });
@@ -251,7 +251,10 @@ function renewTakes() {
         before: function () { return removalSteps(false); },
         onTake: adopt,
         onUnfinished: function (scene) { e.written.push({clips: [], scene: scene}); },
-        after: showEvolution
+        after: function (remarks) {
+            e.remarks = remarks;
+            showEvolution();
+        }
     };
     if (e.home.scene) {
         varyScene(e.home.scene, false, hooks);
@@ -357,6 +360,7 @@ function showEvolution() {
     outlet(TO_PANEL, ["evolve", "text", e && !e.isEnding ? "Stop Evolving" : "Evolve"]);
     if (e && !busy) {
         say("Evolving " + e.home.label + ". " + (e.wantsHome ? "The source comes back when this loop ends." :
-            "Playing " + (e.playing === e.home ? "the source" : e.playing.label) + "."));
+            "Playing " + (e.playing === e.home ? "the source" : e.playing.label) + ".") +
+            (e.remarks && " " + e.remarks));
     }
 }

@@ -1,26 +1,36 @@
-// What a track's devices tell about its notes: a Drum Rack's pads, and any transposition.
+// What a track's devices tell about its notes: whether they are drums, their pads, and any transposition.
 
 // Live's own kits start here. Other pads are asked for only if the clip plays them.
 var FIRST_PAD = 36, BANK = 16;
+var DRUM_DEVICES = /^(DrumGroupDevice|InstrumentImpulse)$/;
+// A Simpler's playback mode.
+var SLICING = 2;
 var HIDES_PITCHES = /^Midi(Scale|Chord|Random)$/;
 
-// A Drum Rack may sit inside other racks. 0 if there is none.
-function drumRackOn(holder) {
+// The Drum Racks, Impulses and Simplers that play slices, which may sit inside Instrument Racks.
+function drumDevicesOn(holder) {
     return childIds(holder, "devices").reduce(function (found, device) {
-        if (found || !numberOf(device, "can_have_chains")) {
-            return found;
+        var kind = classOf(device);
+        if (kind === "InstrumentGroupDevice") {
+            return Array.prototype.concat.apply(found, childIds(device, "chains").map(drumDevicesOn));
         }
-        return numberOf(device, "can_have_drum_pads") ? device :
-            childIds(device, "chains").map(drumRackOn).filter(Boolean)[0] || 0;
-    }, 0);
+        var isSliced = kind === "OriginalSimpler" && numberOf(device, "playback_mode") === SLICING;
+        return isSliced || DRUM_DEVICES.test(kind) ? found.concat(device) : found;
+    }, []);
 }
 
-// Rows of a `pads` message. A blank name says that there is a rack, even if no pad is filled.
-function padRows(rack, notes) {
-    var pads = childIds(rack, "drum_pads"), wanted = {}, rows = [{pitch: 0, character: 32}];
+function classOf(device) {
+    return String(valuesOf(device, "class_name")[0]);
+}
+
+// Rows of a `pads` message. A blank name says that there is a rack, even if no pad is known.
+// With `mayAdd`, it also names pads that the notes do not play.
+function padRows(devices, notes, mayAdd) {
+    var rack = devices.filter(function (device) { return numberOf(device, "can_have_drum_pads"); })[0] || 0;
+    var wanted = {}, rows = devices.length ? [{pitch: 0, character: 32}] : [];
     notes.forEach(function (note) { wanted[note.pitch] = true; });
-    pads.forEach(function (pad, pitch) {
-        var isWanted = wanted[pitch] || (pitch >= FIRST_PAD && pitch < FIRST_PAD + BANK);
+    childIds(rack, "drum_pads").forEach(function (pad, pitch) {
+        var isWanted = wanted[pitch] || (mayAdd && pitch >= FIRST_PAD && pitch < FIRST_PAD + BANK);
         if (isWanted && childIds(pad, "chains").length && !numberOf(pad, "mute")) {
             textRows(nameOf(pad)).slice(0, LONGEST_NAME).forEach(function (row) {
                 rows.push({pitch: pitch, character: row.character});
@@ -39,7 +49,7 @@ function transpositionOf(holder) {
 }
 
 function transpositionBy(device) {
-    var kind = String(valuesOf(device, "class_name")[0]);
+    var kind = classOf(device);
     if (kind === "MidiEffectGroupDevice" || kind === "InstrumentGroupDevice") {
         // A rack's chains may each play in another key, but octaves do not change the harmony.
         var keepsKey = !numberOf(device, "is_active") || childIds(device, "chains").every(function (chain) {

@@ -19,6 +19,7 @@ include("phasewalk.api.js");
 include("phasewalk.clips.js");
 include("phasewalk.read.js");
 include("phasewalk.instruments.js");
+include("phasewalk.tuning.js");
 include("phasewalk.band.js");
 include("phasewalk.notes.js");
 include("phasewalk.takes.js");
@@ -206,7 +207,9 @@ function varyClip(clip, hooks) {
     begin("Varying " + source.label + "...");
     var settings = panelSettings([source], hooks && hooks.settings);
     runSteps(hearingSteps(source, origin.band).concat(function () {
-        var request = requestFor([source], origin.partners, origin.band.clips, settings, 1);
+        // The history lists a job by its title and its parts' names.
+        var title = source.name.indexOf(source.label) < 0 ? source.label : "";
+        var request = requestFor([source], origin.partners, origin.band.clips, settings, 1, title);
         origin.request = ask(request, function (reply) {
             var result = resultFrom(reply, [source]);
             lastSeed = result.seed;

@@ -21,7 +21,7 @@ function rowOf(note) {
 // `sources` are varied together, and `band` only sounds along.
 function requestFor(sources, partners, band, settings, keep, title) {
     var lines = Object.keys(settings).map(function (key) { return key + "=" + settings[key]; });
-    var packets = [
+    var tuning = tuningRows(), packets = [
         packet("vary", {version: VERSION, keep: keep}),
         packet("title", {}, textRows(title || "")),
         packet("settings", {}, textRows(lines.join("\n")))
@@ -38,15 +38,19 @@ function requestFor(sources, partners, band, settings, keep, title) {
                 loops: clip.loops,
                 scale: clip.scale
             }),
-            packet("name", {}, textRows(clip.label)),
+            packet("name", {}, textRows(clip.name)),
             packet("metres", {}, [
                 {numerator: clip.numerator, denominator: clip.denominator, start: 0}
             ]),
             packet("tempos", {}, [{start: 0, pace: Math.round(60e6 / clip.tempo)}]),
-            packet("pads", {}, clip.rack ? padRows(clip.rack, clip.notes) : []),
+            packet("pads", {}, clip.pads || padRows(clip.drums, clip.notes, true)),
+            packet("tuning", {}, clip.percussion ? [] : tuning),
             packet("notes", {}, rows),
             packet("selection", {}, clip.selection.map(function (place) { return {note: place}; }))
         );
+        if (clip.once) {
+            packets.push(packet("once"));
+        }
     }
     sources.forEach(function (clip) { add(clip, VARIED); });
     band.forEach(function (clip) {

@@ -38,8 +38,27 @@ var PROBES = [
     ["a new clip", function (bench) {
         return grooveOf(bench.clip) ? "has a groove" : "has no groove";
     }],
+    ["punctuation in names", function (bench) {
+        var name = "a: $1; b, \\ 007 \u266f";
+        rename(bench.clip, name);
+        return nameOf(bench.clip) === name ? "stays" : "changes";
+    }],
     ["Follow Actions", function (bench) {
         return offers(bench.clip, "follow_action\\w*") ? "offered" : "absent";
+    }],
+    ["tuning", function () {
+        var system = tuningSystem(), tuning = system && stepsOf(system);
+        function fields(property) {
+            return offers(system, property) ? valuesOf(system, property).join(" ").replace(/[^\w.-]+/g, " ").trim() : "absent";
+        }
+        if (!tuning) {
+            return system ? "cannot be read" : offers(song(), "tuning_system") ? "none is loaded" : "absent";
+        }
+        return counted(tuning.steps.length, "step") + " in " + tuning.octave + " cents, lowest note " +
+            fields("lowest_note") + ", reference pitch " + fields("reference_pitch");
+    }],
+    ["Bypass Tuning", function (bench) {
+        return offers(bench.track, "\\w*tun(ed|ing)\\w*") ? "offered" : "absent";
     }],
     // A script cannot read the Max window.
     ["a deleted clip's id", function (bench) {

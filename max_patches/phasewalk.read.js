@@ -15,6 +15,18 @@ function labelOf(clip) {
     return nameOf(clip) || nameOf(trackOf(clip));
 }
 
+// What the daemon calls the part, and judges it by. A clip is often named for its section, so its name
+// counts only if Live has named the track: "2-MIDI", or for its instrument, as "2-Simpler".
+function partName(clip, track) {
+    var name = nameOf(track), isBlank = /^(\d+[- ])?MIDI$|^$/.test(name);
+    var own = isBlank || /^\d\d?-/.test(name) ? nameOf(clip) : "";
+    if (!own) {
+        return name;
+    }
+    own = sourceLabel(own);
+    return isBlank ? own : name.indexOf(own) < 0 ? name + " (" + own + ")" : name;
+}
+
 // The places, among the clip's notes, of those that are selected.
 function selectionOf(source) {
     var chosen = {};
@@ -39,20 +51,22 @@ function readClip(clip) {
     if (isRecording(clip)) {
         throw new Refusal("That clip is recording. Stop the recording first.");
     }
-    var shape = shapeOf(clip), rack = drumRackOn(trackOf(clip));
+    var shape = shapeOf(clip), track = trackOf(clip), drums = drumDevicesOn(track);
     var read = {
         id: clip,
         label: labelOf(clip),
+        name: partName(clip, track),
         notes: notesOf(clip),
         shape: shape,
         // With the loop off, these two are the clip's start and end.
         start: shape.loop_start,
         end: shape.loop_end,
         loops: shape.looping,
+        once: !shape.looping && isInSession(clip),
         numerator: shape.signature_numerator,
         denominator: shape.signature_denominator,
-        rack: rack,
-        percussion: rack !== 0,
+        drums: drums,
+        percussion: drums.length > 0,
         // Added to each pitch that is sent, and taken from each that comes back.
         semitones: 0,
         tempo: numberOf(song(), "tempo"),

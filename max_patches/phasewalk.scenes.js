@@ -54,7 +54,9 @@ function readSlot(row, track, slot) {
         throw new Refusal(labelOf(clip) + " is recording. Stop the recording first.");
     }
     var sounds = isSounding(clip) && isAudible(track), semitones = sounds ? transpositionOf(track) : 0;
-    var read = sounds && semitones !== null && !placeOf(clip).offset ? readIfPossible(clip) : null;
+    // Evolve launches only loops, so a take that changed any other clip would not be heard.
+    var isUsable = sounds && semitones !== null && !placeOf(clip).offset && (!row.hooks || numberOf(clip, "looping"));
+    var read = isUsable ? readIfPossible(clip) : null;
     var fits = read && playsANote(read) && read.notes.every(function (note) {
         return note.pitch + semitones >= 0 && note.pitch + semitones < 128;
     });
@@ -162,13 +164,13 @@ function writeScenes(row, partners, result, request) {
             "(" + counted(row.varied.length, "part") + (result.key ? " in " + result.key : "") + ")",
             "in " + (last > first ? "scenes " + first + "-" + last : "scene " + first) + ",",
             "seed " + result.seed + ".",
+            remarksOn(result),
             !row.copied.length ? "" : counted(row.copied.length, "other clip") + " came along" +
-                (kind === "song" ? " in A." : "."),
-            copyingText(counts),
-            result.remarks
+                (kind === "song" ? " in A" : "") + (result.takes[0].recipe.skipped ? ", from the start." : "."),
+            copyingText(counts)
         ].filter(Boolean).join(" "));
         if (row.hooks) {
-            row.hooks.after();
+            row.hooks.after(remarksOn(result));
         }
     }), function (reason) {
         var whole = made.filter(function (scene) { return madeScenes[scene].finished; }).length;

@@ -164,8 +164,8 @@ function testDaemon(results) {
         return;
     }
     var clip = {
-        label: TEST_NAME, notes: testNotes(), start: 0, end: 4, numerator: 4, denominator: 4,
-        loops: 1, tempo: 120, scale: 0, selection: []
+        name: TEST_NAME, notes: testNotes(), start: 0, end: 4, numerator: 4, denominator: 4,
+        loops: 1, tempo: 120, scale: 0, pads: [], selection: []
     };
     var settings = {
         amount: 0, bars: 0, raw: "no", method: "auto", song: "no", density: 0, register: 0, syncopation: 0

@@ -42,7 +42,7 @@ function writeTakes(origin, result, firstNumber) {
     }), function () {
         finish(report(writing));
         if (origin.hooks) {
-            origin.hooks.after();
+            origin.hooks.after(remarksOn(result));
         }
     }), function (reason) {
         var share = "Wrote only " + writing.written + " of " + counted(result.takes.length, "take");
@@ -86,12 +86,17 @@ function report(writing) {
         "(" + result.role + (result.key ? " in " + result.key : "") + ")",
         "in " + (writing.inLanes ? "take lanes" : where) + ",",
         "seed " + result.seed + ".",
+        remarksOn(result),
         heardText(writing.origin.band),
         writing.lanesFull ? "They do not fit in Phasewalk's " + MOST_LANES + " take lanes." : "",
         writing.fromSession ? copyingText(writing) : "Envelopes, note expression and the groove were not copied.",
-        writing.duplicates && changed ? "Changed notes lose any MPE expression." : "",
-        result.remarks
+        writing.duplicates && changed ? "Changed notes lose any MPE expression." : ""
     ].filter(Boolean).join(" ");
+}
+
+// The status line has room for three lines, so these come before the advice that every job repeats.
+function remarksOn(result) {
+    return [result.remarks, tuningText()].filter(Boolean).join(" ");
 }
 
 function unchangedSource(source) {

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from tests.live.test_evolve import size
 from tests.material import BASS, CHORDS, MELODY
-from tests.simlive.live import clips_on
+from tests.simlive.live import clips_on, notes_of
 from tests.simlive.model import ONE_BAR
 
 
@@ -86,3 +86,11 @@ def test_takes_on_a_frozen_track_are_left_for_discard(live, device):
     assert device.status == "Evolve has ended. MIDI is frozen. Unfreeze it first."
     melody.track.is_frozen = 0
     assert device.use("Discard").startswith("Removed 8 takes")
+
+
+def test_no_take_is_spent_on_a_clip_that_evolve_does_not_launch(live, device):
+    melody, *_ = band(live, device)
+    melody.looping = 0
+    device.set(Seed=1, Hold=1)
+    device.use("Evolve")
+    assert [notes_of(clip) for clip in clips_on(melody.track).values()] == [notes_of(melody)] * 9

@@ -6,6 +6,7 @@ from tests.live.test_round_trip import expected, takes_on
 from tests.material import BASS, MELODY
 from tests.simlive.boxes import Control
 from tests.simlive.live import clips_on
+from tests.simlive.model import TuningSystem
 from tests.simlive.patcher import Subpatcher
 
 #: As 0.1.0 stored them in a Set. A menu's item is stored by its place.
@@ -174,3 +175,22 @@ def test_the_self_test_says_so_if_timers_or_the_reply_port_fail(open_live, amxd,
     assert "Live runs no timers" in device.status
     live.timers_run = True
     assert device.wait().startswith("Self-test failed: two devices on one port")
+
+
+@pytest.mark.parametrize(
+    ("version", "steps", "answer"),
+    [
+        ((12, 0), None, "absent"),
+        ((12, 2), None, "none is loaded"),
+        ((12, 2), [], "cannot be read"),
+        ((12, 2), [0, 240, 480, 720, 960], "5 steps in 1200 cents, lowest note index_in_octave 0"),
+    ],
+)
+def test_the_self_test_asks_about_the_tuning(open_live, amxd, daemon, version, steps, answer):
+    live = open_live(version=version)
+    if steps is not None:
+        TuningSystem(live.song, steps)
+    status, answers = self_test(live, amxd, daemon)
+    assert status.startswith("Self-test passed")
+    assert answers["tuning"].startswith(answer)
+    assert (answers["Bypass Tuning"], answers["punctuation in names"]) == ("absent", "stays")
