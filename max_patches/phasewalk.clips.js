@@ -56,6 +56,13 @@ function contentOf(notes) {
     return notes.map(keyOf).sort().join();
 }
 
+// Equal for notes that strike the same pitches at the same times.
+function onsetsOf(notes) {
+    var seen = {};
+    notes.forEach(function (note) { seen[note.pitch + " " + ticksOf(note.start_time)] = true; });
+    return Object.keys(seen).sort().join();
+}
+
 function shapeOf(clip) {
     var shape = {};
     SHAPE.forEach(function (property) { shape[property] = numberOf(clip, property); });

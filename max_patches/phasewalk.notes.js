@@ -138,6 +138,14 @@ function copyOfNote(note) {
     return noteOf(rowOf(note), note);
 }
 
+function movedBy(notes, beats) {
+    return notes.map(function (note) {
+        var copy = copyOfNote(note);
+        copy.start_time += beats;
+        return copy;
+    });
+}
+
 // Notes that touch in ticks can overlap by a sliver in beats, and Live would cut or drop one.
 function separateTouchingNotes(all) {
     all.sort(function (a, b) {

@@ -81,36 +81,30 @@ function hearCopied(row) {
 function plansOf(row, partners, result) {
     return result.takes.reduce(function (plans, take, n) {
         var recipe = take.recipe;
-        var parts = take.parts.map(function (part, k) {
-            var notes = realise(part, [row.varied[k]].concat(partners));
-            return {notes: notes, end: part.end, repeats: Boolean(take.period)};
-        });
+        var parts = row.varied.map(function (source, k) { return partOf(take, k, [source].concat(partners)); });
         if (!recipe.sections) {
             return plans.concat({label: row.label, idea: recipe.idea, take: n + 1, parts: parts, isFull: true});
         }
         return recipe.sections.map(function (section) {
             return {
                 label: section.name, take: 1, isFull: section.name === "A",
-                parts: parts.map(function (part, k) { return excerpt(part, row.varied[k].start, section); })
+                parts: parts.map(function (part, k) { return excerpt(part, row.varied[k], section); })
             };
         });
     }, []);
 }
 
 // A part's notes in one section of a song, moved to the start of the clip.
-function excerpt(part, start, section) {
-    var notes = part.notes.filter(function (note) {
-        var beat = note.start_time - start - section.start + 0.5 / BEAT;
+function excerpt(part, source, section) {
+    var notes = movedBy(part.notes.filter(function (note) {
+        var beat = note.start_time - source.start - section.start + 0.5 / BEAT;
         return beat >= 0 && beat < section.length;
-    });
+    }), -section.start);
+    // A one-shot's notes are where its source has them, so its envelopes stay as they are.
+    var isOneShot = source.once && onsetsOf(notes.concat(source.notes)) === onsetsOf(source.notes);
     return {
-        end: start + section.length,
-        repeats: true,
-        notes: notes.map(function (note) {
-            var copy = JSON.parse(JSON.stringify(note));
-            copy.start_time -= section.start;
-            return copy;
-        })
+        notes: notes, end: source.start + section.length,
+        period: isOneShot ? 0 : part.period, skipped: isOneShot ? 0 : part.skipped
     };
 }
 

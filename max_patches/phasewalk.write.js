@@ -52,8 +52,7 @@ function writeTakes(origin, result, firstNumber) {
 
 // The clip in Session that already holds this take from the monitor, or 0.
 function twinOf(takes, writing, number) {
-    var part = writing.result.takes[0].parts[0], seed = writing.result.seed;
-    var wanted = contentOf(realise(part, writing.parents));
+    var part = partOf(writing.result.takes[0], 0, writing.parents), seed = writing.result.seed;
     var named = takes.filter(function (take) {
         return take.job.seed === seed && take.stem.indexOf(" " + seed + "-" + number) >= 0;
     }).map(function (take) { return take.clip; });
@@ -62,8 +61,10 @@ function twinOf(takes, writing, number) {
         return madeTakes[clip].request === writing.result.source.request && madeTakes[clip].number === number;
     });
     return named.concat(inScenes).filter(function (clip) {
-        return exists(clip) && isInSession(clip) && contentOf(notesOf(clip)) === wanted &&
-            ticksOf(numberOf(clip, "loop_end")) === ticksOf(part.end);
+        return exists(clip) && isInSession(clip) && [0, part.skipped].some(function (beats) {
+            return ticksOf(numberOf(clip, "loop_end")) === ticksOf(part.end + beats) &&
+                contentOf(notesOf(clip)) === contentOf(movedBy(part.notes, beats));
+        });
     })[0] || 0;
 }
 
@@ -142,9 +143,7 @@ function writeTake(writing, take, number) {
     var source = writing.source, copy = newClipFor(writing, take), clip = copy.clip, job = writing.job;
     var idea = take.recipe.idea, hooks = writing.origin.hooks;
     var shape = source.id ? shapeOf(source.id) : shapeFrom(writing.result.source);
-    var part = {
-        notes: realise(take.parts[0], writing.parents), end: take.parts[0].end, repeats: Boolean(take.period)
-    };
+    var part = partOf(take, 0, writing.parents);
     madeTakes[clip] = {
         slot: writing.inLanes ? 0 : slotHolding(clip), editable: false, finished: false,
         request: writing.origin.request, number: number
@@ -164,18 +163,36 @@ function writeTake(writing, take, number) {
     }));
 }
 
+// Gives {notes, end, period, skipped}. It goes round `period` beats of its source, or none for 0,
+// which begin after the first `skipped`.
+function partOf(take, index, parents) {
+    var source = parents[0], isCut = source && ticksOf(source.end - source.start) > ticksOf(take.period);
+    return {
+        notes: realise(take.parts[index], parents), end: take.parts[index].end,
+        period: take.period, skipped: (isCut && take.recipe.skipped) || 0
+    };
+}
+
 // Gives a new clip the part's length, and the steps that give it the part's notes.
 // `then` gets the checksum of the clip as it was written, under the name `stem`.
 function rewritingSteps(copy, source, part, shape, stem, then) {
     var clip = copy.clip, name = nameOf(clip);
-    if (copy.isDuplicate && part.repeats) {
+    var isLate = copy.isDuplicate && part.skipped > 0;
+    // A device cannot move envelopes or expression, so the take plays from the bars that have them.
+    if (isLate) {
+        shape.loop_start = shape.start_marker = shape.loop_start + part.skipped;
+        shape.loop_end = shape.end_marker = shape.loop_start + part.period;
+        reshape(clip, shape);
+        part = {notes: movedBy(part.notes, part.skipped), end: part.end + part.skipped, period: part.period};
+    }
+    if (copy.isDuplicate && part.period) {
         repeatEnvelopes(clip, part.end);
     }
-    if (isResized(source, part.end)) {
+    if (isLate || isResized(source, part.end)) {
         shape.loop_end = shape.end_marker = part.end;
         shape.start_marker = shape.start_marker < part.end ? shape.start_marker : shape.loop_start;
     }
-    if (isResized(source, part.end) || !copy.isDuplicate) {
+    if (isLate || isResized(source, part.end) || !copy.isDuplicate) {
         reshape(clip, shape);
     }
     var checksumWith = checksumFor(clip, stem);
@@ -199,12 +216,7 @@ function shapeFrom(offered) {
 
 // Only onsets are compared: a take from a file may have overlaps that Live shortens.
 function checkWritten(clip, written, notes) {
-    function onsets(list) {
-        var seen = {};
-        list.forEach(function (note) { seen[note.pitch + " " + ticksOf(note.start_time)] = true; });
-        return Object.keys(seen).sort().join();
-    }
-    if (onsets(written) === onsets(notes)) {
+    if (onsetsOf(written) === onsetsOf(notes)) {
         return;
     }
     if (madeTakes[clip].editable) {
