@@ -54,7 +54,9 @@ function readSlot(row, track, slot) {
         throw new Refusal(labelOf(clip) + " is recording. Stop the recording first.");
     }
     var sounds = isSounding(clip) && isAudible(track), semitones = sounds ? transpositionOf(track) : 0;
-    var read = sounds && semitones !== null && !placeOf(clip).offset ? readIfPossible(clip) : null;
+    // Evolve launches only loops, so a take that changed any other clip would not be heard.
+    var isUsable = sounds && semitones !== null && !placeOf(clip).offset && (!row.hooks || numberOf(clip, "looping"));
+    var read = isUsable ? readIfPossible(clip) : null;
     var fits = read && playsANote(read) && read.notes.every(function (note) {
         return note.pitch + semitones >= 0 && note.pitch + semitones < 128;
     });
@@ -79,36 +81,30 @@ function hearCopied(row) {
 function plansOf(row, partners, result) {
     return result.takes.reduce(function (plans, take, n) {
         var recipe = take.recipe;
-        var parts = take.parts.map(function (part, k) {
-            var notes = realise(part, [row.varied[k]].concat(partners));
-            return {notes: notes, end: part.end, repeats: Boolean(take.period)};
-        });
+        var parts = row.varied.map(function (source, k) { return partOf(take, k, [source].concat(partners)); });
         if (!recipe.sections) {
             return plans.concat({label: row.label, idea: recipe.idea, take: n + 1, parts: parts, isFull: true});
         }
         return recipe.sections.map(function (section) {
             return {
                 label: section.name, take: 1, isFull: section.name === "A",
-                parts: parts.map(function (part, k) { return excerpt(part, row.varied[k].start, section); })
+                parts: parts.map(function (part, k) { return excerpt(part, row.varied[k], section); })
             };
         });
     }, []);
 }
 
 // A part's notes in one section of a song, moved to the start of the clip.
-function excerpt(part, start, section) {
-    var notes = part.notes.filter(function (note) {
-        var beat = note.start_time - start - section.start + 0.5 / BEAT;
+function excerpt(part, source, section) {
+    var notes = movedBy(part.notes.filter(function (note) {
+        var beat = note.start_time - source.start - section.start + 0.5 / BEAT;
         return beat >= 0 && beat < section.length;
-    });
+    }), -section.start);
+    // A one-shot's notes are where its source has them, so its envelopes stay as they are.
+    var isOneShot = source.once && onsetsOf(notes.concat(source.notes)) === onsetsOf(source.notes);
     return {
-        end: start + section.length,
-        repeats: true,
-        notes: notes.map(function (note) {
-            var copy = JSON.parse(JSON.stringify(note));
-            copy.start_time -= section.start;
-            return copy;
-        })
+        notes: notes, end: source.start + section.length,
+        period: isOneShot ? 0 : part.period, skipped: isOneShot ? 0 : part.skipped
     };
 }
 
@@ -130,13 +126,12 @@ function writeScenes(row, partners, result, request) {
     function writeScene(plan, n) {
         var previous = made[made.length - 1], added = isAtLimit ? 0 : newSceneAfter(previous);
         var scene = added || emptySceneAfter(previous, plans.length);
-        var stem = stemFor(plan.label, kind, job, n + 1, plan.idea);
         var record = {finished: false, parts: [], before: added ? null : {name: nameOf(scene), stopButtons: []}};
         isAtLimit = !added;
         made.push(scene);
         madeScenes[scene] = record;
         delete moved[scene];
-        var finishName = nameUnfinished(scene, stem);
+        var stem = nameUnfinished(scene, stemFor(plan.label, kind, job, n + 1, plan.idea));
         // A device cannot take a colour off again.
         if (added) {
             assign(scene, "color", colour);
@@ -144,7 +139,8 @@ function writeScenes(row, partners, result, request) {
         tempoOf(row.id).forEach(function (setting) { assign(scene, setting[0], setting[1]); });
         var settings = settingsOf(scene, stem);
         stepsNext(fillingSteps(row, scene, plan, request, counts).concat(function () {
-            finishName(sceneChecksum(settings, record.parts.map(function (part) { return part.checksum; })));
+            var checksums = record.parts.map(function (part) { return part.checksum; });
+            addChecksum(scene, stem, sceneChecksum(settings, checksums));
             record.finished = true;
             if (row.hooks) {
                 row.hooks.onTake(0, scene, takeLabel(n + 1, plan.idea));
@@ -162,13 +158,13 @@ function writeScenes(row, partners, result, request) {
             "(" + counted(row.varied.length, "part") + (result.key ? " in " + result.key : "") + ")",
             "in " + (last > first ? "scenes " + first + "-" + last : "scene " + first) + ",",
             "seed " + result.seed + ".",
+            remarksOn(result),
             !row.copied.length ? "" : counted(row.copied.length, "other clip") + " came along" +
-                (kind === "song" ? " in A." : "."),
-            copyingText(counts),
-            result.remarks
+                (kind === "song" ? " in A" : "") + (result.takes[0].recipe.skipped ? ", from the start." : "."),
+            copyingText(counts)
         ].filter(Boolean).join(" "));
         if (row.hooks) {
-            row.hooks.after();
+            row.hooks.after(remarksOn(result));
         }
     }), function (reason) {
         var whole = made.filter(function (scene) { return madeScenes[scene].finished; }).length;
