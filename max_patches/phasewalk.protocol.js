@@ -25,6 +25,7 @@ var MESSAGES = {
     "settings": {"fields": ["token", "port", "job", "part", "parts"], "row": ["character"]},
     "clip": {"fields": ["token", "port", "job", "part", "parts", "use", "start", "end", "percussion", "loops", "scale"], "row": []},
     "name": {"fields": ["token", "port", "job", "part", "parts"], "row": ["character"]},
+    "track": {"fields": ["token", "port", "job", "part", "parts"], "row": ["character"]},
     "metres": {"fields": ["token", "port", "job", "part", "parts"], "row": ["numerator", "denominator", "start"]},
     "tempos": {"fields": ["token", "port", "job", "part", "parts"], "row": ["start", "pace"]},
     "pedal": {"fields": ["token", "port", "job", "part", "parts"], "row": ["start", "end"]},

@@ -172,6 +172,9 @@ def pick(pieces: Sequence[Piece], wanted: int | str | None) -> tuple[Piece, int 
     if text in numbered:
         return numbered[text]
     matches = [(p, n) for p, n in places if p.clips[n].name.casefold() == text.casefold()]
+    matches = matches or [
+        (p, n) for p, n in places if p.clips[n].track.casefold() == text.casefold() != ""
+    ]
     if len(matches) == 1:
         return matches[0]
     problem = "several clips are" if matches else "no clip is"

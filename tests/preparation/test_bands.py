@@ -197,3 +197,24 @@ def test_clips_lists_what_is_tied_and_where_the_loop_is(run):
     kick, clap, _, _, layer = run("clips", path)
     assert (kick["loop"], clap["tied_to"]) == ({"start": 4, "beats": 16}, [1, 3])
     assert (clap["findings"], layer["findings"]) == (["one kit with Kick, HH"], ["doubles bass"])
+
+
+def test_a_short_loop_starts_after_another_files_pickup():
+    tune = later(MELODY, 4)
+    tune = replace(tune, notes=(Note(64, 3, 1), *tune.notes))
+    paths = [midi_file("tune.mid", tune), midi_file("kick.mid", hits("Kick", 36, (0, 2), bars=1))]
+    assert [note.start for note in api.read(paths).clips[1].notes] == list(range(4, 20, 2))
+    assert api.arrange(paths, form="A:8", seed=1).takes[0].period == 16
+
+
+def test_a_folder_of_single_drums_is_a_band(run):
+    for clip in split_kit():
+        midi_file(f"kit/{clip.name}.mid", clip)
+    assert len(run("arrange", "kit", "--bars", 8)) == 1
+
+
+def test_a_part_is_picked_by_its_files_name_too(run, files):
+    midi_file(files[2], replace(CHORDS, name="Rhodes"))
+    (record,) = run("vary", *files, "--together", "--clip", "chords")
+    assert all(take["idea"] and "Rhodes" not in take["idea"] for take in record["takes"])
+    assert run("vary", *files, "--together", "--role", "chords=piano")[0]["roles"][2] == "piano"

@@ -13,8 +13,8 @@ from phasewalk import api
 from phasewalk.music.clip import Clip, Note, Piece
 from phasewalk.osc.client import Client
 from phasewalk.variation.job import Job
-from tests.material import BASS, CHORDS, DRUMS, MELODY, clips, ordered
-from tests.preparation.projects import song, split_kit, struck, strummed, takes, with_notes
+from tests.material import BASS, CHORDS, DRUMS, MELODY, clips, midi_file, ordered
+from tests.preparation.projects import later, song, split_kit, struck, strummed, takes, with_notes
 from tests.preparation.test_loops import with_events
 
 WHITE = (0, 2, 4, 5, 7, 9, 11)
@@ -217,3 +217,13 @@ def test_any_project_gives_valid_takes_and_the_same_through_the_daemon(daemon, p
                 assert 0 <= note.pitch < 128
                 assert note.duration > 0
                 assert take.period or origin.changed or note == clip.notes[origin.index]
+
+
+def test_a_keyswitch_is_sent_before_its_note_and_a_pickup_has_its_own():
+    tune = later(replace(BASS, notes=tuple(n for n in BASS.notes if n.start < 14)), 4)
+    extra = Note(97, 3, 0.05), Note(31, 3, 0.5), Note(96, 4, 0.05)
+    path = midi_file("bass.mid", replace(tune, notes=(*extra, *tune.notes)))
+    take = api.vary(path, bars=8, amount=0).takes[0]
+    saved = mido.MidiFile(api.save(path, take, "takes"))
+    keys = [message.note for message in saved if message.type == "note_on"]
+    assert keys == 2 * [96, *(note.pitch for note in tune.notes), 97, 31]

@@ -8,6 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from phasewalk import api
+from phasewalk.music.clip import Clip, Note
 from phasewalk.music.clip import Piece
 from tests.genres import LOOPS, drummed, figure, pitched
 from tests.material import DATA, needs_data, ordered
@@ -273,3 +274,18 @@ def test_a_right_hand_that_plays_chords_is_varied_as_chords_over_the_same_left_h
             assert classes(notes) == classes(clip.notes)
     assert len(comping & set(ideas)) >= 3
     assert sum(ideas[name] for name in comping) >= ideas.total() / 3
+
+
+def test_a_triplet_roll_does_not_make_straight_hats_limp():
+    starts = [n / 2 for n in range(28)] + [14 + n / 6 for n in range(12)]
+    hats = Clip(tuple(Note(42, start, 0.1) for start in starts), 16, percussion=True)
+    for take in api.vary(hats, takes=8, seed=1).takes:
+        assert sum(round(n.start % 1, 2) == 0.67 for n in take.parts[0].clip.notes) < 8
+
+
+def test_a_breakdown_holds_the_bass_note_that_fills_the_bar():
+    bar = (0, 0, 1.2), (0, 1.5, 1), (7, 2.75, 0.5), (12, 3.5, 0.4)
+    roots = 33, 29, 36, 31
+    notes = (Note(r + up, 4 * n + at, long) for n, r in enumerate(roots) for up, at, long in bar)
+    (take,) = api.arrange(Clip(tuple(notes), 16), form="intro:4", seed=2).takes
+    assert tuple(n.pitch for n in take.parts[0].clip.notes if n.start % 4 == 0) == roots

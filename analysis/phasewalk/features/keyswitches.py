@@ -4,7 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from phasewalk.music.table import BEAT, Mask, Table
+from phasewalk.music.clip import Clip
+from phasewalk.music.table import BEAT, Mask, Table, playing
 
 PIANO_LOW, PIANO_HIGH = 21, 108
 #: Libraries put their switches on neighbouring keys, within an octave.
@@ -29,6 +30,11 @@ def keyswitches(notes: Table) -> Mask:
             fewer = under if under.mean() < 0.5 else over
             found |= fewer & _act_as_switches(notes[fewer], notes[~fewer])
     return found if not found.all() else ~found
+
+
+def switch_keys(clip: Clip) -> frozenset[int]:
+    notes = playing(clip)
+    return frozenset(() if clip.percussion else notes["pitch"][keyswitches(notes)].tolist())
 
 
 def _act_as_switches(taps: Table, played: Table) -> bool:

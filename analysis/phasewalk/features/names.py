@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from phasewalk.music.clip import Clip
 from phasewalk.music.pads import Kind, kinds_named, words_of
 
 BASS = r"\b(\w*bass(line)?|sub|reese)\b(?! ?drum)"
@@ -31,6 +32,12 @@ class Named(NamedTuple):
     @property
     def is_telling(self) -> bool:
         return bool(self.kinds) or self.is_kit or self.is_pitched
+
+
+def name_of(clip: Clip) -> Named:
+    """Its own name's, if that tells its part, and else its track's."""
+    own = read_name(clip.name)
+    return own if own.is_telling or not clip.track else read_name(clip.track)
 
 
 @lru_cache(maxsize=1024)

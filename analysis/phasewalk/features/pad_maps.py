@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from phasewalk.features.names import read_name
+from phasewalk.features.names import name_of
 from phasewalk.music.bars import bars_of
 from phasewalk.music.clip import Clip
 from phasewalk.music.pads import GENERAL_MIDI, Kind
@@ -44,7 +44,7 @@ def kinds_as_played(clip: Clip, notes: Table) -> dict[int, Kind]:
 
 def own_pad_map(clip: Clip, notes: Table) -> dict[int, Kind] | None:
     """The kinds of a drum part's keys, if its name or playing shows General MIDI to be wrong."""
-    keys, named = np.unique(notes["pitch"]).tolist(), read_name(clip.name).kinds
+    keys, named = np.unique(notes["pitch"]).tolist(), name_of(clip).kinds
     usual = {GENERAL_MIDI.get(key) for key in keys}
     if len(named) == 1 and named[0] not in usual and (len(keys) <= 2 or usual == {None}):
         # General MIDI's percussion has no kind of its own, and an open hat is a hat.

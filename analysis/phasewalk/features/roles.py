@@ -6,7 +6,7 @@ import numpy as np
 
 from phasewalk.features.events import event_numbers, octave_leaders, run_starts
 from phasewalk.features.keyswitches import PIANO_LOW, keyswitches
-from phasewalk.features.names import Named, read_name
+from phasewalk.features.names import Named, name_of
 from phasewalk.features.pad_maps import are_slices, kinds_as_played
 from phasewalk.features.strums import strum_starts
 from phasewalk.music.bars import bars_of
@@ -45,7 +45,7 @@ def detect_role(clip: Clip, told: Role | None = None) -> Verdict:
     """`told` is the role that the user has given it."""
     if told == "drums" or (clip.percussion and not told):
         return Verdict("drums")
-    notes, name = playing(clip), read_name(clip.name)
+    notes, name = playing(clip), name_of(clip)
     if len(notes) == 0:
         return Verdict(told or "melody")
     is_switch = keyswitches(notes)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import mido
 from msgspec.structs import replace
 
-from phasewalk.errors import PhasewalkError, counted
+from phasewalk.errors import PhasewalkError
 from phasewalk.features.events import event_onsets
 from phasewalk.features.names import read_name
 from phasewalk.formats.midi.clock import Clock
@@ -26,6 +26,8 @@ from phasewalk.music.clip import MAX_NOTES, Clip, Piece
 from phasewalk.music.looping import repeated
 from phasewalk.music.table import BEAT, playing, ticks
 from phasewalk.music.take import Origin, Part, Take
+from phasewalk.preparation import Request, prepare
+from phasewalk.preparation.loops import Loop, find_loop
 
 MOST_FILES = 64
 #: In a longer band, a short file is a part that stops early and no loop.
@@ -75,27 +77,28 @@ def join(pieces: Sequence[Piece], name: str) -> BandPiece:
     if len(pieces) > MOST_FILES:
         raise PhasewalkError(f"A band has up to {MOST_FILES} files. Give fewer, or use --each.")
     files = [_as_midi(piece) for piece in pieces]
-    stating = [file for file in files if _states(file, "time_signature")]
+    stating = [file for file in files if states(file, "time_signature")]
     if stating and not metres_agree(stating):
         raise PhasewalkError("The files are in different metres, so they are no band. Use --each.")
     # A DAW that exports no tempo may write 120 all the same.
-    timed = [file for file in files if _states(file, "set_tempo")] or files
+    timed = [file for file in files if states(file, "set_tempo")] or files
     leader = max(timed, key=lambda f: (round(f.clips[0].tempo) != 120, f.clips[0].length))
-    longest = max(files, key=lambda file: file.clips[0].length).clips[0]
+    length = max(file.clips[0].length for file in files)
+    longest = [clip for file in files for clip in file.clips if clip.length == length]
+    loop = find_loop(prepare(longest, Request()).stems, is_song=True)
+    entries = [0.0] * len(files)
     remarks = list(_tempo_remarks(timed, leader))
     for n, file in enumerate(files):
-        if _is_a_loop_within(file, longest):
-            files[n] = _played_round(file, longest.length)
-            remarks.append(
-                f"{file.name} is repeated to fill {counted(len(bars_of(longest)), 'bar')}."
-            )
+        if file.clips[0].length < length and _is_a_loop_within(file, loop):
+            files[n], entries[n] = _played_round(file, loop.length), loop.start
+            remarks.append(f"{file.name} plays round to fill {loop.words}.")
     resolution = math.lcm(*(file.resolution if file.resolution > 0 else BEAT for file in files))
     resolution = resolution if resolution <= FINEST else BEAT
     metred = max(stating or files, key=lambda file: file.clips[0].length)
     conductor = [(0, ORIGINAL, name_event(name))]
     for file, kinds in ((leader, {"set_tempo"}), (metred, set(CONDUCTED) - {"set_tempo"})):
         conductor += (r for t in _rescaled(file, resolution) for r in t if r[2].type in kinds)
-    tracks, members = _laid_out(files, resolution, conductor)
+    tracks, members = _laid_out(files, entries, resolution, conductor)
     data = encode_tracks(stated_once(tracks, Clock(resolution, ((0, 120),))), resolution, 1)
     (band,) = decode_midi(data, name)
     fields = {field: getattr(band, field) for field in band.__struct_fields__}
@@ -123,17 +126,22 @@ def _as_midi(piece: Piece) -> MidiPiece:
 
 
 def _with_devices(clips: tuple[Clip, ...], pieces: Sequence[Piece]) -> tuple[Clip, ...]:
-    """What a Live Set says of a clip's rack and tuning has no place in a MIDI file."""
-    given = [clip for piece in pieces for clip in piece.clips if len(playing(clip))]
+    """With what has no place in the band's file: each file's name, and a Set's racks and tuning."""
+    given = [(clip, piece) for piece in pieces for clip in piece.clips if len(playing(clip))]
     if len(given) != len(clips):
         return clips
-    pairs = zip(clips, given, strict=True)
     return tuple(
-        replace(clip, pads=was.pads, tuning=clip.tuning or was.tuning) for clip, was in pairs
+        replace(
+            clip, pads=was.pads, tuning=clip.tuning or was.tuning, track=was.track or piece.name
+        )
+        for clip, (was, piece) in zip(clips, given, strict=True)
     )
 
 
-def _states(file: MidiPiece, kind: str) -> bool:
+def states(file: Piece, kind: str) -> bool:
+    """Whether it has such a message. Any other format states its tempo and metre."""
+    if not isinstance(file, MidiPiece):
+        return True
     return any(message.type == kind for track in file.tracks for _, message in track)
 
 
@@ -142,16 +150,16 @@ def _tempo_remarks(timed: Sequence[MidiPiece], leader: MidiPiece) -> Iterator[st
         yield f"Their tempos differ. All play at {leader.name}'s {leader.clips[0].tempo:.4g} BPM."
 
 
-def _is_a_loop_within(file: MidiPiece, longest: Clip) -> bool:
+def _is_a_loop_within(file: MidiPiece, loop: Loop) -> bool:
     """A file with one hit is a crash or an effect, and one that opens with a rest enters late."""
-    length, bars = ticks(file.clips[0].length), bars_of(longest)
+    length, second_bar = ticks(file.clips[0].length), bars_of(file.clips[0]).lines[1]
     onsets = [event_onsets(playing(clip)) for clip in file.clips]
     return (
-        0 < length < ticks(longest.length)
-        and ticks(longest.length) % length == 0
-        and len(bars) <= LONGEST_LOOP_BARS
+        length > 0
+        and ticks(loop.length) % length == 0
+        and loop.of <= LONGEST_LOOP_BARS
         and sum(map(len, onsets)) > 1
-        and any(len(own) and own[0] < bars.lines[1] for own in onsets)
+        and any(len(own) and own[0] < second_bar for own in onsets)
     )
 
 
@@ -163,25 +171,25 @@ def _played_round(file: MidiPiece, length: float) -> MidiPiece:
     return decode_midi(encode_take(file, Take(tuple(parts), "", 0, 0, "", period)), file.name)[0]
 
 
-def _rescaled(file: MidiPiece, resolution: int) -> list[list[Ranked]]:
+def _rescaled(file: MidiPiece, resolution: int, entry: float = 0) -> list[list[Ranked]]:
     clock = Clock(file.resolution, file.clips[0].tempos)
     return [
-        [(round(clock.beat(tick) * resolution), ORIGINAL, m) for tick, m in track]
+        [(round((clock.beat(tick) + entry) * resolution), ORIGINAL, m) for tick, m in track]
         for track in file.tracks
     ]
 
 
 def _laid_out(
-    files: Sequence[MidiPiece], resolution: int, conductor: list[Ranked]
+    files: Sequence[MidiPiece], entries: Sequence[float], resolution: int, conductor: list[Ranked]
 ) -> tuple[list[list[Ranked]], list[Member]]:
-    """Each file gets channels of its own or, if none is left, a port."""
+    """Each file starts at its entry, on channels of its own or else on a port of its own."""
     tracks, members, taken = [conductor], [], set[int]()
     end = round(max(file.clips[0].length for file in files) * resolution)
     names = [file.clips[0].name for file in files]
     for number, file in enumerate(files):
         own = [
             [r for r in track if r[2].type not in LEFT_OUT and not holds_recipe(r[2])]
-            for track in _rescaled(file, resolution)
+            for track in _rescaled(file, resolution, entries[number])
         ]
         playing_tracks = [track for track in own if any(strikes(r[2]) for r in track)]
         # What a track with no notes sets up belongs with the notes.
@@ -192,7 +200,7 @@ def _laid_out(
         if channels & taken - {DRUM_CHANNEL} and len(channels) == 1 and free:
             was, channels = channels.pop(), {free[0]}
             own = [_on_channel(track, free[0]) for track in own]
-        elif channels & taken - {DRUM_CHANNEL}:
+        elif channels & taken:
             own = [[(0, ORIGINAL, mido.MetaMessage("midi_port", port=number)), *t] for t in own]
         taken |= channels
         if len(own) == 1 and (label := _label(file, names)):

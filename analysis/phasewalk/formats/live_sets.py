@@ -301,6 +301,7 @@ def _clip(stored: _StoredClip, tempo: float, tuning: tuple[int, ...], file_name:
         tempos=((0.0, tempo),),
         pads=tuple(sorted(stored.track.pads.items())) if stored.track.drum_rack else None,
         tuning=tuning if stored.track.is_tuned and not stored.track.drum_rack else (),
+        track=stored.track.name,
         once=stored.scene is not None and values.get("Loop/LoopOn") != "true",
     )
 

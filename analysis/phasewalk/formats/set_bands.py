@@ -93,7 +93,7 @@ def _heard(source: Placed, clips: list[Placed], semitones: int) -> Clip:
     playable = tuple(note for note in notes if 0 <= note.pitch < 128)
     name = clips[0].track.name
     heard = Clip(playable, length, 0, source.clip.metres, name, first.percussion, True)
-    return replace(heard, pads=first.pads, tuning=first.tuning)
+    return replace(heard, pads=first.pads, tuning=first.tuning, once=first.once)
 
 
 def _played(placed: Placed, start: float, end: float) -> Iterator[Note]:

@@ -65,6 +65,8 @@ class Clip(Struct, frozen=True):
     tuning: tuple[int, ...] = ()
     #: The host plays it once when it is launched, because its Loop is off.
     once: bool = False
+    #: The name of its track in a Live Set, or of its own file in a band of files.
+    track: str = ""
 
     @property
     def tempo(self) -> float:

@@ -15,7 +15,7 @@ from phasewalk.preparation.choosing import clips_named, no_such_part, parts_mean
 from phasewalk.preparation.free_time import on_the_played_pulse
 from phasewalk.preparation.kits import with_kits_joined
 from phasewalk.preparation.layers import with_layers_tied
-from phasewalk.preparation.loops import Loop, as_one_shot, cut_to, find_loop
+from phasewalk.preparation.loops import Loop, cut_to, find_loop, with_one_shots_apart
 from phasewalk.preparation.playing import (
     as_block_chords,
     one_slice_at_a_time,
@@ -26,7 +26,7 @@ from phasewalk.preparation.stem import Finding, Stem, stem_of
 from phasewalk.preparation.switches import without_keyswitches
 from phasewalk.preparation.tuning import at_sounding_pitch
 
-UNSURE = "perhaps drums, so no pitch is added. Give its role to settle that"
+UNSURE = "perhaps drums, so no pitch is added. Name its track for what it is, or set its role"
 
 
 @dataclass(frozen=True)
@@ -93,12 +93,8 @@ def prepare(clips: Sequence[Clip], request: Request) -> Prepared:
     stems = at_sounding_pitch([without_keyswitches(stem) for stem in stems])
     stems = on_the_played_pulse(list(map(as_block_chords, stems)), repeats=request.repeats)
     loop = None
-    if request.is_song:
-        longest = max(stem.clip.length for stem in stems if not stem.is_band)
-        stems = [
-            as_one_shot(s, longest) if s.clip.once and s.clip.length < longest else s
-            for s in map(with_own_pitches, stems)
-        ]
+    stems = list(map(with_own_pitches, stems)) if request.is_song else stems
+    stems = with_one_shots_apart(stems) if request.repeats else stems
     if request.repeats and request.finds_loop:
         loop = find_loop(
             [s for s in stems if not s.is_band],
@@ -132,6 +128,8 @@ def _verdicts(clips: Sequence[Clip], request: Request) -> list[Verdict]:
     # The channels of one track share its name, which is then the song's or the drums'.
     shared = {clip.name for clip in clips if clip.percussion}
     return [
-        detect_role(structs.replace(clip, name="") if clip.name in shared else clip, told.get(n))
+        detect_role(
+            structs.replace(clip, name="", track="") if clip.name in shared else clip, told.get(n)
+        )
         for n, clip in enumerate(clips)
     ]

@@ -19,11 +19,15 @@ ROLE_WORDS: dict[str, tuple[Role, ...]] = {
 
 
 def clips_named(word: str, clips: Sequence[Clip]) -> list[int]:
-    """By their whole name, their number from 1, or else a word of their name."""
-    wanted, names = word.casefold(), [clip.name.strip().casefold() for clip in clips]
+    """By their whole name or their track's, their number from 1, or else a word of a name."""
+    wanted, names = word.casefold(), [(clip.name, clip.track) for clip in clips]
+    whole = [n for n, own in enumerate(names) if wanted in (x.strip().casefold() for x in own)]
     numbers = [n for n in range(len(clips)) if wanted == str(n + 1)]
-    in_name = [n for n, c in enumerate(clips) if wanted in words_of(c.name).split()]
-    return [n for n, name in enumerate(names) if name == wanted] or numbers or in_name
+    return (
+        whole
+        or numbers
+        or [n for n, own in enumerate(names) if wanted in words_of(" ".join(own)).split()]
+    )
 
 
 def parts_meant(word: str, clips: Sequence[Clip], roles: Sequence[Role]) -> list[int]:
@@ -36,7 +40,9 @@ def parts_meant(word: str, clips: Sequence[Clip], roles: Sequence[Role]) -> list
     if named and (not meant or key == "lead"):
         return named
     by_role = ([n for n, role in enumerate(roles) if role == each] for each in meant or ())
-    exact = [n for n in named if clips[n].name.strip().casefold() == key]
+    exact = [
+        n for n in named if key in (clips[n].name.strip().casefold(), clips[n].track.casefold())
+    ]
     return sorted({*exact, *next(filter(None, by_role), named)})
 
 

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from phasewalk.features.kit import known_pads
 from phasewalk.features.listening import analyse_clip
-from phasewalk.features.names import read_name
+from phasewalk.features.names import name_of
 from phasewalk.features.pad_maps import are_slices
 from phasewalk.music.clip import Clip
 from phasewalk.music.looping import loop_lengths, repeated
@@ -23,7 +23,7 @@ Kinds = dict[int, Kind]
 def with_kits_joined(stems: Sequence[Stem], *, is_song: bool) -> list[Stem]:
     drums = [stem for stem in stems if not stem.is_pitched and len(stem.heard)]
     is_split = len(drums) > 1
-    if not (is_split or any(read_name(stem.clip.name).kinds for stem in drums)):
+    if not (is_split or any(name_of(stem.clip).kinds for stem in drums)):
         return [_with_pads(s, known_pads(s.clip, s.heard)) if s in drums else s for s in stems]
     played = {stem: analyse_clip(stem.clip, stem.verdict).kit.kinds for stem in drums}
     known = {stem: _spare(stem, played) | played[stem] for stem in drums}

@@ -160,7 +160,20 @@ def _led_into(take: Table, pickup: Table, downbeat: Ticks) -> Table:
     return joined([take, shifted(pickup, downbeat)])
 
 
-def as_one_shot(stem: Stem, length: float) -> Stem:
+def with_one_shots_apart(stems: Sequence[Stem]) -> list[Stem]:
+    """If no clip has Loop on, the longest are the loop."""
+    own = [stem.clip for stem in stems if not stem.is_band]
+    looping = [clip.length for clip in own if clip.loops and not clip.once]
+    length = max(looping or [clip.length for clip in own])
+    return [
+        _as_one_shot(stem, length)
+        if stem.clip.once and not stem.is_band and (looping or stem.clip.length < length)
+        else stem
+        for stem in stems
+    ]
+
+
+def _as_one_shot(stem: Stem, length: float) -> Stem:
     """A clip with Loop off plays once as its scene is launched, so once as each A begins.
 
     Drums do so in every lettered section, since they fit any chords.
@@ -169,11 +182,13 @@ def as_one_shot(stem: Stem, length: float) -> Stem:
     notes["end"] = notes["end"].clip(max=ticks(stem.clip.end))
 
     def undo(take: Table, layout: Layout) -> Table:
-        shots = [take[:0]]
+        shots = [take[:0] if layout.sections else notes[notes["start"] < layout.end]]
         for section in layout.sections:
             if section.name == "A" or (section.name.isupper() and not stem.is_pitched):
                 fits = notes["start"] < ticks(stem.clip.start + section.length)
-                shots.append(shifted(notes[fits], ticks(section.start)))
+                shot = notes[fits]
+                shot["end"] = shot["end"].clip(max=ticks(stem.clip.start + section.length))
+                shots.append(shifted(shot, ticks(section.start)))
         return joined(shots)
 
     silent = replace(muted(stem.clip, np.ones(len(stem.table), bool)), length=length, loops=True)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from phasewalk.music.table import BEAT, Table, from_rows, joined, tick_notes, ticks
+from phasewalk.music.table import BEAT, EARLY, Table, from_rows, joined, tick_notes, ticks
 from phasewalk.preparation.stem import Layout, Stem, is_own, models_of, muted
 
 #: An instrument must get a switch at least this long before a note that has been moved.
@@ -44,7 +44,9 @@ def _chased(notes: Table, source: Table, switches: Table, layout: Layout) -> Tab
         if section.name == "outro"
     ]
     places = layout.in_loop(notes["start"]) + layout.skipped
-    models = np.where(np.isin(floors, outros), models_of(notes, source)["start"], places)
+    origins = models_of(notes, source)["start"]
+    is_pickup = is_own(notes) & (origins < zero + layout.skipped - EARLY)
+    models = np.where(np.isin(floors, outros) | is_pickup, origins, places)
     rows = tick_notes(switches)
     # Before its first switch, a loop has the last.
     due = (switches["start"].searchsorted(models + LEAD, "right") - 1) % len(switches)

@@ -198,7 +198,7 @@ def _varied(
         check_auto_can_stand_in(sources, name)
         found = search(AUTO)
     if not found:
-        raise no_room(settings)
+        raise no_room(sources, settings)
     return found, list(remarks_on(found, sources, settings, auto_stood_in=auto_stands_in))
 
 

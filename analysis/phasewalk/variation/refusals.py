@@ -41,9 +41,13 @@ def check_auto_can_stand_in(sources: Sources, name: str) -> None:
         )
 
 
-def no_room(settings: Settings) -> PhasewalkError:
+def no_room(sources: Sources, settings: Settings) -> PhasewalkError:
     if not settings[AMOUNT]:
         return PhasewalkError("The clip has no room to go that way. Try another direction.")
+    for pair in ({lock.bass, lock.other} for lock in sources.heard.locks):
+        if len(other := pair.difference(sources.varied)) == 1:
+            name = sources.heard.clips[other.pop()].clip.name or "another part"
+            return PhasewalkError(f"The clip is locked to {name}, which stays. Vary both together.")
     is_locked = settings[LOCK] != LOCK.default
     fix = "Take the lock off." if is_locked else "Make it longer, or add a note."
     return PhasewalkError(f"The clip leaves no room to vary it. {fix}")

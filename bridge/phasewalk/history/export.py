@@ -43,7 +43,9 @@ def _clips_of(job: Job, piece: Piece) -> tuple[Clip, ...]:
 
 def lacks_its_file(job: Job, piece: Piece) -> bool:
     """Only a job that was made from a file, or from a scene in Live, has a title."""
-    return bool(job.title) and type(piece) is Piece and not all(clip.loops for clip in job.clips)
+    return (
+        bool(job.title) and type(piece) is Piece and not all(c.loops or c.once for c in job.clips)
+    )
 
 
 def export_source(

@@ -228,6 +228,7 @@ def _clip_packets(clip: Clip, use: int) -> Iterator[Packet]:
         },
     )
     yield _text("name", clip.name)
+    yield _text("track", clip.track)
     yield Packet("metres", {}, [(m.numerator, m.denominator, ticks(m.start)) for m in clip.metres])
     yield Packet("tempos", {}, [(ticks(start), whole(60e6 / bpm)) for start, bpm in clip.tempos])
     yield Packet("pedal", {}, [(ticks(start), ticks(end)) for start, end in clip.pedal])
@@ -276,6 +277,7 @@ def _clip_from(head: Packet, rows: dict[str, list[Row]]) -> Clip:
         _pads(rows["pads"]),
         tuple(cents for (cents,) in rows["tuning"]),
         "once" in rows,
+        text_of(rows["track"]),
     )
 
 

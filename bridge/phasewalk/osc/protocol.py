@@ -117,6 +117,7 @@ TO_DAEMON = (
         ),
     ),
     Message("name", "The clip's name.", REQUEST, row=TEXT),
+    Message("track", "Its track's name, which may tell what part it is.", REQUEST, row=TEXT),
     Message(
         "metres",
         "The clip's time signatures, in order. 4/4 if there are none.",

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from phasewalk.cli.sources import Found, Source, sources_in
 from phasewalk.errors import PhasewalkError
-from phasewalk.formats.bands import MOST_FILES, band_name, join, metres_agree
+from phasewalk.features.names import name_of
+from phasewalk.formats.bands import MOST_FILES, band_name, join, metres_agree, states
 from phasewalk.formats.sources import is_folder
 from phasewalk.preparation import Request, prepare
 
@@ -67,7 +68,7 @@ def _grouped(sources: list[Source], *, is_asked: bool, is_listed: bool) -> Itera
     if not (is_asked or is_listed or _look_like_parts(members, roles)):
         members, reason = (
             [],
-            "they do not look like the parts of one song. For one band, add --together",
+            "their tempos, metres or roles are not those of one song. For one band, add --together",
         )
     members = members if len(members) > 1 else []
     if members:
@@ -86,9 +87,9 @@ def _look_like_parts(members: list[Source], roles: dict[Path, list[str]]) -> boo
     played = [roles[source.path][0] for source in members]
     return (
         1 < len(pieces) <= MOST_FILES
-        and metres_agree(pieces)
-        and len({round(piece.clips[0].tempo) for piece in pieces}) == 1
-        and (len(set(played)) > 1)
+        and metres_agree([p for p in pieces if states(p, "time_signature")] or pieces)
+        and len({round(p.clips[0].tempo) for p in pieces if states(p, "set_tempo")}) <= 1
+        and (len(set(played)) > 1 or all(len(name_of(p.clips[0]).kinds) == 1 for p in pieces))
         and all(played.count(role) <= MOST_ALIKE for role in played if role != "drums")
     )
 

@@ -65,7 +65,7 @@ def run_over(
                 raise source
             report = act(source)
         except PhasewalkError as error:
-            reason = str(error) if error is source else f"{path}: {error}"
+            reason = str(error) if error is source else f"{getattr(source, 'label', path)}: {error}"
             print(one_line(reason), file=sys.stderr)
             report, status = Report([{"source": str(path), "error": reason}], []), 1
         records += report.records

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import mido
 
+from phasewalk.features.keyswitches import switch_keys
 from phasewalk.formats.midi.clock import Clock
 from phasewalk.formats.midi.conductor import stated_once, with_conductor
 from phasewalk.formats.midi.expression import Edits, edit_instrument
@@ -105,9 +106,10 @@ def _edit(
             stale -= {played.on, played.off}
     edits.stale |= stale
     if not (instrument := lane.instrument):
+        switches = switch_keys(part.clip)
         for note, index in zip(part.clip.notes, kept, strict=True):
             if index is None:
-                edits.added += note_messages(note, lane.notes[0].channel, clock)
+                edits.added += note_messages(note, lane.notes[0].channel, clock, switches)
         move_pressure(edits, track, lane.notes, part, kept, clock)
         return
     channels = edit_instrument(edits, track, lane, instrument, part, kept, take, clock)

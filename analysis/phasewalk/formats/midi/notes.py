@@ -1,6 +1,7 @@
 """Between note messages and notes."""
 
 from collections import defaultdict, deque
+from collections.abc import Collection
 from typing import NamedTuple
 
 import mido
@@ -12,7 +13,7 @@ from phasewalk.music.table import whole
 
 # The order within one tick: a new note must follow the program change that it plays with, and
 # must not be cut by the release of the note before it.
-NEW_RELEASE, ORIGINAL, NEW_STRIKE = range(3)
+NEW_RELEASE, NEW_SWITCH, ORIGINAL, NEW_STRIKE = range(4)
 
 #: A message with its tick, and its order within that tick.
 Ranked = tuple[int, int, mido.Message]
@@ -67,9 +68,13 @@ def ticks_of(note: Note, clock: Clock) -> tuple[int, int]:
     return start, max(clock.tick(note.end), start + 1)
 
 
-def note_messages(note: Note, channel: int, clock: Clock) -> tuple[Ranked, Ranked]:
+def note_messages(
+    note: Note, channel: int, clock: Clock, switches: Collection[int] = ()
+) -> tuple[Ranked, Ranked]:
+    """A note on one of the keys of `switches` goes before any other at its tick."""
     start, stop = ticks_of(note, clock)
     key = {"channel": channel, "note": int(note.pitch)}
     strike = mido.Message("note_on", velocity=max(1, whole(note.velocity)), **key)
     release = mido.Message("note_off", velocity=whole(note.release_velocity), **key)
-    return (start, NEW_STRIKE, strike), (stop, NEW_RELEASE, release)
+    rank = NEW_SWITCH if note.pitch in switches else NEW_STRIKE
+    return (start, rank, strike), (stop, NEW_RELEASE, release)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import mido
 from msgspec.structs import replace
 
+from phasewalk.features.keyswitches import switch_keys
 from phasewalk.formats.midi.clock import Clock
 from phasewalk.formats.midi.conductor import stated_once
 from phasewalk.formats.midi.notes import ORIGINAL, Ranked, note_messages
@@ -69,7 +70,8 @@ def _track(clip: Clip, channel: int) -> list[Ranked]:
         for time, value in zip(span, (127, 0), strict=True)
     ]
     clock = Clock(BEAT, clip.tempos or ((0, 120),))
-    played = [ranked for note in notes for ranked in note_messages(note, channel, clock)]
+    switches = switch_keys(clip)
+    played = [r for note in notes for r in note_messages(note, channel, clock, switches)]
     return [(0, ORIGINAL, name_event(clip.name)), *presses, *played]
 
 

@@ -1,5 +1,6 @@
 """Breakdowns: what is left of a part when all but its outline goes."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import groupby
 
@@ -53,13 +54,15 @@ def held_chords(edit: Edit) -> list[TickNote]:
 
 
 def held_roots(edit: Edit) -> list[TickNote]:
-    """A chord that the bass does not open on its root gets the first root that it plays."""
+    """A chord that the bass opens on a short note gets the root, if it plays that for longer."""
     passage, notes = edit.passage, list[TickNote]()
     for event in _held(edit, openings(passage, edit.events)):
         root = passage.harmony(event.position, event.end).root
-        under = (e for e in edit.events if event.position <= e.position < event.end)
-        pitch = next((e.pitch for e in under if e.pitch % 12 == root), event.pitch)
-        notes += at_pitch(event, pitch)
+        lengths = Counter[int]()
+        for under in (e for e in edit.events if event.position <= e.position < event.end):
+            lengths[under.pitch] += under.end - under.onset
+        longer = (p for p in lengths if p % 12 == root and lengths[p] >= lengths[event.pitch])
+        notes += at_pitch(event, next(longer, event.pitch))
     return notes
 
 
