@@ -21,9 +21,11 @@ from phasewalk.formats.live_sets import SetPiece
 from phasewalk.formats.saving import Format, as_score, encode_like
 from phasewalk.formats.scores.piece import signature_of
 from phasewalk.jobs import (
+    NOTHING,
     Source,
     Wanted,
     implied_method,
+    is_of_a_scene,
     job_for,
     listed,
     originals_in,
@@ -64,6 +66,7 @@ __all__ = [
     "Result",
     "Section",
     "Take",
+    "add",
     "analyze",
     "arrange",
     "as_stream",
@@ -99,7 +102,7 @@ def vary(
     improvises. Parameters go as keywords or, for names with a dot, in `settings`.
     """
     pieces, given = read_all(source), {**(settings or {}), **values}
-    if given.get("song") and isinstance(pieces[0], SetPiece):
+    if is_of_a_scene(given) and isinstance(pieces[0], SetPiece):
         pieces, clip = [scene_in(pieces, clip)], None
     piece, index = pick_all(pieces, clip)
     given = implied_method(given, bool(listed(partners))) | given
@@ -111,6 +114,14 @@ def arrange(source: Source, *, clip: Wanted = None, **arguments: Any) -> Result:
     """A song from a loop or a scene. The arguments are `vary`'s, with `form` and `redo`."""
     takes = {"takes": 1} if "takes" not in (arguments.get("settings") or ()) else {}
     return vary(source, clip=clip, **{**takes, **arguments, "song": True})
+
+
+def add(roles: str | Sequence[str], source: "Source | None" = None, **arguments: Any) -> Result:
+    """Takes that hold the band of a source, if there is one, and new parts in these roles.
+
+    The arguments are `vary`'s, with `chords`, `feel` and `tempo`.
+    """
+    return vary(NOTHING if source is None else source, **{**arguments, "add": roles})
 
 
 def vary_stream(source: Source, **arguments: Any) -> "list[Score]":
@@ -129,7 +140,7 @@ def as_stream(source: Source, take: Take) -> "Score":
 
 
 def rebuild(
-    source: Source,
+    source: "Source | None",
     recipe: str | Path | Take,
     *,
     partners: Sequence[Source] = (),
@@ -143,7 +154,7 @@ def rebuild(
     With other sources, or with values that override the recipe's, all the takes come back.
     """
     followed = read_recipe(recipe)
-    piece = source_of(read_all(source), followed)
+    piece = source_of(read_all(NOTHING if source is None else source), followed)
     return follow_recipe(followed, job_for(piece, None, partners, values, followed, fit), run)
 
 
@@ -191,7 +202,9 @@ def surprise(clip: Clip, style: str | None = None) -> Floats:
     return styles.surprises(clip, None if style is None else load_style(style))
 
 
-def save(source: Source, take: Take, folder: str | Path, format: Format | None = None) -> Path:
+def save(
+    source: "Source | None", take: Take, folder: str | Path, format: Format | None = None
+) -> Path:
     """Write a take of `source` as a new file in the folder, and return its path.
 
     Unless `format` says, a score's take is MusicXML. All else is MIDI.
@@ -206,9 +219,10 @@ def save_parts(source: Source, take: Take, folder: str | Path) -> list[Path]:
     band = _source_of(source, take)
     if not isinstance(band, BandPiece):
         raise PhasewalkError("That source is one file, and no list of parts. Use save.")
-    files = zip(band.members, split(band, encode_like(band, take)[0]), strict=True)
+    labels = [m.name for m in band.members] + [p.clip.name for p in take.parts[len(band.clips) :]]
+    files = zip(labels, split(band, encode_like(band, take)[0]), strict=True)
     folder, stem = Path(with_home(str(folder))), _stem_of(band, take)
-    names = ((m.name.removeprefix(band.name).strip(" -_.") or m.name, data) for m, data in files)
+    names = ((name.removeprefix(band.name).strip(" -_.") or name, data) for name, data in files)
     return [write_new(folder, f"{stem}-{file_stem(n[-24:])}", ".mid", data) for n, data in names]
 
 
@@ -216,10 +230,11 @@ def _stem_of(piece: Piece, take: Take) -> str:
     return f"{file_stem(piece.name)}-{take.method}-{take.seed}-{decode_recipe(take.recipe).take}"
 
 
-def _source_of(source: Source, take: Take) -> Piece:
+def _source_of(source: "Source | None", take: Take) -> Piece:
     if not isinstance(take, Take):
         raise PhasewalkError(f"A {type(take).__name__} is no take. Give one of a result's `takes`.")
-    piece = source_of(read_all(source), decode_recipe(take.recipe))
-    if len(piece.clips) != len(take.parts):
+    recipe = decode_recipe(take.recipe)
+    piece = source_of(read_all(NOTHING if source is None else source), recipe)
+    if len(piece.clips) not in (len(take.parts), len(recipe.given)):
         raise PhasewalkError("The take is not of that source. Give the one that was varied.")
     return piece

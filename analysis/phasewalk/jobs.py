@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 from msgspec.structs import replace
 
 from phasewalk.errors import PhasewalkError
+from phasewalk.features.roles import Role
 from phasewalk.formats.bands import band_name, join
 from phasewalk.formats.files import read_bytes, with_home
 from phasewalk.formats.live_sets import SetPiece
@@ -18,22 +19,31 @@ from phasewalk.music.checks import check_clip
 from phasewalk.music.clip import Clip, Piece
 from phasewalk.music.take import Take
 from phasewalk.parameters import (
+    ADD,
+    AMOUNT,
     BARS,
     CADENCES,
+    CHORDS,
     COUNTERPOINT,
+    FEEL,
     KIT,
     LOOP,
     MEASURES,
     REACH,
+    ROLE,
     SONG,
     STYLE,
+    TEMPO,
+    Settings,
     with_roles_apart,
 )
+from phasewalk.preparation import Request, prepare
+from phasewalk.store.idioms import load_idioms
 from phasewalk.store.styles import load_style
 from phasewalk.variation import pipeline
 from phasewalk.variation.job import Job, Progress, Result
 from phasewalk.variation.recipe import Recipe, clip_hash, decode_recipe, have_hashes
-from phasewalk.variation.settings import METHOD
+from phasewalk.variation.settings import METHOD, resolve
 
 if TYPE_CHECKING:
     from music21.stream import Stream
@@ -42,6 +52,12 @@ Source: TypeAlias = "str | Path | Piece | Clip | Stream[Any] | list[Any] | tuple
 #: One clip or several, each by its name or its number from 1.
 Wanted: TypeAlias = int | str | Sequence[int | str] | None
 MOST_SCENES_TRIED = 200
+#: The names of added parts.
+TRACKS = {"bass": "Bass", "drums": "Drums", "chords": "Chords", "melody": "Lead"}
+#: For parts that are written with no file and no feel.
+USUAL_TEMPO = 110
+#: The source of such parts.
+NOTHING = Piece("new", ())
 NO_NOTES = "The file has no notes. Export a track that has some."
 
 
@@ -119,22 +135,49 @@ def job_for(
     The clips of `fit` are heard, and have no part in the takes.
     """
     check_read(piece)
-    if not any(clip.notes for clip in piece.clips):
-        raise PhasewalkError(NO_NOTES)
     chosen = [index] if isinstance(index, int) else index
     varied, values = sorted(set(chosen or range(len(piece.clips)))), with_roles_apart(values)
     if (measures := values.get(MEASURES.name)) is not None:
         counted = counted_measures(bar_numbers(piece), measures, values.get(BARS.name))
         values = {**values, MEASURES.name: counted}
     given = {k: v for k, v in values.items() if v is not None and (k, v) != (KIT.name, KIT.default)}
-    is_song = SONG.parse({**(recipe.settings if recipe else {}), **given}.get(SONG.name, False))
-    values = {**values, **_from_the_file(piece, is_song), **given}
-    others = tuple(clips_to_vary(read(partner)) for partner in listed(partners))
     band = piece.band() if isinstance(piece, SetPiece) else ()
     band += tuple(clip for each in listed(fit) for clip in read(each).clips if clip.notes)
-    return Job(
-        clips_to_vary(piece, for_song=is_song), tuple(varied), others, values, piece.name, band
-    )
+    settings = resolve({**(recipe.settings if recipe else {}), **given})
+    if settings[METHOD] == "reharmonize" and _is_a_lone_tune((*piece.clips, *band), settings):
+        given[ADD.name] = "chords"
+        settings = resolve({**settings.values, **given})
+    if settings.read(ADD):
+        return with_parts_to_add(Job(piece.clips, (), (), given, piece.name, band), settings)
+    if not any(clip.notes for clip in piece.clips):
+        raise PhasewalkError(NO_NOTES)
+    values = {**values, **_from_the_file(piece, settings[SONG]), **given}
+    others = tuple(clips_to_vary(read(partner)) for partner in listed(partners))
+    clips = clips_to_vary(piece, for_song=settings[SONG])
+    return Job(clips, tuple(varied), others, values, piece.name, band)
+
+
+def _is_a_lone_tune(clips: Sequence[Clip], settings: Settings) -> bool:
+    if settings[SONG] or settings.read(ADD) or not settings[AMOUNT] or not clips:
+        return False
+    told = None if settings[ROLE] == ROLE.default else cast(Role, settings[ROLE])
+    stems = prepare(clips, Request(role=told)).stems
+    return [s.verdict.role for s in stems if s.is_pitched and len(s.heard)] == ["melody"]
+
+
+def with_parts_to_add(job: Job, settings: Settings) -> Job:
+    """With an empty clip for each role of `add`, on the band's timeline. Only those are varied."""
+    if clips := [*job.clips, *job.band]:
+        model = max(clips, key=lambda clip: clip.length)
+    else:
+        idiom = load_idioms().get(settings.read(FEEL) or "")
+        tempo = settings[TEMPO] or (round(sum(idiom.tempo) / 2) if idiom else USUAL_TEMPO)
+        model = Clip((), 4 * (len(settings.read(CHORDS)) or 4), tempos=((0.0, tempo),))
+    empty = Clip((), model.length, model.start, model.metres, loops=model.loops)
+    empty = replace(empty, tempos=model.tempos, host_scale=model.host_scale)
+    added = [replace(empty, name=TRACKS[r], percussion=r == "drums") for r in settings.read(ADD)]
+    varied = range(len(job.clips), len(job.clips) + len(added))
+    return replace(job, clips=(*job.clips, *added), varied=tuple(varied))
 
 
 def _from_the_file(piece: Piece, is_song: bool) -> dict[str, object]:
@@ -215,9 +258,15 @@ def scene_in(pieces: Sequence[Piece], wanted: Wanted, recipe: Recipe | None = No
     return max(scenes, key=lambda scene: (bool(scene.clips[0].notes), len(scene.clips)))
 
 
+def is_of_a_scene(values: Mapping[str, object]) -> bool:
+    """Whether a job with these values takes a whole band: a song, or a new part."""
+    song, add = (p.parse(values.get(p.name) or p.default) for p in (SONG, ADD))
+    return bool(song or ADD.reader(str(add)))
+
+
 def source_of(pieces: Sequence[Piece], recipe: Recipe) -> Piece:
-    """The piece that a take was made from. For a Set's song, that is a whole scene."""
-    if recipe.settings.get(SONG.name) and isinstance(pieces[0], SetPiece):
+    """The piece that a take was made from. For a Set's song or new part, that is a whole scene."""
+    if is_of_a_scene(recipe.settings) and isinstance(pieces[0], SetPiece):
         return scene_in(pieces, None, recipe)
     return pick(made_from(pieces, recipe), None)[0]
 
@@ -226,7 +275,7 @@ def made_from(pieces: Sequence[Piece], recipe: Recipe) -> Sequence[Piece]:
     """The one piece that the recipe was made from. All of them, if it is none of these."""
     if len(pieces) == 1:
         return pieces
-    found = [p for p in pieces if any(have_hashes(c, recipe.sources) for c in versions_of(p))]
+    found = [p for p in pieces if any(have_hashes(c, recipe.given) for c in versions_of(p))]
     if not found and len(recipe.sources) > 1 and isinstance(pieces[0], SetPiece):
         numbers = {clip_hash(p.clips[0]): n for n, p in reversed(list(enumerate(pieces, 1)))}
         if numbers.keys() >= set(recipe.sources):
@@ -255,5 +304,5 @@ def read_recipe(recipe: str | Path | Take) -> Recipe:
 
 
 def run(job: Job, progress: Progress = lambda _: None) -> Result:
-    """The pipeline, with the user's styles."""
-    return pipeline.run(job, progress, load_style)
+    """The pipeline, with the user's styles and idioms."""
+    return pipeline.run(job, progress, load_style, load_idioms)

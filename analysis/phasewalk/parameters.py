@@ -12,11 +12,14 @@ from phasewalk.music.clip import MAX_BEATS
 from phasewalk.music.form import EXAMPLE, read_form, section_name
 from phasewalk.music.pads import Kind, pads_named, read_kit
 from phasewalk.music.scales import read_scale
+from phasewalk.music.symbols import Symbol, read_progression
 from phasewalk.music.table import Mask
 
 T = TypeVar("T")
 Value = str | int | float | bool | None
 LONGEST_TEXT = 200
+#: In the order in which a band misses them most.
+ADDED_ROLES = ("bass", "chords", "drums", "melody")
 
 
 @dataclass(frozen=True)
@@ -106,13 +109,14 @@ class Text(Parameter[str], Generic[T]):
 
     reader: Callable[[str], T]
     form: str
+    longest: int = LONGEST_TEXT
 
     @property
     def allowed(self) -> str:
         return self.form
 
     def convert(self, text: str) -> str:
-        if len(text) > LONGEST_TEXT:
+        if len(text) > self.longest:
             raise ValueError(text)
         self.reader(text)
         return " ".join(text.split())
@@ -211,6 +215,29 @@ def _words(text: str) -> tuple[str, ...]:
     return () if text.lower() == "none" else tuple(filter(None, map(str.strip, _items(text))))
 
 
+def _added(text: str) -> tuple[str, ...]:
+    """
+    >>> _added("Bass, lead,chord")
+    ('bass', 'melody', 'chords')
+    """
+    names = {role.removesuffix("s"): role for role in ADDED_ROLES} | {"lead": "melody"}
+    words = (word.lower().removesuffix("s") for word in _words(text))
+    roles = tuple(dict.fromkeys(names.get(word, "") for word in words))
+    if "" in roles or not text.strip(",; "):
+        raise ValueError(text)
+    return roles
+
+
+def _chords(text: str) -> list[list[Symbol]]:
+    return [] if text.lower() == "auto" else read_progression(text)
+
+
+def _feel(text: str) -> str | None:
+    """Without spaces or signs, so that hip-hop is hiphop."""
+    word = "".join(filter(str.isalnum, text.lower()))
+    return None if word == "auto" else {"drumandbass": "dnb", "db": "dnb"}.get(word, word)
+
+
 def _roles(text: str) -> dict[str, str]:
     """
     >>> _roles("Rhodes=chords, Sub 2: Bass")
@@ -304,6 +331,31 @@ PADS = Text(
     _pads,
     "all, or a list of kick, snare, hats, toms, cymbals, percussion and note numbers",
 )
+ADD = Text(
+    "add",
+    "none",
+    "The parts to write, as `phasewalk add` does.",
+    _added,
+    "none, or any of bass, drums, chords and melody, with commas",
+)
+CHORDS = Text(
+    "chords",
+    "auto",
+    "A new part's chords, one for each bar. With bar lines, a bar may have several.",
+    _chords,
+    'auto, or chords like "Am F C G" or "Dm7 G7 | Cmaj7"',
+    longest=4000,
+)
+FEEL = Text(
+    "feel",
+    "auto",
+    "A new part's idiom. With auto, it is guessed from the tempo and the parts.",
+    _feel,
+    "auto, house, techno, trap, hiphop, dnb, reggaeton, funk, pop, rock, ballad or your own",
+)
+TEMPO = Integer(
+    "tempo", 0, "Beats a minute for parts written with no file. 0 is the feel's.", 0, 300
+)
 SONG = Flag("song", False, "Each take is a whole song, as `phasewalk arrange` makes.")
 FORM = Text(
     "form",
@@ -371,6 +423,10 @@ COMMON: tuple[Parameter[Any], ...] = (
     BARS,
     MEASURES,
     PADS,
+    ADD,
+    CHORDS,
+    FEEL,
+    TEMPO,
     SONG,
     FORM,
     REDO,
@@ -386,6 +442,10 @@ MUSICAL_ONLY = (
     LOCK,
     MEASURES,
     PADS,
+    ADD,
+    CHORDS,
+    FEEL,
+    TEMPO,
     SONG,
     FORM,
     REDO,

@@ -8,8 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from phasewalk import api
-from phasewalk.music.clip import Clip, Note
-from phasewalk.music.clip import Piece
+from phasewalk.music.clip import Clip, Note, Piece
 from tests.genres import LOOPS, drummed, figure, pitched
 from tests.material import DATA, needs_data, ordered
 from tests.promises import check_result

@@ -4,7 +4,14 @@ from collections import defaultdict
 
 import numpy as np
 
-from phasewalk.features.chords import ROOTS, TEMPLATES, find_chords, inputs_of, scores_of
+from phasewalk.features.chords import (
+    ROOTS,
+    TEMPLATES,
+    chord_scores,
+    find_chords,
+    inputs_of,
+    outputs_of,
+)
 from phasewalk.features.evidence import beats_of
 from phasewalk.features.listening import analyse_clip, listen
 from phasewalk.features.voices import bass_line
@@ -82,15 +89,9 @@ def plain_chords():
 
 def fit(pieces):
     rng, data = np.random.default_rng(0), examples(pieces)
-    width = inputs_of(*(column[:1] for column in data["plain"][:2])).shape[2]
-    shapes = {
-        "hidden": (width, HIDDEN),
-        "output": (HIDDEN, len(QUALITIES)),
-        "direct": (DIRECT, len(QUALITIES)),
-    }
-    weights = {name: rng.normal(0, 0.1, shape).astype(np.float32) for name, shape in shapes.items()}
-    adam, total = Adam(list(weights.values())), sum(SHARES.values())
-    for step in range(STEPS):
+    total = sum(SHARES.values())
+
+    def batch():
         rows = {
             name: rng.integers(len(data[name][0]), size=round(BATCH * share / total))
             for name, share in SHARES.items()
@@ -98,12 +99,34 @@ def fit(pieces):
         views, places, masks = (
             np.concatenate([data[name][n][rows[name]] for name in rows]) for n in range(3)
         )
-        inputs = inputs_of(views, places)
-        chances = np.exp(scores_of(inputs, weights))
-        wanted = chances * masks + 1e-12 * masks
-        error = (chances - wanted / wanted.sum(axis=1, keepdims=True)) / len(masks)
-        error = error.reshape(len(masks), -1, 12).transpose(0, 2, 1).reshape(-1, len(QUALITIES))
-        inputs = inputs.reshape(-1, width)
+        return inputs_of(views, np.eye(3)[places]), lambda outputs: chord_error(outputs, masks)
+
+    width = data["plain"][0][0].size + 3
+    return train(batch, (width, HIDDEN, len(QUALITIES)), rng, steps=STEPS, decay=DECAY, rate=0.01)
+
+
+def chord_error(outputs, masks):
+    """The gradient of the cross-entropy, where any chord of a row's mask is right."""
+    chances = np.exp(chord_scores(outputs))
+    wanted = chances * masks + 1e-12 * masks
+    error = chances - wanted / wanted.sum(axis=1, keepdims=True)
+    return error.reshape(len(masks), -1, 12).transpose(0, 2, 1)
+
+
+def train(batch, sizes, rng, *, steps, decay, rate, spread=0.1):
+    """`batch` gives inputs, and a function from their outputs to the error's gradient."""
+    width, hidden_units, outputs = sizes
+    shapes = {
+        "hidden": (width, hidden_units),
+        "output": (hidden_units, outputs),
+        "direct": (DIRECT, outputs),
+    }
+    weights = {k: rng.normal(0, spread, shape).astype(np.float32) for k, shape in shapes.items()}
+    adam = Adam(list(weights.values()))
+    for step in range(steps):
+        inputs, error_of = batch()
+        error = error_of(outputs_of(inputs, weights)).reshape(-1, outputs) / len(inputs)
+        inputs, error = inputs.reshape(-1, width), error.astype(np.float32)
         hidden = np.maximum(inputs @ weights["hidden"], 0)
         gradients = [
             inputs.T @ (error @ weights["output"].T * (hidden > 0)),
@@ -112,7 +135,7 @@ def fit(pieces):
         ]
         pairs = zip(gradients, weights.values(), strict=True)
         adam.step(
-            [gradient + DECAY * weight for gradient, weight in pairs], 0.01 * (1 - step / STEPS)
+            [gradient + decay * weight for gradient, weight in pairs], rate * (1 - step / steps)
         )
     return weights
 

@@ -119,3 +119,36 @@ def reordered(states: Floats, rng: np.random.Generator, *, neighbours: int = 4) 
         order.append(unused[chosen].pop())
         spent += not unused[chosen]
     return np.array(order)
+
+
+def continuations(
+    series: Sequence[Floats | Ints],
+    openings: Floats | Ints,
+    steps: int,
+    rng: np.random.Generator,
+    *,
+    neighbours: int = 4,
+) -> Floats:
+    """The stochastic rule for many short series at once. Shape (openings, steps).
+
+    A state is the last move and the height over its series' mean, so series in different
+    registers share one field. Each of `series` and each row of `openings` has two values or more.
+
+    >>> continuations([np.arange(9)], np.array([[3, 4]]), 3, np.random.default_rng(0)).tolist()
+    [[5.0, 6.0, 7.0]]
+    """
+    known = [each - each.mean() for each in series if len(each) > 2] or [np.zeros(3)]
+    moves = np.concatenate([np.diff(each)[:-1] for each in known])
+    heights = np.concatenate([each[1:-1] for each in known])
+    following = np.concatenate([np.diff(each)[1:] for each in known])
+    path, centres = np.zeros((len(openings), steps)), openings.mean(axis=1)
+    value, move = 1.0 * openings[:, -1], 1.0 * (openings[:, -1] - openings[:, -2])
+    rows, count = np.arange(len(openings)), min(neighbours, len(moves))
+    for step in range(steps):
+        distances = (moves - move[:, None]) ** 2 + (heights - (value - centres)[:, None]) ** 2
+        near = np.argpartition(distances, count - 1, axis=1)[
+            rows, rng.integers(count, size=len(rows))
+        ]
+        move = following[near].round(DECIMALS)
+        value = path[:, step] = value + move
+    return path

@@ -1,7 +1,8 @@
 """The chord finder: a chord for each beat, along a path that seldom changes chord.
 
 A small network scores every quality on one root, from the beat's views as they lie above that
-root. All twelve roots share it, so a transposed piece gets transposed chords.
+root. All twelve roots share it, so a transposed piece gets transposed chords. With weights of its
+own, the same network hears a band that lacks a part, step by step: see `changes.py`.
 """
 
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ import numpy as np
 from phasewalk.features.events import run_starts
 from phasewalk.features.evidence import Beats
 from phasewalk.features.weights import Weights, fitted
-from phasewalk.music.chord import CHORDS
+from phasewalk.music.chord import CHORDS, QUALITIES
 from phasewalk.music.table import Floats, Ints
 from phasewalk.prediction.readout import log_softmax
 
@@ -24,7 +25,7 @@ ABOVE = (np.arange(12) + np.arange(12)[:, None]) % 12
 #: beat. A new quality on the same root costs `NEW_QUALITY`.
 NEW_ROOT, NEW_QUALITY = (0.0, 0.7, 1.2), 1.5
 #: Beats are scored this many at a time, which bounds the memory.
-BLOCK = 1024
+BLOCK = 256
 
 
 @dataclass(frozen=True)
@@ -41,32 +42,51 @@ class Progression:
 
 
 def find_chords(beats: Beats, weights: Weights | None = None) -> Progression:
-    blocks = (slice(n, n + BLOCK) for n in range(0, len(beats.places), BLOCK))
-    given = (inputs_of(beats.views[block], beats.places[block]) for block in blocks)
-    scores = np.concatenate([scores_of(inputs, weights or fitted("chords")) for inputs in given])
+    places = np.eye(3)[beats.places]
+    scores = chord_scores(outputs_for(beats.views, places, weights or fitted("chords")))
     # A rest says nothing, so the chord before it holds.
     scores[~beats.sounding.any(axis=1)] = -np.log(len(CHORDS))
-    by_root = np.exp(scores).reshape(len(scores), -1, 12).sum(axis=1)
-    roots = best_path(np.log(by_root + 1e-12), np.array(NEW_ROOT)[beats.places])
-    on_root = scores.reshape(len(scores), -1, 12)[np.arange(len(roots)), :, roots]
-    costs = np.where(np.diff(roots, prepend=-1), 0, NEW_QUALITY)
-    chords = 12 * best_path(on_root, costs) + roots
+    chords, by_root = best_chords(scores, np.array(NEW_ROOT)[beats.places], NEW_QUALITY)
+    roots = ROOTS[chords]
     confidence = by_root[np.arange(len(roots)), roots]
     return Progression(beats, chords, confidence, _fit(beats.sounding, chords))
 
 
-def inputs_of(views: Floats, places: Ints) -> Floats:
-    """Shape (beats, roots, inputs)."""
+def best_chords(
+    scores: Floats, new_root: Floats, new_quality: float | Floats
+) -> tuple[Ints, Floats]:
+    """From log probabilities and the costs of changes: the chords, and each root's probability."""
+    by_root = np.exp(scores).reshape(len(scores), -1, 12).sum(axis=1)
+    roots = best_path(np.log(by_root + 1e-12), new_root)
+    on_root = scores.reshape(len(scores), -1, 12)[np.arange(len(roots)), :, roots]
+    costs = np.where(np.diff(roots, prepend=-1), 0, new_quality)
+    return 12 * best_path(on_root, costs) + roots, by_root
+
+
+def outputs_for(views: Floats, signs: Floats, weights: Weights) -> Floats:
+    """The network's outputs on each root. Shape (rows, roots, outputs)."""
+    blocks = (slice(n, n + BLOCK) for n in range(0, len(signs), BLOCK))
+    return np.concatenate([outputs_of(inputs_of(views[b], signs[b]), weights) for b in blocks])
+
+
+def inputs_of(views: Floats, signs: Floats) -> Floats:
+    """Shape (rows, roots, inputs). `signs` are the inputs that have no pitch."""
     above = views[:, :, ABOVE].transpose(0, 2, 1, 3).reshape(len(views), 12, -1)
-    place = np.broadcast_to(np.eye(3)[places][:, None], (len(views), 12, 3))
-    return np.concatenate([above, place], axis=2, dtype=np.float32)
+    alike = np.broadcast_to(signs[:, None], (len(views), 12, signs.shape[1]))
+    return np.concatenate([above, alike], axis=2, dtype=np.float32)
 
 
-def scores_of(inputs: Floats, weights: Weights) -> Floats:
-    """The log probability of each of `CHORDS`. Shape (beats, chords)."""
-    hidden = np.maximum(inputs @ weights["hidden"], 0)
-    scores = hidden @ weights["output"] + inputs[:, :, : len(weights["direct"])] @ weights["direct"]
-    return np.asarray(log_softmax(scores.transpose(0, 2, 1).reshape(len(inputs), -1)))
+def outputs_of(inputs: Floats, weights: Weights) -> Floats:
+    rows = inputs.reshape(-1, inputs.shape[2])
+    outputs = np.maximum(rows @ weights["hidden"], 0) @ weights["output"]
+    outputs += rows[:, : len(weights["direct"])] @ weights["direct"]
+    return np.asarray(outputs.reshape(len(inputs), 12, -1))
+
+
+def chord_scores(outputs: Floats) -> Floats:
+    """The log probability of each of `CHORDS`. Shape (rows, chords)."""
+    qualities = outputs[:, :, : len(QUALITIES)]
+    return np.asarray(log_softmax(qualities.transpose(0, 2, 1).reshape(len(outputs), -1)))
 
 
 def best_path(scores: Floats, change_costs: Floats) -> Ints:

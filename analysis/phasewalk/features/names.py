@@ -13,6 +13,10 @@ PITCHED = (
     r"|synth(?! ?(kick|drum|tom))|pluck|stab|brass|(?<!drum )\bpads?\b|steel|timpani|kettle|tubular"
     r"|marimba|chromatic|tuned"
 )
+ROLE_WORDS = {
+    "melody": r"lead|melod|\btune|vocal|\bvox|hook|solo|flute",
+    "chords": r"chord|\bkeys\b|piano|rhodes|organ|string|guitar|stab|(?<!drum )\bpads?\b",
+}
 KIT = r"drum|\bdrms?\b|\bkit\b|\bperc"
 SLICES = r"break|amen|slice|chop|\bbeats?\b|\brex\b|\bloop"
 #: These name pitched sounds too, and a drum only if the track has one key.
@@ -28,6 +32,8 @@ class Named(NamedTuple):
     is_pitched: bool
     #: It may be a sampled break, with a slice on each key.
     may_be_slices: bool
+    #: What a new part on such a track should be, if the name tells.
+    role: str | None
 
     @property
     def is_telling(self) -> bool:
@@ -54,4 +60,6 @@ def read_name(name: str) -> Named:
     is_808 = "808" in name and not (kinds or is_kit)
     is_bass = is_808 or (bool(re.search(BASS, words)) and "kick" not in kinds)
     is_pitched = is_bass or bool(re.search(PITCHED, words))
-    return Named(kinds, is_kit, is_bass, is_pitched, bool(re.search(SLICES, words)))
+    role = next((role for role, pattern in ROLE_WORDS.items() if re.search(pattern, words)), None)
+    role = "bass" if is_bass else role or ("drums" if kinds or is_kit else None)
+    return Named(kinds, is_kit, is_bass, is_pitched, bool(re.search(SLICES, words)), role)

@@ -107,11 +107,12 @@ def join(pieces: Sequence[Piece], name: str) -> BandPiece:
 
 
 def split(band: BandPiece, data: bytes) -> list[bytes]:
-    """From the file of a take of the band, a file for each member, on its own channel."""
+    """From the file of a take of the band, a file for each member and each added part."""
     parsed, files = parse_midi(data, MAX_NOTES), []
     tracks = [[(tick, ORIGINAL, message) for tick, message in track] for track in parsed.tracks]
     shared = [ranked for ranked in tracks[0] if ranked[2].type != "track_name"]
-    for member in band.members:
+    added = range(band.members[-1].tracks.stop, len(tracks))
+    for member in (*band.members, *(Member("", range(n, n + 1), None) for n in added)):
         own = [_on_channel(tracks[number], member.channel) for number in member.tracks]
         own = [[ranked for ranked in track if ranked[2].type != "midi_port"] for track in own]
         own = [own[0] + shared] if len(own) == 1 else [tracks[0], *own]

@@ -20,7 +20,10 @@ def encode_like(piece: Piece, take: Take, format: Format | None = None) -> tuple
         raise PhasewalkError(f"{format!r} is not a format. Use midi or musicxml.")
     if format == "musicxml" and take.sections:
         raise PhasewalkError("A song is written as MIDI. Drop --format.")
-    if format == "musicxml" or (not (format or take.sections) and isinstance(piece, ScorePiece)):
+    is_new = bool(take.sections) or len(take.parts) > len(piece.clips)
+    if format == "musicxml" and is_new:
+        raise PhasewalkError("A new part is written as MIDI. Drop --format.")
+    if format == "musicxml" or (not (format or is_new) and isinstance(piece, ScorePiece)):
         from phasewalk.formats.scores.writing import encode_score
 
         return encode_score(as_score(piece), take), ".musicxml"

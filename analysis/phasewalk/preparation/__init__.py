@@ -40,6 +40,8 @@ class Request:
     #: The role of every varied clip, and the roles of single clips by their names.
     role: Role | None = None
     roles: Mapping[str, Role] = field(default_factory=dict)
+    #: The roles of empty clips that are to be written, by their indexes.
+    added: Mapping[int, Role] = field(default_factory=dict)
     #: The roles and names of the parts that stay as they are.
     keep: Sequence[str] = ()
     #: The take goes round the loop. In a song, no lap is longer than `most_bars`, unless that is 0.
@@ -76,6 +78,7 @@ def prepare(clips: Sequence[Clip], request: Request) -> Prepared:
     verdicts = _verdicts(clips, request)
     roles = tuple(verdict.role for verdict in verdicts)
     kept = {index for word in request.keep for index in parts_meant(word, clips, roles)}
+    kept -= request.added.keys()
     stems = [
         replace(
             stem_of(clip, n, verdict),
@@ -125,6 +128,7 @@ def _verdicts(clips: Sequence[Clip], request: Request) -> list[Verdict]:
         if not (named := clips_named(name, clips)):
             raise no_such_part(name, clips)
         told |= dict.fromkeys(named, role)
+    told |= request.added
     # The channels of one track share its name, which is then the song's or the drums'.
     shared = {clip.name for clip in clips if clip.percussion}
     return [

@@ -19,8 +19,8 @@ def on_the_played_pulse(stems: Sequence[Stem], *, repeats: bool) -> list[Stem]:
     """A take that `repeats` the music stays on the grid, since only whole bars can follow on."""
     first = stems[0].clip
     # One part that keeps to the grid shows that there was a click.
-    fullest = sorted(stems, key=lambda stem: -len(stem.heard))[:2]
-    if not all(ignores_the_beat(event_onsets(stem.heard)) for stem in fullest):
+    fullest = sorted((s for s in stems if len(s.heard)), key=lambda s: -len(s.heard))[:2]
+    if not fullest or not all(ignores_the_beat(event_onsets(stem.heard)) for stem in fullest):
         return list(stems)
     attacks, bars = event_onsets(in_order(joined([stem.heard for stem in stems]))), bars_of(first)
     pulse = find_pulse(attacks, int(bars.lines[bars.index(attacks[:1])[0]]))

@@ -133,7 +133,7 @@ def cut_to(loop: Loop, stem: Stem) -> Stem:
     opening = clean[heard][is_inside[heard]][:1]
 
     def undo(take: Table, layout: Layout) -> Table:
-        take = take[~is_own(take) | is_inside[take["origin"] * is_own(take)]]
+        take = take[~is_own(take) | np.isin(take["origin"], np.flatnonzero(is_inside))]
         if not (loop.has_pickup and len(pickup) and len(opening)):
             return np.asarray(take)
         downbeats = np.append(layout.laps[1:], layout.end)
@@ -167,7 +167,10 @@ def with_one_shots_apart(stems: Sequence[Stem]) -> list[Stem]:
     length = max(looping or [clip.length for clip in own])
     return [
         _as_one_shot(stem, length)
-        if stem.clip.once and not stem.is_band and (looping or stem.clip.length < length)
+        if stem.clip.once
+        and len(stem.heard)
+        and not stem.is_band
+        and (looping or stem.clip.length < length)
         else stem
         for stem in stems
     ]

@@ -118,7 +118,7 @@ def is_own(take: Table) -> Mask:
 def models_of(take: Table, source: Table) -> Table:
     """Each note's row in the source, or the first row for a note that came from elsewhere."""
     origins: Ints = take["origin"] * is_own(take)
-    return source.take(origins)
+    return source.take(origins) if len(source) else np.zeros_like(take)
 
 
 def is_as_in(take: Table, source: Table) -> Mask:

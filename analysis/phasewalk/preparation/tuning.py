@@ -19,7 +19,10 @@ def at_sounding_pitch(stems: Sequence[Stem]) -> list[Stem]:
     if not tuned:
         return list(stems)
     used = np.unique(np.concatenate([np.take(s.clip.tuning, s.heard["pitch"]) for s in tuned]))
-    return [_in_semitones(stem, used) if stem in tuned else stem for stem in stems]
+    return [
+        _in_semitones(stem, used) if stem.clip.tuning and stem.is_pitched else stem
+        for stem in stems
+    ]
 
 
 def _in_semitones(stem: Stem, used: Ints) -> Stem:

@@ -1,5 +1,6 @@
 """A job's way into the engine: its clips are prepared, and the clean parts are listened to."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import accumulate, count
 from typing import cast
@@ -62,11 +63,16 @@ def request_for(job: Job, settings: Settings, most_bars: int = 0) -> Request:
     )
 
 
-def hear(job: Job, settings: Settings, most_bars: int = 0) -> Hearing:
-    """`most_bars` is the longest section of a song whose source is longer than that."""
-    if not any(job.clips[index].notes for index in job.varied):
+def hear(
+    job: Job, settings: Settings, added: Mapping[int, Role] | None = None, most_bars: int = 0
+) -> Hearing:
+    """`added` are the roles of the empty clips that are to be written.
+
+    `most_bars` is the longest section of a song whose source is longer than that.
+    """
+    if not added and not any(job.clips[index].notes for index in job.varied):
         raise PhasewalkError("The clip has no notes. Pick one that has.")
-    request = request_for(job, settings, most_bars)
+    request = replace(request_for(job, settings, most_bars), added=added or {})
     prepared = prepare([_on_ticks(clip) for clip in (*job.clips, *job.band)], request)
     stems = tuple(stem for stem in prepared.stems if not stem.is_band)
     varied = tuple(n for n, stem in enumerate(stems) if stem.is_varied)

@@ -28,7 +28,7 @@ def label_of(hearing: Hearing, ideas: Mapping[int, Sequence[str]], changed: Coll
     `ideas` are by stem, and `changed` has the indexes of clips.
     """
     if len(hearing.job.varied) == 1 or len(changed) > MOST_PARTS:
-        words = ", ".join(list(dict.fromkeys(w for own in ideas.values() for w in own))[:5])
+        words = ", ".join(list(dict.fromkeys(w for own in ideas.values() for w in own))[:6])
         return words if len(hearing.job.varied) == 1 else f"{len(changed)} parts: {words}"
     names, parts = part_names(hearing), defaultdict[str, list[str]](list)
     for stem, own in ideas.items():

@@ -1,6 +1,6 @@
 """The one pipeline. The device, the monitor, the command line and Python all end up in `run`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.features.listening import ClipAnalysis
+from phasewalk.idioms import Idioms, own_idioms
 from phasewalk.music.clip import Clip, Piece
 from phasewalk.music.table import Table, tick_notes
 from phasewalk.music.take import Take
@@ -29,6 +30,7 @@ from phasewalk.style import Style, Styles, learn
 from phasewalk.thesis import runner
 from phasewalk.thesis.forms import FORMS
 from phasewalk.thesis.series import Series
+from phasewalk.variation.adding import added, hear_band, is_adding
 from phasewalk.variation.hearing import Hearing, hear
 from phasewalk.variation.job import Job, Progress, Result
 from phasewalk.variation.labels import label_of
@@ -52,9 +54,16 @@ from phasewalk.variation.target import directions_of
 
 
 @on_one_thread()
-def run(job: Job, progress: Progress = lambda _: None, styles: Styles | None = None) -> Result:
-    """`styles` finds stored styles, since the pipeline itself reads no disk."""
+def run(
+    job: Job,
+    progress: Progress = lambda _: None,
+    styles: Styles | None = None,
+    idioms: Callable[[], Idioms] = own_idioms,
+) -> Result:
+    """`styles` and `idioms` find the user's own, since the pipeline itself reads no disk."""
     settings = resolve(job.values)
+    if is_adding(job):
+        return _added(job, settings, idioms(), styles)
     hearing = hear(job, settings)
     check_job(hearing.sources, settings)
     if settings[SONG] and settings.read(REDO) and job.values.get(SEED.name) is None:
@@ -75,13 +84,20 @@ def run(job: Job, progress: Progress = lambda _: None, styles: Styles | None = N
         m.tables and not t.change for m, t in zip(made, takes, strict=True)
     ):
         remarks.append("A take at 0% differs only in its lengths or velocities.")
-    return _result(hearing, takes, remarks)
+    key = hearing.as_given.key.name if sources.varied_pitched else ""
+    return _result(hearing, takes, remarks, key)
 
 
-def _result(hearing: Hearing, takes: tuple[Take, ...], remarks: list[str]) -> Result:
+def _added(job: Job, settings: Settings, idioms: Idioms, styles: Styles | None) -> Result:
+    hearing, roles = hear_band(job, settings)
+    style = _named_style(settings, styles) if "melody" in roles else None
+    made, remarks, key = added(hearing, roles, settings, idioms, style)
+    restorer = Restorer(hearing, repeats=any(hearing.sources.periods))
+    return _result(hearing, tuple(_takes(made, restorer, style, settings)), remarks, key)
+
+
+def _result(hearing: Hearing, takes: tuple[Take, ...], remarks: list[str], key: str) -> Result:
     job, roles = hearing.job, hearing.prepared.roles
-    is_pitched = takes[0].sections or any(roles[index] != "drums" for index in job.varied)
-    key = hearing.as_given.key.name if is_pitched else ""
     return Result(takes, roles[: len(job.clips)], (*remarks_on_hearing(hearing), *remarks), key)
 
 
@@ -114,7 +130,7 @@ def _arranged(
     job, form = hearing.job, form_for(hearing.sources, len(hearing.stems), settings)
     loop, longest = hearing.prepared.loop, max(bars for _, bars in form)
     if loop and loop.stop - loop.first > longest:
-        hearing = hear(job, settings, longest)
+        hearing = hear(job, settings, most_bars=longest)
     skipped = hearing.prepared.loop.start if hearing.prepared.loop else 0.0
     recipe = recipe_for(job, settings, style)
     cadences = ",".join(f"{beat - skipped:.9g}" for beat in settings.read(CADENCES))
@@ -130,7 +146,7 @@ def _arranged(
         takes.append(
             Take(parts, "song", settings[SEED], share, text, period, "", song.sections, skipped)
         )
-    return _result(hearing, tuple(takes), remarks)
+    return _result(hearing, tuple(takes), remarks, hearing.as_given.key.name)
 
 
 def raw_series(job: Job) -> list[list[Series]]:
@@ -148,6 +164,10 @@ def _style(job: Job, settings: Settings, styles: Styles | None) -> Style | None:
         return None
     if job.partners:
         return _learned(job.partners)
+    return _named_style(settings, styles)
+
+
+def _named_style(settings: Settings, styles: Styles | None) -> Style | None:
     if settings[STYLE].casefold() in (STYLE.default, ""):
         return None
     if styles is None:
@@ -206,6 +226,8 @@ def _change(varied: list[tuple[ClipAnalysis, Table]]) -> float:
     """The mean over the clips, each weighted by its notes."""
     differing = notes = 0.0
     for clip, table in varied:
+        if not len(clip.table):
+            return 1.0
         heard = table[clip.changed(table) | ~np.isin(table["origin"], clip.unheard["origin"])]
         share = change(
             tick_notes(clip.heard), tick_notes(heard), clip.fine_grid, pitched=clip.is_pitched

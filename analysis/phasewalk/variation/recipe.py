@@ -11,7 +11,7 @@ from phasewalk.music.clip import Clip
 from phasewalk.music.form import Section
 from phasewalk.music.key import C_MAJOR
 from phasewalk.music.table import rounded, spans_in_ticks, ticks
-from phasewalk.parameters import FROM_THE_FILE, RAW, Settings, Value
+from phasewalk.parameters import ADD, FROM_THE_FILE, RAW, Settings, Value
 from phasewalk.style import Style
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.settings import MUSICAL, PARAMETERS
@@ -44,6 +44,12 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True):
     sections: tuple[Section, ...] = ()
     #: The take's `skipped`.
     skipped: float = 0.0
+
+    @property
+    def given(self) -> tuple[str, ...]:
+        """`sources`, less the empty clips that stand for added parts."""
+        added = ADD.reader(ADD.parse(self.settings.get(ADD.name, ADD.default)))
+        return self.sources[: len(self.sources) - len(added)]
 
 
 def recipe_for(job: Job, settings: Settings, style: Style | None = None) -> Recipe:

@@ -2,6 +2,7 @@
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.parameters import (
+    ADD,
     AMOUNT,
     BARS,
     FORM,
@@ -27,6 +28,16 @@ def check_job(sources: Sources, settings: Settings) -> None:
     _check_settings(settings)
     _check_partners(sources, settings)
     _check_scope(sources, settings)
+    pitched = [clip.role for clip in sources.heard.clips if clip.is_pitched and len(clip.heard)]
+    if (
+        settings[METHOD] == "reharmonize"
+        and pitched == ["melody"]
+        and settings[AMOUNT]
+        and not settings[SONG]
+    ):
+        raise PhasewalkError(
+            "A lone tune has no chords to change. Vary an empty clip beside it, to write some."
+        )
 
 
 def check_auto_can_stand_in(sources: Sources, name: str) -> None:
@@ -57,6 +68,8 @@ def _check_settings(settings: Settings) -> None:
     name = settings[METHOD]
     if settings[RAW] and name not in FORMS:
         raise PhasewalkError(f"{name} has no published form. Name a method, or drop --raw.")
+    if settings.read(ADD):
+        raise PhasewalkError("add needs an empty clip for each role. Send one for each.")
     directions = directions_of(settings)
     is_limited = settings[LOCK] != LOCK.default or settings.read(MEASURES) or settings.read(PADS)
     if settings[RAW] and (is_limited or any(directions)):

@@ -38,7 +38,12 @@ def _clips_of(job: Job, piece: Piece) -> tuple[Clip, ...]:
     def notes(clips: tuple[Clip, ...]) -> list[list[tuple[int, ...]]]:
         return [[(ticks(clip.length),), *map(rounded, clip.notes)] for clip in clips]
 
-    return next((clips for clips in versions_of(piece) if notes(clips) == notes(job.clips)), ())
+    # The job's last clips may be empty ones, for parts to add.
+    whole = (
+        (*clips, *(c for c in job.clips[len(clips) :] if not c.notes))
+        for clips in versions_of(piece)
+    )
+    return next((clips for clips in whole if notes(clips) == notes(job.clips)), ())
 
 
 def lacks_its_file(job: Job, piece: Piece) -> bool:

@@ -14,6 +14,7 @@ SUMMARY = "Variations of your own MIDI clips."
 COMMANDS = (
     ("demo", "demo:demo", "Vary and arrange the example clips, and open the monitor."),
     ("vary", "takes:vary", "Write takes of MIDI files, Live Sets, scores or folders."),
+    ("add", "adding:add", "Write a bass, drums, chords or a melody for a band."),
     ("arrange", "takes:arrange", "Turn a loop or a scene into a sketch of a song."),
     ("jam", "jam:jam", "Play along: answer your playing, or evolve a loop, over MIDI ports."),
     ("clips", "listings:clips", "List the clips in files."),

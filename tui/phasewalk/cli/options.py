@@ -30,7 +30,7 @@ Together = Annotated[
     Parameter(
         negative="--each",
         help="The files are one band, or each is taken by itself. "
-        "Default: files of one part each are one band for arrange.",
+        "Default: files of one part each are one band for add and arrange.",
     ),
 ]
 Roles = Annotated[

@@ -35,7 +35,7 @@ class Source(NamedTuple):
 
     @property
     def label(self) -> str:
-        return ", ".join(map(str, self.members or [self.path]))
+        return ", ".join(map(str, self.members or [self.path])) if self.path.name else "No file"
 
 
 Found = tuple[Path, Source | PhasewalkError]
@@ -57,7 +57,7 @@ def run_over(
     """Print each source's report, and return the exit status. `read` may group the files."""
     records: list[Record] = []
     status, joined = 0, " ".join(map(str, paths))
-    if os.path.lexists(joined) and not all(map(os.path.lexists, paths)):
+    if paths and os.path.lexists(joined) and not all(map(os.path.lexists, paths)):
         raise PhasewalkError(f'A name with spaces needs quotes. Write "{joined}".')
     for path, source in (read or sources_in)(paths):
         try:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 
 from phasewalk import api, jobs
@@ -16,7 +17,6 @@ from phasewalk.formats.live_sets import SetPiece
 from phasewalk.formats.scores.piece import check_read, clips_played
 from phasewalk.formats.wav import encode_wav
 from phasewalk.osc.client import NoDaemonError
-from phasewalk.parameters import SONG
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.recipe import decode_recipe, follow_recipe
 
@@ -27,7 +27,7 @@ Engine = Callable[[Source, Job], Result]
 def write_takes(paths: list[Path], options: Options, engine: Engine) -> int:
     recipe = jobs.read_recipe(options.recipe) if options.recipe else None
     values = options.values(recipe.settings if recipe else {})
-    is_song = {**(recipe.settings if recipe else {}), **values}.get(SONG.name)
+    is_whole = jobs.is_of_a_scene({**(recipe.settings if recipe else {}), **values})
     partners = [partner_named(text) for text in options.partners]
     fit = [partner_named(text, "--fit") for text in options.fit]
 
@@ -42,7 +42,7 @@ def write_takes(paths: list[Path], options: Options, engine: Engine) -> int:
             return _write(piece, result, label, source, options)
 
         pieces = jobs.made_from(source.pieces, recipe) if recipe else source.pieces
-        if is_song and isinstance(pieces[0], SetPiece):
+        if is_whole and isinstance(pieces[0], SetPiece):
             piece = jobs.scene_in(source.pieces, options.clip, recipe)
             done = write(piece, vary_piece(piece))
         elif options.clip is None and len(pieces) > 1:
@@ -50,15 +50,20 @@ def write_takes(paths: list[Path], options: Options, engine: Engine) -> int:
         else:
             piece, index = jobs.pick_all(source.pieces if options.clip else pieces, options.clip)
             done = write(piece, vary_piece(piece, index))
-        record = {"source": str(source.path), "takes": done.takes, "roles": done.roles}
+        record = {
+            "source": str(source.path) if paths else "",
+            "takes": done.takes,
+            "roles": done.roles,
+        }
         record |= {"sources": list(map(str, source.members))} if source.members else {}
         remarks = [*source.remarks, *done.remarks]
         return Report([{**record, "remarks": remarks}], [*source.remarks, *done.lines])
 
     # A take of a band is made again from the same files.
-    is_band = bool(is_song) or (recipe is not None and len(paths) > 1 and len(recipe.sources) > 1)
+    is_band = is_whole or (recipe is not None and len(paths) > 1 and len(recipe.sources) > 1)
     read = partial(bands_in, together=options.together, by_default=is_band)
-    return run_over(paths, act, options.as_json, read)
+    nothing = [(Path(), Source(Path(), [jobs.NOTHING], Path()))]
+    return run_over(paths, act, options.as_json, read if paths else lambda _: nothing)
 
 
 @dataclass
@@ -102,13 +107,14 @@ def _write(
     piece: api.Piece, result: Result, label: str, source: Source, options: Options
 ) -> _Written:
     folder = options.out / source.subfolder
-    roles: list[str] = [result.roles[n] for n in decode_recipe(result.takes[0].recipe).varied]
+    varied = decode_recipe(result.takes[0].recipe).varied
+    roles: list[str] = [result.roles[n] for n in varied]
     count = counted(len(result.takes), "take")
     lines = [f"{label} ({', '.join(roles)}): {count}, seed {result.takes[0].seed}"]
     takes, width = [], max(9, *(len(take.method) for take in result.takes))
     for take in result.takes:
         path = api.save(piece, take, folder, options.format)
-        share = f"{take.change:>4.0%} changed"
+        share = f"{take.change:>4.0%} changed" if len(take.parts) == len(piece.clips) else ""
         lines.append(f"  {take.method:<{width}}{share}  {path}  {take.idea}".rstrip())
         parents = decode_recipe(take.recipe).parents
         lines += [f"{'':<11}bars: {' '.join(bars)}" for bars in parents if len(bars) <= 32]
@@ -121,7 +127,7 @@ def _write(
         written: dict[str, object] = {"path": str(path), **figures}
         if isinstance(piece, BandPiece):
             files = api.save_parts(piece, take, folder)
-            pairs = zip(source.members, files, strict=True)
+            pairs = zip_longest(source.members, files, fillvalue="")
             written["parts"] = [{"source": str(own), "path": str(file)} for own, file in pairs]
         if take.sections:
             from phasewalk.formats.song_picture import encode_picture

@@ -15,9 +15,12 @@ from phasewalk.errors import PhasewalkError
 from phasewalk.formats.scores.piece import clips_to_vary
 from phasewalk.formats.sources import FILE_AND_CLIP, flaws_in
 from phasewalk.parameters import (
+    ADD,
     AMOUNT,
     BARS,
+    CHORDS,
     DENSITY,
+    FEEL,
     KEEP,
     LOCK,
     MEASURES,
@@ -30,6 +33,7 @@ from phasewalk.parameters import (
     STYLE,
     SYNCOPATION,
     TAKES,
+    TEMPO,
     assignments,
     with_roles_apart,
 )
@@ -115,6 +119,20 @@ class Options:
         unused = [p.name for p in PUBLISHED if p.name in given]
         if unused and not settings[RAW]:
             raise PhasewalkError(f"{unused[0]} belongs to the published methods. Add --raw.")
+        if settings.read(ADD) and (self.partners or settings[RAW] or self.method or self.lock):
+            raise PhasewalkError(
+                "A new part has no source to vary. Drop --method, --lock, --with and --raw."
+            )
+        if (
+            not settings.read(ADD)
+            and (
+                unused := [
+                    p.name for p in (CHORDS, FEEL, TEMPO) if p.name in assignments(self.assigned)
+                ]
+            )
+            and settings[METHOD] != "reharmonize"
+        ):
+            raise PhasewalkError(f"{unused[0]} is for new parts. Use `phasewalk add`.")
         if self.style and (self.partners or settings[RAW] or use != "manner"):
             raise PhasewalkError("--style is for improvise, with no --with or --raw. Drop one.")
         if self.partners and not (settings[RAW] or use):

@@ -2,20 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import cycle
 
 import mido
 
 from phasewalk.features.keyswitches import switch_keys
 from phasewalk.formats.midi.clock import Clock
 from phasewalk.formats.midi.conductor import stated_once, with_conductor
+from phasewalk.formats.midi.drums import DRUM_CHANNEL
 from phasewalk.formats.midi.expression import Edits, edit_instrument
 from phasewalk.formats.midi.instruments import mark_of, marked_channels
 from phasewalk.formats.midi.looping import looped_tracks
-from phasewalk.formats.midi.notes import ORIGINAL, note_messages
+from phasewalk.formats.midi.notes import ORIGINAL, Ranked, note_messages
 from phasewalk.formats.midi.parser import Track, merged, strikes
-from phasewalk.formats.midi.piece import Lane, MidiPiece, holds_recipe, recipe_event
+from phasewalk.formats.midi.piece import Lane, MidiPiece, holds_recipe, name_event, recipe_event
 from phasewalk.formats.midi.pressure import move_pressure
 from phasewalk.formats.midi.writer import encode_tracks, markers
+from phasewalk.music.clip import Clip
 from phasewalk.music.take import Part, Take
 
 
@@ -25,7 +28,7 @@ def encode_take(piece: MidiPiece, take: Take) -> bytes:
     clock = Clock(piece.resolution, clip.tempos)
     edits = [Edits() for _ in piece.tracks]
     groups = defaultdict(list)
-    for lane, part in zip(piece.lanes, take.parts, strict=True):
+    for lane, part in zip(piece.lanes, take.parts, strict=False):
         groups[lane.tracks].append((lane, part))
     for group, parts in groups.items():
         track = merged(piece.tracks[n] for n in group)
@@ -57,7 +60,24 @@ def encode_take(piece: MidiPiece, take: Take) -> bytes:
         return encode_tracks(song, piece.resolution, 1)
     if take.period:
         written = stated_once(written, clock, since=clock.tick(take.period))
-    return encode_tracks(written, piece.resolution, piece.file_type)
+    if added := [part.clip for part in take.parts[len(piece.lanes) :]]:
+        # A type 0 file's one track becomes a part among others.
+        written = with_conductor(written, piece.name) if len(written) == 1 else written
+        written += _new_tracks(piece, added, clock)
+    return encode_tracks(written, piece.resolution, 1 if added else piece.file_type)
+
+
+def _new_tracks(piece: MidiPiece, clips: Sequence[Clip], clock: Clock) -> list[list[Ranked]]:
+    """Drums are on their channel, and the other parts on the first that the file does not use."""
+    used = {m.channel for track in piece.tracks for _, m in track if hasattr(m, "channel")}
+    free = cycle(sorted(set(range(16)) - {DRUM_CHANNEL}, key=used.__contains__))
+    tracks = []
+    for clip in clips:
+        channel = DRUM_CHANNEL if clip.percussion else next(free)
+        notes = (ranked for note in clip.notes for ranked in note_messages(note, channel, clock))
+        ending = clock.tick(clip.length), ORIGINAL, mido.MetaMessage("end_of_track")
+        tracks.append([(0, ORIGINAL, name_event(clip.name)), *notes, ending])
+    return tracks
 
 
 def _share_out(own: Edits, tracks: dict[int, Track], edits: Sequence[Edits]) -> None:

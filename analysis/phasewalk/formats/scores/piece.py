@@ -53,7 +53,8 @@ class ScorePiece(Piece, frozen=True):
 
     def fits(self, take: Take) -> bool:
         """Whether the take has the score's own measures, and so its repeats."""
-        return not take.sections and abs(take.parts[0].clip.length - self.written[0].length) < 0.01
+        is_own = not take.sections and len(take.parts) == len(self.written)
+        return is_own and abs(take.parts[0].clip.length - self.written[0].length) < 0.01
 
     def fermatas_played(self) -> list[float]:
         """The beats of `clips` on which a fermata starts, in order."""

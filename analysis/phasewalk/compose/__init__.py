@@ -1,0 +1,1 @@
+"""Putting figures on one part, given everything else."""

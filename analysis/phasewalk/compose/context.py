@@ -1,0 +1,179 @@
+"""All that a new part hears: the steps, the band on them, the changes and the scales."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from phasewalk.features.changes import Changes
+from phasewalk.features.chords import ABOVE
+from phasewalk.features.rows import shares_of
+from phasewalk.features.steps import ON_BEAT, Roll, Steps
+from phasewalk.idioms.figures import Bar
+from phasewalk.music.key import Key
+from phasewalk.music.table import Floats, Ints, Mask
+
+PHRASE_BARS = 4
+#: The major, harmonic minor and melodic minor scales, on each tonic. Shape (36, 12).
+SCALES = np.array(
+    [
+        np.isin(ABOVE[-tonic], steps)
+        for steps in ((0, 2, 4, 5, 7, 9, 11), (0, 2, 3, 5, 7, 8, 11), (0, 2, 3, 5, 7, 9, 11))
+        for tonic in range(12)
+    ]
+)
+#: What it costs a line to hold a pitch class for a step. The order is that of jazz teaching: chord
+#: tones, then the band's own extensions, other tensions, avoid notes, and notes outside the scale.
+TONE, EXTENSION, TENSION, AVOID, OUTSIDE = 0.0, 0.15, 0.5, 1.2, 5.0
+#: More for a semitone or tritone against a note that sounds, and for a class that nobody plays.
+RUB, TRITONE, UNHEARD = 0.7, 0.3, 0.25
+FORBIDDEN = 1000.0
+
+
+@dataclass(frozen=True)
+class Band:
+    """The drums' roll has each hit on the first General MIDI pad of its kind."""
+
+    steps: Steps
+    tempo: float
+    drums: Roll
+    bass: Roll
+    chords: Roll
+    melody: Roll
+
+    @property
+    def pitched(self) -> tuple[Roll, Roll, Roll]:
+        return self.bass, self.chords, self.melody
+
+    @cached_property
+    def kicks(self) -> Mask:
+        return self.drums.struck[:, 36]
+
+    @cached_property
+    def bars(self) -> list[Bar]:
+        sizes = np.diff(self.steps.firsts).tolist()
+        return list(map(Bar, sizes, self.steps.cells.tolist()))
+
+    @cached_property
+    def usual_bar(self) -> Bar:
+        return max(dict.fromkeys(self.bars), key=self.bars.count)
+
+    @cached_property
+    def phrase_ends(self) -> list[int]:
+        """The last bar of each phrase."""
+        return sorted({*range(PHRASE_BARS - 1, len(self.bars), PHRASE_BARS), len(self.bars) - 1})
+
+    @cached_property
+    def stops(self) -> Mask:
+        """The steps of each whole beat in which a band with drums is silent."""
+        if not (self.drums and any(self.pitched)):
+            return np.zeros(len(self.steps), bool)
+        sounds = self.drums.onsets | np.any([roll.sounds for roll in self.pitched], axis=0)
+        opens = self.steps.strength >= ON_BEAT
+        is_silent = ~np.logical_or.reduceat(sounds, np.flatnonzero(opens))
+        # Sparse parts leave single beats empty, and mean nothing by it.
+        is_silent &= np.roll(is_silent, 1) | np.roll(is_silent, -1)
+        return np.asarray(is_silent[opens.cumsum() - 1] & (is_silent.mean() <= 0.25))
+
+
+@dataclass(frozen=True)
+class Context:
+    band: Band
+    changes: Changes
+    key: Key
+    #: The only pitches that may be used, if the user has given a scale. Shape (128,).
+    allowed: Mask | None = None
+    #: From -1 to 1: up to an octave lower or higher.
+    register: float = 0.0
+
+    @property
+    def steps(self) -> Steps:
+        return self.band.steps
+
+    @cached_property
+    def sounding(self) -> Mask:
+        """The pitch classes of the band. Shape (steps, 12)."""
+        return np.asarray(np.any([roll.classes for roll in self.band.pitched], axis=0))
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Of the band and the chords together. Shape (12,)."""
+        return shares_of(
+            self.sounding.sum(axis=0) + 0.3 * self.changes.tones[self.changes.at].sum(axis=0)
+        )
+
+    @cached_property
+    def voiced(self) -> Mask:
+        """For each chord: what the band's chord parts hold for much of it. Shape (chords, 12)."""
+        totals = np.add.reduceat(1 * self.band.chords.classes, self.changes.firsts[:-1])
+        return np.asarray((totals > 0) & (3 * totals >= totals.max(axis=1, keepdims=True)))
+
+    @cached_property
+    def scales(self) -> Mask:
+        """For each chord: the scale nearest to the key that has its notes. Shape (chords, 12)."""
+        local = shares_of(np.add.reduceat(1.0 * self.sounding, self.changes.firsts[:-1]))
+        in_key = np.isin(np.arange(12), self.key.classes)
+        tones = self.changes.tones | self.voiced
+        evidence = 3 * tones + 4 * np.sqrt(local) + 2 * np.sqrt(self.shares) + 0.2 * in_key
+        # The major scales come first, and win a near tie.
+        fits = evidence @ SCALES.T + 0.15 * (np.arange(len(SCALES)) < 12)
+        return np.asarray(SCALES[fits.argmax(axis=1)] | tones)
+
+    @cached_property
+    def costs(self) -> Floats:
+        """For a line, summed from the start. Shape (steps + 1, 12)."""
+        tones = self.changes.tones
+        is_avoided = np.roll(tones | self.voiced, 1, axis=1) | np.roll(
+            tones & ~np.eye(12, dtype=bool)[self.changes.roots], -1, axis=1
+        ) & (self.changes.chances < 0.3)
+        by_chord = np.select(
+            [tones, self.voiced, ~self.scales, is_avoided],
+            [TONE, EXTENSION, OUTSIDE, AVOID],
+            TENSION,
+        )
+        by_chord = by_chord + UNHEARD * (self.shares == 0)
+        sounding = self.sounding
+        rubs = RUB * (np.roll(sounding, 1, axis=1) + 0.5 * np.roll(sounding, -1, axis=1))
+        costs = by_chord[self.changes.at] + rubs + TRITONE * np.roll(sounding, 6, axis=1)
+        return np.vstack([np.zeros(12), costs.cumsum(axis=0)])
+
+    def costs_of(self, starts: Ints, ends: Ints) -> Floats:
+        """For notes between these steps: each pitch class's mean cost. Shape (notes, 12)."""
+        ends = np.maximum(ends.clip(max=len(self.steps)), starts + 1)
+        return np.asarray((self.costs[ends] - self.costs[starts]) / (ends - starts)[:, None])
+
+    @cached_property
+    def moves(self) -> list[int]:
+        """The steps on which a new root or bass note comes, and the first."""
+        changes = self.changes
+        notes = 12 * changes.roots + changes.basses
+        is_new = np.append(True, notes[1:] != notes[:-1])
+        return list(changes.firsts[:-1][is_new].tolist())
+
+    @cached_property
+    def pushes(self) -> dict[int, int]:
+        """Each chord that comes just ahead of a strong beat, with that beat's step."""
+        strong = np.append(np.flatnonzero(self.steps.strength > ON_BEAT), len(self.steps))
+        pairs = ((move, int(strong[strong.searchsorted(move)])) for move in self.moves)
+        return {move: beat for move, beat in pairs if 0 < beat - move <= 2}
+
+    def degree(self, chord: int, degree: int) -> int:
+        """In semitones above the root: the chord's own, or else the scale's."""
+        return self._degrees[chord][degree]
+
+    @cached_property
+    def _degrees(self) -> list[dict[int, int]]:
+        choices = {2: (2, 1), 3: (4, 3, 5, 2), 4: (5, 6), 5: (7, 6, 8), 6: (9, 8), 7: (10, 11)}
+        found = []
+        for root, tones, scale in zip(
+            self.changes.roots.tolist(), self.changes.tones, self.scales, strict=True
+        ):
+            own, near = tones[ABOVE[root]].tolist(), scale[ABOVE[root]].tolist()
+            found.append(
+                {1: 0}
+                | {
+                    degree: min(steps, key=lambda step: (not own[step], not near[step]))
+                    for degree, steps in choices.items()
+                }
+            )
+        return found

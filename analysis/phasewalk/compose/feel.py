@@ -1,0 +1,135 @@
+"""Guessing a band's feel, by how like each idiom's own figures it plays."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+
+from phasewalk.compose.context import Band
+from phasewalk.compose.drafts import speed_of
+from phasewalk.compose.weights import fitted
+from phasewalk.idioms import DRUMS, Idiom, Idioms
+from phasewalk.idioms.figures import Bar, bar_of, hits_in, read_figure
+from phasewalk.music.table import BEAT, Floats, Mask
+from phasewalk.prediction.readout import softmax
+
+LANES = {"kick": (36,), "snare": (38,), "hat": (42, 46, 51)}
+RHYTHMS = (*LANES, "bass", "chords", "melody")
+SIGNS = (
+    *RHYTHMS,
+    "tempo",
+    "far tempo",
+    "metre",
+    "swing",
+    "bass length",
+    "chord length",
+    "colour",
+    "cymbals",
+)
+
+
+def feel_chances(band: Band, idioms: Idioms) -> dict[str, float]:
+    """From the likeliest. An idiom that the weights do not know has no bias."""
+    weights = fitted()["feel"]
+    scores = likeness(band, idioms) @ np.array([weights[sign] for sign in SIGNS])
+    chances = softmax(scores + np.array([weights.get(f"is {name}", 0) for name in idioms]))
+    return dict(sorted(zip(idioms, chances.tolist(), strict=True), key=lambda pair: -pair[1]))
+
+
+def likeness(band: Band, idioms: Idioms) -> Floats:
+    """Shape (idioms, signs). A sign is 0 for every idiom if the band lacks its part."""
+    bar, steps = band.usual_bar, band.steps
+
+    def profile(onsets: Mask) -> Floats:
+        return np.bincount(steps.place[onsets] % bar.steps, minlength=bar.steps) / len(band.bars)
+
+    played = [
+        profile(band.drums.struck[:, pads].sum(axis=1) > 0) for pads in map(list, LANES.values())
+    ]
+    played += [profile(roll.onsets) for roll in band.pitched]
+    lengths = [
+        np.log(roll.sounds.sum() / roll.onsets.sum()) if roll else None for roll in band.pitched[:2]
+    ]
+    sizes = band.chords.classes[band.chords.onsets].sum(axis=1)
+    swing = 50 + 50 * (steps.times[1] - steps.times[0] - BEAT / 4) / (BEAT / 4) * (bar.cell == 4)
+    has_cymbals = band.drums.struck[:, [49, 50]].any()
+    rows = []
+    for idiom in idioms.values():
+        speed = speed_of(idiom, band)
+        own = _habits(idiom, bar, speed)
+        off = max(
+            np.log(idiom.tempo[0] / band.tempo / speed),
+            np.log(band.tempo * speed / idiom.tempo[1]),
+            0,
+        )
+        rows.append(
+            [
+                *(
+                    _nearest(rhythm, figures)
+                    for rhythm, figures in zip(played, own[0], strict=True)
+                ),
+                min(10 * off, 1) + 0.3 * (speed - 1),
+                min(3 * off, 2),
+                own[1],
+                (swing > 52.5) * (idiom.swing > 50),
+                *(
+                    0 if length is None else np.abs(known - length).min()
+                    for length, known in zip(lengths, own[2], strict=True)
+                ),
+                abs(np.percentile(sizes, 75).clip(2, 4) - own[3]) if len(sizes) else 0,
+                (has_cymbals == idiom.drums.crash) * bool(band.drums),
+            ]
+        )
+    return np.array(rows, float)
+
+
+def _nearest(rhythm: Floats, figures: Floats) -> float:
+    """Shared hits as a share of all the hits, with the likest figure."""
+    if not (rhythm.any() and len(figures)):
+        return 0.0
+    return float(
+        (np.minimum(figures, rhythm).sum(axis=1) / np.maximum(figures, rhythm).sum(axis=1)).max()
+    )
+
+
+@lru_cache(maxsize=256)
+def _habits(idiom: Idiom, bar: Bar, speed: int) -> tuple[list[Floats], bool, list[Floats], float]:
+    """Its rhythms, whether any is in this metre, its notes' lengths, and its chords' size."""
+
+    def profiles(figures: Iterable[Iterable[str]], speed: int) -> Floats:
+        rows = []
+        for texts in figures:
+            struck = np.zeros((2, bar.steps))
+            for text, n in ((text, n) for text in texts for n in range(2)):
+                struck[n, [int(h.step) for h in hits_in(bar_of(text, n, bar, speed), speed)]] = 1
+            rows.append(struck.mean(axis=0))
+        return np.array(rows).reshape(-1, bar.steps)
+
+    def of_kind(beats: dict[str, dict[str, str]], *kinds: str) -> list[list[str]]:
+        return [
+            [t for drum, t in lanes.items() if DRUMS[drum][1] in kinds] for lanes in beats.values()
+        ]
+
+    drums, tables = idiom.drums, (idiom.bass.figures, idiom.chords.figures, idiom.melody.calls)
+    kicks = of_kind(drums.grooves, "kick")
+    rhythms = [profiles(kicks, speed), profiles(of_kind(drums.grooves, "snare"), speed)]
+    rhythms.append(profiles(of_kind(drums.tops, "hat", "open hat", "ride"), speed))
+    rhythms += (
+        profiles(([t] for t in table.values()), speed if n == 0 else 1)
+        for n, table in enumerate(tables)
+    )
+    shapes = {
+        (len(first), len(first[0])) for first in (read_figure(t)[0] for t in tables[0].values())
+    }
+    lengths = [
+        np.log(
+            [
+                np.mean([h.length for h in hits_in("".join(sum(read_figure(t), ())))])
+                for t in table.values()
+            ]
+        )
+        for table in tables[:2]
+    ]
+    voicings = (idiom.chords.voicings | idiom.chords.stacks).values()
+    size = float(np.mean([len({*text.split()} - {"B"}) for text in voicings]))
+    return rhythms, (bar.beats, 3 if bar.cell % 3 == 0 else 4) in shapes, lengths, size

@@ -1,0 +1,63 @@
+"""The one fitter: it puts shapes on the chords, many at once."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from phasewalk.compose.context import FORBIDDEN, Context
+from phasewalk.dynamics.paths import cheapest_path
+from phasewalk.music.table import Floats, Ints
+
+#: A note may move up to a tritone either way, which reaches every pitch class.
+OFFSETS = np.arange(-6, 7)
+#: What it costs, for each semitone, to change one of the shape's intervals.
+BENDING = 0.12
+#: And to turn one round or flatten it, or to make a tritone or a seventh of it.
+TURNING, AWKWARD = 0.45, 1.0
+
+
+class Shape(NamedTuple):
+    """A line before it is fitted. Each array has an entry for each note."""
+
+    wanted: Ints
+    #: What it costs to move the note, for each semitone.
+    pull: Floats
+    #: What each pitch class costs. Shape (notes, 12).
+    costs: Floats
+
+
+def fit(shapes: Sequence[Shape], context: Context) -> list[Ints]:
+    """For each shape, the pitches that cost least together."""
+    longest = max((len(shape.wanted) for shape in shapes), default=0)
+    if not longest:
+        return [shape.wanted for shape in shapes]
+    wanted = np.full((len(shapes), longest), 60)
+    costs = np.zeros((len(shapes), longest, len(OFFSETS)), np.float32)
+    is_joined = np.zeros((len(shapes), longest - 1, 1, 1), np.float32)
+    for n, (pitches, pull, by_class) in enumerate(shapes):
+        count = len(pitches)
+        wanted[n, :count], is_joined[n, : max(count - 1, 0)] = pitches.clip(6, 121), 1
+        classes = (wanted[n, :count, None] + OFFSETS) % 12
+        costs[n, :count] = np.take_along_axis(by_class, classes, 1) + pull[:, None] * np.abs(
+            OFFSETS
+        )
+    if context.allowed is not None:
+        costs += FORBIDDEN * ~context.allowed[wanted[:, :, None] + OFFSETS]
+    moves = _MOVES[np.diff(wanted).clip(-12, 12) + 12] * is_joined
+    fitted = wanted + OFFSETS[cheapest_path(costs.astype(np.float64), moves)]
+    return [row[: len(shape.wanted)] for row, shape in zip(fitted, shapes, strict=True)]
+
+
+def _move_costs() -> Floats:
+    """By the shape's interval, the offset before and the offset after."""
+    meant, bent = np.arange(-12, 13)[:, None, None], OFFSETS - OFFSETS[:, None]
+    played = meant + bent
+    is_turned = (np.sign(played) != np.sign(meant)) & (bent != 0)
+    is_awkward = (np.isin(np.abs(played), (6, 10, 11)) | (np.abs(played) > 12)) & (bent != 0)
+    return np.asarray(
+        BENDING * np.abs(bent) + TURNING * is_turned + AWKWARD * is_awkward, np.float32
+    )
+
+
+_MOVES = _move_costs()

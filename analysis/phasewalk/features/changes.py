@@ -1,0 +1,116 @@
+"""The changes: a band's chords to the sixteenth, heard from whichever parts it has."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.resources import files
+from io import BytesIO
+
+import numpy as np
+
+from phasewalk.features.band_evidence import band_evidence
+from phasewalk.features.chords import ROOTS, TEMPLATES, best_chords, chord_scores, outputs_for
+from phasewalk.features.events import run_starts
+from phasewalk.features.steps import HALF_BAR, Roll, Steps
+from phasewalk.features.weights import Weights
+from phasewalk.music.symbols import Symbol
+from phasewalk.music.table import Floats, Ints, Mask
+from phasewalk.prediction.readout import log_softmax
+
+#: In log probability, by a step's strength: what a new root costs where the band strikes a note.
+#: Neighbouring steps repeat the same evidence, so these are some times those of a beat.
+NEW_ROOT = np.array([4.5, 4.0, 4.0, 3.0, 0.5])
+#: A new quality costs this much more, and so does a change on a step that nothing strikes.
+NEW_QUALITY, UNSTRUCK = 5.0, 3.0
+#: A chord is taken to have a note that the musicians play this often.
+LIKELY = 0.5
+
+
+@dataclass(frozen=True)
+class Changes:
+    """Each array but `firsts` has an entry for each chord."""
+
+    #: Each chord's first step, and then the number of steps.
+    firsts: Ints
+    #: Pitch classes.
+    roots: Ints
+    basses: Ints
+    #: Shape (chords, 12).
+    tones: Mask
+    #: How likely a chord part is to play each pitch class. Shape (chords, 12).
+    chances: Floats
+    #: The user wrote them, so they are played as they are.
+    are_written: bool = False
+
+    @cached_property
+    def at(self) -> Ints:
+        """Each step's chord."""
+        return np.repeat(np.arange(len(self.roots)), np.diff(self.firsts))
+
+    def symbol(self, chord: int) -> Symbol:
+        root = int(self.roots[chord])
+        steps = (np.flatnonzero(self.tones[chord]) - root) % 12
+        return Symbol(root, int(self.basses[chord]), frozenset(steps.tolist()))
+
+
+@cache
+def _fitted() -> Weights:
+    """`python -m tools.fitting.changes` writes them."""
+    with np.load(BytesIO(files(__package__).joinpath("changes.npz").read_bytes())) as stored:
+        return {name: stored[name].astype(np.float32) for name in stored}
+
+
+def hear_changes(parts: Sequence[Roll], steps: Steps) -> Floats:
+    """From the bass, the chords and the tune: the chord finder's outputs for `find_changes`."""
+    return outputs_for(*band_evidence(parts, steps), _fitted())
+
+
+def find_changes(
+    outputs: Floats, parts: Sequence[Roll], steps: Steps, tilt: Floats | None = None
+) -> Changes:
+    """`tilt` is added to the log probability of each root, to get another reading.
+
+    It has the shape (steps, 12).
+    """
+    bass, chords, _ = parts
+    is_struck = chords.onsets if chords else bass.onsets
+    costs = NEW_ROOT[steps.strength] + np.where(steps.strength >= HALF_BAR, UNSTRUCK, np.inf)
+    costs = np.where(is_struck | (steps.place == 0), NEW_ROOT[steps.strength], costs)
+    scores = chord_scores(outputs)
+    if tilt is not None:
+        scores = scores + np.tile(tilt, len(TEMPLATES) // 12)
+    found, _ = best_chords(scores, costs, costs + NEW_QUALITY)
+    # The bass may move under a chord that stays, but only at a bar line.
+    firsts = np.union1d(run_starts(found), steps.firsts[:-1])
+    lengths, found = np.diff(firsts, append=len(steps))[:, None], found[firsts]
+    lowest = np.add.reduceat(log_softmax(outputs[:, :, -2]), firsts) / lengths
+    tones = TEMPLATES[found]
+    basses = np.where(tones | bool(bass), lowest, lowest - 1).argmax(axis=1)
+    basses = ROOTS[found] if tilt is not None or not (bass or chords) else basses
+    # A push's chord goes on over the bar line.
+    is_pushed = (lengths[:, 0] <= 3) & (found == np.roll(found, -1))
+    basses = np.where(is_pushed, np.roll(basses, -1), basses)
+    kept = run_starts(12 * found + basses)
+    chances = np.add.reduceat(1 / (1 + np.exp(-outputs[:, :, -1])), firsts[kept])
+    edges = np.append(firsts[kept], len(steps))
+    return Changes(
+        edges, ROOTS[found][kept], basses[kept], tones[kept], chances / np.diff(edges)[:, None]
+    )
+
+
+def written_changes(bars: Sequence[Sequence[Symbol]], steps: Steps, first_bar: int = 0) -> Changes:
+    """The bars go round from `first_bar`. A bar's chords share its beats, the first taking most."""
+    firsts, symbols = list[int](), list[Symbol]()
+    for bar, (first, size) in enumerate(
+        zip(steps.firsts.tolist(), np.diff(steps.firsts).tolist(), strict=False)
+    ):
+        own, cell = bars[(bar - first_bar) % len(bars)], int(steps.cells[bar])
+        unit = cell if len(own) <= size // cell else 1
+        for n, symbol in enumerate(own):
+            start = first + -(-n * (size // unit) // len(own)) * unit
+            if symbols[-1:] != [symbol] and start < first + size and firsts[-1:] != [start]:
+                firsts.append(start)
+                symbols.append(symbol)
+    tones = np.array([np.isin(np.arange(12), symbol.classes) for symbol in symbols])
+    roots, basses = np.array([symbol[:2] for symbol in symbols]).T
+    return Changes(np.array([*firsts, len(steps)]), roots, basses, tones, 1.0 * tones, True)

@@ -1,0 +1,1 @@
+"""Plans: which parts to write, on which chords and in which idiom, and which drafts to keep."""

@@ -1,0 +1,136 @@
+"""Fits the critic to the stored verdicts, and the feel's guess to the scenes. Writes the weights.
+
+python -m tools.fitting.compose
+"""
+
+import gzip
+import json
+from collections import defaultdict
+from itertools import islice
+from random import Random
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import logsumexp
+
+from benchmarks.tools import require_collection
+from phasewalk.compose.critic import traits_of
+from phasewalk.compose.drafts import Draft
+from phasewalk.compose.feel import SIGNS, likeness
+from phasewalk.idioms import own_idioms
+from phasewalk.plans.readings import band_of
+from phasewalk.variation.settings import resolve
+from tools.pages import ROOT
+from tools.trial import makers
+from tools.trial.loops import ROLES
+from tools.trial.scenes import is_set_aside, scenes_named, songs, whole_band, written_scenes
+
+PATH = ROOT / "analysis" / "phasewalk" / "compose" / "weights.json"
+WORTH = {"keep": 1, "indifferent": 0, "bin": -1}
+#: The ridge's penalties: on traits scaled to one deviation, and on a single figure's own weight.
+PENALTY, FIGURE_PENALTY = 60, 12
+FOLDS, SONGS = 5, 400
+#: The collection names no genres, so any of these is right for a song, by whether it is electronic.
+SONG_FEELS = {
+    "pop or rock song": ("pop", "rock", "ballad", "funk"),
+    "electronic or game song": ("pop", "house", "techno", "dnb", "hiphop", "rock", "funk"),
+}
+
+
+def stored_verdicts():
+    for path in sorted((ROOT / "tools" / "trial" / "verdicts").glob("*.jsonl.gz")):
+        with gzip.open(path, "rt", encoding="utf-8") as file:
+            yield from (json.loads(line) | {"round": path.name} for line in file)
+
+
+def fit_critic():
+    """A judge's mood and a band's difficulty are the same for an item's options, so each option
+    is set against the others of its item."""
+    items = defaultdict(list)
+    for row in stored_verdicts():
+        items[row["role"], row["scene"], row["round"]].append(row)
+    scenes, models = scenes_named({scene for _, scene, _ in items}), {}
+    for role in ROLES:
+        traits, worths, groups = [], [], []
+        for number, ((own, scene, _), rows) in enumerate(items.items()):
+            if own == role:
+                settings = resolve({"takes": 1, "feel": "pop"})
+                ((_, context),) = makers.readings(scenes[scene], role, settings, Random(0))
+                for row in rows:
+                    draft = Draft(np.array(row["notes"]), row["gesture"], tuple(row["idea"]))
+                    traits.append(traits_of(role, draft, context, row["feel"]))
+                    worths.append(WORTH[row["verdict"]])
+                    groups.append((number, sum(scene.encode()) % FOLDS))
+        models[role] = (
+            _ridge(role, traits, np.array(worths, float), *np.array(groups).T) if traits else {}
+        )
+    return models
+
+
+def _ridge(role, traits, worths, items, folds):
+    names = sorted({name for each in traits for name in each})
+    rows = np.array([[each.get(name, 0) for name in names] for each in traits])
+    is_figure = np.array([":" in name for name in names])
+    wanted = worths.copy()
+    for item in np.unique(items):
+        rows[items == item] -= rows[items == item].mean(axis=0)
+        wanted[items == item] -= wanted[items == item].mean()
+    penalties = np.diag(np.where(is_figure, FIGURE_PENALTY, PENALTY * (rows.var(axis=0) + 1e-3)))
+
+    def solved(some):
+        return np.linalg.solve(rows[some].T @ rows[some] + penalties, rows[some].T @ wanted[some])
+
+    scores = np.zeros(len(rows))
+    for fold in range(FOLDS):
+        scores[folds == fold] = rows[folds == fold] @ solved(folds != fold)
+    best = np.concatenate(
+        [worths[items == n][np.argsort(-scores[items == n])[:2]] for n in np.unique(items)]
+    )
+    print(
+        f"{role}: {len(rows)} verdicts, {np.mean(worths > 0):.0%} kept. On other scenes, the best "
+        f"two of an item: {np.mean(best > 0):.0%} kept, {np.mean(best < 0):.0%} binned"
+    )
+    return dict(zip(names, solved(folds >= 0), strict=True))
+
+
+def fit_feel():
+    idioms = own_idioms()
+    loops = [scene for scene in written_scenes() if not is_set_aside(scene.name)]
+    bands = filter(None, map(whole_band, songs(lambda name: not is_set_aside(name))))
+    signs, masks, shares = [], [], []
+    for scenes in (loops, list(islice(bands, SONGS))):
+        for scene, role in ((scene, role) for scene in scenes for role in ROLES):
+            heard = makers.heard_without(scene, role)
+            signs.append(likeness(band_of(heard, heard.scene.bars, 0), idioms))
+            masks.append(np.isin(list(idioms), scene.feel or SONG_FEELS[scene.genre]))
+            shares.append(1 / len(scenes) / len(ROLES))
+    signs, masks, shares = np.array(signs), np.array(masks), np.array(shares)
+
+    def scores(weights):
+        return signs @ weights[: len(SIGNS)] + weights[len(SIGNS) :]
+
+    def loss(weights):
+        every = scores(weights)
+        right = logsumexp(np.where(masks, every, -np.inf), axis=1)
+        return shares @ (logsumexp(every, axis=1) - right) + 0.002 * weights @ weights
+
+    weights = minimize(loss, np.zeros(len(SIGNS) + len(idioms))).x
+    is_right = masks[np.arange(len(masks)), scores(weights).argmax(axis=1)]
+    on_loops, on_songs = map(np.mean, np.split(is_right, [len(loops) * len(ROLES)]))
+    print(f"feel, on what it was fitted to: {on_loops:.0%} of loops, {on_songs:.0%} of songs")
+    return dict(zip([*SIGNS, *(f"is {name}" for name in idioms)], weights, strict=True))
+
+
+if __name__ == "__main__":
+    require_collection()
+    models = {"feel": fit_feel(), **fit_critic()}
+    rounded = {
+        model: {
+            name: round(float(weight), 3)
+            for name, weight in weights.items()
+            if abs(weight) >= 0.001
+        }
+        for model, weights in models.items()
+    }
+    rounded["feel"] = dict.fromkeys(SIGNS, 0) | rounded["feel"]
+    PATH.write_text(json.dumps(rounded, indent=1) + "\n", encoding="utf-8", newline="\n")
