@@ -1,19 +1,42 @@
-"""How near added parts come to the musicians' own, on the scenes that are set aside."""
+"""Added parts, on the scenes that are set aside: how like the musicians', and how fast."""
 
+import io
+import os
+import subprocess
+import sys
+import tarfile
+import tempfile
 from collections import defaultdict
+from contextlib import contextmanager
+from functools import partial
 from itertools import islice
+from pathlib import Path
 
+import msgspec
 import numpy as np
 
-from benchmarks.tools import require_collection
+from benchmarks.tools import best_seconds, peak_megabytes, require_collection
+from phasewalk import api
 from phasewalk.features.steps import roll_of, steps_for
 from phasewalk.music.bars import bars_of
 from phasewalk.music.table import joined, playing
-from tools.pages import table
+from tools.pages import ROOT, table
 from tools.trial import makers
+from tools.trial.loops import ROLES
 from tools.trial.scenes import is_set_aside, songs, whole_band, written_scenes
 
 SONGS = 150
+RELEASE = "b8a1678"
+#: Reads a line of JSON for each job, and answers with its seconds. Either version can run it.
+TIMER = """
+import sys, time, msgspec
+from phasewalk import api
+for line in sys.stdin:
+    verb, role, clips = msgspec.json.decode(line, type=tuple[str, str, tuple[api.Clip, ...]])
+    band, started = api.Piece("band", clips), time.perf_counter()
+    api.add(role, band, seed=1) if verb == "add" else api.vary(band, clip=role, seed=1)
+    print(time.perf_counter() - started, flush=True)
+"""
 
 
 def rubs(line, chords):
@@ -63,3 +86,62 @@ def nearness(is_wanted=is_set_aside):
         rows.append([f"{len(scenes)} {label}", *(f"{100 * np.mean(found[n]):.1f}" for n in names)])
     heads = ["Bass opens on their note, %", "Chord notes that they play, %"]
     return table(["Scenes", *heads, "Bass rubs, %", "Theirs", "Melody rubs, %", "Theirs"], rows)
+
+
+@contextmanager
+def timer(commit):
+    """Times jobs in a process that runs the code of this commit."""
+    with tempfile.TemporaryDirectory() as folder:
+        layers = ["analysis", "bridge", "tui"]
+        if commit:
+            archive = subprocess.check_output(["git", "archive", commit, *layers], cwd=ROOT)
+            with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+                files.extractall(folder, filter="data")
+        paths = os.pathsep.join(str(Path(folder, layer)) for layer in layers)
+        with subprocess.Popen(
+            [sys.executable, "-c", TIMER],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": paths, "PHASEWALK_HOME": folder},
+        ) as process:
+
+            def seconds(*job):
+                process.stdin.write(msgspec.json.encode(job) + b"\n")
+                process.stdin.flush()
+                return float(process.stdout.readline())
+
+            yield seconds
+
+
+def cost():
+    """The two versions take turns, so a slow spell falls on both. Each job runs once."""
+    loops = [s for s in written_scenes() if is_set_aside(s.name)]
+    loops = [s for s in loops if len(bars_of(s.clips["bass"])) == 4]
+    require_collection()
+    scenes = loops + list(islice(filter(None, map(whole_band, songs(is_set_aside))), len(loops)))
+    rows = []
+    with timer(None) as now, timer(RELEASE) as before:
+        for role in ROLES:
+            times = [
+                (
+                    now("add", role, makers.band_without(scene, role).clips),
+                    before("vary", role, tuple(scene.clips.values())),
+                    before("vary", role, (scene.clips[role],)),
+                )
+                for scene in scenes
+            ]
+            rows.append([role, *(f"{1000 * each:.0f}" for each in np.median(times, axis=0))])
+    return table(["Role", "`add`, ms", "0.2.0's `vary` in the band", "On the part alone"], rows)
+
+
+def scaling():
+    """A loop that is set aside, laid end to end."""
+    scene, rows = next(s for s in written_scenes() if is_set_aside(s.name)), []
+    for role in ROLES:
+        jobs = [
+            partial(api.add, role, makers.band_without(scene, role), bars=bars, seed=1)
+            for bars in (4, 16, 64)
+        ]
+        cells = [f"{1000 * best_seconds(j):.0f} ms, {peak_megabytes(j):.1f} MB" for j in jobs]
+        rows.append([role, *cells])
+    return table(["Role", "4 bars", "16 bars", "64 bars"], rows)

@@ -14,7 +14,7 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp
 
 from benchmarks.tools import require_collection
-from phasewalk.compose.critic import traits_of
+from phasewalk.compose.critic import labels_of, traits_of
 from phasewalk.compose.drafts import Draft
 from phasewalk.compose.feel import SIGNS, likeness
 from phasewalk.idioms import own_idioms
@@ -58,7 +58,9 @@ def fit_critic():
                 ((_, context),) = makers.readings(scenes[scene], role, settings, Random(0))
                 for row in rows:
                     draft = Draft(np.array(row["notes"]), row["gesture"], tuple(row["idea"]))
-                    traits.append(traits_of(role, draft, context, row["feel"]))
+                    measured = traits_of(role, [draft], context, row["feel"])
+                    labels = dict.fromkeys(labels_of(draft, row["feel"]), 1)
+                    traits.append({name: own[0] for name, own in measured.items()} | labels)
                     worths.append(WORTH[row["verdict"]])
                     groups.append((number, sum(scene.encode()) % FOLDS))
         models[role] = (

@@ -1,28 +1,31 @@
-"""Bass lines: a figure of the idiom, or the rhythm of the kick or the chords, on the roots."""
+"""Bass lines: a figure of the idiom locked to the band, or the band's own rhythm, on the roots."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import groupby, islice, pairwise
 from random import Random
 
 import numpy as np
 
-from phasewalk.compose.context import Context
+from phasewalk.compose.context import Band, Context
 from phasewalk.compose.drafts import (
     Draft,
     endings_for,
     for_the_band,
     hits_on,
     in_turn,
+    locked,
     on_the_changes,
     signs_for,
     speed_of,
+    strongest,
     whole_hits,
     with_ending,
 )
 from phasewalk.compose.fit import Shape, fit
+from phasewalk.features.steps import ON_BEAT
 from phasewalk.idioms import Idiom
-from phasewalk.idioms.figures import Hit
-from phasewalk.music.table import Floats, Ints, Mask
+from phasewalk.idioms.figures import Hit, hits_in, tail_of
+from phasewalk.music.table import Ints, Mask
 
 #: Each sign's degree and octave above the root.
 DEGREES = {
@@ -39,144 +42,166 @@ DEGREES = {
 }
 LOUD, SOFT = 104, 80
 #: A root is not moved. Any other note gives way to a neighbour that saves this, for each semitone.
-ROOT_PULL, PULL = 50.0, 0.12
+ROOT_PULL, PULL = 50.0, 0.2
 #: The band's rhythm is followed if it has this many hits in a bar.
-FEWEST_HITS, MOST_HITS = 1.5, 6.5
+FEWEST_HITS, MOST_HITS = 1.2, 7.0
+#: The last notes of the runs that lead to a root, in semitones from it, and what each run costs.
+RUNS: dict[tuple[int, ...], float] = {
+    (-5, -3, -1): 0.1,
+    (-5, -4, -2): 0.1,
+    (-5, -3, -2): 0.2,
+    (-7, -5, -2): 0.15,
+    (-8, -5, -3): 0.3,
+    (-3, -2, -1): 0.2,
+    (5, 4, 2): 0.1,
+    (5, 3, 2): 0.1,
+    (5, 3, 1): 0.15,
+    (7, 5, 3): 0.2,
+    (7, 4, 2): 0.25,
+    (3, 5, 7): 0.5,
+    (0, -2, -5): 0.5,
+}
+
+Plan = tuple[list[Hit], str, tuple[str, ...]]
 
 
 def write_bass(context: Context, idiom: Idiom, count: int, rng: Random) -> list[Draft]:
     plans = list(islice(_plans(context, idiom, rng), count))
     roots = _roots(context, idiom.bass.lowest + round(12 * context.register))
+    ceiling = max(min(context.band.chords.level(0.2), 53), min(roots) + 12)
     laid = [on_the_changes(hits, context, "R") for hits, _, _ in plans]
-    pitches = fit([_shape(hits, context, roots) for hits in laid], context)
+    pitches = fit([_shape(hits, context, roots, ceiling) for hits in laid], context)
     drafts = []
     for hits, line, (_, gesture, idea) in zip(laid, pitches, plans, strict=True):
-        notes = np.array(
-            [(h.step, 0, h.length, LOUD if h.sign.isupper() else SOFT) for h in hits], float
-        )
-        notes[:, 1] = line
-        drafts.append(Draft(notes, gesture, idea))
+        notes = [
+            (step, pitch, length, LOUD if sign.isupper() else SOFT)
+            for (step, length, sign), pitch in zip(hits, line.tolist(), strict=True)
+        ]
+        drafts.append(Draft(np.array(notes, float).reshape(-1, 4), gesture, idea))
     return drafts
 
 
-def _plans(
-    context: Context, idiom: Idiom, rng: Random
-) -> Iterator[tuple[list[Hit], str, tuple[str, ...]]]:
-    band, speed = context.band, speed_of(idiom, context.band)
-    figures = for_the_band(idiom.bass.figures, band)
-    endings = endings_for(idiom.bass.endings, idiom.bass.endings, band)
-    rhythms: dict[str, Mask] = {"kick": band.kicks, "chords": band.chords.onsets}
-    followed: list[str] = [
-        part
-        for part in idiom.bass.follows
-        if FEWEST_HITS <= rhythms[part].sum() / len(band.bars) <= MOST_HITS
+def _rhythms(band: Band, idiom: Idiom) -> dict[str, Mask]:
+    """What there is to follow, the best first. A kick on every beat has no rhythm to give."""
+    rhythms = {"kick": band.kicks & (not band.has_floor), "chords": band.chords.onsets}
+    found: dict[str, Mask] = {
+        part: onsets
+        for part, onsets in rhythms.items()
+        if part in idiom.bass.follows and FEWEST_HITS <= band.per_bar(onsets) <= MOST_HITS
+    }
+    if "chords" in found and band.per_bar(found["chords"] & (band.steps.strength < ON_BEAT)) < 0.5:
+        del found["chords"]
+    if "chords" in found and (hits := strongest(band.accents, band, 5, 0.8)).any():
+        found["band"] = hits
+    return {
+        part: onsets | (band.steps.place == 0) & ~_is_pushed(onsets)
+        for part, onsets in found.items()
+    }
+
+
+def _is_pushed(onsets: Mask) -> Mask:
+    return np.asarray(~onsets & (np.roll(onsets, 1) | np.roll(onsets, 2)))
+
+
+def _plans(context: Context, idiom: Idiom, rng: Random) -> Iterator[Plan]:
+    band, bass, speed = context.band, idiom.bass, speed_of(idiom, context.band)
+    figures, rhythms = for_the_band(bass.figures, band), _rhythms(band, idiom)
+    endings = in_turn([*endings_for(bass.endings, bass.endings, band), ""], rng)
+    anchors = next(iter(rhythms.values()), None)
+    links = endings_for(bass.links, bass.links, band) | {"held": ""}
+    ways = [
+        (part, link)
+        for part in rhythms
+        for link in links
+        if part == "kick" or len(rhythms) < 3 or rng.random() < 0.4
     ]
-    # The kick can be followed in several ways, and is what a bassist listens to first.
-    sources = [*figures, *followed, *(["kick"] * 2 if "kick" in followed else [])]
-    for source in in_turn(sources, rng):
-        ending = rng.choice([*endings, ""])
-        idea: tuple[str, ...]
-        if source in followed:
-            way = rng.choice(("roots", "octaves", "fifths"))
-            bars = _following(hits_on(rhythms[source], "R", idiom.bass.sustain), context, way)
-            gesture, idea, own_speed = (
-                source,
-                (f"with the {source}", "" if way == "roots" else way),
-                1,
-            )
+    for (source, link), ending in zip(
+        in_turn([*(("", name) for name in figures), *ways], rng), endings, strict=False
+    ):
+        if source:
+            bars = _following(rhythms[source], band, links[link], bass.sustain)
+            name = f"{link} with the {source}"
         else:
-            bars, other = signs_for(figures[source], band, speed), rng.choice(list(figures))
-            gesture, idea, own_speed = "idiom", (source, ""), speed
-            if other != source and rng.random() < 0.25:
-                bars[1::2], idea = (
-                    signs_for(figures[other], band, speed)[1::2],
-                    (source, f"answered by {other}"),
-                )
-        if ending and own_speed == 1:
-            bars = with_ending(bars, endings[ending], band, band.phrase_ends)
-            idea += (ending,)
-        if hits := whole_hits(bars, own_speed):
-            yield hits, gesture, tuple(filter(None, idea))
-        else:
-            yield [Hit(0, len(context.steps), "R")], gesture, ("held roots",)
+            bars, name = signs_for(figures[link], band, speed), link
+        own_speed = 1 if source else speed
+        if ending := ending * (own_speed == 1):
+            bars = with_ending(bars, bass.endings[ending], band, band.phrase_ends)
+        hits = whole_hits(bars, own_speed) or [Hit(0, len(context.steps), "R")]
+        if anchors is not None:
+            hits = locked(hits, rhythms.get(source, anchors), band, "R", max(bass.sustain, 4))
+        gesture = source or ("idiom" if anchors is None else "locked")
+        yield hits, gesture, (name, ending) if ending else (name,)
 
 
-def _following(hits: list[Hit], context: Context, way: str) -> list[str]:
-    """As each bar's signs. Its last hit leaves the root, and a long gap gets a note to lead on."""
-    steps, signs = context.steps, ["."] * len(context.steps)
-    for step, length, sign in hits:
-        signs[int(step) : int(step + length)] = sign + "-" * (int(length) - 1)
-    bars = []
-    for number, (size, cell) in enumerate(context.band.bars):
-        own = signs[steps.firsts[number] : steps.firsts[number + 1]]
-        struck = [n for n, sign in enumerate(own) if sign == "R"]
-        eighth = 1 if cell == 3 else 2
-        if len(struck) > 1 and struck[-1] >= size - eighth:
-            own[struck.pop()] = "A"
-        elif way != "roots" and size - max(struck, default=0) > cell + 1 and number % 2:
-            own[size - eighth :] = "A-"[:eighth]
-        if way != "roots" and len(struck) > 1 and 2 * struck[-1] >= size:
-            own[struck[-1]] = "O" if way == "octaves" else "F"
-        bars.append("".join(own))
-    return bars
+def _following(onsets: Mask, band: Band, link: str, sustain: int) -> list[str]:
+    """As each bar's signs: a root on every onset, and the link at the end of its longest gap."""
+    signs, firsts = ["."] * len(onsets), band.steps.firsts.tolist()
+    hits = hits_on(onsets, "R", len(onsets))
+    for step, gap, _ in hits:
+        # A long note ends just before the next, so that each is heard to start.
+        length = int(min(gap - (gap > 3), sustain))
+        signs[int(step) : int(step) + length] = "R" + "-" * (length - 1)
+    bar_of = band.steps.bar.tolist()
+    for bar, own in groupby(hits if link else (), lambda hit: bar_of[int(hit.step)]):
+        step, gap, _ = max(own, key=lambda hit: (min(hit.length, 6), hit.step))
+        tail, end = tail_of(link, band.bars[bar]), int(step + gap)
+        tail = tail[-max(int(gap) - 2, 0) :] if gap > 2 else ""
+        if hits_in(tail):
+            signs[end - len(tail) : end] = tail
+    return ["".join(signs[a:b]) for a, b in pairwise(firsts)]
 
 
-def _roots(context: Context, lowest: int) -> Ints:
+def _roots(context: Context, lowest: int) -> list[int]:
     """Each chord's bass note, in the octave from near `lowest` that makes the smallest leaps."""
     basses = context.changes.basses
     floors = max(lowest, 12) + np.arange(6)[:, None]
-    lines = floors + (basses - floors) % 12
+    lines: Ints = floors + (basses - floors) % 12
     leaps = np.abs(lines - np.roll(lines, 1, axis=1)).mean(axis=1)
-    return np.asarray(lines[(leaps + 0.35 * lines.mean(axis=1)).argmin()])
+    return list(lines[(leaps + 0.25 * lines.mean(axis=1)).argmin()].tolist())
 
 
-def _shape(hits: list[Hit], context: Context, basses: Ints) -> Shape:
-    starts = np.array([int(hit.step) for hit in hits])
+def _shape(hits: list[Hit], context: Context, low: list[int], ceiling: int) -> Shape:
+    starts = np.array([int(hit.step) for hit in hits], np.int64)
     lengths = np.array([hit.length for hit in hits])
     costs = context.costs_of(starts, starts + np.ceil(lengths).astype(np.int64))
-    changes, lines = context.changes, context.steps.place
-    chords, low = changes.at[starts].tolist(), basses.tolist()
-    voiced = context.band.chords.lowest
-    ceiling = max(min(int(np.percentile(voiced, 20)), 55), min(low) + 14)
-    wanted, pulls = list[int](), list[float]()
-    for n, (hit, chord) in enumerate(zip(hits, chords, strict=True)):
-        bass, target = low[chord], low[chords[(n + 1) % len(hits)]]
-        opens = n == 0 or low[chords[n - 1]] != bass or lines[starts[n]] == 0
-        sign = "R" if opens else hit.sign.upper()
-        if sign == "A" and target != bass:
-            pitch = _approach(wanted[-1], target, costs[n] * min(hit.length, 3))
-        else:
-            degree, octave = DEGREES["F" if sign == "A" else sign]
-            # Over an inversion, the other notes are still those of the chord.
-            root = bass if degree == 1 else bass - (bass - int(changes.roots[chord])) % 12
-            pitch = root + context.degree(chord, degree) + octave
-            pitch += 12 * (pitch < min(*low, 28)) - 12 * (pitch > ceiling and degree > 1)
-            pitch = bass if pitch > ceiling + 2 else pitch
-        wanted.append(pitch)
-        pulls.append(ROOT_PULL if sign in "RO" else PULL + 0.2 * (sign == "A"))
-    return Shape(np.array(wanted), np.array(pulls), costs * np.minimum(lengths / 2, 1.5)[:, None])
+    costs *= np.minimum(lengths / 2, 1.5)[:, None]
+    chords, roots = context.changes.at[starts].tolist(), context.changes.roots.tolist()
+    opens = (context.steps.place[starts] == 0).tolist()
+    signs = [
+        "R" if n == 0 or opens[n] or low[chords[n - 1]] != low[chords[n]] else hit.sign.upper()
+        for n, hit in enumerate(hits)
+    ]
+    wanted, floor = list[int](), min(*low, 28)
+    for n, (sign, chord) in enumerate(zip(signs, chords, strict=True)):
+        if n < len(wanted):
+            continue
+        if sign == "A":
+            stop = next((k for k in range(n, min(n + 3, len(hits))) if signs[k] != "A"), 0)
+            stop = stop or min(n + 3, len(hits))
+            target = low[chords[stop % len(hits)]]
+            wanted += _run(wanted[-1], target, costs[n:stop].tolist(), floor)
+            continue
+        bass, (degree, octave) = low[chord], DEGREES[sign]
+        # Over an inversion, the other notes are still those of the chord.
+        root = bass if degree == 1 else bass - (bass - roots[chord]) % 12
+        pitch = root + context.degree(chord, degree) + octave
+        pitch += 12 * (pitch < floor) - 12 * (pitch > ceiling and degree > 1)
+        wanted.append(bass if pitch > ceiling + 2 else pitch)
+    pulls = [ROOT_PULL if sign in "RO" else PULL + 0.3 * (sign == "A") for sign in signs]
+    return Shape(np.array(wanted, np.int64), np.array(pulls), costs)
 
 
-def _approach(last: int, target: int, costs: Floats) -> int:
-    """A step from the next root, on the side that the line comes from, or else its fifth."""
-    side = 1 if last > target else -1
-    choices = {
-        side: 0.0,
-        2 * side: 0.0,
-        -side: 0.5,
-        -2 * side: 0.5,
-        7: 1.2,
-        -5: 1.2,
-        3 * side: 1.2,
-        4 * side: 1.2,
-    }
-    return min(
-        (target + step for step in choices if target + step >= 26),
-        key=lambda pitch: (
-            choices[pitch - target]
-            + costs[pitch % 12]
-            + 0.6 * (pitch == last)
-            + 2 * (abs(pitch - last) in (6, 10, 11) or abs(pitch - last) > 12)
-        ),
-        default=target + 7,
-    )
+def _run(last: int, target: int, costs: list[list[float]], floor: int) -> list[int]:
+    """A note for each row of costs, which leads smoothly from the last note to the next root."""
+
+    def cost(run: tuple[int, ...]) -> float:
+        pitches = [target + step for step in run[-len(costs) :]]
+        leap = abs(pitches[0] - last)
+        return (
+            RUNS[run]
+            + sum(row[pitch % 12] for row, pitch in zip(costs, pitches, strict=True))
+            + (0.7 if leap == 0 else 3 if leap in (6, 10, 11) or leap > 12 else 0.06 * leap)
+            + 9 * (min(pitches) < floor)
+        )
+
+    return [target + step for step in min(RUNS, key=cost)[-len(costs) :]]

@@ -1,5 +1,6 @@
-"""Chords: a rhythm of the idiom or of the bass, on voicings that lie clear of the other parts."""
+"""Chords: a rhythm of the idiom or of the band, on voicings that lie clear of the other parts."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from random import Random
@@ -14,25 +15,31 @@ from phasewalk.compose.drafts import (
     for_the_band,
     hits_on,
     in_turn,
+    locked,
     on_the_changes,
     signs_for,
+    strongest,
+    syncopations,
     whole_hits,
 )
 from phasewalk.compose.fit import Shape, fit
 from phasewalk.features.changes import LIKELY
+from phasewalk.features.steps import ON_BEAT
 from phasewalk.idioms import Idiom
 from phasewalk.idioms.figures import Hit
 
-VELOCITIES = {"X": 92, "x": 80, "o": 62, "b": 82}
+VELOCITIES = {"X": 92, "x": 80, "o": 62, "U": 88, "u": 76, "S": 88, "s": 76, "b": 82}
 BROKEN = 70
 #: Where a close voicing's top note lies with no tune to make way for: the G above middle C.
 USUAL_TOP = 67
 #: Under the lowest of these a close voicing is mud, and over the highest it is thin.
-LOWEST_TOP, HIGHEST_TOP = 59, 81
+LOWEST_TOP, HIGHEST_TOP = 63, 81
 #: A colour is left out if the tune lies a semitone from it for this share of the chord.
 RUBS_FOR = 0.15
 #: The lowest root of a guitar, and of a pianist's left hand over a bass.
-LOWEST_STACK, LOWEST_HAND = 40, 43
+LOWEST_STACK, LOWEST_HAND = 43, 48
+#: Ways to play the band's accents: how many in a bar, and the longest chord.
+WITH_THE_BAND = {"held with the band": (3, 16), "stabs with the band": (4, 2)}
 
 
 class Voicing(NamedTuple):
@@ -70,38 +77,44 @@ def write_chords(context: Context, idiom: Idiom, count: int, rng: Random) -> lis
 
 def _rhythms(context: Context, idiom: Idiom, rng: Random) -> Iterator[tuple[list[Hit], str, str]]:
     band, figures = context.band, for_the_band(idiom.chords.figures, context.band)
-    follows = idiom.chords.follows and 2 <= band.bass.onsets.sum() / len(band.bars) <= 5
-    for name in in_turn([*figures, *([""] if follows else [])], rng):
-        if name:
-            bars, other = signs_for(figures[name], band), rng.choice(list(figures))
-            # The last bar of a phrase may end as another figure does.
-            for number in band.phrase_ends if rng.random() < 0.5 else ():
-                half = len(bars[number]) // 2
-                bars[number] = bars[number][:half] + signs_for(figures[other], band)[number][half:]
-            hits = whole_hits(bars) or [Hit(0, len(context.steps), "X")]
-        else:
-            hits = hits_on(band.bass.onsets, "x", 8)
-            hits = [
-                h._replace(sign="X") if context.steps.place[int(h.step)] == 0 else h for h in hits
-            ]
-        yield (
-            on_the_changes(hits, context, "X"),
-            "idiom" if name else "bass",
-            name or "with the bass",
-        )
+    ways, anchors = {}, syncopations(band) & idiom.chords.follows
+    for name, (most, longest) in WITH_THE_BAND.items() if idiom.chords.follows else ():
+        onsets = strongest(band.accents + (band.steps.place == 0) * 0.4, band, most, 0.9)
+        if band.per_bar(onsets & (band.steps.strength < ON_BEAT)) >= 0.7:
+            ways[name] = _decorated(hits_on(onsets, "x", longest), context)
+    laid: dict[str, tuple[list[Hit], str, str]] = {}
+    for name in in_turn([*figures, *ways], rng):
+        if name not in laid:
+            hits, gesture = ways.get(name), "band"
+            if hits is None:
+                hits = whole_hits(signs_for(figures[name], band))
+                is_locked = anchors.any() and len(hits) > 1 and not re.search(r"\d", figures[name])
+                hits = locked(hits, anchors, band, "x", 16) if is_locked else hits
+                gesture = "locked" if is_locked else "idiom"
+            hits = hits or [Hit(0, len(context.steps), "X")]
+            laid[name] = on_the_changes(hits, context, "X"), gesture, name
+        yield laid[name]
+
+
+def _decorated(hits: list[Hit], context: Context) -> list[Hit]:
+    """A bar's first chord is loud, and the top note rises on the last of every second bar."""
+    bars = [-1, *context.steps.bar[[int(hit.step) for hit in hits]].tolist(), -1]
+    return [
+        hit._replace(sign="X" if before != bar else "u" if after != bar and bar % 2 else "x")
+        for hit, before, bar, after in zip(hits, bars, bars[1:], bars[2:], strict=False)
+    ]
 
 
 def _tops(context: Context) -> list[int]:
-    """Where the top note may lie: just under the tune, or else over it as well."""
+    """Where the top note may lie: under the tune as far as is clear, and higher or over it."""
     melody, shift = context.band.melody, round(12 * context.register)
     others = melody if melody else context.band.chords
     if not others:
         return [USUAL_TOP + shift, USUAL_TOP + 4 + shift]
-    low = int(np.percentile(others.lowest[others.sounds], 10)) - 3
-    high = int(np.percentile(others.highest[others.sounds], 90)) + 10
-    tops = [min(max(low, LOWEST_TOP), USUAL_TOP + 3)]
-    tops += [high] if low < LOWEST_TOP and high <= HIGHEST_TOP else []
-    return [top + shift for top in tops]
+    under = min(max(others.level(0.15) - 2, LOWEST_TOP), USUAL_TOP + 4)
+    over = others.level(0.85, of_tops=True) + 9
+    other = over if under == LOWEST_TOP and over <= HIGHEST_TOP else max(under - 3, LOWEST_TOP + 2)
+    return [under + shift, other + shift]
 
 
 def _classes(context: Context, voicing: Voicing) -> list[list[int]]:
@@ -112,7 +125,10 @@ def _classes(context: Context, voicing: Voicing) -> list[list[int]]:
     rubs = np.roll(tune, 1, axis=1) + np.roll(tune, -1, axis=1) - tune
     for chord, root in enumerate(changes.roots.tolist()):
         tones, chances, classes = changes.tones[chord], changes.chances[chord], list[int]()
-        degrees = [int(d) for d in voicing.degrees if d != "B"]
+        # A minor chord or a dominant takes its seventh as a colour, and any other its ninth.
+        colour = "7" if tones[(root + 3) % 12] or tones[(root + 10) % 12] else "9"
+        colour = colour if tones[(root + 7) % 12] else "1"
+        degrees = [int(colour if d == "C" else d) for d in voicing.degrees if d != "B"]
         if changes.are_written and not voicing.is_stack:
             classes = changes.symbol(chord).classes
             classes = [c for c in classes if len(classes) < 5 or c != (root + 7) % 12]
@@ -153,7 +169,7 @@ def _voiced(
     """The left hand's note, and the chord's pitches from the lowest."""
     bass, has_bass = int(context.changes.basses[chord]), bool(context.band.bass)
     if voicing.is_stack:
-        floor = LOWEST_STACK + 3 + round(12 * context.register)
+        floor = LOWEST_STACK + round(12 * context.register)
         pitches = [floor + (classes[0] - floor) % 12]
         for each in classes[1:]:
             pitches.append(pitches[-1] + (each - pitches[-1] - 1) % 12 + 1)
@@ -161,7 +177,7 @@ def _voiced(
     pitches = sorted(top - (top - each) % 12 for each in classes)
     hand = pitches[0] - 3 - (pitches[0] - 3 - bass) % 12
     is_played = ("B" in voicing.degrees and hand >= LOWEST_HAND) or not has_bass
-    if has_bass and hand < LOWEST_HAND:
+    if has_bass and not is_played:
         return pitches[0], pitches
     return hand, [hand] * is_played + pitches
 
@@ -169,19 +185,36 @@ def _voiced(
 def _notes(
     hits: list[Hit], context: Context, chords: list[tuple[int, list[int]]]
 ) -> Iterator[tuple[float, int, float, int]]:
-    at, strength, allowed = (
-        context.changes.at.tolist(),
-        context.steps.strength.tolist(),
-        context.allowed,
-    )
+    at, strength = context.changes.at.tolist(), context.steps.strength.tolist()
+    allowed, moves = context.allowed, set(context.moves)
     for step, length, sign in hits:
         hand, pitches = chords[at[int(step)]]
-        upper = [pitch for pitch in pitches if pitch > hand]
         if sign.isdigit():
-            ladder = [*upper, *(pitch + 12 for pitch in upper), *pitches * 4]
+            upper = [pitch for pitch in pitches if pitch >= hand + (pitches[0] < LOWEST_HAND)]
+            ladder = [*upper, *(pitch + 12 for pitch in upper), *pitches * 5]
             struck = [ladder[int(sign) - 1]]
+        elif sign in "Uu" or (sign in "Ss" and length < 8):
+            struck = _moved(context, int(step), int(length), pitches, is_suspended=sign in "Ss")
         else:
             struck = [hand] if sign == "b" else pitches
-        velocity = VELOCITIES.get(sign, BROKEN + 2 * strength[int(step)])
-        for pitch in (p for p in struck if 0 <= p < 128 and (allowed is None or allowed[p])):
-            yield step, pitch, length, velocity + 4 * (pitch == pitches[-1] and len(struck) > 1)
+        velocity = VELOCITIES.get(sign, BROKEN + 2 * strength[int(step)] + 6 * (step in moves))
+        for pitch in struck:
+            if 0 <= pitch < 128 and (allowed is None or allowed[pitch]):
+                yield step, pitch, length, velocity + 4 * (pitch == pitches[-1] and len(struck) > 1)
+
+
+def _moved(
+    context: Context, step: int, length: int, pitches: list[int], *, is_suspended: bool
+) -> list[int]:
+    """With the third, or else the top note, a step higher. As it is if that would rub."""
+    chord = int(context.changes.at[step])
+    third = (int(context.changes.roots[chord]) + context.degree(chord, 3)) % 12
+    old = next((p for p in pitches if p % 12 == third), 0) if is_suspended else pitches[-1]
+    others = [pitch for pitch in pitches if pitch != old]
+    new = next(p for p in range(old + 1, old + 13) if context.scales[chord, p % 12])
+    near = [(new - 1) % 12, (new + 1) % 12]
+    is_clear = not (
+        context.sounding[step : step + length, near].any()
+        or any(pitch % 12 in (*near, (new + 6) % 12, new % 12) for pitch in others)
+    )
+    return sorted([*others, new]) if old and is_clear else pitches

@@ -14,6 +14,8 @@ from phasewalk.music.key import Key
 from phasewalk.music.table import Floats, Ints, Mask
 
 PHRASE_BARS = 4
+#: The figures' velocities are written for a band of this mean.
+USUAL_VELOCITY = 92.0
 #: The major, harmonic minor and melodic minor scales, on each tonic. Shape (36, 12).
 SCALES = np.array(
     [
@@ -26,7 +28,7 @@ SCALES = np.array(
 #: tones, then the band's own extensions, other tensions, avoid notes, and notes outside the scale.
 TONE, EXTENSION, TENSION, AVOID, OUTSIDE = 0.0, 0.15, 0.5, 1.2, 5.0
 #: More for a semitone or tritone against a note that sounds, and for a class that nobody plays.
-RUB, TRITONE, UNHEARD = 0.7, 0.3, 0.25
+RUB, TRITONE, UNHEARD = 0.7, 0.3, 0.4
 FORBIDDEN = 1000.0
 
 
@@ -36,6 +38,8 @@ class Band:
 
     steps: Steps
     tempo: float
+    #: Its mean velocity.
+    loudness: float
     drums: Roll
     bass: Roll
     chords: Roll
@@ -48,6 +52,35 @@ class Band:
     @cached_property
     def kicks(self) -> Mask:
         return self.drums.struck[:, 36]
+
+    @cached_property
+    def has_floor(self) -> bool:
+        """The kick is on nearly every beat."""
+        return bool(self.kicks[self.steps.strength >= ON_BEAT].mean() > 0.8)
+
+    @cached_property
+    def struck(self) -> Mask:
+        """The steps on which any part strikes."""
+        return self.drums.onsets | self.bass.onsets | self.chords.onsets | self.melody.onsets
+
+    @cached_property
+    def accents(self) -> Floats:
+        """How hard the band leans on each step: about 1 for each part that marks it.
+
+        A note marks its step by the time until the next, so an even pulse marks none.
+        """
+        total = np.zeros(len(self.steps))
+        parts = (self.kicks, self.bass.onsets, self.chords.onsets, self.melody.onsets)
+        for onsets, weight in zip(parts, (1 - 0.6 * self.has_floor, 1, 1, 0.4), strict=True):
+            if len(steps := np.flatnonzero(onsets)):
+                gaps = np.append(steps[1:], steps[0] + len(onsets)) - steps
+                is_pulse = 2 * len(steps) >= 0.85 * len(onsets)
+                total[steps] += weight * (0.3 if is_pulse else 0.4 + 0.2 * gaps.clip(max=3))
+        return total
+
+    def per_bar(self, onsets: Mask) -> float:
+        """Scaled to a bar of sixteen steps."""
+        return 16 * int(np.count_nonzero(onsets)) / len(onsets)
 
     @cached_property
     def bars(self) -> list[Bar]:
@@ -65,8 +98,8 @@ class Band:
 
     @cached_property
     def stops(self) -> Mask:
-        """The steps of each whole beat in which a band with drums is silent."""
-        if not (self.drums and any(self.pitched)):
+        """The steps of each whole beat in which a band with a steady beat is silent."""
+        if self.per_bar(self.drums.onsets) < 4 or not any(self.pitched):
             return np.zeros(len(self.steps), bool)
         sounds = self.drums.onsets | np.any([roll.sounds for roll in self.pitched], axis=0)
         opens = self.steps.strength >= ON_BEAT

@@ -1,13 +1,15 @@
 """Drafts of a part, and laying figures on the band's bars and changes."""
 
-from bisect import bisect_left
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from random import Random
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from phasewalk.compose.context import Band, Context
+from phasewalk.features.steps import DOWNBEAT, ON_BEAT, WEAK
 from phasewalk.idioms import Idiom
 from phasewalk.idioms.figures import Hit, bar_of, hits_in, suiting, tail_of
 from phasewalk.music.table import Floats, Mask
@@ -81,6 +83,56 @@ def hits_on(onsets: Mask, sign: str, longest: float) -> list[Hit]:
     return [Hit(step, gap, sign) for step, gap in zip(steps.tolist(), gaps.tolist(), strict=True)]
 
 
+def strongest(weights: Floats, band: Band, most: int, least: float) -> Mask:
+    """In each bar, up to `most` steps for every sixteen, of which no two are neighbours."""
+    chosen, rest = np.zeros(len(weights), bool), weights.tolist()
+    for first, bar in zip(band.steps.firsts.tolist(), band.bars, strict=False):
+        own = list[int]()
+        for step in sorted(range(first, first + bar.steps), key=lambda step: -rest[step]):
+            if rest[step] < least or len(own) >= max(round(most * bar.steps / bar.cell / 4), 2):
+                break
+            own += [] if step - 1 in own or step + 1 in own else [step]
+        chosen[own] = True
+    return chosen
+
+
+def locked(hits: Sequence[Hit], anchors: Mask, band: Band, sign: str, longest: float) -> list[Hit]:
+    """With a note on every anchor: the nearest that lies on none, or else a new one of this sign.
+
+    A note between the eighths goes if nobody else plays there or it would flam with an anchor.
+    """
+    notes, is_anchor = {int(hit.step): hit for hit in hits}, anchors.tolist()
+    strength, is_shared = band.steps.strength.tolist(), band.struck.tolist()
+    steps = sorted(notes)
+    rests = {a: b - a - notes[a].length for a, b in pairwise([*steps, len(anchors)])}
+    for step in (step for step in np.flatnonzero(anchors).tolist() if step not in notes):
+        near = [step - 1, step + 1, *([step + 2] if strength[step] < ON_BEAT else [])]
+        free = (n for n in near if n in notes and not is_anchor[n] and strength[n] < DOWNBEAT)
+        moved = next(free, None)
+        notes[step] = Hit(step, longest, sign) if moved is None else notes.pop(moved)
+        rests[step] = 0 if moved is None else rests[moved]
+    has_sixteenths = any(s and not w for s, w in zip(is_shared, strength, strict=True))
+    steps = [
+        step
+        for step in sorted(notes)
+        if is_anchor[step]
+        or strength[step] > WEAK
+        or (has_sixteenths and not (is_anchor[step - 1] and strength[step - 1] < ON_BEAT))
+    ]
+    # A note that reached the next one, or nearly, still does.
+    return [
+        Hit(a, max(min(b - a - rests[a], longest), 1), notes[a].sign)
+        if rests[a] <= 1 < notes[a].length
+        else Hit(a, min(notes[a].length, b - a), notes[a].sign)
+        for a, b in pairwise([*steps, len(anchors)])
+    ]
+
+
+def syncopations(band: Band) -> Mask:
+    """The steps off the beat that more than one part leans on, or one part hard."""
+    return strongest(band.accents * (band.steps.strength < ON_BEAT), band, 2, 1.0)
+
+
 def on_the_changes(hits: Sequence[Hit], context: Context, sign: str) -> list[Hit]:
     """With a note on each change, and none held over one. A new note gets this sign.
 
@@ -100,13 +152,9 @@ def on_the_changes(hits: Sequence[Hit], context: Context, sign: str) -> list[Hit
             held = notes.pop(beat, Hit(beat, 0, sign))
             notes.pop(move + 1, None)
             notes[move] = Hit(move, max(beat - move + held.length, notes[move].length), sign)
-    steps, moves, stops = sorted(notes), [*context.moves, count], context.band.stops
+    steps, moves, stops = sorted(notes), [*context.moves, count], context.band.stops.tolist()
     return [
-        notes[step]._replace(
-            length=min(
-                notes[step].length, following - step, moves[bisect_left(moves, step + 1)] - step
-            )
-        )
-        for step, following in zip(steps, [*steps[1:], count], strict=True)
-        if not stops[step]
+        Hit(a, min(notes[a].length, min(b, moves[bisect_right(moves, a)]) - a), notes[a].sign)
+        for a, b in pairwise([*steps, count])
+        if not stops[a]
     ]

@@ -50,7 +50,8 @@ def likeness(band: Band, idioms: Idioms) -> Floats:
     lengths = [
         np.log(roll.sounds.sum() / roll.onsets.sum()) if roll else None for roll in band.pitched[:2]
     ]
-    sizes = band.chords.classes[band.chords.onsets].sum(axis=1)
+    sizes = np.sort(band.chords.classes[band.chords.onsets].sum(axis=1))
+    size = min(max(sizes[3 * len(sizes) // 4], 2), 4) if len(sizes) else 0
     swing = 50 + 50 * (steps.times[1] - steps.times[0] - BEAT / 4) / (BEAT / 4) * (bar.cell == 4)
     has_cymbals = band.drums.struck[:, [49, 50]].any()
     rows = []
@@ -76,7 +77,7 @@ def likeness(band: Band, idioms: Idioms) -> Floats:
                     0 if length is None else np.abs(known - length).min()
                     for length, known in zip(lengths, own[2], strict=True)
                 ),
-                abs(np.percentile(sizes, 75).clip(2, 4) - own[3]) if len(sizes) else 0,
+                abs(size - own[3]) if size else 0,
                 (has_cymbals == idiom.drums.crash) * bool(band.drums),
             ]
         )

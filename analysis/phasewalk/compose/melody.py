@@ -3,6 +3,8 @@
 A contour counts steps of the scale from 4, the middle of the tune's register.
 """
 
+import re
+import textwrap
 from collections.abc import Sequence
 from itertools import islice
 from random import Random
@@ -11,26 +13,30 @@ from typing import NamedTuple
 import numpy as np
 
 from phasewalk.compose.context import AVOID, PHRASE_BARS, Context
-from phasewalk.compose.drafts import Draft, for_the_band, in_turn
+from phasewalk.compose.drafts import Draft, for_the_band, in_turn, strongest, syncopations
 from phasewalk.compose.fit import Shape, fit
 from phasewalk.dynamics.flow import continuations
 from phasewalk.dynamics.wavelets import loop_bands
+from phasewalk.features.events import run_starts
 from phasewalk.features.steps import ON_BEAT
 from phasewalk.idioms import Idiom
-from phasewalk.idioms.figures import Hit, bar_of, hits_in
+from phasewalk.idioms.figures import Hit, bar_of, hits_in, read_figure
 from phasewalk.music.table import Floats, Ints
 
 MIDDLE = 4
-#: The tune's middle lies this far over the chords' top, between the G above middle C and the next.
-CLEARANCE, LOWEST_MIDDLE, HIGHEST_MIDDLE = 7, 68, 81
-#: A bar may be moved by this many steps of the scale, to fit its chords.
-SHIFTS = np.arange(-3, 4)
+#: The tune's middle lies this far over the chords' top, from the A above middle C to the next E.
+CLEARANCE, LOWEST_MIDDLE, HIGHEST_MIDDLE = 5, 69, 76
+#: The tune may be moved by this many steps of the scale, to fit its chords.
+SHIFTS = np.arange(-2, 3)
+#: What it costs to move a bar away from the rest of the tune. Shape (shifts, shifts).
+APART = np.array([0, 0.5, 1.3, 9, 9])[np.abs(SHIFTS - SHIFTS[:, None])]
 #: What it costs to move a note off its shape, for each semitone. A repeat holds on harder.
 PULL = 0.22
-#: The notes of a call that a flow goes on from.
-OPENING = 3
+#: The notes of a call that a flow goes on from, and how many it adds before they come round.
+OPENING, MOST_FLOWING = 3, 12
 #: In steps of the scale: how high the arc rises over the answer.
-ARCS = (1.5, 2.5)
+ARCS = (0.0, 1.0, 1.5)
+WITH_THE_BAND = "with the band"
 
 
 class Plan(NamedTuple):
@@ -58,17 +64,19 @@ def write_melody(
     models = [np.round(line * 7 / 12) for line in lines] or [*written, *_band_lines(context)]
     openings = np.array([np.resize(written[list(calls).index(name)], OPENING) for name in chosen])
     flows = continuations(
-        models, openings, 2 * band.usual_bar.steps, np.random.default_rng(rng.getrandbits(32))
+        models, openings, MOST_FLOWING, np.random.default_rng(rng.getrandbits(32))
     )
-    plans = []
-    for name, flow, opening in zip(chosen, flows, openings, strict=True):
-        is_flowing = bool(lines) or rng.random() < 0.35
+    plans, riff = [], _rhythm_of_the_band(context)
+    for number, (name, flow, opening) in enumerate(zip(chosen, flows, openings, strict=True)):
+        is_own = bool(riff) and number % 8 == 7
+        call = riff if is_own else calls[name]
+        # The first time round, each call is as it was written.
+        is_flowing = bool(lines) or is_own or (number >= len(calls) and rng.random() < 0.6)
+        answer = answers[rng.choice(list(answers))] if rng.random() < 0.5 else _closed(call)
+        texts = call, answer, calls[rng.choice(list(calls))]
         contour = np.concatenate([opening, flow]) if is_flowing else None
-        texts = calls[name], answers[rng.choice(list(answers))], calls[rng.choice(list(calls))]
-        plan = _plan(context, idiom, texts, contour, name)
-        plans.append(
-            _under_an_arc(plan, context, rng.choice(ARCS)) if len(plan.starts) > 3 else plan
-        )
+        plan = _plan(context, idiom, texts, contour, WITH_THE_BAND if is_own else name)
+        plans.append(_under_an_arc(plan, context, rng.choice(ARCS)))
     plans = [plan for plan in plans if len(plan.starts)]
     pitches = fit([_shape(plan, context, ladder) for plan in plans], context)
     return [_draft(plan, line, context) for plan, line in zip(plans, pitches, strict=True)]
@@ -82,11 +90,11 @@ def _ladder(context: Context, idiom: Idiom) -> Ints:
     )
     if idiom.melody.scale == "pentatonic":
         classes = np.setdiff1d(classes, [(tonic + 5) % 12, (tonic + 11) % 12])
-    top = np.percentile(chords.highest[chords.sounds], 75) if chords else 0
+    top = chords.level(0.75, of_tops=True) if chords else 0
     middle = min(max(top + CLEARANCE, LOWEST_MIDDLE + 2 * (not chords)), HIGHEST_MIDDLE)
     if melody:
         # A second tune lies a sixth from the first.
-        other = np.median(melody.highest[melody.sounds])
+        other = melody.level(0.5, of_tops=True)
         middle = other + (9 if other < 74 else -9)
     pitches = (classes + 12 * np.arange(-4, 16)[:, None]).ravel()
     at = int(np.abs(pitches - middle - 12 * context.register).argmin())
@@ -100,6 +108,32 @@ def _band_lines(context: Context) -> list[Floats]:
         tops = np.round(roll.highest[roll.onsets][:64] * 7 / 12)
         lines.append(tops[np.diff(tops, prepend=-1) != 0])
     return lines
+
+
+def _closed(call: str) -> str:
+    """The call's second bar as an answer: with no pickup, and with its last note held."""
+    beats = read_figure(call)[-1]
+    signs, size = "".join(beats), len(beats[0])
+    last = max((m.start() for m in re.finditer(r"\d", signs[: -size - 1])), default=0)
+    signs = (signs[:last] + str(MIDDLE)).ljust(len(signs) - 2, "-") + ".."
+    return " ".join(textwrap.wrap(signs, size, break_on_hyphens=False))
+
+
+def _rhythm_of_the_band(context: Context) -> str:
+    """A call on the accents of the band's first two bars, if they are syncopated. Or nothing."""
+    band, (size, cell) = context.band, context.band.usual_bar
+    onsets = np.resize(strongest(band.accents, band, 5, 0.7), 2 * size)
+    onsets[-cell:] = False
+    if cell > 4 or size % cell or onsets.sum() < 6 or not syncopations(band).any():
+        return ""
+    signs = "".join(
+        (str(MIDDLE) + "-" * min(len(gap), 3)).ljust(len(gap) + 1, ".") if n else "." * len(gap)
+        for n, gap in enumerate("".join(np.where(onsets, "x", ".")).split("x"))
+    )
+    bars = (
+        textwrap.wrap(bar, cell, break_on_hyphens=False) for bar in (signs[:size], signs[size:])
+    )
+    return " | ".join(map(" ".join, bars))
 
 
 def _form(bars: int, is_riff: bool) -> list[int]:
@@ -118,67 +152,60 @@ def _plan(
 ) -> Plan:
     call, answer, bridge = texts
     sources = (call, 0), (call, 1), (answer, 0), (bridge, 0), (bridge, 1)
+    stops = context.band.stops.tolist()
     form = _form(len(context.band.bars), idiom.melody.form == "riff")
     bars = [
         bar_of(*sources[figure], bar) for figure, bar in zip(form, context.band.bars, strict=True)
     ]
-    hits: list[Hit] = [h for h in hits_in("".join(bars)) if not context.band.stops[int(h.step)]]
+    hits: list[Hit] = [h for h in hits_in("".join(bars)) if not stops[int(h.step)]]
     starts = np.array([int(hit.step) for hit in hits], np.int64)
     contour, bar = np.array([float(hit.sign) for hit in hits]), context.steps.bar[starts]
     figures = np.array(form)[bar]
     if flow is not None:
         place = np.arange(len(starts)) - bar.searchsorted(bar)
         place += np.count_nonzero(bar == 0) * (figures == 1)
-        contour[figures < 2] = flow.clip(MIDDLE - 3, MIDDLE + 4)[place[figures < 2] % len(flow)]
+        contour[figures < 2] = flow.clip(MIDDLE - 2, MIDDLE + 2)[place[figures < 2] % len(flow)]
     lengths = np.array([hit.length for hit in hits])
     idea = (name,) if flow is None else (name, "on a new path")
-    return Plan(starts, lengths, contour, figures, "idiom" if flow is None else "flow", idea)
+    gesture = "band" if name == WITH_THE_BAND else "idiom" if flow is None else "flow"
+    return Plan(starts, lengths, contour, figures, gesture, idea)
 
 
 def _under_an_arc(plan: Plan, context: Context, height: float) -> Plan:
     """Each answer keeps its detail, on an arc that rises out of the call and falls home."""
+    if not height or len(plan.starts) <= OPENING:
+        return plan
     contour, bar = plan.contour.copy(), context.steps.bar[plan.starts]
-    arc, *details = loop_bands(plan.contour, 2)
-    for end in np.unique(bar[plan.figures == 2]).tolist():
-        before = np.flatnonzero(bar == end - 1)
-        own = np.concatenate([before[max(len(before) - 2, OPENING) :], np.flatnonzero(bar == end)])
-        if len(own) > 2:
-            rise = np.interp(np.linspace(0, 1, len(own)), [0, 0.3, 1], [height / 2, height, 0])
-            new = np.linspace(arc[own[0]], MIDDLE, len(own)) + rise
-            contour[own] = np.round(new + np.sum(details, axis=0)[own])
-    return plan._replace(contour=contour)
+    arc = loop_bands(plan.contour, 2)[0]
+    for end in set(bar[plan.figures == 2].tolist()):
+        before, first, stop = bar.searchsorted([end - 1, end, end + 1]).tolist()
+        first = min(max(first - 2, before + OPENING), first)
+        if stop - first > 2:
+            top = max(arc[first], MIDDLE) + height
+            new = np.interp(range(first, stop), [first, first + 1, stop - 1], [top, top, MIDDLE])
+            contour[first:stop] += np.round(new - arc[first:stop])
+    return plan._replace(contour=contour.clip(max=plan.contour.max() + 1))
 
 
 def _shape(plan: Plan, context: Context, ladder: Ints) -> Shape:
-    """Each bar is first moved as a whole to where it fits, and a repeat stays if it can."""
-    starts, steps = plan.starts, context.steps
+    """The tune is first moved as a whole to where it fits, and then a bar that still does not."""
+    starts, steps, contour = plan.starts, context.steps, plan.contour.astype(np.int64)
     costs = context.costs_of(starts, starts + np.ceil(plan.lengths).astype(np.int64))
-    # A long, accented or last note must fit. A short one may pass.
-    is_last = np.diff(starts, append=len(steps)) > plan.lengths + 1
-    weights = (
-        (plan.lengths / 4).clip(max=1.5)
-        + 0.35 * (steps.strength[starts] >= ON_BEAT)
-        + 0.5 * is_last
-    )
-    costs *= weights[:, None]
+    # A long or accented note must fit, and so must one before a leap or a rest. Others may pass.
+    is_left = np.append(starts[1:], len(steps)) - starts > plan.lengths + 1
+    is_left[:-1] |= np.abs(contour[1:] - contour[:-1]) > 1
+    weights = np.minimum(plan.lengths / 4, 1.5) + 0.35 * (steps.strength[starts] >= ON_BEAT)
+    costs *= (weights + 0.5 * is_left)[:, None]
     bar = steps.bar[starts]
-    firsts = np.flatnonzero(np.diff(bar, prepend=-1))
+    firsts = run_starts(bar)
     lasts = np.append(firsts[1:], len(starts)) - 1
     for last in lasts[plan.figures[lasts] == 2].tolist():
         costs[last] += _restlessness(context, int(context.changes.at[starts[last]]))
-    moved = ladder[(plan.contour.astype(np.int64)[:, None] + SHIFTS + 12).clip(0, len(ladder) - 1)]
-    by_bar = np.add.reduceat(np.take_along_axis(costs, moved % 12, 1).clip(max=2), firsts)
-    by_bar += 0.14 * np.abs(SHIFTS) + 0.2 * (SHIFTS < -1)
-    figures, homes, shifts = plan.figures[firsts], dict[int, int](), [len(SHIFTS) // 2]
-    for n, figure in enumerate(figures.tolist()):
-        total = by_bar[n] + 0.3 * np.abs(SHIFTS - SHIFTS[shifts[-1]]) * (figure % 3 > 0)
-        if figure in homes:
-            total += 0.45 * (np.arange(len(SHIFTS)) != homes[figure])
-        else:
-            total += 0.6 * by_bar[figures == figure].mean(axis=0)
-        shifts.append(int(total.argmin()))
-        homes.setdefault(figure, shifts[-1])
-    wanted = moved[np.arange(len(starts)), np.repeat(shifts[1:], lasts - firsts + 1)]
+    moved, notes = ladder.take(contour[:, None] + SHIFTS + 12, mode="clip"), np.arange(len(starts))
+    by_bar = np.add.reduceat(np.minimum(costs[notes[:, None], moved % 12], 2), firsts)
+    apart = by_bar[:, None] + APART
+    home = (apart.min(axis=2).mean(axis=0) + 0.06 * np.abs(SHIFTS)).argmin()
+    wanted = moved[notes, apart[:, home].argmin(axis=1).repeat(lasts - firsts + 1)]
     return Shape(wanted, np.full(len(starts), PULL), costs)
 
 
@@ -200,6 +227,8 @@ def _draft(plan: Plan, pitches: Ints, context: Context) -> Draft:
         np.arange(len(starts)), pitches % 12
     ]
     lengths = np.where((change < ends) & (after >= AVOID), change - starts, plan.lengths)
-    velocities = 88 + 3 * context.steps.strength[starts] + (pitches - pitches.mean()).clip(-6, 8)
+    velocities = (
+        88 + 3 * context.steps.strength[starts] + np.minimum(pitches - pitches.min(), 12) - 5
+    )
     notes = np.column_stack([starts, pitches, lengths, np.round(velocities + 4 * (lengths > 2))])
     return Draft(notes, plan.gesture, plan.idea)

@@ -92,10 +92,25 @@ def find_changes(
     basses = np.where(is_pushed, np.roll(basses, -1), basses)
     kept = run_starts(12 * found + basses)
     chances = np.add.reduceat(1 / (1 + np.exp(-outputs[:, :, -1])), firsts[kept])
-    edges = np.append(firsts[kept], len(steps))
-    return Changes(
-        edges, ROOTS[found][kept], basses[kept], tones[kept], chances / np.diff(edges)[:, None]
-    )
+    edges, roots = np.append(firsts[kept], len(steps)), ROOTS[found][kept]
+    tones = _as_heard(roots, tones[kept], np.any([roll.classes for roll in parts], axis=(0, 1)))
+    return Changes(edges, roots, basses[kept], tones, chances / np.diff(edges)[:, None])
+
+
+def _as_heard(roots: Ints, tones: Mask, is_heard: Mask) -> Mask:
+    """A third or seventh that nobody plays gives way to the other, if somebody plays that.
+
+    The dominant of a minor chord keeps its leading note.
+    """
+    tones, chords, following = tones.copy(), np.arange(len(roots)), np.roll(roots, -1)
+    leads = ((following - roots) % 12 == 5) & np.roll(tones[chords, (roots + 3) % 12], -1)
+    for own, other in ((4, 3), (3, 4), (11, 10), (10, 11)):
+        was, new = (roots + own) % 12, (roots + other) % 12
+        is_wrong = tones[chords, was] & ~is_heard[was] & is_heard[new] & ~(leads & (own == 4))
+        tones[chords[is_wrong], was[is_wrong]] = False
+        # A dominant with a major seventh would be another chord.
+        tones[chords[is_wrong], new[is_wrong]] = own != 10
+    return tones
 
 
 def written_changes(bars: Sequence[Sequence[Symbol]], steps: Steps, first_bar: int = 0) -> Changes:

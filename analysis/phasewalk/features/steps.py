@@ -86,8 +86,18 @@ class Roll:
         """-1 in a rest."""
         return np.where(self.sounds, 127 - self.held[:, ::-1].argmax(axis=1), -1)
 
+    @cached_property
+    def count(self) -> int:
+        """Of its onsets."""
+        return int(np.count_nonzero(self.onsets))
+
     def __bool__(self) -> bool:
-        return bool(self.onsets.any())
+        return self.count > 0
+
+    def level(self, share: float, *, of_tops: bool = False) -> int:
+        """The pitch that its lowest notes, or its highest, lie under for this share of the time."""
+        pitches = np.sort((self.highest if of_tops else self.lowest)[self.sounds])
+        return int(pitches[int(share * len(pitches))]) if len(pitches) else REST
 
 
 def steps_for(bars: Bars, onsets: Ints, swing: float = 0.5) -> Steps:

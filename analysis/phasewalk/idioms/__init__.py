@@ -36,8 +36,8 @@ DRUMS: dict[str, tuple[int, Kind]] = {
     "tumba": (64, "percussion"),
     "timbale": (65, "percussion"),
 }
-DRUM_SIGNS, BASS_SIGNS, CHORD_SIGNS = "Xxort", "ROFLTSDWQXArofltsdwqxa", "Xxob1234"
-MELODY_SIGNS, DEGREES = "0123456789", "B1356794"
+DRUM_SIGNS, BASS_SIGNS, CHORD_SIGNS = "Xxort", "ROFLTSDWQXArofltsdwqxa", "XxoUuSsb12345"
+MELODY_SIGNS, DEGREES = "0123456789", "B1345679C"
 
 Figures = Annotated[dict[str, str], Meta(min_length=1, max_length=200)]
 #: A figure for each of some drums.
@@ -54,13 +54,14 @@ class Drums(_Table, frozen=True):
     tops: Beats
     fills: Beats
     extras: dict[str, Lanes] = field(default_factory=dict)
-    follows: tuple[Literal["bass"], ...] = ()
+    follows: bool = False
     crash: bool = False
 
 
 class Bass(_Table, frozen=True):
     figures: Figures
     endings: Figures
+    links: dict[str, str] = field(default_factory=dict)
     lowest: Annotated[int, Meta(ge=12, le=60)] = 28
     follows: tuple[Literal["kick", "chords"], ...] = ()
     sustain: Annotated[int, Meta(ge=1, le=64)] = 4
@@ -70,7 +71,7 @@ class Chords(_Table, frozen=True):
     figures: Figures
     voicings: Figures
     stacks: dict[str, str] = field(default_factory=dict)
-    follows: tuple[Literal["bass"], ...] = ()
+    follows: bool = False
 
 
 class Melody(_Table, frozen=True):
@@ -136,6 +137,7 @@ def faults_in(idiom: Idiom) -> Iterator[str]:
     tables: dict[str, tuple[Mapping[str, str], str]] = {
         "bass.figures": (idiom.bass.figures, BASS_SIGNS),
         "bass.endings": (idiom.bass.endings, BASS_SIGNS),
+        "bass.links": (idiom.bass.links, BASS_SIGNS),
         "chords.figures": (idiom.chords.figures, CHORD_SIGNS),
         "melody.calls": (melody.calls, MELODY_SIGNS),
         "melody.answers": (melody.answers, MELODY_SIGNS),

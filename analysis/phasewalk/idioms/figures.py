@@ -92,6 +92,7 @@ def bar_of(text: str, number: int, bar: Bar, speed: int = 1) -> str:
     return "".join(_resized(cell, bar.cell) for cell in cells)[: bar.steps]
 
 
+@lru_cache(maxsize=4096)
 def tail_of(text: str, bar: Bar) -> str:
     """The signs of an ending, which is written for the last beats of a bar."""
     return "".join(_resized(cell, bar.cell) for cell in read_figure(text)[-1])[-bar.steps :]

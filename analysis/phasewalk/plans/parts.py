@@ -1,8 +1,9 @@
 """New parts: many drafts for each reading of the band, of which the critic's best are kept."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from random import Random
 from typing import Any
 
@@ -10,8 +11,8 @@ import numpy as np
 
 from phasewalk.compose.bass import write_bass
 from phasewalk.compose.chords import write_chords
-from phasewalk.compose.context import Context
-from phasewalk.compose.critic import worth
+from phasewalk.compose.context import USUAL_VELOCITY, Context
+from phasewalk.compose.critic import worths
 from phasewalk.compose.drafts import LENGTH, PITCH, START, VELOCITY, Draft
 from phasewalk.compose.drums import write_drums
 from phasewalk.compose.melody import write_melody
@@ -27,6 +28,10 @@ DARING = 0.2
 STEERING = 0.6
 #: A note ends this much before the next, so that a mono synth strikes each one.
 RELEASE = BEAT // 32
+#: Two drafts are one idea if they share more of their notes than this.
+ALIKE = 0.7
+#: A draft's figure, and each note's step and pitch.
+Idea = tuple[str, set[tuple[float, ...]]]
 
 
 @dataclass(frozen=True)
@@ -53,15 +58,18 @@ def write_parts(
         for n, take in enumerate(takes):
             # Once a take has a part of its own, it shares its band with no other.
             alike[n if number else (take.reading.feel, id(take.reading.context))].append(n)
-        used, made = Counter[object](), dict[int, Written]()
+        used, made = list[Idea](), dict[int, Written]()
         for own in alike.values():
             feel, context = takes[own[0]].reading
             for earlier, draft in zip(roles, takes[own[0]].drafts, strict=False):
                 context = _hearing(context, earlier, draft)
             count = max(settings[DRAFTS] * (len(own) + 1) // (len(takes) + 1), 2 * len(own))
             drafts = _drafts(role, context, feel, idioms, count, rng, lines)
+            if not drafts:
+                continue
             scores = _scores(role, drafts, context, feel, settings, rng)
-            for n, draft in zip(own, _best(drafts, scores, len(own), feel, used), strict=False):
+            for n, draft in zip(own, _best(drafts, scores, len(own), used), strict=False):
+                draft.notes[:, VELOCITY] *= min(max(context.band.loudness / USUAL_VELOCITY, 0.7), 1)
                 made[n] = replace(takes[n], drafts=(*takes[n].drafts, draft))
         takes = [made[n] for n in sorted(made)]
     return list(
@@ -89,7 +97,7 @@ def _drafts(
 def _scores(
     role: str, drafts: Sequence[Draft], context: Context, feel: str, settings: Settings, rng: Random
 ) -> list[float]:
-    scores = np.array([worth(role, draft, context, feel) for draft in drafts])
+    scores = worths(role, drafts, context, feel)
     scores += [rng.gauss(0, DARING * settings[AMOUNT]) for _ in drafts]
     if len(drafts) > 1 and any((settings[DENSITY], settings[SYNCOPATION])):
         onsets = [
@@ -110,19 +118,22 @@ def _scores(
 
 
 def _best(
-    drafts: Sequence[Draft], scores: Sequence[float], count: int, feel: str, used: Counter[object]
+    drafts: Sequence[Draft], scores: Sequence[float], count: int, used: list[Idea]
 ) -> list[Draft]:
-    """Each has a figure that no earlier take has, for as long as there are any."""
-    left, chosen = list(range(len(drafts))), list[Draft]()
+    """Each has a figure and notes that no earlier take has, for as long as there are any."""
+    ranked, chosen = sorted(range(len(drafts)), key=lambda n: -scores[n]), list[Draft]()
+    ideas = cache(lambda n: (drafts[n].idea[0], {*map(tuple, drafts[n].notes[:, :2].tolist())}))
 
-    def keys(draft: Draft) -> tuple[object, object]:
-        return (feel, draft.idea[0]), (feel, draft.idea[:2])
+    def likeness(n: int) -> int:
+        name, notes = ideas(n)
+        return sum((name == a) + 2 * (len(notes & b) > ALIKE * len(notes | b)) for a, b in used)
 
-    while left and len(chosen) < count:
-        best = min(left, key=lambda n: (*(used[key] for key in keys(drafts[n])), -scores[n]))
-        left.remove(best)
+    while ranked and len(chosen) < count:
+        best = next((n for n in ranked if not likeness(n)), None)
+        best = min(ranked, key=likeness) if best is None else best
+        ranked.remove(best)
         chosen.append(drafts[best])
-        used.update(keys(drafts[best]))
+        used.append(ideas(best))
     return chosen
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phasewalk.compose.context import Band, Context
+from phasewalk.compose.context import USUAL_VELOCITY, Band, Context
 from phasewalk.compose.feel import feel_chances
 from phasewalk.errors import PhasewalkError
 from phasewalk.features.changes import Changes, find_changes, hear_changes, written_changes
@@ -55,9 +55,11 @@ def band_of(heard: SceneAnalysis, bars: Bars, offset: int, swing: float = 0.5) -
         if not clip.may_be_drums:
             parts["chords" if clip.role == "piano" else clip.role].append(notes[inside])
     tables = [joined([heard.clips[0].heard[:0], *each]) for each in parts.values()]
-    onsets = joined(tables)["start"]
-    steps = steps_for(bars, onsets, 0.5 if len(onsets) else swing)
-    return Band(steps, heard.clips[0].clip.tempo, *(roll_of(table, steps) for table in tables))
+    every = joined(tables)
+    steps = steps_for(bars, every["start"], 0.5 if len(every) else swing)
+    levels = [float(table["velocity"].mean()) for table in tables if len(table)] or [USUAL_VELOCITY]
+    rolls = (roll_of(table, steps) for table in tables)
+    return Band(steps, heard.clips[0].clip.tempo, sum(levels) / len(levels), *rolls)
 
 
 def feels_for(band: Band, idioms: Idioms, settings: Settings) -> list[str]:
