@@ -4,7 +4,7 @@ Every trait is measured on all the drafts at once, and has an entry for each.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,8 @@ class Notes(NamedTuple):
     velocities: Floats
 
     def where(self, is_kept: Mask) -> "Notes":
-        return self._make(column[is_kept] for column in self)
+        columns: list[Any] = [column[is_kept] for column in self]
+        return Notes(*columns)
 
     def mean(
         self, values: Floats | Ints | Mask, weights: Floats | Ints | Mask | None = None

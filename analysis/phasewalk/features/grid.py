@@ -51,8 +51,13 @@ def find_grid(onsets: Ints, bars: Bars) -> Grid:
     # A triplet grid would miss the bar lines of 5/8 and the beats of 6/8.
     lengths = np.concatenate([np.diff(bars.lines), bars.pulses])
     fitting = [d for d in DIVISIONS if np.mean(lengths % (BEAT // d) == 0) > 0.9]
-    grids = [_with_groove(onsets, bars, BEAT // division) for division in fitting or DIVISIONS]
-    return min(grids, key=lambda grid: _description_length(onsets, grid))
+    tried: list[tuple[float, Grid]] = []
+    for step in (BEAT // division for division in fitting or DIVISIONS):
+        # A grid that would lose even with no error is not tried.
+        if all(length > np.log(TIMING_FLOOR / step) for length, _ in tried):
+            grid = _with_groove(onsets, bars, step)
+            tried.append((_description_length(onsets, grid), grid))
+    return min(tried, key=lambda each: each[0])[1]
 
 
 def subdivided(grid: Grid, onsets: Ints, band: Grid | None) -> Grid:

@@ -96,7 +96,8 @@ def _bars(job: Job, settings: Settings) -> int:
     clips = [clip for clip in (*job.clips, *job.band) if clip.notes]
     bars = max(len(bars_of(clip)) for clip in (*clips, *(job.clips[n] for n in job.varied)))
     needed = len(settings.read(CHORDS))
-    if settings.read(ADD) and not needed and all(detect_role(c).role == "drums" for c in clips):
+    is_short = bool(settings.read(ADD)) and not needed and bars < PHRASE_BARS
+    if is_short and all(detect_role(clip).role == "drums" for clip in clips):
         needed = PHRASE_BARS
     return settings[BARS] or bars * max(-(-needed // bars), 1)
 
@@ -112,19 +113,21 @@ def added(
     bars, offset = _span(hearing, first), int(heard.scene.offsets[stems[0]][0])
     band = band_of(heard, bars, offset, asked.swing / 100 if asked else 0.5)
     feels = feels_for(band, idioms, settings)
-    key = heard.key.key if any(band.pitched) else None
+    has_pitches = set(roles) != {"drums"}
+    key = heard.key.key if has_pitches and any(band.pitched) else None
     readings = readings_of(band, key, first.clip.host_scale, feels, idioms, settings, rng)
     lines = [line[:MOST_STYLE_NOTES] for line in style.model.experts.pieces[-2:]] if style else []
     takes = write_parts(roles, readings, idioms, settings, rng, lines)
-    has_pitches, made = set(roles) != {"drums"}, []
-    charts = {_chart(take.reading.context) for take in takes} if has_pitches else set()
+    contexts = {id(take.reading.context): take.reading.context for take in takes if has_pitches}
+    named, made = {number: _chart(context) for number, context in contexts.items()}, []
+    charts = set(named.values())
     for take in takes:
         tables, ideas = {}, {}
         for stem, role, draft in zip(stems, roles, take.drafts, strict=True):
             table = table_of_draft(draft, band.steps, is_pitched=role != "drums")
             tables[stem], ideas[stem] = _in_scope(table, heard.clips[stem], settings), [*draft.idea]
         ideas[stems[0]][:0] = [take.reading.feel] if len(feels) > 1 else []
-        ideas[stems[0]] += [f"on {_chart(take.reading.context)}"] if len(charts) > 1 else []
+        ideas[stems[0]] += [f"on {named[id(take.reading.context)]}"] if len(charts) > 1 else []
         if any(map(len, tables.values())):
             made.append(Variant(METHOD_NAME, tables, ideas))
     if not made:
@@ -175,11 +178,9 @@ def _chart(context: Context) -> str:
     changes, steps, signature = context.changes, context.steps, signature_for(context.key.name)
     bars = []
     for bar in range(min(len(steps.cells), NAMED_BARS)):
-        own = changes.at[steps.firsts[bar] : steps.firsts[bar + 1]]
+        own = changes.at[steps.firsts[bar] : steps.firsts[bar + 1]].tolist()
         # A push is named in the bar that it leads to.
-        chords = [
-            chord for chord in dict.fromkeys(own.tolist()) if np.sum(own == chord) > 2
-        ] or own[:1]
+        chords = [chord for chord in dict.fromkeys(own) if own.count(chord) > 2] or own[:1]
         bars.append(" ".join(name_of_symbol(changes.symbol(chord), signature) for chord in chords))
     return " | ".join(bars) + " ..." * (len(steps.cells) > NAMED_BARS)
 

@@ -42,6 +42,8 @@ class Restorer:
         self.skipped = loop.start if loop else 0.0
         self.sources = repeated_sources(hearing.job.clips, self.period, self.skipped)
         self.clips = hearing.sources.heard.clips[: len(stems)]
+        #: The parts of stems that a take leaves alone, which are the same in every take.
+        self._untouched: dict[tuple[int, Ticks | None], dict[int, Part]] = {}
         self.layouts, restarts = [], [section.start for section in sections]
         for clip, period in zip(self.clips, periods, strict=True):
             end = clip.end if length is None else clip.start + length
@@ -85,8 +87,13 @@ class Restorer:
         """
         job, parts, differing = self.hearing.job, {}, set()
         for stem, clip in enumerate(self.clips):
-            for index, table in self.restored(stem, tables.get(stem, clip.table)).items():
-                parts[index] = part = self._part(stem, index, table, end)
+            if stem in tables or not (own := self._untouched.get((stem, end))):
+                restored = self.restored(stem, tables.get(stem, clip.table)).items()
+                own = {index: self._part(stem, index, table, end) for index, table in restored}
+            if stem not in tables:
+                self._untouched[stem, end] = own
+            for index, part in own.items():
+                parts[index] = part
                 count = len(self._plain[index] if self.period else job.clips[index].notes)
                 if len(part.origins) != count or any(origin.changed for origin in part.origins):
                     differing.add(index)
