@@ -160,6 +160,15 @@ def takes():
     return figure
 
 
+def added():
+    figure, axes = sheet(2, 2, height=1.9)
+    roles, chords = "drums,bass,chords,melody", "Am9 Fmaj7 Dm9 Em7"
+    (take,) = api.add(roles, chords=chords, feel="house", takes=1, seed=1).takes
+    for each, part in zip(axes.flat, take.parts, strict=True):
+        piano_roll(each, part.clip, part.clip.name, part.origins)
+    return figure
+
+
 def longer():
     figure, ((axes,),) = sheet(1, 1, height=1.9)
     (part,) = api.vary(MELODY, bars=16, seed=1).takes[0].parts
@@ -170,7 +179,9 @@ def longer():
 def main():
     _, bass, chords, drums = example_clips()
     piano = replace(MELODY, name="piano", notes=MELODY.notes + chords.notes)
-    figures = {draw.__name__: draw() for draw in (embedding, flow, rotation, bands, takes, longer)}
+    figures = {
+        draw.__name__: draw() for draw in (embedding, flow, rotation, bands, takes, added, longer)
+    }
     figures |= {
         f"gallery-{clip.name}": gallery(clip) for clip in (MELODY, bass, chords, piano, drums)
     }

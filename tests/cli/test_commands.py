@@ -129,7 +129,8 @@ def test_parameters_lists_methods_and_values(run):
 
 def test_demo_without_a_terminal_writes_takes_and_exits(run):
     assert run("demo", "--out", "demo").count("4 takes") == 4
-    assert len(list(Path("demo").glob("*.mid"))) == 22
+    assert len(list(Path("demo").glob("*.mid"))) == 24
+    assert len(api.read(next(Path("demo").glob("new-add-*"))).clips) == 4
 
 
 def test_a_recipe_rebuilds_its_take(run):

@@ -17,7 +17,6 @@ from phasewalk.compose.drafts import (
     on_the_changes,
     signs_for,
     speed_of,
-    strongest,
     whole_hits,
     with_ending,
 )
@@ -81,40 +80,29 @@ def write_bass(context: Context, idiom: Idiom, count: int, rng: Random) -> list[
     return drafts
 
 
-def _rhythms(band: Band, idiom: Idiom) -> dict[str, Mask]:
+def _rhythms(context: Context, idiom: Idiom) -> dict[str, Mask]:
     """What there is to follow, the best first. A kick on every beat has no rhythm to give."""
-    rhythms = {"kick": band.kicks & (not band.has_floor), "chords": band.chords.onsets}
-    found: dict[str, Mask] = {
-        part: onsets
+    band, chords = context.band, context.band.chords.onsets
+    # Chords that keep off their own changes lean on a bass that is on them.
+    is_riff = band.per_bar(chords & (band.steps.strength < ON_BEAT)) >= 0.5
+    is_riff &= bool(chords[context.moves].mean() >= 0.6)
+    rhythms = {"kick": band.kicks & (not band.has_floor), "chords": chords & is_riff}
+    lines = band.steps.place == 0
+    lines[[beat % len(lines) for beat in context.pushes.values() if beat < len(lines)]] = False
+    return {
+        part: onsets | lines
         for part, onsets in rhythms.items()
         if part in idiom.bass.follows and FEWEST_HITS <= band.per_bar(onsets) <= MOST_HITS
     }
-    if "chords" in found and band.per_bar(found["chords"] & (band.steps.strength < ON_BEAT)) < 0.5:
-        del found["chords"]
-    if "chords" in found and (hits := strongest(band.accents, band, 5, 0.8)).any():
-        found["band"] = hits
-    return {
-        part: onsets | (band.steps.place == 0) & ~_is_pushed(onsets)
-        for part, onsets in found.items()
-    }
-
-
-def _is_pushed(onsets: Mask) -> Mask:
-    return np.asarray(~onsets & (np.roll(onsets, 1) | np.roll(onsets, 2)))
 
 
 def _plans(context: Context, idiom: Idiom, rng: Random) -> Iterator[Plan]:
     band, bass, speed = context.band, idiom.bass, speed_of(idiom, context.band)
-    figures, rhythms = for_the_band(bass.figures, band), _rhythms(band, idiom)
+    figures, rhythms = for_the_band(bass.figures, band), _rhythms(context, idiom)
     endings = in_turn([*endings_for(bass.endings, bass.endings, band), ""], rng)
     anchors = next(iter(rhythms.values()), None)
     links = endings_for(bass.links, bass.links, band) | {"held": ""}
-    ways = [
-        (part, link)
-        for part in rhythms
-        for link in links
-        if part == "kick" or len(rhythms) < 3 or rng.random() < 0.4
-    ]
+    ways = [(part, link) for part in rhythms for link in links]
     for (source, link), ending in zip(
         in_turn([*(("", name) for name in figures), *ways], rng), endings, strict=False
     ):
@@ -171,7 +159,7 @@ def _shape(hits: list[Hit], context: Context, low: list[int], ceiling: int) -> S
         "R" if n == 0 or opens[n] or low[chords[n - 1]] != low[chords[n]] else hit.sign.upper()
         for n, hit in enumerate(hits)
     ]
-    wanted, floor = list[int](), min(*low, 28)
+    wanted, floor = list[int](), max(min(low) - 2, min(*low, 28))
     for n, (sign, chord) in enumerate(zip(signs, chords, strict=True)):
         if n < len(wanted):
             continue
@@ -179,7 +167,11 @@ def _shape(hits: list[Hit], context: Context, low: list[int], ceiling: int) -> S
             stop = next((k for k in range(n, min(n + 3, len(hits))) if signs[k] != "A"), 0)
             stop = stop or min(n + 3, len(hits))
             target = low[chords[stop % len(hits)]]
-            wanted += _run(wanted[-1], target, costs[n:stop].tolist(), floor)
+            # One note that leads nowhere would only blur the root.
+            is_idle = stop == n + 1 and target == low[chord] and stop < len(hits)
+            wanted += (
+                [target] if is_idle else _run(wanted[-1], target, costs[n:stop].tolist(), floor)
+            )
             continue
         bass, (degree, octave) = low[chord], DEGREES[sign]
         # Over an inversion, the other notes are still those of the chord.

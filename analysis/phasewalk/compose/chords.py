@@ -24,22 +24,25 @@ from phasewalk.compose.drafts import (
 )
 from phasewalk.compose.fit import Shape, fit
 from phasewalk.features.changes import LIKELY
-from phasewalk.features.steps import ON_BEAT
+from phasewalk.features.steps import ON_BEAT, WEAK
 from phasewalk.idioms import Idiom
 from phasewalk.idioms.figures import Hit
 
 VELOCITIES = {"X": 92, "x": 80, "o": 62, "U": 88, "u": 76, "S": 88, "s": 76, "b": 82}
 BROKEN = 70
+PLAIN = str.maketrans("UuSs", "XxXx")
 #: Where a close voicing's top note lies with no tune to make way for: the G above middle C.
 USUAL_TOP = 67
-#: Under the lowest of these a close voicing is mud, and over the highest it is thin.
-LOWEST_TOP, HIGHEST_TOP = 63, 81
+#: A top note that makes way for a tune stays between these.
+LOWEST_TOP, HIGHEST_TOP = 62, 72
 #: A colour is left out if the tune lies a semitone from it for this share of the chord.
 RUBS_FOR = 0.15
 #: The lowest root of a guitar, and of a pianist's left hand over a bass.
 LOWEST_STACK, LOWEST_HAND = 43, 48
-#: Ways to play the band's accents: how many in a bar, and the longest chord.
-WITH_THE_BAND = {"held with the band": (3, 16), "stabs with the band": (4, 2)}
+#: Under this, a close voicing's note is mud.
+LOWEST_VOICE = 53
+#: A broken chord's note rings for up to this many steps.
+RINGS = 6
 
 
 class Voicing(NamedTuple):
@@ -68,20 +71,23 @@ def write_chords(context: Context, idiom: Idiom, count: int, rng: Random) -> lis
         )
         for (voicing, _), line in zip(ways, lines, strict=True)
     ]
-    plans = zip(islice(_rhythms(context, idiom, rng), count), in_turn(voiced, rng), strict=False)
-    return [
-        draft_of(list(_notes(hits, context, chords)), gesture, name, voicing.name)
-        for (hits, gesture, name), (voicing, chords) in plans
-    ]
+    drafts, turns = [], in_turn(voiced, rng)
+    for hits, gesture, name in islice(_rhythms(context, idiom, rng), count):
+        is_broken, signs = any(hit.sign.isdigit() for hit in hits), {hit.sign for hit in hits}
+        # Two notes make no broken chord.
+        fitting = (v for v in islice(turns, len(voiced)) if not (is_broken and v[0].is_stack))
+        voicing, chords = next(fitting, voiced[0])
+        moves = bool(signs & {*"UuSs"}) and rng.random() < 0.5
+        own = hits if moves else [hit._replace(sign=hit.sign.translate(PLAIN)) for hit in hits]
+        notes = list(_notes(own, context, chords))
+        drafts.append(draft_of(notes, gesture, name, voicing.name, "moving voices" * moves))
+    return drafts
 
 
 def _rhythms(context: Context, idiom: Idiom, rng: Random) -> Iterator[tuple[list[Hit], str, str]]:
     band, figures = context.band, for_the_band(idiom.chords.figures, context.band)
-    ways, anchors = {}, syncopations(band) & idiom.chords.follows
-    for name, (most, longest) in WITH_THE_BAND.items() if idiom.chords.follows else ():
-        onsets = strongest(band.accents + (band.steps.place == 0) * 0.4, band, most, 0.9)
-        if band.per_bar(onsets & (band.steps.strength < ON_BEAT)) >= 0.7:
-            ways[name] = _decorated(hits_on(onsets, "x", longest), context)
+    ways = dict(_from_the_band(context, idiom.chords.sustain) if idiom.chords.follows else ())
+    anchors = syncopations(band, 1.7) & idiom.chords.follows
     laid: dict[str, tuple[list[Hit], str, str]] = {}
     for name in in_turn([*figures, *ways], rng):
         if name not in laid:
@@ -96,6 +102,21 @@ def _rhythms(context: Context, idiom: Idiom, rng: Random) -> Iterator[tuple[list
         yield laid[name]
 
 
+def _from_the_band(context: Context, sustain: int) -> Iterator[tuple[str, list[Hit]]]:
+    """Its accents, and the bass's own notes with their rests, if they are syncopated."""
+    band, is_offbeat = context.band, context.steps.strength < ON_BEAT
+    accents = strongest(band.accents + 0.4 * (band.steps.place == 0), band, 4, 1.2)
+    if band.per_bar(accents & is_offbeat) >= 0.7:
+        yield "with the band", _decorated(hits_on(accents, "x", sustain), context)
+    onsets = band.bass.onsets & ((band.steps.strength > WEAK) | (band.accents > 1))
+    if band.per_bar(onsets & is_offbeat) >= 0.7 and band.per_bar(onsets) <= 8:
+        sounds, hits = band.bass.sounds.tolist(), []
+        for step, gap, _ in hits_on(onsets, "x", sustain):
+            length = sum(sounds[int(step) : int(step + gap)])
+            hits.append(Hit(step, length, "x" if length > 2 or band.kicks[int(step)] else "o"))
+        yield "with the bass", hits
+
+
 def _decorated(hits: list[Hit], context: Context) -> list[Hit]:
     """A bar's first chord is loud, and the top note rises on the last of every second bar."""
     bars = [-1, *context.steps.bar[[int(hit.step) for hit in hits]].tolist(), -1]
@@ -106,14 +127,14 @@ def _decorated(hits: list[Hit], context: Context) -> list[Hit]:
 
 
 def _tops(context: Context) -> list[int]:
-    """Where the top note may lie: under the tune as far as is clear, and higher or over it."""
+    """Where the top note may lie: under the tune as far as is clear, and near that or over it."""
     melody, shift = context.band.melody, round(12 * context.register)
     others = melody if melody else context.band.chords
     if not others:
         return [USUAL_TOP + shift, USUAL_TOP + 4 + shift]
     under = min(max(others.level(0.15) - 2, LOWEST_TOP), USUAL_TOP + 4)
     over = others.level(0.85, of_tops=True) + 9
-    other = over if under == LOWEST_TOP and over <= HIGHEST_TOP else max(under - 3, LOWEST_TOP + 2)
+    other = over if over <= HIGHEST_TOP else under + (3 if under < USUAL_TOP - 2 else -3)
     return [under + shift, other + shift]
 
 
@@ -175,6 +196,11 @@ def _voiced(
             pitches.append(pitches[-1] + (each - pitches[-1] - 1) % 12 + 1)
         return pitches[0], pitches
     pitches = sorted(top - (top - each) % 12 for each in classes)
+    if pitches[0] < LOWEST_VOICE + round(12 * context.register):
+        pitches = [*pitches[1:], pitches[0] + 12]
+    if "C" in voicing.degrees and len(pitches) > 3 and has_bass:
+        # The bass has the root, which would make a cluster with the colour.
+        pitches = [pitch for pitch in pitches if pitch % 12 != bass]
     hand = pitches[0] - 3 - (pitches[0] - 3 - bass) % 12
     is_played = ("B" in voicing.degrees and hand >= LOWEST_HAND) or not has_bass
     if has_bass and not is_played:
@@ -186,21 +212,32 @@ def _notes(
     hits: list[Hit], context: Context, chords: list[tuple[int, list[int]]]
 ) -> Iterator[tuple[float, int, float, int]]:
     at, strength = context.changes.at.tolist(), context.steps.strength.tolist()
-    allowed, moves = context.allowed, set(context.moves)
-    for step, length, sign in hits:
-        hand, pitches = chords[at[int(step)]]
+    allowed, firsts = context.allowed, context.changes.firsts.tolist()
+    rubs, rung = context.rubs, dict[int, int]()
+    for first, length, sign in reversed(hits):
+        step = int(first)
+        hand, pitches = chords[at[step]]
+        # A note that the tune or the bass rubs against for most of the chord is left out.
+        before, after = rubs[step], rubs[step + int(length)]
+        clear = [p for p in pitches if after[p % 12] - before[p % 12] < max(length / 2, 1.5)]
         if sign.isdigit():
             upper = [pitch for pitch in pitches if pitch >= hand + (pitches[0] < LOWEST_HAND)]
             ladder = [*upper, *(pitch + 12 for pitch in upper), *pitches * 5]
             struck = [ladder[int(sign) - 1]]
+            end = min(firsts[at[step] + 1], rung.get(struck[0], len(at)), step + RINGS)
+            rings: float = end - step
         elif sign in "Uu" or (sign in "Ss" and length < 8):
-            struck = _moved(context, int(step), int(length), pitches, is_suspended=sign in "Ss")
+            struck, rings = (
+                _moved(context, step, int(length), pitches, is_suspended=sign in "Ss"),
+                length,
+            )
         else:
-            struck = [hand] if sign == "b" else pitches
-        velocity = VELOCITIES.get(sign, BROKEN + 2 * strength[int(step)] + 6 * (step in moves))
+            struck, rings = [hand] if sign == "b" else clear if len(clear) > 1 else pitches, length
+        velocity = VELOCITIES.get(sign, BROKEN + 3 * strength[step])
         for pitch in struck:
+            rung[pitch] = step
             if 0 <= pitch < 128 and (allowed is None or allowed[pitch]):
-                yield step, pitch, length, velocity + 4 * (pitch == pitches[-1] and len(struck) > 1)
+                yield step, pitch, rings, velocity + 4 * (pitch == pitches[-1] and len(struck) > 1)
 
 
 def _moved(

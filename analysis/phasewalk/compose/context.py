@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
@@ -98,15 +99,15 @@ class Band:
 
     @cached_property
     def stops(self) -> Mask:
-        """The steps of each whole beat in which a band with a steady beat is silent."""
-        if self.per_bar(self.drums.onsets) < 4 or not any(self.pitched):
-            return np.zeros(len(self.steps), bool)
-        sounds = self.drums.onsets | np.any([roll.sounds for roll in self.pitched], axis=0)
-        opens = self.steps.strength >= ON_BEAT
-        is_silent = ~np.logical_or.reduceat(sounds, np.flatnonzero(opens))
-        # Sparse parts leave single beats empty, and mean nothing by it.
-        is_silent &= np.roll(is_silent, 1) | np.roll(is_silent, -1)
-        return np.asarray(is_silent[opens.cumsum() - 1] & (is_silent.mean() <= 0.25))
+        """The steps of each break: whole beats in which all but the tune are silent."""
+        section = [self.drums.onsets, self.bass.sounds, self.chords.sounds]
+        has_beat, opens = self.per_bar(self.drums.onsets) >= 4, self.steps.strength >= ON_BEAT
+        is_silent = ~np.logical_or.reduceat(np.any(section, axis=0), np.flatnonzero(opens))
+        # Sparse parts leave a beat or two empty and mean nothing by it, and one part alone any.
+        least = 2 if has_beat else 3 if self.bass and self.chords else len(opens)
+        runs = [list(run) for _, run in groupby(is_silent.tolist())]
+        is_break = np.array([each and len(run) >= least for run in runs for each in run])
+        return np.asarray(is_break[opens.cumsum() - 1] & (is_break.mean() <= 0.45))
 
 
 @dataclass(frozen=True)
@@ -134,6 +135,11 @@ class Context:
         return shares_of(
             self.sounding.sum(axis=0) + 0.3 * self.changes.tones[self.changes.at].sum(axis=0)
         )
+
+    @cached_property
+    def is_foreign(self) -> Mask:
+        """The pitch classes that the band plays from outside the key. Shape (12,)."""
+        return np.asarray(~np.isin(np.arange(12), self.key.classes) & self.sounding.any(axis=0))
 
     @cached_property
     def voiced(self) -> Mask:
@@ -169,6 +175,19 @@ class Context:
         rubs = RUB * (np.roll(sounding, 1, axis=1) + 0.5 * np.roll(sounding, -1, axis=1))
         costs = by_chord[self.changes.at] + rubs + TRITONE * np.roll(sounding, 6, axis=1)
         return np.vstack([np.zeros(12), costs.cumsum(axis=0)])
+
+    @cached_property
+    def rubs(self) -> list[list[int]]:
+        """For each pitch class, summed from the start: the steps on which a chord should avoid it.
+
+        Those are a semitone from the tune or the bass. A root or a fifth may always sound.
+        """
+        lines, roots = self.band.melody.classes | self.band.bass.classes, self.changes.roots
+        rubs = (np.roll(lines, 1, axis=1) | np.roll(lines, -1, axis=1)) & ~lines
+        rubs &= (np.isin(ABOVE[-roots], (0, 7), invert=True) & (not self.changes.are_written))[
+            self.changes.at
+        ]
+        return list(np.vstack([np.zeros(12, np.int64), rubs.cumsum(axis=0)]).tolist())
 
     def costs_of(self, starts: Ints, ends: Ints) -> Floats:
         """For notes between these steps: each pitch class's mean cost. Shape (notes, 12)."""

@@ -212,9 +212,11 @@ def _register(role: str, notes: Notes, context: Context) -> Traits:
     is_over = (pitches > band.melody.highest[starts]) & (above[starts] < REST)
     return {
         "height": (notes.mean(pitches) - 60) / 12,
+        "clusters": notes.mean(np.append((np.diff(starts) == 0) & (np.diff(pitches) < 3), False)),
         "lowest": (lowest - 60) / 12,
-        "mud": notes.mean(pitches < (28 if role == "bass" else 53)),
-        "shrill": np.maximum(notes.most(pitches) - (50 if role == "bass" else 81), 0) / 12,
+        "mud": notes.mean(pitches < (30 if role == "bass" else 53)),
+        "shrill": np.maximum(notes.most(pitches) - {"bass": 50, "chords": 72}.get(role, 83), 0)
+        / 12,
         "into the part above": notes.mean((pitches >= above[starts]) & ~is_over),
         "over the tune": notes.mean(is_over),
         "into the part below": notes.mean(pitches <= below[starts] + 2) * (role != "bass"),

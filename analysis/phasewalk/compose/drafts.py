@@ -111,6 +111,10 @@ def locked(hits: Sequence[Hit], anchors: Mask, band: Band, sign: str, longest: f
         moved = next(free, None)
         notes[step] = Hit(step, longest, sign) if moved is None else notes.pop(moved)
         rests[step] = 0 if moved is None else rests[moved]
+    # A long note beside an anchor would take its weight.
+    for step in [n for n, hit in notes.items() if hit.length > 2 and strength[n] < DOWNBEAT]:
+        if not is_anchor[step] and any(is_anchor[max(step - 2, 0) : step + 2]):
+            del notes[step]
     has_sixteenths = any(s and not w for s, w in zip(is_shared, strength, strict=True))
     steps = [
         step
@@ -128,9 +132,9 @@ def locked(hits: Sequence[Hit], anchors: Mask, band: Band, sign: str, longest: f
     ]
 
 
-def syncopations(band: Band) -> Mask:
-    """The steps off the beat that more than one part leans on, or one part hard."""
-    return strongest(band.accents * (band.steps.strength < ON_BEAT), band, 2, 1.0)
+def syncopations(band: Band, least: float) -> Mask:
+    """The steps off the beat that have at least this accent, up to two in a bar."""
+    return strongest(band.accents * (band.steps.strength < ON_BEAT), band, 2, least)
 
 
 def on_the_changes(hits: Sequence[Hit], context: Context, sign: str) -> list[Hit]:

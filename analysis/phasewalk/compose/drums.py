@@ -32,6 +32,8 @@ ROLLS = {"r": (0, 1 / 2), "t": (0, 2 / 3, 4 / 3)}
 QUIETER = 0.86
 TIMEKEEPERS = ("hat", "open", "ride", "pedal")
 BACKBEAT = ("snare", "clap", "rim")
+#: A band under this mean velocity gets no crash and no extra layer.
+SOFT_BAND = 80
 #: Ways to follow the band: the most kicks in a bar.
 WITH_THE_BAND = {"spare kick": 3, "busy kick": 5}
 #: By a step's strength, what is added to the band's accent there in choosing kicks.
@@ -54,9 +56,10 @@ def _drafts(context: Context, idiom: Idiom, rng: Random) -> Iterator[Draft]:
     )
     fills = endings_for(drums.fills, _firsts(drums.fills), band)
     follows, known = bool(drums.follows and (band.bass or band.chords)), dict[object, Mask]()
+    is_loud = band.loudness >= SOFT_BAND
     each = (in_turn(list(table), rng) for table in (grooves, tops, fills))
     for groove, top, fill, way in zip(*each, in_turn([*WITH_THE_BAND, ""], rng), strict=False):
-        extra = rng.choice(list(extras)) if extras and rng.random() < 0.25 else ""
+        extra = rng.choice(list(extras)) if extras and is_loud and rng.random() < 0.25 else ""
         written = extras.get(extra, {}) | tops[top] | grooves[groove]
         lanes = {drum: signs_for(text, band, speed) for drum, text in written.items()}
         gesture, own = "idiom", _struck(lanes, ("kick",), context, speed)
@@ -74,7 +77,7 @@ def _drafts(context: Context, idiom: Idiom, rng: Random) -> Iterator[Draft]:
             is_last = number == band.phrase_ends[-1] or number % 8 == 7
             is_whole = is_last and len(band.bars) > 2
             _fill(lanes, fills[fill], context, number, speed, is_whole=is_whole)
-        if drums.crash and len(band.bars) > 2 and rng.random() < 0.6:
+        if drums.crash and is_loud and len(band.bars) > 2 and rng.random() < 0.6:
             _crash(lanes)
         kick = f"{gesture} with the band" if gesture in WITH_THE_BAND else ""
         yield draft_of(list(_notes(lanes, context, speed)), gesture, groove, kick, top, extra, fill)
@@ -98,7 +101,7 @@ def _kicks(context: Context, own: Mask, backbeat: Mask, most: int) -> Mask:
         weights = (accents + KICK_PLACES[strength]) * (leader | (context.steps.place == 0))
         kicks = strongest(weights * ~backbeat, band, most, 0.6)
     else:
-        kicks = syncopations(band) & leader & ~backbeat
+        kicks = syncopations(band, 1.0) & leader & ~backbeat
         is_free = ~(np.roll(kicks, 1) | np.roll(kicks, -1) | np.roll(kicks, 2) & ~leader)
         is_pulse = band.per_bar(leader) <= 1.5
         kicks |= own & (leader | is_free & (is_pulse | (strength >= ON_BEAT)))
@@ -131,7 +134,10 @@ def _fill(
     if any(DRUMS[drum][1] == "tom" for drum in fill):
         tails = dict.fromkeys(lanes.keys() & {*TIMEKEEPERS, *BACKBEAT}, "." * length) | tails
     for drum, tail in tails.items():
-        _put(lanes, drum, number, size - len(tail), tail)
+        # The backbeat stays, if the fill starts around it.
+        was = lanes[drum][number][-len(tail)] if drum in lanes else "."
+        first = was if was == "X" and drum in BACKBEAT else tail[0]
+        _put(lanes, drum, number, size - len(tail), first + tail[1:])
 
 
 def _crash(lanes: Lanes) -> None:

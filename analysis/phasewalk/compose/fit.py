@@ -14,7 +14,7 @@ OFFSETS = np.arange(-6, 7)
 #: What it costs, for each semitone, to change one of the shape's intervals.
 BENDING = 0.12
 #: And to turn one round or flatten it, or to make a tritone or a seventh of it.
-TURNING, AWKWARD = 0.45, 1.0
+TURNING, AWKWARD = 0.7, 1.0
 
 
 class Shape(NamedTuple):

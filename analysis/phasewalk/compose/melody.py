@@ -13,19 +13,19 @@ from typing import NamedTuple
 import numpy as np
 
 from phasewalk.compose.context import AVOID, PHRASE_BARS, Context
-from phasewalk.compose.drafts import Draft, for_the_band, in_turn, strongest, syncopations
+from phasewalk.compose.drafts import Draft, for_the_band, in_turn
 from phasewalk.compose.fit import Shape, fit
 from phasewalk.dynamics.flow import continuations
 from phasewalk.dynamics.wavelets import loop_bands
 from phasewalk.features.events import run_starts
 from phasewalk.features.steps import ON_BEAT
 from phasewalk.idioms import Idiom
-from phasewalk.idioms.figures import Hit, bar_of, hits_in, read_figure
+from phasewalk.idioms.figures import bar_of, hits_in, read_figure
 from phasewalk.music.table import Floats, Ints
 
 MIDDLE = 4
-#: The tune's middle lies this far over the chords' top, from the A above middle C to the next E.
-CLEARANCE, LOWEST_MIDDLE, HIGHEST_MIDDLE = 5, 69, 76
+#: The tune's middle lies this far over the chords' top, within these pitches.
+CLEARANCE, LOWEST_MIDDLE, HIGHEST_MIDDLE = 7, 72, 78
 #: The tune may be moved by this many steps of the scale, to fit its chords.
 SHIFTS = np.arange(-2, 3)
 #: What it costs to move a bar away from the rest of the tune. Shape (shifts, shifts).
@@ -35,8 +35,7 @@ PULL = 0.22
 #: The notes of a call that a flow goes on from, and how many it adds before they come round.
 OPENING, MOST_FLOWING = 3, 12
 #: In steps of the scale: how high the arc rises over the answer.
-ARCS = (0.0, 1.0, 1.5)
-WITH_THE_BAND = "with the band"
+ARCS = (0.0, 1.0, 2.0)
 
 
 class Plan(NamedTuple):
@@ -66,16 +65,14 @@ def write_melody(
     flows = continuations(
         models, openings, MOST_FLOWING, np.random.default_rng(rng.getrandbits(32))
     )
-    plans, riff = [], _rhythm_of_the_band(context)
+    plans = []
     for number, (name, flow, opening) in enumerate(zip(chosen, flows, openings, strict=True)):
-        is_own = bool(riff) and number % 8 == 7
-        call = riff if is_own else calls[name]
         # The first time round, each call is as it was written.
-        is_flowing = bool(lines) or is_own or (number >= len(calls) and rng.random() < 0.6)
-        answer = answers[rng.choice(list(answers))] if rng.random() < 0.5 else _closed(call)
-        texts = call, answer, calls[rng.choice(list(calls))]
+        is_flowing = bool(lines) or (number >= len(calls) and rng.random() < 0.5)
+        answer = answers[rng.choice(list(answers))] if rng.random() < 0.5 else _closed(calls[name])
+        texts = calls[name], answer, calls[rng.choice(list(calls))]
         contour = np.concatenate([opening, flow]) if is_flowing else None
-        plan = _plan(context, idiom, texts, contour, WITH_THE_BAND if is_own else name)
+        plan = _plan(context, idiom, texts, contour, name)
         plans.append(_under_an_arc(plan, context, rng.choice(ARCS)))
     plans = [plan for plan in plans if len(plan.starts)]
     pitches = fit([_shape(plan, context, ladder) for plan in plans], context)
@@ -119,23 +116,6 @@ def _closed(call: str) -> str:
     return " ".join(textwrap.wrap(signs, size, break_on_hyphens=False))
 
 
-def _rhythm_of_the_band(context: Context) -> str:
-    """A call on the accents of the band's first two bars, if they are syncopated. Or nothing."""
-    band, (size, cell) = context.band, context.band.usual_bar
-    onsets = np.resize(strongest(band.accents, band, 5, 0.7), 2 * size)
-    onsets[-cell:] = False
-    if cell > 4 or size % cell or onsets.sum() < 6 or not syncopations(band).any():
-        return ""
-    signs = "".join(
-        (str(MIDDLE) + "-" * min(len(gap), 3)).ljust(len(gap) + 1, ".") if n else "." * len(gap)
-        for n, gap in enumerate("".join(np.where(onsets, "x", ".")).split("x"))
-    )
-    bars = (
-        textwrap.wrap(bar, cell, break_on_hyphens=False) for bar in (signs[:size], signs[size:])
-    )
-    return " | ".join(map(" ".join, bars))
-
-
 def _form(bars: int, is_riff: bool) -> list[int]:
     """Each bar's figure. Every fourth phrase but one is a bridge, and a riff is answered later."""
     form = []
@@ -152,22 +132,21 @@ def _plan(
 ) -> Plan:
     call, answer, bridge = texts
     sources = (call, 0), (call, 1), (answer, 0), (bridge, 0), (bridge, 1)
-    stops = context.band.stops.tolist()
     form = _form(len(context.band.bars), idiom.melody.form == "riff")
     bars = [
         bar_of(*sources[figure], bar) for figure, bar in zip(form, context.band.bars, strict=True)
     ]
-    hits: list[Hit] = [h for h in hits_in("".join(bars)) if not stops[int(h.step)]]
+    hits = hits_in("".join(bars))
     starts = np.array([int(hit.step) for hit in hits], np.int64)
     contour, bar = np.array([float(hit.sign) for hit in hits]), context.steps.bar[starts]
     figures = np.array(form)[bar]
     if flow is not None:
         place = np.arange(len(starts)) - bar.searchsorted(bar)
         place += np.count_nonzero(bar == 0) * (figures == 1)
-        contour[figures < 2] = flow.clip(MIDDLE - 2, MIDDLE + 2)[place[figures < 2] % len(flow)]
+        contour[figures < 2] = flow.clip(MIDDLE - 2, MIDDLE + 3)[place[figures < 2] % len(flow)]
     lengths = np.array([hit.length for hit in hits])
     idea = (name,) if flow is None else (name, "on a new path")
-    gesture = "band" if name == WITH_THE_BAND else "idiom" if flow is None else "flow"
+    gesture = "idiom" if flow is None else "flow"
     return Plan(starts, lengths, contour, figures, gesture, idea)
 
 
@@ -184,7 +163,9 @@ def _under_an_arc(plan: Plan, context: Context, height: float) -> Plan:
             top = max(arc[first], MIDDLE) + height
             new = np.interp(range(first, stop), [first, first + 1, stop - 1], [top, top, MIDDLE])
             contour[first:stop] += np.round(new - arc[first:stop])
-    return plan._replace(contour=contour.clip(max=plan.contour.max() + 1))
+    return plan._replace(
+        contour=contour.clip(max=plan.contour.max() + 1), idea=(*plan.idea, "with a lift")
+    )
 
 
 def _shape(plan: Plan, context: Context, ladder: Ints) -> Shape:
@@ -195,7 +176,9 @@ def _shape(plan: Plan, context: Context, ladder: Ints) -> Shape:
     is_left = np.append(starts[1:], len(steps)) - starts > plan.lengths + 1
     is_left[:-1] |= np.abs(contour[1:] - contour[:-1]) > 1
     weights = np.minimum(plan.lengths / 4, 1.5) + 0.35 * (steps.strength[starts] >= ON_BEAT)
-    costs *= (weights + 0.5 * is_left)[:, None]
+    # A chord's note from outside the key is the one that tells of that chord.
+    costs -= 0.3 * (context.changes.tones[context.changes.at[starts]] & context.is_foreign)
+    costs *= (1.3 * weights + 0.5 * is_left)[:, None]
     bar = steps.bar[starts]
     firsts = run_starts(bar)
     lasts = np.append(firsts[1:], len(starts)) - 1
@@ -204,7 +187,7 @@ def _shape(plan: Plan, context: Context, ladder: Ints) -> Shape:
     moved, notes = ladder.take(contour[:, None] + SHIFTS + 12, mode="clip"), np.arange(len(starts))
     by_bar = np.add.reduceat(np.minimum(costs[notes[:, None], moved % 12], 2), firsts)
     apart = by_bar[:, None] + APART
-    home = (apart.min(axis=2).mean(axis=0) + 0.06 * np.abs(SHIFTS)).argmin()
+    home = (apart.min(axis=2).mean(axis=0) + 0.06 * np.abs(SHIFTS) + 0.1 * (SHIFTS < -1)).argmin()
     wanted = moved[notes, apart[:, home].argmin(axis=1).repeat(lasts - firsts + 1)]
     return Shape(wanted, np.full(len(starts), PULL), costs)
 

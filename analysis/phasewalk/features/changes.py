@@ -1,6 +1,6 @@
 """The changes: a band's chords to the sixteenth, heard from whichever parts it has."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
@@ -76,6 +76,9 @@ def find_changes(
     is_struck = chords.onsets if chords else bass.onsets
     costs = NEW_ROOT[steps.strength] + np.where(steps.strength >= HALF_BAR, UNSTRUCK, np.inf)
     costs = np.where(is_struck | (steps.place == 0), NEW_ROOT[steps.strength], costs)
+    outputs = outputs.copy()
+    for push, line in _pushes(chords or bass, steps):
+        outputs[push:line], costs[push], costs[line] = outputs[line], costs[line], np.inf
     scores = chord_scores(outputs)
     if tilt is not None:
         scores = scores + np.tile(tilt, len(TEMPLATES) // 12)
@@ -95,6 +98,15 @@ def find_changes(
     edges, roots = np.append(firsts[kept], len(steps)), ROOTS[found][kept]
     tones = _as_heard(roots, tones[kept], np.any([roll.classes for roll in parts], axis=(0, 1)))
     return Changes(edges, roots, basses[kept], tones, chances / np.diff(edges)[:, None])
+
+
+def _pushes(roll: Roll, steps: Steps) -> Iterator[tuple[int, int]]:
+    """Each note that is struck just before a bar line and held over it, with that line."""
+    onsets, lines = np.flatnonzero(roll.onsets), steps.firsts[1:-1]
+    for line in lines[roll.sounds[lines] & ~roll.onsets[lines]].tolist():
+        last = int(onsets[onsets.searchsorted(line) - 1])
+        if 0 < line - last <= 2:
+            yield last, line
 
 
 def _as_heard(roots: Ints, tones: Mask, is_heard: Mask) -> Mask:

@@ -72,6 +72,7 @@ class Chords(_Table, frozen=True):
     voicings: Figures
     stacks: dict[str, str] = field(default_factory=dict)
     follows: bool = False
+    sustain: Annotated[int, Meta(ge=1, le=64)] = 16
 
 
 class Melody(_Table, frozen=True):

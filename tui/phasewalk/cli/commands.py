@@ -12,7 +12,11 @@ if TYPE_CHECKING:
 SUMMARY = "Variations of your own MIDI clips."
 # Commands are named, not imported, so that each loads only what it needs.
 COMMANDS = (
-    ("demo", "demo:demo", "Vary and arrange the example clips, and open the monitor."),
+    (
+        "demo",
+        "demo:demo",
+        "Vary and arrange the example clips, write a new band, and open the monitor.",
+    ),
     ("vary", "takes:vary", "Write takes of MIDI files, Live Sets, scores or folders."),
     ("add", "adding:add", "Write a bass, drums, chords or a melody for a band."),
     ("arrange", "takes:arrange", "Turn a loop or a scene into a sketch of a song."),

@@ -15,6 +15,8 @@ from phasewalk.formats.midi.writer import encode_clips
 from phasewalk.live.startup import PATIENCE
 from phasewalk.osc.client import Client
 
+CHORDS = "Am9 Fmaj7 Dm9 Em7"
+
 
 def demo(*, out: Out = DEFAULT_OUT) -> int:
     sources = [_example(out, clip.name, encode_clips([clip])) for clip in example_clips()]
@@ -31,6 +33,9 @@ def demo(*, out: Out = DEFAULT_OUT) -> int:
         print("\nArranging the four loops into a song.\n", flush=True)
         band = _example(out, "band", encode_clips(example_clips()))
         status |= write_takes([band], Options(out=out, takes="1", assigned=["song=yes"]), engine)
+        print(f"\nWriting a whole band from nothing but the chords {CHORDS}.\n", flush=True)
+        asked = ["add=drums,bass,chords,melody", f"chords={CHORDS}", "feel=house"]
+        status |= write_takes([], Options(out=out, takes="2", assigned=asked), engine)
         note = f"The loops, takes and song are in {out.resolve()}. Drag them into a DAW to listen."
         if has_terminal():
             open_monitor(daemon.port, daemon.home, out, owns_daemon=True, note=note)
