@@ -77,8 +77,8 @@ def test_written_chords_need_no_file_and_are_played_as_written(feel):
 
 
 def test_the_bass_takes_a_push_and_the_root_under_a_rootless_voicing():
-    dm9, g13, cmaj7 = (53, 57, 60, 64), (53, 57, 59, 64), (52, 55, 59, 60)
-    keys = held((0, dm9), (3.5, g13), (8, cmaj7), length=16)
+    dm9, g13, c = (53, 57, 60, 64), (53, 57, 59, 64), (48, 55, 59, 64)
+    keys = held((0, dm9), (3.5, g13), (8, c), length=16)
     for bass in new_parts("bass", [keys, kit((0, 2.5))], feel="hiphop"):
         assert [class_at(bass, beat) for beat in (0, 3.5, 8)] == [2, 7, 0]
         assert any(abs(note.start - 3.5) < 0.01 for note in bass.notes)

@@ -39,7 +39,7 @@ def readings(scene, role, settings, rng):
 
 def explored(scene, role, seed, count):
     """Drafts that the critic might pass over too, with what it needs to learn from them."""
-    settings = resolve({"takes": count, "amount": 1, "drafts": 2 * count, "feel": scene.feel})
+    settings = resolve({"takes": count, "amount": 1, "feel": scene.feel})
     found = readings(scene, role, settings, rng := Random(seed))
     for take in write_parts([role], found, own_idioms(), settings, rng):
         (draft,), (feel, context) = take.drafts, take.reading

@@ -142,10 +142,10 @@ def _following(onsets: Mask, band: Band, link: str, sustain: int) -> list[str]:
 def _roots(context: Context, lowest: int) -> list[int]:
     """Each chord's bass note, in the octave from near `lowest` that makes the smallest leaps."""
     basses = context.changes.basses
-    floors = max(lowest, 12) + np.arange(6)[:, None]
+    floors = max(lowest, 12) + np.arange(4)[:, None]
     lines: Ints = floors + (basses - floors) % 12
     leaps = np.abs(lines - np.roll(lines, 1, axis=1)).mean(axis=1)
-    return list(lines[(leaps + 0.25 * lines.mean(axis=1)).argmin()].tolist())
+    return list(lines[(leaps + 0.35 * lines.mean(axis=1)).argmin()].tolist())
 
 
 def _shape(hits: list[Hit], context: Context, low: list[int], ceiling: int) -> Shape:
@@ -169,6 +169,8 @@ def _shape(hits: list[Hit], context: Context, low: list[int], ceiling: int) -> S
             target = low[chords[stop % len(hits)]]
             # One note that leads nowhere would only blur the root.
             is_idle = stop == n + 1 and target == low[chord] and stop < len(hits)
+            if target == low[chord]:
+                costs[n:stop, (target - 1) % 12] += 2
             wanted += (
                 [target] if is_idle else _run(wanted[-1], target, costs[n:stop].tolist(), floor)
             )
@@ -176,7 +178,9 @@ def _shape(hits: list[Hit], context: Context, low: list[int], ceiling: int) -> S
         bass, (degree, octave) = low[chord], DEGREES[sign]
         # Over an inversion, the other notes are still those of the chord.
         root = bass if degree == 1 else bass - (bass - roots[chord]) % 12
-        pitch = root + context.degree(chord, degree) + octave
+        step = context.degree(chord, degree)
+        # A major seventh in the bass would rub against every root over it.
+        pitch = root + (7 if step == 11 else step) + octave
         pitch += 12 * (pitch < floor) - 12 * (pitch > ceiling and degree > 1)
         wanted.append(bass if pitch > ceiling + 2 else pitch)
     pulls = [ROOT_PULL if sign in "RO" else PULL + 0.3 * (sign == "A") for sign in signs]

@@ -75,9 +75,11 @@ def write_chords(context: Context, idiom: Idiom, count: int, rng: Random) -> lis
     for hits, gesture, name in islice(_rhythms(context, idiom, rng), count):
         is_broken, signs = any(hit.sign.isdigit() for hit in hits), {hit.sign for hit in hits}
         # Two notes make no broken chord.
-        fitting = (v for v in islice(turns, len(voiced)) if not (is_broken and v[0].is_stack))
+        fitting = (
+            v for v in islice(turns, len(voiced)) if not (is_broken and len({*v[0].degrees}) < 3)
+        )
         voicing, chords = next(fitting, voiced[0])
-        moves = bool(signs & {*"UuSs"}) and rng.random() < 0.5
+        moves = bool(signs & {*"UuSs"}) and (context.is_static or rng.random() < 0.5)
         own = hits if moves else [hit._replace(sign=hit.sign.translate(PLAIN)) for hit in hits]
         notes = list(_notes(own, context, chords))
         drafts.append(draft_of(notes, gesture, name, voicing.name, "moving voices" * moves))
@@ -190,7 +192,9 @@ def _voiced(
     """The left hand's note, and the chord's pitches from the lowest."""
     bass, has_bass = int(context.changes.basses[chord]), bool(context.band.bass)
     if voicing.is_stack:
-        floor = LOWEST_STACK + round(12 * context.register)
+        # Only a fifth is clear at the bottom of a guitar.
+        floor = LOWEST_STACK if voicing.degrees[1:2] == ("5",) else LOWEST_HAND + 2
+        floor += round(12 * context.register)
         pitches = [floor + (classes[0] - floor) % 12]
         for each in classes[1:]:
             pitches.append(pitches[-1] + (each - pitches[-1] - 1) % 12 + 1)
@@ -198,14 +202,9 @@ def _voiced(
     pitches = sorted(top - (top - each) % 12 for each in classes)
     if pitches[0] < LOWEST_VOICE + round(12 * context.register):
         pitches = [*pitches[1:], pitches[0] + 12]
-    if "C" in voicing.degrees and len(pitches) > 3 and has_bass:
-        # The bass has the root, which would make a cluster with the colour.
-        pitches = [pitch for pitch in pitches if pitch % 12 != bass]
     hand = pitches[0] - 3 - (pitches[0] - 3 - bass) % 12
     is_played = ("B" in voicing.degrees and hand >= LOWEST_HAND) or not has_bass
-    if has_bass and not is_played:
-        return pitches[0], pitches
-    return hand, [hand] * is_played + pitches
+    return (hand, [hand, *pitches]) if is_played else (pitches[0], pitches)
 
 
 def _notes(
@@ -221,8 +220,8 @@ def _notes(
         before, after = rubs[step], rubs[step + int(length)]
         clear = [p for p in pitches if after[p % 12] - before[p % 12] < max(length / 2, 1.5)]
         if sign.isdigit():
-            upper = [pitch for pitch in pitches if pitch >= hand + (pitches[0] < LOWEST_HAND)]
-            ladder = [*upper, *(pitch + 12 for pitch in upper), *pitches * 5]
+            upper = [pitch for pitch in pitches if pitch > hand or len(pitches) < 4]
+            ladder = [*upper, *(pitch + 12 for pitch in upper)] * 5
             struck = [ladder[int(sign) - 1]]
             end = min(firsts[at[step] + 1], rung.get(struck[0], len(at)), step + RINGS)
             rings: float = end - step
@@ -243,15 +242,21 @@ def _notes(
 def _moved(
     context: Context, step: int, length: int, pitches: list[int], *, is_suspended: bool
 ) -> list[int]:
-    """With the third, or else the top note, a step higher. As it is if that would rub."""
+    """With the third, or else the top note, a step higher. As it is if that would rub.
+
+    On one long chord, the third and the fifth both rise, to the chord a fourth above.
+    """
     chord = int(context.changes.at[step])
-    third = (int(context.changes.roots[chord]) + context.degree(chord, 3)) % 12
-    old = next((p for p in pitches if p % 12 == third), 0) if is_suspended else pitches[-1]
-    others = [pitch for pitch in pitches if pitch != old]
-    new = next(p for p in range(old + 1, old + 13) if context.scales[chord, p % 12])
-    near = [(new - 1) % 12, (new + 1) % 12]
-    is_clear = not (
-        context.sounding[step : step + length, near].any()
-        or any(pitch % 12 in (*near, (new + 6) % 12, new % 12) for pitch in others)
-    )
-    return sorted([*others, new]) if old and is_clear else pitches
+    root, scale = int(context.changes.roots[chord]), context.scales[chord].tolist()
+    third, fifth = ((root + context.degree(chord, degree)) % 12 for degree in (3, 5))
+    ways = [[p for p in pitches if p % 12 == third] if is_suspended else pitches[-1:]]
+    if context.is_static:
+        ways.insert(0, [pitch for pitch in pitches if pitch % 12 in (third, fifth)])
+    sounding = context.sounding[step : step + length].sum(axis=0).tolist()
+    for old in ways:
+        others = [pitch for pitch in pitches if pitch not in old]
+        new = [next(p for p in range(each + 1, each + 13) if scale[p % 12]) for each in old]
+        rubs = any(sounding[(pitch + side) % 12] for pitch in new for side in (-1, 1))
+        if not (rubs or any((a - b) % 12 in (0, 1, 6, 11) for a in new for b in others)):
+            return sorted(others + new)
+    return pitches

@@ -202,6 +202,11 @@ class Context:
         is_new = np.append(True, notes[1:] != notes[:-1])
         return list(changes.firsts[:-1][is_new].tolist())
 
+    @property
+    def is_static(self) -> bool:
+        """Its chords last for two bars or more."""
+        return 2 * len(self.moves) <= len(self.band.bars)
+
     @cached_property
     def pushes(self) -> dict[int, int]:
         """Each chord that comes just ahead of a strong beat, with that beat's step."""

@@ -97,9 +97,10 @@ def traits_of(role: str, drafts: Sequence[Draft], context: Context, feel: str) -
     traits |= {f"density by {name}": busy * energy for name, energy in energies.items()}
     syncopation = band.accents @ (context.steps.strength < ON_BEAT) / (band.accents.sum() + 1)
     traits["offbeat by the band's"] = traits["offbeat"] * (syncopation - 0.35)
-    is_static = 2 * len(context.moves) <= len(band.bars)
     traits |= {
-        f"{k} on one chord": traits[k] * is_static for k in ("pitches", "offbeat") if k in traits
+        f"{k} on one chord": traits[k] * context.is_static
+        for k in ("pitches", "offbeat")
+        if k in traits
     }
     return traits | {f"{feel}: {name}": traits[name] for name in BY_FEEL if name in traits}
 

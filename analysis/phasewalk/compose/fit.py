@@ -55,8 +55,11 @@ def _move_costs() -> Floats:
     played = meant + bent
     is_turned = (np.sign(played) != np.sign(meant)) & (bent != 0)
     is_awkward = (np.isin(np.abs(played), (6, 10, 11)) | (np.abs(played) > 12)) & (bent != 0)
+    # A leap that the shape has may shrink, and should not grow.
+    widened = np.maximum(np.abs(played) - np.maximum(np.abs(meant), 4), 0)
     return np.asarray(
-        BENDING * np.abs(bent) + TURNING * is_turned + AWKWARD * is_awkward, np.float32
+        BENDING * (np.abs(bent) + 2 * widened) + TURNING * is_turned + AWKWARD * is_awkward,
+        np.float32,
     )
 
 

@@ -25,7 +25,7 @@ from phasewalk.music.table import Floats, Ints
 
 MIDDLE = 4
 #: The tune's middle lies this far over the chords' top, within these pitches.
-CLEARANCE, LOWEST_MIDDLE, HIGHEST_MIDDLE = 7, 72, 78
+CLEARANCE, LOWEST_MIDDLE, HIGHEST_MIDDLE = 6, 71, 77
 #: The tune may be moved by this many steps of the scale, to fit its chords.
 SHIFTS = np.arange(-2, 3)
 #: What it costs to move a bar away from the rest of the tune. Shape (shifts, shifts).
@@ -35,7 +35,7 @@ PULL = 0.22
 #: The notes of a call that a flow goes on from, and how many it adds before they come round.
 OPENING, MOST_FLOWING = 3, 12
 #: In steps of the scale: how high the arc rises over the answer.
-ARCS = (0.0, 1.0, 2.0)
+ARCS = (0.0, 1.0)
 
 
 class Plan(NamedTuple):

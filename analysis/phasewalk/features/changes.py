@@ -22,6 +22,8 @@ from phasewalk.prediction.readout import log_softmax
 NEW_ROOT = np.array([4.5, 4.0, 4.0, 3.0, 0.5])
 #: A new quality costs this much more, and so does a change on a step that nothing strikes.
 NEW_QUALITY, UNSTRUCK = 5.0, 3.0
+#: In log probability, for each step: what a bare fifth adds to the chords on its lower note.
+POWER_CHORD = 3.0
 #: A chord is taken to have a note that the musicians play this often.
 LIKELY = 0.5
 
@@ -80,6 +82,10 @@ def find_changes(
     for push, line in _pushes(chords or bass, steps):
         outputs[push:line], costs[push], costs[line] = outputs[line], costs[line], np.inf
     scores = chord_scores(outputs)
+    # A guitar's power chords change faster than the finder expects, and each names its root.
+    foot = chords.lowest.clip(max=120)
+    is_power = chords.held[np.arange(len(steps)), foot + 7] & (chords.classes.sum(axis=1) == 2)
+    scores += POWER_CHORD * is_power[:, None] * (foot[:, None] % 12 == ROOTS)
     if tilt is not None:
         scores = scores + np.tile(tilt, len(TEMPLATES) // 12)
     found, _ = best_chords(scores, costs, costs + NEW_QUALITY)
@@ -96,7 +102,8 @@ def find_changes(
     kept = run_starts(12 * found + basses)
     chances = np.add.reduceat(1 / (1 + np.exp(-outputs[:, :, -1])), firsts[kept])
     edges, roots = np.append(firsts[kept], len(steps)), ROOTS[found][kept]
-    tones = _as_heard(roots, tones[kept], np.any([roll.classes for roll in parts], axis=(0, 1)))
+    heard = np.add.reduceat(1 * np.any([roll.classes for roll in parts], axis=0), edges[:-1])
+    tones = _as_heard(roots, tones[kept], heard)
     return Changes(edges, roots, basses[kept], tones, chances / np.diff(edges)[:, None])
 
 
@@ -109,16 +116,18 @@ def _pushes(roll: Roll, steps: Steps) -> Iterator[tuple[int, int]]:
             yield last, line
 
 
-def _as_heard(roots: Ints, tones: Mask, is_heard: Mask) -> Mask:
-    """A third or seventh that nobody plays gives way to the other, if somebody plays that.
+def _as_heard(roots: Ints, tones: Mask, heard: Ints) -> Mask:
+    """A tone that nobody plays in its chord gives way to its other form, if the band prefers that.
 
-    The dominant of a minor chord keeps its leading note.
+    `heard` counts each chord's pitch classes. The dominant of a minor chord keeps its leading note.
     """
     tones, chords, following = tones.copy(), np.arange(len(roots)), np.roll(roots, -1)
     leads = ((following - roots) % 12 == 5) & np.roll(tones[chords, (roots + 3) % 12], -1)
-    for own, other in ((4, 3), (3, 4), (11, 10), (10, 11)):
+    totals = heard.sum(axis=0)
+    for own, other in ((4, 3), (3, 4), (11, 10), (10, 11), (8, 7)):
         was, new = (roots + own) % 12, (roots + other) % 12
-        is_wrong = tones[chords, was] & ~is_heard[was] & is_heard[new] & ~(leads & (own == 4))
+        is_wrong = tones[chords, was] & (heard[chords, was] == 0) & ~(leads & (own == 4))
+        is_wrong &= (totals[new] > 3 * totals[was]) | (own == 8)
         tones[chords[is_wrong], was[is_wrong]] = False
         # A dominant with a major seventh would be another chord.
         tones[chords[is_wrong], new[is_wrong]] = own != 10
