@@ -54,6 +54,12 @@ def calls():
             with session(port) as (live, device):
                 add(live, long_line(notes))
                 rows.append([f"Vary, {notes:,} notes", *counts(live, device, "Vary")])
+        with session(port) as (live, device):
+            for clip in EXAMPLES:
+                add(live, clip)
+            RackDevice(track := live.add_track(), drums=True, pads={36: "Kick", 38: "Snare"})
+            live.select_slot(track, 0)
+            rows.append(["Vary, an empty slot with a Drum Rack", *counts(live, device, "Vary")])
         for button, name, places in (
             ("Vary", "40 tracks of 200 scenes, all full", range(200)),
             ("Vary Scene", "the same Set", range(200)),

@@ -4,10 +4,11 @@
 var TRACKS_AT_ONCE = 4;
 
 // Steps that fill `band`, which is {clips, notes, hidden}. `hidden` names tracks that were left out.
-function hearingSteps(source, band) {
-    var own = trackOf(source.id), tracks = childIds(song(), "tracks");
-    var place = placeOf(source.id), semitones = transpositionOf(own) || 0;
-    var slots = isInSession(source.id) ? childIds(homeScene(source.id), "clip_slots") : null;
+// `scene` is 0 for a clip in the Arrangement.
+function hearingSteps(source, scene, band) {
+    var own = source.track, tracks = childIds(song(), "tracks");
+    var place = placeOf(source.id, source.shape), semitones = transpositionOf(own) || 0;
+    var slots = scene ? childIds(scene, "clip_slots") : null;
     function hearAll(clipsOn) {
         return batches(tracks, function (some) {
             some.forEach(function (track) {
@@ -43,11 +44,15 @@ function newBand() {
     return {clips: [], notes: 0, hidden: []};
 }
 
-// A take lies below the song, and belongs with the scene of its source.
+// A take lies below the song, and belongs with the scene of its source or empty slot. 0 in the Arrangement.
 function homeScene(clip) {
-    var take = takeOf(clip), index = sceneOf(clip);
-    var source = take && !isInSong(index) ? sourceOf(take.job) : 0;
-    return sceneIds()[source ? sceneOf(source) : index];
+    var index = sceneOf(clip), take = index >= 0 && takeOf(clip), job = take && !isInSong(index) && take.job;
+    var made = job && madeJobs[job.key];
+    if (made && exists(made.scene)) {
+        return made.scene;
+    }
+    var source = job ? sourceOf(job) : 0;
+    return sceneIds()[source ? sceneOf(source) : index] || 0;
 }
 
 function isSounding(clip) {
@@ -85,8 +90,10 @@ function clipsBetween(track, start, end) {
 }
 
 // When a clip plays, in beats of the song or from its launch, and how far into its loop it starts.
-function placeOf(clip) {
-    var shape = shapeOf(clip), isLaunched = isInSession(clip);
+// An empty slot has no clip, and gives its `shape`.
+function placeOf(clip, shape) {
+    var isLaunched = !clip || isInSession(clip);
+    shape = shape || shapeOf(clip);
     var place = {
         shape: shape,
         length: shape.loop_end - shape.loop_start,
@@ -153,11 +160,11 @@ function playedBetween(clip, place, from, until, isDrums) {
     return played;
 }
 
-function heardText(band) {
+function heardText(band, isNew) {
     var names = band.clips.map(function (clip) { return clip.label; });
     var some = names.length > 4 ? names.slice(0, 3).concat((names.length - 3) + " more") : names;
     return [
-        names.length ? "Heard with " + some.join(", ") + "." : "",
+        names.length ? "Heard with " + some.join(", ") + "." : isNew ? "No other MIDI clip was heard." : "",
         band.hidden.length ? "Not heard, as a MIDI effect changes the notes: " + band.hidden.join(", ") + "." : ""
     ].filter(Boolean).join(" ");
 }

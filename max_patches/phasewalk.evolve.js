@@ -259,7 +259,7 @@ function renewTakes() {
     if (e.home.scene) {
         varyScene(e.home.scene, false, hooks);
     } else {
-        varyClip(e.home.clips[0], hooks);
+        varyClip(readClip(e.home.clips[0]), hooks);
     }
 }
 

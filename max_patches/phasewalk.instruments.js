@@ -24,13 +24,13 @@ function classOf(device) {
 }
 
 // Rows of a `pads` message. A blank name says that there is a rack, even if no pad is known.
-// With `mayAdd`, it also names pads that the notes do not play.
+// With `mayAdd`, it also names pads that the notes do not play: for a new part, all of them.
 function padRows(devices, notes, mayAdd) {
     var rack = devices.filter(function (device) { return numberOf(device, "can_have_drum_pads"); })[0] || 0;
     var wanted = {}, rows = devices.length ? [{pitch: 0, character: 32}] : [];
     notes.forEach(function (note) { wanted[note.pitch] = true; });
     childIds(rack, "drum_pads").forEach(function (pad, pitch) {
-        var isWanted = wanted[pitch] || (mayAdd && pitch >= FIRST_PAD && pitch < FIRST_PAD + BANK);
+        var isWanted = wanted[pitch] || !notes.length || (mayAdd && pitch >= FIRST_PAD && pitch < FIRST_PAD + BANK);
         if (isWanted && childIds(pad, "chains").length && !numberOf(pad, "mute")) {
             textRows(nameOf(pad)).slice(0, LONGEST_NAME).forEach(function (row) {
                 rows.push({pitch: pitch, character: row.character});

@@ -21,6 +21,7 @@ include("phasewalk.read.js");
 include("phasewalk.instruments.js");
 include("phasewalk.tuning.js");
 include("phasewalk.band.js");
+include("phasewalk.parts.js");
 include("phasewalk.notes.js");
 include("phasewalk.takes.js");
 include("phasewalk.focus.js");
@@ -44,7 +45,7 @@ var FOLDED_WIDTH = 492, FULL_WIDTH = 640;
 var REMEMBERED = 8;
 
 var panel = {
-    method: "auto", amount: 40, takes: 4, bars: 0, lock: "none", role: "auto",
+    method: "auto", amount: 40, takes: 4, bars: 0, lock: "none", role: "auto", feel: "auto",
     density: 0, register: 0, syncopation: 0, pads: "all", where: 0,
     selection: 0, trackStyle: 0, seed: 1, hold: 0, evolvesScene: false, every: 4, keepsMpe: 0
 };
@@ -79,6 +80,10 @@ function method(item) {
 
 function role(item) {
     panel.role = String(item).toLowerCase();
+}
+
+function feel(item) {
+    panel.feel = String(item).toLowerCase();
 }
 
 // The menu's items are Same, then 1, 2, 4 bars and so on.
@@ -172,7 +177,7 @@ function vary(inWindow) {
         if (isOnEvolution() && (!openClip() || isEvolved(openClip()))) {
             renewTakes();
         } else {
-            varyClip(selectedClip(), null);
+            varyClip(selectedSource(), null);
         }
     });
 }
@@ -197,16 +202,17 @@ function pressToStart(button, inWindow, action) {
 }
 
 // Evolve gives `hooks`: {settings, before, onTake, onUnfinished, after}. Its takes do not take the focus.
-function varyClip(clip, hooks) {
-    var source = readClip(clip);
+function varyClip(source, hooks) {
+    var isNew = isNewPart(source), scene = source.id ? homeScene(source.id) : source.scene;
     var origin = {
-        source: source, partners: partnersFor(source), band: newBand(), request: 0, hooks: hooks
+        source: source, partners: isNew ? [] : partnersFor(source), band: newBand(), request: 0, hooks: hooks
     };
-    source.selection = panel.selection ? selectionOf(source) : [];
-    checkWritable(trackOf(source.id));
-    begin("Varying " + source.label + "...");
+    source.selection = panel.selection && !isNew ? selectionOf(source) : [];
+    checkWritable(source.track);
+    begin((isNew ? "Writing " : "Varying ") + source.label + "...");
     var settings = panelSettings([source], hooks && hooks.settings);
-    runSteps(hearingSteps(source, origin.band).concat(function () {
+    runSteps(hearingSteps(source, scene, origin.band).concat(function () {
+        settings = isNew ? fitNewParts([source], origin.band, scene) : settings;
         // The history lists a job by its title and its parts' names.
         var title = source.name.indexOf(source.label) < 0 ? source.label : "";
         var request = requestFor([source], origin.partners, origin.band.clips, settings, 1, title);
@@ -238,6 +244,7 @@ function panelSettings(sources, own) {
         pads: panel.pads,
         lock: panel.lock,
         role: panel.role,
+        add: "none",
         song: "no",
         seed: panel.hold ? panel.seed : Math.floor(Math.random() * DRAWN_SEEDS)
     };
@@ -269,7 +276,7 @@ function receive(result, request) {
     writeTakes({
         source: isHere ? known.source : {id: 0, label: result.label || "Take"},
         partners: isHere ? known.partners : [],
-        band: newBand(),
+        band: null,
         request: request
     }, result, result.source.number);
 }
@@ -296,7 +303,8 @@ function watchClips() {
     followUser();
     partnerId = exists(partnerId) ? partnerId : 0;
     var what = panel.selection ? "Selected notes of " : "Clip: ";
-    show("clip", focus.open ? what + labelOf(focus.open) : "No clip selected");
+    var slot = focus.open ? 0 : highlightedEmptySlot();
+    show("clip", focus.open ? what + labelOf(focus.open) : slot ? "New part: " + slotLabel(slot) : "No clip selected");
     show("partner", partnerId ? labelOf(partnerId) : "None");
 }
 

@@ -56,9 +56,9 @@ function copySettings(original, clip, properties) {
 }
 
 // For the status line, from how many of a job's clips are of each kind.
-function copyingText(counts) {
+function copyingText(counts, isNew) {
     return [
         counts.duplicates ? "Follow Actions were copied too." : "",
-        counts.fresh ? "To copy any MPE, turn on Keep MPE." : ""
+        counts.fresh && !isNew ? "To copy any MPE, turn on Keep MPE." : ""
     ].filter(Boolean).join(" ");
 }

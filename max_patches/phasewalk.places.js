@@ -9,9 +9,13 @@ function checkUnfrozen(track) {
     }
 }
 
+function holdsMidi(track) {
+    return !numberOf(track, "is_foldable") && Boolean(numberOf(track, "has_midi_input"));
+}
+
 function checkWritable(track) {
     checkUnfrozen(track);
-    if (numberOf(track, "is_foldable") || !numberOf(track, "has_midi_input")) {
+    if (!holdsMidi(track)) {
         throw new Refusal("That track cannot hold MIDI clips. Use a MIDI track.");
     }
     return track;

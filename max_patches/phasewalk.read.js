@@ -11,6 +11,12 @@ function selectedClip() {
     return clip;
 }
 
+// What Vary works on: a clip, which may be empty, or an empty slot.
+function selectedSource() {
+    var slot = openClip() ? 0 : highlightedEmptySlot();
+    return slot ? readEmptySlot(slot) : readEvenIfEmpty(selectedClip());
+}
+
 function labelOf(clip) {
     return nameOf(clip) || nameOf(trackOf(clip));
 }
@@ -44,6 +50,14 @@ function selectionOf(source) {
 }
 
 function readClip(clip) {
+    var read = readEvenIfEmpty(clip);
+    if (isNewPart(read)) {
+        throw new Refusal("That clip has no notes. Select one that has, or press Vary to write some.");
+    }
+    return read;
+}
+
+function readEvenIfEmpty(clip) {
     // Asking an audio clip for its notes crashes older versions of Live.
     if (!numberOf(clip, "is_midi_clip")) {
         throw new Refusal("That is an audio clip. Select a MIDI clip.");
@@ -51,18 +65,29 @@ function readClip(clip) {
     if (isRecording(clip)) {
         throw new Refusal("That clip is recording. Stop the recording first.");
     }
-    var shape = shapeOf(clip), track = trackOf(clip), drums = drumDevicesOn(track);
-    var read = {
-        id: clip,
-        label: labelOf(clip),
-        name: partName(clip, track),
-        notes: notesOf(clip),
+    var read = partOn(trackOf(clip), shapeOf(clip));
+    read.id = clip;
+    read.label = labelOf(clip);
+    read.name = partName(clip, read.track);
+    read.notes = notesOf(clip);
+    read.once = !read.loops && isInSession(clip);
+    checkSize(read);
+    return read;
+}
+
+// With no clip, and so no notes.
+function partOn(track, shape) {
+    var drums = drumDevicesOn(track);
+    return {
+        id: 0,
+        track: track,
+        name: nameOf(track),
+        notes: [],
         shape: shape,
         // With the loop off, these two are the clip's start and end.
         start: shape.loop_start,
         end: shape.loop_end,
         loops: shape.looping,
-        once: !shape.looping && isInSession(clip),
         numerator: shape.signature_numerator,
         denominator: shape.signature_denominator,
         drums: drums,
@@ -73,12 +98,13 @@ function readClip(clip) {
         scale: hostScale(),
         selection: []
     };
-    checkSize(read);
-    return read;
 }
 
-// Whether the clip still has the notes, loop and metre that were sent.
+// Whether the clip still has the notes, loop and metre that were sent. An empty slot needs only its track.
 function isAsRead(source) {
+    if (!source.id) {
+        return exists(source.track);
+    }
     if (!exists(source.id)) {
         return false;
     }
@@ -128,9 +154,6 @@ function playsANote(clip) {
 }
 
 function checkSize(clip) {
-    if (!clip.notes.length) {
-        throw new Refusal("That clip has no notes. Select one that has.");
-    }
     if (clip.notes.length > MOST_NOTES) {
         throw new Refusal("That clip has over " + MOST_NOTES + " notes. Split it.");
     }

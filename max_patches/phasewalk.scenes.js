@@ -13,23 +13,30 @@ function sceneLabel(scene) {
 // `hooks` are as for `varyClip`.
 function varyScene(scene, isSong, hooks) {
     var label = sceneLabel(scene);
-    // `copied` are the clips that come along as they are, and `open` the tracks with no stop button.
+    // `copied` are the clips that come along as they are, of which `empty` could be given a part.
+    // `open` are the tracks with no stop button.
     var row = {
-        id: scene, label: label, varied: [], copied: [], open: [], band: newBand(), hooks: hooks
+        id: scene, label: label, varied: [], copied: [], empty: [], open: [], band: newBand(), hooks: hooks
     };
     var tracks = childIds(song(), "tracks"), slots = childIds(scene, "clip_slots");
     begin((isSong ? "Arranging " : "Varying ") + label + "...");
     runSteps(batches(tracks, function (some) {
         some.forEach(function (track) { readSlot(row, track, slots[tracks.indexOf(track)]); });
     }, TRACKS_AT_ONCE).concat(function () {
+        var isNew = !row.varied.length && !isSong && !hooks;
+        if (isNew) {
+            row.varied = row.empty.splice(0);
+            row.copied = row.copied.filter(function (clip) { return !clip.isEmpty; });
+        }
         if (!row.varied.length) {
             throw new Refusal(label + " has no MIDI clip that sounds. Select a scene that has.");
         }
         hearCopied(row);
-        var settings = panelSettings(row.varied, isSong ? FOR_SONGS : hooks && hooks.settings);
+        var settings = isNew ? fitNewParts(row.varied, row.band, scene) :
+            panelSettings(row.varied, isSong ? FOR_SONGS : hooks && hooks.settings);
         settings.role = "auto";
         settings.method = isSong ? "auto" : settings.method;
-        var isAlone = isSong || PARTNER_USES[panel.method] === "manner";
+        var isAlone = isSong || isNew || PARTNER_USES[panel.method] === "manner";
         var partners = isAlone ? [] : partnersFor(row.varied[0]);
         var job = ask(requestFor(row.varied, partners, row.band.clips, settings, 1, label), function (reply) {
             var result = resultFrom(reply, row.varied);
@@ -60,11 +67,14 @@ function readSlot(row, track, slot) {
     var fits = read && playsANote(read) && read.notes.every(function (note) {
         return note.pitch + semitones >= 0 && note.pitch + semitones < 128;
     });
-    if (fits) {
+    var isEmpty = isUsable && !read && isPlaceholder(clip);
+    if (fits || isEmpty) {
+        read = read || readEvenIfEmpty(clip);
         read.semitones = read.percussion ? 0 : semitones;
-        row.varied.push(read);
-    } else {
-        row.copied.push({id: clip, sounds: sounds});
+        (fits ? row.varied : row.empty).push(read);
+    }
+    if (!fits) {
+        row.copied.push({id: clip, sounds: sounds, isEmpty: isEmpty});
     }
 }
 
@@ -161,7 +171,8 @@ function writeScenes(row, partners, result, request) {
             remarksOn(result),
             !row.copied.length ? "" : counted(row.copied.length, "other clip") + " came along" +
                 (kind === "song" ? " in A" : "") + (result.takes[0].recipe.skipped ? ", from the start." : "."),
-            copyingText(counts)
+            row.empty.length ? "To write a part for " + row.empty[0].label + ", select its empty clip and press Vary." : "",
+            copyingText(counts, isNewPart(row.varied[0]))
         ].filter(Boolean).join(" "));
         if (row.hooks) {
             row.hooks.after(remarksOn(result));

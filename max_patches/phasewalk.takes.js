@@ -10,7 +10,7 @@ var TAKE_NAME = /^((.*) ~ [a-z]+ (\d+)-\d+(?: \((\d+)\))?(?:: (?:[^~#]*: )?[a-z]
 var SLOTS_AT_ONCE = 32;
 
 // What only this device knows, until the Set is closed.
-// By job: {source, order, request, evolution}.
+// By job: {source, scene, order, request, evolution}. `scene` is an empty slot's.
 // By clip, for the takes that it wrote: {slot, editable, finished, request, number}.
 var madeJobs = {}, madeTakes = {};
 
@@ -41,7 +41,8 @@ function stemFor(label, method, job, number, idea) {
 }
 
 function ideaInName(idea) {
-    var split = /^([\s\S]*: )?([\s\S]*)$/.exec(idea);
+    // A new part's chords would lose their capitals and sharps among the plain words.
+    var split = /^([\s\S]*: )?([\s\S]*)$/.exec(idea.replace(/([^:]*), (on [A-G][^:]*)$/, " $2: $1"));
     var parts = (split[1] || "").replace(/~/g, "-").replace(/#/g, "\u266f");
     var words = split[2].toLowerCase().replace(/[^a-z\d,]+/g, " ").replace(/^[^a-z]+/, "");
     return plainText(parts + (words || "varied"));

@@ -5,7 +5,8 @@ var COLOURS = [0x5CFFE8, 0xD86CE4, 0xFFA529, 0x92A7FF];
 
 var jobsWritten = 0;
 
-// `origin` is {source, partners, band, request, hooks}. A source with no id is not in this Set.
+// `origin` is {source, partners, band, request, hooks}. A source with no id is an empty slot or, if it has
+// no track either, is not in this Set. A take from the monitor has no band.
 function writeTakes(origin, result, firstNumber) {
     var order = ++jobsWritten, source = origin.source, earlier = [];
     var writing = {
@@ -14,7 +15,10 @@ function writeTakes(origin, result, firstNumber) {
         scenes: [], inLanes: false, lanesFull: false, fromSession: false, duplicates: 0, fresh: 0
     };
     function track() {
-        return checkWritable(source.id ? trackOf(unchangedSource(source)) : ownTrack());
+        if (!source.id && source.track && !exists(source.track)) {
+            throw new Refusal("The track was deleted meanwhile. Send its takes from the monitor.");
+        }
+        return checkWritable(source.id ? trackOf(unchangedSource(source)) : source.track || ownTrack());
     }
     function plan() {
         var twin = result.source && twinOf(earlier, writing, firstNumber);
@@ -25,7 +29,8 @@ function writeTakes(origin, result, firstNumber) {
         }
         writing.job = newJob(track(), earlier, sourceLabel(source.label), result.seed);
         madeJobs[writing.job.key] = {
-            source: source.id, order: order, request: origin.request, evolution: origin.hooks && evolution
+            source: source.id, scene: source.scene, order: order, request: origin.request,
+            evolution: origin.hooks && evolution
         };
         writing.fromSession = isInSession(source.id);
         if (source.id && !writing.fromSession && hasLanes(writing.job.track)) {
@@ -76,7 +81,7 @@ function launchSent(clip) {
 }
 
 function report(writing) {
-    var result = writing.result, scenes = writing.scenes;
+    var result = writing.result, scenes = writing.scenes, isNew = isNewPart(writing.source);
     var first = scenes[0] + 1, last = scenes[scenes.length - 1] + 1;
     var where = last > first ? "Session scenes " + first + "-" + last : "Session scene " + first;
     var changed = result.takes.some(function (take) {
@@ -88,16 +93,17 @@ function report(writing) {
         "in " + (writing.inLanes ? "take lanes" : where) + ",",
         "seed " + result.seed + ".",
         remarksOn(result),
-        heardText(writing.origin.band),
+        writing.origin.band && heardText(writing.origin.band, isNew),
         writing.lanesFull ? "They do not fit in Phasewalk's " + MOST_LANES + " take lanes." : "",
-        writing.fromSession ? copyingText(writing) : "Envelopes, note expression and the groove were not copied.",
-        writing.duplicates && changed ? "Changed notes lose any MPE expression." : ""
+        writing.fromSession ? copyingText(writing, isNew) :
+            isNew ? "" : "Envelopes, note expression and the groove were not copied.",
+        writing.duplicates && changed && !isNew ? "Changed notes lose any MPE expression." : ""
     ].filter(Boolean).join(" ");
 }
 
 // The status line has room for three lines, so these come before the advice that every job repeats.
 function remarksOn(result) {
-    return [result.remarks, tuningText()].filter(Boolean).join(" ");
+    return [inPanelWords(result.remarks), tuningText()].filter(Boolean).join(" ");
 }
 
 function unchangedSource(source) {
@@ -142,7 +148,7 @@ function newClipFor(writing, take) {
 function writeTake(writing, take, number) {
     var source = writing.source, copy = newClipFor(writing, take), clip = copy.clip, job = writing.job;
     var idea = take.recipe.idea, hooks = writing.origin.hooks;
-    var shape = source.id ? shapeOf(source.id) : shapeFrom(writing.result.source);
+    var shape = source.id ? shapeOf(source.id) : shapeFrom(writing.result.source || source);
     var part = partOf(take, 0, writing.parents);
     madeTakes[clip] = {
         slot: writing.inLanes ? 0 : slotHolding(clip), editable: false, finished: false,

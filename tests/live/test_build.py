@@ -15,10 +15,11 @@ from py2max.lint import lint
 
 from phasewalk.cli.main import main
 from phasewalk.daemon.server import Daemon
+from phasewalk.idioms import own_idioms
 from phasewalk.live.build import PATCHER, build_device, sources_folder
 from phasewalk.osc.client import Client
 from phasewalk.osc.protocol import DEFAULT_PORT, PANEL_PARAMETERS
-from phasewalk.parameters import AMOUNT, PADS, ROLE, SEED, TAKES
+from phasewalk.parameters import AMOUNT, FEEL, PADS, ROLE, SEED, TAKES
 from phasewalk.store.presets import save_tuned
 from phasewalk.variation.settings import METHOD
 from tests.live.test_panel import FIRST_RELEASE
@@ -57,10 +58,14 @@ def test_controls_match_the_declared_parameters(live, amxd):
         "Evolve",
         "Home",
     }
-    steering = {"Density", "Register", "Syncopation", "Pads", "Where", "Evolves", "Every"}
+    steering = {"Density", "Register", "Syncopation", "Pads", "Where", "Evolves", "Every", "Feel"}
     assert set(device.saved()) == {*FIRST_RELEASE, "Port", "More", "Keep MPE", *buttons, *steering}
     assert device.evaluate("Object.keys(panelSettings([{}]))") == list(PANEL_PARAMETERS)
     assert all(PADS.parse(item) for item in controls["Pads"].parameter["enum"])
+    auto, *feels = map(FEEL.reader, controls["Feel"].parameter["enum"])
+    assert (auto, sorted(feels)) == (None, sorted(own_idioms()))
+    saved = "house techno trap hiphop dnb reggaeton funk pop rock ballad"
+    assert " ".join(feels).startswith(saved)
 
 
 def test_the_panel_fits_and_nothing_overlaps(live, amxd):
@@ -116,9 +121,10 @@ def test_the_simulation_has_only_what_live_has():
         return {node.name for node in scope.body if isinstance(node, ast.FunctionDef)}
 
     kinds = [*model.Thing.__subclasses__(), *model.Device.__subclasses__()]
-    assert len(kinds) == 16
+    assert len(kinds) == 17
+    views = {model.View: "Song", model.ApplicationView: "Application"}
     for kind in kinds:
-        real = members("Song", "View") if kind is model.View else members(kind.__name__)
+        real = members(views[kind], "View") if kind in views else members(kind.__name__)
         real |= members("Device") if issubclass(kind, model.Device) else set()
         real |= members("Track") & {"devices"} if kind is model.Chain else set()
         assert {*kind.GET, *kind.SET, *kind.CHILDREN, *kind.CALL} <= real, kind
@@ -167,8 +173,8 @@ def use_everything(live, amxd, daemon):
             assert "no MIDI clip" in settle(button)
             assert "No take is selected" in settle("Next")
         assert "while Evolve runs" in settle("Home")
-        device.set(Evolves="Scene", Every="Every 8 Bars", **{"Keep MPE": 1})
-        assert device.evaluate("[panel.every, panel.keepsMpe]") == [8, 1]
+        device.set(Evolves="Scene", Every="Every 8 Bars", Feel="Funk", **{"Keep MPE": 1})
+        assert device.evaluate("[panel.every, panel.keepsMpe, panel.feel]") == [8, 1, "funk"]
         assert "with Loop on" in settle("Evolve")
         device.evaluate("outlet(TO_PANEL, ['evolve', 'text', 'Stop'])")
         assert device.shows("Evolve") == "Stop"

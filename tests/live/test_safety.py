@@ -49,7 +49,6 @@ def test_the_highlighted_slot_serves_when_no_clip_is_open(live, device):
         ("view", {"_detail_clip": None}, "No clip is selected"),
         ("clip", {"is_midi_clip": 0}, "audio clip"),
         ("clip", {"is_recording": 1}, "recording"),
-        ("clip", {"notes": []}, "no notes"),
         ("clip", {"_loop_end": 5000}, "over 4096 beats"),
         ("clip", {"_loop_start": 32, "_loop_end": 36}, "outside the loop"),
         ("track", {"is_frozen": 1}, "frozen"),

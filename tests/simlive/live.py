@@ -73,6 +73,13 @@ class Live:
         self.song.view.detail_clip = clip
         self.tick()
 
+    def select_slot(self, track, scene):
+        """Click a slot in Session, which may be empty."""
+        view, slot = self.song.view, track.clip_slots[scene]
+        view.detail_clip, view.highlighted_clip_slot = slot.clip, slot
+        view.selected_track, view.selected_scene = track, self.song.scenes[scene]
+        self.tick()
+
     def select_track(self, track):
         self.song.view.assign("selected_track", track)
 

@@ -328,6 +328,7 @@ class Song(Thing):
         require(0 <= index < len(self.tracks), "Invalid index")
         if self.view.selected_track is self.tracks.pop(index):
             self.view.detail_clip = self.view.selected_track = None
+            self.view.highlighted_clip_slot = None
 
     def delete_scene(self, index):
         require(0 <= index < len(self.scenes) > 1, "Invalid index")
@@ -350,14 +351,20 @@ class Song(Thing):
         return self.scenes[index]
 
 
+class ApplicationView(Thing):
+    GET = members("focused_document_view")
+    focused_document_view = "Session"
+
+
 class Application(Thing):
+    CHILDREN = members("view")
     GET = members("", average_process_usage=(12, 0))
     average_process_usage = 3.0
     CALL = members("get_major_version get_minor_version get_bugfix_version")
 
     def __init__(self, version):
         super().__init__(None)
-        self.version = (*version, 0)
+        self.version, self.view = (*version, 0), ApplicationView(self)
 
     def get_major_version(self):
         return self.version[0]

@@ -130,7 +130,11 @@ def added(
     if not made:
         raise PhasewalkError("Those pads, bars or pitches leave nothing to play. Allow more.")
     name = takes[0].reading.context.key.name if has_pitches else ""
-    return made, list(_remarks(feels, charts, len(made), settings)), name
+    remarks = list(_remarks(feels, charts, len(made), settings))
+    kits = [heard.clips[stem].clip for stem in stems if not heard.clips[stem].is_pitched]
+    if any(kit.pads == () for kit in kits) and not settings.read(KIT):
+        remarks.append("No pad is named for a drum, so the hits are on General MIDI's keys.")
+    return made, remarks, name
 
 
 def _span(hearing: Hearing, clip: ClipAnalysis) -> Bars:

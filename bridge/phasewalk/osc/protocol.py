@@ -21,7 +21,7 @@ FIRST_OFFER = 2**23
 #: The parameters that the device sends with every request, so that tuning them has no effect on it.
 PANEL_PARAMETERS = (
     "method", "amount", "density", "register", "syncopation", "takes", "bars", "measures", "pads",
-    "lock", "role", "song", "seed",
+    "lock", "role", "add", "song", "seed",
 )  # fmt: skip
 #: A clip's `use`. Larger numbers are partners.
 VARIED, HEARD, FIRST_PARTNER = range(3)
