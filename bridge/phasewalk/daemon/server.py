@@ -19,13 +19,16 @@ from phasewalk.daemon.work import BUG, Order, Outcome
 from phasewalk.daemon.workers import CANCELLED
 from phasewalk.errors import PhasewalkError
 from phasewalk.history.database import History
+from phasewalk.jobs import with_parts_to_add
 from phasewalk.osc.codec import BadPacket, Packet, Row, decode, encode, numbered
 from phasewalk.osc.payloads import check_size_of_takes, job_from, offer_of
 from phasewalk.osc.port import Port
 from phasewalk.osc.protocol import BIG, FIRST_OFFER, MESSAGES, REQUEST, VERSION, WINDOW
+from phasewalk.parameters import ADD
 from phasewalk.store.home import data_folder
 from phasewalk.store.presets import load_tuned, save_tuned
-from phasewalk.variation.settings import with_seed
+from phasewalk.variation.adding import is_adding
+from phasewalk.variation.settings import resolve, with_seed
 
 WORKERS = 2
 SWEEP_SECONDS = 1.0
@@ -183,8 +186,11 @@ class Daemon:
     def _accept(self, sender: Sender, request: list[Packet]) -> None:
         job = job_from(request)
         tuned = {k: v for k, v in load_tuned(self.home).items() if k not in job.values}
+        roles = ADD.reader(ADD.parse(job.values.get(ADD.name, ADD.default)))
         # The seed is stored with the job, so that one that fails can be replayed as it ran.
         job = replace(job, values=with_seed({**tuned, **job.values}))
+        if roles and not is_adding(job):
+            job = with_parts_to_add(job, resolve(job.values))
         if sender.token in self._devices:
             # In a DAW, drums whose pads are not named are seldom General MIDI.
             job = replace(job, clips=tuple(replace(c, pads=c.pads or ()) for c in job.clips))

@@ -16,13 +16,14 @@ from phasewalk.errors import PhasewalkError
 from phasewalk.examples import example_clips
 from phasewalk.history.database import summary_of
 from phasewalk.history.packing import pack
-from phasewalk.jobs import run
+from phasewalk.jobs import run, with_parts_to_add
 from phasewalk.osc.codec import numbered
 from phasewalk.osc.payloads import reply_of
+from phasewalk.parameters import ADD, ADDED_ROLES
 from phasewalk.store.home import HOME_VARIABLE
 from phasewalk.variation.job import Job, Progress
 from phasewalk.variation.methods import partner_use
-from phasewalk.variation.settings import METHOD
+from phasewalk.variation.settings import METHOD, resolve
 
 PROGRESS_SECONDS = 0.2
 BUG = "Phasewalk hit a bug. Please report it, with the clip:"
@@ -101,8 +102,14 @@ def _warm_up() -> None:
     """The first run of anything is slow, so none of it is left for a musician's first request."""
     clips = example_clips()
     others = tuple(replace(clip, notes=clip.notes[1:]) for clip in clips)
+    jobs = []
     for method in METHOD.choices:
         partners = (others,) if partner_use(method) in ("notes", "harmony") else ()
         values = {"method": method, "takes": 1, "drafts": 2, "seed": 0}
-        job = Job(clips, tuple(range(len(clips))), partners, values)
+        jobs.append(Job(clips, tuple(range(len(clips))), partners, values))
+    # Chords are read from a band, and made up if there is none.
+    for band in (clips, ()):
+        values = {ADD.name: ",".join(ADDED_ROLES), "takes": 1, "drafts": 2, "seed": 0}
+        jobs.append(with_parts_to_add(Job((), (), (), values, band=band), resolve(values)))
+    for job in jobs:
         carry_out(Order(job, {"token": 1, "job": 0}), lambda _: None)

@@ -16,6 +16,7 @@ from phasewalk.formats.sources import SourceFile
 from phasewalk.history.packing import deflate, inflate, pack, unpack
 from phasewalk.parameters import SONG
 from phasewalk.store.home import MAKE_WRITABLE
+from phasewalk.variation.adding import METHOD_NAME, is_adding
 from phasewalk.variation.job import Job, Result
 
 HISTORY_FORMAT = 2
@@ -170,11 +171,8 @@ class History:
         # A job is stored before its values are checked.
         with suppress(PhasewalkError):
             is_song = SONG.parse(job.values.get(SONG.name, False))
-        about = (
-            source,
-            "song" if is_song else str(job.values.get("method", "auto")),
-            sum(len(clip.notes) for clip in clips),
-        )
+        method = METHOD_NAME if is_adding(job) else str(job.values.get("method", "auto"))
+        about = source, "song" if is_song else method, sum(len(clip.notes) for clip in clips)
         with self._open() as db:
             added = db.execute(
                 "INSERT INTO jobs (created, port, token, request, source, method, notes) "

@@ -10,7 +10,7 @@ from phasewalk.formats.midi.writer import encode_clips
 from phasewalk.formats.saving import Format
 from phasewalk.formats.scores.piece import ScorePiece
 from phasewalk.formats.sources import SourceFile, decode_file
-from phasewalk.jobs import run, versions_of
+from phasewalk.jobs import NOTHING, run, versions_of
 from phasewalk.music.clip import Clip, Piece
 from phasewalk.music.looping import repeated_sources
 from phasewalk.music.table import NO_ORIGIN, from_rows, rounded, ticks
@@ -47,10 +47,9 @@ def _clips_of(job: Job, piece: Piece) -> tuple[Clip, ...]:
 
 
 def lacks_its_file(job: Job, piece: Piece) -> bool:
-    """Only a job that was made from a file, or from a scene in Live, has a title."""
-    return (
-        bool(job.title) and type(piece) is Piece and not all(c.loops or c.once for c in job.clips)
-    )
+    """Only a job that was made from a file, or from a scene in Live, has a title of its own."""
+    has_title = job.title not in ("", NOTHING.name)
+    return has_title and type(piece) is Piece and not all(c.loops or c.once for c in job.clips)
 
 
 def export_source(

@@ -73,7 +73,10 @@ def export(job_id: Id, /, *, out: Out = DEFAULT_OUT, format: FormatOption = None
     with History(data_folder()) as history:
         (job, result), file = history.music(job_id), history.file(job_id)
     piece = piece_of(job, file)
-    print(export_source(piece, file, out, format))
+    if file or any(clip.notes for clip in piece.clips):
+        print(export_source(piece, file, out, format))
+    elif not result:
+        raise PhasewalkError(f"Job {job_id} has no notes and no takes. Pick one that has.")
     _write_takes(job, piece, result.takes if result else (), out, format)
 
 

@@ -18,7 +18,7 @@ from phasewalk.formats.sources import SourceFile, source_file
 from phasewalk.history.database import History
 from phasewalk.osc.client import Client, NoDaemonError
 from phasewalk.osc.protocol import DEFAULT_PORT
-from phasewalk.parameters import FORM, REDO, SONG, TAKES
+from phasewalk.parameters import ADD, FORM, REDO, SONG, TAKES
 from phasewalk.store.home import HOME_VARIABLE, data_folder
 from phasewalk.variation.job import Job, Result
 
@@ -48,15 +48,19 @@ def arrange(
     return write_takes(paths, options, lambda _, job: jobs.run(job))
 
 
-def send(paths: Paths, /, *, options: Options = DEFAULTS, port: Port = DEFAULT_PORT) -> int:
+def send(
+    paths: Paths | None = None, /, *, options: Options = DEFAULTS, port: Port = DEFAULT_PORT
+) -> int:
+    if not (paths or options.recipe or ADD.name in options.values({})):
+        raise PhasewalkError("No file was named. Give one, or write a part with --set add=bass.")
     with Client(port) as client:
-        return write_takes(paths, options, through_daemon(client, data_folder()))
+        return write_takes(paths or [], options, through_daemon(client, data_folder()))
 
 
 def _file_of(source: Source) -> SourceFile | None:
     if isinstance(band := source.pieces[0], BandPiece):
         return SourceFile(f"{file_stem(band.name)}.mid", band.data)
-    return source_file(source.path)
+    return source_file(source.path) if source.path.name else None
 
 
 def through_daemon(client: Client, home: Path) -> Engine:
