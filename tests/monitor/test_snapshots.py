@@ -9,11 +9,12 @@ from msgspec.structs import replace
 
 from phasewalk.history.database import History, summary_of
 from phasewalk.history.packing import pack
+from phasewalk.music.clip import Clip
 from phasewalk.music.take import Origin, Part, Take
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.recipe import recipe_for, recipe_text
 from phasewalk.variation.settings import resolve
-from tests.material import DRUMS, MELODY
+from tests.material import BASS, CHORDS, DRUMS, MELODY
 from tests.monitor.driving import monitor, screen, sees, synchronous, until
 
 
@@ -28,6 +29,15 @@ def store(history, clip, pitch):
     history.finish(history.add(job), "done", 0.031, "", pack(result), summary_of(result))
 
 
+def store_new_part(history):
+    job = Job((Clip((), BASS.length, name="Bass"),), (0,), (), {"seed": 7}, band=(CHORDS,))
+    part = Part(replace(job.clips[0], notes=BASS.notes), (Origin(0, None, True),) * len(BASS.notes))
+    recipe = recipe_text(replace(recipe_for(job, resolve(job.values)), version="1"), 1, (), "")
+    take = Take((part,), "add", 7, 1.0, recipe, idea="octaves")
+    result = Result((take,), ("bass",), ("The feel is taken to be house.",), "A minor")
+    history.finish(history.add(job), "done", 0.031, "", pack(result), summary_of(result))
+
+
 @pytest.mark.parametrize(
     ("name", "size", "keys", "awaited"),
     [
@@ -36,6 +46,7 @@ def store(history, clip, pitch):
         ("drums", (80, 24), "down i", "kick"),
         ("failed", (80, 24), "down down", "Pick one"),
         ("engine", (120, 40), "e", "Grid  1/16"),
+        ("new_part", (80, 24), "t", "taken to be"),
         ("help", (80, 24), "question_mark", "Keys."),
     ],
 )
@@ -47,6 +58,8 @@ async def test_screen(tmp_path, free_port, name, size, keys, awaited):
             history.finish(failed, "failed", 0.002, "It needs a second clip. Pick one.", None, "[]")
             store(history, DRUMS, 46)
             store(history, MELODY, 69)
+        if name == "new_part":
+            store_new_part(history)
     async with monitor(free_port, tmp_path, size) as (app, pilot):
         await until(app, lambda: app.takes.take or not keys)
         await pilot.press(*(keys or "").split())

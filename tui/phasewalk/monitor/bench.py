@@ -17,17 +17,28 @@ from phasewalk.formats.sources import SourceFile, decode_file
 from phasewalk.history.database import Entry, History, summary_of
 from phasewalk.history.export import exact, piece_of, with_recipe
 from phasewalk.history.packing import pack
-from phasewalk.jobs import job_for
+from phasewalk.jobs import job_for, with_parts_to_add
 from phasewalk.music.clip import Piece
 from phasewalk.music.key import named, signature_for
 from phasewalk.music.take import Take
-from phasewalk.parameters import BARS, CADENCES, MEASURES
+from phasewalk.parameters import ADD, BARS, CADENCES, CHORDS, FEEL, MEASURES, ROLES, SCALE
 from phasewalk.store.presets import Values
+from phasewalk.variation.adding import is_adding
 from phasewalk.variation.insight import Backing, Insight, backing_of, insight_into, understood_in
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.methods import partner_use
+from phasewalk.variation.settings import resolve
 
 T = TypeVar("T")
+#: A job, and the file that its clips came from.
+Sourced = tuple[Job, SourceFile | None]
+#: The values that still hold when a band gets another part.
+OF_THE_BAND = (ROLES, SCALE, CHORDS)
+
+
+def asking_for(role: str, feel: str, band: Job) -> Job:
+    values = {**band.values, ADD.name: role, FEEL.name: feel}
+    return with_parts_to_add(replace(band, values=values), resolve(values))
 
 
 @dataclass
@@ -129,14 +140,36 @@ class Bench:
         """With a new seed: the old one would only give the same takes."""
         return replace(self.edited, values={**self.edited.values, "seed": None})
 
-    def arranged(self, file: SourceFile | None) -> Job:
+    def band(self, take: Take | None, file: SourceFile | None) -> Sourced:
+        """What a song or a further part is made from: the source, with a take's new parts."""
+        if not is_adding(self.job):
+            return self.again(), file
+        if take:
+            return self.further(take, file)
+        piece = piece_of(self.job, file)
+        # A file's own empty clips stay, or the job would not match the file.
+        clips = tuple(clip for clip in piece.clips if clip.notes or type(piece) is not Piece)
+        return replace(self.again(), clips=clips, varied=()), file
+
+    def arranged(self, take: Take | None, file: SourceFile | None) -> Sourced:
+        if is_adding(self.job) and not take:
+            raise PhasewalkError("A song needs the new part. Choose a take with 1 to 9.")
         whole = {"song": True, "takes": 1, "bars": 0, "measures": None, "pads": None, "raw": False}
-        job = replace(self.job, values={**self.again().values, **whole})
-        if not isinstance(piece := piece_of(self.job, file), ScorePiece):
-            return job
+        job, file = self.band(take, file)
+        varied = tuple(range(len(job.clips))) if is_adding(self.job) else job.varied
+        job = replace(job, varied=varied, values={**job.values, **whole})
+        if not isinstance(piece := piece_of(job, file), ScorePiece):
+            return job, file
         # Its repeats are played, which moves its cadences.
         played = job_for(piece, None, (), {**job.values, CADENCES.name: None})
-        return replace(job, clips=played.clips, values=played.values)
+        return replace(job, clips=played.clips, values=played.values), file
+
+    def with_part(
+        self, role: str, feel: str, take: Take | None, file: SourceFile | None
+    ) -> Sourced:
+        job, file = self.band(take, file)
+        kept = {p.name: job.values[p.name] for p in OF_THE_BAND if p.name in job.values}
+        return asking_for(role, feel, replace(job, partners=(), values=kept)), file
 
     def crossed(self, partner: Piece) -> Job:
         """With this second clip, by a method that uses one."""
@@ -145,9 +178,10 @@ class Bench:
             values["method"] = "chimaera"
         return replace(self.job, partners=(clips_to_vary(partner),), values=values)
 
-    def further(self, take: Take, file: SourceFile | None) -> tuple[Job, SourceFile | None]:
+    def further(self, take: Take, file: SourceFile | None) -> Sourced:
         """A job whose source is the take and, if this job has a file, the take as a file."""
-        values, piece = {**self.again().values, "bars": 0, "song": False}, piece_of(self.job, file)
+        values = {**self.again().values, "bars": 0, "song": False, ADD.name: ADD.default}
+        piece = piece_of(self.job, file)
         if type(piece) is Piece:
             return replace(self.job, clips=tuple(p.clip for p in take.parts), values=values), None
         data, suffix = encode_like(piece, exact(take, self.job, piece))

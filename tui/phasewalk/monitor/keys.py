@@ -16,6 +16,7 @@ KEYS = (
     _key("l", "send", "To Live", "Send the take to a device in Live", shown=True),
     _key("s", "save", "Save", "Save the take as a MIDI file"),
     _key("v", "further", "Vary this", "Make takes of the take on show"),
+    _key("n", "add", "New part", "Write a new part for the job's band"),
     _key("A", "arrange", "Arrange", "Make a song from the job's clips"),
     _key("full_stop", "turn(1)", "Next take", "Show the next take. 1 to 9 pick one, 0 the source"),
     _key("comma", "turn(-1)", "Previous take", "Show the take before"),

@@ -16,7 +16,9 @@ from phasewalk.duet.log import Log
 from phasewalk.duet.loops import Loop
 from phasewalk.duet.settings import duet_settings
 from phasewalk.formats.midi.piece import MidiPiece
+from phasewalk.formats.saving import encode_like
 from phasewalk.formats.scores.piece import clips_played
+from phasewalk.formats.sources import SourceFile, decode_file
 from phasewalk.history.export import piece_of
 from phasewalk.monitor.actions.base import ask, with_job
 from phasewalk.monitor.bench import Bench
@@ -130,6 +132,10 @@ class Ports:
         piece = piece_of(bench.job, self.app.history.file(bench.entry.id))
         if take and not isinstance(piece, MidiPiece):
             return Source(Piece("", tuple(clips_played(piece, take)))).channels()
+        if take and len(take.parts) > len(piece.clips):
+            # New parts get their channels when the file is written.
+            data, suffix = encode_like(piece, take)
+            return Source(decode_file(SourceFile(f"take{suffix}", data))[0]).channels()
         return Source(piece).channels(take)
 
     def _pick(

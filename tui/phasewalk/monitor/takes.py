@@ -11,6 +11,7 @@ from phasewalk.monitor.bench import Bench
 from phasewalk.monitor.roll import PianoRoll
 from phasewalk.monitor.song_view import SongView
 from phasewalk.music.take import Take
+from phasewalk.variation.adding import is_adding
 from phasewalk.variation.insight import compared
 from phasewalk.variation.recipe import decode_recipe
 
@@ -81,6 +82,8 @@ class TakesPane(Vertical):
         )
         if take and take.sections:
             words = f"A song of {sum(section.bars for section in take.sections)} bars"
+        elif take and is_adding(bench.job):
+            words = take.idea or "A new part"
         elif take and part:
             figures = [
                 f"{name} {value:.2f}" for name, value in compared(insight.clip, part.clip).items()

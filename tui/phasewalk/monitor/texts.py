@@ -2,11 +2,12 @@
 
 from phasewalk.errors import counted, one_line
 from phasewalk.monitor.bench import Bench
+from phasewalk.monitor.tuning import editable
 from phasewalk.monitor.watcher import Health
 from phasewalk.osc.protocol import DEFAULT_PORT
-from phasewalk.parameters import shown
+from phasewalk.parameters import ADD, shown
+from phasewalk.variation.adding import is_adding
 from phasewalk.variation.recipe import decode_recipe
-from phasewalk.variation.settings import parameters_of
 
 
 def command_for(name: str, port: int) -> str:
@@ -33,7 +34,8 @@ def _facts(health: Health, port: int) -> list[str]:
 
 def recipe_lines(text: str, bench: Bench) -> str:
     recipe = decode_recipe(text)
-    used = parameters_of(str(recipe.settings["method"]), raw=bool(recipe.settings.get("raw")))
+    used = editable(recipe.settings, is_adding=is_adding(bench.job))
+    used[:0] = [ADD] if len(recipe.given) < len(recipe.sources) else []
     lines = [f"Take {recipe.take}, by Phasewalk {recipe.version}"]
     settings = bench.printed(recipe.settings)
     lines += [f"{p.name}={shown(settings[p.name])}" for p in used if p.name in settings]

@@ -34,6 +34,7 @@ from phasewalk.music.clip import Piece
 from phasewalk.osc.client import Client
 from phasewalk.parameters import SONG
 from phasewalk.store.presets import Values, load_tuned
+from phasewalk.variation.adding import is_adding
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.settings import DEFAULTS, PARAMETERS
 
@@ -264,12 +265,15 @@ class Workbench(App[None]):
 
     def show_bench(self) -> None:
         self.takes.show(self.bench)
-        self.tuning.show(self.values(), self.edits)
+        self._show_values()
+
+    def _show_values(self) -> None:
+        self.tuning.show(self.values(), self.edits, bool(self.bench and is_adding(self.bench.job)))
 
     def edit(self, values: Values) -> None:
         self.edits.update(values)
         self._preview()
-        self.tuning.show(self.values(), self.edits)
+        self._show_values()
 
     def on_field_changed(self, event: Field.Changed) -> None:
         self.edit({event.parameter.name: event.value})

@@ -1,5 +1,6 @@
 """What the actions share: asking, and running or storing a job."""
 
+import dataclasses
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.sources import SourceFile
 from phasewalk.history.database import Entry
-from phasewalk.monitor.bench import Bench
+from phasewalk.monitor.bench import Bench, Sourced
 from phasewalk.monitor.dialogs import Dialog
 from phasewalk.monitor.workbench import Finished, Workbench
 from phasewalk.music.take import Take
@@ -76,3 +77,16 @@ def submit(
             raise failure or PhasewalkError(ELSEWHERE)
 
     app.aside(run)
+
+
+def submit_made(app: Workbench, bench: Bench, make: Callable[[SourceFile | None], Sourced]) -> None:
+    """Run a job that `make` builds from the bench's file."""
+
+    def start(made: Sourced) -> None:
+        job, file = made
+        # A device must not put takes of other clips beside the clip that it sent.
+        is_same = job.varied == bench.job.varied and job.clips == bench.job.clips
+        submit(app, job, entry if is_same else dataclasses.replace(entry, request=0), file)
+
+    entry = bench.entry
+    app.aside(partial(make, app.history.file(entry.id)), start)

@@ -9,14 +9,18 @@ from pathlib import Path
 
 from phasewalk import jobs
 from phasewalk.errors import PhasewalkError
+from phasewalk.features.roles import detect_role
 from phasewalk.formats.sources import SourceFile, flaws_in, flaws_remark, source_file
 from phasewalk.history.database import OPEN_STATES
-from phasewalk.monitor.actions.base import ask, stored, submit, with_job
-from phasewalk.monitor.bench import Bench
+from phasewalk.monitor.actions.base import ask, stored, submit, submit_made, with_job
+from phasewalk.monitor.bench import Bench, asking_for
 from phasewalk.monitor.dialogs import Confirm, OpenFile, Pick
 from phasewalk.monitor.workbench import Workbench
 from phasewalk.music.clip import Piece
 from phasewalk.osc.client import Client
+from phasewalk.parameters import ADDED_ROLES, FEEL
+from phasewalk.store.idioms import load_idioms
+from phasewalk.variation.adding import is_adding
 from phasewalk.variation.job import Job
 
 
@@ -33,6 +37,8 @@ def action_partner(app: Workbench) -> None:
         _submit_from(app, bench, bench.crossed(piece))
 
     def pick(bench: Bench) -> None:
+        if is_adding(bench.job):
+            raise PhasewalkError("A new part uses no second clip. Press v to vary a take first.")
         question = "The second clip: type a path, drop a file here, or pick one below"
         _ask_for_piece(app, question, partial(start, bench))
 
@@ -75,11 +81,27 @@ def action_again(app: Workbench) -> None:
 
 
 def action_arrange(app: Workbench) -> None:
-    def arrange(bench: Bench) -> None:
-        file = app.history.file(bench.entry.id)
-        app.aside(partial(bench.arranged, file), partial(_submit_from, app, bench))
+    with_job(app, lambda bench: submit_made(app, bench, partial(bench.arranged, app.takes.take)))
 
-    with_job(app, arrange)
+
+def action_add(app: Workbench) -> None:
+    def pick_feel(place: int) -> None:
+        role, feels = ADDED_ROLES[place], [FEEL.default, *load_idioms()]
+        first = next((n for n, name in enumerate(feels) if FEEL.reader(name) == feel), 0)
+        ask(app, Pick("In which feel? auto guesses.", feels, first), lambda n: add(role, feels[n]))
+
+    def add(role: str, feel: str) -> None:
+        if bench:
+            submit_made(app, bench, partial(bench.with_part, role, feel, take))
+        else:
+            submit(app, asking_for(role, feel, Job((), (), (), {}, jobs.NOTHING.name)))
+
+    # Noted now, because a new job may take the bench while the user picks.
+    bench, take, feel = app.bench, app.takes.take, FEEL.reader(str(app.values()[FEEL.name]))
+    played = {detect_role(clip).role for clip in (bench.job.band if bench else ())}
+    played.update(bench.result.roles if bench and bench.result else ())
+    lacking = next((n for n, role in enumerate(ADDED_ROLES) if role not in played), 0)
+    ask(app, Pick("Write which part?", ADDED_ROLES, lacking), pick_feel)
 
 
 def action_cancel(app: Workbench) -> None:

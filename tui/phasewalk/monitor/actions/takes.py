@@ -1,6 +1,5 @@
 """Showing, hearing, saving and sending takes."""
 
-import dataclasses
 from functools import partial
 
 from phasewalk import api
@@ -9,12 +8,13 @@ from phasewalk.features.roles import detect_role
 from phasewalk.formats.scores.piece import clips_played
 from phasewalk.formats.wav import encode_wav
 from phasewalk.history.export import NOTES_ONLY, exact, lacks_its_file, piece_of
-from phasewalk.monitor.actions.base import ask, stored, submit, with_job, with_take
+from phasewalk.monitor.actions.base import ask, stored, submit_made, with_job, with_take
 from phasewalk.monitor.bench import Bench
 from phasewalk.monitor.dialogs import Pick
 from phasewalk.monitor.workbench import Workbench
 from phasewalk.music.take import Take
 from phasewalk.osc.client import Client
+from phasewalk.variation.adding import is_adding
 
 
 def action_take(app: Workbench, number: int) -> None:
@@ -37,7 +37,13 @@ def action_listen(app: Workbench) -> None:
 
         def render() -> bytes:
             piece = piece_of(job, file)
-            return encode_wav(clips_played(piece, take) if take else piece.clips, roles)
+            clips = clips_played(piece, take) if take else piece.clips
+            # A new part is judged with the other tracks of its scene.
+            band = job.band if is_adding(job) else ()
+            if not any(clip.notes for clip in (*clips, *band)):
+                raise PhasewalkError("The source has no notes. Choose a take with 1 to 9.")
+            heard = [*roles[: len(clips)], *(detect_role(clip).role for clip in band)]
+            return encode_wav([*clips, *band], heard)
 
         app.aside(render, app.player.play)
 
@@ -65,12 +71,8 @@ def action_save(app: Workbench) -> None:
 
 def action_further(app: Workbench) -> None:
     def further(bench: Bench, take: Take) -> None:
-        file = app.history.file(stored(app, bench))
-        asker = dataclasses.replace(bench.entry, request=0)
-        app.aside(
-            partial(bench.further, take, file),
-            lambda made: submit(app, made[0], asker, made[1]),
-        )
+        stored(app, bench)
+        submit_made(app, bench, partial(bench.further, take))
 
     with_take(app, further)
 

@@ -7,7 +7,7 @@ from phasewalk.monitor.actions.base import ask
 from phasewalk.monitor.dialogs import Ask, Confirm, Pick
 from phasewalk.monitor.workbench import Workbench
 from phasewalk.osc.protocol import PANEL_PARAMETERS
-from phasewalk.parameters import FROM_THE_FILE
+from phasewalk.parameters import ADD, FROM_THE_FILE
 from phasewalk.store import presets
 from phasewalk.store.home import data_folder
 from phasewalk.variation.settings import DEFAULTS
@@ -63,7 +63,7 @@ def action_reset(app: Workbench) -> None:
 
 
 def action_save_preset(app: Workbench) -> None:
-    of_this_job = {"seed", *(OF_THE_FILE - app.edited_names())}
+    of_this_job = {"seed", ADD.name, *(OF_THE_FILE - app.edited_names())}
     values = {k: v for k, v in app.values().items() if v != DEFAULTS[k] and k not in of_this_job}
 
     def save(name: str, overwrite: bool = False) -> None:
@@ -81,7 +81,7 @@ def action_save_preset(app: Workbench) -> None:
 def action_load_preset(app: Workbench) -> None:
     def load(place: int) -> None:
         now, wanted = app.values(), DEFAULTS | presets.load_preset(data_folder(), names[place])
-        kept = {"seed", *(name for name in OF_THE_FILE if wanted[name] == DEFAULTS[name])}
+        kept = {"seed", ADD.name, *(name for name in OF_THE_FILE if wanted[name] == DEFAULTS[name])}
         app.edit({k: v for k, v in wanted.items() if v != now[k] and k not in kept})
 
     if names := presets.preset_names(data_folder()):
