@@ -303,7 +303,8 @@ function watchClips() {
     followUser();
     partnerId = exists(partnerId) ? partnerId : 0;
     var what = panel.selection ? "Selected notes of " : "Clip: ";
-    var slot = focus.open ? 0 : highlightedEmptySlot();
+    // While Evolve runs, Vary renews its takes.
+    var slot = focus.open || evolution ? 0 : highlightedEmptySlot();
     show("clip", focus.open ? what + labelOf(focus.open) : slot ? "New part: " + slotLabel(slot) : "No clip selected");
     show("partner", partnerId ? labelOf(partnerId) : "None");
 }

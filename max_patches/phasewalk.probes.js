@@ -32,6 +32,20 @@ var PROBES = [
     ["open clip after a change of track", function (bench) {
         return childId(songView(), "detail_clip") === bench.clip ? "stays" : "goes";
     }],
+    ["", function (bench) {
+        var slot = childIds(bench.track, "clip_slots").filter(function (each) { return !clipIn(each); })[0];
+        assign(songView(), "selected_track", "id " + bench.track);
+        assign(songView(), "detail_clip", "id " + bench.clip);
+        bench.hasEmptySlot = Boolean(slot);
+        selectScene(slot && sceneOfSlot(slot));
+    }],
+    ["an empty slot", function (bench) {
+        return !bench.hasEmptySlot ? "not tried" : openClip() ? "leaves the last clip open" :
+            highlightedEmptySlot() ? "can be varied" : "is not highlighted in Session View";
+    }],
+    ["", function () {
+        assign(songView(), "selected_track", "id " + ownTrack());
+    }],
     ["a new scene", function (bench) {
         return bench.selectsScenes === undefined ? "not tried" : bench.selectsScenes ? "is selected" : "is not selected";
     }],

@@ -146,15 +146,17 @@ def test_an_empty_clip_in_the_arrangement_gets_lanes(live, device):
     assert not source.notes
 
 
-def test_a_longer_clip_keeps_its_length_and_its_envelopes(live, device):
+@pytest.mark.parametrize("looping", [0, 1])
+@pytest.mark.parametrize(("own", "length"), [(4, 16), (32, 32)])
+def test_a_clip_keeps_its_start_and_its_envelopes(live, device, own, length, looping):
     add(live, "Keys", CHORDS)
-    source = add(live, "Bass", Clip((), 32, 8))
-    source.has_envelopes = 1
-    device.vary()
+    source = add(live, "Bass", Clip((), own, 8))
+    source.has_envelopes, source.looping = 1, looping
+    assert device.vary().startswith("4 takes")
     for take in takes_of(source.track):
-        assert (take.loop_start, take.length, take.has_envelopes) == (8, 32, 1)
+        assert (take.loop_start, take.length, take.has_envelopes) == (8, length, 1)
         assert take.notes
-        assert all(8 <= note.start < 40 for note in notes_of(take))
+        assert all(8 <= note.start < 8 + length for note in notes_of(take))
 
 
 def test_a_slot_has_its_scenes_name_and_metre(live, device):

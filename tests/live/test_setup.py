@@ -15,12 +15,13 @@ from phasewalk.cli.main import main
 from phasewalk.daemon.log import log_path
 from phasewalk.history.database import FILE_NAME
 from phasewalk.live import startup
+from phasewalk.music.clip import Clip
 from phasewalk.osc.client import Client
 from phasewalk.osc.port import Port, port_is_free
 from phasewalk.thesis.forms import FORMS
 from phasewalk.variation.job import Job
 from phasewalk.variation.settings import METHOD
-from tests.material import BASS, long_line
+from tests.material import BASS, CHORDS, long_line
 
 
 def pretend(monkeypatch, platform):
@@ -156,7 +157,10 @@ def test_on_windows_the_daemon_runs_from_its_own_copy(library, tmp_path, monkeyp
             for method, raw in [*product(METHOD.choices, ["no"]), *product(FORMS, ["yes"])]:
                 settings = {"method": method, "raw": raw, "style": "Mine", "takes": 1, "seed": 1}
                 partners = ((BASS,),) * (method in ("sieve", "chimaera", "morph"))
-                assert client.vary(Job((long_line(64),), (0,), partners, settings)).takes
+                clip = CHORDS if method == "reharmonize" else long_line(64)
+                assert client.vary(Job((clip,), (0,), partners, settings)).takes
+            # The copy must have the idioms and the weights too.
+            assert client.vary(Job((Clip((), 4),), (0,), (), {}, band=(CHORDS,))).takes
     finally:
         assert main(["uninstall", "--port", str(free_port)]) == 0
     assert (values, list(earlier.parent.iterdir())) == ({}, [])

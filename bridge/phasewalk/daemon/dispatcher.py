@@ -13,6 +13,7 @@ from phasewalk.daemon.workers import CANCELLED, Worker
 from phasewalk.errors import PhasewalkError
 from phasewalk.history.database import History
 from phasewalk.parameters import BARS, DRAFTS, RAW, SONG, STYLE, TAKES
+from phasewalk.variation.adding import is_adding
 from phasewalk.variation.job import Job
 from phasewalk.variation.methods import partner_use
 from phasewalk.variation.settings import METHOD, resolve
@@ -146,7 +147,9 @@ def _is_long(job: Job) -> bool:
     notes = sum(len(clip.notes) for clip in (*job.clips, *job.partner_clips))
     # Hearing a note costs about a tenth of varying it once.
     notes += sum(len(clip.notes) for clip in job.band) // (10 * settings[TAKES])
-    beats = max((clip.length for clip in job.clips), default=1)
+    # A new part is as long as the band.
+    timed = (*job.clips, *job.band) if is_adding(job) else job.clips
+    beats = max((clip.length for clip in timed), default=1)
     # Each time round a repeated loop costs about as much as a passage of 64 notes.
     laps = settings[BARS] * 4 / max(beats, 1)
     work = max(notes, beats, laps * max(notes, 64)) * settings[TAKES]

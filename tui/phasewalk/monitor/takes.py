@@ -1,5 +1,7 @@
 """The takes of the job on the bench: a tab for each, its roll and its figures."""
 
+import re
+
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
@@ -89,10 +91,11 @@ class TakesPane(Vertical):
                 f"{name} {value:.2f}" for name, value in compared(insight.clip, part.clip).items()
             ]
             words = ", ".join([f"{take.idea or take.method}: {take.change:.0%} changed", *figures])
-        self.say(
-            " ".join([words + ".", *result.remarks]) if result else words,
-            bad=bench.entry.state == "failed" and not result,
-        )
+        if result:
+            # The editor beside the roll has these values, and room is short.
+            remarks = (re.sub(r" --(feel|chords) [^.]*\.", "", line) for line in result.remarks)
+            words = " ".join([words + ".", *remarks])
+        self.say(words, bad=bench.entry.state == "failed" and not result)
         self.post_message(self.Chosen())
 
     def say(self, text: str, *, bad: bool = False) -> None:
