@@ -1,5 +1,6 @@
-"""Chords: a rhythm of the idiom or of the bass, on voicings that lie clear of the other parts."""
+"""Chords: a rhythm of the idiom or of the band, on voicings that lie clear of the other parts."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from random import Random
@@ -14,25 +15,34 @@ from phasewalk.compose.drafts import (
     for_the_band,
     hits_on,
     in_turn,
+    locked,
     on_the_changes,
     signs_for,
+    strongest,
+    syncopations,
     whole_hits,
 )
 from phasewalk.compose.fit import Shape, fit
 from phasewalk.features.changes import LIKELY
+from phasewalk.features.steps import ON_BEAT, WEAK
 from phasewalk.idioms import Idiom
 from phasewalk.idioms.figures import Hit
 
-VELOCITIES = {"X": 92, "x": 80, "o": 62, "b": 82}
+VELOCITIES = {"X": 92, "x": 80, "o": 62, "U": 88, "u": 76, "S": 88, "s": 76, "b": 82}
 BROKEN = 70
+PLAIN = str.maketrans("UuSs", "XxXx")
 #: Where a close voicing's top note lies with no tune to make way for: the G above middle C.
 USUAL_TOP = 67
-#: Under the lowest of these a close voicing is mud, and over the highest it is thin.
-LOWEST_TOP, HIGHEST_TOP = 59, 81
+#: A top note that makes way for a tune stays between these.
+LOWEST_TOP, HIGHEST_TOP = 62, 72
 #: A colour is left out if the tune lies a semitone from it for this share of the chord.
 RUBS_FOR = 0.15
 #: The lowest root of a guitar, and of a pianist's left hand over a bass.
-LOWEST_STACK, LOWEST_HAND = 40, 43
+LOWEST_STACK, LOWEST_HAND = 43, 48
+#: Under this, a close voicing's note is mud.
+LOWEST_VOICE = 53
+#: A broken chord's note rings for up to this many steps.
+RINGS = 6
 
 
 class Voicing(NamedTuple):
@@ -61,47 +71,71 @@ def write_chords(context: Context, idiom: Idiom, count: int, rng: Random) -> lis
         )
         for (voicing, _), line in zip(ways, lines, strict=True)
     ]
-    plans = zip(islice(_rhythms(context, idiom, rng), count), in_turn(voiced, rng), strict=False)
-    return [
-        draft_of(list(_notes(hits, context, chords)), gesture, name, voicing.name)
-        for (hits, gesture, name), (voicing, chords) in plans
-    ]
+    drafts, turns = [], in_turn(voiced, rng)
+    for hits, gesture, name in islice(_rhythms(context, idiom, rng), count):
+        is_broken, signs = any(hit.sign.isdigit() for hit in hits), {hit.sign for hit in hits}
+        # Two notes make no broken chord.
+        fitting = (v for v in islice(turns, len(voiced)) if not (is_broken and v[0].is_stack))
+        voicing, chords = next(fitting, voiced[0])
+        moves = bool(signs & {*"UuSs"}) and rng.random() < 0.5
+        own = hits if moves else [hit._replace(sign=hit.sign.translate(PLAIN)) for hit in hits]
+        notes = list(_notes(own, context, chords))
+        drafts.append(draft_of(notes, gesture, name, voicing.name, "moving voices" * moves))
+    return drafts
 
 
 def _rhythms(context: Context, idiom: Idiom, rng: Random) -> Iterator[tuple[list[Hit], str, str]]:
     band, figures = context.band, for_the_band(idiom.chords.figures, context.band)
-    follows = idiom.chords.follows and 2 <= band.bass.onsets.sum() / len(band.bars) <= 5
-    for name in in_turn([*figures, *([""] if follows else [])], rng):
-        if name:
-            bars, other = signs_for(figures[name], band), rng.choice(list(figures))
-            # The last bar of a phrase may end as another figure does.
-            for number in band.phrase_ends if rng.random() < 0.5 else ():
-                half = len(bars[number]) // 2
-                bars[number] = bars[number][:half] + signs_for(figures[other], band)[number][half:]
-            hits = whole_hits(bars) or [Hit(0, len(context.steps), "X")]
-        else:
-            hits = hits_on(band.bass.onsets, "x", 8)
-            hits = [
-                h._replace(sign="X") if context.steps.place[int(h.step)] == 0 else h for h in hits
-            ]
-        yield (
-            on_the_changes(hits, context, "X"),
-            "idiom" if name else "bass",
-            name or "with the bass",
-        )
+    ways = dict(_from_the_band(context, idiom.chords.sustain) if idiom.chords.follows else ())
+    anchors = syncopations(band, 1.7) & idiom.chords.follows
+    laid: dict[str, tuple[list[Hit], str, str]] = {}
+    for name in in_turn([*figures, *ways], rng):
+        if name not in laid:
+            hits, gesture = ways.get(name), "band"
+            if hits is None:
+                hits = whole_hits(signs_for(figures[name], band))
+                is_locked = anchors.any() and len(hits) > 1 and not re.search(r"\d", figures[name])
+                hits = locked(hits, anchors, band, "x", 16) if is_locked else hits
+                gesture = "locked" if is_locked else "idiom"
+            hits = hits or [Hit(0, len(context.steps), "X")]
+            laid[name] = on_the_changes(hits, context, "X"), gesture, name
+        yield laid[name]
+
+
+def _from_the_band(context: Context, sustain: int) -> Iterator[tuple[str, list[Hit]]]:
+    """Its accents, and the bass's own notes with their rests, if they are syncopated."""
+    band, is_offbeat = context.band, context.steps.strength < ON_BEAT
+    accents = strongest(band.accents + 0.4 * (band.steps.place == 0), band, 4, 1.2)
+    if band.per_bar(accents & is_offbeat) >= 0.7:
+        yield "with the band", _decorated(hits_on(accents, "x", sustain), context)
+    onsets = band.bass.onsets & ((band.steps.strength > WEAK) | (band.accents > 1))
+    if band.per_bar(onsets & is_offbeat) >= 0.7 and band.per_bar(onsets) <= 8:
+        sounds, hits = band.bass.sounds.tolist(), []
+        for step, gap, _ in hits_on(onsets, "x", sustain):
+            length = sum(sounds[int(step) : int(step + gap)])
+            hits.append(Hit(step, length, "x" if length > 2 or band.kicks[int(step)] else "o"))
+        yield "with the bass", hits
+
+
+def _decorated(hits: list[Hit], context: Context) -> list[Hit]:
+    """A bar's first chord is loud, and the top note rises on the last of every second bar."""
+    bars = [-1, *context.steps.bar[[int(hit.step) for hit in hits]].tolist(), -1]
+    return [
+        hit._replace(sign="X" if before != bar else "u" if after != bar and bar % 2 else "x")
+        for hit, before, bar, after in zip(hits, bars, bars[1:], bars[2:], strict=False)
+    ]
 
 
 def _tops(context: Context) -> list[int]:
-    """Where the top note may lie: just under the tune, or else over it as well."""
+    """Where the top note may lie: under the tune as far as is clear, and near that or over it."""
     melody, shift = context.band.melody, round(12 * context.register)
     others = melody if melody else context.band.chords
     if not others:
         return [USUAL_TOP + shift, USUAL_TOP + 4 + shift]
-    low = int(np.percentile(others.lowest[others.sounds], 10)) - 3
-    high = int(np.percentile(others.highest[others.sounds], 90)) + 10
-    tops = [min(max(low, LOWEST_TOP), USUAL_TOP + 3)]
-    tops += [high] if low < LOWEST_TOP and high <= HIGHEST_TOP else []
-    return [top + shift for top in tops]
+    under = min(max(others.level(0.15) - 2, LOWEST_TOP), USUAL_TOP + 4)
+    over = others.level(0.85, of_tops=True) + 9
+    other = over if over <= HIGHEST_TOP else under + (3 if under < USUAL_TOP - 2 else -3)
+    return [under + shift, other + shift]
 
 
 def _classes(context: Context, voicing: Voicing) -> list[list[int]]:
@@ -112,7 +146,10 @@ def _classes(context: Context, voicing: Voicing) -> list[list[int]]:
     rubs = np.roll(tune, 1, axis=1) + np.roll(tune, -1, axis=1) - tune
     for chord, root in enumerate(changes.roots.tolist()):
         tones, chances, classes = changes.tones[chord], changes.chances[chord], list[int]()
-        degrees = [int(d) for d in voicing.degrees if d != "B"]
+        # A minor chord or a dominant takes its seventh as a colour, and any other its ninth.
+        colour = "7" if tones[(root + 3) % 12] or tones[(root + 10) % 12] else "9"
+        colour = colour if tones[(root + 7) % 12] else "1"
+        degrees = [int(colour if d == "C" else d) for d in voicing.degrees if d != "B"]
         if changes.are_written and not voicing.is_stack:
             classes = changes.symbol(chord).classes
             classes = [c for c in classes if len(classes) < 5 or c != (root + 7) % 12]
@@ -153,15 +190,20 @@ def _voiced(
     """The left hand's note, and the chord's pitches from the lowest."""
     bass, has_bass = int(context.changes.basses[chord]), bool(context.band.bass)
     if voicing.is_stack:
-        floor = LOWEST_STACK + 3 + round(12 * context.register)
+        floor = LOWEST_STACK + round(12 * context.register)
         pitches = [floor + (classes[0] - floor) % 12]
         for each in classes[1:]:
             pitches.append(pitches[-1] + (each - pitches[-1] - 1) % 12 + 1)
         return pitches[0], pitches
     pitches = sorted(top - (top - each) % 12 for each in classes)
+    if pitches[0] < LOWEST_VOICE + round(12 * context.register):
+        pitches = [*pitches[1:], pitches[0] + 12]
+    if "C" in voicing.degrees and len(pitches) > 3 and has_bass:
+        # The bass has the root, which would make a cluster with the colour.
+        pitches = [pitch for pitch in pitches if pitch % 12 != bass]
     hand = pitches[0] - 3 - (pitches[0] - 3 - bass) % 12
     is_played = ("B" in voicing.degrees and hand >= LOWEST_HAND) or not has_bass
-    if has_bass and hand < LOWEST_HAND:
+    if has_bass and not is_played:
         return pitches[0], pitches
     return hand, [hand] * is_played + pitches
 
@@ -169,19 +211,47 @@ def _voiced(
 def _notes(
     hits: list[Hit], context: Context, chords: list[tuple[int, list[int]]]
 ) -> Iterator[tuple[float, int, float, int]]:
-    at, strength, allowed = (
-        context.changes.at.tolist(),
-        context.steps.strength.tolist(),
-        context.allowed,
-    )
-    for step, length, sign in hits:
-        hand, pitches = chords[at[int(step)]]
-        upper = [pitch for pitch in pitches if pitch > hand]
+    at, strength = context.changes.at.tolist(), context.steps.strength.tolist()
+    allowed, firsts = context.allowed, context.changes.firsts.tolist()
+    rubs, rung = context.rubs, dict[int, int]()
+    for first, length, sign in reversed(hits):
+        step = int(first)
+        hand, pitches = chords[at[step]]
+        # A note that the tune or the bass rubs against for most of the chord is left out.
+        before, after = rubs[step], rubs[step + int(length)]
+        clear = [p for p in pitches if after[p % 12] - before[p % 12] < max(length / 2, 1.5)]
         if sign.isdigit():
-            ladder = [*upper, *(pitch + 12 for pitch in upper), *pitches * 4]
+            upper = [pitch for pitch in pitches if pitch >= hand + (pitches[0] < LOWEST_HAND)]
+            ladder = [*upper, *(pitch + 12 for pitch in upper), *pitches * 5]
             struck = [ladder[int(sign) - 1]]
+            end = min(firsts[at[step] + 1], rung.get(struck[0], len(at)), step + RINGS)
+            rings: float = end - step
+        elif sign in "Uu" or (sign in "Ss" and length < 8):
+            struck, rings = (
+                _moved(context, step, int(length), pitches, is_suspended=sign in "Ss"),
+                length,
+            )
         else:
-            struck = [hand] if sign == "b" else pitches
-        velocity = VELOCITIES.get(sign, BROKEN + 2 * strength[int(step)])
-        for pitch in (p for p in struck if 0 <= p < 128 and (allowed is None or allowed[p])):
-            yield step, pitch, length, velocity + 4 * (pitch == pitches[-1] and len(struck) > 1)
+            struck, rings = [hand] if sign == "b" else clear if len(clear) > 1 else pitches, length
+        velocity = VELOCITIES.get(sign, BROKEN + 3 * strength[step])
+        for pitch in struck:
+            rung[pitch] = step
+            if 0 <= pitch < 128 and (allowed is None or allowed[pitch]):
+                yield step, pitch, rings, velocity + 4 * (pitch == pitches[-1] and len(struck) > 1)
+
+
+def _moved(
+    context: Context, step: int, length: int, pitches: list[int], *, is_suspended: bool
+) -> list[int]:
+    """With the third, or else the top note, a step higher. As it is if that would rub."""
+    chord = int(context.changes.at[step])
+    third = (int(context.changes.roots[chord]) + context.degree(chord, 3)) % 12
+    old = next((p for p in pitches if p % 12 == third), 0) if is_suspended else pitches[-1]
+    others = [pitch for pitch in pitches if pitch != old]
+    new = next(p for p in range(old + 1, old + 13) if context.scales[chord, p % 12])
+    near = [(new - 1) % 12, (new + 1) % 12]
+    is_clear = not (
+        context.sounding[step : step + length, near].any()
+        or any(pitch % 12 in (*near, (new + 6) % 12, new % 12) for pitch in others)
+    )
+    return sorted([*others, new]) if old and is_clear else pitches
