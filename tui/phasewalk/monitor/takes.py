@@ -1,5 +1,7 @@
 """The takes of the job on the bench: a tab for each, its roll and its figures."""
 
+import re
+
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
@@ -11,6 +13,7 @@ from phasewalk.monitor.bench import Bench
 from phasewalk.monitor.roll import PianoRoll
 from phasewalk.monitor.song_view import SongView
 from phasewalk.music.take import Take
+from phasewalk.variation.adding import is_adding
 from phasewalk.variation.insight import compared
 from phasewalk.variation.recipe import decode_recipe
 
@@ -81,15 +84,18 @@ class TakesPane(Vertical):
         )
         if take and take.sections:
             words = f"A song of {sum(section.bars for section in take.sections)} bars"
+        elif take and is_adding(bench.job):
+            words = take.idea or "A new part"
         elif take and part:
             figures = [
                 f"{name} {value:.2f}" for name, value in compared(insight.clip, part.clip).items()
             ]
             words = ", ".join([f"{take.idea or take.method}: {take.change:.0%} changed", *figures])
-        self.say(
-            " ".join([words + ".", *result.remarks]) if result else words,
-            bad=bench.entry.state == "failed" and not result,
-        )
+        if result:
+            # The editor beside the roll has these values, and room is short.
+            remarks = (re.sub(r" --(feel|chords) [^.]*\.", "", line) for line in result.remarks)
+            words = " ".join([words + ".", *remarks])
+        self.say(words, bad=bench.entry.state == "failed" and not result)
         self.post_message(self.Chosen())
 
     def say(self, text: str, *, bad: bool = False) -> None:
