@@ -58,6 +58,8 @@ def daemon(tmp_path_factory):
 def home(daemon, monkeypatch):
     """The shared daemon's data folder, as this test's own. It is left untuned."""
     monkeypatch.setenv("PHASEWALK_HOME", str(daemon.home))
+    # A monitor would open on the take that an earlier test's device played.
+    daemon._following.latest = None
     yield daemon.home
     save_tuned(daemon.home, {})
 

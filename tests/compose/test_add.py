@@ -171,6 +171,14 @@ def test_drums_use_the_pads_of_a_rack():
         assert {note.pitch for note in take.parts[1].clip.notes} == {60, 61, 62}
 
 
+def test_a_track_named_for_one_drum_gets_only_that_drum():
+    band = api.Piece("", (BASS, api.Clip((), 4, name="Kick")))
+    for take in api.vary(band, clip=2, feel="house", seed=1).takes:
+        notes = take.parts[1].clip.notes
+        assert {note.pitch for note in notes} == {60}
+        assert {0, 1, 2, 3} == {note.start for note in notes if note.start < 3.1}
+
+
 def test_the_command_shows_its_guesses_and_a_recipe_rebuilds_the_take(capsys):
     scene = SCENES["house-01"]
     files = [str(midi_file(f"{role}.mid", scene.clips[role])) for role in ("chords", "drums")]

@@ -125,8 +125,9 @@ def read_idiom(text: str) -> Idiom:
     try:
         idiom = msgspec.convert(table, Idiom)
     except msgspec.ValidationError as error:
-        problem = re.sub(r"`\$\.?", "`", str(error)).replace("Object", "It")
-        fix = 'Add it, or like = "pop" at the top' if "missing" in problem else "Mend or remove it"
+        problem = re.sub(r"`\$\.?", "`", str(error)).replace("Object missing", "It lacks the")
+        problem = problem.replace("Object", "It")
+        fix = 'Add it, or like = "pop" at the top' if "lacks" in problem else "Mend or remove it"
         raise PhasewalkError(f"{problem}. {fix}.") from None
     if fault := next(faults_in(idiom), None):
         raise PhasewalkError(f"{fault}.")

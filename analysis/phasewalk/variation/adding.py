@@ -10,7 +10,7 @@ from phasewalk.compose.context import PHRASE_BARS, Context
 from phasewalk.errors import PhasewalkError, counted
 from phasewalk.features.listening import ClipAnalysis
 from phasewalk.features.names import name_of
-from phasewalk.features.roles import Role, detect_role
+from phasewalk.features.roles import SAMPLER_ROOTS, Role, detect_role
 from phasewalk.idioms import DRUMS, Idioms
 from phasewalk.music.bars import Bars, bars_of
 from phasewalk.music.clip import Clip
@@ -135,7 +135,7 @@ def added(
     name = takes[0].reading.context.key.name if has_pitches else ""
     remarks = list(_remarks(feels, charts, len(made), settings))
     kits = [heard.clips[stem].clip for stem in stems if not heard.clips[stem].is_pitched]
-    if any(kit.pads == () for kit in kits) and not settings.read(KIT):
+    if any(kit.pads == () and len(name_of(kit).kinds) != 1 for kit in kits) and not settings.read(KIT):
         remarks.append("No pad is named for a drum, so the hits are on General MIDI's keys.")
     return made, remarks, name
 
@@ -167,7 +167,10 @@ def _in_scope(notes: Table, clip: ClipAnalysis, settings: Settings) -> Table:
 def _on_pads(hits: Table, clip: Clip, settings: Settings) -> Table:
     """Each hit on General MIDI's pad or, if a rack has another drum there, on one of its kind."""
     rack, chosen = settings.read(KIT) or dict(clip.pads or ()), settings.read(PADS)
-    pads = np.full(128, -1)
+    named, pads = name_of(clip).kinds, np.full(128, -1)
+    if not rack and len(named) == 1:
+        # A track for one drum has a sampler, which plays it as it is on one key.
+        rack = {SAMPLER_ROOTS[0]: named[0]}
     for pad, kind in KINDS.items():
         wanted = [p for each in (kind, STAND_INS.get(kind)) for p in rack if rack[p] == each]
         own = pad if not rack or pad in wanted else next(iter(wanted), -1)
