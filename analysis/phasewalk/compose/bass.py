@@ -17,6 +17,7 @@ from phasewalk.compose.drafts import (
     on_the_changes,
     signs_for,
     speed_of,
+    strongest,
     whole_hits,
     with_ending,
 )
@@ -86,7 +87,12 @@ def _rhythms(context: Context, idiom: Idiom) -> dict[str, Mask]:
     # Chords that keep off their own changes lean on a bass that is on them.
     is_riff = band.per_bar(chords & (band.steps.strength < ON_BEAT)) >= 0.5
     is_riff &= bool(chords[context.moves].mean() >= 0.6)
-    rhythms = {"kick": band.kicks & (not band.has_floor), "chords": chords & is_riff}
+    kicks = band.kicks & (not band.has_floor)
+    if band.per_bar(kicks) > MOST_HITS - 1:
+        kicks = strongest(
+            np.where(kicks, band.accents + 0.1 * band.steps.strength, 0), band, 5, 0.1
+        )
+    rhythms = {"kick": kicks, "chords": chords & is_riff}
     lines = band.steps.place == 0
     lines[[beat % len(lines) for beat in context.pushes.values() if beat < len(lines)]] = False
     return {

@@ -35,7 +35,7 @@ PLAIN = str.maketrans("UuSs", "XxXx")
 USUAL_TOP = 67
 #: A top note that makes way for a tune stays between these.
 LOWEST_TOP, HIGHEST_TOP = 62, 72
-#: A colour is left out if the tune lies a semitone from it for this share of the chord.
+#: A colour is left out if the tune or the bass lies a semitone from it for this share of the chord.
 RUBS_FOR = 0.15
 #: The lowest root of a guitar, and of a pianist's left hand over a bass.
 LOWEST_STACK, LOWEST_HAND = 43, 48
@@ -143,7 +143,8 @@ def _tops(context: Context) -> list[int]:
 def _classes(context: Context, voicing: Voicing) -> list[list[int]]:
     """For each chord, its pitch classes in the order of the voicing's degrees."""
     changes, found = context.changes, []
-    tune = np.add.reduceat(1.0 * context.band.melody.classes, changes.firsts[:-1])
+    lines = context.band.melody.classes | context.band.bass.classes
+    tune = np.add.reduceat(1.0 * lines, changes.firsts[:-1])
     tune /= np.diff(changes.firsts)[:, None]
     rubs = np.roll(tune, 1, axis=1) + np.roll(tune, -1, axis=1) - tune
     for chord, root in enumerate(changes.roots.tolist()):
@@ -169,7 +170,13 @@ def _classes(context: Context, voicing: Voicing) -> list[list[int]]:
                 and tune[chord, (own + 1) % 12] > max(0.35, 2 * tune[chord, own])
             ):
                 own = (own + 1) % 12
-            classes.append(root if is_colour else own)
+            # Under a blue third, the chord has no third.
+            is_blue = (
+                degree == 3 and tune[chord, (root + 7 - step) % 12] >= RUBS_FOR and step in (3, 4)
+            )
+            classes.append(root if is_colour or is_blue else own)
+        if len({*classes}) < 3 and not voicing.is_stack:
+            classes += [root, (root + context.degree(chord, 5)) % 12]
         if context.allowed is not None:
             classes = [c for c in classes if context.allowed[60 + c]] or classes[:1]
         found.append(classes if voicing.is_stack else list(dict.fromkeys(classes)))
@@ -202,6 +209,11 @@ def _voiced(
     pitches = sorted(top - (top - each) % 12 for each in classes)
     if pitches[0] < LOWEST_VOICE + round(12 * context.register):
         pitches = [*pitches[1:], pitches[0] + 12]
+    if has_bass and len(pitches) > 3 and bass in (p % 12 for p in pitches if p - 1 in pitches):
+        # The bass has the root, which would grind against the seventh under it.
+        pitches = [pitch for pitch in pitches if pitch % 12 != bass]
+    if len(pitches) == 2:
+        pitches.insert(0, pitches[1] - 12)
     hand = pitches[0] - 3 - (pitches[0] - 3 - bass) % 12
     is_played = ("B" in voicing.degrees and hand >= LOWEST_HAND) or not has_bass
     return (hand, [hand, *pitches]) if is_played else (pitches[0], pitches)
@@ -212,13 +224,10 @@ def _notes(
 ) -> Iterator[tuple[float, int, float, int]]:
     at, strength = context.changes.at.tolist(), context.steps.strength.tolist()
     allowed, firsts = context.allowed, context.changes.firsts.tolist()
-    rubs, rung = context.rubs, dict[int, int]()
+    rung = dict[int, int]()
     for first, length, sign in reversed(hits):
         step = int(first)
         hand, pitches = chords[at[step]]
-        # A note that the tune or the bass rubs against for most of the chord is left out.
-        before, after = rubs[step], rubs[step + int(length)]
-        clear = [p for p in pitches if after[p % 12] - before[p % 12] < max(length / 2, 1.5)]
         if sign.isdigit():
             upper = [pitch for pitch in pitches if pitch > hand or len(pitches) < 4]
             ladder = [*upper, *(pitch + 12 for pitch in upper)] * 5
@@ -231,7 +240,7 @@ def _notes(
                 length,
             )
         else:
-            struck, rings = [hand] if sign == "b" else clear if len(clear) > 1 else pitches, length
+            struck, rings = [hand] if sign == "b" else pitches, length
         velocity = VELOCITIES.get(sign, BROKEN + 3 * strength[step])
         for pitch in struck:
             rung[pitch] = step

@@ -176,19 +176,6 @@ class Context:
         costs = by_chord[self.changes.at] + rubs + TRITONE * np.roll(sounding, 6, axis=1)
         return np.vstack([np.zeros(12), costs.cumsum(axis=0)])
 
-    @cached_property
-    def rubs(self) -> list[list[int]]:
-        """For each pitch class, summed from the start: the steps on which a chord should avoid it.
-
-        Those are a semitone from the tune or the bass. A root or a fifth may always sound.
-        """
-        lines, roots = self.band.melody.classes | self.band.bass.classes, self.changes.roots
-        rubs = (np.roll(lines, 1, axis=1) | np.roll(lines, -1, axis=1)) & ~lines
-        rubs &= (np.isin(ABOVE[-roots], (0, 7), invert=True) & (not self.changes.are_written))[
-            self.changes.at
-        ]
-        return list(np.vstack([np.zeros(12, np.int64), rubs.cumsum(axis=0)]).tolist())
-
     def costs_of(self, starts: Ints, ends: Ints) -> Floats:
         """For notes between these steps: each pitch class's mean cost. Shape (notes, 12)."""
         ends = np.maximum(ends.clip(max=len(self.steps)), starts + 1)

@@ -210,9 +210,12 @@ def _register(role: str, notes: Notes, context: Context) -> Traits:
         np.minimum(band.chords.lowest, band.melody.lowest) if role == "bass" else band.melody.lowest
     )
     below, lowest = np.maximum(band.bass.highest, band.chords.highest), -notes.most(-pitches)
+    rests = np.append(0, np.cumsum(~(band.bass.sounds | band.chords.sounds)))
     is_over = (pitches > band.melody.highest[starts]) & (above[starts] < REST)
     return {
         "height": (notes.mean(pitches) - 60) / 12,
+        "in the band's rests": notes.mean(rests[notes.ends] - rests[starts])
+        / notes.mean(notes.ends - starts),
         "clusters": notes.mean(np.append((np.diff(starts) == 0) & (np.diff(pitches) < 3), False)),
         "lowest": (lowest - 60) / 12,
         "mud": notes.mean(pitches < (30 if role == "bass" else 53)),

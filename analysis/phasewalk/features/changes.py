@@ -24,6 +24,8 @@ NEW_ROOT = np.array([4.5, 4.0, 4.0, 3.0, 0.5])
 NEW_QUALITY, UNSTRUCK = 5.0, 3.0
 #: In log probability, for each step: what a bare fifth adds to the chords on its lower note.
 POWER_CHORD = 3.0
+#: And what a chord loses that lacks the bass's note on a strong beat.
+NO_BASS_NOTE = 6.0
 #: A chord is taken to have a note that the musicians play this often.
 LIKELY = 0.5
 
@@ -85,7 +87,12 @@ def find_changes(
     # A guitar's power chords change faster than the finder expects, and each names its root.
     foot = chords.lowest.clip(max=120)
     is_power = chords.held[np.arange(len(steps)), foot + 7] & (chords.classes.sum(axis=1) == 2)
+    # One that lasts a single step is part of a slide.
+    is_power &= (foot == np.roll(foot, 1)) | (foot == np.roll(foot, -1))
     scores += POWER_CHORD * is_power[:, None] * (foot[:, None] % 12 == ROOTS)
+    if bass and not chords:
+        is_firm = (steps.strength >= HALF_BAR)[:, None] & bass.classes
+        scores -= NO_BASS_NOTE * (is_firm @ ~TEMPLATES.T)
     if tilt is not None:
         scores = scores + np.tile(tilt, len(TEMPLATES) // 12)
     found, _ = best_chords(scores, costs, costs + NEW_QUALITY)
@@ -123,11 +130,14 @@ def _as_heard(roots: Ints, tones: Mask, heard: Ints) -> Mask:
     """
     tones, chords, following = tones.copy(), np.arange(len(roots)), np.roll(roots, -1)
     leads = ((following - roots) % 12 == 5) & np.roll(tones[chords, (roots + 3) % 12], -1)
-    totals = heard.sum(axis=0)
+    # Other chords on the same root say most, by what is played in them and by what they are.
+    by_root = np.zeros((12, 12))
+    np.add.at(by_root, roots, heard + 2 * tones)
+    totals = heard.sum(axis=0) + 8 * (by_root[roots] - 2 * tones)
     for own, other in ((4, 3), (3, 4), (11, 10), (10, 11), (8, 7)):
         was, new = (roots + own) % 12, (roots + other) % 12
         is_wrong = tones[chords, was] & (heard[chords, was] == 0) & ~(leads & (own == 4))
-        is_wrong &= (totals[new] > 3 * totals[was]) | (own == 8)
+        is_wrong &= (totals[chords, new] > 2 * totals[chords, was]) | (own == 8)
         tones[chords[is_wrong], was[is_wrong]] = False
         # A dominant with a major seventh would be another chord.
         tones[chords[is_wrong], new[is_wrong]] = own != 10

@@ -11,7 +11,7 @@ import numpy as np
 
 from phasewalk.compose.bass import write_bass
 from phasewalk.compose.chords import write_chords
-from phasewalk.compose.context import USUAL_VELOCITY, Context
+from phasewalk.compose.context import USUAL_VELOCITY, Band, Context
 from phasewalk.compose.critic import worths
 from phasewalk.compose.drafts import LENGTH, PITCH, START, VELOCITY, Draft
 from phasewalk.compose.drums import write_drums
@@ -28,6 +28,8 @@ DARING = 0.2
 STEERING = 0.6
 #: A note ends this much before the next, so that a mono synth strikes each one.
 RELEASE = BEAT // 32
+#: In velocity: what each part's accent adds to a note, and how far a note may stray.
+LEANING, UNEVEN = 4.0, 3.0
 #: Two drafts are one idea if they share more of their notes than this.
 ALIKE = 0.7
 #: A draft's figure, and each note's step and pitch.
@@ -69,8 +71,8 @@ def write_parts(
                 continue
             scores = _scores(role, drafts, context, feel, settings, rng)
             for n, draft in zip(own, _best(drafts, scores, len(own), used), strict=False):
-                draft.notes[:, VELOCITY] *= min(max(context.band.loudness / USUAL_VELOCITY, 0.7), 1)
-                made[n] = replace(takes[n], drafts=(*takes[n].drafts, draft))
+                played = _with_dynamics(draft, context.band, rng)
+                made[n] = replace(takes[n], drafts=(*takes[n].drafts, played))
         takes = [made[n] for n in sorted(made)]
     return list(
         {b"|".join(d.notes.tobytes() for d in take.drafts): take for take in takes}.values()
@@ -135,6 +137,16 @@ def _best(
         chosen.append(drafts[best])
         used.append(ideas(best))
     return chosen
+
+
+def _with_dynamics(draft: Draft, band: Band, rng: Random) -> Draft:
+    """As loud as the band, leaning on its accents, and a little uneven within two bars."""
+    notes, starts = draft.notes.copy(), draft.notes[:, START].astype(np.int64)
+    touch = np.array([rng.uniform(-UNEVEN, UNEVEN) for _ in range(2 * band.usual_bar.steps)])
+    lean = LEANING * (np.minimum(band.accents[starts], 2) - 1) * bool(band.accents.any())
+    gain = min(max(band.loudness / USUAL_VELOCITY, 0.7), 1)
+    notes[:, VELOCITY] = np.round(gain * (notes[:, VELOCITY] + lean + touch[starts % len(touch)]))
+    return draft._replace(notes=notes)
 
 
 def _hearing(context: Context, role: str, draft: Draft) -> Context:

@@ -135,7 +135,9 @@ def added(
     name = takes[0].reading.context.key.name if has_pitches else ""
     remarks = list(_remarks(feels, charts, len(made), settings))
     kits = [heard.clips[stem].clip for stem in stems if not heard.clips[stem].is_pitched]
-    if any(kit.pads == () and len(name_of(kit).kinds) != 1 for kit in kits) and not settings.read(KIT):
+    if any(kit.pads == () and len(name_of(kit).kinds) != 1 for kit in kits) and not settings.read(
+        KIT
+    ):
         remarks.append("No pad is named for a drum, so the hits are on General MIDI's keys.")
     return made, remarks, name
 
