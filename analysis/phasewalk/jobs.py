@@ -1,5 +1,6 @@
 """From what a user names (a source, a clip, a recipe) to a job, and running that."""
 
+import re
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -170,12 +171,18 @@ def with_parts_to_add(job: Job, settings: Settings) -> Job:
     if clips := [*job.clips, *job.band]:
         model = max(clips, key=lambda clip: clip.length)
     else:
-        idiom = load_idioms().get(settings.read(FEEL) or "")
+        idiom = load_idioms(feel := settings.read(FEEL)).get(feel or "")
         tempo = settings[TEMPO] or (round(sum(idiom.tempo) / 2) if idiom else USUAL_TEMPO)
         model = Clip((), 4 * (len(settings.read(CHORDS)) or 4), tempos=((0.0, tempo),))
     empty = Clip((), model.length, model.start, model.metres, loops=model.loops)
     empty = replace(empty, tempos=model.tempos, host_scale=model.host_scale)
-    added = [replace(empty, name=TRACKS[r], percussion=r == "drums") for r in settings.read(ADD)]
+    taken = {word for clip in clips for word in re.findall(r"\w+", clip.name.casefold())}
+    added = [
+        replace(
+            empty, name="New " * (TRACKS[r].lower() in taken) + TRACKS[r], percussion=r == "drums"
+        )
+        for r in settings.read(ADD)
+    ]
     varied = range(len(job.clips), len(job.clips) + len(added))
     return replace(job, clips=(*job.clips, *added), varied=tuple(varied))
 

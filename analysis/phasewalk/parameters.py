@@ -12,7 +12,7 @@ from phasewalk.music.clip import MAX_BEATS
 from phasewalk.music.form import EXAMPLE, read_form, section_name
 from phasewalk.music.pads import Kind, pads_named, read_kit
 from phasewalk.music.scales import read_scale
-from phasewalk.music.symbols import Symbol, read_progression
+from phasewalk.music.symbols import Symbol, SymbolError, read_progression
 from phasewalk.music.table import Mask
 
 T = TypeVar("T")
@@ -229,7 +229,12 @@ def _added(text: str) -> tuple[str, ...]:
 
 
 def _chords(text: str) -> list[list[Symbol]]:
-    return [] if text.lower() == "auto" else read_progression(text)
+    try:
+        return [] if text.lower() == "auto" else read_progression(text)
+    except SymbolError as error:
+        raise PhasewalkError(
+            f"{str(error)[:40]!r} is no chord. Write chords like Am, F#m7, Gsus4 or C/E."
+        ) from None
 
 
 def _feel(text: str) -> str | None:
@@ -336,7 +341,7 @@ ADD = Text(
     "none",
     "The parts to write, as `phasewalk add` does.",
     _added,
-    "none, or any of bass, drums, chords and melody, with commas",
+    "bass, drums, chords or melody, several of them with commas, or none",
 )
 CHORDS = Text(
     "chords",

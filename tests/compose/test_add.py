@@ -179,6 +179,34 @@ def test_a_track_named_for_one_drum_gets_only_that_drum():
         assert {0, 1, 2, 3} == {note.start for note in notes if note.start < 3.1}
 
 
+def test_an_empty_bar_keeps_the_last_chord():
+    triads = (57, 60, 64), (53, 57, 60), (48, 52, 55), (55, 59, 62)
+    notes = (api.Note(p, 8 * n, 3.5) for n, triad in enumerate(triads) for p in triad)
+    for bass in new_parts("bass", api.Clip(tuple(notes), 32, name="Keys"), feel="ballad"):
+        assert [class_at(bass, beat) for beat in range(0, 32, 4)] == [9, 9, 5, 5, 0, 0, 7, 7]
+
+
+def test_a_root_outside_the_scale_gives_way_to_a_note_of_its_chord():
+    result = api.add("bass", chords="Am F", scale="A minor pentatonic", feel="rock", seed=1)
+    assert all(class_at(take.parts[0].clip, 4) in (9, 0) for take in result.takes)
+    assert any("scale lacks" in remark for remark in result.remarks)
+
+
+def test_a_second_bass_has_its_own_name_and_unused_options_are_named():
+    result = api.add("bass", [BASS, MELODY], tempo=140, seed=1)
+    assert result.takes[0].parts[-1].clip.name == "New Bass"
+    assert "Mute one" in " ".join(result.remarks)
+    assert "--tempo" in " ".join(result.remarks)
+
+
+def test_a_loop_of_one_bar_has_no_fill():
+    for drums in new_parts("drums", held((0, (57, 60, 64))), feel="rock"):
+        assert [note.start for note in drums.notes if note.pitch == 38 and note.velocity > 70] == [
+            1,
+            3,
+        ]
+
+
 def test_the_command_shows_its_guesses_and_a_recipe_rebuilds_the_take(capsys):
     scene = SCENES["house-01"]
     files = [str(midi_file(f"{role}.mid", scene.clips[role])) for role in ("chords", "drums")]
@@ -196,6 +224,8 @@ def test_the_command_shows_its_guesses_and_a_recipe_rebuilds_the_take(capsys):
     [
         (["tuba"], "bass, drums, chords"),
         (["bass", "--chords", "Am Hm"], "Hm"),
+        (["bass", "--chords", "Am", "F"], "quotes"),
+        (["keys.mid"], "add bass keys.mid"),
         (["bass", "--feel", "polka"], "house"),
         (["bass", "missing.mid"], "missing.mid"),
     ],

@@ -60,6 +60,7 @@ def test_a_mistake_gets_one_line_with_its_file(old, new, cause):
         api.add("bass", feel="mine")
     assert "Mine.toml" in str(error.value)
     assert "\n" not in str(error.value)
+    assert api.add("bass", feel="pop", takes=1).takes
 
 
 @given(
@@ -94,5 +95,5 @@ def test_chord_symbols(text, intervals):
 
 
 def test_a_progression_reads_the_same_however_it_is_divided():
-    ways = "Am F C G", "Am, F, C, G", "Am-F-C-G", "| Am | F | C | G |", " am  f\tc g "
+    ways = "Am F C G", "Am, F, C, G", "Am-F-C-G", "|: Am | F | C | G :|", " am  f\tc g "
     assert all(read_progression(way) == read_progression(ways[0]) for way in ways)

@@ -63,7 +63,7 @@ def test_add_needs_no_empty_clips(daemon, clips, monkeypatch):
         ({"add": "tuba"}, "add cannot be"),
         ({"add": "bass,drums"}, "an empty clip for each"),
         ({"feel": "polka"}, "no feel called"),
-        ({"chords": "H"}, "chords cannot be"),
+        ({"chords": "H"}, "is no chord"),
         ({"song": True}, "no notes"),
     ],
 )

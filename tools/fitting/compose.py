@@ -28,7 +28,7 @@ from tools.trial.scenes import is_set_aside, scenes_named, songs, whole_band, wr
 PATH = ROOT / "analysis" / "phasewalk" / "compose" / "weights.json"
 WORTH = {"keep": 1, "indifferent": 0, "bin": -1}
 #: The ridge's penalties: on traits scaled to one deviation, and on a single figure's own weight.
-PENALTY, FIGURE_PENALTY = 60, 12
+PENALTY, FIGURE_PENALTY = 150, 6
 FOLDS, SONGS = 5, 400
 #: The collection names no genres, so any of these is right for a song, by whether it is electronic.
 SONG_FEELS = {

@@ -41,6 +41,8 @@ DEGREES = {
     "D": (7, -12),
 }
 LOUD, SOFT = 104, 80
+#: No direction takes a root under the lowest C of a piano.
+LOWEST = 24
 #: A root is not moved. Any other note gives way to a neighbour that saves this, for each semitone.
 ROOT_PULL, PULL = 50.0, 0.2
 #: The band's rhythm is followed if it has this many hits in a bar.
@@ -67,7 +69,8 @@ Plan = tuple[list[Hit], str, tuple[str, ...]]
 
 def write_bass(context: Context, idiom: Idiom, count: int, rng: Random) -> list[Draft]:
     plans = list(islice(_plans(context, idiom, rng), count))
-    roots = _roots(context, idiom.bass.lowest + round(12 * context.register))
+    lowest = idiom.bass.lowest + round(12 * context.register)
+    roots = _roots(context, max(lowest, min(idiom.bass.lowest, LOWEST)))
     ceiling = max(min(context.band.chords.level(0.2), 53), min(roots) + 12)
     laid = [on_the_changes(hits, context, "R") for hits, _, _ in plans]
     pitches = fit([_shape(hits, context, roots, ceiling) for hits in laid], context)
@@ -118,7 +121,7 @@ def _plans(context: Context, idiom: Idiom, rng: Random) -> Iterator[Plan]:
         else:
             bars, name = signs_for(figures[link], band, speed), link
         own_speed = 1 if source else speed
-        if ending := ending * (own_speed == 1):
+        if ending := ending * (own_speed == 1 and bool(band.phrase_ends)):
             bars = with_ending(bars, bass.endings[ending], band, band.phrase_ends)
         hits = whole_hits(bars, own_speed) or [Hit(0, len(context.steps), "R")]
         if anchors is not None:
@@ -148,7 +151,11 @@ def _following(onsets: Mask, band: Band, link: str, sustain: int) -> list[str]:
 def _roots(context: Context, lowest: int) -> list[int]:
     """Each chord's bass note, in the octave from near `lowest` that makes the smallest leaps."""
     basses = context.changes.basses
-    floors = max(lowest, 12) + np.arange(4)[:, None]
+    if context.allowed is not None:
+        # A root that the user's scale lacks gives way to another of the chord's notes.
+        is_own = np.arange(12) == basses[:, None]
+        basses = (context.allowed[60:72] * (1 + context.changes.tones + 2 * is_own)).argmax(axis=1)
+    floors = lowest + np.arange(4)[:, None]
     lines: Ints = floors + (basses - floors) % 12
     leaps = np.abs(lines - np.roll(lines, 1, axis=1)).mean(axis=1)
     return list(lines[(leaps + 0.35 * lines.mean(axis=1)).argmin()].tolist())

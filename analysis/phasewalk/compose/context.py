@@ -94,8 +94,9 @@ class Band:
 
     @cached_property
     def phrase_ends(self) -> list[int]:
-        """The last bar of each phrase."""
-        return sorted({*range(PHRASE_BARS - 1, len(self.bars), PHRASE_BARS), len(self.bars) - 1})
+        """The last bar of each phrase. A loop of one bar has none."""
+        ends = {*range(PHRASE_BARS - 1, len(self.bars), PHRASE_BARS), len(self.bars) - 1}
+        return sorted(ends - {0})
 
     @cached_property
     def stops(self) -> Mask:

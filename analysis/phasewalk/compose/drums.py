@@ -80,7 +80,15 @@ def _drafts(context: Context, idiom: Idiom, rng: Random) -> Iterator[Draft]:
         if drums.crash and is_loud and len(band.bars) > 2 and rng.random() < 0.6:
             _crash(lanes)
         kick = f"{gesture} with the band" if gesture in WITH_THE_BAND else ""
-        yield draft_of(list(_notes(lanes, context, speed)), gesture, groove, kick, top, extra, fill)
+        yield draft_of(
+            list(_notes(lanes, context, speed)),
+            gesture,
+            groove,
+            kick,
+            top,
+            extra,
+            fill * bool(band.phrase_ends),
+        )
 
 
 def _struck(lanes: Lanes, drums: Sequence[str], context: Context, speed: int) -> Mask:

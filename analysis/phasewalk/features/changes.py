@@ -80,7 +80,12 @@ def find_changes(
     is_struck = chords.onsets if chords else bass.onsets
     costs = NEW_ROOT[steps.strength] + np.where(steps.strength >= HALF_BAR, UNSTRUCK, np.inf)
     costs = np.where(is_struck | (steps.place == 0), NEW_ROOT[steps.strength], costs)
-    outputs = outputs.copy()
+    # A bar in which nothing sounds keeps the last chord.
+    sounds = np.any([roll.sounds for roll in parts], axis=0)
+    is_empty = ~np.logical_or.reduceat(sounds, steps.firsts[:-1])[steps.bar]
+    struck = np.flatnonzero(is_struck if is_struck.any() else sounds)
+    last = struck[(struck.searchsorted(np.arange(len(steps))) - 1).clip(min=0)]
+    outputs = outputs[np.where(is_empty, last, np.arange(len(steps)))]
     for push, line in _pushes(chords or bass, steps):
         outputs[push:line], costs[push], costs[line] = outputs[line], costs[line], np.inf
     scores = chord_scores(outputs)

@@ -18,6 +18,10 @@ SUFFIX = re.compile(
 DEGREES = {2: 2, 3: 4, 4: 5, 5: 7, 6: 9, 7: 10, 9: 2, 11: 5, 13: 9}
 
 
+class SymbolError(ValueError):
+    """Its text is the word that is no chord."""
+
+
 class Symbol(NamedTuple):
     #: Pitch classes.
     root: int
@@ -60,14 +64,14 @@ def read_symbol(text: str) -> Symbol:
     parts = SYMBOL.fullmatch(plain)
     suffix = parts and SUFFIX.fullmatch(parts[2])
     if not (parts and suffix):
-        raise ValueError(text)
+        raise SymbolError(text)
     root, bass = (
         7 * fifths_of(name.capitalize()) % 12 for name in (parts[1], parts[3] or parts[1])
     )
     try:
         return Symbol(root, bass, frozenset(_intervals(**suffix.groupdict(""))))
     except KeyError:
-        raise ValueError(text) from None
+        raise SymbolError(text) from None
 
 
 def _intervals(third: str, major: str, top: str, rest: str) -> set[int]:
@@ -99,7 +103,7 @@ def read_progression(text: str) -> list[list[Symbol]]:
     >>> [len(bar) for bar in read_progression("Am | F G | %")], len(read_progression("Am - F, C"))
     ([1, 2, 2], 3)
     """
-    words = re.sub(r",\s+|,(?=[A-G])|\s[-\u2013]\s|[-\u2013](?=[A-G])", " ", text)
+    words = re.sub(r":|,\s+|,(?=[A-G])|\s[-\u2013]\s|[-\u2013](?=[A-G])", " ", text)
     written = [bar.split() for bar in words.split("|")] if "|" in words else words.split()
     bars: list[list[Symbol]] = []
     for bar in filter(None, written):

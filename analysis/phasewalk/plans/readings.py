@@ -68,9 +68,8 @@ def feels_for(band: Band, idioms: Idioms, settings: Settings) -> list[str]:
         chances = feel_chances(band, idioms)
         least = RIVAL * max(chances.values())
         return [feel for feel, chance in chances.items() if chance >= least][:MOST_FEELS]
-    for name in idioms:
-        if "".join(filter(str.isalnum, name)) == asked:
-            return [name]
+    if asked in idioms:
+        return [asked]
     raise PhasewalkError(f"There is no feel called {settings[FEEL]!r}. Use {', '.join(idioms)}.")
 
 

@@ -1,22 +1,19 @@
 """A job whose clips to vary are empty: it writes them, from the rest of the band."""
 
-from collections.abc import Iterator
 from random import Random
 from typing import cast
 
 import numpy as np
 
-from phasewalk.compose.context import PHRASE_BARS, Context
-from phasewalk.errors import PhasewalkError, counted
+from phasewalk.compose.context import PHRASE_BARS
+from phasewalk.errors import PhasewalkError
 from phasewalk.features.listening import ClipAnalysis
 from phasewalk.features.names import name_of
 from phasewalk.features.roles import SAMPLER_ROOTS, Role, detect_role
 from phasewalk.idioms import DRUMS, Idioms
 from phasewalk.music.bars import Bars, bars_of
 from phasewalk.music.clip import Clip
-from phasewalk.music.key import signature_for
 from phasewalk.music.pads import Kind
-from phasewalk.music.symbols import name_of_symbol
 from phasewalk.music.table import EARLY, Table
 from phasewalk.parameters import (
     ADD,
@@ -30,7 +27,6 @@ from phasewalk.parameters import (
     ROLE,
     SEED,
     SONG,
-    TAKES,
     Settings,
     Value,
 )
@@ -38,14 +34,13 @@ from phasewalk.plans.parts import table_of_draft, write_parts
 from phasewalk.plans.readings import band_of, feels_for, readings_of
 from phasewalk.preparation.loops import find_loop
 from phasewalk.style import Style
+from phasewalk.variation.adding_remarks import cautions, chart_of, guesses
 from phasewalk.variation.hearing import Hearing, hear
 from phasewalk.variation.job import Job
 from phasewalk.variation.search.takes import Variant
 from phasewalk.variation.target import target_for
 
 METHOD_NAME = "add"
-#: The chords of this many bars are named.
-NAMED_BARS = 8
 #: With no pad of a kind, a rack plays it on one of these.
 STAND_INS: dict[Kind, Kind] = {"open hat": "hat", "ride": "hat", "tom": "snare"}
 #: The notes of a style's lines that a flow follows, which bounds its time.
@@ -119,7 +114,7 @@ def added(
     lines = [line[:MOST_STYLE_NOTES] for line in style.model.experts.pieces[-2:]] if style else []
     takes = write_parts(roles, readings, idioms, settings, rng, lines)
     contexts = {id(take.reading.context): take.reading.context for take in takes if has_pitches}
-    named, made = {number: _chart(context) for number, context in contexts.items()}, []
+    named, made = {number: chart_of(context) for number, context in contexts.items()}, []
     charts = set(named.values())
     for take in takes:
         tables, ideas = {}, {}
@@ -133,12 +128,8 @@ def added(
     if not made:
         raise PhasewalkError("Those pads, bars or pitches leave nothing to play. Allow more.")
     name = takes[0].reading.context.key.name if has_pitches else ""
-    remarks = list(_remarks(feels, charts, len(made), settings))
-    kits = [heard.clips[stem].clip for stem in stems if not heard.clips[stem].is_pitched]
-    if any(kit.pads == () and len(name_of(kit).kinds) != 1 for kit in kits) and not settings.read(
-        KIT
-    ):
-        remarks.append("No pad is named for a drum, so the hits are on General MIDI's keys.")
+    remarks = list(guesses(feels, charts, len(made), settings))
+    remarks += cautions([heard.clips[stem] for stem in stems], takes[0].reading.context, settings)
     return made, remarks, name
 
 
@@ -181,26 +172,3 @@ def _on_pads(hits: Table, clip: Clip, settings: Settings) -> Table:
     hits = hits[np.argsort(-hits["velocity"], kind="stable")]
     _, loudest = np.unique(128 * hits["start"] + hits["pitch"], return_index=True)
     return np.asarray(hits[loudest][hits["pitch"][loudest] >= 0])
-
-
-def _chart(context: Context) -> str:
-    changes, steps, signature = context.changes, context.steps, signature_for(context.key.name)
-    bars = []
-    for bar in range(min(len(steps.cells), NAMED_BARS)):
-        own = changes.at[steps.firsts[bar] : steps.firsts[bar + 1]].tolist()
-        # A push is named in the bar that it leads to.
-        chords = [chord for chord in dict.fromkeys(own) if own.count(chord) > 2] or own[:1]
-        bars.append(" ".join(name_of_symbol(changes.symbol(chord), signature) for chord in chords))
-    return " | ".join(bars) + " ..." * (len(steps.cells) > NAMED_BARS)
-
-
-def _remarks(feels: list[str], charts: set[str], count: int, settings: Settings) -> Iterator[str]:
-    if len(feels) > 1:
-        tried = f"{', '.join(feels[:-1])} and {feels[-1]}"
-        yield f"The feel is unsure, so the takes try {tried}. --feel settles it."
-    elif settings.read(FEEL) is None:
-        yield f"The feel is taken to be {feels[0]}. --feel gives another."
-    if len(charts) == 1 and not settings.read(CHORDS):
-        yield f"The chords are taken to be {charts.pop()}. --chords gives others."
-    if count < settings[TAKES]:
-        yield f"This feel gives only {counted(count, 'different take')} here."

@@ -17,6 +17,7 @@ from phasewalk.parameters import (
     BARS,
     CADENCES,
     COUNTERPOINT,
+    FEEL,
     RAW,
     REDO,
     SEED,
@@ -58,12 +59,12 @@ def run(
     job: Job,
     progress: Progress = lambda _: None,
     styles: Styles | None = None,
-    idioms: Callable[[], Idioms] = own_idioms,
+    idioms: Callable[[str | None], Idioms] = lambda _: own_idioms(),
 ) -> Result:
     """`styles` and `idioms` find the user's own, since the pipeline itself reads no disk."""
     settings = resolve(job.values)
     if is_adding(job):
-        return _added(job, settings, idioms(), styles)
+        return _added(job, settings, idioms(settings.read(FEEL)), styles)
     hearing = hear(job, settings)
     check_job(hearing.sources, settings)
     if settings[SONG] and settings.read(REDO) and job.values.get(SEED.name) is None:

@@ -9,6 +9,8 @@ from cyclopts import Parameter
 from phasewalk import jobs
 from phasewalk.cli.take_files import write_takes
 from phasewalk.cli.take_options import Options, option
+from phasewalk.errors import PhasewalkError
+from phasewalk.music.symbols import SYMBOL
 from phasewalk.parameters import ADD, CHORDS, FEEL, TEMPO
 
 DEFAULTS = Options()
@@ -29,6 +31,12 @@ def add(
     tempo: Annotated[str | None, option(TEMPO)] = None,
     options: Options = DEFAULTS,
 ) -> int:
+    if Path(roles).suffix:
+        raise PhasewalkError(f"Name the part before the files, as in: phasewalk add bass {roles}")
+    if chords and any(
+        SYMBOL.fullmatch(str(p)) and not (p.suffix or p.exists()) for p in paths or ()
+    ):
+        raise PhasewalkError('Put the chords in quotes, as in --chords "Am F C G".')
     own = {ADD.name: roles, CHORDS.name: chords, FEEL.name: feel, TEMPO.name: tempo}
     lines = [f"{name}={value}" for name, value in own.items() if value is not None]
     options = dataclasses.replace(options, assigned=[*options.assigned, *lines])

@@ -146,6 +146,6 @@ def _write(
             written["wav"] = str(write_new(path.parent, path.stem, ".wav", audio))
         takes.append(written | ({"parents": parents} if parents else {}))
     if isinstance(piece, BandPiece):
-        lines.append(f"  Each part is also a file by itself, such as {files[0].name}.")
+        lines.append(f"  Each part is also a file by itself, such as {files[-1].name}.")
     lines += [f"  {remark}" for remark in result.remarks]
     return _Written(takes, roles, list(result.remarks), lines)
