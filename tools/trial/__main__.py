@@ -61,6 +61,7 @@ def write_sheets(folder, options):
         seed = rng.randrange(10_000)
         if options.report:
             made = list(makers.shipped(scene, role, seed, scene.feel if options.told else None))
+            made = [rng.choice(made)] if options.alone else made
         else:
             made = list(makers.explored(scene, role, seed, TUNING_TAKES))
         made.append(
@@ -94,7 +95,12 @@ def verdicts_in(folder):
 def tally(folder, options):
     rows = list(verdicts_in(folder))
     ours = [row for row in rows if row["maker"] == "phasewalk"]
-    tables = [(rows, ["maker"]), (rows, ["maker", "role"]), (ours, ["kind", "role"])]
+    tables = [
+        (rows, ["maker"]),
+        (rows, ["maker", "role"]),
+        (ours, ["kind"]),
+        (ours, ["kind", "role"]),
+    ]
     for some, fields in [*tables, (ours, ["role", "gesture"])]:
         counts = defaultdict(Counter)
         for row in some:
@@ -130,6 +136,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--report", action="store_true")
     parser.add_argument("--told", action="store_true", help="give a written loop's feel")
+    parser.add_argument("--alone", action="store_true", help="one take at random, for --report")
     parser.add_argument("--reasons", action="store_true")
     parser.add_argument("--scenes", type=int, default=70)
     parser.add_argument("--roles", nargs="+", default=ROLES)
