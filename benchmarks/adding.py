@@ -73,10 +73,10 @@ def figures_of(scene):
                 yield f"their {role} rubs", rubs(own[role], own["chords"])
 
 
-def nearness(is_wanted=is_set_aside):
+def nearness():
     require_collection()
-    loops = [scene for scene in written_scenes() if is_wanted(scene.name)]
-    bands = list(islice(filter(None, map(whole_band, songs(is_wanted))), SONGS))
+    loops = [scene for scene in written_scenes() if is_set_aside(scene.name)]
+    bands = list(islice(filter(None, map(whole_band, songs(is_set_aside))), SONGS))
     names = "opens", "tones", "bass rubs", "their bass rubs", "melody rubs", "their melody rubs"
     rows = []
     for label, scenes in (("written loops", loops), ("real songs", bands)):

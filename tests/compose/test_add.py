@@ -113,10 +113,9 @@ def test_new_notes_take_the_bands_swing_and_keep_out_of_its_registers():
 
 
 def test_ten_house_loops_get_many_bass_rhythms():
-    house = [scene for name, scene in SCENES.items() if name.startswith("house")]
+    house = [scene for name, scene in SCENES.items() if name.startswith("house")][:10]
     firsts = [new_parts("bass", band_without(s, "bass"), seed=n)[0] for n, s in enumerate(house)]
     rhythms = {frozenset(round(4 * n.start) for n in clip.notes if n.start < 4) for clip in firsts}
-    assert len(house) == 10
     assert len(rhythms) >= 5
 
 

@@ -10,11 +10,12 @@ from tools.trial.scenes import is_set_aside
 
 def trial(*arguments):
     command = [sys.executable, "-m", "tools.trial", *map(str, arguments)]
-    return subprocess.check_output(command, cwd=ROOT, encoding="utf-8")
+    return subprocess.check_output(command, encoding="utf-8")
 
 
 def test_a_sheet_names_no_maker_and_its_verdicts_are_counted_by_maker(monkeypatch):
     monkeypatch.setenv("PHASEWALK_TEST_DATA", "absent")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
     folder = Path("round").resolve()
     trial("sheets", folder, "--report", "--scenes", 2, "--judges", 1)
     key = json.loads(folder.with_suffix(".key").read_text(encoding="utf-8"))

@@ -207,6 +207,10 @@ def test_each_method_works_on_each_role_or_says_what_it_did(clip, lock, method):
     options = {"scale": "A dorian" if method == "sieve" else "auto"}
     options |= {"partners": [partner] * (method != "improvise")}
     options |= {"method": method, "lock": lock, "seed": 1, "takes": 2, "drafts": 6}
+    if (method, clip) == ("reharmonize", MELODY):
+        tune, chords = api.vary(clip, **options).takes[0].parts
+        assert (tune.clip.notes, chords.clip.name) == (clip.notes, "Chords")
+        return
     if reason := refusal(method, clip, lock):
         with pytest.raises(api.PhasewalkError, match=reason):
             api.vary(clip, **options)

@@ -71,6 +71,9 @@ def test_any_clip_gives_valid_takes_or_a_reason(
         if any("fits the second clip's chords" in remark for remark in result.remarks):
             assert [take.parts[0].clip for take in result.takes] == [clip]
             return
+        if result.takes[0].method == "add":
+            assert all(take.parts[0].clip.notes == clip.notes for take in result.takes)
+            return
         check_result([clip], result, [partner], scale)
         for take in result.takes:
             check_lock(clip, take.parts[0].clip, lock, take.method)

@@ -6,17 +6,17 @@ python -m tools.fitting.compose
 import gzip
 import json
 from collections import defaultdict
-from itertools import islice
+from itertools import islice, product
 from random import Random
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
 from benchmarks.tools import require_collection
 from phasewalk.compose.critic import labels_of, traits_of
 from phasewalk.compose.drafts import Draft
-from phasewalk.compose.feel import SIGNS, likeness
+from phasewalk.compose.feel import SIGNS, facts_of, likeness
 from phasewalk.idioms import own_idioms
 from phasewalk.plans.readings import band_of
 from phasewalk.variation.settings import resolve
@@ -30,6 +30,8 @@ WORTH = {"keep": 1, "indifferent": 0, "bin": -1}
 #: The ridge's penalties: on traits scaled to one deviation, and on a single figure's own weight.
 PENALTY, FIGURE_PENALTY = 150, 6
 FOLDS, SONGS = 5, 400
+#: For the feel: the songs' weight beside the loops', and the penalties.
+SONGS_SHARE, SIGN_PENALTY, FACT_PENALTY = 0.3, 0.001, 0.004
 #: The collection names no genres, so any of these is right for a song, by whether it is electronic.
 SONG_FEELS = {
     "pop or rock song": ("pop", "rock", "ballad", "funk"),
@@ -98,29 +100,42 @@ def _ridge(role, traits, worths, items, folds):
 def fit_feel():
     idioms = own_idioms()
     loops = [scene for scene in written_scenes() if not is_set_aside(scene.name)]
-    bands = filter(None, map(whole_band, songs(lambda name: not is_set_aside(name))))
-    signs, masks, shares = [], [], []
-    for scenes in (loops, list(islice(bands, SONGS))):
-        for scene, role in ((scene, role) for scene in scenes for role in ROLES):
+    played = filter(None, map(whole_band, songs(lambda name: not is_set_aside(name))))
+    rows = []
+    for scenes, share in ((loops, 1), (list(islice(played, SONGS)), SONGS_SHARE)):
+        for (number, scene), role in product(enumerate(scenes), ROLES):
             heard = makers.heard_without(scene, role)
-            signs.append(likeness(band_of(heard, heard.scene.bars, 0), idioms))
-            masks.append(np.isin(list(idioms), scene.feel or SONG_FEELS[scene.genre]))
-            shares.append(1 / len(scenes) / len(ROLES))
-    signs, masks, shares = np.array(signs), np.array(masks), np.array(shares)
+            band, right = band_of(heard, heard.scene.bars, 0), scene.feel or SONG_FEELS[scene.genre]
+            facts, weight = facts_of(band), share / len(scenes) / len(ROLES)
+            is_right = np.isin(list(idioms), right)
+            rows.append(
+                (likeness(band, idioms), [*facts.values()], is_right, weight, number % FOLDS)
+            )
+    signs, values, masks, shares, folds = map(np.array, zip(*rows, strict=True))
+    penalties = np.repeat([SIGN_PENALTY, FACT_PENALTY], [len(SIGNS), len(facts) * len(idioms)])
 
     def scores(weights):
-        return signs @ weights[: len(SIGNS)] + weights[len(SIGNS) :]
+        own = weights[len(SIGNS) :].reshape(len(facts), len(idioms))
+        return signs @ weights[: len(SIGNS)] + values @ own
 
-    def loss(weights):
+    def loss(weights, shares):
         every = scores(weights)
-        right = logsumexp(np.where(masks, every, -np.inf), axis=1)
-        return shares @ (logsumexp(every, axis=1) - right) + 0.002 * weights @ weights
+        right = np.where(masks, every, -np.inf)
+        errors = (softmax(every, axis=1) - softmax(right, axis=1)) * shares[:, None]
+        slopes = np.append(np.einsum("ij,ijk->k", errors, signs), values.T @ errors)
+        misses = logsumexp(every, axis=1) - logsumexp(right, axis=1)
+        return shares @ misses + penalties @ weights**2, slopes + 2 * penalties * weights
 
-    weights = minimize(loss, np.zeros(len(SIGNS) + len(idioms))).x
-    is_right = masks[np.arange(len(masks)), scores(weights).argmax(axis=1)]
+    def solved(some):
+        start = np.zeros(len(penalties))
+        return minimize(loss, start, (shares * some,), "L-BFGS-B", jac=True).x
+
+    guesses = np.choose(folds, [scores(solved(folds != n)).argmax(axis=1) for n in range(FOLDS)])
+    is_right = masks[np.arange(len(masks)), guesses]
     on_loops, on_songs = map(np.mean, np.split(is_right, [len(loops) * len(ROLES)]))
-    print(f"feel, on what it was fitted to: {on_loops:.0%} of loops, {on_songs:.0%} of songs")
-    return dict(zip([*SIGNS, *(f"is {name}" for name in idioms)], weights, strict=True))
+    print(f"feel, on other scenes: right for {on_loops:.0%} of loops, {on_songs:.0%} of songs")
+    names = [*SIGNS, *(f"{name}: {fact}" for fact in facts for name in idioms)]
+    return dict(zip(names, solved(folds >= 0), strict=True))
 
 
 if __name__ == "__main__":

@@ -27,7 +27,8 @@ def heard_without(scene, role):
 def shipped(scene, role, seed, feel=None):
     """The default takes, as a user gets them."""
     for take in api.add(role, band_without(scene, role), seed=seed, feel=feel).takes:
-        yield take.parts[-1].clip, {"maker": "phasewalk", "gesture": take.idea.split(", ")[0]}
+        figure = next(word for word in take.idea.split(", ") if word not in own_idioms())
+        yield take.parts[-1].clip, {"maker": "phasewalk", "gesture": figure}
 
 
 def readings(scene, role, settings, rng):

@@ -8,6 +8,7 @@ import numpy as np
 from phasewalk.compose.context import Band
 from phasewalk.compose.drafts import speed_of
 from phasewalk.compose.weights import fitted
+from phasewalk.features.steps import OFFBEAT, WEAK
 from phasewalk.idioms import DRUMS, Idiom, Idioms
 from phasewalk.idioms.figures import Bar, bar_of, hits_in, read_figure
 from phasewalk.music.table import BEAT, Floats, Mask
@@ -29,11 +30,40 @@ SIGNS = (
 
 
 def feel_chances(band: Band, idioms: Idioms) -> dict[str, float]:
-    """From the likeliest. An idiom that the weights do not know has no bias."""
-    weights = fitted()["feel"]
+    """From the likeliest. An idiom that the weights do not know is judged by its likeness alone."""
+    weights, facts = fitted()["feel"], facts_of(band)
     scores = likeness(band, idioms) @ np.array([weights[sign] for sign in SIGNS])
-    chances = softmax(scores + np.array([weights.get(f"is {name}", 0) for name in idioms]))
-    return dict(sorted(zip(idioms, chances.tolist(), strict=True), key=lambda pair: -pair[1]))
+    scores += [sum(weights.get(f"{name}: {k}", 0) * v for k, v in facts.items()) for name in idioms]
+    chances = softmax(scores).tolist()
+    return dict(sorted(zip(idioms, chances, strict=True), key=lambda pair: -pair[1]))
+
+
+def facts_of(band: Band) -> dict[str, float]:
+    """For which each of Phasewalk's own feels has weights. A part that is missing gives 0."""
+    strength, bars = band.steps.strength, len(band.bars)
+    facts = {"bias": 1, "floor": band.has_floor, "no drums": not band.drums}
+    found = {name: float(fact) for name, fact in facts.items()}
+    classes = np.any([roll.classes for roll in band.pitched], axis=0)
+    tonic = int(
+        band.bass.classes.sum(axis=0).argmax() if band.bass else classes.sum(axis=0).argmax()
+    )
+    minor, major = (int(classes[:, (tonic + third) % 12].sum()) for third in (3, 4))
+    found["minor"] = (minor - major) / (minor + major + 1)
+    for name, roll in zip(("bass", "chords", "melody"), band.pitched, strict=True):
+        places, count = strength[roll.onsets], max(roll.count, 1)
+        later = np.roll(roll.onsets, band.usual_bar.steps)
+        own = {
+            "density": np.log(count / bars / 4),
+            "sound": 2 * roll.sounds.mean() - 1.5,
+            "offbeats": 3 * np.count_nonzero(places == OFFBEAT) / count - 1,
+            "sixteenths": 4 * np.count_nonzero(places == WEAK) / count - 0.5,
+            "dotted": 4 * np.count_nonzero(band.steps.place[roll.onsets] % 8 == 3) / count,
+            "repeats": 2 * np.count_nonzero(roll.onsets & later) / count - 1.5,
+            "classes": (np.count_nonzero(roll.classes.sum(axis=0)) - 6) / 3,
+            "height": (roll.level(0.5) - {"bass": 36, "chords": 55, "melody": 72}[name]) / 8,
+        }
+        found |= {f"{name} {fact}": float(value) * bool(roll) for fact, value in own.items()}
+    return found
 
 
 def likeness(band: Band, idioms: Idioms) -> Floats:

@@ -85,6 +85,14 @@ def groove_steps(edit: Edit) -> list[Ticks]:
     return list(filter(_in_groove(edit.passage).__contains__, ordinary_steps(edit)))
 
 
+def free_steps(edit: Edit, pulse: set[Ticks]) -> list[Ticks]:
+    """The groove's steps that the pulse leaves. A roll's triplets do not suit straight eighths."""
+    passage, beats = edit.passage, len(edit.positions) * edit.passage.step / BEAT
+    is_straight = 2 * sum(passage.phase(n) == BEAT // 2 for n in pulse) >= beats
+    barred = (BEAT // 3, 2 * BEAT // 3) if is_straight else ()
+    return [n for n in groove_steps(edit) if n not in pulse and passage.phase(n) not in barred]
+
+
 @per_passage
 def _in_groove(passage: Passage) -> set[Ticks]:
     return {

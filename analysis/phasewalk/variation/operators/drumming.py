@@ -11,6 +11,7 @@ from phasewalk.variation.editing.events import drawn
 from phasewalk.variation.editing.hits import (
     as_at,
     by_beat,
+    free_steps,
     groove_steps,
     hit,
     is_loose,
@@ -123,7 +124,7 @@ def hat_doubles(edit: Edit) -> list[TickNote]:
     if pad is None:
         return edit.inside
     busy = positions_of(edit, [pad, *pads_played(passage, *TIMEKEEPING)])
-    free = [n for n in groove_steps(edit) if n not in busy and passage.strength(n) < ON_BEAT]
+    free = [n for n in free_steps(edit, busy) if passage.strength(n) < ON_BEAT]
 
     def weight(position: Ticks) -> float:
         is_late = 2 * passage.phase(position) > passage.beat

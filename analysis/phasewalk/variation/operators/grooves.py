@@ -4,10 +4,10 @@ from collections import Counter
 
 from phasewalk.features.kit import TIMEKEEPING
 from phasewalk.music.pads import PEDAL_HAT, SHAKERS, SIDE_STICK, Kind
-from phasewalk.music.table import BEAT, TickNote
+from phasewalk.music.table import TickNote
 from phasewalk.variation.editing.hits import (
     HI_HATS,
-    groove_steps,
+    free_steps,
     hit,
     main_pad,
     pad_for,
@@ -48,13 +48,7 @@ def full_pulse(edit: Edit) -> list[TickNote]:
     if pad is None or pad == PEDAL_HAT:
         return edit.inside
     taken = positions_of(edit, pads_played(passage, *TIMEKEEPING, "cymbal", "tom"))
-    free = [n for n in groove_steps(edit) if passage.strength(n) >= OFFBEAT and n not in taken]
-    # A roll's triplets are no part of a pulse in straight eighths.
-    if (
-        2 * sum(passage.phase(n) == BEAT // 2 for n in taken)
-        >= len(edit.positions) * passage.step / BEAT
-    ):
-        free = [n for n in free if passage.phase(n) % (BEAT // 2) == 0]
+    free = [n for n in free_steps(edit, taken) if passage.strength(n) >= OFFBEAT]
     levels = [ON if passage.strength(n) >= ON_BEAT else OFF for n in free]
     return edit.inside + [
         hit(passage, pad, n, level) for n, level in zip(free, levels, strict=True)
