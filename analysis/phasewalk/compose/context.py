@@ -179,7 +179,7 @@ class Context:
 
     def costs_of(self, starts: Ints, ends: Ints) -> Floats:
         """For notes between these steps: each pitch class's mean cost. Shape (notes, 12)."""
-        ends = np.maximum(ends.clip(max=len(self.steps)), starts + 1)
+        ends = np.maximum(np.minimum(ends, len(self.steps)), starts + 1)
         return np.asarray((self.costs[ends] - self.costs[starts]) / (ends - starts)[:, None])
 
     @cached_property

@@ -1,5 +1,6 @@
 """Guessing a band's feel, by how like each idiom's own figures it plays."""
 
+import math
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -89,8 +90,8 @@ def likeness(band: Band, idioms: Idioms) -> Floats:
         speed = speed_of(idiom, band)
         own = _habits(idiom, bar, speed)
         off = max(
-            np.log(idiom.tempo[0] / band.tempo / speed),
-            np.log(band.tempo * speed / idiom.tempo[1]),
+            math.log(idiom.tempo[0] / band.tempo / speed),
+            math.log(band.tempo * speed / idiom.tempo[1]),
             0,
         )
         rows.append(
@@ -116,7 +117,7 @@ def likeness(band: Band, idioms: Idioms) -> Floats:
 
 def _nearest(rhythm: Floats, figures: Floats) -> float:
     """Shared hits as a share of all the hits, with the likest figure."""
-    if not (rhythm.any() and len(figures)):
+    if not (np.count_nonzero(rhythm) and len(figures)):
         return 0.0
     return float(
         (np.minimum(figures, rhythm).sum(axis=1) / np.maximum(figures, rhythm).sum(axis=1)).max()

@@ -11,6 +11,7 @@ from phasewalk.music.table import Floats, Ints
 
 #: A note may move up to a tritone either way, which reaches every pitch class.
 OFFSETS = np.arange(-6, 7)
+DISTANCES = np.abs(OFFSETS)
 #: What it costs, for each semitone, to change one of the shape's intervals.
 BENDING = 0.12
 #: And to turn one round or flatten it, or to make a tritone or a seventh of it.
@@ -37,11 +38,11 @@ def fit(shapes: Sequence[Shape], context: Context) -> list[Ints]:
     is_joined = np.zeros((len(shapes), longest - 1, 1, 1), np.float32)
     for n, (pitches, pull, by_class) in enumerate(shapes):
         count = len(pitches)
-        wanted[n, :count], is_joined[n, : max(count - 1, 0)] = pitches.clip(6, 121), 1
-        classes = (wanted[n, :count, None] + OFFSETS) % 12
-        costs[n, :count] = np.take_along_axis(by_class, classes, 1) + pull[:, None] * np.abs(
-            OFFSETS
-        )
+        wanted[n, :count], is_joined[n, : max(count - 1, 0)] = pitches, 1
+        classes = (pitches[:, None] + OFFSETS) % 12
+        costs[n, :count] = by_class[np.arange(count)[:, None], classes] + pull[:, None] * DISTANCES
+    # Whole octaves keep every choice inside MIDI's range.
+    wanted += 12 * (np.maximum(17 - wanted, 0) // 12 - np.maximum(wanted - 110, 0) // 12)
     if context.allowed is not None:
         costs += FORBIDDEN * ~context.allowed[wanted[:, :, None] + OFFSETS]
     moves = _MOVES[np.diff(wanted).clip(-12, 12) + 12] * is_joined

@@ -6,6 +6,7 @@ A contour counts steps of the scale from 4, the middle of the tune's register.
 import re
 import textwrap
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import islice
 from random import Random
 from typing import NamedTuple
@@ -28,6 +29,8 @@ MIDDLE = 4
 CLEARANCE, LOWEST_MIDDLE, HIGHEST_MIDDLE = 6, 71, 77
 #: The tune may be moved by this many steps of the scale, to fit its chords.
 SHIFTS = np.arange(-2, 3)
+#: What it costs to move the whole tune, the more so down towards the chords.
+AWAY = 0.06 * np.abs(SHIFTS) + 0.1 * (SHIFTS < -1)
 #: What it costs to move a bar away from the rest of the tune. Shape (shifts, shifts).
 APART = np.array([0, 0.5, 1.3, 9, 9])[np.abs(SHIFTS - SHIFTS[:, None])]
 #: What it costs to move a note off its shape, for each semitone. A repeat holds on harder.
@@ -59,9 +62,10 @@ def write_melody(
         for_the_band(each, band) for each in (idiom.melody.calls, idiom.melody.answers)
     )
     chosen = list(islice(in_turn(list(calls), rng), count))
-    written = [np.array([int(sign) for sign in text if sign.isdigit()]) for text in calls.values()]
-    models = [np.round(line * 7 / 12) for line in lines] or [*written, *_band_lines(context)]
-    openings = np.array([np.resize(written[list(calls).index(name)], OPENING) for name in chosen])
+    written = {name: list(map(int, re.findall(r"\d", text))) for name, text in calls.items()}
+    models = [np.round(line * 7 / 12) for line in lines]
+    models = models or [*map(np.array, written.values()), *_band_lines(context)]
+    openings = np.array([(written[name] * OPENING)[:OPENING] for name in chosen])
     flows = continuations(
         models, openings, MOST_FLOWING, np.random.default_rng(rng.getrandbits(32))
     )
@@ -107,6 +111,7 @@ def _band_lines(context: Context) -> list[Floats]:
     return lines
 
 
+@lru_cache(maxsize=1024)
 def _closed(call: str) -> str:
     """The call's second bar as an answer: with no pickup, and with its last note held."""
     beats = read_figure(call)[-1]
@@ -173,7 +178,7 @@ def _shape(plan: Plan, context: Context, ladder: Ints) -> Shape:
     starts, steps, contour = plan.starts, context.steps, plan.contour.astype(np.int64)
     costs = context.costs_of(starts, starts + np.ceil(plan.lengths).astype(np.int64))
     # A long or accented note must fit, and so must one before a leap or a rest. Others may pass.
-    is_left = np.append(starts[1:], len(steps)) - starts > plan.lengths + 1
+    is_left = np.concatenate([starts[1:], [len(steps)]]) - starts > plan.lengths + 1
     is_left[:-1] |= np.abs(contour[1:] - contour[:-1]) > 1
     weights = np.minimum(plan.lengths / 4, 1.5) + 0.35 * (steps.strength[starts] >= ON_BEAT)
     # A chord's note from outside the key is the one that tells of that chord.
@@ -181,13 +186,13 @@ def _shape(plan: Plan, context: Context, ladder: Ints) -> Shape:
     costs *= (1.3 * weights + 0.5 * is_left)[:, None]
     bar = steps.bar[starts]
     firsts = run_starts(bar)
-    lasts = np.append(firsts[1:], len(starts)) - 1
+    lasts = np.concatenate([firsts[1:], [len(starts)]]) - 1
     for last in lasts[plan.figures[lasts] == 2].tolist():
         costs[last] += _restlessness(context, int(context.changes.at[starts[last]]))
     moved, notes = ladder.take(contour[:, None] + SHIFTS + 12, mode="clip"), np.arange(len(starts))
     by_bar = np.add.reduceat(np.minimum(costs[notes[:, None], moved % 12], 2), firsts)
     apart = by_bar[:, None] + APART
-    home = (apart.min(axis=2).mean(axis=0) + 0.06 * np.abs(SHIFTS) + 0.1 * (SHIFTS < -1)).argmin()
+    home = (apart.min(axis=2).mean(axis=0) + AWAY).argmin()
     wanted = moved[notes, apart[:, home].argmin(axis=1).repeat(lasts - firsts + 1)]
     return Shape(wanted, np.full(len(starts), PULL), costs)
 
@@ -206,12 +211,11 @@ def _draft(plan: Plan, pitches: Ints, context: Context) -> Draft:
     starts, changes = plan.starts, context.changes
     change = changes.firsts[changes.at[starts] + 1]
     ends = starts + np.ceil(plan.lengths).astype(np.int64)
-    after = context.costs_of(np.minimum(change, ends - 1), ends)[
-        np.arange(len(starts)), pitches % 12
-    ]
-    lengths = np.where((change < ends) & (after >= AVOID), change - starts, plan.lengths)
-    velocities = (
-        88 + 3 * context.steps.strength[starts] + np.minimum(pitches - pitches.min(), 12) - 5
-    )
-    notes = np.column_stack([starts, pitches, lengths, np.round(velocities + 4 * (lengths > 2))])
+    lengths = plan.lengths.copy()
+    for n in np.flatnonzero(change < ends).tolist():
+        rub = context.costs[ends[n], pitches[n] % 12] - context.costs[change[n], pitches[n] % 12]
+        if rub / (ends[n] - change[n]) >= AVOID:
+            lengths[n] = change[n] - starts[n]
+    velocities = 83 + 3 * context.steps.strength[starts] + np.minimum(pitches - pitches.min(), 12)
+    notes = np.array([starts, pitches, lengths, velocities + 4 * (lengths > 2)]).T
     return Draft(notes, plan.gesture, plan.idea)
