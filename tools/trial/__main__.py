@@ -53,17 +53,18 @@ def chosen_scenes(count, is_report, rng):
 
 def write_sheets(folder, options):
     rng, key, items = Random(folder.name), {}, []
-    for scene in chosen_scenes(options.scenes, options.report, rng):
+    scenes = chosen_scenes(options.scenes, options.report, rng)
+    for scene in (scene for scene in scenes if not (options.loops and scene.is_song)):
         items += [(scene, role) for role in rng.sample(options.roles, options.each)]
     rng.shuffle(items)
     sheets = [[LEGEND] for _ in range(options.judges)]
     for number, (scene, role) in enumerate(items, 1):
-        seed = rng.randrange(10_000)
+        seed, feel = rng.randrange(10_000), scene.feel if options.told else None
         if options.report:
-            made = list(makers.shipped(scene, role, seed, scene.feel if options.told else None))
+            made = list(makers.shipped(scene, role, seed, feel))
             made = [rng.choice(made)] if options.alone else made
         else:
-            made = list(makers.explored(scene, role, seed, TUNING_TAKES))
+            made = list(makers.explored(scene, role, seed, TUNING_TAKES, feel))
         made.append(
             (scene.clips[role], {"maker": "musician" if scene.is_song else "loop's writer"})
         )
@@ -138,6 +139,7 @@ if __name__ == "__main__":
     parser.add_argument("--told", action="store_true", help="give a written loop's feel")
     parser.add_argument("--alone", action="store_true", help="one take at random, for --report")
     parser.add_argument("--reasons", action="store_true")
+    parser.add_argument("--loops", action="store_true", help="written loops only")
     parser.add_argument("--scenes", type=int, default=70)
     parser.add_argument("--roles", nargs="+", default=ROLES)
     parser.add_argument("--each", type=int, default=4, help="how many roles of each scene")

@@ -38,9 +38,9 @@ def readings(scene, role, settings, rng):
     return readings_of(band, heard.key.key, (), feels, own_idioms(), settings, rng)
 
 
-def explored(scene, role, seed, count):
+def explored(scene, role, seed, count, feel=None):
     """Drafts that the critic might pass over too, with what it needs to learn from them."""
-    settings = resolve({"takes": count, "amount": 1, "feel": scene.feel})
+    settings = resolve({"takes": count, "amount": 1, "feel": feel})
     found = readings(scene, role, settings, rng := Random(seed))
     for take in write_parts([role], found, own_idioms(), settings, rng):
         (draft,), (feel, context) = take.drafts, take.reading

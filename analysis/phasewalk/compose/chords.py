@@ -134,7 +134,7 @@ def _tops(context: Context) -> list[int]:
     others = melody if melody else context.band.chords
     if not others:
         return [USUAL_TOP + shift, USUAL_TOP + 4 + shift]
-    under = min(max(others.level(0.15) - 2, LOWEST_TOP), USUAL_TOP + 4)
+    under = min(max(others.level(0.15) - 2, LOWEST_TOP), USUAL_TOP + 1)
     over = others.level(0.85, of_tops=True) + 9
     other = over if over <= HIGHEST_TOP else under + (3 if under < USUAL_TOP - 2 else -3)
     return [under + shift, other + shift]

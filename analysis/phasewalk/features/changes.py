@@ -139,6 +139,10 @@ def _as_heard(roots: Ints, tones: Mask, heard: Ints) -> Mask:
     by_root = np.zeros((12, 12))
     np.add.at(by_root, roots, heard + 2 * tones)
     totals = heard.sum(axis=0) + 8 * (by_root[roots] - 2 * tones)
+    # A riff's home chord is minor if it has no third at all, and a flat seventh or second.
+    played, home = heard.sum(axis=0), int(np.bincount(roots, heard.sum(axis=1)).argmax())
+    if not played[(home + 4) % 12] and played[[(home + 1) % 12, (home + 10) % 12]].any():
+        totals[roots == home, (home + 3) % 12] = np.inf
     for own, other in ((4, 3), (3, 4), (11, 10), (10, 11), (8, 7)):
         was, new = (roots + own) % 12, (roots + other) % 12
         is_wrong = tones[chords, was] & (heard[chords, was] == 0) & ~(leads & (own == 4))
