@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 from msgspec.structs import replace
 
 from phasewalk.errors import PhasewalkError
-from phasewalk.features.roles import Role
 from phasewalk.formats.bands import band_name, join
 from phasewalk.formats.files import read_bytes, with_home
 from phasewalk.formats.live_sets import SetPiece
@@ -31,7 +30,6 @@ from phasewalk.parameters import (
     LOOP,
     MEASURES,
     REACH,
-    ROLE,
     SONG,
     STYLE,
     TEMPO,
@@ -42,6 +40,7 @@ from phasewalk.preparation import Request, prepare
 from phasewalk.store.idioms import load_idioms
 from phasewalk.store.styles import load_style
 from phasewalk.variation import pipeline
+from phasewalk.variation.hearing import told_role
 from phasewalk.variation.job import Job, Progress, Result
 from phasewalk.variation.recipe import Recipe, clip_hash, decode_recipe, have_hashes
 from phasewalk.variation.settings import METHOD, resolve
@@ -161,8 +160,7 @@ def job_for(
 def _is_a_lone_tune(clips: Sequence[Clip], settings: Settings) -> bool:
     if settings[SONG] or settings.read(ADD) or not settings[AMOUNT] or not clips:
         return False
-    told = None if settings[ROLE] == ROLE.default else cast(Role, settings[ROLE])
-    stems = prepare(clips, Request(role=told)).stems
+    stems = prepare(clips, Request(role=told_role(settings))).stems
     return [s.verdict.role for s in stems if s.is_pitched and len(s.heard)] == ["melody"]
 
 

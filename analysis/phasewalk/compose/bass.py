@@ -97,7 +97,7 @@ def _rhythms(context: Context, idiom: Idiom) -> dict[str, Mask]:
         )
     rhythms = {"kick": kicks, "chords": chords & is_riff}
     lines = band.steps.place == 0
-    lines[[beat % len(lines) for beat in context.pushes.values() if beat < len(lines)]] = False
+    lines[[beat for beat in context.pushes.values() if beat < len(lines)]] = False
     return {
         part: onsets | lines
         for part, onsets in rhythms.items()
@@ -122,7 +122,7 @@ def _plans(context: Context, idiom: Idiom, rng: Random) -> Iterator[Plan]:
             bars, name = signs_for(figures[link], band, speed), link
         own_speed = 1 if source else speed
         if ending := ending * (own_speed == 1 and bool(band.phrase_ends)):
-            bars = with_ending(bars, bass.endings[ending], band, band.phrase_ends)
+            bars = with_ending(bars, bass.endings[ending], band)
         hits = whole_hits(bars, own_speed) or [Hit(0, len(context.steps), "R")]
         if anchors is not None:
             hits = locked(hits, rhythms.get(source, anchors), band, "R", max(bass.sustain, 4))
@@ -142,7 +142,7 @@ def _following(onsets: Mask, band: Band, link: str, sustain: int) -> list[str]:
     for bar, own in groupby(hits if link else (), lambda hit: bar_of[int(hit.step)]):
         step, gap, _ = max(own, key=lambda hit: (min(hit.length, 6), hit.step))
         tail, end = tail_of(link, band.bars[bar]), int(step + gap)
-        tail = tail[-max(int(gap) - 2, 0) :] if gap > 2 else ""
+        tail = tail[2 - int(gap) :] if gap > 2 else ""
         if hits_in(tail):
             signs[end - len(tail) : end] = tail
     return ["".join(signs[a:b]) for a, b in pairwise(firsts)]
@@ -177,8 +177,8 @@ def _shape(hits: list[Hit], context: Context, low: list[int], ceiling: int) -> S
         if n < len(wanted):
             continue
         if sign == "A":
-            stop = next((k for k in range(n, min(n + 3, len(hits))) if signs[k] != "A"), 0)
-            stop = stop or min(n + 3, len(hits))
+            limit = min(n + 3, len(hits))
+            stop = next((k for k in range(n, limit) if signs[k] != "A"), limit)
             target = low[chords[stop % len(hits)]]
             # One note that leads nowhere would only blur the root.
             is_idle = stop == n + 1 and target == low[chord] and stop < len(hits)

@@ -42,8 +42,8 @@ def in_turn(things: Sequence[T], rng: Random) -> Iterator[T]:
         yield from rng.sample(things, len(things))
 
 
-def for_the_band(figures: Mapping[str, str], band: Band, least: int = 3) -> dict[str, str]:
-    return suiting(figures, figures, band.usual_bar, least)
+def for_the_band(figures: Mapping[str, str], band: Band) -> dict[str, str]:
+    return suiting(figures, figures, band.usual_bar, least=3)
 
 
 def endings_for(endings: Mapping[str, T], texts: Mapping[str, str], band: Band) -> dict[str, T]:
@@ -63,9 +63,9 @@ def signs_for(text: str, band: Band, speed: int = 1) -> list[str]:
     return [bar_of(text, number, bar, speed) for number, bar in enumerate(band.bars)]
 
 
-def with_ending(bars: list[str], ending: str, band: Band, where: Sequence[int]) -> list[str]:
+def with_ending(bars: list[str], ending: str, band: Band) -> list[str]:
     bars = list(bars)
-    for number in where:
+    for number in band.phrase_ends:
         tail = tail_of(ending, band.bars[number])[-(len(bars[number]) // 2) :]
         bars[number] = bars[number][: -len(tail)] + tail
     return bars

@@ -77,27 +77,8 @@ def find_changes(
     It has the shape (steps, 12).
     """
     bass, chords, _ = parts
-    is_struck = chords.onsets if chords else bass.onsets
-    costs = NEW_ROOT[steps.strength] + np.where(steps.strength >= HALF_BAR, UNSTRUCK, np.inf)
-    costs = np.where(is_struck | (steps.place == 0), NEW_ROOT[steps.strength], costs)
-    # A bar in which nothing sounds keeps the last chord.
-    sounds = np.any([roll.sounds for roll in parts], axis=0)
-    is_empty = ~np.logical_or.reduceat(sounds, steps.firsts[:-1])[steps.bar]
-    struck = np.flatnonzero(is_struck if is_struck.any() else sounds)
-    last = struck[(struck.searchsorted(np.arange(len(steps))) - 1).clip(min=0)]
-    outputs = outputs[np.where(is_empty, last, np.arange(len(steps)))]
-    for push, line in _pushes(chords or bass, steps):
-        outputs[push:line], costs[push], costs[line] = outputs[line], costs[line], np.inf
-    scores = chord_scores(outputs)
-    # A guitar's power chords change faster than the finder expects, and each names its root.
-    foot = chords.lowest.clip(max=120)
-    is_power = chords.held[np.arange(len(steps)), foot + 7] & (chords.classes.sum(axis=1) == 2)
-    # One that lasts a single step is part of a slide.
-    is_power &= (foot == np.roll(foot, 1)) | (foot == np.roll(foot, -1))
-    scores += POWER_CHORD * is_power[:, None] * (foot[:, None] % 12 == ROOTS)
-    if bass and not chords:
-        is_firm = (steps.strength >= HALF_BAR)[:, None] & bass.classes
-        scores -= NO_BASS_NOTE * (is_firm @ ~TEMPLATES.T)
+    outputs, costs = _timed(outputs, parts, steps)
+    scores = _scores(outputs, bass, chords, steps)
     if tilt is not None:
         scores = scores + np.tile(tilt, len(TEMPLATES) // 12)
     found, _ = best_chords(scores, costs, costs + NEW_QUALITY)
@@ -117,6 +98,38 @@ def find_changes(
     heard = np.add.reduceat(1 * np.any([roll.classes for roll in parts], axis=0), edges[:-1])
     tones = _as_heard(roots, tones[kept], heard)
     return Changes(edges, roots, basses[kept], tones, chances / np.diff(edges)[:, None])
+
+
+def _timed(outputs: Floats, parts: Sequence[Roll], steps: Steps) -> tuple[Floats, Floats]:
+    """The outputs with empty bars and pushes filled in, and what a new root costs on each step."""
+    bass, chords, _ = parts
+    is_struck = chords.onsets if chords else bass.onsets
+    costs = NEW_ROOT[steps.strength] + np.where(steps.strength >= HALF_BAR, UNSTRUCK, np.inf)
+    costs = np.where(is_struck | (steps.place == 0), NEW_ROOT[steps.strength], costs)
+    # A bar in which nothing sounds keeps the last chord.
+    sounds = np.any([roll.sounds for roll in parts], axis=0)
+    is_empty = ~np.logical_or.reduceat(sounds, steps.firsts[:-1])[steps.bar]
+    struck = np.flatnonzero(is_struck if is_struck.any() else sounds)
+    last = struck[(struck.searchsorted(np.arange(len(steps))) - 1).clip(min=0)]
+    outputs = outputs[np.where(is_empty, last, np.arange(len(steps)))]
+    for push, line in _pushes(chords or bass, steps):
+        outputs[push:line], costs[push], costs[line] = outputs[line], costs[line], np.inf
+    return outputs, costs
+
+
+def _scores(outputs: Floats, bass: Roll, chords: Roll, steps: Steps) -> Floats:
+    """Each chord's log probability, with what the parts say outright. Shape (steps, chords)."""
+    scores = chord_scores(outputs)
+    # A guitar's power chords change faster than the finder expects, and each names its root.
+    foot = chords.lowest.clip(max=120)
+    is_power = chords.held[np.arange(len(steps)), foot + 7] & (chords.classes.sum(axis=1) == 2)
+    # One that lasts a single step is part of a slide.
+    is_power &= (foot == np.roll(foot, 1)) | (foot == np.roll(foot, -1))
+    scores += POWER_CHORD * is_power[:, None] * (foot[:, None] % 12 == ROOTS)
+    if bass and not chords:
+        is_firm = (steps.strength >= HALF_BAR)[:, None] & bass.classes
+        scores -= NO_BASS_NOTE * (is_firm @ ~TEMPLATES.T)
+    return scores
 
 
 def _pushes(roll: Roll, steps: Steps) -> Iterator[tuple[int, int]]:
@@ -153,13 +166,13 @@ def _as_heard(roots: Ints, tones: Mask, heard: Ints) -> Mask:
     return tones
 
 
-def written_changes(bars: Sequence[Sequence[Symbol]], steps: Steps, first_bar: int = 0) -> Changes:
-    """The bars go round from `first_bar`. A bar's chords share its beats, the first taking most."""
+def written_changes(bars: Sequence[Sequence[Symbol]], steps: Steps) -> Changes:
+    """The bars go round. A bar's chords share its beats, the first taking most."""
     firsts, symbols = list[int](), list[Symbol]()
     for bar, (first, size) in enumerate(
         zip(steps.firsts.tolist(), np.diff(steps.firsts).tolist(), strict=False)
     ):
-        own, cell = bars[(bar - first_bar) % len(bars)], int(steps.cells[bar])
+        own, cell = bars[bar % len(bars)], int(steps.cells[bar])
         unit = cell if len(own) <= size // cell else 1
         for n, symbol in enumerate(own):
             start = first + -(-n * (size // unit) // len(own)) * unit

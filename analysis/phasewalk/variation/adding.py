@@ -35,7 +35,7 @@ from phasewalk.plans.readings import band_of, feels_for, readings_of
 from phasewalk.preparation.loops import find_loop
 from phasewalk.style import Style
 from phasewalk.variation.adding_remarks import cautions, chart_of, guesses
-from phasewalk.variation.hearing import Hearing, hear
+from phasewalk.variation.hearing import Hearing, hear, told_role
 from phasewalk.variation.job import Job
 from phasewalk.variation.search.takes import Variant
 from phasewalk.variation.target import target_for
@@ -80,8 +80,9 @@ def _roles(job: Job, settings: Settings) -> list[Role]:
     roles = list[Role]()
     for clip in (job.clips[index] for index in job.varied):
         lacking = next((r for r in ADDED_ROLES if r not in {*played, *roles}), "melody")
-        told = None if settings[ROLE] == ROLE.default else settings[ROLE]
-        role = told or ("drums" if clip.percussion else name_of(clip).role) or lacking
+        role = (
+            told_role(settings) or ("drums" if clip.percussion else name_of(clip).role) or lacking
+        )
         roles.append(cast(Role, "chords" if role == "piano" else role))
     return roles
 

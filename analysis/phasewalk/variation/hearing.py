@@ -48,11 +48,15 @@ class Hearing:
     borrowed: list[Ints]
 
 
+def told_role(settings: Settings) -> Role | None:
+    return None if settings[ROLE] == ROLE.default else cast(Role, settings[ROLE])
+
+
 def request_for(job: Job, settings: Settings, most_bars: int = 0) -> Request:
     return Request(
         varied=frozenset(job.varied),
         band=len(job.band),
-        role=None if settings[ROLE] == ROLE.default else cast(Role, settings[ROLE]),
+        role=told_role(settings),
         roles=cast(dict[str, Role], settings.read(ROLES)),
         keep=settings.read(KEEP),
         repeats=bool(settings[BARS]) | settings[SONG],
