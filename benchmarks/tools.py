@@ -12,7 +12,7 @@ from os import environ
 from msgspec.structs import replace
 
 from phasewalk import api
-from phasewalk.variation.methods import partner_use
+from phasewalk.compose.methods import partner_use
 from tests.material import DATA, FOLDERS, loops
 
 

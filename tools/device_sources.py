@@ -3,11 +3,11 @@
 import json
 import re
 
+from phasewalk.compose.methods import METHODS
 from phasewalk.features.roles import ROLES
 from phasewalk.formats import set_bands
 from phasewalk.music.table import BEAT
 from phasewalk.osc import protocol
-from phasewalk.variation.methods import METHODS
 from phasewalk.variation.settings import DRAWN_SEEDS, METHOD
 
 CONSTANTS = (

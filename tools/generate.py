@@ -7,13 +7,13 @@ until you do.
 import inspect
 
 from phasewalk import api
+from phasewalk.compose.methods import METHODS
 from phasewalk.history.database import HISTORY_FORMAT
 from phasewalk.osc import protocol
 from phasewalk.parameters import SEED, shown
 from phasewalk.report.parameters import ANALYSIS
 from phasewalk.store.presets import PRESET_FORMAT
 from phasewalk.store.styles import STYLE_FORMAT
-from phasewalk.variation.methods import METHODS
 from phasewalk.variation.recipe import RECIPE_FORMAT
 from phasewalk.variation.settings import MUSICAL, PUBLISHED
 from tools import command_reference

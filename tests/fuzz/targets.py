@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from pythonosc.osc_message import OscMessage
 
 from phasewalk import api, jobs
+from phasewalk.compose.methods import partner_use
 from phasewalk.daemon.dispatcher import _is_long
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.midi.writer import encode_clips
@@ -31,7 +32,6 @@ from phasewalk.osc.protocol import MESSAGES
 from phasewalk.store.home import data_folder
 from phasewalk.store.presets import load_preset, save_preset
 from phasewalk.variation.job import Job
-from phasewalk.variation.methods import partner_use
 from phasewalk.variation.settings import METHOD
 from tests.formats.test_flawed_midi import FLAWED
 from tests.formats.test_live_sets import SET

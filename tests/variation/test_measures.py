@@ -1,10 +1,10 @@
 import pytest
 from msgspec.structs import replace
 
+from phasewalk.compose.measures import change
 from phasewalk.features.listening import analyse_clip
 from phasewalk.music.table import playing, tick_notes
 from phasewalk.variation.insight import compared
-from phasewalk.variation.measures import change
 from tests.material import line
 
 SOURCE = line([60, 62, 64, 67, 65, 64, 62, 59])

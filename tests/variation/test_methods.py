@@ -7,13 +7,13 @@ from statistics import mean
 
 import pytest
 from msgspec.structs import replace
+from phasewalk.variation.gesture import Gesture
+from phasewalk.variation.planning import plans
+from phasewalk.variation.planning.placements import whole
 
 from phasewalk import api
 from phasewalk.features.roles import ROLES
 from phasewalk.music.clip import Clip, Note, Piece
-from phasewalk.variation.gesture import Gesture
-from phasewalk.variation.planning import plans
-from phasewalk.variation.planning.placements import whole
 from phasewalk.variation.settings import METHOD
 from tests.material import BASS, CHORDS, DRUMS, EXAMPLES, MELODY, line, long_line, ordered
 from tests.promises import check_lock, check_result, refusal

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from phasewalk import api
+from phasewalk.compose.methods import METHODS
 from phasewalk.features.roles import ROLES
 from phasewalk.music.clip import Clip, Metre, Note, Piece
-from phasewalk.variation.methods import METHODS
 from phasewalk.variation.settings import METHOD
 from tests.material import (
     BASS,

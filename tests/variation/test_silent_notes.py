@@ -4,8 +4,8 @@ import pytest
 from msgspec.structs import replace
 
 from phasewalk import api
+from phasewalk.compose.methods import METHODS
 from phasewalk.music.clip import Note, Piece
-from phasewalk.variation.methods import METHODS
 from tests.material import EXAMPLES
 
 MUTED = (Note(25, 0, 0.25, 127, mute=True), Note(110, 15.75, 0.25, 127, mute=True))

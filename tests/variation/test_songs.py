@@ -10,12 +10,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
+from phasewalk.variation.songs.forms import FORMS, default_form
 
 from phasewalk import api
 from phasewalk.cli.main import main
 from phasewalk.music.clip import Metre, Note, Piece
 from phasewalk.music.form import EXAMPLE, read_form
-from phasewalk.variation.songs.forms import FORMS, default_form
 from tests.genres import LOOPS, figure, pitched
 from tests.material import DATA, EXAMPLES, MELODY, clips, midi_file, needs_data
 

@@ -1,4 +1,4 @@
-"""Blind rounds on added parts.
+"""Blind rounds on added parts or, with --takes, on takes.
 
     python -m tools.trial sheets FOLDER [--report]   write sheets, and their key beside the folder
     python -m tools.trial tally FOLDER [--reasons]   count the verdicts-N.tsv that judges left there
@@ -18,7 +18,7 @@ from pathlib import Path
 from random import Random
 
 from tests.material import DATA
-from tools.trial import makers
+from tools.trial import makers, takes
 from tools.trial.loops import ROLES
 from tools.trial.scenes import is_set_aside, songs, whole_band, written_scenes
 from tools.trial.sheets import LEGEND, item_text
@@ -52,12 +52,31 @@ def chosen_scenes(count, is_report, rng):
 
 
 def write_sheets(folder, options):
-    rng, key, items = Random(folder.name), {}, []
+    rng, key = Random(folder.name), {}
     scenes = chosen_scenes(options.scenes, options.report, rng)
+    items = (takes.items if options.takes else part_items)(scenes, options, rng)
+    sheets = [[LEGEND] for _ in range(options.judges)]
+    for number, (scene, role, made) in enumerate(items, 1):
+        name = f"{'T' if options.takes else 'P'}{number}"
+        lettered = dict(zip("abcdefghijkl", rng.sample(made, len(made)), strict=False))
+        about = {"scene": scene.name, "role": role, "kind": scene.kind}
+        key |= {f"{name}{letter}": about | facts for letter, (_, facts) in lettered.items()}
+        clips = {letter: clip for letter, (clip, _) in lettered.items()}
+        text = item_text(name, scene, role, clips, are_takes=options.takes)
+        sheets[number % len(sheets)].append(text)
+    folder.mkdir(parents=True)
+    (folder / "brief.txt").write_text(takes.BRIEF if options.takes else BRIEF, encoding="utf-8")
+    for number, sheet in enumerate(sheets, 1):
+        (folder / f"sheet-{number}.txt").write_text("\n".join(sheet), encoding="utf-8")
+    folder.with_suffix(".key").write_text(json.dumps(key), encoding="utf-8")
+    print(f"{len(key)} options on {len(sheets)} sheets.")
+
+
+def part_items(scenes, options, rng):
+    items = []
     for scene in (scene for scene in scenes if not (options.loops and scene.is_song)):
         items += [(scene, role) for role in rng.sample(options.roles, options.each)]
     rng.shuffle(items)
-    sheets = [[LEGEND] for _ in range(options.judges)]
     for number, (scene, role) in enumerate(items, 1):
         seed, feel = rng.randrange(10_000), scene.feel if options.told else None
         if options.report:
@@ -70,17 +89,7 @@ def write_sheets(folder, options):
         )
         if number % RULE_EVERY == 0:
             made.append((makers.by_rule(scene, role, seed), {"maker": "rule"}))
-        lettered = dict(zip("abcdefghij", rng.sample(made, len(made)), strict=False))
-        about = {"scene": scene.name, "role": role, "kind": "songs" if scene.is_song else "loops"}
-        key |= {f"P{number}{letter}": about | facts for letter, (_, facts) in lettered.items()}
-        clips = {letter: clip for letter, (clip, _) in lettered.items()}
-        sheets[number % len(sheets)].append(item_text(f"P{number}", scene, role, clips))
-    folder.mkdir(parents=True)
-    (folder / "brief.txt").write_text(BRIEF, encoding="utf-8")
-    for number, sheet in enumerate(sheets, 1):
-        (folder / f"sheet-{number}.txt").write_text("\n".join(sheet), encoding="utf-8")
-    folder.with_suffix(".key").write_text(json.dumps(key), encoding="utf-8")
-    print(f"{len(key)} options in {len(items)} items, on {len(sheets)} sheets.")
+        yield scene, role, made
 
 
 def verdicts_in(folder):
@@ -102,6 +111,7 @@ def tally(folder, options):
         (ours, ["kind"]),
         (ours, ["kind", "role"]),
     ]
+    tables += [(ours, ["method"])] if all("method" in row for row in ours) else []
     for some, fields in [*tables, (ours, ["role", "gesture"])]:
         counts = defaultdict(Counter)
         for row in some:
@@ -135,6 +145,9 @@ if __name__ == "__main__":
     )
     parser.add_argument("action", choices=actions)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--takes", action="store_true")
+    parser.add_argument("--beside", help="for --takes: the Python of another version's install")
+    parser.add_argument("--methods", nargs="+", default=["auto"], help="for --takes")
     parser.add_argument("--report", action="store_true")
     parser.add_argument("--told", action="store_true", help="give a written loop's feel")
     parser.add_argument("--alone", action="store_true", help="one take at random, for --report")

@@ -10,6 +10,8 @@ import zlib
 from dataclasses import dataclass
 from functools import cache
 
+from phasewalk import api
+from phasewalk.music.bars import bars_of
 from phasewalk.music.clip import Clip, Note
 from tests.material import DATA
 from tools.trial.loops import ROLES, read_loops
@@ -30,6 +32,10 @@ class Scene:
     @property
     def is_song(self):
         return self.feel is None
+
+    @property
+    def kind(self):
+        return "lone clips" if len(self.clips) == 1 else "songs" if self.is_song else "loops"
 
 
 def is_set_aside(name):
@@ -86,9 +92,24 @@ def whole_band(song):
     return next((scene for scene in scenes if len(scene.clips) == len(ROLES)), None)
 
 
+@cache
+def lone_clips():
+    """The collection's clips of up to eight bars: folk tunes, piano, and parts with no band."""
+    found = []
+    for path in sorted((DATA / "clips").glob("*/*.mid")):
+        (clip,), role = api.read(path).clips, path.parent.name
+        if 2 <= len(bars_of(clip)) <= 8 and 6 <= len(clip.notes) <= 150:
+            genre = {"nottingham": "folk tune", "krueger": "classical piano"}
+            genre = next((text for word, text in genre.items() if word in path.stem), "any genre")
+            found.append(Scene(f"{role}/{path.stem}", f"{genre}, alone", None, {role: clip}))
+    return found
+
+
 def scenes_named(names):
-    """Written loops by their names, and excerpts by SONG@BAR."""
-    found = {scene.name: scene for scene in written_scenes() if scene.name in names}
+    """Written loops and lone clips by their names, and excerpts by SONG@BAR."""
+    found = {
+        scene.name: scene for scene in (*written_scenes(), *lone_clips()) if scene.name in names
+    }
     wanted = {name: name.partition("@") for name in names if "@" in name}
     titles = {title for title, _, _ in wanted.values()}
     for song in songs(titles.__contains__) if titles and DATA.is_dir() else ():

@@ -14,6 +14,7 @@ from phasewalk.music.table import BEAT, joined, playing
 LEGEND = """\
 Each item gives its metre, its steps in a bar and its swing, which every part shares.
 Notes are step:Pitch/length@velocity, and C4 is middle C. A note with no @ has the last velocity.
+"As bar 2" means that bar of the same part or option.
 Drum hits are X (loud), x, o (soft), or the number of hits in a step that has several.
 """
 PADS = {
@@ -26,12 +27,13 @@ PADS = {
 }
 
 
-def item_text(name, scene, role, options):
-    """`options` are clips, by their letters."""
+def item_text(name, scene, role, options, *, are_takes=False):
+    """`options` are clips, by their letters. Takes are shown beside their source."""
     band = {other: clip for other, clip in scene.clips.items() if other != role}
-    first = next(iter(band.values()))
-    steps = steps_for(bars_of(first), joined([playing(c) for c in band.values()])["start"])
-    key = listen([analyse_clip(clip, other) for other, clip in band.items()]).key.key
+    heard = scene.clips if are_takes else band
+    first = next(iter(heard.values()))
+    steps = steps_for(bars_of(first), joined([playing(c) for c in heard.values()])["start"])
+    key = listen([analyse_clip(clip, other) for other, clip in heard.items()]).key.key
     metre, cell, signature = first.metres[0], int(steps.cells[0]), signature_for(key.name)
     swing = 50 * (steps.times[1] - steps.times[0]) / (BEAT / 4) if cell == 4 else 50
     lines = [
@@ -41,15 +43,26 @@ def item_text(name, scene, role, options):
     ]
     for other, clip in band.items():
         lines += [f"band {other} {line}" for line in _part(other, clip, steps, signature)]
+    source = _part(role, scene.clips[role], steps, signature) if are_takes else []
+    lines += ["SOURCE", *(f"  {line}" for line in source)] if are_takes else []
     for letter, clip in options.items():
-        lines += [
-            f"OPTION {letter}",
-            *(f"  {line}" for line in _part(role, clip, steps, signature)),
-        ]
+        own = _part(role, clip, steps, signature)
+        if are_takes and role == "drums":
+            gone = {line[:11] for line in source} - {line[:11] for line in own}
+            own = [*(line for line in own if line not in source), *(f"{n}silent" for n in gone)]
+        elif are_takes:
+            whole = (
+                _part(role, c, steps, signature, short=False) for c in (scene.clips[role], clip)
+            )
+            rows = enumerate(zip(own, *whole, strict=True), 1)
+            own = [
+                f"bar {n}: as the source" if was == now else line for n, (line, was, now) in rows
+            ]
+        lines += [f"OPTION {letter}", *(f"  {line}" for line in own or ["as the source"])]
     return "\n".join(lines) + "\n"
 
 
-def _part(role, clip, steps, signature):
+def _part(role, clip, steps, signature, *, short=True):
     notes = playing(clip)
     starts, ends = (
         np.interp(notes[e], steps.times, np.arange(len(steps.times))) for e in ("start", "end")
@@ -64,7 +77,7 @@ def _part(role, clip, steps, signature):
         strict=True,
     )
     rows = [row for row in rows if row[0] < len(steps)]
-    return _lanes(rows, steps) if role == "drums" else _bars(rows, steps, signature)
+    return _lanes(rows, steps) if role == "drums" else _bars(rows, steps, signature, short)
 
 
 def _lanes(rows, steps):
@@ -85,7 +98,7 @@ def _lanes(rows, steps):
     ]
 
 
-def _bars(rows, steps, signature):
+def _bars(rows, steps, signature, short):
     bars = [defaultdict(list) for _ in steps.cells]
     for start, pitch, length, velocity in rows:
         bar = steps.bar[int(start)]
@@ -101,7 +114,11 @@ def _bars(rows, steps, signature):
         texts.append(" ".join(words) or "rest")
     return [
         f"bar {n + 1}: "
-        + (f"as bar {texts.index(text) + 1}" if text in texts[:n] and len(text) > 12 else text)
+        + (
+            f"as bar {texts.index(text) + 1}"
+            if short and text in texts[:n] and len(text) > 12
+            else text
+        )
         for n, text in enumerate(texts)
     ]
 

@@ -120,6 +120,9 @@ class Context:
     allowed: Mask | None = None
     #: From -1 to 1: up to an octave lower or higher.
     register: float = 0.0
+    #: For a take: the part's own notes, and those of them that accompany its line.
+    own: Roll | None = None
+    accompaniment: Roll | None = None
 
     @property
     def steps(self) -> Steps:
@@ -128,13 +131,19 @@ class Context:
     @cached_property
     def sounding(self) -> Mask:
         """The pitch classes of the band. Shape (steps, 12)."""
-        return np.asarray(np.any([roll.classes for roll in self.band.pitched], axis=0))
+        rolls = (*self.band.pitched, *filter(None, [self.accompaniment]))
+        return np.asarray(np.any([roll.classes for roll in rolls], axis=0))
+
+    @cached_property
+    def heard(self) -> Mask:
+        """The same, with the part's own line."""
+        return self.sounding | self.own.classes if self.own else self.sounding
 
     @cached_property
     def shares(self) -> Floats:
         """Of the band and the chords together. Shape (12,)."""
         return shares_of(
-            self.sounding.sum(axis=0) + 0.3 * self.changes.tones[self.changes.at].sum(axis=0)
+            self.heard.sum(axis=0) + 0.3 * self.changes.tones[self.changes.at].sum(axis=0)
         )
 
     @cached_property
@@ -145,13 +154,16 @@ class Context:
     @cached_property
     def voiced(self) -> Mask:
         """For each chord: what the band's chord parts hold for much of it. Shape (chords, 12)."""
-        totals = np.add.reduceat(1 * self.band.chords.classes, self.changes.firsts[:-1])
+        held = self.band.chords.classes | (
+            self.accompaniment.classes if self.accompaniment else False
+        )
+        totals = np.add.reduceat(1 * held, self.changes.firsts[:-1])
         return np.asarray((totals > 0) & (3 * totals >= totals.max(axis=1, keepdims=True)))
 
     @cached_property
     def scales(self) -> Mask:
         """For each chord: the scale nearest to the key that has its notes. Shape (chords, 12)."""
-        local = shares_of(np.add.reduceat(1.0 * self.sounding, self.changes.firsts[:-1]))
+        local = shares_of(np.add.reduceat(1.0 * self.heard, self.changes.firsts[:-1]))
         in_key = np.isin(np.arange(12), self.key.classes)
         tones = self.changes.tones | self.voiced
         evidence = 3 * tones + 4 * np.sqrt(local) + 2 * np.sqrt(self.shares) + 0.2 * in_key

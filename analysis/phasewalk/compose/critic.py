@@ -3,7 +3,7 @@
 Every trait is measured on all the drafts at once, and has an entry for each.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,6 +56,12 @@ def worths(role: str, drafts: Sequence[Draft], context: Context, feel: str) -> F
     measured = np.array([weights.get(name, 0) for name in traits]) @ np.array([*traits.values()])
     named = [sum(weights.get(name, 0) for name in labels_of(draft, feel)) for draft in drafts]
     return np.asarray(measured + named)
+
+
+def worth_of(model: str, traits: Mapping[str, float]) -> float:
+    """The same for a take, from the traits in `edits.py`."""
+    weights = fitted().get(model, {})
+    return sum(weights.get(name, 0) * value for name, value in traits.items())
 
 
 def labels_of(draft: Draft, feel: str) -> list[str]:

@@ -15,7 +15,7 @@ DISTANCES = np.abs(OFFSETS)
 #: What it costs, for each semitone, to change one of the shape's intervals.
 BENDING = 0.12
 #: And to turn one round or flatten it, or to make a tritone or a seventh of it.
-TURNING, AWKWARD = 0.7, 1.0
+TURNING, AWKWARD, STALLING = 0.7, 1.0, 1.8
 
 
 class Shape(NamedTuple):
@@ -28,8 +28,11 @@ class Shape(NamedTuple):
     costs: Floats
 
 
-def fit(shapes: Sequence[Shape], context: Context) -> list[Ints]:
-    """For each shape, the pitches that cost least together."""
+def fit(shapes: Sequence[Shape], context: Context, *, is_firm: bool = False) -> list[Ints]:
+    """For each shape, the pitches that cost least together.
+
+    A firm line gets no repeated note that its shape lacks, and no awkward leap even if that has it.
+    """
     longest = max((len(shape.wanted) for shape in shapes), default=0)
     if not longest:
         return [shape.wanted for shape in shapes]
@@ -45,23 +48,29 @@ def fit(shapes: Sequence[Shape], context: Context) -> list[Ints]:
     wanted += 12 * (np.maximum(17 - wanted, 0) // 12 - np.maximum(wanted - 110, 0) // 12)
     if context.allowed is not None:
         costs += FORBIDDEN * ~context.allowed[wanted[:, :, None] + OFFSETS]
-    moves = _MOVES[np.diff(wanted).clip(-12, 12) + 12] * is_joined
+    moves = _MOVES[is_firm][np.diff(wanted).clip(-12, 12) + 12] * is_joined
     fitted = wanted + OFFSETS[cheapest_path(costs.astype(np.float64), moves)]
     return [row[: len(shape.wanted)] for row, shape in zip(fitted, shapes, strict=True)]
 
 
-def _move_costs() -> Floats:
+def _move_costs(is_firm: bool) -> Floats:
     """By the shape's interval, the offset before and the offset after."""
     meant, bent = np.arange(-12, 13)[:, None, None], OFFSETS - OFFSETS[:, None]
     played = meant + bent
     is_turned = (np.sign(played) != np.sign(meant)) & (bent != 0)
-    is_awkward = (np.isin(np.abs(played), (6, 10, 11)) | (np.abs(played) > 12)) & (bent != 0)
+    is_awkward = (np.isin(np.abs(played), (6, 10, 11)) | (np.abs(played) > 12)) & (
+        (bent != 0) | is_firm
+    )
+    firmness = is_firm * (STALLING * ((played == 0) & (meant != 0)) + 2 * AWKWARD * is_awkward)
     # A leap that the shape has may shrink, and should not grow.
     widened = np.maximum(np.abs(played) - np.maximum(np.abs(meant), 4), 0)
     return np.asarray(
-        BENDING * (np.abs(bent) + 2 * widened) + TURNING * is_turned + AWKWARD * is_awkward,
+        BENDING * (np.abs(bent) + 2 * widened)
+        + TURNING * is_turned
+        + AWKWARD * is_awkward
+        + firmness,
         np.float32,
     )
 
 
-_MOVES = _move_costs()
+_MOVES = _move_costs(False), _move_costs(True)

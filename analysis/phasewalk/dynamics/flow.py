@@ -127,12 +127,16 @@ def continuations(
     steps: int,
     rng: np.random.Generator,
     *,
-    neighbours: int = 4,
+    neighbours: float = 4,
+    centre: float | None = None,
+    gravity: float = 0.0,
 ) -> Floats:
     """The stochastic rule for many short series at once. Shape (openings, steps).
 
     A state is the last move and the height over its series' mean, so series in different
     registers share one field. Each of `series` and each row of `openings` has two values or more.
+    Heights are taken from `centre`, or else from each opening's mean. With a `gravity` of 1, a
+    borrowed move ends at the height that it had.
 
     >>> continuations([np.arange(9)], np.array([[3, 4]]), 3, np.random.default_rng(0)).tolist()
     [[5.0, 6.0, 7.0]]
@@ -142,13 +146,14 @@ def continuations(
     heights = np.concatenate([each[1:-1] for each in known])
     following = np.concatenate([np.diff(each)[1:] for each in known])
     path, centres = np.zeros((len(openings), steps)), openings.mean(axis=1)
+    centres = centres if centre is None else np.full(len(openings), centre)
     value, move = 1.0 * openings[:, -1], 1.0 * (openings[:, -1] - openings[:, -2])
-    rows, count = np.arange(len(openings)), min(neighbours, len(moves))
+    rows, count = np.arange(len(openings)), min(int(neighbours), len(moves))
     for step in range(steps):
         distances = (moves - move[:, None]) ** 2 + (heights - (value - centres)[:, None]) ** 2
         near = np.argpartition(distances, count - 1, axis=1)[
             rows, rng.integers(count, size=len(rows))
         ]
-        move = following[near].round(DECIMALS)
+        move = (following[near] + gravity * (heights[near] - value + centres)).round(DECIMALS)
         value = path[:, step] = value + move
     return path

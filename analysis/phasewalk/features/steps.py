@@ -111,7 +111,7 @@ def steps_for(bars: Bars, onsets: Ints, swing: float = 0.5) -> Steps:
     firsts, bar = np.append(0, counts.cumsum()), np.repeat(np.arange(len(bars)), counts)
     place = np.arange(firsts[-1]) - firsts[bar]
     grid = np.append(bars.lines[bar] + place * step[bar], bars.lines[-1])
-    cells = bars.pulses // step
+    cells = np.maximum(bars.pulses // step, 1)
     in_beat = np.append(place % cells[bar], 0)
     # A swung step may be more than half a step late.
     at = grid.searchsorted(onsets + int(0.4 * step.min()), "right").clip(1) - 1

@@ -6,29 +6,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phasewalk.compose.context import USUAL_VELOCITY, Band, Context
+from phasewalk.compose.context import Band, Context
 from phasewalk.compose.feel import feel_chances
 from phasewalk.errors import PhasewalkError
 from phasewalk.features.changes import Changes, find_changes, hear_changes, written_changes
-from phasewalk.features.harmony import under_pedal
 from phasewalk.features.keys import SIGNATURES
 from phasewalk.features.listening import SceneAnalysis
-from phasewalk.features.steps import roll_of, steps_for
+from phasewalk.features.steps import steps_for
 from phasewalk.idioms import Idioms
 from phasewalk.music.bars import Bars
 from phasewalk.music.key import Key
-from phasewalk.music.pads import PADS
 from phasewalk.music.symbols import Symbol, read_progression
-from phasewalk.music.table import EARLY, Mask, Table, joined, shifted
+from phasewalk.music.table import EARLY, Mask
 from phasewalk.parameters import CHORDS, FEEL, REGISTER, SCALE, TAKES, Settings
+from phasewalk.plans.scene_notes import SceneNotes
 
 #: The takes try every feel that is at least this likely beside the likeliest, up to three.
 RIVAL, MOST_FEELS = 0.6, 3
 #: In log probability: how far another take's reading of a lone tune is pushed from the likeliest.
 TILT = 0.7
 MOST_READINGS_TRIED = 4
-#: The pad that stands for all percussion in a band's roll.
-PERCUSSION = 70
 
 
 class Reading(NamedTuple):
@@ -38,28 +35,10 @@ class Reading(NamedTuple):
 
 def band_of(heard: SceneAnalysis, bars: Bars, offset: int, swing: float = 0.5) -> Band:
     """The parts in these bars, whose ticks lie `offset` before the scene's."""
-    parts: dict[str, list[Table]] = {role: [] for role in ("drums", "bass", "chords", "melody")}
-    for index, clip in enumerate(heard.clips):
-        notes = heard.played(index)
-        if len(notes) and not clip.is_pitched:
-            kinds = clip.kit.kinds
-            notes["pitch"] = [
-                PADS.get(kinds[pad], (PERCUSSION,))[0] for pad in notes["pitch"].tolist()
-            ]
-        elif len(heard.scene.offsets[index]) == 1:
-            notes = under_pedal(notes, clip.pedal + heard.scene.offsets[index][0])
-        notes = shifted(notes, -offset)
-        inside = (notes["start"] >= bars.lines[0] - EARLY) & (
-            notes["start"] < bars.lines[-1] - EARLY
-        )
-        if not clip.may_be_drums:
-            parts["chords" if clip.role == "piano" else clip.role].append(notes[inside])
-    tables = [joined([heard.clips[0].heard[:0], *each]) for each in parts.values()]
-    every = joined(tables)
-    steps = steps_for(bars, every["start"], 0.5 if len(every) else swing)
-    levels = [float(table["velocity"].mean()) for table in tables if len(table)] or [USUAL_VELOCITY]
-    rolls = (roll_of(table, steps) for table in tables)
-    return Band(steps, heard.clips[0].clip.tempo, sum(levels) / len(levels), *rolls)
+    scene = SceneNotes(heard)
+    notes = scene.during(bars.lines[0] - EARLY, bars.lines[-1] - EARLY, [offset])
+    notes = notes[(notes["start"] >= bars.lines[0] - EARLY) & (scene.roles[notes["parent"]] >= 0)]
+    return scene.band(notes, steps_for(bars, notes["start"], 0.5 if len(notes) else swing))
 
 
 def feels_for(band: Band, idioms: Idioms, settings: Settings) -> list[str]:

@@ -32,13 +32,12 @@ from phasewalk.parameters import (
 )
 from phasewalk.plans.parts import table_of_draft, write_parts
 from phasewalk.plans.readings import band_of, feels_for, readings_of
+from phasewalk.plans.sources import Variant, scopes_of
 from phasewalk.preparation.loops import find_loop
 from phasewalk.style import Style
 from phasewalk.variation.adding_remarks import cautions, chart_of, guesses
 from phasewalk.variation.hearing import Hearing, hear, told_role
 from phasewalk.variation.job import Job
-from phasewalk.variation.search.takes import Variant
-from phasewalk.variation.target import target_for
 
 METHOD_NAME = "add"
 #: With no pad of a kind, a rack plays it on one of these.
@@ -150,7 +149,7 @@ def _in_scope(notes: Table, clip: ClipAnalysis, settings: Settings) -> Table:
         notes["start"].clip(min=clip.start),
         notes["end"].clip(max=clip.end),
     )
-    if (scopes := target_for(clip, settings).scopes) is not None:
+    if (scopes := scopes_of(clip, settings)) is not None:
         edges = np.array(scopes, np.int64).ravel()
         notes = notes[edges.searchsorted(notes["start"] + EARLY, "right") % 2 == 1]
     if not clip.is_pitched:

@@ -27,10 +27,10 @@ from phasewalk.parameters import (
     SONG,
     Settings,
 )
+from phasewalk.plans.sources import Sources
 from phasewalk.preparation import Prepared, Request, prepare
 from phasewalk.preparation.stem import Stem
 from phasewalk.variation.job import Job
-from phasewalk.variation.planning.passages import Sources
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
+from phasewalk.compose.measures import likeness
 from phasewalk.dynamics.wavelets import loop_bands
 from phasewalk.errors import PhasewalkError
 from phasewalk.features.events import run_starts
@@ -20,7 +21,6 @@ from phasewalk.preparation import Request, prepare
 from phasewalk.preparation.understanding import understand
 from phasewalk.variation.hearing import request_for
 from phasewalk.variation.job import Job
-from phasewalk.variation.measures import likeness
 from phasewalk.variation.settings import resolve
 
 #: Longer clips are shown and measured by their opening.

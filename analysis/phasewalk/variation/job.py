@@ -26,6 +26,8 @@ class Job(Struct, frozen=True):
     title: str = ""
     #: Loops that sound along with the clips. They are heard, and have no part in the takes.
     band: tuple[Clip, ...] = ()
+    #: A take's number and the plan in its recipe, to make that take alone.
+    plan: tuple[int, str] | None = None
 
     @property
     def partner_clips(self) -> tuple[Clip, ...]:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
+from phasewalk.compose.measures import change
+from phasewalk.compose.methods import AUTO, METHODS, partner_use
 from phasewalk.errors import PhasewalkError
 from phasewalk.features.listening import ClipAnalysis
 from phasewalk.idioms import Idioms, own_idioms
@@ -16,7 +18,6 @@ from phasewalk.parameters import (
     AMOUNT,
     BARS,
     CADENCES,
-    COUNTERPOINT,
     FEEL,
     RAW,
     REDO,
@@ -26,6 +27,8 @@ from phasewalk.parameters import (
     TAKES,
     Settings,
 )
+from phasewalk.plans.sources import Sources, Variant
+from phasewalk.plans.takes import Planner, read_plan
 from phasewalk.processes import on_one_thread
 from phasewalk.style import Style, Styles, learn
 from phasewalk.thesis import runner
@@ -36,9 +39,6 @@ from phasewalk.variation.hearing import Hearing, hear
 from phasewalk.variation.job import Job, Progress, Result
 from phasewalk.variation.labels import label_of
 from phasewalk.variation.lineage import lineage
-from phasewalk.variation.measures import change
-from phasewalk.variation.methods import AUTO, METHODS, partner_use
-from phasewalk.variation.planning.passages import Sources
 from phasewalk.variation.recipe import recipe_for, recipe_text
 from phasewalk.variation.refusals import check_auto_can_stand_in, check_job, no_room
 from phasewalk.variation.remarks import (
@@ -48,10 +48,7 @@ from phasewalk.variation.remarks import (
     remarks_on_hearing,
 )
 from phasewalk.variation.restoring import Restorer
-from phasewalk.variation.search.takes import Variant, variants
-from phasewalk.variation.settings import METHOD, resolve
-from phasewalk.variation.songs import form_for, songs
-from phasewalk.variation.target import directions_of
+from phasewalk.variation.settings import METHOD, directions_of, resolve
 
 
 @on_one_thread()
@@ -74,12 +71,14 @@ def run(
         return _arranged(hearing, style, settings, progress)
     sources = replace(hearing.sources, style=style)
     restorer = Restorer(hearing, repeats=settings[BARS] > 0)
-    if not (settings[AMOUNT] or any(directions_of(settings))):
+    if not (settings[AMOUNT] or any(directions_of(settings).values())):
         made, remarks = [Variant(settings[METHOD])], list[str]()
     elif settings[RAW]:
         made, remarks = _published(sources, settings, progress)
     else:
-        made, remarks = _varied(sources, restorer, settings, progress)
+        made, remarks = _varied(
+            sources, restorer, settings, progress, cache(lambda: idioms(settings.read(FEEL)))
+        )
     takes = tuple(_takes(made, restorer, style, settings))
     if not settings[RAW] and any(
         m.tables and not t.change for m, t in zip(made, takes, strict=True)
@@ -113,7 +112,7 @@ def _takes(
     )
     recipe = recipe_for(hearing.job, settings, style)
     stem_of = {member: n for n, stem in enumerate(hearing.stems) for member in stem.members}
-    for number, each in enumerate(made, 1):
+    for number, each in enumerate(made, hearing.job.plan[0] if hearing.job.plan else 1):
         parts, changed = restorer.parts(each.tables, each.end)
         idea, parents = label_of(hearing, each.ideas, changed) if each.ideas else "", []
         if partner_use(each.method) == "notes" and not settings[RAW]:
@@ -121,7 +120,9 @@ def _takes(
                 table = each.tables.get(n, clips[n].table)
                 parents.append(lineage(clips[n], table, restorer.traced(n, table)["parent"]))
         share = _change([(clips[n], table) for n, table in each.tables.items()])
-        text = recipe_text(recipe, number, parents, idea, (), skipped)
+        text = recipe_text(
+            recipe, take=number, parents=tuple(parents), idea=idea, skipped=skipped, plan=each.plan
+        )
         yield Take(parts, each.method, settings[SEED], share, text, period, idea, (), skipped)
 
 
@@ -143,7 +144,10 @@ def _arranged(
         parts, _ = restorer.parts(dict(enumerate(song.parts)))
         changed = [origin.changed for part in parts for origin in part.origins]
         share = round(sum(changed) / max(len(changed), 1), 3)
-        text, period = recipe_text(recipe, number, [], "", song.sections, skipped), restorer.period
+        text, period = (
+            recipe_text(recipe, take=number, sections=song.sections, skipped=skipped),
+            restorer.period,
+        )
         takes.append(
             Take(parts, "song", settings[SEED], share, text, period, "", song.sections, skipped)
         )
@@ -202,16 +206,24 @@ def _published(
 
 
 def _varied(
-    sources: Sources, restorer: Restorer, settings: Settings, progress: Progress
+    sources: Sources,
+    restorer: Restorer,
+    settings: Settings,
+    progress: Progress,
+    idioms: Callable[[], Idioms],
 ) -> tuple[list[Variant], list[str]]:
     def search(name: str) -> list[Variant]:
-        # The voices of a score are one texture, and no band.
-        is_led = METHODS[name].is_led and not settings[COUNTERPOINT]
-        method, sound = METHODS[name], restorer.sound
-        return variants(sources, method, settings, progress, is_led=is_led, sound_of=sound)
+        planner, plan = Planner(sources, METHODS[name], settings, idioms), restorer.hearing.job.plan
+        if not plan:
+            return planner.takes(progress, restorer.sound)
+        attempt, plays = read_plan(plan[1])
+        take = planner.take(attempt, plays, progress)
+        return [take] if take.tables and take.plan == plan[1] else []
 
     name = settings[METHOD]
     found = search(name)
+    if restorer.hearing.job.plan and not (found := found or search(AUTO)):
+        raise PhasewalkError("The recipe's plan does not fit these clips. Give a --seed instead.")
     if not found and is_put_on_chords(sources, settings):
         return [Variant(name)], [fits_already(sources, settings)]
     auto_stands_in = not found and name != AUTO

@@ -44,6 +44,8 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True):
     sections: tuple[Section, ...] = ()
     #: The take's `skipped`.
     skipped: float = 0.0
+    #: The gestures that it played, from which it can be made alone.
+    plan: str = ""
 
     @property
     def given(self) -> tuple[str, ...]:
@@ -59,17 +61,9 @@ def recipe_for(job: Job, settings: Settings, style: Style | None = None) -> Reci
     return replace(recipe, style=style.digest if style else "", band=_band_hash(job))
 
 
-def recipe_text(
-    recipe: Recipe,
-    take: int,
-    parents: Sequence[tuple[str, ...]],
-    idea: str,
-    sections: tuple[Section, ...] = (),
-    skipped: float = 0.0,
-) -> str:
-    own = replace(recipe, take=take, parents=tuple(parents), idea=idea, sections=sections)
-    own = replace(own, skipped=skipped) if skipped else own
-    return msgspec.json.encode(own).decode("utf-8")
+def recipe_text(recipe: Recipe, **own: object) -> str:
+    """With the fields of one take."""
+    return msgspec.json.encode(replace(recipe, **own)).decode("utf-8")
 
 
 def decode_recipe(text: str) -> Recipe:
@@ -104,23 +98,24 @@ def follow_recipe(recipe: Recipe, job: Job, engine: Callable[[Job], Result]) -> 
     }
     # What one file said of itself is not true of another.
     settings = {k: v for k, v in recipe.settings.items() if same_sources or k not in from_the_file}
-    result = engine(replace(job, varied=varied, values={**settings, **job.values}))
-    remarks = []
+    is_same = same_sources and varied == recipe.varied and not overrides
+    is_ours = recipe.version == phasewalk_version()
+    plan = (recipe.take, recipe.plan) if is_same and is_ours and recipe.plan else None
+    result = engine(replace(job, varied=varied, values={**settings, **job.values}, plan=plan))
+    made, remarks = [decode_recipe(take.recipe) for take in result.takes], []
     if not same_sources:
         remarks.append("The recipe was made from other clips, so only its settings were used.")
-    elif not overrides and decode_recipe(result.takes[0].recipe).style != recipe.style:
+    elif not overrides and made[0].style != recipe.style:
         remarks.append("The style has been learned again from other music, so the notes differ.")
     elif not overrides and recipe.band != _band_hash(job):
         remarks.append("The take was made among other clips than these, so the notes may differ.")
-    elif recipe.version != phasewalk_version():
-        remarks.append(f"The recipe is from Phasewalk {recipe.version}, so the notes may differ.")
-    if (
-        same_sources
-        and varied == recipe.varied
-        and not overrides
-        and 0 < recipe.take <= len(result.takes)
-    ):
-        return replace(result, takes=(result.takes[recipe.take - 1],), remarks=tuple(remarks))
+    own = [n for n, each in enumerate(made) if each.take == recipe.take and is_same]
+    if same_sources and not is_ours:
+        is_other = any((made[n].plan, made[n].idea) != (recipe.plan, recipe.idea) for n in own)
+        outcome = "this version plays it differently" if is_other else "the notes may differ"
+        remarks.append(f"The recipe is from Phasewalk {recipe.version}, and {outcome}.")
+    if own:
+        return replace(result, takes=(result.takes[own[0]],), remarks=tuple(remarks))
     return replace(result, remarks=(*remarks, *result.remarks))
 
 

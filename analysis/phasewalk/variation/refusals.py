@@ -1,5 +1,6 @@
 """Jobs that cannot be done as they are asked for, and the line that says why."""
 
+from phasewalk.compose.methods import METHODS, partner_use
 from phasewalk.errors import PhasewalkError
 from phasewalk.parameters import (
     ADD,
@@ -14,11 +15,9 @@ from phasewalk.parameters import (
     SONG,
     Settings,
 )
+from phasewalk.plans.sources import Sources, chosen_pads, free_notes, scopes_of
 from phasewalk.thesis.forms import FORMS
-from phasewalk.variation.methods import METHODS, partner_use
-from phasewalk.variation.planning.passages import Sources, free_notes
-from phasewalk.variation.settings import METHOD
-from phasewalk.variation.target import directions_of, target_for
+from phasewalk.variation.settings import METHOD, directions_of
 
 #: The directions that each lock rules out.
 LOCKED_OUT = {"none": (), "rhythm": ("density", "syncopation"), "pitch": ("density", "register")}
@@ -72,7 +71,7 @@ def _check_settings(settings: Settings) -> None:
         raise PhasewalkError("add needs an empty clip for each role. Send one for each.")
     directions = directions_of(settings)
     is_limited = settings[LOCK] != LOCK.default or settings.read(MEASURES) or settings.read(PADS)
-    if settings[RAW] and (is_limited or any(directions)):
+    if settings[RAW] and (is_limited or any(directions.values())):
         raise PhasewalkError(
             "--raw has no locks, scope or directions. "
             "Drop them, and choose what changes with raw.components."
@@ -84,7 +83,7 @@ def _check_settings(settings: Settings) -> None:
     if settings[SONG] and settings[BARS] and settings.read(FORM):
         raise PhasewalkError("The form sets the song's length. Drop --bars, or --form.")
     for locked in LOCKED_OUT[settings[LOCK]]:
-        if getattr(directions, locked):
+        if directions[locked]:
             raise PhasewalkError(
                 f"The {settings[LOCK]} lock leaves no way to change the {locked}. "
                 f"Take the lock off, or set {locked} to 0."
@@ -112,12 +111,11 @@ def _check_partners(sources: Sources, settings: Settings) -> None:
 
 def _check_scope(sources: Sources, settings: Settings) -> None:
     clips = [sources.heard.clips[index] for index in sources.varied]
-    targets = [target_for(clip, settings) for clip in clips]
-    if targets and all(target.pads == frozenset() for target in targets):
+    if clips and all(chosen_pads(clip, settings) == frozenset() for clip in clips):
         raise PhasewalkError(f"The drums have no {settings[PADS]}. Choose other pads, or all.")
-    is_asked = settings[AMOUNT] or any(directions_of(settings))
-    if is_asked and clips and not any(free.any() for free in map(free_notes, clips, targets)):
-        if any(target.scopes is not None for target in targets):
+    is_asked = settings[AMOUNT] or any(directions_of(settings).values())
+    if is_asked and clips and not any(free_notes(clip, settings).any() for clip in clips):
+        if any(scopes_of(clip, settings) is not None for clip in clips):
             raise PhasewalkError("No note that can change starts in that scope. Widen it.")
         raise PhasewalkError(
             "Every note is muted, outside the loop or under a pitch bend, and those never change. "

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 
+from phasewalk.compose.methods import AUTO, METHODS, partner_use
+from phasewalk.compose.steering import WORDS
 from phasewalk.errors import counted
 from phasewalk.parameters import AMOUNT, LOCK, PADS, SCALE, TAKES, Settings
+from phasewalk.plans.progressions import leaves_the_band
+from phasewalk.plans.sources import Sources, Variant
 from phasewalk.variation.hearing import Hearing
 from phasewalk.variation.labels import MOST_PARTS, part_names
-from phasewalk.variation.methods import AUTO, METHODS, partner_use
-from phasewalk.variation.planning.passages import Sources
-from phasewalk.variation.search.takes import Variant
-from phasewalk.variation.settings import METHOD
-from phasewalk.variation.steering import word_for
-from phasewalk.variation.target import directions_of
+from phasewalk.variation.settings import METHOD, directions_of
 
 
 def remarks_on_hearing(hearing: Hearing) -> Iterator[str]:
@@ -31,7 +30,7 @@ def remarks_on(
     found: list[Variant], sources: Sources, settings: Settings, *, auto_stood_in: bool
 ) -> Iterator[str]:
     name, scale, pitched = settings[METHOD], settings.read(SCALE), sources.varied_pitched
-    if found[0].leaves_the_band:
+    if not auto_stood_in and leaves_the_band(sources, METHODS[name], settings):
         yield "The other parts keep their own harmony, so the takes may clash with them."
     if is_put_on_chords(sources, settings) or "own notes" in METHODS[name].departures:
         theirs = (sources.pitched_partners or sources.partners)[0].scene
@@ -39,8 +38,8 @@ def remarks_on(
             yield f"To follow all of the second clip, ask for {len(theirs.bars)} bars."
     if settings.read(PADS) and len(pitched) == len(sources.varied):
         yield "Pads are for drums, so all of the clip was varied."
-    for direction, value in directions_of(settings)._asdict().items():
-        word = word_for(direction, value)
+    for direction, value in directions_of(settings).items():
+        word = WORDS[direction][value > 0]
         stuck = sum(all(word not in own for own in v.ideas.values()) for v in found) if value else 0
         if stuck == len(found):
             yield f"There is no room to make it {word}."

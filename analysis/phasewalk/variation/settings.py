@@ -4,8 +4,11 @@ import secrets
 from collections.abc import Mapping
 from typing import Any
 
+from phasewalk.compose.gestures import GESTURES
+from phasewalk.compose.methods import AUTO, METHODS
 from phasewalk.parameters import (
     COMMON,
+    DIRECTIONS,
     MUSICAL_ONLY,
     SEED,
     Choice,
@@ -16,12 +19,16 @@ from phasewalk.parameters import (
 )
 from phasewalk.thesis import forms
 from phasewalk.thesis import parameters as thesis
-from phasewalk.variation.methods import AUTO, METHODS
-from phasewalk.variation.operators import GESTURES
 
 
 def _own_parameters(*methods: str) -> tuple[Parameter[Any], ...]:
-    found = (p for name in methods for g in GESTURES if g.method == name for p in g.parameters)
+    found = (
+        p
+        for name in methods
+        for g in GESTURES.values()
+        if name in g.methods[:1]
+        for p in g.parameters
+    )
     return tuple(dict.fromkeys(found))
 
 
@@ -40,6 +47,10 @@ def parameters_of(name: str, *, raw: bool) -> list[Parameter[Any]]:
         return list(MUSICAL) if name == AUTO else [METHOD, *COMMON, *_own_parameters(name)]
     own = forms.FORMS[name].parameters if name in forms.FORMS else ()
     return [METHOD, *(p for p in COMMON if p not in MUSICAL_ONLY), *thesis.COMMON, *own]
+
+
+def directions_of(settings: Settings) -> dict[str, float]:
+    return {direction.name: settings[direction] for direction in DIRECTIONS}
 
 
 def with_seed(given: Mapping[str, object]) -> Mapping[str, object]:

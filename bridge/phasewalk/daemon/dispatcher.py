@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
+from phasewalk.compose.methods import partner_use
 from phasewalk.daemon.log import LOG
 from phasewalk.daemon.work import Order, Outcome
 from phasewalk.daemon.workers import CANCELLED, Worker
@@ -15,7 +16,6 @@ from phasewalk.history.database import History
 from phasewalk.parameters import BARS, DRAFTS, RAW, SONG, STYLE, TAKES
 from phasewalk.variation.adding import is_adding
 from phasewalk.variation.job import Job
-from phasewalk.variation.methods import partner_use
 from phasewalk.variation.settings import METHOD, resolve
 
 #: Notes times takes, at the usual number of drafts, that take about a third of a second.

@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 from msgspec.structs import replace
 
+from phasewalk.compose.methods import partner_use
 from phasewalk.errors import PhasewalkError
 from phasewalk.examples import example_clips
 from phasewalk.history.database import summary_of
@@ -22,7 +23,6 @@ from phasewalk.osc.payloads import reply_of
 from phasewalk.parameters import ADD, ADDED_ROLES
 from phasewalk.store.home import HOME_VARIABLE
 from phasewalk.variation.job import Job, Progress
-from phasewalk.variation.methods import partner_use
 from phasewalk.variation.settings import METHOD, resolve
 
 PROGRESS_SECONDS = 0.2

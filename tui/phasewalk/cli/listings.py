@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from phasewalk.cli.bands import bands_in
 from phasewalk.cli.options import Json, Paths, Roles, Together
 from phasewalk.cli.sources import Record, Report, Source, run_over
+from phasewalk.compose.methods import METHODS
 from phasewalk.errors import counted
 from phasewalk.formats.live_sets import SetPiece
 from phasewalk.formats.scores.piece import Unread
@@ -17,7 +18,6 @@ from phasewalk.preparation.choosing import clips_named
 from phasewalk.preparation.understanding import understand
 from phasewalk.variation.hearing import request_for
 from phasewalk.variation.job import Job
-from phasewalk.variation.methods import METHODS
 from phasewalk.variation.settings import PARAMETERS, resolve
 
 #: A Set with more clips than this has each listed without its band, which keeps the time linear.

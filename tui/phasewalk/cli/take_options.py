@@ -11,6 +11,7 @@ from cyclopts import Parameter
 from phasewalk import api, jobs, parameters
 from phasewalk.cli.options import DEFAULT_OUT, FormatOption, Json, Out, Roles, Together
 from phasewalk.cli.sources import name_flaws
+from phasewalk.compose.methods import partner_use
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.scores.piece import clips_to_vary
 from phasewalk.formats.sources import FILE_AND_CLIP, flaws_in
@@ -39,7 +40,6 @@ from phasewalk.parameters import (
 )
 from phasewalk.store.home import data_folder
 from phasewalk.store.presets import load_preset
-from phasewalk.variation.methods import partner_use
 from phasewalk.variation.settings import METHOD, PARAMETERS, PUBLISHED, resolve
 
 

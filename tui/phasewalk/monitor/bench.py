@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from phasewalk.compose.methods import partner_use
 from phasewalk.errors import PhasewalkError
 from phasewalk.features.roles import Role
 from phasewalk.formats.files import file_stem
@@ -26,7 +27,6 @@ from phasewalk.store.presets import Values
 from phasewalk.variation.adding import is_adding
 from phasewalk.variation.insight import Backing, Insight, backing_of, insight_into, understood_in
 from phasewalk.variation.job import Job, Result
-from phasewalk.variation.methods import partner_use
 from phasewalk.variation.settings import resolve
 
 T = TypeVar("T")

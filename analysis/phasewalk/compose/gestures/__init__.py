@@ -1,0 +1,23 @@
+"""The gestures. Each is one move that can be named."""
+
+from phasewalk.compose.gesture import Gesture
+from phasewalk.compose.gestures import (
+    basses,
+    beats,
+    comping,
+    contours,
+    crosses,
+    fills,
+    harmonies,
+    improvising,
+    rhythms,
+    sections,
+    tunes,
+)
+
+_FILES = contours, tunes, basses, comping, rhythms, beats, fills
+GESTURES: dict[str, Gesture] = {
+    gesture.id: gesture
+    for file in (*_FILES, crosses, harmonies, improvising, sections)
+    for gesture in file.GESTURES
+}

@@ -1,0 +1,246 @@
+"""Changes to a groove: the thesis's methods on its density and accents, and a drummer's own."""
+
+import numpy as np
+
+from phasewalk.compose.drafts import signs_for, whole_hits
+from phasewalk.compose.gesture import Brief, Gesture, Move
+from phasewalk.compose.gestures.contours import LAG, WHAT
+from phasewalk.compose.gestures.fills import with_a_crash, with_a_pickup
+from phasewalk.compose.hits import CYMBALS, LEVELS, pads_of
+from phasewalk.compose.passage import Passage
+from phasewalk.compose.spans import later_half
+from phasewalk.compose.tones import Span, Tones, inside, replaced
+from phasewalk.dynamics.rotation import tilt
+from phasewalk.dynamics.wavelets import loop_bands
+from phasewalk.features.steps import OFFBEAT, ON_BEAT, WEAK
+from phasewalk.idioms import DRUMS
+from phasewalk.music.pads import SIDE_STICK
+from phasewalk.music.table import Floats
+
+DRUMS_ONLY = ("drums",)
+
+
+def _lane(passage: Passage, tones: Tones, pads: list[int]) -> Floats:
+    """How hard these pads are struck on each step, from 0 to 1."""
+    lane = np.zeros(len(passage.steps))
+    for tone in tones:
+        if tone.pitch in pads:
+            lane[int(tone.step)] = max(lane[int(tone.step)], tone.velocity / 127)
+    return lane
+
+
+def _lifted_span(brief: Brief) -> Span:
+    return (
+        brief.passage.span if brief.rng.random() < 0.2 + brief.size else later_half(brief.passage)
+    )
+
+
+def rising_hats(brief: Brief) -> Move:
+    """The timekeeper's hits in each beat keep their detail, on an arc that rises to the end."""
+    passage, pads, tones = brief.passage, pads_of(brief.passage), brief.tones
+    if (pad := pads.timekeeper or pads.main("hat")) is None:
+        return tones, ""
+    beats = [n for n in range(*passage.span) if passage.strength[n] >= ON_BEAT] or [
+        passage.span.start
+    ]
+    struck = _lane(passage, tones, [*pads.all_of(*CYMBALS), pad]) > 0
+    counts = 1.0 * np.add.reduceat(1 * struck[: passage.span.stop], beats)
+    arc = loop_bands(counts, 2)[0]
+    most = passage.beat if passage.context.band.tempo < 150 else passage.beat - 1
+    is_full = arc.mean() > most - 0.6
+    low, high = (2, arc.mean()) if is_full else (arc.mean(), min(2 * max(arc.mean(), 1), most))
+    # The arc is level within each bar, and rises in the second half.
+    place = np.array([passage.bar_of[beat] for beat in beats]) / max(len(passage.bars) - 1, 1)
+    new_arc = (
+        np.interp(place, [0.35, brief.rng.choice((0.65, 1))], [low, high]) if place.any() else high
+    )
+    wanted = np.rint(new_arc + 0.4 * (counts - arc)).astype(np.int64).tolist()
+    added, gone = [], list[int]()
+    for beat, count, want in zip(beats, counts.tolist(), wanted, strict=True):
+        steps = passage.free_steps(Span(beat, beat + passage.beat))
+        steps.sort(key=lambda n: (passage.strength[n] == WEAK, -n))
+        for step in [n for n in steps if not struck[n]][
+            : max(want - int(count), 0) * (not is_full)
+        ]:
+            level = 0.5 + 0.15 * min(passage.strength[step], 1) + 0.2 * step / passage.span.stop
+            added.append(pads.hit(pad, step, level))
+        gone += [n for n in steps if is_full and want <= 2 and passage.strength[n] == WEAK]
+    tones = [tone for tone in tones if not (tone.pitch == pad and tone.step in gone)]
+    return pads.with_hits(tones, added), "hats open out" if is_full else "hats build"
+
+
+def opened_accents(brief: Brief) -> Move:
+    """The detail of the band's accents is raised, and the hat opens on its peaks off the beat."""
+    passage, pads, tones = brief.passage, pads_of(brief.passage), brief.tones
+    hats, size = pads.all_of("hat"), passage.bars[-1].size
+    lane = _lane(passage, tones, hats)
+    series = lane + 0.4 * passage.context.band.accents + 0.3 * (passage.steps.strength == OFFBEAT)
+    series -= _lane(passage, tones, pads.kit.pads("open hat", "snare"))
+    detail = (series - loop_bands(series, 2)[0]) * (passage.steps.strength < ON_BEAT) * (lane > 0)
+    # Bars are heard together, so that the same places open in each.
+    by_place = np.bincount(passage.steps.place, detail, size)
+    by_place += [0.25 * brief.rng.random() * (peak > 0) for peak in by_place.tolist()]
+    peaks = [int(n) for n in np.argsort(-by_place)[: 1 + round(2 * brief.size)] if by_place[n] > 0]
+    opened, gain = pads.main("open hat"), 1.15 + 0.3 * brief.size
+    old = [t for t in tones if t.pitch in hats and t.step % 1 == 0]
+    new = [
+        t._replace(pitch=opened or t.pitch, velocity=round(gain * t.velocity))
+        if passage.place_of[int(t.step)] in peaks
+        else t._replace(velocity=round(t.velocity / gain))
+        if opened is None
+        else t
+        for t in old
+    ]
+    return replaced(tones, old, new), "hat accents" if opened is None else "open-hat accents"
+
+
+def calmed(brief: Brief) -> Move:
+    """For half of the loop, the pulse keeps only its slower bands. A pickup brings it back."""
+    passage, pads = brief.passage, pads_of(brief.passage)
+    half, is_first = later_half(passage), brief.rng.random() < 0.4 and len(passage.bars) > 3
+    span = Span(passage.span.start, half.start) if is_first else half
+    light = pads.all_of(*CYMBALS, "percussion")
+    arc = loop_bands(_lane(passage, brief.tones, light), 2)[0]
+    tones = pads.without(brief.tones, span, light)
+    ghosts = pads.all_of("snare")
+    tones = [
+        t
+        for t in tones
+        if not (t.pitch in ghosts and t.velocity < 64 and span.start <= t.step < span.stop)
+    ]
+    if (pad := pads.timekeeper) is None:
+        return brief.tones, ""
+    is_dense = len(inside([t for t in brief.tones if t.pitch in light], span)) > 0.7 * span.size
+    steps = passage.free_steps(span, OFFBEAT if is_dense else ON_BEAT)
+    is_offbeat = passage.context.band.has_floor and is_dense
+    steps = [n for n in steps if passage.strength[n] == OFFBEAT] if is_offbeat else steps
+    hits = [pads.hit(pad, n, min(0.6 + arc[n], 1)) for n in steps if arc[n] > 0.05]
+    return with_a_pickup(brief, pads.with_hits(tones, hits), span.stop), "hats thin out"
+
+
+def answering_lane(brief: Brief) -> Move:
+    """The kick's and snare's pattern, turned on by some steps, is played lightly in their gaps."""
+    passage, pads, rng = brief.passage, pads_of(brief.passage), brief.rng
+    light = [*(p for p in pads.all_of("snare") if p == SIDE_STICK), *pads.all_of("percussion")]
+    pad = next((pad for pad in light if not pads.counts[pad]), pads.main("snare"))
+    lane = _lane(passage, brief.tones, pads.kit.pads("kick", "snare"))
+    figure = np.resize(lane[passage.bars[0].start :][: 2 * passage.bars[0].size], len(lane))
+    lag = min(rng.choice((3, 3, 6, 7)), 2 * passage.settings[LAG])
+    turned = tilt(np.roll(figure, passage.bars[0].start), np.pi / 2, lag=lag, towards=np.ones(1))
+    backbeats = {tone.step for tone in passage.anchors if pads.kinds[tone.pitch] == "snare"}
+    steps = [n for n in passage.free_steps(passage.span) if turned[n] > 0.5 and not lane[n]]
+    steps = [n for n in steps if passage.strength[n] < ON_BEAT and n - 1 not in backbeats]
+    if pad is None or passage.settings[WHAT] not in ("any", "rhythm"):
+        return brief.tones, ""
+    # In a bar of four beats, two or three answers are enough.
+    steps = [
+        n for bar in passage.bars for n in [n for n in steps if bar.start <= n < bar.stop][-3:]
+    ]
+    is_ghost = pad == pads.main("snare")
+    hits = [pads.hit(pad, step, 0.4 if is_ghost else 0.66) for step in steps]
+    return pads.with_hits(brief.tones, hits), "ghost notes" if is_ghost else "a light drum answers"
+
+
+def moved_rolls(brief: Brief) -> Move:
+    """Each bar's hats are turned on by whole beats, so their rolls and doubles come elsewhere."""
+    passage, pads, tones = brief.passage, pads_of(brief.passage), brief.tones
+    hats, beats = pads.all_of("hat", "open hat"), brief.rng.choice((1, 2, 2, 3))
+    for bar in passage.bars[::-2][::-1] if brief.size < 0.6 else passage.bars:
+        old = inside([tone for tone in tones if tone.pitch in hats], bar)
+        by, own = beats * passage.beat, {tone[:2] for tone in old}
+        new = [t._replace(step=bar.start + (t.step - bar.start + by) % bar.size) for t in old]
+        places = {tone[:2] for tone in new}
+        tones = replaced(
+            tones, (t for t in old if t[:2] not in places), (t for t in new if t[:2] not in own)
+        )
+    return tones, "hat pattern turned round"
+
+
+def open_offbeats(brief: Brief) -> Move:
+    passage, pads = brief.passage, pads_of(brief.passage)
+    if (pad := pads.main("open hat")) is None:
+        return brief.tones, ""
+    span, hats = _lifted_span(brief), pads.all_of("hat")
+    steps = [n for n in passage.free_steps(span) if passage.strength[n] == OFFBEAT]
+    rolls = {int(tone.step) // passage.beat for tone in brief.tones if tone.step % 1}
+    steps = [
+        n for n in steps if n // passage.beat not in rolls and n % passage.beat >= passage.beat / 2
+    ]
+    if passage.lock == "rhythm":
+        old = [tone for tone in brief.tones if tone.pitch in hats and tone.step in steps]
+        return replaced(brief.tones, old, (t._replace(pitch=pad) for t in old)), "open hats"
+    return pads.with_hits(brief.tones, [pads.hit(pad, n, 0.95) for n in steps]), "open hats"
+
+
+def to_the_ride(brief: Brief) -> Move:
+    """Or from the ride to the hat."""
+    passage, pads, span = brief.passage, pads_of(brief.passage), _lifted_span(brief)
+    is_on_ride = pads.timekeeper in pads.all_of("ride")
+    pad, was = pads.main("hat" if is_on_ride else "ride"), pads.all_of(*CYMBALS)
+    if pad is None or pads.timekeeper not in was or (pads.counts[pad] and not is_on_ride):
+        return brief.tones, ""
+    old = inside([tone for tone in brief.tones if tone.pitch == pads.timekeeper], span)
+    if passage.lock == "rhythm" or is_on_ride:
+        new = [tone._replace(pitch=pad) for tone in old]
+        return replaced(brief.tones, old, new), "moves to the hat" if is_on_ride else "ride"
+    least = OFFBEAT if len(old) > 1.4 * span.size / passage.beat else ON_BEAT
+    steps = passage.free_steps(span, least)
+    hits = [pads.hit(pad, n, 1 if passage.strength[n] >= ON_BEAT else 0.8) for n in steps]
+    gone = pads.all_of("hat") if passage.context.band.has_floor else was
+    tones = pads.with_hits(pads.without(brief.tones, span, gone), hits)
+    return with_a_crash(passage, tones, span.start), "ride"
+
+
+def other_hats(brief: Brief) -> Move:
+    """One of the idiom's patterns for the hats."""
+    passage, pads, span = brief.passage, pads_of(brief.passage), _lifted_span(brief)
+    name, lanes = brief.rng.choice(list(passage.idiom().drums.tops.items()))
+    hits = []
+    for drum, text in lanes.items():
+        if DRUMS[drum][1] not in CYMBALS or (pad := pads.main(DRUMS[drum][1])) is None:
+            return brief.tones, ""
+        signs = whole_hits(signs_for(text, passage.context.band))
+        hits += inside(
+            [pads.hit(pad, int(n), max(LEVELS[sign], 0.55)) for n, _, sign in signs], span
+        )
+    return pads.with_hits(pads.without(brief.tones, span, pads.all_of(*CYMBALS)), hits), name
+
+
+def kicks_with_the_bass(brief: Brief) -> Move:
+    """On the places where the bass or the chords push, and the kick does not."""
+    passage, pads, band = brief.passage, pads_of(brief.passage), brief.passage.context.band
+    if (pad := pads.main("kick")) is None or pad in pads.kit.steady:
+        return brief.tones, ""
+    lane = _lane(passage, brief.tones, pads.kit.pads("kick", "snare"))
+    leans = (
+        band.accents * band.bass.onsets if band.bass else passage.steps.strength == OFFBEAT
+    ) * (lane == 0)
+    by_place = np.bincount(passage.steps.place, leans * (passage.steps.strength < ON_BEAT))
+    by_place *= [brief.rng.uniform(0.7, 1) for _ in by_place]
+    places = np.argsort(-by_place)[: 1 + (brief.size > 0.3 and bool(band.bass))].tolist()
+    steps = [
+        n for n in passage.free_steps(passage.span) if passage.place_of[n] in places and leans[n]
+    ]
+    hits = [pads.hit(pad, step, 0.86) for step in steps]
+    return pads.with_hits(
+        brief.tones, hits
+    ), "kick catches the bass" if band.bass else "extra kicks"
+
+
+GESTURES = (
+    Gesture("density", rising_hats, DRUMS_ONLY, ("contour",)),
+    Gesture("accents", opened_accents, DRUMS_ONLY, ("sharpen",), keeps=("rhythm",)),
+    Gesture("calm", calmed, DRUMS_ONLY, ("smooth",), True),
+    Gesture("lane", answering_lane, DRUMS_ONLY, ("rotate",)),
+    Gesture(
+        "rolls",
+        moved_rolls,
+        DRUMS_ONLY,
+        ("rotate",),
+        suits=lambda p: p.settings[WHAT] in ("any", "rhythm"),
+    ),
+    Gesture("open", open_offbeats, DRUMS_ONLY, keeps=("rhythm",)),
+    Gesture("ride", to_the_ride, DRUMS_ONLY, keeps=("rhythm",)),
+    Gesture("top", other_hats, DRUMS_ONLY),
+    Gesture("kicks", kicks_with_the_bass, DRUMS_ONLY),
+)

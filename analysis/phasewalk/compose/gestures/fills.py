@@ -1,0 +1,202 @@
+"""The ends of a drummer's phrases: fills, rolls and breaks."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from phasewalk.compose.drafts import endings_for
+from phasewalk.compose.gesture import Brief, Gesture, Move
+from phasewalk.compose.gestures.contours import GRAVITY, NEIGHBOURS
+from phasewalk.compose.hits import CYMBALS, LEVELS, Pads, pads_of
+from phasewalk.compose.passage import Passage
+from phasewalk.compose.spans import closings
+from phasewalk.compose.tones import Span, Tones, inside
+from phasewalk.dynamics.flow import continuations
+from phasewalk.features.steps import OFFBEAT, ON_BEAT
+from phasewalk.idioms import DRUMS, Idiom
+from phasewalk.idioms.figures import hits_in, tail_of
+
+#: How high each drum lies in a fill.
+HEIGHTS = {"low_tom": 0, "mid_tom": 1, "high_tom": 2}
+SNARE_HEIGHT = 3
+#: From this tempo a long fill is in eighths.
+FAST = 150
+
+
+def _toms(pads: Pads) -> list[int]:
+    """From the lowest. An electronic loop that has none gets none."""
+    toms, fills = sorted(pads.all_of("tom")), pads.passage.idiom().drums.fills
+    is_usual = any(drum in HEIGHTS for lanes in fills.values() for drum in lanes)
+    return toms if is_usual or any(pads.counts[pad] for pad in toms) or pads.passage.pads else []
+
+
+def _pad_for(pads: Pads, drum: str) -> int | None:
+    pad, kind = DRUMS[drum]
+    if kind == "tom" and (toms := _toms(pads)):
+        return toms[HEIGHTS[drum] * (len(toms) - 1) // 2]
+    if pads.counts[pad] and pad in pads.all_of(kind):
+        return pad
+    return pads.main("snare" if kind in ("tom", "percussion") else kind)
+
+
+def _with_fill(passage: Passage, tones: Tones, span: Span, hits: Tones) -> Tones:
+    """The hands leave the cymbals, and the clip's own fill gives way."""
+    pads, start = pads_of(passage), int(min((hit.step for hit in hits), default=span.stop))
+    hands = pads.all_of("snare", "tom", "cymbal")
+    is_long = span.stop - start > passage.beat or any(pads.kinds[h.pitch] == "tom" for h in hits)
+    gone = [*(hit.pitch for hit in hits if pads.kinds[hit.pitch] != "kick"), *hands]
+    gone += pads.all_of(*CYMBALS) if is_long else []
+    # The backbeat stays where the fill has a snare of its own.
+    snares = {hit.step for hit in hits if pads.kinds[hit.pitch] == "snare"}
+    kept = [tone for tone in inside(tones, span) if tone in passage.anchors and tone.step in snares]
+    return pads.with_hits([*{*pads.without(tones, Span(start, span.stop), gone), *kept}], hits)
+
+
+def with_a_crash(passage: Passage, tones: Tones, step: int) -> Tones:
+    """In place of the hat, if the kit has one and nothing is missed."""
+    pads = pads_of(passage)
+    if (pad := pads.main("cymbal")) is None or passage.lock != "none" or not passage.open[step]:
+        return tones
+    if any(pads.kinds.get(tone.pitch) == "cymbal" for tone in tones if tone.step == step):
+        return tones
+    rest = pads.without(tones, Span(step, step + 1), pads.all_of("hat", "ride"))
+    return pads.with_hits(rest, [pads.hit(pad, step, 0.95)])
+
+
+def _idiom_fill(brief: Brief, stop: int, most: int) -> tuple[Tones, str]:
+    passage, pads, fills = brief.passage, pads_of(brief.passage), brief.passage.idiom().drums.fills
+    firsts = {name: next(iter(lanes.values())) for name, lanes in fills.items()}
+    name, lanes = brief.rng.choice(list(endings_for(fills, firsts, passage.context.band).items()))
+    hits, has_rolls = [], any(tone.step % 1 for tone in passage.notes)
+    for drum, text in lanes.items():
+        signs, pad = tail_of(text, passage.context.band.usual_bar)[-most:], _pad_for(pads, drum)
+        for step, _, sign in (
+            hits_in(signs) if pad is not None and pad not in pads.kit.steady else ()
+        ):
+            steps = (step, step + 0.5) if sign == "r" and has_rolls else (step,)
+            hits += [pads.hit(pad or 0, stop - len(signs) + n, LEVELS[sign]) for n in steps]
+    return inside(hits, passage.span), name
+
+
+def with_a_pickup(brief: Brief, tones: Tones, stop: int) -> Tones:
+    """The last beat of one of the idiom's fills."""
+    hits, _ = _idiom_fill(brief, stop, brief.passage.beat)
+    return _with_fill(brief.passage, tones, Span(stop - brief.passage.beat, stop), hits)
+
+
+def _landed(brief: Brief, tones: Tones) -> Tones:
+    """An idiom with crashes may open the loop with one."""
+    passage = brief.passage
+    is_due = passage.idiom().drums.crash and brief.rng.random() < 0.6 and len(passage.bars) > 2
+    is_loop = passage.place == (0, 1) and len(passage.bars) == len(passage.clip.grid.bars)
+    return with_a_crash(passage, tones, passage.span.start) if is_due and is_loop else tones
+
+
+def idiom_fill(brief: Brief) -> Move:
+    tones, name = brief.tones, ""
+    for span in closings(brief):
+        hits, name = _idiom_fill(brief, span.stop, span.size)
+        tones = _with_fill(brief.passage, tones, span, hits)
+    return _landed(brief, tones), name
+
+
+@lru_cache(maxsize=16)
+def _habits(idiom: Idiom) -> tuple[list[list[int]], list[list[int]]]:
+    """For each of its fills, the gaps between the hits and the heights of their drums."""
+    gaps, heights = [], []
+    for lanes in idiom.drums.fills.values():
+        hits = sorted(
+            (int(step) - len(text.replace(" ", "")), HEIGHTS.get(drum, SNARE_HEIGHT))
+            for drum, text in lanes.items()
+            for step, _, _ in hits_in(text.replace(" ", ""))
+        )
+        gaps.append(np.diff([*sorted({step for step, _ in hits}), 0]).tolist())
+        heights.append([height for _, height in hits])
+    return gaps, heights
+
+
+def walked_fill(brief: Brief) -> Move:
+    """Two flows, through the idiom's fills and the groove, give its rhythm and its drums."""
+    passage, pads, tones = brief.passage, pads_of(brief.passage), brief.tones
+    luck, settings = np.random.default_rng(brief.rng.getrandbits(32)), passage.settings
+    snare, toms, (gaps, heights) = pads.main("snare"), _toms(pads), _habits(passage.idiom())
+    drums = [*toms, *[snare] * (snare is not None)] or [pads.timekeeper or pads.main("kick")]
+    groove = sorted(
+        {t.step for t in passage.notes if pads.kinds[t.pitch] in ("kick", "snare", "tom")}
+    )
+    models = np.array([*(gap for own in gaps for gap in own), *np.diff(groove[-6:]).clip(1, 3)])
+    for span in closings(brief) if drums[0] is not None else ():
+        options = {"neighbours": settings[NEIGHBOURS], "gravity": 0.5 + settings[GRAVITY] / 2}
+        cell = continuations(
+            [models], np.array([[2, 1]]), 4, luck, centre=models.mean(), **options
+        )[0]
+        # A drummer repeats one cell of a beat or two, and goes down the drums.
+        period = passage.beat * (1 + (span.size >= 4 * passage.beat and brief.rng.random() < 0.5))
+        places = {0, *(np.rint(np.tile(cell, 2)).clip(1, 3).cumsum().tolist())}
+        is_fast = passage.context.band.tempo >= FAST and span.size > passage.beat
+        steps = [
+            step
+            for step in passage.free_steps(span)
+            if (
+                passage.strength[step] >= OFFBEAT
+                if is_fast and step < span.stop - passage.beat
+                else (step - span.start) % period in places
+            )
+        ]
+        path = continuations(
+            list(map(np.array, heights)), np.array([[3, 3]]), len(steps), luck, **options
+        )[0]
+        fall = np.minimum.accumulate(path) - np.linspace(0, SNARE_HEIGHT + 0.4, len(steps))
+        rungs = np.rint(
+            (fall - fall[:1]) / max(np.ptp(fall) if len(steps) else 1, 1) * (len(drums) - 1)
+        )
+        levels = np.linspace(0.72, 1, len(steps)).tolist()
+        hits = [
+            pads.hit(
+                drums[int(rung) - 1] or 0,
+                step,
+                min(level + 0.15 * (passage.strength[step] >= ON_BEAT), 1),
+            )
+            for step, rung, level in zip(steps, rungs.tolist(), levels, strict=True)
+        ]
+        tones = _with_fill(passage, tones, span, hits)
+    return _landed(brief, tones), "tom fill" if toms else "snare fill"
+
+
+def roll(brief: Brief) -> Move:
+    """Eighths and then sixteenths, which get louder."""
+    passage, pads, tones = brief.passage, pads_of(brief.passage), brief.tones
+    for start, stop in closings(brief) if (snare := pads.main("snare")) is not None else ():
+        start = max(min(start, stop - 2 * passage.beat), passage.span.start)
+        middle = stop - max((stop - start) // 2 // passage.beat, 1) * passage.beat
+        steps = passage.free_steps(Span(start, middle), OFFBEAT) + passage.free_steps(
+            Span(middle, stop)
+        )
+        levels = np.linspace(0.55, 1, len(steps)).tolist()
+        hits = [
+            pads.hit(snare or 0, step, level) for step, level in zip(steps, levels, strict=True)
+        ]
+        tones = _with_fill(passage, tones, Span(start, stop), hits)
+    return _landed(brief, tones), "snare build"
+
+
+def drop_out(brief: Brief) -> Move:
+    """All but the kick and the backbeat stop, and a pickup or a crash brings them back."""
+    passage, pads, tones = brief.passage, pads_of(brief.passage), brief.tones
+    for start, stop in closings(brief)[-1:]:
+        bar = passage.bars[passage.bar_of[stop - 1]]
+        is_whole = len(passage.bars) > 2 and brief.size > 0.2
+        span = Span(min(start, bar.start) if is_whole else start, stop)
+        kept = [tone for tone in inside(tones, span) if tone in passage.anchors]
+        others = pads.all_of(*CYMBALS, "percussion", "snare", "tom", "cymbal")
+        tones = [*{*pads.without(tones, span, others), *kept}]
+        tones = with_a_pickup(brief, tones, stop) if brief.rng.random() < 0.6 else tones
+    return _landed(brief, tones), "drops out"
+
+
+GESTURES = (
+    Gesture("fill", idiom_fill, ("drums",), ("auto", "fill"), True),
+    Gesture("flow-fill", walked_fill, ("drums",), ("walk", "fill"), True),
+    Gesture("roll", roll, ("drums",), ("auto", "fill"), True),
+    Gesture("break", drop_out, ("drums",), ("auto", "fill"), True),
+)

@@ -1,0 +1,156 @@
+"""Sieves: the same motion through another scale, or on other chords."""
+
+from itertools import groupby
+
+import numpy as np
+
+from phasewalk.compose.gesture import PITCHED, Brief, Gesture, Move
+from phasewalk.compose.passage import Goal, Passage
+from phasewalk.compose.tones import Tone, Tones, events_of
+from phasewalk.compose.voicings import under
+from phasewalk.features.steps import ON_BEAT
+from phasewalk.music.table import Mask
+
+
+def _nearest(passage: Passage, pitch: float, classes: Mask, way: float = -1) -> int:
+    """Among the allowed pitches. Of two that are as near, the one that lies this way."""
+    pitches = np.flatnonzero(passage.allowed)
+    fitting = pitches[classes[pitches % 12]]
+    options = fitting if len(fitting) else pitches
+    return int(options[np.abs(options - pitch - 0.1 * way).argmin()])
+
+
+def in_the_scale(brief: Brief) -> Move:
+    """The first take moves only what is outside the scale. Later ones go to other degrees."""
+    passage, every = brief.passage, np.ones(12, bool)
+    used = passage.context.shares + passage.clip.shares > 0
+    pitches = np.flatnonzero(passage.allowed)
+    by = (brief.take + 1) // 2 * (1 if brief.take % 2 else -1)
+
+    def moved(pitch: int) -> int:
+        # E goes to E flat in C minor, since the clip has an F already.
+        way = 1 if used[(pitch - 1) % 12] and not used[(pitch + 1) % 12] else -1
+        place = int(pitches.searchsorted(_nearest(passage, pitch, every, way))) + by
+        octave = len({*(pitches % 12).tolist()})
+        place += octave * ((place < 0) - (place >= len(pitches))) * (len(pitches) > octave)
+        return int(pitches.take(place, mode="clip"))
+
+    new = {pitch: moved(pitch) for pitch in {tone.pitch for tone in brief.tones}}
+    words = f"{abs(by)} {'up' if by > 0 else 'down'} the scale" if by else "into the scale"
+    return [tone._replace(pitch=new[tone.pitch]) for tone in brief.tones], words
+
+
+def on_the_chords(brief: Brief) -> Move:
+    """A bass goes to the roots, a chord to the new chord, and any other note only if it must."""
+    passage, goal, made = brief.passage, brief.goal, list[Tone]()
+    if goal is None:
+        return brief.tones, ""
+    chords = (goal.roots * 4096 + goal.tones @ (1 << np.arange(12))).tolist()
+    is_sieve = passage.method.partner == "harmony"
+
+    def chord_at(tone: Tone) -> int:
+        """A note that is pushed belongs to the chord that it is held into."""
+        step, later = int(tone.step), min(int(tone.step) + passage.beat // 2, len(chords) - 1)
+        return later if passage.strength[step] < ON_BEAT and tone.end > later + 1 else step
+
+    for _, some in groupby(
+        sorted(brief.tones), lambda t: (chords[chord_at(t)], passage.chord_of[chord_at(t)])
+    ):
+        own = list(some)
+        step = chord_at(own[0])
+        if not (is_sieve or goal.moves[step]):
+            made += own
+        elif passage.role == "bass":
+            made += _on_the_root(passage, own, goal, step)
+        else:
+            way = 1 if brief.take % 2 else -1
+            made += (t for event in events_of(own) for t in _voiced(brief, event, goal, step, way))
+    return made, "on the second clip's chords" if is_sieve else "new chords"
+
+
+def _on_the_root(passage: Passage, own: Tones, goal: Goal, step: int) -> Tones:
+    """The figure moves as a whole, and then each note to the chord if it was in its own."""
+    old = passage.context.changes.tones[passage.chord_of[step]]
+    foot = (
+        own[0].pitch
+        if own[0].pitch % 12 in (min(own, key=lambda t: t.pitch).pitch % 12, *np.flatnonzero(old))
+        else min(t.pitch for t in own)
+    )
+    shifts = [(int(goal.roots[step]) - foot + 6) % 12 - 6 + octave for octave in (0, -12, 12)]
+    low, high = np.flatnonzero(passage.allowed)[[0, -1]].tolist()
+    by = min(
+        shifts,
+        key=lambda by: (
+            9 * (foot + by < low) + sum(t.pitch + by > high for t in own) / len(own) + abs(by) / 12
+        ),
+    )
+    if not by and all(goal.scales[step, tone.pitch % 12] for tone in own):
+        return own
+    made = []
+    for tone in own:
+        pitch = tone.pitch + by
+        pitch += 12 * ((pitch < low) - (pitch > high))
+        is_tone = old[tone.pitch % 12] or (tone.pitch - foot) % 12 == 0
+        classes = goal.tones[step] if is_tone else goal.scales[step]
+        made.append(tone._replace(pitch=_nearest(passage, pitch, classes)))
+    return made
+
+
+def _voiced(brief: Brief, event: Tones, goal: Goal, step: int, way: int) -> Tones:
+    passage, tones, scale = brief.passage, goal.tones[step], goal.scales[step]
+    chord = passage.chord_of[step]
+    old, root = passage.context.changes.tones[chord], int(passage.context.changes.roots[chord])
+    stays = [t for t in event if t.origin in passage.tune and goal.keeps_tune]
+    event = [tone for tone in event if tone not in stays]
+    if len(event) > 2 and (goal.moves[step] or not all(tones[t.pitch % 12] for t in event)):
+        # Each voice keeps its degree over the root, so a ninth chord stays a ninth chord.
+        by = (int(goal.roots[step]) - root + 6) % 12 - 6
+        wanted = [
+            (t.pitch + by, tones if old[t.pitch % 12] and (t.pitch - root) % 12 < 9 else scale)
+            for t in event
+        ]
+        pitches = [
+            min(
+                (p + d for d in (0, -1, 1, -2, 2, -3, 3) if classes[(p + d) % 12]),
+                key=lambda q: abs(q - p),
+                default=p,
+            )
+            for p, classes in wanted
+        ]
+        # A colour that would lie a semitone over a note of the chord goes to that note.
+        pitches = [p - (tones[(p - 1) % 12] and not tones[p % 12]) for p in pitches]
+        low, high = np.flatnonzero(passage.allowed)[[0, -1]].tolist()
+        pitches = sorted({int(p + 12 * ((p < low) - (p > high))) for p in pitches})
+        moved = [tone._replace(pitch=pitch) for tone, pitch in zip(event, pitches, strict=False)]
+        return stays + under(passage, moved, event[-1].pitch + way)
+    made = []
+    for tone in event:
+        is_long = tone.length >= passage.beat or passage.strength[int(tone.step)] >= ON_BEAT
+        must_fit = is_long or passage.is_arpeggio or passage.role != "melody" or brief.size > 0.8
+        classes = (
+            tones
+            if must_fit and (old[tone.pitch % 12] or is_long or not goal.moves[step])
+            else scale
+        )
+        is_bass = (
+            passage.role == "piano"
+            and tone.pitch % 12 == root
+            and tone.pitch < 52
+            and goal.moves[step]
+        )
+        classes = np.arange(12) == goal.roots[step] if is_bass else classes
+        made.append(tone._replace(pitch=_nearest(passage, tone.pitch, classes, way)))
+    return stays + made
+
+
+GESTURES = (
+    Gesture(
+        "scale",
+        in_the_scale,
+        PITCHED,
+        ("sieve",),
+        keeps=("rhythm",),
+        suits=lambda p: not any(pitched for _, pitched in p.donors),
+    ),
+    Gesture("chords", on_the_chords, PITCHED, ("sieve", "reharmonize"), keeps=("rhythm",)),
+)

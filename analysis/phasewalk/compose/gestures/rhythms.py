@@ -1,0 +1,104 @@
+"""Gestures that leave the pitches in their order: other timing, lengths or velocities."""
+
+from functools import partial
+
+import numpy as np
+
+from phasewalk.compose.gesture import EVERY_ROLE, PITCHED, Brief, Gesture, Move
+from phasewalk.compose.gestures.contours import LAG, WHAT
+from phasewalk.compose.passage import Passage
+from phasewalk.compose.spans import tails
+from phasewalk.compose.tones import Tones, cut_at, events_of, flattened, inside, replaced
+from phasewalk.dynamics.rotation import tilt
+
+
+def _turned(brief: Brief, series: list[float], angle: float, lag: int) -> list[float]:
+    lag = (lag - 1) % max(len(series) - 1, 1) + 1
+    return list(tilt(np.array(series, float), angle, lag=lag, towards=np.ones(1)).tolist())
+
+
+def turned_rhythm(brief: Brief) -> Move:
+    """A quarter turn hands each gap on to a later note, so the bar still adds up."""
+    passage, tones, lag = (
+        brief.passage,
+        brief.tones,
+        brief.rng.randint(1, brief.passage.settings[LAG]),
+    )
+    for span in tails(brief):
+        old = events_of(inside(tones, span))
+        steps = [event[0].step for event in old]
+        if len(old) < 3:
+            continue
+        gaps = np.diff([*steps, span.stop]).tolist()
+        new, step = list[Tones](), steps[0]
+        for event, was, gap in zip(old, gaps, _turned(brief, gaps, np.pi / 2, lag), strict=True):
+            gap = round(gap, 3)
+            is_same = (step, gap) == (event[0].step, was)
+            moved = [t._replace(step=step, length=min(t.length / was, 1) * gap) for t in event]
+            new.append(event if is_same else moved)
+            step += gap
+        tones = replaced(tones, flattened(old), flattened(new))
+    return tones, "rhythm turned round"
+
+
+def turned_touch(brief: Brief, field: str) -> Move:
+    passage, rng = brief.passage, brief.rng
+    events, lag = events_of(brief.tones), rng.randint(1, passage.settings[LAG])
+    old = [max(getattr(tone, field) for tone in event) for event in events]
+    new = _turned(brief, old, np.pi * (0.25 + 0.5 * brief.size) * rng.uniform(0.8, 1.2), lag)
+    stops, made = [*(event[0].step for event in events[1:]), passage.span.stop], []
+    for event, was, now, stop in zip(events, old, new, stops, strict=True):
+        for tone in event:
+            length = min(max(tone.length * now / was, 0.5), max(stop - tone.step, tone.length))
+            velocity = round(tone.velocity * now / max(was, 1))
+            made.append(
+                tone._replace(length=length)
+                if field == "length"
+                else tone._replace(velocity=velocity)
+            )
+    return made, "lengths turned round" if field == "length" else "accents turned round"
+
+
+def displaced(brief: Brief) -> Move:
+    """The notes at one or two places of the bar come a little early or late, in every bar."""
+    passage, rng, tones = brief.passage, brief.rng, brief.tones
+    places = sorted({passage.place_of[int(step)] for step in passage.onsets - passage.held})
+    chosen = rng.sample(places, min(1 + round(2 * brief.size * rng.random()), len(places)))
+    by = rng.choice((-1, -2, -2, 1) if passage.pulse > 2 else (-1, 1))
+    for event in events_of(tones):
+        was, step = event[0].step, event[0].step + by
+        is_clear = not any(
+            min(was, step) <= t.step <= max(was, step) and t.step != was for t in tones
+        )
+        if passage.place_of[int(was)] in chosen and was not in passage.held and is_clear:
+            if passage.span.start <= step < passage.span.stop and passage.open[int(step)]:
+                is_held = passage.role != "drums" and event[0].length > 1
+                moved = [t._replace(step=step, length=t.length - by * is_held) for t in event]
+                ending = [tone for tone in tones if step < tone.end <= was + 0.1]
+                tones = replaced(tones, event + ending, moved + cut_at(ending, step))
+    return tones, "pushed notes" if by < 0 else "laid-back notes"
+
+
+def _turns(what: str, passage: Passage) -> bool:
+    is_left = what == "rhythm" and passage.lock == "pitch" and passage.settings[WHAT] == "any"
+    return passage.settings[WHAT] == what or is_left
+
+
+GESTURES = (
+    Gesture(
+        "rhythm", turned_rhythm, PITCHED, ("rotate",), True, ("pitch",), partial(_turns, "rhythm")
+    ),
+    *(
+        Gesture(
+            field,
+            partial(turned_touch, field=field),
+            EVERY_ROLE,
+            ("rotate",),
+            False,
+            keeps,
+            partial(_turns, field),
+        )
+        for field, keeps in (("length", ("pitch",)), ("velocity", ("rhythm",)))
+    ),
+    Gesture("displace", displaced, EVERY_ROLE, keeps=("pitch",), suits=lambda p: p.lock == "pitch"),
+)

@@ -1,0 +1,133 @@
+"""Builds and breakdowns."""
+
+from itertools import pairwise
+
+from phasewalk.compose.gesture import EVERY_ROLE, TUNES, Brief, Gesture, Move
+from phasewalk.compose.gestures.fills import with_a_crash
+from phasewalk.compose.hits import CYMBALS, pads_of
+from phasewalk.compose.passage import Passage
+from phasewalk.compose.spans import chord_spans
+from phasewalk.compose.steering import density, register
+from phasewalk.compose.tones import Span, Tones, events_of, inside, outside, replaced
+from phasewalk.compose.voicings import on_rhythm
+from phasewalk.features.steps import HALF_BAR, OFFBEAT, ON_BEAT, WEAK
+
+#: For each quarter of a build: the weakest steps that its roll strikes, and a tune's density.
+ROLLS, DENSITIES = (HALF_BAR, ON_BEAT, OFFBEAT, WEAK), (-0.8, -0.2, 0.45, 1)
+#: And how far each role has risen.
+RISES = {"bass": (0, 0, 0, 1.4), "chords": (0, 0.15, 0.4, 0.75), "drums": (0, 0, 0, 0)}
+TUNE_RISES = (0, 0, 0.5, 1.3)
+
+
+def _progress(passage: Passage, step: float) -> float:
+    (first, last), span = passage.place, passage.span
+    return first + (last - first) * (step - span.start) / span.size
+
+
+def _stages(passage: Passage) -> list[tuple[int, Span]]:
+    beats = [
+        n for n in range(*passage.span) if passage.strength[n] >= ON_BEAT or n == passage.span.start
+    ]
+    firsts = {min(int(4 * _progress(passage, n) + 1e-6), 3): n for n in reversed(beats)}
+    edges = [*sorted(firsts.values()), passage.span.stop]
+    return [
+        (stage, Span(*pair)) for stage, pair in zip(sorted(firsts), pairwise(edges), strict=True)
+    ]
+
+
+def build(brief: Brief) -> Move:
+    """It starts thin and soft, and gets busier, higher and louder."""
+    passage, tones, reach = brief.passage, brief.tones, 0.55 + 0.45 * brief.size
+    for stage, span in _stages(passage) if passage.lock == "none" else ():
+        steps = passage.free_steps(span, ROLLS[stage])
+        if passage.role in TUNES or not stage:
+            tones = density(brief._replace(tones=tones), span, reach * DENSITIES[stage])
+        elif passage.role == "drums":
+            tones = _rolled(passage, tones, span, steps)
+        elif len(steps) > len(events_of(inside(tones, span))):
+            hits = [(n, 0.8 * span.size / len(steps), 1.0) for n in steps]
+            tones = on_rhythm(passage, tones, span, hits)
+        if rise := min(reach * RISES.get(passage.role, TUNE_RISES)[stage], 1):
+            tones = register(brief._replace(tones=tones), span, rise)
+    low = 1 - 0.5 * reach * brief.rng.uniform(0.9, 1.1)
+    gains = (low + (1.12 - low) * _progress(passage, tone.step) for tone in tones)
+    return [
+        t._replace(velocity=round(t.velocity * g)) for t, g in zip(tones, gains, strict=True)
+    ], "build"
+
+
+def _rolled(passage: Passage, tones: Tones, span: Span, steps: list[int]) -> Tones:
+    """The roll lands on the last beat, with a crash."""
+    pads, last = pads_of(passage), passage.span.stop - passage.beat
+    if (pad := pads.main("snare") or pads.timekeeper or pads.main("kick")) is None:
+        return tones
+    tones = pads.with_hits(
+        pads.without(tones, span, [pad]), [pads.hit(pad, n, 0.95) for n in steps]
+    )
+    if passage.place[1] < 1 or not span.start <= last < span.stop:
+        return tones
+    tones = pads.without(tones, Span(last + 1, span.stop), pads.all_of(*{*pads.kinds.values()}))
+    kicks = [pads.hit(kick, last, 1) for kick in [pads.main("kick")] if kick is not None]
+    return with_a_crash(passage, pads.with_hits(tones, kicks), last)
+
+
+def _thinner(brief: Brief, tones: Tones) -> Tones:
+    """Above the middle of the amount's range, what is left is thinned as well."""
+    value, left = 1 - 2 * brief.size, brief._replace(tones=tones)
+    return density(left, brief.passage.span, value) if value < 0 and tones else tones
+
+
+def held(brief: Brief) -> Move:
+    """One note or chord for each chord of the scene, held for as long as that lasts."""
+    passage, tones = brief.passage, brief.tones
+    for span in chord_spans(passage) if brief.rng.random() < 0.5 else passage.bars:
+        for chord in (
+            Span(max(span.start, c.start), min(span.stop, c.stop)) for c in chord_spans(passage)
+        ):
+            own = inside(tones, chord)
+            own = (
+                [t for t in own if t.origin not in passage.tune] if passage.role == "piano" else own
+            )
+            if own:
+                is_broken = passage.role != "bass" and len(events_of(own)[0]) < 3
+                pitches = {t.pitch: t for t in reversed(own if is_broken else events_of(own)[0])}
+                first = own[0].step
+                new = [
+                    t._replace(step=first, length=chord.stop - first - 0.1)
+                    for t in pitches.values()
+                ]
+                tones = replaced(tones, own, sorted(new)[:4])
+    return tones, "held roots" if passage.role == "bass" else "held chords"
+
+
+def openings(brief: Brief) -> Move:
+    """Only the first notes of every bar, or of every second one."""
+    passage, size = brief.passage, brief.rng.choice((1, 2))
+    tones, share = brief.tones, 0.75 - 0.5 * brief.size
+    for first in range(0, len(passage.bars), size):
+        start, stop = passage.bars[first].start, passage.bars[first:][:size][-1].stop
+        events = events_of(inside(tones, Span(start, stop)))
+        if len(events) > (count := max(round(share * len(events)), 1)):
+            tones = outside(tones, Span(int(events[count][0].step), stop))
+    return tones, "opening figures only"
+
+
+def outline(brief: Brief) -> Move:
+    return density(brief, brief.passage.span, -min(0.3 + 1.4 * brief.size, 1.5)), "outline only"
+
+
+def without_a_drum(brief: Brief) -> Move:
+    pads = pads_of(brief.passage)
+    kinds = {"kick": ("kick",), "snare": ("snare",), "hats": CYMBALS}
+    name = brief.rng.choice([name for name, own in kinds.items() if pads.all_of(*own)] or ["kick"])
+    tones = pads.without(brief.tones, brief.passage.span, pads.all_of(*kinds[name]))
+    return _thinner(brief, tones), f"no {name}"
+
+
+GESTURES = (
+    Gesture("build", build, EVERY_ROLE, ("build",), keeps=("rhythm", "pitch")),
+    Gesture("hold", held, ("bass", "chords", "piano"), ("breakdown",)),
+    Gesture("mute", without_a_drum, ("drums",), ("breakdown",)),
+    Gesture("openings", openings, ("melody", "bass", "chords"), ("breakdown",)),
+    Gesture("outline", outline, EVERY_ROLE, ("breakdown",)),
+)

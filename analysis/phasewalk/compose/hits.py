@@ -1,0 +1,105 @@
+"""Drum hits on the pads that a clip has, or is known to have."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
+
+from phasewalk.compose.passage import Passage
+from phasewalk.compose.tones import Span, Tone, Tones
+from phasewalk.music.pads import Kind
+
+#: The share of its pad's usual accent at which each of a figure's signs is struck.
+LEVELS = {"X": 1.0, "x": 0.82, "o": 0.42, "r": 0.7, "t": 0.7}
+CYMBALS: tuple[Kind, ...] = ("hat", "open hat", "ride")
+
+
+class Pads:
+    def __init__(self, passage: Passage) -> None:
+        self.passage, self.kit = passage, passage.clip.kit
+        self.kinds = self.kit.kinds | self.kit.spare
+        self.counts = Counter(tone.pitch for tone in passage.notes)
+
+    def all_of(self, *kinds: Kind) -> list[int]:
+        """Those that may change."""
+        chosen = self.passage.pads
+        return [p for p in self.kit.pads(*kinds, spare=True) if chosen is None or p in chosen]
+
+    def main(self, kind: Kind) -> int | None:
+        """The one that is played hardest."""
+        return max(self.all_of(kind), key=lambda pad: self._weights[pad], default=None)
+
+    @cached_property
+    def _weights(self) -> Counter[int]:
+        weights = Counter[int]()
+        for tone in self.passage.notes:
+            weights[tone.pitch] += tone.velocity * (4 if tone in self.passage.anchors else 1)
+        return weights
+
+    @cached_property
+    def timekeeper(self) -> int | None:
+        own = [pad for pad in self.all_of(*CYMBALS, "percussion") if self.counts[pad]]
+        steady = [pad for pad in own if self.counts[pad] >= 2 * len(self.passage.bars)]
+        ranks = {"hat": 3, "ride": 2}
+        return max(steady, key=lambda p: self.counts[p] * ranks.get(self.kinds[p], 1), default=None)
+
+    @cached_property
+    def _accents(self) -> dict[int, Tone]:
+        """Each pad's hit at the upper quartile of its velocities, or a snare's loudest."""
+        ranked = sorted(self.passage.notes, key=lambda tone: tone.velocity)
+        own = {pad: [tone for tone in ranked if tone.pitch == pad] for pad in self.counts}
+        return {
+            pad: hits[-1 if self.kinds[pad] == "snare" else 3 * len(hits) // 4]
+            for pad, hits in own.items()
+        }
+
+    def hit(self, pad: int, step: float, level: float) -> Tone:
+        """A pad that is not played is struck as the timekeeper or the snare is."""
+        like = self.timekeeper if self.kinds[pad] in CYMBALS else self.main("snare")
+        model = self._accents.get(pad) or self._accents.get(like or -1) or self.passage.notes[0]
+        return Tone(step, pad, min(model.length, 1), round(level * model.velocity), model.origin)
+
+    def without(self, tones: Iterable[Tone], span: Span, pads: Iterable[int]) -> Tones:
+        """The hits that must stay do: the shared ones, and the backbone of a bar's first half."""
+        passage, gone = self.passage, set(pads)
+
+        def stays(tone: Tone) -> bool:
+            bar, is_kick = (
+                passage.bars[passage.bar_of[int(tone.step)]],
+                self.kinds.get(tone.pitch) == "kick",
+            )
+            is_firm = 2 * (tone.step - bar.start) < bar.size or (
+                is_kick and tone.pitch in self.kit.steady
+            )
+            return (is_firm and tone in passage.anchors) or (
+                is_kick and tone.step in passage.shared
+            )
+
+        return [
+            t
+            for t in tones
+            if not (span.start <= t.step < span.stop and t.pitch in gone) or stays(t)
+        ]
+
+    def with_hits(self, tones: Tones, hits: Tones) -> Tones:
+        """One of each pad on a step, one hat, and no more than two hands could play."""
+        hats, feet = self.kit.pads("hat", "open hat", spare=True), self.kit.pads("kick", spare=True)
+        steps = dict[float, Tones]()
+        for tone in tones:
+            steps.setdefault(tone.step, []).append(tone)
+        for hit in (hit for hit in hits if self.passage.open[int(hit.step)]):
+            there = steps.setdefault(hit.step, [])
+            if all(tone.pitch != hit.pitch for tone in there):
+                there[:] = [t for t in there if not (t.pitch in hats and hit.pitch in hats)]
+                hands = [tone for tone in there if tone.pitch not in feet]
+                if hit.pitch not in feet and len(hands) > 1:
+                    spare = [t for t in hands if self.kinds.get(t.pitch) in CYMBALS][:1]
+                    there[:] = [tone for tone in there if tone not in spare]
+                    if not spare:
+                        continue
+                there.append(hit)
+        return [tone for there in steps.values() for tone in there]
+
+
+@lru_cache(maxsize=4)
+def pads_of(passage: Passage) -> Pads:
+    return Pads(passage)

@@ -1,0 +1,150 @@
+"""Fitting the new notes of many drafts' lines to a passage's chords, in one pass."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from phasewalk.compose.fit import Shape, fit
+from phasewalk.compose.passage import Passage
+from phasewalk.compose.tones import Tone, Tones, replaced
+from phasewalk.features.harmony import CLASHES
+from phasewalk.features.steps import HALF_BAR, ON_BEAT
+from phasewalk.music.table import Floats, Ints, Mask
+from phasewalk.parameters import COUNTERPOINT, HARMONY_PULL
+
+#: What it costs to move a note that a gesture has shaped, for each semitone, and one that stays.
+PULL, FIXED = 0.22, 1e4
+#: For each step that a note would clash where the source does not, and for breaking a promise.
+CLASH, BROKEN = 1.2, 30.0
+CLASSES = np.arange(12)
+
+
+class Harmony:
+    """What a passage's line may play. Arrays have a row for each step."""
+
+    def __init__(self, passage: Passage) -> None:
+        self.passage, self.context = passage, passage.context
+
+    @cached_property
+    def own(self) -> Ints:
+        """The pitch of the source's line, or -1 in a rest."""
+        own = np.full(len(self.passage.steps), -1)
+        for tone in self.passage.line:
+            own[int(tone.step) : max(round(tone.end), int(tone.step) + 1)] = tone.pitch
+        return own
+
+    @cached_property
+    def chordal(self) -> Mask:
+        """The pitch classes for a long or strong note: the chord's, where the band plays it out.
+
+        An arpeggio is its own chord.
+        """
+        context, firsts = self.context, self.context.changes.firsts[:-1]
+        own = (self.own[:, None] % 12 == CLASSES) & (self.own[:, None] >= 0)
+        band, line = (np.logical_or.reduceat(each, firsts) for each in (context.sounding, own))
+        if self.passage.is_arpeggio:
+            bar = self.passage.steps.bar
+            in_bar = np.logical_or.reduceat(own, self.passage.steps.firsts[:-1])[bar]
+            return np.asarray(line[context.changes.at] & in_bar)
+        chords = (context.changes.tones | context.voiced) & (band | line)
+        is_sure = (band.sum(axis=1) >= 3) & (chords.sum(axis=1) >= 3)
+        return np.asarray((chords | ~is_sure[:, None])[context.changes.at] | own)
+
+    @cached_property
+    def clashes(self) -> Floats:
+        """For how many more steps each class would clash than the line does, from the start."""
+        clashes = 1.0 * self.context.sounding @ CLASHES
+        own = clashes[np.arange(len(clashes)), self.own % 12] * (self.own >= 0)
+        return np.vstack([np.zeros(12), (clashes - own[:, None]).cumsum(axis=0)])
+
+    @cached_property
+    def walls(self) -> tuple[Ints, Ints]:
+        """The pitches that the line stays between: its own accompaniment's, or a score's voices."""
+        passage, band, pitches = self.passage, self.context.band, np.arange(128)
+        is_score, count = passage.settings[COUNTERPOINT], len(passage.steps)
+        if passage.is_line and not is_score:
+            return np.full(count, -1), np.full(count, 128)
+        held = np.zeros((count, 128), bool)
+        line_notes = passage.tune | {tone.origin for tone in passage.doubles.values()}
+        for tone in passage.notes:
+            held[int(tone.step) : round(tone.end), tone.pitch] |= tone.origin not in line_notes
+        for roll in band.pitched if is_score else ():
+            held |= roll.held
+        steps, line = zip(*((t.step, t.pitch) for t in passage.line or passage.notes), strict=True)
+        level = np.take(line, np.searchsorted(steps, np.arange(count), "right").clip(1) - 1)
+        below = np.where(held & (pitches < level[:, None]), pitches, -1).max(axis=1)
+        return below, np.where(held & (pitches > level[:, None]), pitches, 128).min(axis=1)
+
+    def is_exposed(self, tone: Tone) -> bool:
+        passage = self.passage
+        is_strong = passage.strength[int(tone.step)] >= HALF_BAR
+        return is_strong or tone.length > passage.beat or passage.is_arpeggio
+
+    def costs(self, tones: Sequence[Tone]) -> Floats:
+        """What each pitch class costs for each note. Shape (notes, 12)."""
+        passage, count = self.passage, len(self.passage.steps)
+        steps, pitches, lengths = np.array([tone[:3] for tone in tones], float).T
+        starts = steps.astype(np.int64).clip(0, count - 1)
+        ends = np.ceil(steps + lengths - 0.2).astype(np.int64).clip(starts + 1, count)
+        # A long or accented note must fit. Others may pass.
+        weights = np.minimum(lengths / 4, 1.5) + 0.35 * (passage.steps.strength[starts] >= ON_BEAT)
+        weights *= 1.3 * passage.settings[HARMONY_PULL] / HARMONY_PULL.default
+        costs = self.context.costs_of(starts, ends) * weights[:, None]
+        costs += CLASH * (self.clashes[ends] - self.clashes[starts]).clip(min=0)
+        is_exposed = (passage.steps.strength[starts] >= HALF_BAR) | (lengths > passage.beat)
+        is_exposed |= passage.is_arpeggio
+        played = pitches[:, None] + (CLASSES - pitches[:, None] + 6) % 12 - 6
+        below, above = (wall[starts][:, None] for wall in self.walls)
+        is_broken = (is_exposed[:, None] & ~self.chordal[starts]) | (played <= below + 1)
+        return np.asarray(costs + BROKEN * (is_broken | (played >= above)))
+
+
+def fitted(harmony: Harmony, drafts: Sequence[Tones]) -> list[Tones]:
+    """With each wanted pitch replaced by one that fits, and leads well to its neighbours."""
+    runs = [(n, run) for n, tones in enumerate(drafts) for run in _runs(harmony.passage, tones)]
+    if not runs:
+        return list(drafts)
+    every = [tone for _, run in runs for tone in run]
+    pitches, pulls = np.array([t.pitch for t in every]), np.array([t.pull or FIXED for t in every])
+    costs, shapes, first = harmony.costs(every), [], 0
+    for _, run in runs:
+        own, first = slice(first, first + len(run)), first + len(run)
+        shapes.append(Shape(pitches[own], pulls[own], costs[own]))
+    made: list[Tones] = [[] for _ in drafts]
+    for (n, run), line in zip(runs, fit(shapes, harmony.context, is_firm=True), strict=True):
+        pairs = zip(run, line.tolist(), strict=True)
+        made[n] += [Tone(t.step, pitch, *t[2:6]) for t, pitch in pairs if t.pull]
+    return [
+        _doubled(harmony.passage, replaced(tones, (t for t in tones if t.pull), new))
+        if new
+        else tones
+        for tones, new in zip(drafts, made, strict=True)
+    ]
+
+
+def _doubled(passage: Passage, tones: Tones) -> Tones:
+    """A line in octaves stays in octaves."""
+    if not (doubles := passage.doubles):
+        return tones
+    lower = {tone.origin for tone in doubles.values()}
+    rest = [tone for tone in tones if tone.parent or tone.origin not in lower]
+    return rest + [
+        low if top in passage.originals else top._replace(pitch=top.pitch - 12, origin=low.origin)
+        for top in rest
+        if not top.parent and (low := doubles.get(top.origin))
+    ]
+
+
+def _runs(passage: Passage, tones: Tones) -> Iterator[Tones]:
+    """Each run of wanted pitches, between the notes beside it. After the last comes the first."""
+    if not any(tone.pull for tone in tones):
+        return
+    line = [t for t in passage.line_of(tones) if not t.pull]
+    line, run = sorted([*line, *passage.around, *(t for t in tones if t.pull)]), list[Tone]()
+    for n, tone in enumerate([*line, line[0]._replace(pull=0.0)]):
+        if tone.pull:
+            run += [tone] if run or not n else [line[n - 1], tone]
+        elif run:
+            yield [*run, tone]
+            run = []

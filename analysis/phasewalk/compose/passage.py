@@ -1,0 +1,322 @@
+"""A passage: the bars of one clip that are varied at once, on steps, with all that they hear."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from phasewalk.compose.context import PHRASE_BARS, Context
+from phasewalk.compose.methods import Method
+from phasewalk.compose.tones import Span, Tone, Tones, events_of, inside
+from phasewalk.features.listening import ClipAnalysis
+from phasewalk.features.repeats import numbered, scale_steps
+from phasewalk.features.steps import Steps
+from phasewalk.idioms import Idiom
+from phasewalk.music.table import Floats, Ints, Mask, Table, TickNote, Ticks
+from phasewalk.parameters import COUNTERPOINT, DIRECTIONS, REACH, Settings
+from phasewalk.style import Style
+
+#: A bass may play a note that lies within a fourth of its lowest an octave higher, up to this G.
+HIGHEST_OCTAVE = 55
+#: How usual a note is on a step of each strength, in any music.
+PLAIN_WEIGHTS = np.array([0, 0.3, 0.5, 0.55, 0.6])
+
+
+class Goal(NamedTuple):
+    """Other chords to put a passage on. Each array has a row for each step."""
+
+    roots: Ints
+    tones: Mask
+    scales: Mask
+    #: The steps whose notes follow the new root, whether or not they fit already.
+    moves: Mask
+    #: Whether the passage's line stays as it is.
+    keeps_tune: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    clip: ClipAnalysis
+    #: Its band has the other parts, and the clip's own notes that are not its line.
+    context: Context
+    #: The steps that are in scope.
+    span: Span
+    #: The source's notes that may change, in order, and each one's row by its `origin`.
+    notes: Tones
+    rows: dict[int, TickNote]
+    #: The `origin` of each note of its line: a tune, a bass, or the top voice of chords.
+    tune: frozenset[int]
+    #: The clip's other notes that reach into these bars, heard or not.
+    fixed: Table
+    #: Those of them that belong to its line.
+    around: Tones
+    #: For each step: whether a new note may start on it.
+    open: list[bool]
+    #: New notes lie between these ticks.
+    edges: tuple[Ticks, Ticks]
+    #: The notes that stay where they are, and the steps of hits that another part shares.
+    anchors: frozenset[Tone]
+    shared: frozenset[float]
+    settings: Settings
+    method: Method
+    amount: float
+    lock: str
+    #: The only pads that may change, if that is not all of them.
+    pads: frozenset[int] | None
+    #: Gives the idiom, which takes time to guess.
+    idiom: Callable[[], Idiom]
+    #: Whether it is the scene's only pitched part.
+    is_alone: bool = False
+    #: Whether a new kick needs a bass note.
+    kicks_need_bass: bool = False
+    #: Where it starts and ends in all that is varied, from 0 to 1.
+    place: tuple[float, float] = (0.0, 1.0)
+    #: In a longer take: the step at which its source has been played through, up to four bars.
+    opening: int = 0
+    #: Each second clip's notes on these steps, and whether they are pitched.
+    donors: tuple[tuple[Tones, bool], ...] = ()
+    style: Style | None = None
+
+    @cached_property
+    def role(self) -> str:
+        return self.clip.role
+
+    @cached_property
+    def is_line(self) -> bool:
+        return self.role in ("melody", "bass")
+
+    @cached_property
+    def is_steered(self) -> bool:
+        return any(self.settings[direction] for direction in DIRECTIONS)
+
+    @cached_property
+    def steps(self) -> Steps:
+        return self.context.steps
+
+    @cached_property
+    def strength(self) -> list[int]:
+        """Of each step, and of the closing bar line."""
+        return [*self.steps.strength.tolist(), int(self.steps.strength[0])]
+
+    @cached_property
+    def beat(self) -> int:
+        return self.context.band.usual_bar.cell
+
+    @cached_property
+    def bars(self) -> list[Span]:
+        """Cut to the scope."""
+        start, stop = self.span
+        lines = [line for line in self.steps.firsts.tolist() if start < line < stop]
+        return [Span(*pair) for pair in pairwise([start, *lines, stop])]
+
+    @cached_property
+    def bar_of(self) -> list[int]:
+        """Each step's index in `bars`."""
+        starts = [bar.start for bar in self.bars]
+        return [max(bisect_right(starts, step) - 1, 0) for step in range(len(self.steps) + 1)]
+
+    @cached_property
+    def place_of(self) -> list[int]:
+        """Each step's number in its bar."""
+        return [*self.steps.place.tolist(), 0]
+
+    @cached_property
+    def chord_of(self) -> list[int]:
+        """Each step's index in the changes. After the last step comes the first."""
+        return [*self.context.changes.at.tolist(), 0]
+
+    @cached_property
+    def phrases(self) -> list[list[Span]]:
+        """Runs of four bars, counted back from the end, so that a pickup bar joins the first."""
+        cuts = range(len(self.bars) - PHRASE_BARS, PHRASE_BARS // 2, -PHRASE_BARS)
+        return [self.bars[a:b] for a, b in pairwise([0, *reversed(cuts), len(self.bars)])]
+
+    @cached_property
+    def events(self) -> list[Tones]:
+        return events_of(self.notes)
+
+    @cached_property
+    def line(self) -> Tones:
+        return self.line_of(self.notes)
+
+    def line_of(self, tones: Iterable[Tone]) -> Tones:
+        """The highest note of the line on each step."""
+        tune = self.tune
+        tops = {t.step: t for t in sorted(tones) if t.origin in tune or t.parent}
+        return list(tops.values())
+
+    @cached_property
+    def originals(self) -> frozenset[Tone]:
+        return frozenset(self.notes)
+
+    @cached_property
+    def by_origin(self) -> dict[int, Tone]:
+        return {tone.origin: tone for tone in self.notes}
+
+    @cached_property
+    def onsets(self) -> frozenset[float]:
+        return frozenset(tone.step for tone in self.notes)
+
+    @cached_property
+    def anchored(self) -> frozenset[float]:
+        return frozenset(tone.step for tone in self.anchors)
+
+    @cached_property
+    def held(self) -> frozenset[float]:
+        """The steps that must still be struck."""
+        return self.anchored | self.shared
+
+    @cached_property
+    def groups(self) -> list[int]:
+        """For each bar, a number that it shares with its repeats at any pitch."""
+
+        def figure(bar: Span) -> object:
+            own = inside(self.line or self.notes, bar)
+            moves = (scale_steps(b.pitch - a.pitch) for a, b in pairwise(own))
+            return tuple(t.step - bar.start for t in own), tuple(moves), not own and bar
+
+        return numbered(map(figure, self.bars))
+
+    @cached_property
+    def pulse(self) -> float:
+        """The commonest gap between two events."""
+        gaps = Counter(b[0].step - a[0].step for a, b in pairwise(self.events))
+        return max(gaps, key=gaps.__getitem__, default=self.span.size)
+
+    @cached_property
+    def is_running(self) -> bool:
+        """Its events come evenly, and at least two to a beat."""
+        is_even = len(self.events) * self.pulse >= 0.85 * self.span.size
+        return is_even and 2 * self.pulse <= self.beat and len(self.events) > 7
+
+    @cached_property
+    def is_arpeggio(self) -> bool:
+        leaps = [abs(b.pitch - a.pitch) > 2 for a, b in pairwise(self.line)]
+        return self.role == "melody" and self.is_running and fmean(leaps or [0]) >= 0.75
+
+    @cached_property
+    def gate(self) -> float:
+        """The share of the time to the next note for which its short notes usually sound."""
+        pairs = ((a, b.step - a.step) for a, b in pairwise(self.line))
+        shares = sorted(a.length / gap for a, gap in pairs if gap <= self.beat) or [0.95]
+        return min(max(shares[len(shares) // 2], 0.4), 1)
+
+    @cached_property
+    def weights(self) -> list[float]:
+        """How usual a note is on each step: by its strength, the clip's habit and the band."""
+        steps, struck = self.steps, [self.place_of[int(step)] for step in self.onsets]
+        habit = np.bincount(struck, minlength=steps.place.max() + 1)[steps.place] / len(self.bars)
+        accents = np.minimum(self.context.band.accents, 1.5)
+        return list((habit + 0.6 * accents + PLAIN_WEIGHTS[steps.strength]).tolist())
+
+    @cached_property
+    def doubles(self) -> dict[int, Tone]:
+        """By the `origin` of a note of the line: the one that is struck an octave under it."""
+        pairs = (
+            event[-2:] for event in self.events if 1 < len(event) < 4 and self.role != "chords"
+        )
+        return {
+            top.origin: low
+            for low, top in pairs
+            if top.origin in self.tune and top.pitch - low.pitch == 12
+            if abs(top.length - low.length) <= top.length / 3
+        }
+
+    @cached_property
+    def allowed(self) -> list[bool]:
+        """For each pitch or pad: whether a changed note may have it."""
+        allowed = self.context.allowed
+        return [True] * 128 if allowed is None else list(allowed.tolist())
+
+    @cached_property
+    def octaves(self) -> frozenset[tuple[float, int]]:
+        """Steps and pitches an octave over a bass's low notes, which may lie past its reach."""
+        settings = self.settings
+        if self.role != "bass" or settings[COUNTERPOINT] or settings[REACH] < REACH.default:
+            return frozenset()
+        highest = min(min(tone.pitch for tone in self.notes) + 5, HIGHEST_OCTAVE - 12)
+        low = (tone for tone in self.line if tone.pitch <= highest and self.allowed[tone.pitch])
+        return frozenset((tone.step, tone.pitch + 12) for tone in low)
+
+    @cached_property
+    def ladder(self) -> Ints:
+        """The allowed pitches that are in the scale of most of its chords."""
+        context, pitches = self.context, np.flatnonzero(self.allowed)
+        is_usual = np.diff(context.changes.firsts) @ context.scales >= len(self.steps) / 2
+        usual = pitches[is_usual[pitches % 12]]
+        return np.asarray(usual if len(usual) > 2 else pitches)
+
+    @cached_property
+    def scale(self) -> list[int]:
+        return list(self.ladder.tolist())
+
+    @cached_property
+    def top(self) -> int:
+        return max(tone.pitch for tone in self.line or self.notes)
+
+    @cached_property
+    def arpeggios(self) -> list[list[int]]:
+        """For each chord: a bass's notes of it, from an octave under its root to over one above."""
+        context, found = self.context, []
+        for chord, root in enumerate(context.changes.roots.tolist()):
+            own = (
+                t.pitch
+                for t in self.line
+                if t.pitch % 12 == root and self.chord_of[int(t.step)] == chord
+            )
+            root = next(own, self.scale[0] + (root - self.scale[0]) % 12)
+            third, fifth, sixth, seventh = (context.degree(chord, n) for n in (3, 5, 6, 7))
+            # A major seventh in the bass would rub against every root over it.
+            steps = 0, third, fifth, seventh if seventh == 10 else sixth
+            found.append([root + octave + step for octave in (-12, 0, 12) for step in steps][:11])
+        return found
+
+    @cached_property
+    def changes(self) -> frozenset[float]:
+        """The steps on which a chord part strikes a chord that it was not playing."""
+        found, last = set[float](), set[int]()
+        for event in self.events:
+            classes = {tone.pitch % 12 for tone in event}
+            if not last or (len(event) > 1 and not classes <= last):
+                found.add(event[0].step)
+                last = classes
+        return frozenset(found)
+
+    def degrees(self, pitches: Iterable[float]) -> Floats:
+        """Places on the ladder."""
+        return np.asarray(np.interp([*pitches], self.ladder, np.arange(len(self.ladder))))
+
+    def pitches(self, degrees: Floats | list[float]) -> list[int]:
+        return list(self.ladder.take(np.rint(degrees).astype(np.int64), mode="clip").tolist())
+
+    def free_steps(self, span: Span, least: int = 0) -> list[int]:
+        """Those that are open, and at least this strong."""
+        steps = range(max(span.start, self.span.start), min(span.stop, self.span.stop))
+        return [step for step in steps if self.open[step] and self.strength[step] >= least]
+
+    @cached_property
+    def _times(self) -> list[int]:
+        return list(self.steps.times.tolist())
+
+    def time(self, step: float) -> Ticks:
+        times = self._times
+        whole = min(max(int(step), 0), len(times) - 2)
+        return round(times[whole] + (step - whole) * (times[whole + 1] - times[whole]))
+
+    def row(self, tone: Tone) -> TickNote:
+        """A note that stays on its step keeps its own timing."""
+        step, pitch, length, velocity, origin, parent, _ = tone
+        model = None if parent else self.by_origin.get(origin)
+        if model and model.step == step:
+            start, _, end, *_ = self.rows[origin]
+        else:
+            start = end = max(self.time(step), self.edges[0])
+        if not (model and model.step == step and model.length == length):
+            end = max(min(self.time(step + length), self.edges[1]), start + 1)
+        return TickNote(start, pitch, end, velocity, parent, origin)

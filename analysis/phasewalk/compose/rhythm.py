@@ -1,0 +1,101 @@
+"""The rhythm of a line's figure: its own, an earlier bar's, or its own with more notes."""
+
+from collections.abc import Sequence
+from random import Random
+
+from phasewalk.compose.gesture import TUNES
+from phasewalk.compose.passage import Passage
+from phasewalk.compose.tones import Span, Tone, Tones, cut_at, inside, replaced
+from phasewalk.features.steps import OFFBEAT
+
+#: A figure with fewer notes has no contour.
+FEWEST = 3
+
+
+def following(passage: Passage, line: Tones, step: float) -> Tone:
+    """The line's next note from this step. After the last comes the first, a loop later."""
+    first = line[0]._replace(step=line[0].step + len(passage.steps))
+    return min((tone for tone in (*line, *passage.around) if tone.step >= step), default=first)
+
+
+def with_line(passage: Passage, tones: Tones, old: Tones, new: Tones) -> Tones:
+    """A note of the line that rings into the new ones is ended there."""
+    rest = replaced(tones, old, [])
+    if new and new[0].step not in passage.onsets:
+        ringing = [t for t in passage.line_of(rest) if t.step < new[0].step < t.end]
+        rest = replaced(rest, ringing, cut_at(ringing, new[0].step))
+    return sorted(rest + new)
+
+
+def stays(passage: Passage, tone: Tone) -> bool:
+    """An anchor does, and so does the top of a chord where it is first struck."""
+    return tone.step in (passage.changes if passage.role == "chords" else passage.anchored)
+
+
+def rhythm_for(passage: Passage, line: Tones, span: Span, rng: Random) -> Tones:
+    own = inside(line, span)
+    count = sum(not stays(passage, tone) for tone in own)
+    needed = FEWEST - (passage.role == "chords" or 2 * span.size <= passage.bars[-1].size)
+    if passage.lock == "rhythm" or count >= needed + (
+        rng.random() < 0.5 and passage.role != "chords"
+    ):
+        return own
+    if passage.role in TUNES and (new := _restated(passage, line, span, rng)):
+        return new
+    return _divided(passage, line, span, len(own) + max(needed - count, 1) + (rng.random() < 0.4))
+
+
+def _restated(passage: Passage, line: Tones, span: Span, rng: Random) -> Tones:
+    """What the tune plays at this place in an earlier bar, with its last note held."""
+    size, options = passage.bars[-1].size, []
+    start = int(
+        max([span.start, *(t.step + passage.beat for t in line if t.step < span.start < t.end)])
+    )
+    for back in range(size, span.start - passage.span.start + 1, size):
+        earlier = inside(line, Span(start - back, span.stop - back - passage.beat + 1))
+        moved = [
+            t._replace(step=t.step + back) for t in earlier if passage.open[int(t.step + back)]
+        ]
+        if len(moved) == len(earlier) >= FEWEST:
+            options += [moved] * (1 + (back == 2 * size))
+    if not options:
+        return []
+    *head, last = rng.choice(options)
+    return [*head, last._replace(length=max(span.stop - last.step - passage.beat / 2, 1))]
+
+
+def _divided(passage: Passage, line: Tones, span: Span, count: int) -> Tones:
+    """The span's notes, with more on the steps that the clip and the band lean on most."""
+    own, before = inside(line, span), [tone for tone in line if tone.step < span.start][-1:]
+    steps, gap = [tone.step for tone in before + own], max(passage.beat // 2, 1)
+    # A tune's last note is left time to be held, and a top voice moves only over its chord.
+    stop = span.stop - (passage.beat + gap - 1) * (passage.role in TUNES)
+    free = [
+        n for n in passage.free_steps(Span(span.start, stop), OFFBEAT) if steps and n > steps[0]
+    ]
+    free = [
+        n
+        for n in free
+        if passage.role != "chords"
+        or any(t.step < n <= t.end - 2 and t.length > 1.4 * passage.beat for t in before + own)
+    ]
+    added = list[float]()
+    # A bass is busier late in the bar, where it leads on.
+    late = 0.5 * (passage.role == "bass") / span.size
+    for step in sorted(free, key=lambda step: -passage.weights[step] - late * step):
+        if len(own) + len(added) < count and all(abs(step - n) >= gap for n in steps + added):
+            added.append(step)
+    return inside(restruck(passage, before + own, added, span.stop), span)
+
+
+def restruck(passage: Passage, line: Tones, steps: Sequence[float], stop: int) -> Tones:
+    """The line with the note before each of these steps struck again there."""
+    made = list(line)
+    for step in sorted(steps):
+        earlier = max(tone for tone in made if tone.step < step)
+        gap = min([stop, *(n for n in (*steps, *(t.step for t in made)) if n > step)]) - step
+        is_held = earlier.end - step >= min(gap, 1)
+        length = earlier.end - step if is_held else min(gap, max(earlier.length, 2)) * passage.gate
+        again = earlier._replace(step=step, length=length, velocity=round(0.96 * earlier.velocity))
+        made = replaced(made, [earlier], [*cut_at([earlier], step), again])
+    return made

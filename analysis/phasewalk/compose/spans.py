@@ -1,0 +1,119 @@
+"""Where in a passage a gesture goes."""
+
+from collections import Counter
+from itertools import pairwise
+
+from phasewalk.compose.gesture import Brief
+from phasewalk.compose.passage import Passage
+from phasewalk.compose.tones import Span, inside
+from phasewalk.features.steps import HALF_BAR, ON_BEAT
+
+#: Up to this many notes after a phrase's last long one are a pickup to the next.
+PICKUP_NOTES = 3
+
+
+def answers(brief: Brief) -> list[Span]:
+    """The end of each phrase of a tune, and the more boldly the end of its first half too."""
+    passage, size, rng = brief.passage, brief.size, brief.rng
+    share, spans = (0.12 + 0.55 * size) * rng.uniform(0.8, 1.25), []
+    counts, groups = Counter(passage.groups), dict(zip(passage.bars, passage.groups, strict=True))
+    is_twice = rng.random() < 1.2 * size - 0.1
+    for phrase in passage.phrases[-1:] if rng.random() > 2 * size else passage.phrases:
+        halfway = groups[phrase[-3]] if len(phrase) > 3 else None
+        # A bar that also opens something is a hook.
+        is_free = all(own != halfway for own in passage.groups[::-1][1::2])
+        if halfway is not None and is_twice and is_free:
+            spans += [
+                _ending(passage, half, share * 1.3, counts) for half in (phrase[:-2], phrase[-2:])
+            ]
+        else:
+            spans.append(_ending(passage, phrase, share, counts))
+    return spans
+
+
+def _ending(passage: Passage, bars: list[Span], share: float, counts: Counter[int]) -> Span:
+    """From the half bar that leaves it about this share of the notes, and clear of the hook."""
+    line, last = inside(passage.line, Span(bars[0].start, bars[-1].stop)), bars[-1]
+    earliest, stop = bars[0].start + 1, last.stop
+    for bar in bars[:-1]:
+        if counts[passage.groups[passage.bar_of[bar.start]]] > 1:
+            earliest = bar.stop
+    for count in range(1, min(PICKUP_NOTES + 1, len(line) - 1)):
+        held, pickup = line[-count - 1], line[-count]
+        is_late = 2 * (pickup.step - last.start) > last.size
+        if is_late and pickup.step - held.step >= 1.5 * passage.beat:
+            stop = int(pickup.step)
+    least = HALF_BAR if len(bars) > 1 else ON_BEAT
+    starts = [step for step in range(earliest, stop) if passage.strength[step] >= least]
+    wanted = max(share * len(line), 3)
+
+    def miss(start: int) -> float:
+        count = len(inside(line, Span(start, stop)))
+        return abs(count - wanted) - 0.8 * (passage.place_of[start] == 0) - start / stop
+
+    start = min(starts, key=miss, default=last.start)
+    pushes = (t for t in line if max(start - 2, earliest) <= t.step < start < t.end - 0.5)
+    return Span(int(next(pushes, (start,))[0]), stop)
+
+
+def tails(brief: Brief) -> list[Span]:
+    """The last bar of each phrase, every second bar or, for a bold move, every bar."""
+    passage, chance = brief.passage, brief.size + brief.rng.uniform(-0.35, 0.35)
+    # One voice of a chord is a small thing to change.
+    chance += 0.25 * (passage.role == "chords")
+    if len(passage.bars) == 1 or chance > 0.62:
+        return passage.bars
+    return passage.bars[::-2][::-1] if chance > 0.35 else [bars[-1] for bars in passage.phrases]
+
+
+def closings(brief: Brief) -> list[Span]:
+    """The last beats of each phrase: from one to two bars' worth at the end, and fewer before."""
+    passage, size, spans = brief.passage, brief.size, []
+    beats = max(
+        round(1 + 3 * size + 4 * size**3 + brief.rng.uniform(-0.8, 1.2) * min(3 * size, 1)), 1
+    )
+    is_once = passage.method.name == "fill"
+    for phrase in passage.phrases[-1:] * (passage.place[1] == 1) if is_once else passage.phrases:
+        start, stop = phrase[0].start, phrase[-1].stop
+        starts = [step for step in range(start, stop) if passage.strength[step] >= ON_BEAT]
+        # A scope of one bar is the user's own choice of where a fill goes.
+        is_chosen = len(phrase) == 1 and len(passage.clip.grid.bars) > 1
+        count = min(beats if phrase is passage.phrases[-1] else 1, len(starts) // (2 - is_chosen))
+        spans.append(Span(starts[-max(count, 1)] if starts else start, stop))
+    return spans
+
+
+def chord_spans(passage: Passage) -> list[Span]:
+    """The steps of each chord."""
+    start, stop = passage.span
+    firsts = [step for step in passage.context.changes.firsts.tolist() if start < step < stop]
+    return [Span(*pair) for pair in pairwise([start, *firsts, stop])]
+
+
+def later_half(passage: Passage) -> Span:
+    return Span(passage.bars[len(passage.bars) // 2].start, passage.span.stop)
+
+
+def some_bars(brief: Brief) -> list[Span]:
+    """The amount's share of the bars, spread so that old and new answer each other.
+
+    A sparse clip goes by two or four bars, and a single bar by its halves or beats.
+    """
+    passage, rng = brief.passage, brief.rng
+    size = next((n for n in (1, 2) if len(passage.events) * n >= 2 * len(passage.bars)), 4)
+    cuts = [bar.start for bar in passage.bars[size::size]] or [
+        bar.start for bar in passage.bars[1:]
+    ]
+    inner = range(passage.span.start + 1, passage.span.stop)
+    for least in (HALF_BAR, ON_BEAT):
+        cuts = cuts or [step for step in inner if passage.strength[step] >= least]
+    spans = [Span(*pair) for pair in pairwise([passage.span.start, *cuts, passage.span.stop])]
+    most = len(spans) - (passage.amount < 0.9 and len(spans) > 1)
+    count = min(max(int(passage.amount * len(spans) + rng.uniform(0.3, 0.7)), 1), most)
+    # A loop is known by how it opens, and a longer take opens with its source.
+    opening = sum(span.stop <= passage.opening for span in spans) or (
+        len(spans) > 3 or rng.random() < 0.5
+    )
+    free = spans[min(opening, len(spans) - count) :]
+    edges = [len(free) * n // count for n in range(count + 1)]
+    return [rng.choice(free[first:stop]) for first, stop in pairwise(edges)]

@@ -1,0 +1,93 @@
+"""Other inversions of a chord, and the same chords on another rhythm."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import pairwise
+
+from phasewalk.compose.passage import Passage
+from phasewalk.compose.tones import Span, Tones, events_of, inside, outside, struck
+
+#: A note this far under the rest of its chord is a bass, which stays where it is.
+APART = 6
+
+
+def inversions(passage: Passage, event: Tones) -> list[Tones]:
+    """The chord and those of its inversions that are in range and clear, from the lowest."""
+    has_bass = len(event) > 2 and event[1].pitch - event[0].pitch >= APART and event[0].pitch < 55
+    bass, found = event[:has_bass], [event]
+    for way in (1, -1):
+        hand = [tone.pitch for tone in event[has_bass:]]
+        for _ in range(len(hand) if len(hand) > 1 else 0):
+            moved, rest = (hand[0], hand[1:]) if way > 0 else (hand[-1], hand[:-1])
+            edge = hand[-1] if way > 0 else hand[0]
+            if any((moved - pitch) % 12 == 0 for pitch in rest):
+                # A doubled note gives way to the next of the chord.
+                moved = min(rest, key=lambda pitch: (way * (pitch - edge) - 1) % 12)
+            hand = sorted([*rest, edge + way * ((way * (moved - edge) - 1) % 12 + 1)])
+            pitches = [tone.pitch for tone in bass] + hand
+            is_muddy = any(
+                b - a < (5 if b < 48 else 3 if b < 60 else 1) for a, b in pairwise(pitches)
+            )
+            if all(0 <= p < 128 and passage.allowed[p] for p in hand) and not is_muddy:
+                if hand[-1] - hand[-2] > 1:
+                    found.append([t._replace(pitch=p) for t, p in zip(event, pitches, strict=True)])
+    return sorted(found, key=lambda each: each[-1].pitch)
+
+
+def under(passage: Passage, event: Tones, top: float) -> Tones:
+    """The inversion whose top note is nearest to this pitch."""
+    return min(inversions(passage, event), key=lambda each: abs(each[-1].pitch - top))
+
+
+def chords_of(passage: Passage, tones: Tones) -> Tones:
+    """All of a chord part. Of a piano, the chords under the tune or else those that hold it."""
+    if passage.role != "piano":
+        return tones
+    under = [tone for tone in tones if tone.origin not in passage.tune]
+    hand = (
+        [tone for tone in tones if tone.pitch >= passage.line[0].pitch - 12] if passage.line else []
+    )
+    for own in (hand, under):
+        if sum(len(event) > 2 for event in events_of(own)) > 0.6 * len(events_of(own)):
+            return own
+    return []
+
+
+def on_rhythm(
+    passage: Passage, own: Tones, span: Span, hits: Sequence[tuple[int, float, float]]
+) -> Tones:
+    """These notes with the span's chords on other steps, lengths and gains.
+
+    Each chord is still struck where it changes, and none is held over the next.
+    """
+    events = [event for event in events_of(own) if event[0].step < span.stop]
+    # A lone note between chords is an ornament of the old rhythm.
+    is_chordal = 2 * sum(len(event) > 1 for event in events) > len(events)
+    events = [event for event in events if len(event) > is_chordal or event[0].step in passage.held]
+    steps, classes = [e[0].step for e in events], [{t.pitch % 12 for t in e} for e in events]
+    changes = [
+        step
+        for n, step in enumerate(steps)
+        if step >= span.start
+        and (not n or not classes[n] <= classes[n - 1] or step in passage.held)
+    ]
+    rhythm: dict[float, tuple[float, float]] = {
+        step: (length, gain)
+        for step, length, gain in hits
+        if events and steps[0] <= step < span.stop and passage.open[step]
+        if not any(0 < abs(step - change) < 2 for change in changes)
+    }
+    if not rhythm:
+        return own
+    longest = max(length for length, _ in rhythm.values())
+    rhythm = dict.fromkeys(changes, (longest, 1.0)) | rhythm
+    new, first = [], min(rhythm)
+    for step, stop in pairwise([*sorted(rhythm), span.stop]):
+        length, gain = rhythm[step]
+        index = bisect_right(steps, step) - 1
+        # The fullest form of that chord, where some of its notes are struck again alone.
+        while index and classes[index] < classes[index - 1]:
+            index -= 1
+        new += struck(events[index], step, min(length, stop - step - 0.1), gain)
+    kept = outside(own, span) + inside(own, Span(span.start, int(first)))
+    return [t._replace(length=first - t.step) if t.step < first < t.end else t for t in kept] + new

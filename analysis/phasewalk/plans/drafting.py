@@ -1,0 +1,116 @@
+"""The drafts of one passage: gestures played in a batch, fitted together and scored by the critic."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from random import Random
+from typing import NamedTuple
+
+from phasewalk.compose.critic import worth_of
+from phasewalk.compose.drafts import in_turn
+from phasewalk.compose.edits import Edits
+from phasewalk.compose.gesture import Brief, Gesture
+from phasewalk.compose.gestures import GESTURES
+from phasewalk.compose.lines import Harmony, fitted
+from phasewalk.compose.methods import AUTO, METHODS
+from phasewalk.compose.passage import Goal, Passage
+from phasewalk.compose.tones import Tones
+
+#: The share of the notes that should change at an amount of 1. A line can lose more of them than a
+#: texture or a groove can, and still be recognised.
+FULL_CHANGE = {"melody": 0.6, "bass": 0.55}
+TEXTURE_CHANGE = 0.45
+#: In the critic's units: what it costs to miss that by a whole share, and the spread of chance.
+MISSING, DARING = 1.2, 0.09
+SEEDS = 1000
+
+
+class Play(NamedTuple):
+    """All that it takes to make a draft again."""
+
+    gestures: tuple[str, ...]
+    seed: int
+
+
+class Draft(NamedTuple):
+    play: Play
+    tones: Tones
+    #: For each gesture: its words, and the steps of the notes that it changed.
+    moves: tuple[tuple[str, frozenset[float]], ...] = ()
+    worth: float = 0.0
+
+
+def gestures_for(passage: Passage) -> list[Gesture]:
+    """Those of its method that suit its role, its lock and the way that it is played."""
+    name = passage.method.name
+    return [
+        gesture
+        for gesture in GESTURES.values()
+        if (METHODS[gesture.methods[0]].is_in_auto if name == AUTO else name in gesture.methods)
+        if passage.role in gesture.roles and passage.lock in ("none", *gesture.keeps)
+        if gesture.suits(passage)
+    ]
+
+
+def plays_for(passage: Passage, rng: Random) -> Iterator[Play]:
+    """Each gesture in turn. The larger the amount, the likelier a second that agrees with it.
+
+    A change to the figure agrees with an ending. A groove has both more often than not.
+    """
+    gestures = gestures_for(passage)
+    endings = [g.id for g in gestures if g.is_ending and passage.method.is_in_auto]
+    figures = [g.id for g in gestures if not g.is_ending and passage.method.is_in_auto]
+    chance = 1.6 * passage.amount - 0.25 + 0.4 * (passage.role == "drums")
+    for gesture in in_turn(gestures, rng):
+        ids: tuple[str, ...] = (gesture.id,)
+        if not gesture.is_ending and endings and rng.random() < chance:
+            ids = gesture.id, rng.choice(endings)
+        elif gesture.is_ending and figures and rng.random() < 2 * passage.amount - 1:
+            ids = rng.choice(figures), gesture.id
+        yield Play(ids, rng.randrange(SEEDS))
+
+
+def played(
+    harmony: Harmony, plays: Sequence[Play], take: int = 0, goal: Goal | None = None
+) -> list[Draft]:
+    """Those that change something, fitted to the chords but not yet checked."""
+    passage, drafts = harmony.passage, []
+    for play in plays:
+        rng, tones, moves = Random(play.seed), passage.notes, []
+        size = min(passage.amount * rng.uniform(0.8, 1.2), 1)
+        for name in play.gestures:
+            brief = Brief(passage, harmony, tones, size, rng, take, goal)
+            before, (tones, words) = tones, GESTURES[name].play(brief)
+            moves.append(
+                (words, frozenset(tone.step for tone in {*tones}.symmetric_difference(before)))
+            )
+        if tones and all(steps for _, steps in moves):
+            drafts.append(Draft(play, sorted(tones), tuple(moves)))
+    lines = fitted(harmony, [draft.tones for draft in drafts])
+    return [draft._replace(tones=tones) for draft, tones in zip(drafts, lines, strict=True)]
+
+
+class Pool:
+    """A passage's drafts, which all the takes choose from."""
+
+    def __init__(self, passage: Passage, count: int, key: object) -> None:
+        self.passage, self.harmony, self.count = passage, Harmony(passage), count
+        self.rng, self.edits = Random(repr(key)), Edits(self.harmony)
+        self.plays, self.batches = plays_for(passage, self.rng), list[list[Draft]]()
+
+    def batch(self, number: int) -> list[Draft]:
+        while len(self.batches) <= number:
+            drafts = played(self.harmony, list(islice(self.plays, self.count)))
+            self.batches.append([draft._replace(worth=self._worth(draft)) for draft in drafts])
+        return self.batches[number]
+
+    def _worth(self, draft: Draft) -> float:
+        passage, gestures = self.passage, draft.play.gestures
+        if not passage.method.is_led:
+            # These methods have no verdicts. Their gestures are listed from the plainest.
+            return -0.1 * list(GESTURES).index(gestures[0]) + 0.01 * self.rng.random()
+        traits = self.edits.traits(draft.tones, gestures, [words for words, _ in draft.moves])
+        aim = passage.amount * FULL_CHANGE.get(passage.role, TEXTURE_CHANGE)
+        miss = (not traits["change"]) + abs(traits["change"] - aim) * (
+            passage.method.name != "fill"
+        )
+        return worth_of(f"{passage.role} take", traits) - MISSING * miss + self.rng.gauss(0, DARING)

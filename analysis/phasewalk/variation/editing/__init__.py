@@ -1,1 +1,0 @@
-"""What operators are made of: moving and striking events, and fitting pitches to the harmony."""

@@ -1,1 +1,0 @@
-"""Plan: cutting a clip into passages, and choosing the gestures and spans of each take."""

@@ -1,1 +1,0 @@
-"""Search: playing gestures, and choosing among the candidates that pass the constraints."""
