@@ -7,13 +7,12 @@ from statistics import mean
 
 import pytest
 from msgspec.structs import replace
-from phasewalk.variation.gesture import Gesture
-from phasewalk.variation.planning import plans
-from phasewalk.variation.planning.placements import whole
 
 from phasewalk import api
+from phasewalk.compose.gesture import Gesture
 from phasewalk.features.roles import ROLES
 from phasewalk.music.clip import Clip, Note, Piece
+from phasewalk.plans import drafting
 from phasewalk.variation.settings import METHOD
 from tests.material import BASS, CHORDS, DRUMS, EXAMPLES, MELODY, line, long_line, ordered
 from tests.promises import check_lock, check_result, refusal
@@ -268,17 +267,16 @@ def test_a_chimaera_records_the_parent_of_each_bar():
 
 @pytest.mark.parametrize("clip", [MELODY, DRUMS], ids=["melody", "drums"])
 def test_the_constraints_mend_what_a_careless_operator_makes(clip, monkeypatch):
-    def careless(edit):
-        slips = [{"pitch": 1}, {"pitch": 90}, {"pitch": -90}, {"velocity": 100}, {"start": 333}]
+    def careless(brief):
+        slips = [{"pitch": 1}, {"pitch": 90}, {"pitch": -90}, {"velocity": 100}, {"step": 0.37}]
+        chosen = brief.rng.choices([*slips, *[{}] * 20], k=len(brief.tones))
         return [
-            note._replace(**{field: getattr(note, field) + by for field, by in slip.items()})
-            for note, slip in zip(
-                edit.inside, edit.rng.choices([*slips, *[{}] * 20], k=999), strict=False
-            )
-        ]
+            tone._replace(**{field: getattr(tone, field) + by for field, by in slip.items()})
+            for tone, slip in zip(brief.tones, chosen, strict=True)
+        ], "slips"
 
-    gesture = Gesture("careless", careless, whole, "walk", dict.fromkeys(ROLES, 1))
-    monkeypatch.setattr(plans, "GESTURES", (gesture,))
+    monkeypatch.setitem(drafting.GESTURES, "walk", Gesture("walk", careless, ROLES, ("walk",)))
+    monkeypatch.delitem(drafting.GESTURES, "flow-fill")
     result = api.vary(clip, method="walk", seed=1)
     assert {take.method for take in result.takes} == {"walk"}
     check_result([clip], result)

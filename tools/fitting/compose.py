@@ -39,8 +39,8 @@ SONG_FEELS = {
 }
 
 
-def stored_verdicts():
-    for path in sorted((ROOT / "tools" / "trial" / "verdicts").glob("*.jsonl.gz")):
+def stored_verdicts(kind):
+    for path in sorted((ROOT / "tools" / "trial" / "verdicts").glob(f"{kind}-*.jsonl.gz")):
         with gzip.open(path, "rt", encoding="utf-8") as file:
             yield from (json.loads(line) | {"round": path.name} for line in file)
 
@@ -49,7 +49,7 @@ def fit_critic():
     """A judge's mood and a band's difficulty are the same for an item's options, so each option
     is set against the others of its item."""
     items = defaultdict(list)
-    for row in stored_verdicts():
+    for row in stored_verdicts("parts"):
         items[row["role"], row["scene"], row["round"]].append(row)
     scenes, models = scenes_named({scene for _, scene, _ in items}), {}
     for role in ROLES:
@@ -66,16 +66,16 @@ def fit_critic():
                     worths.append(WORTH[row["verdict"]])
                     groups.append((number, sum(scene.encode()) % FOLDS))
         models[role] = (
-            _ridge(role, traits, np.array(worths, float), *np.array(groups).T) if traits else {}
+            ridge(role, traits, np.array(worths, float), *np.array(groups).T) if traits else {}
         )
     return models
 
 
-def _ridge(role, traits, worths, items, folds):
+def ridge(role, traits, worths, items, folds):
     names = sorted({name for each in traits for name in each})
-    rows = np.array([[each.get(name, 0) for name in names] for each in traits])
+    rows = np.array([[each.get(name, 0) for name in names] for each in traits], float)
     is_figure = np.array([":" in name for name in names])
-    wanted = worths.copy()
+    wanted = 1.0 * worths
     for item in np.unique(items):
         rows[items == item] -= rows[items == item].mean(axis=0)
         wanted[items == item] -= wanted[items == item].mean()
@@ -138,16 +138,15 @@ def fit_feel():
     return dict(zip(names, solved(folds >= 0), strict=True))
 
 
+def write_weights(models):
+    """In place of the stored ones of these names."""
+    stored = json.loads(PATH.read_text(encoding="utf-8"))
+    for model, weights in models.items():
+        own = {name: round(float(w), 3) for name, w in weights.items() if abs(w) >= 0.001}
+        stored[model] = dict.fromkeys(SIGNS * (model == "feel"), 0) | own
+    PATH.write_text(json.dumps(stored, indent=1) + "\n", encoding="utf-8", newline="\n")
+
+
 if __name__ == "__main__":
     require_collection()
-    models = {"feel": fit_feel(), **fit_critic()}
-    rounded = {
-        model: {
-            name: round(float(weight), 3)
-            for name, weight in weights.items()
-            if abs(weight) >= 0.001
-        }
-        for model, weights in models.items()
-    }
-    rounded["feel"] = dict.fromkeys(SIGNS, 0) | rounded["feel"]
-    PATH.write_text(json.dumps(rounded, indent=1) + "\n", encoding="utf-8", newline="\n")
+    write_weights({"feel": fit_feel(), **fit_critic()})

@@ -2,7 +2,8 @@
 
     python -m tools.trial sheets FOLDER [--report]   write sheets, and their key beside the folder
     python -m tools.trial tally FOLDER [--reasons]   count the verdicts-N.tsv that judges left there
-    python -m tools.trial keep FOLDER                add a tuning round's verdicts to verdicts/
+    python -m tools.trial keep FOLDER                add the verdicts of a tuning round, named
+                                                     parts-N or takes-N, to verdicts/
 
 Give each judge BRIEF and one sheet, and nothing else. A round with --report has the default takes
 of the scenes that are set aside. Any other has the rest, and more daring takes.

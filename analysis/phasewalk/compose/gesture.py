@@ -48,4 +48,6 @@ class Gesture:
     #: The locks that it honours.
     keeps: tuple[str, ...] = ()
     suits: Callable[[Passage], bool] = lambda _: True
+    #: It is drafted only if the others give nothing, as on a clip of one note.
+    is_spare: bool = False
     parameters: tuple[Parameter[Any], ...] = ()

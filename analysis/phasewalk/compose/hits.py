@@ -1,12 +1,13 @@
 """Drum hits on the pads that a clip has, or is known to have."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.tones import Span, Tone, Tones
-from phasewalk.music.pads import Kind
+from phasewalk.features.steps import ON_BEAT
+from phasewalk.music.pads import SIDE_STICK, Kind
 
 #: The share of its pad's usual accent at which each of a figure's signs is struck.
 LEVELS = {"X": 1.0, "x": 0.82, "o": 0.42, "r": 0.7, "t": 0.7}
@@ -26,13 +27,17 @@ class Pads:
 
     def main(self, kind: Kind) -> int | None:
         """The one that is played hardest."""
-        return max(self.all_of(kind), key=lambda pad: self._weights[pad], default=None)
+        return max(
+            self.all_of(kind), key=lambda p: (self._weights[p], p != SIDE_STICK), default=None
+        )
 
     @cached_property
-    def _weights(self) -> Counter[int]:
-        weights = Counter[int]()
+    def _weights(self) -> defaultdict[int, float]:
+        weights = defaultdict[int, float](float)
         for tone in self.passage.notes:
-            weights[tone.pitch] += tone.velocity * (4 if tone in self.passage.anchors else 1)
+            weights[tone.pitch] += tone.velocity * (
+                4 if self.passage.strength[int(tone.step)] >= ON_BEAT else 0.2
+            )
         return weights
 
     @cached_property
@@ -56,7 +61,9 @@ class Pads:
         """A pad that is not played is struck as the timekeeper or the snare is."""
         like = self.timekeeper if self.kinds[pad] in CYMBALS else self.main("snare")
         model = self._accents.get(pad) or self._accents.get(like or -1) or self.passage.notes[0]
-        return Tone(step, pad, min(model.length, 1), round(level * model.velocity), model.origin)
+        return Tone(
+            step, pad, min(max(model.length, 0.25), 1), round(level * model.velocity), model.origin
+        )
 
     def without(self, tones: Iterable[Tone], span: Span, pads: Iterable[int]) -> Tones:
         """The hits that must stay do: the shared ones, and the backbone of a bar's first half."""

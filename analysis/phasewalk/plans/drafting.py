@@ -1,7 +1,7 @@
 """The drafts of one passage: gestures played in a batch, fitted together and scored by the critic."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from random import Random
 from typing import NamedTuple
 
@@ -51,16 +51,17 @@ def gestures_for(passage: Passage) -> list[Gesture]:
     ]
 
 
-def plays_for(passage: Passage, rng: Random) -> Iterator[Play]:
+def plays_for(passage: Passage, count: int, rng: Random) -> Iterator[Play]:
     """Each gesture in turn. The larger the amount, the likelier a second that agrees with it.
 
     A change to the figure agrees with an ending. A groove has both more often than not.
     """
-    gestures = gestures_for(passage)
+    every = gestures_for(passage)
+    gestures = [gesture for gesture in every if not gesture.is_spare] or every
     endings = [g.id for g in gestures if g.is_ending and passage.method.is_in_auto]
     figures = [g.id for g in gestures if not g.is_ending and passage.method.is_in_auto]
     chance = 1.6 * passage.amount - 0.25 + 0.4 * (passage.role == "drums")
-    for gesture in in_turn(gestures, rng):
+    for gesture in chain(islice(in_turn(gestures, rng), count), in_turn(every, rng)):
         ids: tuple[str, ...] = (gesture.id,)
         if not gesture.is_ending and endings and rng.random() < chance:
             ids = gesture.id, rng.choice(endings)
@@ -95,7 +96,7 @@ class Pool:
     def __init__(self, passage: Passage, count: int, key: object) -> None:
         self.passage, self.harmony, self.count = passage, Harmony(passage), count
         self.rng, self.edits = Random(repr(key)), Edits(self.harmony)
-        self.plays, self.batches = plays_for(passage, self.rng), list[list[Draft]]()
+        self.plays, self.batches = plays_for(passage, count, self.rng), list[list[Draft]]()
 
     def batch(self, number: int) -> list[Draft]:
         while len(self.batches) <= number:
@@ -113,4 +114,5 @@ class Pool:
         miss = (not traits["change"]) + abs(traits["change"] - aim) * (
             passage.method.name != "fill"
         )
+        miss += any(GESTURES[name].is_spare for name in gestures) / 2
         return worth_of(f"{passage.role} take", traits) - MISSING * miss + self.rng.gauss(0, DARING)

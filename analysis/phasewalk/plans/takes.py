@@ -28,7 +28,7 @@ from phasewalk.plans.stretches import Stretch, stretches_of
 from phasewalk.plans.wording import idea_of
 
 #: Tries beyond the takes asked for, since a try may find nothing new.
-SPARE_TRIES, MOST_BATCHES = 8, 4
+SPARE_TRIES, MOST_DRAFTS = 8, 80
 #: In the critic's units: what it costs that a gesture led an earlier take, or followed in one, and
 #: that a take's other passages do not have it.
 LED, FOLLOWED, APART = 0.8, 0.25, 0.4
@@ -154,7 +154,7 @@ class Planner:
         rows, gone, changes, steered = list[TickNote](), list[int](), [], dict[str, None]()
         last: Trial | None = None
         for number, stretch in enumerate(stretches):
-            harmony = (pool := self._pool(index, number, stretch)).harmony
+            harmony = (pool := self.pool(index, number)).harmony
             fixed, others = pool.passage.fixed, self._others(take, index, stretch)
             if last:
                 # The passage before this one sounds as the take has it.
@@ -205,8 +205,9 @@ class Planner:
             take.tables[index] = in_order(joined([np.delete(clip.table, gone), from_rows(rows)]))
             take.ideas[index] = [*steered, *idea_of(changes)]
 
-    def _pool(self, index: int, number: int, stretch: Stretch) -> Pool:
+    def pool(self, index: int, number: int) -> Pool:
         if (index, number) not in self.pools:
+            stretch = self.stretches(index)[number]
             passage = self.reader(index).passage(stretch)
             # A passage that comes round again changes alike, unless the take is to develop.
             is_lap = stretch.boldness is not None or passage.opening or self.sources.periods[index]
@@ -300,7 +301,7 @@ class Planner:
             name for (n, _), play in take.plays.items() if n == index for name in play.gestures
         }
         together = -APART if stretch.boldness is not None else APART
-        for number in range(MOST_BATCHES):
+        for number in range(max(MOST_DRAFTS // pool.count, 2)):
             scored = [
                 (
                     d.worth

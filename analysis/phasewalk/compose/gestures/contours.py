@@ -169,7 +169,7 @@ def _on_a_figure(
 ) -> Gesture:
     parameters = {"walk": (NEIGHBOURS, GRAVITY), "rotate": (WHAT, LAG)}.get(method, ())
     play = partial(reshaped, contour=contour)
-    return Gesture(name, play, PITCHED, (method,), True, ("rhythm",), suits, parameters)
+    return Gesture(name, play, PITCHED, (method,), True, ("rhythm",), suits, parameters=parameters)
 
 
 GESTURES = (

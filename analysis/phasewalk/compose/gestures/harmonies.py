@@ -118,9 +118,9 @@ def _voiced(brief: Brief, event: Tones, goal: Goal, step: int, way: int) -> Tone
             for p, classes in wanted
         ]
         # A colour that would lie a semitone over a note of the chord goes to that note.
-        pitches = [p - (tones[(p - 1) % 12] and not tones[p % 12]) for p in pitches]
+        pitches = [p - bool(tones[(p - 1) % 12] and not tones[p % 12]) for p in pitches]
         low, high = np.flatnonzero(passage.allowed)[[0, -1]].tolist()
-        pitches = sorted({int(p + 12 * ((p < low) - (p > high))) for p in pitches})
+        pitches = sorted({(p + 12 * ((p < low) - (p > high))) for p in pitches})
         moved = [tone._replace(pitch=pitch) for tone, pitch in zip(event, pitches, strict=False)]
         return stays + under(passage, moved, event[-1].pitch + way)
     made = []

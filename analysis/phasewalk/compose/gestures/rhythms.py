@@ -8,6 +8,7 @@ from phasewalk.compose.gesture import EVERY_ROLE, PITCHED, Brief, Gesture, Move
 from phasewalk.compose.gestures.contours import LAG, WHAT
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.spans import tails
+from phasewalk.compose.steering import density
 from phasewalk.compose.tones import Tones, cut_at, events_of, flattened, inside, replaced
 from phasewalk.dynamics.rotation import tilt
 
@@ -79,6 +80,10 @@ def displaced(brief: Brief) -> Move:
     return tones, "pushed notes" if by < 0 else "laid-back notes"
 
 
+def split(brief: Brief) -> Move:
+    return density(brief, brief.passage.span, brief.rng.uniform(0.2, 1.6)), "more notes"
+
+
 def _turns(what: str, passage: Passage) -> bool:
     is_left = what == "rhythm" and passage.lock == "pitch" and passage.settings[WHAT] == "any"
     return passage.settings[WHAT] == what or is_left
@@ -100,5 +105,6 @@ GESTURES = (
         )
         for field, keeps in (("length", ("pitch",)), ("velocity", ("rhythm",)))
     ),
-    Gesture("displace", displaced, EVERY_ROLE, keeps=("pitch",), suits=lambda p: p.lock == "pitch"),
+    Gesture("displace", displaced, EVERY_ROLE, keeps=("pitch",), is_spare=True),
+    Gesture("split", split, EVERY_ROLE, is_spare=True),
 )
