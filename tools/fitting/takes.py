@@ -64,7 +64,7 @@ def own_items():
             options = []
             for row in rows:
                 kept = [tone for tone in edits.passage.notes if tone.origin not in row["gone"]]
-                gestures = [g for g in row["gestures"] if g in GESTURES]
+                gestures = row["gestures"]
                 words = row["idea"] if len(row["idea"]) == len(gestures) else [""] * len(gestures)
                 traits = edits.traits(tones_of(edits, kept, row["notes"]), gestures, words)
                 options.append((traits, WORTH[row["verdict"]]))

@@ -30,7 +30,7 @@ twelve words or fewer.
 """
 #: One item in this many has jitter among its options, and there is a lone clip for so many items.
 JITTER_EVERY, LONE_EVERY = 5, 5
-TUNING_TAKES, TUNING_AMOUNTS, TUNING_DARING = 6, (0.3, 0.4, 0.4, 0.4, 0.6), 0.3
+TUNING_TAKES, TUNING_AMOUNTS, TUNING_DARING = 6, (0.3, 0.4, 0.4, 0.4, 0.6), 0.22
 #: A musician's variation changes between these shares of the notes.
 LEAST_CHANGE, MOST_CHANGE = 0.08, 0.55
 OTHER_VERSION = """\

@@ -9,7 +9,7 @@ from statistics import fmean
 
 from phasewalk.compose.hits import pads_of
 from phasewalk.compose.lines import Harmony
-from phasewalk.compose.tones import Tones
+from phasewalk.compose.tones import Tone, Tones
 from phasewalk.features.steps import ON_BEAT, WEAK
 
 Traits = dict[str, float]
@@ -38,8 +38,13 @@ class Edits:
             "floor": float(band.has_floor),
             "repeats": 1 - len({*passage.groups}) / len(passage.groups),
         }
+        facts["triple"] = float(passage.beat != 4 or passage.bars[-1].size % 16 != 0)
+        facts["loudness"] = (band.loudness - 90) / 25 * any(band.pitched)
+        facts["tune"] = math.log1p(band.per_bar(band.melody.onsets)) - 1
         if passage.role == "drums":
             pads = pads_of(passage)
+            facts[f"in {passage.feel()}"] = 1
+            facts["has rolls"] = float(any(tone.step % 1 for tone in passage.notes))
             hands = (t for t in passage.notes if pads.kinds[t.pitch] in ("snare", "tom"))
             bars = Counter(passage.bar_of[int(tone.step)] for tone in hands)
             facts["has a fill"] = float(bars[len(passage.bars) - 1] >= bars[0] + FILL_HITS)
@@ -48,6 +53,8 @@ class Edits:
             )
             facts["floor"] = float(bool(pads.kit.steady.intersection(pads.kit.pads("kick"))))
         else:
+            facts["voices"] = min(len(passage.notes) / len(passage.events), 4) / 2 - 1
+            facts["room"] = min(passage.scale[-1] - passage.scale[0], 18) / 9 - 1.5
             facts["sustain"] = passage.gate - 0.8
             facts["classes"] = math.log(len({tone.pitch % 12 for tone in passage.notes}) / 5)
         return facts
@@ -119,6 +126,10 @@ class Edits:
         peak, last = max(tone.pitch for tone in own), line[-1]
         was = fmean([tone.pitch for tone in passage.line_of(gone)] or [own[0].pitch])
         return {
+            "loses a colour": float(not passage.colours.isdisjoint(gone)),
+            "loses a walk": min(len(self._walks.intersection(gone)), 3) / 2,
+            "one way": abs(sum(moves)) / max(sum(map(abs, moves)), 1),
+            "many turns": min(max(sum(a * b < 0 for a, b in pairwise(moves)) - 2, 0), 6) / 3,
             "cost": fmean(rubs),
             "worst": min(max(rubs), 3) / 2,
             "strong tones": fmean(
@@ -145,6 +156,17 @@ class Edits:
             "ends on the tonic": float(last in fresh and last.pitch % 12 == self.context.key.tonic),
             "ends as it did": float(last.pitch == passage.line[-1].pitch),
             "shorter ending": max(math.log((passage.line[-1].length + 1) / (last.length + 1)), 0),
+        }
+
+    @cached_property
+    def _walks(self) -> set[Tone]:
+        """The source's notes that lead by step to the next bar."""
+        line, bar_of = self.passage.line, self.passage.bar_of
+        pairs = zip(line, line[1:] + line[:1], strict=True)
+        return {
+            a
+            for a, b in pairs
+            if 0 < abs(a.pitch - b.pitch) < 3 and bar_of[int(a.step)] != bar_of[int(b.step)]
         }
 
     @cached_property

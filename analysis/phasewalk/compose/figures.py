@@ -11,7 +11,7 @@ from phasewalk.compose.gesture import TUNES, Brief, Move
 from phasewalk.compose.lines import PULL
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.rhythm import following, rhythm_for, stays, with_line
-from phasewalk.compose.spans import answers, tails
+from phasewalk.compose.spans import answers, tails, turnarounds
 from phasewalk.compose.tones import Span, Tone, Tones, inside, replaced
 from phasewalk.dynamics.wavelets import loop_bands
 from phasewalk.features.steps import ON_BEAT
@@ -51,10 +51,12 @@ def reshaped(brief: Brief, contour: Contour) -> Move:
     is_riff = passage.role not in TUNES or (
         len({*passage.groups}) == 1 and brief.rng.random() < brief.size
     )
-    spans, seed = tails(brief) if is_riff else answers(brief), brief.rng.random()
+    is_turnaround = passage.role == "bass" and brief.rng.random() > brief.size - 0.15
+    spans = turnarounds(brief) if is_turnaround else tails(brief) if is_riff else answers(brief)
+    seed = brief.rng.random()
     for span in spans:
         rng, line = Random(seed), passage.line_of(tones)
-        if is_riff and passage.role != "chords" and rng.random() < 0.25 * len(spans) - 0.1:
+        if is_riff and passage.role != "chords" and not is_turnaround:
             span = Span(span.start + span.size // 2 // passage.beat * passage.beat, span.stop)
         old, new = inside(line, span), rhythm_for(passage, line, span, rng)
         free = [tone for tone in new if not stays(passage, tone)]
@@ -69,14 +71,11 @@ def reshaped(brief: Brief, contour: Contour) -> Move:
         shaped = [_at_height(passage, *each) for each in zip(free, made[key], strict=True)]
         target = following(passage, line, free[-1].step + 0.1)
         if passage.role == "bass" and target.step - free[-1].step <= passage.beat:
-            is_static = (
-                target.pitch == ladder_at(passage, free[-1].step)[ROOT] and span != spans[-1]
-            )
-            shaped[-1:] = (
-                shaped[-1:]
-                if is_static
-                else run_to(brief, shaped[-2].pitch, shaped[-1:], target.pitch)
-            )
+            if span == spans[-1] or target.pitch != ladder_at(passage, free[-1].step)[ROOT]:
+                count = 1 + (len(shaped) > 3)
+                shaped[-count:] = run_to(
+                    brief, shaped[-count - 1].pitch, shaped[-count:], target.pitch
+                )
         elif old and shaped[-1].pitch == old[-1].pitch and passage.role != "chords":
             shaped[-1] = shaped[-1]._replace(pull=CADENCE)
         if passage.role == "chords" and passage.lock == "none":
@@ -84,6 +83,10 @@ def reshaped(brief: Brief, contour: Contour) -> Move:
             shaped += [
                 t for t, up in zip(free, shaped, strict=True) if up.pitch - t.pitch > 2 and t in old
             ]
+        elif passage.is_line and passage.lock == "none":
+            # A second voice would not suit the new notes.
+            steps = {tone.step for tone in free}
+            old += [tone for tone in tones if tone.step in steps]
         tones = with_line(passage, tones, old, replaced(new, free, shaped))
     names = {"bass": "line", "chords": "top voice"}
     return tones, words.format(names.get(passage.role, "riff" if is_riff else "answer"))

@@ -17,6 +17,7 @@ from phasewalk.parameters import COUNTERPOINT, HARMONY_PULL
 PULL, FIXED = 0.22, 1e4
 #: For each step that a note would clash where the source does not, and for breaking a promise.
 CLASH, BROKEN = 1.2, 30.0
+RESTLESS = 0.8
 CLASSES = np.arange(12)
 
 
@@ -89,8 +90,17 @@ class Harmony:
         ends = np.ceil(steps + lengths - 0.2).astype(np.int64).clip(starts + 1, count)
         # A long or accented note must fit. Others may pass.
         weights = np.minimum(lengths / 4, 1.5) + 0.35 * (passage.steps.strength[starts] >= ON_BEAT)
+        is_left = np.append((np.abs(np.diff(pitches)) > 2) | (steps[1:] > ends[:-1] + 1), True)
+        weights += 0.4 * is_left
         weights *= 1.3 * passage.settings[HARMONY_PULL] / HARMONY_PULL.default
         costs = self.context.costs_of(starts, ends) * weights[:, None]
+        # A phrase rests on a note of the triad, and not on a ninth that the band adds.
+        is_rest = (lengths >= 1.4 * passage.beat) & (passage.role != "chords")
+        costs += (
+            RESTLESS
+            * is_rest[:, None]
+            * ~self.context.changes.tones[self.context.changes.at[starts]]
+        )
         costs += CLASH * (self.clashes[ends] - self.clashes[starts]).clip(min=0)
         is_exposed = (passage.steps.strength[starts] >= HALF_BAR) | (lengths > passage.beat)
         is_exposed |= passage.is_arpeggio

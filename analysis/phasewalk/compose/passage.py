@@ -14,10 +14,11 @@ import numpy as np
 from phasewalk.compose.context import PHRASE_BARS, Context
 from phasewalk.compose.methods import Method
 from phasewalk.compose.tones import Span, Tone, Tones, events_of, inside
+from phasewalk.features.harmony import CLASHES
 from phasewalk.features.listening import ClipAnalysis
 from phasewalk.features.repeats import numbered, scale_steps
 from phasewalk.features.steps import Steps
-from phasewalk.idioms import Idiom
+from phasewalk.idioms import Idiom, Idioms
 from phasewalk.music.table import Floats, Ints, Mask, Table, TickNote, Ticks
 from phasewalk.parameters import COUNTERPOINT, DIRECTIONS, REACH, Settings
 from phasewalk.style import Style
@@ -69,8 +70,9 @@ class Passage:
     lock: str
     #: The only pads that may change, if that is not all of them.
     pads: frozenset[int] | None
-    #: Gives the idiom, which takes time to guess.
-    idiom: Callable[[], Idiom]
+    #: These take time, and few gestures need them.
+    feel: Callable[[], str]
+    idioms: Callable[[], Idioms]
     #: Whether it is the scene's only pitched part.
     is_alone: bool = False
     #: Whether a new kick needs a bass note.
@@ -90,6 +92,9 @@ class Passage:
     @cached_property
     def is_line(self) -> bool:
         return self.role in ("melody", "bass")
+
+    def idiom(self) -> Idiom:
+        return self.idioms()[self.feel()]
 
     @cached_property
     def is_steered(self) -> bool:
@@ -276,6 +281,21 @@ class Passage:
             steps = 0, third, fifth, seventh if seventh == 10 else sixth
             found.append([root + octave + step for octave in (-12, 0, 12) for step in steps][:11])
         return found
+
+    @cached_property
+    def has_clashes(self) -> bool:
+        """With the band. A chord part that is alone may strike its own sevenths more often."""
+        own = self.context.own
+        return bool(
+            own and not self.is_alone and (self.context.heard @ CLASHES & own.classes).any()
+        )
+
+    @cached_property
+    def colours(self) -> frozenset[Tone]:
+        """The notes of the line from outside the key, if those are few."""
+        classes = self.context.key.classes
+        found = frozenset(tone for tone in self.line if tone.pitch % 12 not in classes)
+        return found if 4 * len(found) <= len(self.line) else frozenset()
 
     @cached_property
     def changes(self) -> frozenset[float]:

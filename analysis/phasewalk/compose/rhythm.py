@@ -28,14 +28,18 @@ def with_line(passage: Passage, tones: Tones, old: Tones, new: Tones) -> Tones:
 
 
 def stays(passage: Passage, tone: Tone) -> bool:
-    """An anchor does, and so does the top of a chord where it is first struck."""
-    return tone.step in (passage.changes if passage.role == "chords" else passage.anchored)
+    """An anchor does, and the top of a chord where it is first struck, and a tune's blue note."""
+    is_colour = passage.role in TUNES and tone in passage.colours
+    return is_colour or tone.step in (
+        passage.changes if passage.role == "chords" else passage.anchored
+    )
 
 
 def rhythm_for(passage: Passage, line: Tones, span: Span, rng: Random) -> Tones:
     own = inside(line, span)
     count = sum(not stays(passage, tone) for tone in own)
-    needed = FEWEST - (passage.role == "chords" or 2 * span.size <= passage.bars[-1].size)
+    needed = FEWEST - (passage.role == "chords" or span.size < 2 * passage.beat)
+    needed += passage.role == "bass" and span.size > 2 * passage.beat
     if passage.lock == "rhythm" or count >= needed + (
         rng.random() < 0.5 and passage.role != "chords"
     ):

@@ -66,13 +66,23 @@ def tails(brief: Brief) -> list[Span]:
     return passage.bars[::-2][::-1] if chance > 0.35 else [bars[-1] for bars in passage.phrases]
 
 
+def turnarounds(brief: Brief) -> list[Span]:
+    """The last bar of each phrase or its second half, and sometimes the same halfway."""
+    passage, rng = brief.passage, brief.rng
+    is_twice = rng.random() < brief.size - 0.1 and len(passage.bars) > 2
+    bars = passage.bars[::-2][::-1] if is_twice else [bars[-1] for bars in passage.phrases]
+    beats = rng.choice((0, 1, 2, 2))
+    return [
+        Span(bar.start + min(beats, bar.size // 2 // passage.beat) * passage.beat, bar.stop)
+        for bar in bars
+    ]
+
+
 def closings(brief: Brief) -> list[Span]:
     """The last beats of each phrase: from one to two bars' worth at the end, and fewer before."""
     passage, size, spans = brief.passage, brief.size, []
-    beats = max(
-        round(1 + 3 * size + 4 * size**3 + brief.rng.uniform(-0.8, 1.2) * min(3 * size, 1)), 1
-    )
     is_once = passage.method.name == "fill"
+    beats = max(round(1 + 2.2 * size + 5 * size**3 * is_once + brief.rng.uniform(-0.5, 0.6)), 1)
     for phrase in passage.phrases[-1:] * (passage.place[1] == 1) if is_once else passage.phrases:
         start, stop = phrase[0].start, phrase[-1].stop
         starts = [step for step in range(start, stop) if passage.strength[step] >= ON_BEAT]

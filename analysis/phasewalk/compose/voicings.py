@@ -89,5 +89,11 @@ def on_rhythm(
         while index and classes[index] < classes[index - 1]:
             index -= 1
         new += struck(events[index], step, min(length, stop - step - 0.1), gain)
+    room = sum(t.length for t in inside(own, Span(int(first), span.stop))) / sum(
+        t.length for t in new
+    )
+    if room < 1 and passage.has_clashes:
+        # Chords that rub may sound for no longer than they did.
+        new = [tone._replace(length=max(0.97 * room * tone.length, 0.5)) for tone in new]
     kept = outside(own, span) + inside(own, Span(span.start, int(first)))
     return [t._replace(length=first - t.step) if t.step < first < t.end else t for t in kept] + new

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from phasewalk.compose.critic import worth_of
 from phasewalk.compose.drafts import in_turn
 from phasewalk.compose.edits import Edits
-from phasewalk.compose.gesture import Brief, Gesture
+from phasewalk.compose.gesture import TUNES, Brief, Gesture
 from phasewalk.compose.gestures import GESTURES
 from phasewalk.compose.lines import Harmony, fitted
 from phasewalk.compose.methods import AUTO, METHODS
@@ -65,9 +65,10 @@ def plays_for(passage: Passage, count: int, rng: Random) -> Iterator[Play]:
         ids: tuple[str, ...] = (gesture.id,)
         if not gesture.is_ending and endings and rng.random() < chance:
             ids = gesture.id, rng.choice(endings)
-        elif gesture.is_ending and figures and rng.random() < 2 * passage.amount - 1:
+        elif gesture.is_ending and figures and rng.random() < chance - 0.15:
             ids = rng.choice(figures), gesture.id
-        yield Play(ids, rng.randrange(SEEDS))
+        # A tune's pickups and echoes follow its new ending.
+        yield Play(ids[:: -1 if passage.role in TUNES else 1], rng.randrange(SEEDS))
 
 
 def played(

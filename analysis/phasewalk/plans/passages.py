@@ -113,7 +113,8 @@ class Reader:
             amount=min(settings[AMOUNT] * (1 if stretch.boldness is None else stretch.boldness), 1),
             lock=self._lock(),
             pads=chosen_pads(clip, settings),
-            idiom=cache(lambda: self.idioms()[feels_for(whole, self.idioms(), settings)[0]]),
+            feel=cache(lambda: feels_for(whole, self.idioms(), settings)[0]),
+            idioms=self.idioms,
             is_alone=sum(each.is_pitched and len(each.heard) > 0 for each in heard.clips) == 1,
             kicks_need_bass=self.method.is_led
             and not clip.is_pitched

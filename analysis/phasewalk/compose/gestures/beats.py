@@ -5,10 +5,10 @@ import numpy as np
 from phasewalk.compose.drafts import signs_for, whole_hits
 from phasewalk.compose.gesture import Brief, Gesture, Move
 from phasewalk.compose.gestures.contours import LAG, WHAT
-from phasewalk.compose.gestures.fills import with_a_crash, with_a_pickup
+from phasewalk.compose.gestures.fills import idiom_fill, roll, with_a_crash, with_a_pickup
 from phasewalk.compose.hits import CYMBALS, LEVELS, pads_of
 from phasewalk.compose.passage import Passage
-from phasewalk.compose.spans import later_half
+from phasewalk.compose.spans import closings, later_half
 from phasewalk.compose.tones import Span, Tones, inside, replaced
 from phasewalk.dynamics.rotation import tilt
 from phasewalk.dynamics.wavelets import loop_bands
@@ -115,7 +115,14 @@ def calmed(brief: Brief) -> Move:
     is_offbeat = passage.context.band.has_floor and is_dense
     steps = [n for n in steps if passage.strength[n] == OFFBEAT] if is_offbeat else steps
     hits = [pads.hit(pad, n, min(0.6 + arc[n], 1)) for n in steps if arc[n] > 0.05]
-    return with_a_pickup(brief, pads.with_hits(tones, hits), span.stop), "hats thin out"
+    tones = pads.with_hits(tones, hits)
+    if is_first:
+        return with_a_crash(
+            passage, with_a_pickup(brief, tones, span.stop), span.stop
+        ), "hats hold back"
+    return brief.rng.choice((roll, idiom_fill))(brief._replace(tones=tones))[
+        0
+    ], "hats thin out before a fill"
 
 
 def answering_lane(brief: Brief) -> Move:
@@ -130,7 +137,7 @@ def answering_lane(brief: Brief) -> Move:
     backbeats = {tone.step for tone in passage.anchors if pads.kinds[tone.pitch] == "snare"}
     steps = [n for n in passage.free_steps(passage.span) if turned[n] > 0.5 and not lane[n]]
     steps = [n for n in steps if passage.strength[n] < ON_BEAT and n - 1 not in backbeats]
-    if pad is None or passage.settings[WHAT] not in ("any", "rhythm"):
+    if pad is None:
         return brief.tones, ""
     # In a bar of four beats, two or three answers are enough.
     steps = [
@@ -141,19 +148,23 @@ def answering_lane(brief: Brief) -> Move:
     return pads.with_hits(brief.tones, hits), "ghost notes" if is_ghost else "a light drum answers"
 
 
-def moved_rolls(brief: Brief) -> Move:
-    """Each bar's hats are turned on by whole beats, so their rolls and doubles come elsewhere."""
+def chopped(brief: Brief) -> Move:
+    """At the turnaround, the kick's and snare's pattern is turned on by some steps, as in an edit."""
     passage, pads, tones = brief.passage, pads_of(brief.passage), brief.tones
-    hats, beats = pads.all_of("hat", "open hat"), brief.rng.choice((1, 2, 2, 3))
-    for bar in passage.bars[::-2][::-1] if brief.size < 0.6 else passage.bars:
-        old = inside([tone for tone in tones if tone.pitch in hats], bar)
-        by, own = beats * passage.beat, {tone[:2] for tone in old}
-        new = [t._replace(step=bar.start + (t.step - bar.start + by) % bar.size) for t in old]
-        places = {tone[:2] for tone in new}
-        tones = replaced(
-            tones, (t for t in old if t[:2] not in places), (t for t in new if t[:2] not in own)
+    lags = brief.rng.sample((2, 3, 6, 7), 2)
+    for start, stop in closings(brief):
+        span, hits = Span(max(min(start, stop - 2 * passage.beat), passage.span.start), stop), []
+        lane = _lane(passage, tones, pads.kit.pads("kick", "snare"))
+        turned = tilt(lane, np.full(2, np.pi / 2), lag=np.array(lags), towards=np.ones((2, 1))).max(
+            axis=0
         )
-    return tones, "hat pattern turned round"
+        for step in passage.free_steps(span) if (snare := pads.main("snare")) is not None else ():
+            if (turned[step] > 0.3 or step >= stop - 2) and lane[step] < 0.5:
+                hits.append(pads.hit(snare or 0, step, 0.6 + 0.4 * (step - span.start) / span.size))
+        tones = pads.with_hits(
+            pads.without(tones, Span(stop - passage.beat, stop), pads.all_of(*CYMBALS)), hits
+        )
+    return tones, "syncopated snare fill"
 
 
 def open_offbeats(brief: Brief) -> Move:
@@ -177,6 +188,9 @@ def to_the_ride(brief: Brief) -> Move:
     passage, pads, span = brief.passage, pads_of(brief.passage), _lifted_span(brief)
     is_on_ride = pads.timekeeper in pads.all_of("ride")
     pad, was = pads.main("hat" if is_on_ride else "ride"), pads.all_of(*CYMBALS)
+    if any(tone.step % 1 for tone in brief.tones if tone.pitch in was) and passage.lock == "none":
+        # Its rolls would be lost.
+        return brief.tones, ""
     if pad is None or pads.timekeeper not in was or (pads.counts[pad] and not is_on_ride):
         return brief.tones, ""
     old = inside([tone for tone in brief.tones if tone.pitch == pads.timekeeper], span)
@@ -227,18 +241,16 @@ def kicks_with_the_bass(brief: Brief) -> Move:
     ), "kick catches the bass" if band.bass else "extra kicks"
 
 
+def _turns_rhythm(passage: Passage) -> bool:
+    return passage.settings[WHAT] in ("any", "rhythm")
+
+
 GESTURES = (
     Gesture("density", rising_hats, DRUMS_ONLY, ("contour",)),
     Gesture("accents", opened_accents, DRUMS_ONLY, ("sharpen",), keeps=("rhythm",)),
     Gesture("calm", calmed, DRUMS_ONLY, ("smooth",), True),
-    Gesture("lane", answering_lane, DRUMS_ONLY, ("rotate",)),
-    Gesture(
-        "rolls",
-        moved_rolls,
-        DRUMS_ONLY,
-        ("rotate",),
-        suits=lambda p: p.settings[WHAT] in ("any", "rhythm"),
-    ),
+    Gesture("lane", answering_lane, DRUMS_ONLY, ("rotate",), suits=_turns_rhythm),
+    Gesture("chop", chopped, DRUMS_ONLY, ("rotate",), True, suits=_turns_rhythm),
     Gesture("open", open_offbeats, DRUMS_ONLY, keeps=("rhythm",)),
     Gesture("ride", to_the_ride, DRUMS_ONLY, keeps=("rhythm",)),
     Gesture("top", other_hats, DRUMS_ONLY),

@@ -4,16 +4,31 @@ from itertools import pairwise
 
 import numpy as np
 
-from phasewalk.compose.drafts import for_the_band, signs_for, whole_hits
+from phasewalk.compose.drafts import for_the_band, signs_for, strongest, whole_hits
 from phasewalk.compose.gesture import Brief, Gesture, Move
+from phasewalk.compose.gestures.contours import GRAVITY, NEIGHBOURS, TRIES, WHAT
 from phasewalk.compose.passage import Passage
-from phasewalk.compose.spans import chord_spans, closings, later_half, tails
-from phasewalk.compose.tones import Span, Tones, events_of, flattened, inside, replaced
+from phasewalk.compose.spans import chord_spans, closings, later_half, tails, turnarounds
+from phasewalk.compose.tones import (
+    Span,
+    Tones,
+    cut_at,
+    events_of,
+    flattened,
+    inside,
+    replaced,
+    struck,
+)
 from phasewalk.compose.voicings import chords_of, inversions, on_rhythm, under
+from phasewalk.dynamics.flow import continuations
+from phasewalk.dynamics.rotation import tilt
 from phasewalk.dynamics.wavelets import loop_bands
-from phasewalk.features.steps import OFFBEAT, ON_BEAT
+from phasewalk.features.steps import OFFBEAT, ON_BEAT, WEAK
+from phasewalk.music.table import Floats
 
 CHORDS = ("chords", "piano")
+#: Dotted and even rhythms, through which any part may walk.
+PLAIN_GAPS = np.array([3, 3, 2, 3, 3, 2, 2, 2, 3, 3, 3, 3, 2, 2])
 GAINS = {"X": 1.0, "o": 0.72}
 
 
@@ -51,22 +66,6 @@ def rising_voicings(brief: Brief) -> Move:
     return replaced(brief.tones, own, flattened(new)), "higher voicings"
 
 
-def climbing_stabs(brief: Brief) -> Move:
-    """In the last bar, a chord that is struck again goes up or down through its inversions."""
-    passage, own, new = brief.passage, chords_of(brief.passage, brief.tones), list[Tones]()
-    spans = tails(brief)[-2:]
-    old = [event for span in spans for event in events_of(inside(own, span))]
-    for span in spans:
-        events = events_of(inside(own, span))
-        for n, event in enumerate(events):
-            ways = inversions(passage, event)
-            highs = ways[ways.index(event) :]
-            rung = (n * len(highs)) // len(events) if len(highs) > 1 else 0
-            is_last = len(highs) == 1 and n >= len(events) / 2
-            new.append(ways[max(len(ways) - 2, 0)] if is_last else highs[rung])
-    return replaced(brief.tones, flattened(old), flattened(new)), "through the inversions"
-
-
 def new_rhythm(brief: Brief) -> Move:
     """One of the idiom's figures, in every bar."""
     passage, band = brief.passage, brief.passage.context.band
@@ -79,41 +78,109 @@ def new_rhythm(brief: Brief) -> Move:
     return replaced(brief.tones, own, on_rhythm(passage, own, passage.span, hits)), name
 
 
-def with_the_band(brief: Brief) -> Move:
-    """Struck again on the accents that the bass and the kick share, or else in dotted time."""
-    passage, accents = brief.passage, brief.passage.context.band.accents.tolist()
-    own = new = chords_of(passage, brief.tones)
-    has_accents = any(
-        accents[n] >= 0.9 for n in range(len(accents)) if passage.strength[n] < ON_BEAT
+def _restruck(brief: Brief, hits: dict[Span, list[tuple[int, float, float]]]) -> Tones:
+    own = new = chords_of(brief.passage, brief.tones)
+    for span, some in hits.items():
+        new = on_rhythm(brief.passage, new, span, some)
+    return replaced(brief.tones, own, new)
+
+
+def _onsets(brief: Brief) -> Floats:
+    onsets = np.zeros(len(brief.passage.steps))
+    onsets[[int(tone.step) for tone in chords_of(brief.passage, brief.tones)]] = 1
+    return onsets
+
+
+def accented(brief: Brief) -> Move:
+    """The detail of the band's accents is raised, and the chords are struck on its peaks."""
+    passage, onsets, hits = brief.passage, _onsets(brief), {}
+    series = np.array(passage.weights) + passage.context.band.accents + 0.3 * onsets
+    series += 0.45 * (passage.steps.place % 6 == 0) + 0.3 * (passage.steps.strength == OFFBEAT)
+    peaks = strongest(
+        series - loop_bands(series, 2)[0], passage.context.band, 4 + (brief.size > 0.5), 0.15
     )
+    longest = max(tone.length for tone in brief.tones)
     for span in tails(brief):
-        steps = [n for n in passage.free_steps(span) if accents[n] >= 0.9]
-        steps = (
-            steps
-            if has_accents
-            else [n for n in passage.free_steps(span) if passage.place_of[n] % 6 == 0]
-        )
-        new = on_rhythm(passage, new, span, [(n, span.size, 0.92) for n in steps])
-    return replaced(brief.tones, own, new), "hits with the band" if has_accents else "dotted pulses"
+        steps = [
+            n
+            for n in range(*span)
+            if peaks[n] or (onsets[n] and not peaks[max(n - 1, 0) : n + 2].any())
+        ]
+        hits[span] = [(n, longest, 1.05 if peaks[n] else 0.8) for n in steps]
+    return _restruck(brief, hits), "hits with the band"
 
 
 def driving(brief: Brief) -> Move:
-    """Even eighths that get louder, up to the end of the phrase."""
-    passage = brief.passage
-    own = new = chords_of(passage, brief.tones)
+    """The chords in each beat keep their detail, on an arc that rises to the end of the phrase."""
+    passage, onsets, hits = brief.passage, _onsets(brief), {}
+    beats = np.flatnonzero(passage.steps.strength >= ON_BEAT)
+    counts = np.add.reduceat(onsets, beats)
+    arc, length = loop_bands(counts, 2)[0], 2 * min(passage.gate, 0.85)
     for start, stop in closings(brief):
-        span = Span(min(start, stop - 2 * passage.beat), stop)
-        steps = passage.free_steps(span, 0 if passage.is_running else OFFBEAT)
-        gains = np.linspace(0.8, 1.12, len(steps)).tolist()
-        length = 2 * min(passage.gate, 0.85)
-        new = on_rhythm(
-            passage, new, span, [(n, length, g) for n, g in zip(steps, gains, strict=True)]
+        lead = passage.beat * brief.rng.choice((0, 0, 2)) * (passage.method.name != "fill")
+        span = Span(max(min(start, stop - 2 * passage.beat) - lead, passage.span.start), stop)
+        peak = 3.2 if passage.is_running and passage.context.band.tempo < 135 else 2.2
+        wanted = np.interp(beats, [span.start, stop - 2 * passage.beat], [1.6, peak]) + 0.2 * (
+            counts - arc
         )
-    return replaced(brief.tones, own, new), "drives into the turnaround"
+        levels = np.select([wanted > 2.7, wanted > 1.4], [WEAK, OFFBEAT], ON_BEAT).tolist()
+        steps = [
+            n
+            for beat, least in zip(beats.tolist(), levels, strict=True)
+            if span.start <= beat < stop
+            for n in passage.free_steps(Span(beat, beat + passage.beat), least)
+        ]
+        gains = np.linspace(0.8, 1.12, len(steps)).tolist()
+        hits[span] = [(n, length, gain) for n, gain in zip(steps, gains, strict=True)]
+    return _restruck(brief, hits), "drives into the turnaround"
+
+
+def sustained(brief: Brief) -> Move:
+    """For half of the loop, only the slowest band of the rhythm is left, so that its return lifts."""
+    passage, onsets, half = brief.passage, _onsets(brief), later_half(brief.passage)
+    is_first = brief.rng.random() < 0.5
+    span = (
+        Span(passage.span.start, half.start)
+        if is_first
+        else Span(half.start, passage.bars[-1].start)
+    )
+    arc = loop_bands(onsets, 3)[0]
+    steps = [
+        n
+        for n in range(*span)
+        if n in passage.changes or (not passage.place_of[n] and arc[n] > 0.05)
+    ]
+    tones = _restruck(brief, {span: [(n, span.size, 0.95) for n in steps]})
+    return tones if is_first or tones == brief.tones else driving(brief._replace(tones=tones))[
+        0
+    ], "held chords"
+
+
+def walked_rhythm(brief: Brief) -> Move:
+    """The last bar's gaps are a flow's, through those of the clip and of the band's accents."""
+    passage, settings, hits = brief.passage, brief.passage.settings, {}
+    pulses = (_onsets(brief), passage.context.band.accents > 0.6)
+    models = [np.diff(np.flatnonzero(each)).clip(2, 3) for each in pulses] + [PLAIN_GAPS]
+    luck = np.random.default_rng(brief.rng.getrandbits(32))
+    options = {
+        "neighbours": settings[NEIGHBOURS],
+        "centre": 2.5,
+        "gravity": 0.5 + settings[GRAVITY] / 2,
+    }
+    walks = np.rint(continuations(models, np.full((TRIES, 2), 3), 8, luck, **options)).clip(2, 3)
+    for span in turnarounds(brief):
+        steps = span.start + (walks.cumsum(axis=1) - walks).astype(np.int64)
+        weights = np.array([*passage.weights, 0])[np.where(steps < span.stop, steps, -1)]
+        weights -= 9 * (steps < span.stop) * ~np.array(passage.open).take(steps, mode="clip")
+        best = [step for step in steps[weights.sum(axis=1).argmax()].tolist() if step < span.stop]
+        hits[span] = [
+            (n, 3 * passage.gate - 0.5, 0.9 + 0.2 * (n - span.start) / span.size) for n in best
+        ]
+    return _restruck(brief, hits), "new rhythm"
 
 
 def broken(brief: Brief) -> Move:
-    """A held chord's notes come one after another, upwards, and ring on."""
+    """A held chord's notes come again one after another, upwards, and ring on."""
     passage, tones = brief.passage, brief.tones
     spans = closings(brief) if passage.method.name == "fill" else tails(brief)
     for bar in (Span(passage.bars[passage.bar_of[span.start]].start, span.stop) for span in spans):
@@ -126,11 +193,14 @@ def broken(brief: Brief) -> Move:
             if len(steps) < 2 or len(pitches) < 2:
                 continue
             path = [*pitches, *pitches[-2::-1], *pitches[1:]]
-            line = [
-                event[-1]._replace(step=n, pitch=pitch, length=end - n, velocity=first.velocity - 6)
-                for n, pitch in zip(steps, path, strict=False)
-            ]
-            tones = replaced(tones, [t for t in event if t.pitch >= pitches[0]], line)
+            for n, pitch in zip(steps, path, strict=False):
+                ringing = [
+                    tone for tone in tones if tone.pitch == pitch and tone.step < n < tone.end
+                ]
+                again = event[-1]._replace(
+                    step=n, pitch=pitch, length=end - n, velocity=round(0.85 * first.velocity)
+                )
+                tones = replaced(tones, ringing, [*cut_at(ringing, n), again])
     return tones, "broken chords"
 
 
@@ -153,25 +223,40 @@ def echo_stabs(brief: Brief) -> Move:
     """The rhythm, turned on by a dotted eighth, answers itself softly in its own rests."""
     passage, own = brief.passage, chords_of(brief.passage, brief.tones)
     events, lag = events_of(own), brief.rng.choice((3, 3, 2)) if passage.beat == 4 else 2
+    is_echo = tilt(_onsets(brief), np.pi / 2, lag=lag, towards=np.ones(1)) > 0.5
     added, stops = [], [*(event[0].step for event in events[1:]), passage.span.stop]
     for event, stop in zip(events, stops, strict=True):
-        step = int(event[0].step) + lag
-        if event[0].end <= step < stop - 1 and passage.open[step]:
-            length = min(event[0].length, stop - step - 0.5, 1.5)
-            added += [
-                t._replace(step=step, length=length, velocity=round(0.68 * t.velocity))
-                for t in event
-            ]
+        for step in passage.free_steps(Span(int(event[0].step) + 2, int(stop) - 1)):
+            if is_echo[step] and len(event) > 1:
+                length = min(max(event[0].end - step, min(event[0].length, 1.5)), stop - step - 0.3)
+                added += struck(event, step, length, 0.78)
+                brief = brief._replace(
+                    tones=replaced(brief.tones, event, cut_at(event, step - 0.2))
+                )
+                break
     return brief.tones + added, "echo stabs"
 
 
 GESTURES = (
     Gesture("voicings", rising_voicings, ("chords",), ("contour",), keeps=("rhythm",)),
-    Gesture("inversions", climbing_stabs, ("chords",), is_ending=True, keeps=("rhythm",)),
+    Gesture("pulse", driving, CHORDS, ("contour", "fill"), True, suits=_has_chords),
+    Gesture("hits", accented, CHORDS, ("sharpen",), suits=_has_chords),
+    Gesture(
+        "sustain",
+        sustained,
+        CHORDS,
+        ("smooth",),
+        suits=lambda p: _has_chords(p) and not _is_sustained(p),
+    ),
+    Gesture(
+        "stabs",
+        echo_stabs,
+        CHORDS,
+        ("rotate",),
+        suits=lambda p: _has_chords(p) and p.settings[WHAT] == "any",
+    ),
+    Gesture("gaps", walked_rhythm, CHORDS, ("walk",), True, suits=_has_chords),
     Gesture("comp", new_rhythm, CHORDS, suits=_has_chords),
-    Gesture("hits", with_the_band, CHORDS, suits=_is_sustained),
-    Gesture("stabs", echo_stabs, ("chords",)),
     Gesture("push", pushed_changes, CHORDS, suits=_has_chords),
-    Gesture("pulse", driving, CHORDS, ("auto", "fill"), True, suits=_has_chords),
-    Gesture("broken", broken, CHORDS, ("auto", "fill"), True, suits=_is_sustained),
+    Gesture("broken", broken, CHORDS, ("auto", "fill"), suits=_is_sustained),
 )

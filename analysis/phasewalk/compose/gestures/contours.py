@@ -31,7 +31,7 @@ WHAT = Choice(
 )
 LAG = Integer("rotate.lag", 4, "How many notes back a note may borrow its shape from.", 1, 16)
 #: Of so many walks or turns, the one that makes the best phrase is played.
-TRIES = 8
+TRIES = 16
 #: A line with fewer moves than this also walks by these, which are a scale and an arpeggio.
 FEWEST_MOVES, PLAIN_LINE = 8, np.array([0, 2, 4, 5, 4, 3, 2, 1, 0, 2, 4, 7, 6, 4, 3, 2, 0])
 
@@ -45,7 +45,7 @@ def _on_arc(figure: Figure, peak_at: int, goal: float, rng: Random) -> Floats:
         goal = max(goal, peak - 2 * (last - peak_at) - 1)
     knots = {-1: figure.entry[1], last: goal, peak_at: peak}
     arc = np.interp(np.arange(last + 1), sorted(knots), [knots[n] for n in sorted(knots)])
-    degrees = np.minimum(arc + 0.7 * figure.detail, peak - 0.6)
+    degrees = np.minimum(arc + figure.detail / max(np.abs(figure.detail).max(), 1.5), peak - 0.6)
     degrees[[last, peak_at]] = goal, peak
     return np.asarray(degrees)
 
@@ -74,12 +74,12 @@ def lifted(_: Brief, figure: Figure, rng: Random) -> tuple[Floats, str]:
 
 
 def sharpened(brief: Brief, figure: Figure, _: Random) -> tuple[Floats, str]:
-    """Its peaks rise further than its troughs fall."""
-    gain = 1.8 + 1.5 * brief.size
-    degrees = figure.arc + figure.detail * np.where(figure.detail > 0, 1.5 * gain, gain / 2)
-    degrees = np.minimum(degrees, np.minimum(figure.degrees + 4, figure.ceiling))
-    degrees[-1] = figure.degrees[-1] if len(degrees) > 2 else degrees[-1]
-    return degrees, "{} leaps higher"
+    """Every band is raised about the figure's foot, until its peak is the highest note yet."""
+    foot, peak = figure.degrees.min(), min(figure.top + 1 + 2 * brief.size, figure.ceiling)
+    shape = figure.degrees - foot + 0.5 * figure.detail.clip(min=0)
+    degrees = foot + shape * min(max((peak - foot) / max(shape.max(), 0.5), 1.3), 3)
+    degrees[-1] = max(figure.degrees[-1], degrees[-2] - 3) if len(degrees) > 2 else degrees[-1]
+    return degrees, "{} reaches higher"
 
 
 def smoothed(_: Brief, figure: Figure, rng: Random) -> tuple[Floats, str]:
@@ -95,28 +95,29 @@ def smoothed(_: Brief, figure: Figure, rng: Random) -> tuple[Floats, str]:
 
 
 def _best_phrase(options: Floats, figure: Figure, rng: Random) -> Floats:
-    """The row that is new, keeps moving without wide leaps, has one high point and can land."""
+    """The row that is new, keeps moving without wide leaps, turns once at one high point and lands."""
     rows = np.rint(options.clip(figure.floor, figure.ceiling))
     paths = np.column_stack([np.full(len(rows), figure.entry[1]), rows])
     moves, peaks = np.abs(np.diff(paths)), rows.max(axis=1)
     costs = (moves == 0).mean(axis=1) * 3 + (moves - 2).clip(min=0).mean(axis=1) * 1.5
     costs += 0.5 * np.abs(rows[:, -1] - figure.goal) + 3 * (rows == figure.degrees).mean(axis=1)
     costs += 0.4 * (figure.top - peaks).clip(-1, 3) + 0.3 * (rows == peaks[:, None]).sum(axis=1)
+    ways = np.sign(np.diff(np.column_stack([paths, np.full(len(rows), figure.goal)])))
+    costs += 0.7 * ((ways[:, 1:] * ways[:, :-1] < 0).sum(axis=1) - 1).clip(min=0)
     best = rows[(costs + [0.5 * rng.random() for _ in rows]).argmin()]
     best[-1] += (figure.goal - best[-1]) * (abs(figure.goal - best[-1]) < 2)
     return np.asarray(best)
 
 
 def turned(brief: Brief, figure: Figure, rng: Random) -> tuple[Floats, str]:
-    """A rotation of its lag space. A half turn mirrors it."""
+    """A rotation of its lag space. A half turn mirrors it, and a quarter turn delays it."""
     most = max(min(brief.passage.settings[LAG], len(figure.degrees) - 1), 1)
-    angle = rng.choice((np.pi, np.pi, np.pi / 2, 0.75 * np.pi))
-    lags = np.array([rng.randint(1, most) for _ in range(TRIES)])
-    options = tilt(figure.degrees, np.full(TRIES, angle), lag=lags, towards=np.ones((TRIES, 1)))
-    options += np.arange(TRIES)[:, None] % 4 - 1
-    words = "{} mirrored" if angle == np.pi else "{} turned round"
+    angles = np.repeat([1, 0.75, 0.5, 0.5], TRIES // 4) * np.pi
+    lags = np.repeat([rng.randint(1, most) for _ in range(4)], TRIES // 4)
+    options = tilt(figure.degrees, angles, lag=lags, towards=np.ones((TRIES, 1)))
+    options += np.arange(TRIES)[:, None] % (TRIES // 4)
     is_flat = figure.degrees.min() == figure.degrees.max()
-    return figure.degrees if is_flat else _best_phrase(options, figure, rng), words
+    return figure.degrees if is_flat else _best_phrase(options, figure, rng), "{} turned round"
 
 
 def walked(brief: Brief, figure: Figure, rng: Random) -> tuple[Floats, str]:

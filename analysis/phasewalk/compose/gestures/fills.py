@@ -126,6 +126,12 @@ def walked_fill(brief: Brief) -> Move:
     )
     models = np.array([*(gap for own in gaps for gap in own), *np.diff(groove[-6:]).clip(1, 3)])
     for span in closings(brief) if drums[0] is not None else ():
+        # One drum soon wears thin.
+        span = (
+            span
+            if toms or passage.method.name == "fill"
+            else Span(max(span.start, span.stop - 2 * passage.beat), span.stop)
+        )
         options = {"neighbours": settings[NEIGHBOURS], "gravity": 0.5 + settings[GRAVITY] / 2}
         cell = continuations(
             [models], np.array([[2, 1]]), 4, luck, centre=models.mean(), **options
@@ -150,7 +156,7 @@ def walked_fill(brief: Brief) -> Move:
         rungs = np.rint(
             (fall - fall[:1]) / max(np.ptp(fall) if len(steps) else 1, 1) * (len(drums) - 1)
         )
-        levels = np.linspace(0.72, 1, len(steps)).tolist()
+        levels = np.linspace(0.72 if toms else 0.4, 1, len(steps)).tolist()
         hits = [
             pads.hit(
                 drums[int(rung) - 1] or 0,
