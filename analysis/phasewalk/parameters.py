@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar, cast
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.music.clip import MAX_BEATS
-from phasewalk.music.form import EXAMPLE, read_form, section_name
+from phasewalk.music.form import EXAMPLE, NAMED_FORMS, read_form, section_name
 from phasewalk.music.pads import Kind, pads_named, read_kit
 from phasewalk.music.scales import read_scale
 from phasewalk.music.symbols import Symbol, SymbolError, read_progression
@@ -354,7 +354,7 @@ CHORDS = Text(
 FEEL = Text(
     "feel",
     "auto",
-    "A new part's idiom. With auto, it is guessed from the tempo and the parts.",
+    "The idiom of new parts, fills and forms. With auto, it is guessed from the tempo and the parts.",
     _feel,
     "auto, house, techno, trap, hiphop, dnb, reggaeton, funk, pop, rock, ballad or your own",
 )
@@ -365,10 +365,11 @@ SONG = Flag("song", False, "Each take is a whole song, as `phasewalk arrange` ma
 FORM = Text(
     "form",
     "auto",
-    "A song's sections, each with its bars. With auto, two to three minutes.",
+    "A song's sections, each with its bars. With auto, two to three minutes in the feel's form.",
     read_form,
-    f'auto, or sections like "{EXAMPLE}"',
+    f'{", ".join(NAMED_FORMS)}, or sections like "{EXAMPLE}"',
 )
+FILLS = Number("fills", 0.42, "The share of a song's boundaries that have a fill.", 0, 1)
 REDO = Text(
     "redo",
     "none",
@@ -434,6 +435,7 @@ COMMON: tuple[Parameter[Any], ...] = (
     TEMPO,
     SONG,
     FORM,
+    FILLS,
     REDO,
     RAW,
     DRAFTS,
@@ -453,6 +455,7 @@ MUSICAL_ONLY = (
     TEMPO,
     SONG,
     FORM,
+    FILLS,
     REDO,
     DRAFTS,
     REACH,

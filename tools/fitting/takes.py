@@ -11,7 +11,6 @@ import numpy as np
 
 from benchmarks.tools import require_collection
 from phasewalk.compose.edits import Edits
-from phasewalk.compose.gestures import GESTURES
 from phasewalk.compose.methods import METHODS
 from phasewalk.compose.tones import Tone
 from phasewalk.idioms import own_idioms

@@ -69,7 +69,7 @@ Plan = tuple[list[Hit], str, tuple[str, ...]]
 
 def write_bass(context: Context, idiom: Idiom, count: int, rng: Random) -> list[Draft]:
     plans = list(islice(_plans(context, idiom, rng), count))
-    lowest = idiom.bass.lowest + round(12 * context.register)
+    lowest = context.level or idiom.bass.lowest + round(12 * context.register)
     roots = _roots(context, max(lowest, min(idiom.bass.lowest, LOWEST)))
     ceiling = max(min(context.band.chords.level(0.2), 53), min(roots) + 12)
     laid = [on_the_changes(hits, context, "R") for hits, _, _ in plans]

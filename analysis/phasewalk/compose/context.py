@@ -120,6 +120,10 @@ class Context:
     allowed: Mask | None = None
     #: From -1 to 1: up to an octave lower or higher.
     register: float = 0.0
+    #: For a part that has been played before: a tune's middle pitch, or a bass's lowest.
+    level: int = 0
+    #: Whether it is a song's contrast, whose tune goes on to new figures.
+    is_contrast: bool = False
     #: For a take: the part's own notes, and those of them that accompany its line.
     own: Roll | None = None
     accompaniment: Roll | None = None

@@ -42,6 +42,7 @@ class Gesture:
     play: Callable[[Brief], Move]
     roles: tuple[str, ...]
     #: The methods that offer it. A take of `auto` is named for the first.
+    #: With none, it is only for a plan that asks for it.
     methods: tuple[str, ...] = ("auto",)
     #: Whether it is aimed at the turnaround. One that is may follow one that is not.
     is_ending: bool = False

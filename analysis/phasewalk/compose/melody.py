@@ -39,6 +39,8 @@ PULL = 0.22
 OPENING, MOST_FLOWING = 3, 12
 #: In steps of the scale: how high the arc rises over the answer.
 ARCS = (0.0, 1.0)
+#: Each bar's figure in a contrast of eight. Real ones repeat the rhythm of under a third of theirs.
+CONTRAST = (0, 1, 0, 2, 3, 4, 3, 2)
 
 
 class Plan(NamedTuple):
@@ -97,6 +99,7 @@ def _ladder(context: Context, idiom: Idiom) -> Ints:
         # A second tune lies a sixth from the first.
         other = melody.level(0.5, of_tops=True)
         middle = other + (9 if other < 74 else -9)
+    middle = context.level or middle
     pitches = (classes + 12 * np.arange(-4, 16)[:, None]).ravel()
     at = int(np.abs(pitches - middle - 12 * context.register).argmin())
     return np.asarray(pitches[at - 12 - MIDDLE : at + 12 + MIDDLE])
@@ -138,6 +141,7 @@ def _plan(
     call, answer, bridge = texts
     sources = (call, 0), (call, 1), (answer, 0), (bridge, 0), (bridge, 1)
     form = _form(len(context.band.bars), idiom.melody.form == "riff")
+    form = list(CONTRAST) if context.is_contrast and len(form) == len(CONTRAST) else form
     bars = [
         bar_of(*sources[figure], bar) for figure, bar in zip(form, context.band.bars, strict=True)
     ]

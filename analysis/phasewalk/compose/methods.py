@@ -35,6 +35,8 @@ class Method:
     is_in_auto: bool = False
     #: The locks under which it would have no meaning.
     ruled_out_by: tuple[str, ...] = ()
+    #: For a plan that knows what it wants: the ids of the only gestures to draft.
+    gestures: tuple[str, ...] = ()
 
     @property
     def is_led(self) -> bool:

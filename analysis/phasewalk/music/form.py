@@ -2,21 +2,19 @@
 
 import difflib
 import re
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from phasewalk.errors import PhasewalkError
 
-KINDS = ("intro", "build", "breakdown", "outro")
-ALIASES = {
-    "verse": "A",
-    "drop": "A",
-    "chorus": "B",
-    "bridge": "C",
-    "break": "breakdown",
-    "prechorus": "build",
-}
-EXAMPLE = "intro:8 A:16 build:8 B:16 breakdown:8 A:16 outro:8"
+KINDS = ("intro", "verse", "build", "drop", "chorus", "bridge", "breakdown", "outro")
+ALIASES = {"break": "breakdown", "prechorus": "build", "hook": "chorus", "refrain": "chorus"}
+#: The sections in which the whole loop plays as it is.
+LOOP_SECTIONS = ("A", "drop", "chorus")
+#: The forms that have names. Add to the end: a Live Set stores its place in the device's menu.
+NAMED_FORMS = ("auto", "club", "song", "beat")
+EXAMPLE = "intro:8(drums) verse:16(-lead,-kick) build:8 drop:16"
 MOST_BARS, MOST_SECTION_BARS = 1024, 128
 
 
@@ -33,17 +31,35 @@ class Section(Struct, frozen=True):
     length: float
 
 
-def read_form(text: str) -> tuple[tuple[str, int], ...]:
-    """Each section's name and bars. Empty for auto.
+class Entry(NamedTuple):
+    """A section as it is asked for."""
 
-    >>> read_form("Intro: 4, verse:16 b:8")
-    (('intro', 4), ('A', 16), ('B', 8))
+    name: str
+    bars: int
+    #: The parts or pads that alone play, and those that are left out.
+    only: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()
+
+
+Form = tuple[Entry, ...]
+
+
+def is_contrast(name: str) -> bool:
+    """Whether a section has chords and a tune of its own."""
+    return name == "bridge" or (name.isupper() and name != "A")
+
+
+def read_form(text: str) -> Form | str:
+    """Its sections, or one of `NAMED_FORMS`.
+
+    >>> [tuple(entry) for entry in read_form("Intro: 4 (drums), b:8(-Lead, -kick)")]
+    [('intro', 4, ('drums',), ()), ('B', 8, (), ('lead', 'kick'))]
     """
-    words = re.findall(r"[^\s,;]+", re.sub(r"\s*:\s*", ":", text))
-    if [word.lower() for word in words] == ["auto"]:
-        return ()
-    form = tuple(map(_section, words))
-    if not form or sum(bars for _, bars in form) > MOST_BARS:
+    if text.strip().lower() in NAMED_FORMS:
+        return text.strip().lower()
+    text = re.sub(r"\s*([:(])\s*", r"\1", text)
+    form = tuple(map(_entry, re.findall(r"[^\s,;(]*\([^()]*\)?|[^\s,;]+", text)))
+    if not form or sum(entry.bars for entry in form) > MOST_BARS:
         raise PhasewalkError(f'A form has 1 to {MOST_BARS:,} bars. Write it like "{EXAMPLE}".')
     return form
 
@@ -51,18 +67,30 @@ def read_form(text: str) -> tuple[tuple[str, int], ...]:
 def section_name(word: str) -> str | None:
     if re.fullmatch("[A-Za-z]", word):
         return word.upper()
-    return word.lower() if word.lower() in KINDS else ALIASES.get(word.lower())
+    word = word.lower().replace("-", "")
+    return word if word in KINDS else ALIASES.get(word)
 
 
-def _section(word: str) -> tuple[str, int]:
-    letters = (re.findall(r"[^\W\d_]+", word) or [""])[0]
+def _entry(text: str) -> Entry:
+    word, opened, cast = text.partition("(")
+    letters = (re.findall(r"[^\W\d_]+(?:-[^\W\d_]+)?", word) or [""])[0]
     digits = (re.findall(":([0-9]+)", word) or re.findall("[0-9]+", word) or [""])[0]
     name, bars = section_name(letters), int(digits[:6] or 8)
-    if name and word == f"{letters}:{digits}" and digits and 0 < bars <= MOST_SECTION_BARS:
-        return name, bars
-    close = difflib.get_close_matches(letters.lower(), [*KINDS, *ALIASES], n=1, cutoff=0.5)
-    right = f"{name or (close or ['A'])[0]}:{min(max(bars, 1), MOST_SECTION_BARS)}"
-    raise PhasewalkError(
-        f"The form cannot have {word[:30]!r}. Write {right}. A section is a letter, "
-        f"{', '.join(KINDS)}, verse or chorus, with a colon and up to {MOST_SECTION_BARS} bars."
-    )
+    if not (name and word == f"{letters}:{digits}" and digits and 0 < bars <= MOST_SECTION_BARS):
+        close = difflib.get_close_matches(letters.lower(), [*KINDS, *ALIASES], n=1, cutoff=0.5)
+        right = f"{name or (close or ['A'])[0]}:{min(max(bars, 1), MOST_SECTION_BARS)}"
+        raise PhasewalkError(
+            f"The form cannot have {text[:30]!r}. Write {right}. A section is a letter, "
+            f"{', '.join(KINDS[:-1])} or outro, with a colon and up to {MOST_SECTION_BARS} bars."
+        )
+    # A word processor turns a minus into a dash.
+    cast = re.sub("[\u2010-\u2015\u2212]", "-", cast.lower())
+    items = [
+        item.strip() for item in re.split(r"[,;]|\s(?=-)", cast.removesuffix(")")) if item.strip()
+    ]
+    if opened and not (cast.endswith(")") and items):
+        raise PhasewalkError(
+            f"The form cannot have {text[:30]!r}. Put the parts in brackets, as in {word}(-lead)."
+        )
+    only = tuple(item.lstrip("+ ") for item in items if item[0] != "-")
+    return Entry(name, bars, only, tuple(item.lstrip("- ") for item in items if item[0] == "-"))

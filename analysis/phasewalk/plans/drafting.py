@@ -41,11 +41,19 @@ class Draft(NamedTuple):
 
 def gestures_for(passage: Passage) -> list[Gesture]:
     """Those of its method that suit its role, its lock and the way that it is played."""
-    name = passage.method.name
+    method = passage.method
+
+    def is_offered(gesture: Gesture) -> bool:
+        if method.gestures or method.name != AUTO:
+            return (
+                gesture.id in method.gestures if method.gestures else method.name in gesture.methods
+            )
+        return any(METHODS[name].is_in_auto for name in gesture.methods[:1])
+
     return [
         gesture
         for gesture in GESTURES.values()
-        if (METHODS[gesture.methods[0]].is_in_auto if name == AUTO else name in gesture.methods)
+        if is_offered(gesture)
         if passage.role in gesture.roles and passage.lock in ("none", *gesture.keeps)
         if gesture.suits(passage)
     ]

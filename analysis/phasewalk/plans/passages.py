@@ -57,7 +57,7 @@ class Reader:
         )
         self.every = self.clip.table[self.clip.table["start"].argsort(kind="stable")]
         self.reach = np.maximum.accumulate(self.every["end"])
-        self.tune = _tune_of(self.clip)
+        self.tune = tune_of(self.clip)
 
     def passage(self, stretch: Stretch) -> Passage:
         clip, heard, settings, own = self.clip, self.sources.heard, self.settings, stretch.notes
@@ -294,7 +294,7 @@ def _tones(rows: Table, steps: Steps, is_coarse: bool, *, is_inside: bool) -> To
     return sorted(map(Tone, places.tolist(), pitches, lengths.tolist(), velocities, origins))
 
 
-def _tune_of(clip: ClipAnalysis) -> Ints:
+def tune_of(clip: ClipAnalysis) -> Ints:
     """The `origin` of each note of its line."""
     notes, events = clip.heard, event_numbers(clip.heard["start"])
     if not clip.is_pitched:

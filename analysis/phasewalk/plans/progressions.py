@@ -1,7 +1,7 @@
 """New chords for a scene: in its key, under the notes that stay, and leading back to the top."""
 
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, product
 from random import Random
 from statistics import mode
 from typing import NamedTuple
@@ -10,13 +10,15 @@ import numpy as np
 
 from phasewalk.compose.methods import Method
 from phasewalk.compose.passage import Goal, Passage
+from phasewalk.compose.weights import fitted
 from phasewalk.dynamics.paths import cheapest_path
 from phasewalk.features.chords import ROOTS, TEMPLATES
 from phasewalk.features.events import run_starts
 from phasewalk.features.harmony import classes_between
 from phasewalk.features.keys import HOST_SCALE_FIT
 from phasewalk.features.listening import SceneAnalysis
-from phasewalk.music.chord import CHORDS
+from phasewalk.music.chord import CHORDS, Chord
+from phasewalk.music.key import Key
 from phasewalk.music.table import (
     EARLY,
     Floats,
@@ -31,15 +33,12 @@ from phasewalk.music.table import (
 from phasewalk.parameters import CADENCES, SCALE, Settings
 from phasewalk.plans.sources import Sources
 
-#: What it costs for the root to rise by each number of scale steps. A fourth is the strongest
-#: move, then a step up and a third down.
-MOTION = np.array([1.6, 0.2, 0.8, 0.0, 0.35, 0.25, 0.4])
+#: How much the songs' habits count beside the notes that stay.
+MOTION = 0.5
 #: For a note that stays: outside the chord, and a semitone above one of its notes.
 OUTSIDE, RUBS = 1.2, 3.5
 #: For keeping a chord that was picked to change, and the most that chance adds to any.
 UNCHANGED, CHANCE = 3.0, 1.0
-#: For ending a new section on a minor chord.
-MINOR_END = 2.0
 #: Up to this amount, the first chord stays.
 OPENS_ALIKE = 0.7
 #: A pitch class that sounds for this share of a chord's time belongs to it, as a ninth may.
@@ -51,11 +50,57 @@ SAME_CHORDS = 0.8
 class Change(NamedTuple):
     #: On the scene's timeline.
     start: Ticks
-    #: Pitch classes from the root up. The new chord is in thirds, up to its seventh.
-    old: tuple[int, ...]
-    new: tuple[int, ...]
-    #: How many steps of the scale the root rises, from 0 to 6.
-    steps: int
+    #: Pitch classes in thirds from the root up.
+    chord: tuple[int, ...]
+    #: Whether the parts go to it. Otherwise they play what they did.
+    is_new: bool
+
+
+def _scale_of(scene: SceneAnalysis) -> tuple[int, ...]:
+    return Key(scene.key.key.relative_major, "major").classes
+
+
+def chords_in(scene: SceneAnalysis, starts: Ints) -> list[tuple[Chord, int]]:
+    """The chord that lasts longest from each of these ticks, and its degree in the major scale."""
+    found, scale = scene.progression, _scale_of(scene)
+    beats = (
+        (found.beats.edges.searchsorted(starts, "right") - 1)
+        .clip(0, len(found.chords) - 1)
+        .tolist()
+    )
+    chords = (
+        CHORDS[mode(found.chords[a : max(b, a + 1)].tolist())]
+        for a, b in pairwise([*beats, len(found.chords)])
+    )
+    return [(chord, min(range(7), key=lambda n: (scale[n] - chord.root) % 12)) for chord in chords]
+
+
+def triads_of(scene: SceneAnalysis) -> list[tuple[int, ...]]:
+    """The seventh chord on each degree, or a triad if it is diminished.
+
+    One that the scene alters, as a minor key does its dominant, stays so.
+    """
+    scale, played = _scale_of(scene), {CHORDS[n] for n in scene.progression.chords.tolist()}
+    chords = [
+        tuple(scale[(degree + 2 * n) % 7] for n in range(4 - (degree == 6))) for degree in range(7)
+    ]
+    for n, chord in enumerate(chords[:6]):
+        thirds = {
+            own.classes[1]
+            for own in played
+            if own.root == chord[0] and own.quality in ("", "m", "7", "m7")
+        }
+        thirds = {third for third in thirds if scene.shares[third]}
+        chords[n] = (chord[0], *thirds, *chord[2:]) if len(thirds) == 1 else chord
+    return chords
+
+
+def chord_costs(scene: SceneAnalysis) -> Floats:
+    """How surprising each degree is after two others, in real songs. Shape (7, 7, 7)."""
+    costs = fitted()[f"{scene.key.key.plain.mode} chords"]
+    return np.array([costs.get("".join(run), 0) for run in product("0123456", repeat=3)]).reshape(
+        7, 7, 7
+    )
 
 
 @lru_cache(maxsize=32)
@@ -94,27 +139,18 @@ def tune_stays(scene: SceneAnalysis, index: int, fixed: frozenset[int]) -> bool:
 def new_chords(
     scene: SceneAnalysis,
     fixed: frozenset[int],
-    keeps_tunes: bool,
     amount: float,
     seed: int,
     cadences: tuple[Ticks, ...],
 ) -> list[Change]:
     """`fixed` are the indexes of clips that do not change. Every part of a take asks the same."""
-    rng, scale, progression = Random(seed), scene.key.key.classes, scene.progression
-    starts = _slots(scene)
-    beats = (progression.beats.edges.searchsorted(starts, "right") - 1).tolist()
-    slots = map(slice, beats, [*beats[1:], None])
-    olds = np.array(
-        [
-            mode(progression.chords[slot].tolist() or progression.chords[slot.start :][:1].tolist())
-            for slot in slots
-        ]
-    )
-    degrees = [min(range(7), key=lambda n: (ROOTS[old] - scale[n]) % 12) for old in olds]
-    chords = [tuple(scale[(degree + 2 * n) % 7] for n in range(4)) for degree in range(7)]
-    staying, edges = _staying(scene, fixed, keeps_tunes), np.append(starts, scene.scene.end)
-    costs = _misfits(staying, edges, chords)
-    costs += [np.inf if (chord[2] - chord[0]) % 12 != 7 else 0 for chord in chords]
+    rng, scale, starts = Random(seed), _scale_of(scene), _slots(scene)
+    olds, degrees = zip(*chords_in(scene, starts), strict=True)
+    chords = triads_of(scene)
+    staying, edges = _staying(scene, fixed), np.append(starts, scene.scene.end)
+    costs = _misfits(staying, edges, chords) + [
+        0 if len(chord) == 4 else np.inf for chord in chords
+    ]
     costs += [[CHANCE * rng.random() for _ in chords] for _ in starts]
     # The end of a loop changes first.
     order = sorted(
@@ -122,7 +158,7 @@ def new_chords(
     )
     # A note that stays, and is foreign to the key, keeps its chord, as does a cadence.
     heard = classes_between(staying, edges)
-    foreign = [[each for each in CHORDS[old].classes if each not in scale] for old in olds]
+    foreign = [[each for each in old.classes if each not in scale] for old in olds]
     closes = starts.searchsorted([t - early for t in cadences for early in (0, 1)], "right") - 1
     bound = {n for n in order if heard[n, foreign[n]].any()} | {*closes.tolist()} & {*order}
     order.sort(key=bound.__contains__)
@@ -131,25 +167,15 @@ def new_chords(
     for rank, n in enumerate(order):
         costs[n] += 0 if rank < count else np.inf
         costs[n, degrees[n]] = UNCHANGED + CHANCE if rank < count else 0
-    moves = np.array([np.roll(MOTION, degree) for degree in range(7)])
-    if not keeps_tunes:
-        # A new section keeps away from the old one's first chord, and leads to it from a major one.
-        is_minor = np.array([(chord[1] - chord[0]) % 12 == 3 for chord in chords])
-        costs[-1, degrees[-1]] -= UNCHANGED * (len(starts) > 2)
-        costs[:, degrees[0]] += CHANCE
-        costs[-1] += 2 * moves[:, degrees[0]] + MINOR_END * is_minor
-        # The chord with a semitone over its root, iii in a major key, is the weakest to open on.
-        costs[0] += [CHANCE * ((scale[(n + 1) % 7] - scale[n]) % 12 == 1) for n in range(7)]
+    moves = -MOTION * np.log(np.exp(-chord_costs(scene)).mean(axis=0)).clip(min=-3.2)
     # The last chord leads back to the first, so that one is chosen first, to follow the source's.
     first = int((costs[0] + moves[degrees[-1]]).argmin())
     costs[0] = np.where(np.arange(7) == first, 0, np.inf)
     costs[-1] += moves[:, first] if len(starts) > 1 else 0
     path = cheapest_path(costs, moves).tolist()
     return [
-        Change(start, CHORDS[old].classes, chords[new], (new - degree) % 7)
-        for start, old, degree, new in zip(
-            starts.tolist(), olds.tolist(), degrees, path, strict=True
-        )
+        Change(start, chords[new], new != degree)
+        for start, degree, new in zip(starts.tolist(), degrees, path, strict=True)
     ]
 
 
@@ -170,14 +196,14 @@ def _slots(scene: SceneAnalysis) -> Ints:
     return np.union1d(np.where(is_late, np.minimum(following, scene.scene.end - 1), lines), halves)
 
 
-def _staying(scene: SceneAnalysis, fixed: frozenset[int], keeps_tunes: bool) -> Table:
+def _staying(scene: SceneAnalysis, fixed: frozenset[int]) -> Table:
     tables = [scene.pitched[:0]]
     for index, clip in enumerate(scene.clips):
         if clip.is_pitched and len(clip.heard):
             # A loop that is shorter than the scene cannot follow all of its chords.
             if index in fixed or len(scene.scene.offsets[index]) > 1:
                 tables.append(scene.played(index))
-            elif keeps_tunes and tune_stays(scene, index, fixed):
+            elif tune_stays(scene, index, fixed):
                 tables.append(shifted(clip.top_line, int(scene.scene.offsets[index][0])))
     return in_order(joined(tables))
 
@@ -194,7 +220,7 @@ def _misfits(notes: Table, edges: Ints, chords: list[tuple[int, ...]]) -> Floats
             if n in chord[:3]
             else RUBS
             if (n - 1) % 12 in chord[:3]
-            else OUTSIDE / (1 + (n == chord[3]))
+            else OUTSIDE / (1 + (n == chord[-1]))
             for chord in chords
         ]
         for n in range(12)
@@ -202,8 +228,10 @@ def _misfits(notes: Table, edges: Ints, chords: list[tuple[int, ...]]) -> Floats
     return np.asarray(2 * shares @ np.array(costs, np.float64))
 
 
-def goal_for(sources: Sources, index: int, passage: Passage, seed: int) -> Goal | None:
-    """A second clip's chords, or else new ones. None for a tune that stays."""
+def goal_for(
+    sources: Sources, index: int, passage: Passage, seed: int, given: list[Change] | None
+) -> Goal | None:
+    """A second clip's chords, those that are given, or else new ones. None for a tune that stays."""
     heard, times = (
         sources.heard,
         passage.steps.times[:-1] + EARLY + sources.heard.scene.offsets[index][0],
@@ -215,16 +243,18 @@ def goal_for(sources: Sources, index: int, passage: Passage, seed: int) -> Goal 
             else None
         )
     fixed = frozenset(range(len(heard.clips))).difference(sources.varied)
-    keeps_tune = tune_stays(heard, index, fixed)
+    keeps_tune = not given and tune_stays(heard, index, fixed)
     if len(heard.scene.offsets[index]) > 1 or (keeps_tune and passage.is_line):
         return None
     cadences = tuple(map(ticks, passage.settings.read(CADENCES)))
-    changes = new_chords(heard, fixed, True, passage.amount, seed, cadences)
+    changes = given or new_chords(heard, fixed, passage.amount, seed, cadences)
     at = np.searchsorted([change.start for change in changes], times, "right").clip(1) - 1
-    tones = np.array([np.isin(np.arange(12), change.new[:3]) for change in changes])
-    roots, moves = np.array([(change.new[0], change.steps) for change in changes]).T
-    scales = np.tile(np.isin(np.arange(12), heard.key.key.classes), (len(at), 1))
-    return Goal(roots[at], tones[at], scales, moves[at] > 0, keeps_tune)
+    tones = np.array([np.isin(np.arange(12), change.chord[:3]) for change in changes])
+    roots, moves = np.array([(change.chord[0], change.is_new) for change in changes]).T
+    # An altered note takes the place of the key's own.
+    in_key = np.isin(np.arange(12), heard.key.key.classes)
+    scales = tones | (in_key & ~np.roll(tones & ~in_key, -1, axis=1))
+    return Goal(roots[at], tones[at], scales[at], moves[at] > 0, keeps_tune)
 
 
 def _of_a_partner(partner: SceneAnalysis, times: Ints) -> Goal:

@@ -33,12 +33,15 @@ class Reading(NamedTuple):
     context: Context
 
 
-def band_of(heard: SceneAnalysis, bars: Bars, offset: int, swing: float = 0.5) -> Band:
+def band_of(
+    heard: SceneAnalysis, bars: Bars, offset: int, swing: float = 0.5, without: int = -1
+) -> Band:
     """The parts in these bars, whose ticks lie `offset` before the scene's."""
     scene = SceneNotes(heard)
     notes = scene.during(bars.lines[0] - EARLY, bars.lines[-1] - EARLY, [offset])
     notes = notes[(notes["start"] >= bars.lines[0] - EARLY) & (scene.roles[notes["parent"]] >= 0)]
-    return scene.band(notes, steps_for(bars, notes["start"], 0.5 if len(notes) else swing))
+    steps = steps_for(bars, notes["start"], 0.5 if len(notes) else swing)
+    return scene.band(notes[notes["parent"] != without], steps)
 
 
 def feels_for(band: Band, idioms: Idioms, settings: Settings) -> list[str]:

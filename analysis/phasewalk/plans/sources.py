@@ -30,6 +30,8 @@ class Sources:
     style: Style | None = None
     #: The indexes of the clips that the user holds as they are, even in a song.
     kept: frozenset[int] = frozenset()
+    #: For each part: the names and numbers by which a form may call it, in lower case.
+    names: tuple[frozenset[str], ...] = ()
 
     @property
     def varied_pitched(self) -> list[ClipAnalysis]:

@@ -21,7 +21,7 @@ from phasewalk.music.table import BEAT, Table, TickNote, fingerprint, from_rows,
 from phasewalk.parameters import COUNTERPOINT, DRAFTS, SEED, TAKES, Settings
 from phasewalk.plans.drafting import Draft, Play, Pool, gestures_for, played
 from phasewalk.plans.passages import Reader
-from phasewalk.plans.progressions import goal_for, leaves_the_band
+from phasewalk.plans.progressions import Change, goal_for, leaves_the_band
 from phasewalk.plans.scene_notes import SceneNotes
 from phasewalk.plans.sources import Sources, Variant
 from phasewalk.plans.stretches import Stretch, stretches_of
@@ -75,8 +75,15 @@ class Planner:
     """Makes the takes of one job. Each hears what the earlier ones did."""
 
     def __init__(
-        self, sources: Sources, method: Method, settings: Settings, idioms: Callable[[], Idioms]
+        self,
+        sources: Sources,
+        method: Method,
+        settings: Settings,
+        idioms: Callable[[], Idioms],
+        changes: list[Change] | None = None,
     ) -> None:
+        """`changes` are the chords to put the parts on, for a method that has new ones."""
+        self.changes = changes
         self.sources, self.method, self.settings, heard = sources, method, settings, sources.heard
         self.scene, self.directions = SceneNotes(heard), {n: settings.values[n] for n in DIRECTIONS}
         self.reader = cache(lambda n: Reader(sources, self.scene, n, method, settings, idioms))
@@ -143,7 +150,10 @@ class Planner:
             ):
                 take.scene = take.scene.with_part(index, take.tables[index])
         named = (
-            GESTURES[name].methods[0] for play in take.plays.values() for name in play.gestures
+            n
+            for play in take.plays.values()
+            for name in play.gestures
+            for n in GESTURES[name].methods[:1]
         )
         papers = Counter(name for name in named if name != AUTO and self.method.name == AUTO)
         method = max(papers, key=papers.__getitem__, default=self.method.name)
@@ -281,7 +291,7 @@ class Planner:
         if take.given is not None or "new harmony" in self.method.departures:
             seed = 100 * self.settings[SEED] + take.attempt
             goal = (
-                goal_for(self.sources, index, pool.passage, seed)
+                goal_for(self.sources, index, pool.passage, seed, self.changes)
                 if self.method.name in GESTURES["chords"].methods
                 else None
             )

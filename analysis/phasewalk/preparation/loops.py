@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from phasewalk.music.bars import Bars, bars_of
+from phasewalk.music.form import LOOP_SECTIONS, is_contrast
 from phasewalk.music.looping import from_beat, loop_lengths
 from phasewalk.music.table import BEAT, EARLY, Ints, Table, Ticks, joined, shifted, table_of, ticks
 from phasewalk.preparation.stem import Layout, Stem, is_own, muted, with_table
@@ -177,9 +178,9 @@ def with_one_shots_apart(stems: Sequence[Stem]) -> list[Stem]:
 
 
 def _as_one_shot(stem: Stem, length: float) -> Stem:
-    """A clip with Loop off plays once as its scene is launched, so once as each A begins.
+    """A clip with Loop off plays once as its scene is launched, so as each drop begins.
 
-    Drums do so in every lettered section, since they fit any chords.
+    Drums do so in each contrast too, since they fit any chords.
     """
     notes = stem.heard.copy()
     notes["end"] = notes["end"].clip(max=ticks(stem.clip.end))
@@ -187,7 +188,7 @@ def _as_one_shot(stem: Stem, length: float) -> Stem:
     def undo(take: Table, layout: Layout) -> Table:
         shots = [take[:0] if layout.sections else notes[notes["start"] < layout.end]]
         for section in layout.sections:
-            if section.name == "A" or (section.name.isupper() and not stem.is_pitched):
+            if section.name in LOOP_SECTIONS or (is_contrast(section.name) and not stem.is_pitched):
                 fits = notes["start"] < ticks(stem.clip.start + section.length)
                 shot = notes[fits]
                 shot["end"] = shot["end"].clip(max=ticks(stem.clip.start + section.length))

@@ -95,8 +95,17 @@ def hear(
         heard = listen([*again, *band])
     partners, borrowed = _partners(job, settings)
     kept = frozenset(n for n, stem in enumerate(stems) if stem.is_kept)
+    names = tuple(
+        frozenset(
+            name.casefold()
+            for n in stem.members
+            for name in (job.clips[n].name, job.clips[n].track, str(n + 1))
+            if name
+        )
+        for stem in stems
+    )
     chosen = _in_scope(heard, varied, settings)
-    sources = Sources(heard, chosen, tuple(map(ticks, periods)), partners, kept=kept)
+    sources = Sources(heard, chosen, tuple(map(ticks, periods)), partners, None, kept, names)
     return Hearing(job, prepared, stems, as_given, sources, origins, borrowed)
 
 

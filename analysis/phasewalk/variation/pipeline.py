@@ -17,7 +17,6 @@ from phasewalk.music.take import Take
 from phasewalk.parameters import (
     AMOUNT,
     BARS,
-    CADENCES,
     FEEL,
     RAW,
     REDO,
@@ -27,6 +26,7 @@ from phasewalk.parameters import (
     TAKES,
     Settings,
 )
+from phasewalk.plans.songs import outline_for, songs
 from phasewalk.plans.sources import Sources, Variant
 from phasewalk.plans.takes import Planner, read_plan
 from phasewalk.processes import on_one_thread
@@ -68,7 +68,7 @@ def run(
         raise PhasewalkError("--redo needs the song's seed, to keep the rest. Give it as --seed.")
     style = _style(job, settings, styles)
     if settings[SONG]:
-        return _arranged(hearing, style, settings, progress)
+        return _arranged(hearing, style, settings, idioms(settings.read(FEEL)), progress)
     sources = replace(hearing.sources, style=style)
     restorer = Restorer(hearing, repeats=settings[BARS] > 0)
     if not (settings[AMOUNT] or any(directions_of(settings).values())):
@@ -127,18 +127,16 @@ def _takes(
 
 
 def _arranged(
-    hearing: Hearing, style: Style | None, settings: Settings, progress: Progress
+    hearing: Hearing, style: Style | None, settings: Settings, idioms: Idioms, progress: Progress
 ) -> Result:
-    job, form = hearing.job, form_for(hearing.sources, len(hearing.stems), settings)
-    loop, longest = hearing.prepared.loop, max(bars for _, bars in form)
+    job, outline = hearing.job, outline_for(hearing.sources, len(hearing.stems), settings, idioms)
+    loop, longest = hearing.prepared.loop, max(entry.bars for entry in outline.form)
     if loop and loop.stop - loop.first > longest:
         hearing = hear(job, settings, most_bars=longest)
     skipped = hearing.prepared.loop.start if hearing.prepared.loop else 0.0
     recipe = recipe_for(job, settings, style)
-    cadences = ",".join(f"{beat - skipped:.9g}" for beat in settings.read(CADENCES))
-    moved = Settings({**settings.values, CADENCES.name: cadences or CADENCES.default})
     sources, takes = replace(hearing.sources, style=style), []
-    made, remarks = songs(sources, len(hearing.stems), form, moved, progress)
+    made, remarks = songs(sources, len(hearing.stems), outline, settings, idioms, progress)
     restorer = Restorer(hearing, repeats=True, length=made[0].length, sections=made[0].sections)
     for number, song in enumerate(made, 1):
         parts, _ = restorer.parts(dict(enumerate(song.parts)))

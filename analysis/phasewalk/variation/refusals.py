@@ -80,7 +80,7 @@ def _check_settings(settings: Settings) -> None:
         raise PhasewalkError(
             "A song changes every bar and part. Drop --raw, --measures and --pads."
         )
-    if settings[SONG] and settings[BARS] and settings.read(FORM):
+    if settings[SONG] and settings[BARS] and not isinstance(settings.read(FORM), str):
         raise PhasewalkError("The form sets the song's length. Drop --bars, or --form.")
     for locked in LOCKED_OUT[settings[LOCK]]:
         if directions[locked]:

@@ -21,7 +21,6 @@ from phasewalk.parameters import (
     BARS,
     CHORDS,
     DENSITY,
-    FEEL,
     KEEP,
     LOCK,
     MEASURES,
@@ -31,6 +30,7 @@ from phasewalk.parameters import (
     REGISTER,
     SCALE,
     SEED,
+    SONG,
     STYLE,
     SYNCOPATION,
     TAKES,
@@ -119,16 +119,18 @@ class Options:
         unused = [p.name for p in PUBLISHED if p.name in given]
         if unused and not settings[RAW]:
             raise PhasewalkError(f"{unused[0]} belongs to the published methods. Add --raw.")
-        if settings.read(ADD) and (self.partners or settings[RAW] or self.method or self.lock):
+        if (
+            settings.read(ADD)
+            and not settings[SONG]
+            and (self.partners or settings[RAW] or self.method or self.lock)
+        ):
             raise PhasewalkError(
                 "A new part has no source to vary. Drop --method, --lock, --with and --raw."
             )
         if (
             not settings.read(ADD)
             and (
-                unused := [
-                    p.name for p in (CHORDS, FEEL, TEMPO) if p.name in assignments(self.assigned)
-                ]
+                unused := [p.name for p in (CHORDS, TEMPO) if p.name in assignments(self.assigned)]
             )
             and settings[METHOD] != "reharmonize"
         ):

@@ -18,7 +18,7 @@ from phasewalk.formats.sources import SourceFile, source_file
 from phasewalk.history.database import History
 from phasewalk.osc.client import Client, NoDaemonError
 from phasewalk.osc.protocol import DEFAULT_PORT
-from phasewalk.parameters import ADD, FORM, REDO, SONG, TAKES
+from phasewalk.parameters import ADD, FEEL, FILLS, FORM, REDO, SONG, TAKES
 from phasewalk.store.home import HOME_VARIABLE, data_folder
 from phasewalk.variation.job import Job, Result
 
@@ -38,10 +38,14 @@ def arrange(
     /,
     *,
     form: Annotated[str | None, option(FORM)] = None,
-    redo: Annotated[str | None, option(REDO)] = None,
+    feel: Annotated[str | None, option(FEEL)] = None,
+    add: Annotated[str | None, option(ADD)] = None,
+    fills: Annotated[str | None, option(FILLS)] = None,
+    redo: Annotated[list[str] | None, option(REDO)] = None,
     options: Options = DEFAULTS,
 ) -> int:
-    own = {FORM.name: form, REDO.name: redo, SONG.name: "yes"}
+    own = {FORM.name: form, FEEL.name: feel, ADD.name: add, FILLS.name: fills, SONG.name: "yes"}
+    own[REDO.name] = ",".join(redo) if redo else None
     lines = [f"{name}={value}" for name, value in own.items() if value is not None]
     one = [] if options.recipe else [f"{TAKES.name}=1"]
     options = dataclasses.replace(options, assigned=[*one, *options.assigned, *lines])

@@ -1,16 +1,19 @@
 """Builds and breakdowns."""
 
+from functools import partial
 from itertools import pairwise
 
+from phasewalk.compose.drafts import signs_for, speed_of, whole_hits
 from phasewalk.compose.gesture import EVERY_ROLE, TUNES, Brief, Gesture, Move
 from phasewalk.compose.gestures.fills import with_a_crash
-from phasewalk.compose.hits import CYMBALS, pads_of
+from phasewalk.compose.hits import CYMBALS, LEVELS, pads_of
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.spans import chord_spans
 from phasewalk.compose.steering import density, register
 from phasewalk.compose.tones import Span, Tones, events_of, inside, outside, replaced
 from phasewalk.compose.voicings import on_rhythm
 from phasewalk.features.steps import HALF_BAR, OFFBEAT, ON_BEAT, WEAK
+from phasewalk.idioms.figures import suiting
 
 #: For each quarter of a build: the weakest steps that its roll strikes, and a tune's density.
 ROLLS, DENSITIES = (HALF_BAR, ON_BEAT, OFFBEAT, WEAK), (-0.8, -0.2, 0.45, 1)
@@ -35,15 +38,22 @@ def _stages(passage: Passage) -> list[tuple[int, Span]]:
     ]
 
 
-def build(brief: Brief) -> Move:
-    """It starts thin and soft, and gets busier, higher and louder."""
+def build(brief: Brief, *, rolls: bool) -> Move:
+    """It starts thin and soft, and gets busier, higher and louder.
+
+    With no `rolls`, the hats and the kick carry it, and no part goes faster than eighths.
+    """
     passage, tones, reach = brief.passage, brief.tones, 0.55 + 0.45 * brief.size
     for stage, span in _stages(passage) if passage.lock == "none" else ():
-        steps = passage.free_steps(span, ROLLS[stage])
+        steps = passage.free_steps(span, ROLLS[stage if rolls else min(stage, 2)])
         if passage.role in TUNES or not stage:
             tones = density(brief._replace(tones=tones), span, reach * DENSITIES[stage])
         elif passage.role == "drums":
-            tones = _rolled(passage, tones, span, steps)
+            tones = (
+                _rolled(passage, tones, span, steps)
+                if rolls
+                else _driven(passage, tones, span, stage)
+            )
         elif len(steps) > len(events_of(inside(tones, span))):
             hits = [(n, 0.8 * span.size / len(steps), 1.0) for n in steps]
             tones = on_rhythm(passage, tones, span, hits)
@@ -69,6 +79,45 @@ def _rolled(passage: Passage, tones: Tones, span: Span, steps: list[int]) -> Ton
     tones = pads.without(tones, Span(last + 1, span.stop), pads.all_of(*{*pads.kinds.values()}))
     kicks = [pads.hit(kick, last, 1) for kick in [pads.main("kick")] if kick is not None]
     return with_a_crash(passage, pads.with_hits(tones, kicks), last)
+
+
+def _driven(passage: Passage, tones: Tones, span: Span, stage: int) -> Tones:
+    pads = pads_of(passage)
+    hat, kick = pads.timekeeper or pads.main("hat"), pads.main("kick")
+    taken = {tone.step for tone in tones if pads.kinds.get(tone.pitch) in CYMBALS}
+    steps = [n for n in passage.free_steps(span, ROLLS[min(stage + 1, 3)]) if n not in taken]
+    hits = [pads.hit(hat, step, 0.85) for step in steps if hat is not None]
+    if stage == len(ROLLS) - 1 and kick in pads.kit.steady:
+        hits += [pads.hit(kick, step, 0.9) for step in passage.free_steps(span, OFFBEAT)]
+    return pads.with_hits(tones, hits)
+
+
+def other_kick(brief: Brief) -> Move:
+    """That of one of the idiom's grooves, clear of the clip's own backbeat."""
+    passage, pads, band = brief.passage, pads_of(brief.passage), brief.passage.context.band
+    texts = {
+        name: own["kick"] for name, own in passage.idiom().drums.grooves.items() if "kick" in own
+    }
+    texts = texts and suiting(texts, texts, band.usual_bar)
+    if (pad := pads.main("kick")) is None or not texts:
+        return brief.tones, ""
+    snares = {
+        t.step
+        for t in passage.notes
+        if pads.kinds[t.pitch] == "snare" and t.origin in pads.kit.backbone
+    }
+    signs = whole_hits(
+        signs_for(brief.rng.choice(list(texts.values())), band, speed_of(passage.idiom(), band)),
+        speed_of(passage.idiom(), band),
+    )
+    hits = [
+        pads.hit(pad, int(step), max(LEVELS[sign], 0.8))
+        for step, _, sign in signs
+        if step not in snares
+    ]
+    return pads.with_hits(
+        pads.without(brief.tones, passage.span, pads.all_of("kick")), hits
+    ), "new kick"
 
 
 def _thinner(brief: Brief, tones: Tones) -> Tones:
@@ -125,7 +174,9 @@ def without_a_drum(brief: Brief) -> Move:
 
 
 GESTURES = (
-    Gesture("build", build, EVERY_ROLE, ("build",), keeps=("rhythm", "pitch")),
+    Gesture("build", partial(build, rolls=True), EVERY_ROLE, ("build",), keeps=("rhythm", "pitch")),
+    Gesture("swell", partial(build, rolls=False), EVERY_ROLE, ()),
+    Gesture("groove", other_kick, ("drums",), ()),
     Gesture("hold", held, ("bass", "chords", "piano"), ("breakdown",)),
     Gesture("mute", without_a_drum, ("drums",), ("breakdown",)),
     Gesture("openings", openings, ("melody", "bass", "chords"), ("breakdown",)),
