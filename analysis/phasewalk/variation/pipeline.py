@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache, lru_cache
 
 import numpy as np
+from msgspec import structs
 
 from phasewalk.compose.measures import change
 from phasewalk.compose.methods import AUTO, METHODS, partner_use
@@ -13,13 +14,16 @@ from phasewalk.features.listening import ClipAnalysis
 from phasewalk.idioms import Idioms, own_idioms
 from phasewalk.music.clip import Clip, Piece
 from phasewalk.music.table import Table, tick_notes
-from phasewalk.music.take import Take
+from phasewalk.music.take import Origin, Part, Take
 from phasewalk.parameters import (
+    ADD,
     AMOUNT,
     BARS,
+    DIRECTIONS,
     FEEL,
     RAW,
     REDO,
+    ROLES,
     SEED,
     SONG,
     STYLE,
@@ -39,7 +43,7 @@ from phasewalk.variation.hearing import Hearing, hear
 from phasewalk.variation.job import Job, Progress, Result
 from phasewalk.variation.labels import label_of
 from phasewalk.variation.lineage import lineage
-from phasewalk.variation.recipe import recipe_for, recipe_text
+from phasewalk.variation.recipe import Recipe, recipe_for, recipe_text
 from phasewalk.variation.refusals import check_auto_can_stand_in, check_job, no_room
 from phasewalk.variation.remarks import (
     fits_already,
@@ -60,15 +64,26 @@ def run(
 ) -> Result:
     """`styles` and `idioms` find the user's own, since the pipeline itself reads no disk."""
     settings = resolve(job.values)
+    if settings[SONG] and settings.read(REDO) and job.values.get(SEED.name) is None:
+        raise PhasewalkError("--redo needs the song's seed, to keep the rest. Give it as --seed.")
+    if settings[SONG] and settings.read(ADD) and is_adding(job):
+        return _arranged_with_new_parts(
+            job, settings, idioms(settings.read(FEEL)), styles, progress
+        )
     if is_adding(job):
         return _added(job, settings, idioms(settings.read(FEEL)), styles)
     hearing = hear(job, settings)
     check_job(hearing.sources, settings)
-    if settings[SONG] and settings.read(REDO) and job.values.get(SEED.name) is None:
-        raise PhasewalkError("--redo needs the song's seed, to keep the rest. Give it as --seed.")
     style = _style(job, settings, styles)
     if settings[SONG]:
-        return _arranged(hearing, style, settings, idioms(settings.read(FEEL)), progress)
+        return _arranged(
+            hearing,
+            style,
+            settings,
+            idioms(settings.read(FEEL)),
+            progress,
+            recipe_for(job, settings, style),
+        )
     sources = replace(hearing.sources, style=style)
     restorer = Restorer(hearing, repeats=settings[BARS] > 0)
     if not (settings[AMOUNT] or any(directions_of(settings).values())):
@@ -94,6 +109,36 @@ def _added(job: Job, settings: Settings, idioms: Idioms, styles: Styles | None) 
     made, remarks, key = added(hearing, roles, settings, idioms, style)
     restorer = Restorer(hearing, repeats=any(hearing.sources.periods))
     return _result(hearing, tuple(_takes(made, restorer, style, settings)), remarks, key)
+
+
+def _arranged_with_new_parts(
+    job: Job, settings: Settings, idioms: Idioms, styles: Styles | None, progress: Progress
+) -> Result:
+    """The song is made from the band with one take of them, and its notes in them are all new."""
+    plain = {p.name: p.default for p in (SONG, BARS, AMOUNT, *DIRECTIONS)} | {TAKES.name: 1}
+    written = _added(job, Settings({**settings.values, **plain}), idioms, styles)
+    clips = tuple(
+        written.takes[0].parts[n].clip if n in job.varied else c for n, c in enumerate(job.clips)
+    )
+    told = (f"{n + 1}={written.roles[n]}" for n in job.varied)
+    roles = ",".join([*told, *[settings[ROLES]] * bool(settings.read(ROLES))])
+    own = Settings({**settings.values, ADD.name: ADD.default, ROLES.name: roles})
+    hearing = hear(structs.replace(job, clips=clips, varied=tuple(range(len(clips)))), own)
+    check_job(hearing.sources, own)
+    result = _arranged(hearing, None, own, idioms, progress, recipe_for(job, settings))
+
+    def as_new(part: Part) -> Part:
+        return Part(part.clip, (Origin(0, None, True),) * len(part.origins))
+
+    takes = (
+        structs.replace(
+            take, parts=tuple(as_new(p) if n in job.varied else p for n, p in enumerate(take.parts))
+        )
+        for take in result.takes
+    )
+    return structs.replace(
+        result, takes=tuple(takes), remarks=tuple(dict.fromkeys(written.remarks + result.remarks))
+    )
 
 
 def _result(hearing: Hearing, takes: tuple[Take, ...], remarks: list[str], key: str) -> Result:
@@ -127,14 +172,18 @@ def _takes(
 
 
 def _arranged(
-    hearing: Hearing, style: Style | None, settings: Settings, idioms: Idioms, progress: Progress
+    hearing: Hearing,
+    style: Style | None,
+    settings: Settings,
+    idioms: Idioms,
+    progress: Progress,
+    recipe: Recipe,
 ) -> Result:
     job, outline = hearing.job, outline_for(hearing.sources, len(hearing.stems), settings, idioms)
     loop, longest = hearing.prepared.loop, max(entry.bars for entry in outline.form)
     if loop and loop.stop - loop.first > longest:
         hearing = hear(job, settings, most_bars=longest)
     skipped = hearing.prepared.loop.start if hearing.prepared.loop else 0.0
-    recipe = recipe_for(job, settings, style)
     sources, takes = replace(hearing.sources, style=style), []
     made, remarks = songs(sources, len(hearing.stems), outline, settings, idioms, progress)
     restorer = Restorer(hearing, repeats=True, length=made[0].length, sections=made[0].sections)

@@ -11,7 +11,7 @@ from phasewalk.music.clip import Clip
 from phasewalk.music.form import Section
 from phasewalk.music.key import C_MAJOR
 from phasewalk.music.table import rounded, spans_in_ticks, ticks
-from phasewalk.parameters import ADD, FROM_THE_FILE, RAW, Settings, Value
+from phasewalk.parameters import ADD, FROM_THE_FILE, RAW, REDO, Settings, Value
 from phasewalk.style import Style
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.settings import MUSICAL, PARAMETERS
@@ -98,6 +98,12 @@ def follow_recipe(recipe: Recipe, job: Job, engine: Callable[[Job], Result]) -> 
     }
     # What one file said of itself is not true of another.
     settings = {k: v for k, v in recipe.settings.items() if same_sources or k not in from_the_file}
+    if (
+        REDO.name in overrides
+        and (earlier := settings.get(REDO.name, REDO.default)) != REDO.default
+    ):
+        # The sections that the take had made again stay as it has them.
+        job = replace(job, values={**job.values, REDO.name: f"{earlier},{overrides[REDO.name]}"})
     is_same = same_sources and varied == recipe.varied and not overrides
     is_ours = recipe.version == phasewalk_version()
     plan = (recipe.take, recipe.plan) if is_same and is_ours and recipe.plan else None

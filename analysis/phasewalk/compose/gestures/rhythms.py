@@ -20,11 +20,7 @@ def _turned(brief: Brief, series: list[float], angle: float, lag: int) -> list[f
 
 def turned_rhythm(brief: Brief) -> Move:
     """A quarter turn hands each gap on to a later note, so the bar still adds up."""
-    passage, tones, lag = (
-        brief.passage,
-        brief.tones,
-        brief.rng.randint(1, brief.passage.settings[LAG]),
-    )
+    tones, lag = brief.tones, brief.rng.randint(1, brief.passage.settings[LAG])
     for span in tails(brief):
         old = events_of(inside(tones, span))
         steps = [event[0].step for event in old]
