@@ -53,7 +53,7 @@ def tones_of(edits: Edits, kept, notes):
 
 
 def own_items():
-    """Each item's role, scene, and the traits and verdict of each option."""
+    """Each item's role, scene, and the traits, labels and verdict of each option."""
     items = defaultdict(list)
     for row in stored_verdicts("takes"):
         items[row["role"], row["scene"], row["round"]].append(row)
@@ -66,7 +66,7 @@ def own_items():
                 gestures = row["gestures"]
                 words = row["idea"] if len(row["idea"]) == len(gestures) else [""] * len(gestures)
                 traits = edits.traits(tones_of(edits, kept, row["notes"]), gestures, words)
-                options.append((traits, WORTH[row["verdict"]]))
+                options.append((traits, edits.labels(gestures), WORTH[row["verdict"]]))
             yield role, name, options
 
 
@@ -94,7 +94,11 @@ def earlier_items():
                         for n, p, size in take["notes"]
                     ]
                     options.append(
-                        (edits.traits(tones_of(edits, [], notes), [], []), WORTH[take["verdict"]])
+                        (
+                            edits.traits(tones_of(edits, [], notes), [], []),
+                            {},
+                            WORTH[take["verdict"]],
+                        )
                     )
                 yield role, name, options
 
@@ -104,12 +108,13 @@ def fit():
     for role in ("drums", "bass", "chords", "melody", "piano"):
         own = [item for item in items if item[0] in (role, *LIKE_PIANO * (role == "piano"))]
         rows = [
-            (traits, worth, number, sum(name.encode()) % FOLDS)
+            (traits, labels, worth, number, sum(name.encode()) % FOLDS)
             for number, (_, name, options) in enumerate(own)
-            for traits, worth in options
+            for traits, labels, worth in options
         ]
-        traits, *columns = zip(*rows, strict=True)
+        traits, labels, *columns = zip(*rows, strict=True)
         models[f"{role} take"] = ridge(role, traits, *map(np.array, columns))
+        models[f"{role} gestures"] = ridge(f"{role}, by gesture", labels, *map(np.array, columns))
     return models
 
 

@@ -1,4 +1,4 @@
-"""Blind rounds on added parts or, with --takes, on takes.
+"""Blind rounds on added parts, takes, songs or their contrasting sections.
 
     python -m tools.trial sheets FOLDER [--report]   write sheets, and their key beside the folder
     python -m tools.trial tally FOLDER [--reasons]   count the verdicts-N.tsv that judges left there
@@ -19,10 +19,10 @@ from pathlib import Path
 from random import Random
 
 from tests.material import DATA
-from tools.trial import makers, takes
+from tools.trial import arrangements, makers, takes
 from tools.trial.loops import ROLES
 from tools.trial.scenes import is_set_aside, songs, whole_band, written_scenes
-from tools.trial.sheets import LEGEND, item_text
+from tools.trial.sheets import LEGEND, SONG_LEGEND, item_text, song_text
 
 VERDICTS = Path(__file__).parent / "verdicts"
 BRIEF = """\
@@ -55,18 +55,25 @@ def chosen_scenes(count, is_report, rng):
 def write_sheets(folder, options):
     rng, key = Random(folder.name), {}
     scenes = chosen_scenes(options.scenes, options.report, rng)
-    items = (takes.items if options.takes else part_items)(scenes, options, rng)
-    sheets = [[LEGEND] for _ in range(options.judges)]
+    letter, brief, items = KINDS[options.of]
+    is_song = options.of in ("songs", "contrasts")
+    items, sheets = (
+        items(scenes, options, rng),
+        [[LEGEND + SONG_LEGEND * is_song] for _ in range(options.judges)],
+    )
     for number, (scene, role, made) in enumerate(items, 1):
-        name = f"{'T' if options.takes else 'P'}{number}"
+        name = f"{letter}{number}"
         lettered = dict(zip("abcdefghijkl", rng.sample(made, len(made)), strict=False))
         about = {"scene": scene.name, "role": role, "kind": scene.kind}
-        key |= {f"{name}{letter}": about | facts for letter, (_, facts) in lettered.items()}
-        clips = {letter: clip for letter, (clip, _) in lettered.items()}
-        text = item_text(name, scene, role, clips, are_takes=options.takes)
+        key |= {f"{name}{each}": about | facts for each, (_, facts) in lettered.items()}
+        clips = {each: clip for each, (clip, _) in lettered.items()}
+        if is_song:
+            text = song_text(name, scene, clips, "B" if options.of == "contrasts" else None)
+        else:
+            text = item_text(name, scene, role, clips, are_takes=options.of == "takes")
         sheets[number % len(sheets)].append(text)
     folder.mkdir(parents=True)
-    (folder / "brief.txt").write_text(takes.BRIEF if options.takes else BRIEF, encoding="utf-8")
+    (folder / "brief.txt").write_text(brief, encoding="utf-8")
     for number, sheet in enumerate(sheets, 1):
         (folder / f"sheet-{number}.txt").write_text("\n".join(sheet), encoding="utf-8")
     folder.with_suffix(".key").write_text(json.dumps(key), encoding="utf-8")
@@ -91,6 +98,14 @@ def part_items(scenes, options, rng):
         if number % RULE_EVERY == 0:
             made.append((makers.by_rule(scene, role, seed), {"maker": "rule"}))
         yield scene, role, made
+
+
+KINDS = {
+    "parts": ("P", BRIEF, part_items),
+    "takes": ("T", takes.BRIEF, takes.items),
+    "songs": ("S", arrangements.BRIEF, arrangements.song_items),
+    "contrasts": ("B", arrangements.CONTRAST_BRIEF, arrangements.contrast_items),
+}
 
 
 def verdicts_in(folder):
@@ -146,9 +161,9 @@ if __name__ == "__main__":
     )
     parser.add_argument("action", choices=actions)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--takes", action="store_true")
-    parser.add_argument("--beside", help="for --takes: the Python of another version's install")
-    parser.add_argument("--methods", nargs="+", default=["auto"], help="for --takes")
+    parser.add_argument("--of", choices=KINDS, default="parts")
+    parser.add_argument("--beside", help="the Python of another version's install")
+    parser.add_argument("--methods", nargs="+", default=["auto"], help="for takes")
     parser.add_argument("--report", action="store_true")
     parser.add_argument("--told", action="store_true", help="give a written loop's feel")
     parser.add_argument("--alone", action="store_true", help="one take at random, for --report")

@@ -17,6 +17,11 @@ Notes are step:Pitch/length@velocity, and C4 is middle C. A note with no @ has t
 "As bar 2" means that bar of the same part or option.
 Drum hits are X (loud), x, o (soft), or the number of hits in a step that has several.
 """
+SONG_LEGEND = """\
+Each different bar of a part is written out once, and numbered: D for drums, B for bass, C for
+chords and M for melody. A part then lists its bars by those numbers, with - for a silent bar.
+An option's own numbers hold only in that option.
+"""
 PADS = {
     **{35: "kick", 36: "kick", 37: "rim", 38: "snare", 39: "clap", 40: "snare"},
     **{42: "hat closed", 44: "hat pedal", 46: "hat open", 51: "ride", 53: "ride bell", 59: "ride"},
@@ -59,6 +64,60 @@ def item_text(name, scene, role, options, *, are_takes=False):
                 f"bar {n}: as the source" if was == now else line for n, (line, was, now) in rows
             ]
         lines += [f"OPTION {letter}", *(f"  {line}" for line in own or ["as the source"])]
+    return "\n".join(lines) + "\n"
+
+
+def song_text(name, scene, options, shown=None):
+    """`options` are each a song's clips by role, and its sections' names and bars.
+
+    Every bar of a part is written out once, with a number. `shown` names the only section to give.
+    """
+    first, key = (
+        next(iter(scene.clips.values())),
+        listen([analyse_clip(c, r) for r, c in scene.clips.items()]).key.key,
+    )
+    onsets, metre = (
+        joined([playing(clip) for clip in scene.clips.values()])["start"],
+        first.metres[0],
+    )
+    steps, signature = steps_for(bars_of(first), onsets), signature_for(key.name)
+    swing = 50 * (steps.times[1] - steps.times[0]) / (BEAT / 4) if steps.cells[0] == 4 else 50
+    lines = [
+        f"## {name}: {scene.genre}, {first.tempo:.0f} BPM, {metre.numerator}/{metre.denominator}, "
+        f"{steps.firsts[1]} steps{' (triplets)' * int(steps.cells[0] == 3)}, swing {swing:.0f}%"
+    ]
+
+    def numbered(role, clip, known):
+        own = steps_for(bars_of(clip), onsets)
+        texts = _part(role, clip, own, signature, short=False)
+        if role == "drums":
+            lanes = [(text[:11].strip(), text[11:].split("|")) for text in texts]
+            texts = [
+                "  ".join(f"{pad} {bars[n]}" for pad, bars in lanes if bars[n].strip("."))
+                for n in range(len(own.cells))
+            ]
+        else:
+            texts = [text.partition(": ")[2].replace("rest", "") for text in texts]
+        for text in texts:
+            if text and (role, text) not in known:
+                known[role, text] = f"{role[0].upper()}{1 + sum(each == role for each, _ in known)}"
+                lines.append(f"  {known[role, text]} = {text}")
+        return [known[role, text] if text else "-" for text in texts]
+
+    in_loop = {}
+    lines.append("LOOP")
+    played = {role: numbered(role, clip, in_loop) for role, clip in scene.clips.items()}
+    lines += [f"  {role}: {' '.join(bars)}" for role, bars in played.items()]
+    for letter, (clips, sections) in options.items():
+        lines.append(f"OPTION {letter}")
+        known, at = dict(in_loop), 0
+        played = {role: numbered(role, clip, known) for role, clip in clips.items()}
+        for section, count in sections:
+            lines += [f"  {section}, {count} bars"] * (shown is None)
+            lines += [
+                f"    {role}: {' '.join(bars[at : at + count])}" for role, bars in played.items()
+            ]
+            at += count
     return "\n".join(lines) + "\n"
 
 

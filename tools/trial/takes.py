@@ -2,19 +2,16 @@
 
 import json
 import re
-import subprocess
-import tempfile
-from pathlib import Path
 from unittest.mock import patch
 
-import numpy as np
 from msgspec.structs import replace
 
 from phasewalk import api
-from phasewalk.formats.midi.writer import encode_clips
 from phasewalk.plans import drafting
 from phasewalk.plans.takes import read_plan
+from tools.trial.arrangements import harmony_of
 from tools.trial.scenes import ROLES, excerpt, is_set_aside, lone_clips, songs
+from tools.trial.versions import by_another_version
 
 BRIEF = """\
 You are an experienced producer who is hard to please. Each item on the sheet is a band, the source
@@ -33,15 +30,6 @@ JITTER_EVERY, LONE_EVERY = 5, 5
 TUNING_TAKES, TUNING_AMOUNTS, TUNING_DARING = 6, (0.3, 0.4, 0.4, 0.4, 0.6), 0.22
 #: A musician's variation changes between these shares of the notes.
 LEAST_CHANGE, MOST_CHANGE = 0.08, 0.55
-OTHER_VERSION = """\
-import json, sys
-from phasewalk import api
-for line in sys.stdin:
-    path, index, role, seed = json.loads(line)
-    takes = api.vary(path, clip=index + 1, role=role, seed=seed).takes
-    notes = [take.parts[index].clip.notes for take in takes]
-    print(json.dumps([[[n.pitch, n.start, n.duration, n.velocity] for n in each] for each in notes]))
-"""
 
 
 def items(scenes, options, rng):
@@ -64,9 +52,11 @@ def items(scenes, options, rng):
     seeds = [rng.randrange(10_000) for _ in pairs]
     titles = {scene.name.partition("@")[0] for scene in scenes if scene.is_song}
     by_title = {song["song"]: song for song in (songs(titles.__contains__) if titles else ())}
-    others = (
-        _by_another_version(options.beside, pairs, seeds) if options.beside else [[]] * len(pairs)
-    )
+    jobs = [
+        (s, "vary", {"clip": list(s.clips).index(r) + 1, "role": r, "seed": n})
+        for (s, r), n in zip(pairs, seeds, strict=True)
+    ]
+    others = by_another_version(options.beside, jobs)
     for number, ((scene, role), seed, theirs) in enumerate(zip(pairs, seeds, others, strict=True)):
         source, method = scene.clips[role], rng.choice(options.methods)
         if options.report:
@@ -75,9 +65,10 @@ def items(scenes, options, rng):
             with patch.object(drafting, "DARING", TUNING_DARING):
                 values = {"takes": TUNING_TAKES, "amount": rng.choice(TUNING_AMOUNTS)}
                 made = list(ours(scene, role, seed=seed, method=method, **values))
-        for notes in rng.sample(theirs, min(2, len(theirs))):
-            clip = replace(source, notes=tuple(api.Note(*note) for note in notes))
-            made.append((clip, {"maker": "other version"}))
+        made += [
+            (c[role], {"maker": "other version"})
+            for c, _ in rng.sample(theirs, min(2, len(theirs)))
+        ]
         title, _, bar = scene.name.partition("@")
         if bar and (clip := musicians_own(by_title[title], int(bar), role, scene)):
             made.append((clip, {"maker": "musician"}))
@@ -120,39 +111,14 @@ def ours(scene, role, **values):
         yield part.clip, facts
 
 
-def _by_another_version(python, pairs, seeds):
-    with tempfile.TemporaryDirectory() as folder:
-        lines = []
-        for number, ((scene, role), seed) in enumerate(zip(pairs, seeds, strict=True)):
-            path = Path(folder, f"{number}.mid")
-            path.write_bytes(encode_clips(tuple(scene.clips.values())))
-            lines.append(json.dumps([str(path), list(scene.clips).index(role), role, seed]))
-        run = [python, "-c", OTHER_VERSION]
-        done = subprocess.run(
-            run, input="\n".join(lines), stdout=subprocess.PIPE, text=True, cwd=folder, check=True
-        )
-    return list(map(json.loads, done.stdout.splitlines()))
-
-
 def musicians_own(song, first, role, scene):
     """The part when the song next comes round to the same harmony, and it has changed."""
-
-    def harmony(clips):
-        notes = [n for other in ("bass", "chords") for n in clips[other].notes]
-        table = np.zeros((4, 12))
-        np.add.at(
-            table,
-            ([int(n.start // 4) for n in notes], [n.pitch % 12 for n in notes]),
-            [n.duration for n in notes],
-        )
-        return table / np.maximum(np.linalg.norm(table, axis=1, keepdims=True), 1e-9)
-
     old = {(note.start, note.pitch) for note in scene.clips[role].notes}
     for bar in range(first + 4, song["bars"] - 3, 4):
         clips = excerpt(song, bar).clips
         if (
             len(clips) == len(ROLES)
-            and (harmony(clips) * harmony(scene.clips)).sum(axis=1).min() > 0.8
+            and (harmony_of(clips, 4) * harmony_of(scene.clips, 4)).sum(axis=1).min() > 0.8
         ):
             new = {(note.start, note.pitch) for note in clips[role].notes}
             if LEAST_CHANGE <= len(old ^ new) / (len(old) + len(new)) <= MOST_CHANGE:

@@ -91,18 +91,15 @@ class Edits:
         }
         traits |= self._kit(new, gone) if passage.role == "drums" else self._line(tones, new, gone)
         traits |= {f"more notes by {name}": growth * value for name, value in self.facts.items()}
-        for number, (gesture, word) in enumerate(zip(gestures, words, strict=True)):
-            traits |= {f"{gesture}: {name}": value for name, value in self.facts.items()}
-            traits |= {
-                f"{gesture}:": 1,
-                f"{gesture}: {word}": 1,
-                f"{gesture}: change": 4 * change - 0.8,
-            }
-            traits |= {
-                f"{gesture}: alone": len(gestures) == 1,
-                f"{gestures[0]}: then {gesture}": number,
-            }
-        return traits
+        for gesture, word in zip(gestures, words, strict=True):
+            traits |= {f"{gesture}: {word}": 1, f"{gesture}: change": 4 * change - 0.8}
+            traits[f"{gesture}: alone"] = len(gestures) == 1
+        return traits | self.labels(gestures) | {": then ".join(gestures): len(gestures) > 1}
+
+    def labels(self, gestures: Sequence[str]) -> Traits:
+        """What is known of a draft before it is made."""
+        facts = ("", 1.0), *self.facts.items()
+        return {f"{gesture}: {name}": value for gesture in gestures for name, value in facts}
 
     def _kit(self, new: Tones, gone: Tones) -> Traits:
         kinds, bars = pads_of(self.passage).kinds, len(self.passage.bars)

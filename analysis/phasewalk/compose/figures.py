@@ -1,6 +1,7 @@
 """Figures of a line: a rhythm from the passage, whose contour a method then shapes."""
 
-from collections.abc import Callable
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from phasewalk.compose.spans import answers, tails, turnarounds
 from phasewalk.compose.tones import Span, Tone, Tones, inside, replaced
 from phasewalk.dynamics.wavelets import loop_bands
 from phasewalk.features.steps import ON_BEAT
-from phasewalk.music.table import Floats
+from phasewalk.music.table import Floats, Ints
 
 #: What it costs, for each semitone, to move a last note that a figure has come home to.
 CADENCE = 2.0
@@ -26,6 +27,7 @@ ROOT = 4
 class Figure(NamedTuple):
     """Heights are degrees of a scale, or in a bass of a chord. Arrays have an entry for each note."""
 
+    tones: Tones
     degrees: Floats
     #: Its wavelet approximation, and the rest.
     arc: Floats
@@ -63,9 +65,9 @@ def reshaped(brief: Brief, contour: Contour) -> Move:
         if len(free) < 2 - (passage.role == "chords"):
             continue
         line = replaced(line, old, new)
-        figure = _figure(passage, line, free, (old or free)[-1])
         key = tuple(t.step - span.start for t in free), is_riff and passage.role == "bass" or span
         if key not in made:
+            figure = _figure(brief, line, free, (old or free)[-1])
             degrees, words = contour(brief, figure, rng)
             made[key] = _moving(degrees, figure, [tone.pitch for tone in free], new != old)
         shaped = [_at_height(passage, *each) for each in zip(free, made[key], strict=True)]
@@ -99,26 +101,35 @@ def ladder_at(passage: Passage, step: float) -> list[int]:
     return passage.arpeggios[passage.chord_of[min(max(int(step), 0), len(passage.steps))]]
 
 
-def _rungs(passage: Passage, step: float) -> list[int]:
+def _rungs(passage: Passage, step: float) -> Sequence[int]:
     """The heights that are allowed on a step."""
     ladder, low, high = ladder_at(passage, step), passage.scale[0], passage.scale[-1]
+    if passage.role != "bass":
+        return range(len(ladder))
     rungs = (n for n, p in enumerate(ladder) if low <= p <= high or (step, p) in passage.octaves)
-    return list(rungs) or [min(ROOT, len(ladder) - 1)]
+    return list(rungs) or [ROOT]
+
+
+def _nearest(values: Sequence[int], value: int) -> int:
+    """The index in a rising sequence."""
+    above = min(bisect_left(values, value), len(values) - 1)
+    return above - (above > 0 and value - values[above - 1] <= values[above] - value)
 
 
 def _at_height(passage: Passage, tone: Tone, height: int) -> Tone:
-    pitch = ladder_at(passage, tone.step)[
-        min(_rungs(passage, tone.step), key=lambda n: abs(n - height))
-    ]
-    return tone._replace(pitch=pitch, pull=0.0 if (tone.step, pitch) in passage.octaves else PULL)
+    rungs = _rungs(passage, tone.step)
+    pitch = ladder_at(passage, tone.step)[rungs[_nearest(rungs, height)]]
+    return Tone(
+        tone.step, pitch, *tone[2:6], 0.0 if (tone.step, pitch) in passage.octaves else PULL
+    )
 
 
 def height_of(passage: Passage, tone: Tone) -> float:
-    ladder = ladder_at(passage, tone.step)
-    return float(min(range(len(ladder)), key=lambda n: abs(ladder[n] - tone.pitch)))
+    return float(_nearest(ladder_at(passage, tone.step), tone.pitch))
 
 
-def _figure(passage: Passage, line: Tones, free: Tones, closing: Tone) -> Figure:
+def _figure(brief: Brief, line: Tones, free: Tones, closing: Tone) -> Figure:
+    passage = brief.passage
     entry = ([free[0]] * 2 + [tone for tone in line if tone.step < free[0].step])[-2:]
     after, ladder = following(passage, line, free[-1].step + 0.1), ladder_at(passage, free[-1].step)
     last = [tone._replace(step=free[-1].step) for tone in (after, closing)]
@@ -135,13 +146,19 @@ def _figure(passage: Passage, line: Tones, free: Tones, closing: Tone) -> Figure
     top = height_of(passage, free[-1]._replace(pitch=passage.top))
     top = max(top, ROOT + 3) if passage.role == "bass" else top
     if passage.role == "chords":
-        below = (
-            int(passage.context.accompaniment.highest[int(free[-1].step)])
-            if passage.context.accompaniment
-            else 0
-        )
+        below = brief.harmony.walls[0][int(free[-1].step)]
         rungs = [n for n in rungs if ladder[n] > below + 1] or rungs
-    return Figure(heights, arc, heights - arc, weights, series[:2], home, rungs[0], top, rungs[-1])
+    return Figure(
+        free, heights, arc, heights - arc, weights, series[:2], home, rungs[0], top, rungs[-1]
+    )
+
+
+def misfits(brief: Brief, figure: Figure, rows: Ints) -> Floats:
+    """What the chords charge for each row of heights."""
+    ladders = np.array([ladder_at(brief.passage, tone.step) for tone in figure.tones])
+    notes = np.arange(len(figure.tones))
+    costs = brief.harmony.costs(figure.tones)[notes, ladders[notes, rows] % 12]
+    return np.asarray(0.6 * costs.clip(max=2).sum(axis=1))
 
 
 def _moving(degrees: Floats, figure: Figure, old: list[int], is_new: bool) -> list[int]:

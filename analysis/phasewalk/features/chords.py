@@ -71,9 +71,10 @@ def outputs_for(views: Floats, signs: Floats, weights: Weights) -> Floats:
 
 def inputs_of(views: Floats, signs: Floats) -> Floats:
     """Shape (rows, roots, inputs). `signs` are the inputs that have no pitch."""
-    above = views[:, :, ABOVE].transpose(0, 2, 1, 3).reshape(len(views), 12, -1)
-    alike = np.broadcast_to(signs[:, None], (len(views), 12, signs.shape[1]))
-    return np.concatenate([above, alike], axis=2, dtype=np.float32)
+    flat = np.concatenate([views.reshape(len(views), -1), signs], axis=1, dtype=np.float32)
+    above = (12 * np.arange(views.shape[1])[:, None] + ABOVE[:, None]).reshape(12, -1)
+    alike = np.tile(np.arange(above.shape[1], flat.shape[1]), (12, 1))
+    return flat.take(np.hstack([above, alike]), axis=1)
 
 
 def outputs_of(inputs: Floats, weights: Weights) -> Floats:

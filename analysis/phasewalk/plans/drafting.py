@@ -1,12 +1,11 @@
 """The drafts of one passage: gestures played in a batch, fitted together and scored by the critic."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import count, islice
 from random import Random
 from typing import NamedTuple
 
 from phasewalk.compose.critic import worth_of
-from phasewalk.compose.drafts import in_turn
 from phasewalk.compose.edits import Edits
 from phasewalk.compose.gesture import TUNES, Brief, Gesture
 from phasewalk.compose.gestures import GESTURES
@@ -14,6 +13,7 @@ from phasewalk.compose.lines import Harmony, fitted
 from phasewalk.compose.methods import AUTO, METHODS
 from phasewalk.compose.passage import Goal, Passage
 from phasewalk.compose.tones import Tones
+from phasewalk.parameters import DRAFTS
 
 #: The share of the notes that should change at an amount of 1. A line can lose more of them than a
 #: texture or a groove can, and still be recognised.
@@ -21,6 +21,8 @@ FULL_CHANGE = {"melody": 0.6, "bass": 0.55}
 TEXTURE_CHANGE = 0.45
 #: In the critic's units: what it costs to miss that by a whole share, and the spread of chance.
 MISSING, DARING = 1.2, 0.09
+#: The spread of chance in which gestures are drafted first.
+CURIOSITY = 0.2
 SEEDS = 1000
 
 
@@ -59,24 +61,35 @@ def gestures_for(passage: Passage) -> list[Gesture]:
     ]
 
 
-def plays_for(passage: Passage, count: int, rng: Random) -> Iterator[Play]:
-    """Each gesture in turn. The larger the amount, the likelier a second that agrees with it.
+def plays_for(edits: Edits, rng: Random) -> Iterator[Play]:
+    """Each gesture in turn, from those that the critic expects most of for this passage.
 
-    A change to the figure agrees with an ending. A groove has both more often than not.
+    The larger the amount, the likelier a second move that agrees with it: an ending with a change
+    to the figure. A groove has both more often than not.
     """
-    every = gestures_for(passage)
-    gestures = [gesture for gesture in every if not gesture.is_spare] or every
-    endings = [g.id for g in gestures if g.is_ending and passage.method.is_in_auto]
-    figures = [g.id for g in gestures if not g.is_ending and passage.method.is_in_auto]
-    chance = 1.6 * passage.amount - 0.25 + 0.4 * (passage.role == "drums")
-    for gesture in chain(islice(in_turn(gestures, rng), count), in_turn(every, rng)):
-        ids: tuple[str, ...] = (gesture.id,)
-        if not gesture.is_ending and endings and rng.random() < chance:
-            ids = gesture.id, rng.choice(endings)
-        elif gesture.is_ending and figures and rng.random() < chance - 0.15:
-            ids = rng.choice(figures), gesture.id
-        # A tune's pickups and echoes follow its new ending.
-        yield Play(ids[:: -1 if passage.role in TUNES else 1], rng.randrange(SEEDS))
+    passage, every = edits.passage, gestures_for(edits.passage)
+    usual = [gesture for gesture in every if not gesture.is_spare] or every
+    chance = (
+        1.6 * passage.amount - 0.25 + 0.4 * (passage.role == "drums")
+    ) * passage.method.is_in_auto
+    hopes = {
+        g: worth_of(f"{passage.role} gestures", edits.labels([g.id]))
+        if passage.method.is_led
+        else 0
+        for g in every
+    }
+
+    def ranked(gestures: list[Gesture]) -> list[Gesture]:
+        return sorted(gestures, key=lambda gesture: rng.gauss(-hopes[gesture], CURIOSITY))
+
+    for lap in count() if every else ():
+        for gesture in ranked(usual if lap * len(usual) < passage.settings[DRAFTS] else every):
+            others = [other for other in usual if other.is_ending != gesture.is_ending]
+            is_pair = rng.random() < chance - 0.15 * gesture.is_ending
+            pair = sorted([gesture, *ranked(others)[:is_pair]], key=lambda each: each.is_ending)
+            # A tune's pickups and echoes follow its new ending.
+            ids = tuple(each.id for each in pair)[:: -1 if passage.role in TUNES else 1]
+            yield Play(ids, rng.randrange(SEEDS))
 
 
 def played(
@@ -102,14 +115,14 @@ def played(
 class Pool:
     """A passage's drafts, which all the takes choose from."""
 
-    def __init__(self, passage: Passage, count: int, key: object) -> None:
-        self.passage, self.harmony, self.count = passage, Harmony(passage), count
+    def __init__(self, passage: Passage, size: int, key: object) -> None:
+        self.passage, self.harmony, self.size = passage, Harmony(passage), size
         self.rng, self.edits = Random(repr(key)), Edits(self.harmony)
-        self.plays, self.batches = plays_for(passage, count, self.rng), list[list[Draft]]()
+        self.plays, self.batches = plays_for(self.edits, self.rng), list[list[Draft]]()
 
     def batch(self, number: int) -> list[Draft]:
         while len(self.batches) <= number:
-            drafts = played(self.harmony, list(islice(self.plays, self.count)))
+            drafts = played(self.harmony, list(islice(self.plays, self.size)))
             self.batches.append([draft._replace(worth=self._worth(draft)) for draft in drafts])
         return self.batches[number]
 
@@ -120,8 +133,8 @@ class Pool:
             return -0.1 * list(GESTURES).index(gestures[0]) + 0.01 * self.rng.random()
         traits = self.edits.traits(draft.tones, gestures, [words for words, _ in draft.moves])
         aim = passage.amount * FULL_CHANGE.get(passage.role, TEXTURE_CHANGE)
-        miss = (not traits["change"]) + abs(traits["change"] - aim) * (
-            passage.method.name != "fill"
+        miss = abs(traits["change"] - aim) * (passage.method.name != "fill") + (
+            not traits["change"]
         )
-        miss += any(GESTURES[name].is_spare for name in gestures) / 2
+        miss += any(GESTURES[name].is_spare for name in gestures)
         return worth_of(f"{passage.role} take", traits) - MISSING * miss + self.rng.gauss(0, DARING)

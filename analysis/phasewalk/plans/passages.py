@@ -147,7 +147,12 @@ class Reader:
         steps, key = band.steps, self.sources.heard.key.key
         if not self.clip.is_pitched or not any(whole.pitched):
             return Context(band, written_changes(NO_CHORDS, steps), key, self.palette)
-        changes = find_changes(hear_changes(whole.pitched, steps), whole.pitched, steps)
+        # Parts of one length hear the same chords.
+        rolls = np.packbits([(roll.held, roll.struck) for roll in whole.pitched])
+        notes = rolls.tobytes(), steps.strength.tobytes()
+        if (changes := self.scene.changes.get(notes)) is None:
+            changes = find_changes(hear_changes(whole.pitched, steps), whole.pitched, steps)
+            self.scene.changes[notes] = changes
         rest = own[~np.isin(own["origin"], self.tune)]
         rolls: list[Roll] = [roll_of(notes, steps) for notes in (own, rest)]
         return Context(band, changes, key, self.palette, 0.0, *rolls)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from phasewalk.compose.context import USUAL_VELOCITY, Band
+from phasewalk.features.changes import Changes
 from phasewalk.features.harmony import under_pedal
 from phasewalk.features.listening import SceneAnalysis
 from phasewalk.features.steps import Steps, roll_of
@@ -31,6 +32,8 @@ class SceneNotes:
         if notes is None:
             notes = joined([self._played(n, clip.heard) for n, clip in enumerate(heard.clips)])
         self.notes = notes[notes["start"].argsort(kind="stable")]
+        #: The chords that have been heard in it, by their notes.
+        self.changes = dict[object, Changes]()
         self._reach = np.maximum.accumulate(self.notes["end"])
 
     def _played(self, index: int, own: Table) -> Table:

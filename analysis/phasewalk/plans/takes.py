@@ -222,9 +222,9 @@ class Planner:
             # A passage that comes round again changes alike, unless the take is to develop.
             is_lap = stretch.boldness is not None or passage.opening or self.sources.periods[index]
             key = self.settings[SEED], number * bool(is_lap), [tone[:2] for tone in passage.notes]
-            is_only = len(self.sources.varied) == len(self.stretches(index)) == 1
-            count = self.settings[DRAFTS] if is_only else -(-2 * self.settings[DRAFTS] // 3)
-            self.pools[index, number] = Pool(passage, count, key)
+            # Fewer drafts are needed where the takes are spread over several parts.
+            size = -(-self.settings[DRAFTS] * (2 if len(self.leaders) > 2 else 4) // 10)
+            self.pools[index, number] = Pool(passage, size, key)
         return self.pools[index, number]
 
     def _others(self, take: _Take, index: int, stretch: Stretch) -> list[Table]:
@@ -278,10 +278,15 @@ class Planner:
                     1 - len(edits) / meant, 0.1
                 )
                 best = (worth, draft, trial) if not best or worth > best[0] else best
-            if best:
-                earlier.append({tone[:4] for tone in (*best[2].new, *best[2].removed)})
-                return best[1:]
-        return None
+            # More are drafted if the best is an idea that an earlier take has had, or is spoilt.
+            if best and (
+                best[0] > best[1].worth - LED / 2
+                or len(pool.batches) * pool.size >= self.settings[DRAFTS]
+            ):
+                break
+        if best:
+            earlier.append({tone[:4] for tone in (*best[2].new, *best[2].removed)})
+        return best[1:] if best else None
 
     def _batches(
         self, take: _Take, where: tuple[int, int], stretch: Stretch
@@ -311,7 +316,9 @@ class Planner:
             name for (n, _), play in take.plays.items() if n == index for name in play.gestures
         }
         together = -APART if stretch.boldness is not None else APART
-        for number in range(max(MOST_DRAFTS // pool.count, 2)):
+        for number in range(
+            max(len(pool.batches) - 1, 0), max(MOST_DRAFTS // pool.size, len(pool.batches), 2)
+        ):
             scored = [
                 (
                     d.worth
@@ -320,7 +327,7 @@ class Planner:
                     + together * (first in so_far),
                     d,
                 )
-                for batch in range(max(number + 1, len(pool.batches)))
+                for batch in range(number + 1)
                 for d in pool.batch(batch)
                 for first, *rest in [d.play.gestures]
             ]

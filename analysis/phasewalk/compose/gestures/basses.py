@@ -7,7 +7,7 @@ from phasewalk.compose.gesture import Brief, Gesture, Move
 from phasewalk.compose.lines import PULL
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.rhythm import following, restruck, with_line
-from phasewalk.compose.spans import chord_spans, closings, later_half
+from phasewalk.compose.spans import chord_spans, closings
 from phasewalk.compose.tones import Span, Tone, Tones, inside, replaced
 from phasewalk.features.steps import OFFBEAT
 
@@ -116,23 +116,9 @@ def double_hits(brief: Brief) -> Move:
     return replaced(brief.tones, line, new), "extra notes in the groove"
 
 
-def drive(brief: Brief) -> Move:
-    """Even eighths from the middle on, or sixteenths at the end if it has eighths already."""
-    passage, line = brief.passage, brief.passage.line_of(brief.tones)
-    if passage.is_running:
-        new = _filled(
-            passage, line, Span(passage.span.stop - 2 * passage.beat, passage.span.stop), 0
-        )
-    else:
-        span = later_half(passage) if brief.rng.random() < brief.size else passage.bars[-1]
-        new = _filled(passage, line, span, OFFBEAT)
-    return replaced(brief.tones, line, new), "drives harder"
-
-
 GESTURES = (
     Gesture("octaves", octaves, ("bass",), keeps=("rhythm",)),
     Gesture("approach", approaches, ("bass",), keeps=("rhythm",)),
     Gesture("doubles", double_hits, ("bass",)),
-    Gesture("drive", drive, ("bass",)),
     Gesture("turnaround", turnaround, ("bass",), ("auto", "fill"), True, ("rhythm",)),
 )

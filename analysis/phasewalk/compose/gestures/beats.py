@@ -5,7 +5,15 @@ import numpy as np
 from phasewalk.compose.drafts import signs_for, whole_hits
 from phasewalk.compose.gesture import Brief, Gesture, Move
 from phasewalk.compose.gestures.contours import LAG, WHAT
-from phasewalk.compose.gestures.fills import idiom_fill, roll, with_a_crash, with_a_pickup
+from phasewalk.compose.gestures.fills import (
+    down_the_drums,
+    idiom_fill,
+    landed,
+    roll,
+    with_a_crash,
+    with_a_fill,
+    with_a_pickup,
+)
 from phasewalk.compose.hits import CYMBALS, LEVELS, pads_of
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.spans import closings, later_half
@@ -80,7 +88,13 @@ def opened_accents(brief: Brief) -> Move:
     # Bars are heard together, so that the same places open in each.
     by_place = np.bincount(passage.steps.place, detail, size)
     by_place += [0.25 * brief.rng.random() * (peak > 0) for peak in by_place.tolist()]
-    peaks = [int(n) for n in np.argsort(-by_place)[: 1 + round(2 * brief.size)] if by_place[n] > 0]
+    peaks = [passage.place_of[int(t.step)] for t in tones if pads.kinds[t.pitch] == "open hat"]
+    most = len({*peaks}) + 1 + round(2 * brief.size)
+    for place in np.argsort(-by_place)[: np.count_nonzero(by_place > 0)].tolist():
+        # Open hats that follow each other closely smear.
+        peaks += [place] * (
+            len({*peaks}) < most and all(2 < (place - n) % size < size - 2 for n in peaks)
+        )
     opened, gain = pads.main("open hat"), 1.15 + 0.3 * brief.size
     old = [t for t in tones if t.pitch in hats and t.step % 1 == 0]
     new = [
@@ -131,7 +145,7 @@ def answering_lane(brief: Brief) -> Move:
     light = [*(p for p in pads.all_of("snare") if p == SIDE_STICK), *pads.all_of("percussion")]
     pad = next((pad for pad in light if not pads.counts[pad]), pads.main("snare"))
     lane = _lane(passage, brief.tones, pads.kit.pads("kick", "snare"))
-    figure = np.resize(lane[passage.bars[0].start :][: 2 * passage.bars[0].size], len(lane))
+    figure = np.resize(lane[passage.bars[0].start :][: passage.bars[0].size], len(lane))
     lag = min(rng.choice((3, 3, 6, 7)), 2 * passage.settings[LAG])
     turned = tilt(np.roll(figure, passage.bars[0].start), np.pi / 2, lag=lag, towards=np.ones(1))
     backbeats = {tone.step for tone in passage.anchors if pads.kinds[tone.pitch] == "snare"}
@@ -141,10 +155,12 @@ def answering_lane(brief: Brief) -> Move:
         return brief.tones, ""
     # In a bar of four beats, two or three answers are enough.
     steps = [
-        n for bar in passage.bars for n in [n for n in steps if bar.start <= n < bar.stop][-3:]
+        n
+        for bar in passage.bars
+        for n in [n for n in steps if bar.start <= n < bar.stop][-2 - (brief.size > 0.5) :]
     ]
     is_ghost = pad == pads.main("snare")
-    hits = [pads.hit(pad, step, 0.4 if is_ghost else 0.66) for step in steps]
+    hits = [pads.hit(pad, step, 0.4 if is_ghost else 0.78) for step in steps]
     return pads.with_hits(brief.tones, hits), "ghost notes" if is_ghost else "a light drum answers"
 
 
@@ -153,18 +169,20 @@ def chopped(brief: Brief) -> Move:
     passage, pads, tones = brief.passage, pads_of(brief.passage), brief.tones
     lags = brief.rng.sample((2, 3, 6, 7), 2)
     for start, stop in closings(brief):
-        span, hits = Span(max(min(start, stop - 2 * passage.beat), passage.span.start), stop), []
+        span = Span(max(min(start, stop - 2 * passage.beat), passage.span.start), stop)
         lane = _lane(passage, tones, pads.kit.pads("kick", "snare"))
         turned = tilt(lane, np.full(2, np.pi / 2), lag=np.array(lags), towards=np.ones((2, 1))).max(
             axis=0
         )
-        for step in passage.free_steps(span) if (snare := pads.main("snare")) is not None else ():
-            if (turned[step] > 0.3 or step >= stop - 2) and lane[step] < 0.5:
-                hits.append(pads.hit(snare or 0, step, 0.6 + 0.4 * (step - span.start) / span.size))
-        tones = pads.with_hits(
-            pads.without(tones, Span(stop - passage.beat, stop), pads.all_of(*CYMBALS)), hits
+        steps = [
+            n
+            for n in passage.free_steps(span)
+            if turned[n] > 0.3 or n >= stop - 3 or n == span.start
+        ]
+        tones = with_a_fill(
+            passage, tones, span, down_the_drums(pads, steps, np.arange(len(steps)))
         )
-    return tones, "syncopated snare fill"
+    return landed(brief, tones), "syncopated fill"
 
 
 def open_offbeats(brief: Brief) -> Move:

@@ -258,5 +258,5 @@ GESTURES = (
     Gesture("gaps", walked_rhythm, CHORDS, ("walk",), True, suits=_has_chords),
     Gesture("comp", new_rhythm, CHORDS, suits=_has_chords),
     Gesture("push", pushed_changes, CHORDS, suits=_has_chords),
-    Gesture("broken", broken, CHORDS, ("auto", "fill"), suits=_is_sustained),
+    Gesture("broken", broken, CHORDS, ("fill",), suits=_is_sustained),
 )

@@ -6,8 +6,8 @@ from random import Random
 
 import numpy as np
 
-from phasewalk.compose.figures import Contour, Figure, height_of, reshaped
-from phasewalk.compose.gesture import PITCHED, Brief, Gesture, Move
+from phasewalk.compose.figures import Contour, Figure, height_of, misfits, reshaped
+from phasewalk.compose.gesture import LINES, PITCHED, Brief, Gesture, Move
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.spans import chord_spans
 from phasewalk.compose.tones import inside, replaced
@@ -31,7 +31,7 @@ WHAT = Choice(
 )
 LAG = Integer("rotate.lag", 4, "How many notes back a note may borrow its shape from.", 1, 16)
 #: Of so many walks or turns, the one that makes the best phrase is played.
-TRIES = 16
+TRIES = 32
 #: A line with fewer moves than this also walks by these, which are a scale and an arpeggio.
 FEWEST_MOVES, PLAIN_LINE = 8, np.array([0, 2, 4, 5, 4, 3, 2, 1, 0, 2, 4, 7, 6, 4, 3, 2, 0])
 
@@ -94,16 +94,17 @@ def smoothed(_: Brief, figure: Figure, rng: Random) -> tuple[Floats, str]:
     return degrees, "{} moves by step"
 
 
-def _best_phrase(options: Floats, figure: Figure, rng: Random) -> Floats:
+def _best_phrase(brief: Brief, options: Floats, figure: Figure, rng: Random) -> Floats:
     """The row that is new, keeps moving without wide leaps, turns once at one high point and lands."""
     rows = np.rint(options.clip(figure.floor, figure.ceiling))
     paths = np.column_stack([np.full(len(rows), figure.entry[1]), rows])
     moves, peaks = np.abs(np.diff(paths)), rows.max(axis=1)
-    costs = (moves == 0).mean(axis=1) * 3 + (moves - 2).clip(min=0).mean(axis=1) * 1.5
+    costs = (moves == 0).mean(axis=1) * 3 + (moves - 2).clip(min=0).sum(axis=1) * 0.6
     costs += 0.5 * np.abs(rows[:, -1] - figure.goal) + 3 * (rows == figure.degrees).mean(axis=1)
     costs += 0.4 * (figure.top - peaks).clip(-1, 3) + 0.3 * (rows == peaks[:, None]).sum(axis=1)
     ways = np.sign(np.diff(np.column_stack([paths, np.full(len(rows), figure.goal)])))
     costs += 0.7 * ((ways[:, 1:] * ways[:, :-1] < 0).sum(axis=1) - 1).clip(min=0)
+    costs += misfits(brief, figure, rows.astype(np.int64))
     best = rows[(costs + [0.5 * rng.random() for _ in rows]).argmin()]
     best[-1] += (figure.goal - best[-1]) * (abs(figure.goal - best[-1]) < 2)
     return np.asarray(best)
@@ -112,12 +113,14 @@ def _best_phrase(options: Floats, figure: Figure, rng: Random) -> Floats:
 def turned(brief: Brief, figure: Figure, rng: Random) -> tuple[Floats, str]:
     """A rotation of its lag space. A half turn mirrors it, and a quarter turn delays it."""
     most = max(min(brief.passage.settings[LAG], len(figure.degrees) - 1), 1)
-    angles = np.repeat([1, 0.75, 0.5, 0.5], TRIES // 4) * np.pi
-    lags = np.repeat([rng.randint(1, most) for _ in range(4)], TRIES // 4)
+    angles = np.repeat([1, 0.75, 0.75, 0.5, 0.5, 0.5, 0.3, 0.3], 4) * np.pi
+    lags = np.repeat([rng.randint(1, most) for _ in range(TRIES // 4)], 4)
     options = tilt(figure.degrees, angles, lag=lags, towards=np.ones((TRIES, 1)))
-    options += np.arange(TRIES)[:, None] % (TRIES // 4)
+    options += np.arange(TRIES)[:, None] % 4
     is_flat = figure.degrees.min() == figure.degrees.max()
-    return figure.degrees if is_flat else _best_phrase(options, figure, rng), "{} turned round"
+    return figure.degrees if is_flat else _best_phrase(
+        brief, options, figure, rng
+    ), "{} turned round"
 
 
 def walked(brief: Brief, figure: Figure, rng: Random) -> tuple[Floats, str]:
@@ -134,7 +137,7 @@ def walked(brief: Brief, figure: Figure, rng: Random) -> tuple[Floats, str]:
         centre=own.mean() + 1,
         gravity=settings[GRAVITY],
     )
-    return _best_phrase(options, figure, rng), "{} on a new path"
+    return _best_phrase(brief, options, figure, rng), "{} on a new path"
 
 
 def new_pattern(brief: Brief) -> Move:
@@ -170,7 +173,9 @@ def _on_a_figure(
 ) -> Gesture:
     parameters = {"walk": (NEIGHBOURS, GRAVITY), "rotate": (WHAT, LAG)}.get(method, ())
     play = partial(reshaped, contour=contour)
-    return Gesture(name, play, PITCHED, (method,), True, ("rhythm",), suits, parameters=parameters)
+    # Verdicts support few of these on the top voice of chords.
+    roles = LINES if method == "contour" else PITCHED
+    return Gesture(name, play, roles, (method,), True, ("rhythm",), suits, parameters=parameters)
 
 
 GESTURES = (

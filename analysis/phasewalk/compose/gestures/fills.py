@@ -15,6 +15,7 @@ from phasewalk.dynamics.flow import continuations
 from phasewalk.features.steps import OFFBEAT, ON_BEAT
 from phasewalk.idioms import DRUMS, Idiom
 from phasewalk.idioms.figures import hits_in, tail_of
+from phasewalk.music.table import Floats, Ints
 
 #: How high each drum lies in a fill.
 HEIGHTS = {"low_tom": 0, "mid_tom": 1, "high_tom": 2}
@@ -39,7 +40,7 @@ def _pad_for(pads: Pads, drum: str) -> int | None:
     return pads.main("snare" if kind in ("tom", "percussion") else kind)
 
 
-def _with_fill(passage: Passage, tones: Tones, span: Span, hits: Tones) -> Tones:
+def with_a_fill(passage: Passage, tones: Tones, span: Span, hits: Tones) -> Tones:
     """The hands leave the cymbals, and the clip's own fill gives way."""
     pads, start = pads_of(passage), int(min((hit.step for hit in hits), default=span.stop))
     hands = pads.all_of("snare", "tom", "cymbal")
@@ -81,10 +82,10 @@ def _idiom_fill(brief: Brief, stop: int, most: int) -> tuple[Tones, str]:
 def with_a_pickup(brief: Brief, tones: Tones, stop: int) -> Tones:
     """The last beat of one of the idiom's fills."""
     hits, _ = _idiom_fill(brief, stop, brief.passage.beat)
-    return _with_fill(brief.passage, tones, Span(stop - brief.passage.beat, stop), hits)
+    return with_a_fill(brief.passage, tones, Span(stop - brief.passage.beat, stop), hits)
 
 
-def _landed(brief: Brief, tones: Tones) -> Tones:
+def landed(brief: Brief, tones: Tones) -> Tones:
     """An idiom with crashes may open the loop with one."""
     passage = brief.passage
     is_due = passage.idiom().drums.crash and brief.rng.random() < 0.6 and len(passage.bars) > 2
@@ -96,8 +97,8 @@ def idiom_fill(brief: Brief) -> Move:
     tones, name = brief.tones, ""
     for span in closings(brief):
         hits, name = _idiom_fill(brief, span.stop, span.size)
-        tones = _with_fill(brief.passage, tones, span, hits)
-    return _landed(brief, tones), name
+        tones = with_a_fill(brief.passage, tones, span, hits)
+    return landed(brief, tones), name
 
 
 @lru_cache(maxsize=16)
@@ -115,17 +116,31 @@ def _habits(idiom: Idiom) -> tuple[list[list[int]], list[list[int]]]:
     return gaps, heights
 
 
+def down_the_drums(pads: Pads, steps: list[int], falls: Floats | Ints) -> Tones:
+    """From the snare to the lowest tom as `falls` rises, and louder all the way."""
+    toms, strength = _toms(pads), pads.passage.strength
+    drums = [pad for pad in (pads.main("snare"), *toms[::-1]) if pad is not None]
+    drums = drums or [pad for pad in (pads.timekeeper, pads.main("kick")) if pad is not None][:1]
+    if not (drums and steps):
+        return []
+    rungs = np.rint((falls - falls[0]) / max(np.ptp(falls), 1) * (len(drums) - 1)).astype(np.int64)
+    levels = np.linspace(0.72 if toms else 0.5, 1, len(steps)).tolist()
+    return [
+        pads.hit(drums[rung], step, min(level + 0.15 * (strength[step] >= ON_BEAT), 1))
+        for step, rung, level in zip(steps, rungs.tolist(), levels, strict=True)
+    ]
+
+
 def walked_fill(brief: Brief) -> Move:
     """Two flows, through the idiom's fills and the groove, give its rhythm and its drums."""
     passage, pads, tones = brief.passage, pads_of(brief.passage), brief.tones
     luck, settings = np.random.default_rng(brief.rng.getrandbits(32)), passage.settings
-    snare, toms, (gaps, heights) = pads.main("snare"), _toms(pads), _habits(passage.idiom())
-    drums = [*toms, *[snare] * (snare is not None)] or [pads.timekeeper or pads.main("kick")]
+    toms, (gaps, heights) = _toms(pads), _habits(passage.idiom())
     groove = sorted(
         {t.step for t in passage.notes if pads.kinds[t.pitch] in ("kick", "snare", "tom")}
     )
     models = np.array([*(gap for own in gaps for gap in own), *np.diff(groove[-6:]).clip(1, 3)])
-    for span in closings(brief) if drums[0] is not None else ():
+    for span in closings(brief):
         # One drum soon wears thin.
         span = (
             span
@@ -152,21 +167,9 @@ def walked_fill(brief: Brief) -> Move:
         path = continuations(
             list(map(np.array, heights)), np.array([[3, 3]]), len(steps), luck, **options
         )[0]
-        fall = np.minimum.accumulate(path) - np.linspace(0, SNARE_HEIGHT + 0.4, len(steps))
-        rungs = np.rint(
-            (fall - fall[:1]) / max(np.ptp(fall) if len(steps) else 1, 1) * (len(drums) - 1)
-        )
-        levels = np.linspace(0.72 if toms else 0.4, 1, len(steps)).tolist()
-        hits = [
-            pads.hit(
-                drums[int(rung) - 1] or 0,
-                step,
-                min(level + 0.15 * (passage.strength[step] >= ON_BEAT), 1),
-            )
-            for step, rung, level in zip(steps, rungs.tolist(), levels, strict=True)
-        ]
-        tones = _with_fill(passage, tones, span, hits)
-    return _landed(brief, tones), "tom fill" if toms else "snare fill"
+        falls = np.linspace(0, SNARE_HEIGHT + 0.4, len(steps)) - np.minimum.accumulate(path)
+        tones = with_a_fill(passage, tones, span, down_the_drums(pads, steps, falls))
+    return landed(brief, tones), "tom fill" if toms else "snare fill"
 
 
 def roll(brief: Brief) -> Move:
@@ -182,8 +185,8 @@ def roll(brief: Brief) -> Move:
         hits = [
             pads.hit(snare or 0, step, level) for step, level in zip(steps, levels, strict=True)
         ]
-        tones = _with_fill(passage, tones, Span(start, stop), hits)
-    return _landed(brief, tones), "snare build"
+        tones = with_a_fill(passage, tones, Span(start, stop), hits)
+    return landed(brief, tones), "snare build"
 
 
 def drop_out(brief: Brief) -> Move:
@@ -197,7 +200,7 @@ def drop_out(brief: Brief) -> Move:
         others = pads.all_of(*CYMBALS, "percussion", "snare", "tom", "cymbal")
         tones = [*{*pads.without(tones, span, others), *kept}]
         tones = with_a_pickup(brief, tones, stop) if brief.rng.random() < 0.6 else tones
-    return _landed(brief, tones), "drops out"
+    return landed(brief, tones), "drops out"
 
 
 GESTURES = (

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from phasewalk.compose.gesture import LINES, PITCHED, TUNES, Brief, Gesture, Move
+from phasewalk.compose.gesture import LINES, TUNES, Brief, Gesture, Move
 from phasewalk.compose.lines import PULL
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.rhythm import following, with_line
@@ -94,8 +94,7 @@ def run(brief: Brief, by: int) -> Move:
         anchored = [step + 1 for step in passage.anchored if span.start <= step < span.stop]
         free = passage.free_steps(Span(int(max([span.start, *anchored])), span.stop), least)
         if len(steps := free[-room:] if room else []) > 1:
-            old = [t for t in inside(line, Span(steps[0], span.stop)) if passage.role != "chords"]
-            old += inside(tones, Span(steps[0], span.stop)) if passage.is_line else []
+            old = inside(tones if passage.is_line else line, Span(steps[0], span.stop))
             tones = with_line(passage, tones, old, _leading(passage, line[-1], steps, target, by))
     return tones, f"{'run' if abs(by) == 1 else 'arpeggio'} {'up' if by > 0 else 'down'}"
 
@@ -103,8 +102,8 @@ def run(brief: Brief, by: int) -> Move:
 GESTURES = (
     Gesture("pickup", pickups, TUNES, ("auto", "fill")),
     Gesture("echo", echoes, TUNES),
-    Gesture("run-up", partial(run, by=1), PITCHED, ("auto", "fill"), True),
-    Gesture("run-down", partial(run, by=-1), PITCHED, ("auto", "fill"), True),
+    Gesture("run-up", partial(run, by=1), LINES, ("auto", "fill"), True),
+    Gesture("run-down", partial(run, by=-1), LINES, ("auto", "fill"), True),
     Gesture("arpeggio-up", partial(run, by=2), LINES, ("fill",), True),
     Gesture("arpeggio-down", partial(run, by=-2), LINES, ("fill",), True),
 )

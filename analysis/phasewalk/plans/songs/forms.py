@@ -2,7 +2,7 @@
 
 from itertools import accumulate
 
-from phasewalk.music.form import Entry, Form
+from phasewalk.music.form import LOOP_SECTIONS, Entry, Form
 
 #: For each named form, its orders of sections from the shortest, in units of about four bars.
 FORMS = {
@@ -49,7 +49,9 @@ def default_form(
         for text in FORMS[name]:
             # A build needs drums under it.
             pairs = [word.split(":") for word in text.split() if has_drums or "build" not in word]
-            form = [Entry(kind, _in_laps(round(unit * int(n)), loop_bars)) for kind, n in pairs]
+            form = [
+                Entry(kind, _in_laps(kind, round(unit * int(n)), loop_bars)) for kind, n in pairs
+            ]
             miss = abs(sum(entry.bars for entry in form) / wanted - 1)
             # The usual lengths are worth some seconds, but not the half minute either way.
             miss += 0.14 * (unit != UNIT) + (miss > 0.2 and not bars)
@@ -60,9 +62,9 @@ def default_form(
     return min(options, key=lambda option: option[0])[1]
 
 
-def _in_laps(bars: int, loop_bars: int) -> int:
+def _in_laps(kind: str, bars: int, loop_bars: int) -> int:
     """Whole laps of the loop, unless it is much longer."""
-    is_long = loop_bars > LONGEST_LOOP or loop_bars >= 2 * bars
+    is_long = loop_bars > LONGEST_LOOP or (loop_bars >= 2 * bars and kind not in LOOP_SECTIONS)
     return bars if is_long else loop_bars * max(round(bars / loop_bars), 1)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from phasewalk.compose.methods import METHODS
 from phasewalk.errors import PhasewalkError
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis, analyse_like, listen
+from phasewalk.features.names import name_of
 from phasewalk.features.voices import skyline
 from phasewalk.idioms import Idioms
 from phasewalk.music.clip import Clip
@@ -74,21 +75,24 @@ class Loop:
     def layers(self) -> list[str]:
         """For each part: lead, bass, chords, extra, piano or drums.
 
-        An arpeggio beside a tune, and a role's further parts, are extras.
+        The lead is the highest line that is no arpeggio. Other lines stand in for the chords, or
+        else are extras, as a third chord part is.
         """
-        found = list[str]()
+        found, playing = list[str](), [clip for clip in self.parts if len(clip.heard)]
 
-        def is_running(clip: ClipAnalysis) -> bool:
-            return len(clip.heard) > 1.9 * (clip.end - clip.start) / BEAT
+        def rank(clip: ClipAnalysis) -> tuple[bool, bool, float]:
+            is_running = len(clip.heard) > 1.9 * (clip.end - clip.start) / BEAT
+            return name_of(clip.clip).role != "chords", not is_running, clip.heard["pitch"].mean()
 
-        tunes = [clip for clip in self.parts if clip.role == "melody" and len(clip.heard)]
+        lead = max((clip for clip in playing if clip.role == "melody"), key=rank, default=None)
+        has_chords = any(clip.role in ("chords", "piano") for clip in playing)
         for clip in self.parts:
-            is_lead = clip in tunes and not (is_running(clip) and not all(map(is_running, tunes)))
-            layer = "lead" if is_lead else "extra" if clip.role == "melody" else clip.role
-            is_second = layer == "chords" and found.count(layer) > 1
-            found.append(
-                "extra" if is_second else "chords" if layer == "piano" and tunes else layer
+            is_chords = clip.role == "chords" or (clip.role == "piano" and lead is not None)
+            is_chords = (
+                found.count("chords") < 2 if is_chords else clip.role == "melody" and not has_chords
             )
+            other = "extra" if clip.role in ("melody", "chords") else clip.role
+            found.append("lead" if clip is lead else "chords" if is_chords else other)
         return found
 
     def layers_of(self, part: int, notes: Table) -> list[str]:
