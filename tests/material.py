@@ -1,12 +1,16 @@
 """Music for tests: the examples, made-up clips, and a collection kept outside the repository."""
 
+import dataclasses
 import os
 import random
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import strategies as st
 
+from phasewalk import api
+from phasewalk.compose.methods import METHODS
 from phasewalk.examples import example_clips
 from phasewalk.formats.midi.writer import encode_clips
 from phasewalk.music.clip import Clip, Metre, Note
@@ -50,6 +54,14 @@ def long_line(count):
 
 def ordered(notes):
     return sorted(notes, key=lambda note: (note.start, note.pitch, note.duration, note.velocity))
+
+
+def played_by(gesture, clip, **options):
+    """The notes of some takes that have only this gesture."""
+    method = dataclasses.replace(METHODS["auto"], gestures=(gesture,))
+    with patch.dict(METHODS, auto=method):
+        takes = api.vary(clip, **{"seed": 1, **options}).takes
+    return [ordered(take.parts[0].clip.notes) for take in takes]
 
 
 @st.composite

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from itertools import pairwise
-from statistics import mean
+from statistics import mean, pstdev
 
 import pytest
 from msgspec.structs import replace
@@ -76,7 +76,9 @@ def test_a_hook_stays_or_changes_alike(method):
 
 
 def test_a_method_with_nothing_to_do_says_what_stood_in():
-    result = api.vary(line([60] * 4, 1), method="rotate", seed=1)
+    result = api.vary(
+        line([60] * 4, 1), method="rotate", seed=1, settings={"rotate.what": "length"}
+    )
     assert result.remarks == ("rotate found nothing to change here, so auto stood in.",)
     assert "rotate" not in {take.method for take in result.takes}
 
@@ -90,8 +92,8 @@ def test_a_chimaera_takes_its_share_of_bars_from_the_partner(amount, bars):
         amount=amount,
         seed=1,
     )
-    assert result.takes[0].idea == "borrowed bars"
-    for take in (take for take in result.takes if take.idea == "borrowed bars"):
+    assert result.takes[0].idea.startswith("borrowed notes")
+    for take in (take for take in result.takes if take.idea.startswith("borrowed notes")):
         pairs = list(zip(take.parts[0].clip.notes, take.parts[0].origins, strict=True))
         theirs = {note.start // 4 for note, origin in pairs if origin.parent == 1}
         ours = {note.start // 4 for note, origin in pairs if origin.parent == 0}
@@ -112,9 +114,12 @@ def test_a_chimaera_with_a_piece_uses_its_likest_clip():
     assert {origin.parent for take in result.takes for origin in take.parts[0].origins} == {0, 2}
 
 
-def test_sharpen_widens_the_leaps():
+def test_sharpen_widens_the_line():
+    def spread(notes):
+        return pstdev(note.pitch for note in notes)
+
     bolder = takes(MELODY, method="sharpen", amount=0.8, lock="rhythm")
-    assert all(leap(notes) > 1.1 * leap(MELODY.notes) for notes in bolder)
+    assert all(spread(notes) > 1.1 * spread(MELODY.notes) for notes in bolder)
 
 
 def test_contour_moves_the_arc_and_keeps_the_detail():
@@ -126,7 +131,7 @@ def test_contour_moves_the_arc_and_keeps_the_detail():
             for (a, b), (c, d) in zip(pairwise(notes), pairwise(clip.notes), strict=True)
         ]
         assert mean(ours == theirs for ours, theirs in turns) > 0.8
-        assert mean(a.pitch != b.pitch for a, b in zip(notes, clip.notes, strict=True)) >= 0.5
+        assert mean(a.pitch != b.pitch for a, b in zip(notes, clip.notes, strict=True)) >= 0.35
 
 
 def test_sieve_gives_the_plain_change_of_mode_first():

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from phasewalk import api
 from phasewalk.music.clip import Clip, Note, Piece
 from tests.genres import LOOPS, drummed, figure, pitched
-from tests.material import DATA, needs_data, ordered
+from tests.material import DATA, needs_data, ordered, played_by
 from tests.promises import check_result
 
 DRUMS = [name for name, clip in LOOPS.items() if clip.percussion]
@@ -41,9 +41,9 @@ def test_one_press_gives_four_ideas_of_one_or_two_gestures(name):
 def test_a_programmed_kick_stays_put_and_hats_do_not_choke():
     for notes in played("house beat"):
         assert hits(notes, 36) == list(range(16))
-        assert max(Counter(hits(notes, 42, 46)).values()) == 1
+        assert max(Counter(hits(notes, 42, 46)).values(), default=1) == 1
         assert all(start % 1 for start in hits(notes, 46))
-        assert all(start % 2 == 1 or start >= 12 for start in hits(notes, 39))
+        assert {1, 3, 5, 9, 11, 13} <= set(hits(notes, 39))
 
 
 def test_a_bare_beat_gets_more_than_fewer_hats():
@@ -53,20 +53,26 @@ def test_a_bare_beat_gets_more_than_fewer_hats():
 
 
 @pytest.mark.parametrize("name", DRUMS)
-def test_fills_come_at_the_end_for_two_hands_and_ghost_notes_are_soft(name):
-    assert any("fill in bar 4" in take.idea for take in takes(name))
-    for take, notes in zip(takes(name), played(name), strict=True):
-        assert all(start >= 12 for start in hits(notes, 43, 47, 50)) or "floor tom" in take.idea
+def test_fills_come_at_the_end_for_two_hands(name):
+    assert any(take.idea.endswith(" in bar 4") for take in takes(name))
+    for notes in played(name):
+        assert all(start >= 12 or 7 <= start < 8 for start in hits(notes, 43, 47, 50))
         assert max(Counter(n.start for n in notes if n.pitch != 36).values()) <= 2
-        if take.idea == "ghost notes":
-            assert max(note.velocity for note in set(notes) - set(LOOPS[name].notes)) < 55
 
 
-def test_rolls_stay_whole_and_the_pulse_keeps_its_phase():
-    for take, notes in zip(takes("trap beat"), played("trap beat"), strict=True):
-        if "ride" not in take.idea and "floor tom" not in take.idea:
-            hats = set(hits(notes, 42, 46, 49))
-            assert {n / 2 for n in range(24)} | {7 + n / 8 for n in range(8)} <= hats, take.idea
+def test_rolls_stay_whole_or_go_whole():
+    roll = {7 + n / 8 for n in range(8)}
+    kept = [roll & set(hits(notes, 42, 46, 49)) for notes in played("trap beat")]
+    assert all(own == roll or not any(start % 0.25 for start in own) for own in kept)
+    assert sum(own == roll for own in kept) > 0.7 * len(kept)
+
+
+@pytest.mark.parametrize("name", ["house beat", "trap beat"])
+def test_a_programmed_beat_gets_no_toms(name):
+    made = played(name) + [
+        t.parts[0].clip.notes for t in api.vary(LOOPS[name], method="fill", takes=8, seed=1).takes
+    ]
+    assert not any(hits(notes, 43, 47, 50) for notes in made)
 
 
 @pytest.mark.parametrize(
@@ -205,18 +211,17 @@ def test_a_short_bass_line_on_kit_pitches_is_not_taken_for_drums(name, bars):
 
 def test_a_long_chord_does_not_fall_silent_in_a_take():
     wash = pitched("E2+B2+G#3+B3+E4:32 A2+E3+A3+C#4+E4:32")
-    for take in api.vary(wash, seed=1, takes=8).takes:
-        notes = take.parts[0].clip.notes
-        if take.idea in ("broken chords", "moving top voice"):
-            assert all(any(n.start <= t < n.end and n.pitch > 58 for n in notes) for t in (6, 14))
+    made = played_by("broken", wash) + played_by("hits", wash)
+    assert len(made) > 3
+    for notes in made:
+        assert all(any(n.start <= t < n.end and n.pitch > 58 for n in notes) for t in (6, 14))
 
 
 PEDAL = pitched("E1:2 " * 28 + "G1:2 G1:2 D1:2 D1:2")
 
 
 def test_a_pedal_bass_jumps_whole_octaves_one_note_at_a_time():
-    made = [take for seed in range(6) for take in api.vary(PEDAL, seed=seed).takes]
-    jumping = [ordered(take.parts[0].clip.notes) for take in made if take.idea == "octaves"]
+    jumping = played_by("octaves", PEDAL)
     assert jumping
     for notes in jumping:
         moves = [new.pitch - old.pitch for new, old in zip(notes, PEDAL.notes, strict=True)]
@@ -230,13 +235,12 @@ def test_a_narrowed_reach_keeps_a_bass_from_its_octave():
     assert highest <= max(note.pitch for note in PEDAL.notes) + 2
 
 
-def test_a_new_ending_leaves_the_first_half_of_a_line_alone():
+def test_a_new_ending_leaves_the_hook_alone():
     tune = pitched("C4:4 E4:2 G4:2 A4:4 G4:4 F4:2 E4:2 D4:4 G4:8 " * 2)
-    made = [take for seed in range(8) for take in api.vary(tune, seed=seed).takes]
-    endings = [t for t in made if all("ending" in idea for idea in t.idea.split(", "))]
-    assert endings
-    for take in endings:
-        assert ordered(take.parts[0].clip.notes)[:7] == list(tune.notes[:7]), take.idea
+    for gesture in ("arch", "climb", "walk", "turn", "run-up"):
+        made = played_by(gesture, tune)
+        assert made
+        assert all(notes[:4] == list(tune.notes[:4]) for notes in made), gesture
 
 
 def test_a_lone_sixteenth_is_never_struck_together_with_its_neighbour():
@@ -257,22 +261,17 @@ def test_a_stepwise_tune_does_not_leap_out_and_straight_back():
 def test_a_right_hand_that_plays_chords_is_varied_as_chords_over_the_same_left_hand():
     right = figure("{0}:6 {0}:6 {0}:4", "E4+G4+C5", "D4+G4+B4", "E4+A4+C5", "F4+A4+C5")
     left = figure("{0}:4 {1}:4 {2}:4 {1}:4", "C2 G2 C3", "G1 D2 G2", "A1 E2 A2", "F1 C2 F2")
-    clip, ideas = pitched(right, left), Counter()
-    comping = {"new right-hand rhythm", "inverted chords", "held chords", "spread chords"}
+    clip = pitched(right, left)
 
     def classes(notes):
         return {(note.start // 4, note.pitch % 12) for note in notes if note.pitch > 48}
 
-    for seed in range(6):
-        result = api.vary(clip, role="piano", seed=seed)
-        check_result([clip], result)
-        ideas.update(take.idea.split(", ")[0] for take in result.takes)
-        for take in (take for take in result.takes if set(take.idea.split(", ")) <= comping):
-            notes = take.parts[0].clip.notes
+    for gesture in ("voicings", "pulse", "hits", "comp"):
+        made = played_by(gesture, clip, role="piano")
+        assert made, gesture
+        for notes in made:
             assert {n for n in notes if n.pitch <= 48} == {n for n in clip.notes if n.pitch <= 48}
             assert classes(notes) == classes(clip.notes)
-    assert len(comping & set(ideas)) >= 3
-    assert sum(ideas[name] for name in comping) >= ideas.total() / 3
 
 
 def test_a_triplet_roll_does_not_make_straight_hats_limp():

@@ -9,7 +9,7 @@ import pytest
 from phasewalk import api
 from phasewalk.music.clip import Piece
 from tests.genres import LOOPS, pitched
-from tests.material import CHORDS, EXAMPLES, MELODY, ordered
+from tests.material import CHORDS, EXAMPLES, MELODY, ordered, played_by
 
 FEW = ["pop hook", "offbeat bass", "funk bass", "pad", "house stabs", "ballad piano", "boom bap"]
 BEATS = ["house beat", "bare beat", "boom bap", "trap beat"]
@@ -18,20 +18,18 @@ BEATS = ["house beat", "bare beat", "boom bap", "trap beat"]
 def takes(clip, method, **options):
     result = api.vary(clip, method=method, **{"seed": 1, **options})
     assert not result.remarks
-    return {take.idea: ordered(take.parts[0].clip.notes) for take in result.takes}
+    return [ordered(take.parts[0].clip.notes) for take in result.takes]
 
 
 @pytest.mark.parametrize("name", FEW)
 def test_a_fill_leaves_the_loop_and_grows_with_the_amount(name):
     clip, firsts = LOOPS[name], []
     for amount in (0.1, 0.9):
-        edits = [
-            set(notes) - set(clip.notes) for notes in takes(clip, "fill", amount=amount).values()
-        ]
+        edits = [set(notes) - set(clip.notes) for notes in takes(clip, "fill", amount=amount)]
         # A crash may follow it, round the loop.
         starts = [[n.start for n in new if n.pitch != 49 or n.start] for new in edits]
-        assert min(map(min, starts)) >= 8
-        firsts.append(fmean(map(min, starts)))
+        assert min(map(min, filter(None, starts))) >= 8
+        firsts.append(fmean(map(min, filter(None, starts))))
     assert firsts[0] > firsts[1]
 
 
@@ -39,15 +37,16 @@ def test_a_fill_leaves_the_loop_and_grows_with_the_amount(name):
 def test_drum_fills_differ_and_need_two_hands(name):
     made = takes(LOOPS[name], "fill", amount=0.7)
     assert len(made) == 4
-    for notes in made.values():
+    for notes in made:
         assert max(Counter(n.start for n in notes if n.pitch not in (36, 44)).values()) <= 2
 
 
-@pytest.mark.parametrize(("idea", "way"), [("run up", 1), ("run down", -1)])
-@pytest.mark.parametrize("name", ["folk waltz", "offbeat bass", "ballad piano"])
-def test_a_run_goes_the_way_that_it_says(name, idea, way):
+@pytest.mark.parametrize(("gesture", "way"), [("run-up", 1), ("run-down", -1)])
+@pytest.mark.parametrize("name", ["pop hook", "rock eighths", "ballad piano"])
+def test_a_run_goes_the_way_that_it_says(name, gesture, way):
     clip = LOOPS[name]
-    new = [n.pitch for n in takes(clip, "fill", takes=5)[idea] if n not in clip.notes][-4:]
+    new = [n.pitch for n in played_by(gesture, clip)[0] if n not in clip.notes][-4:]
+    assert len(new) > 1
     assert sum((b - a) * way > 0 for a, b in pairwise(new)) >= len(new) - 2
     assert all(a != b for a, b in pairwise(new))
 
@@ -64,7 +63,7 @@ def test_a_build_gets_busier_louder_and_higher(name):
 
 
 def test_a_drum_build_rolls_and_lands():
-    notes = takes(LOOPS["bare beat"], "build", takes=1)["build"]
+    notes = takes(LOOPS["bare beat"], "build", takes=1)[0]
     assert [sum(n.pitch == 38 and n.start // 4 == bar for n in notes) for bar in range(4)] == [
         2, 4, 8, 13,
     ]  # fmt: skip
@@ -74,13 +73,13 @@ def test_a_drum_build_rolls_and_lands():
 @pytest.mark.parametrize("name", ["pop hook", "funk bass", "house stabs", "ballad piano", *BEATS])
 def test_a_breakdown_keeps_a_part_of_the_loop_and_adds_no_pitch(name):
     clip = LOOPS[name]
-    for notes in takes(clip, "breakdown", takes=2).values():
+    for notes in takes(clip, "breakdown", takes=2):
         assert 0 < len(notes) < 0.9 * len(clip.notes)
         assert {n.pitch for n in notes} <= {n.pitch for n in clip.notes}
 
 
 def test_held_roots_are_one_to_a_chord():
-    notes = takes(LOOPS["offbeat bass"], "breakdown", takes=1)["held roots"]
+    notes = takes(LOOPS["offbeat bass"], "breakdown", takes=1)[0]
     assert [(n.start, n.pitch) for n in notes] == [(0.5, 31), (4.5, 39), (8.5, 34), (12.5, 29)]
 
 

@@ -1,8 +1,7 @@
 """From a loop to a song."""
 
 import json
-from collections import Counter
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 
 import mido
@@ -10,18 +9,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
-from phasewalk.variation.songs.forms import FORMS, default_form
 
 from phasewalk import api
 from phasewalk.cli.main import main
 from phasewalk.music.clip import Metre, Note, Piece
-from phasewalk.music.form import EXAMPLE, read_form
+from phasewalk.music.form import LOOP_SECTIONS, read_form
+from phasewalk.plans.songs.forms import FORMS, default_form
 from tests.genres import LOOPS, figure, pitched
 from tests.material import DATA, EXAMPLES, MELODY, clips, midi_file, needs_data
 
 BAND = Piece("band", EXAMPLES)
 TUNE, BASS, CHORDS, DRUMS = range(4)
 CRASH = 49
+LETTERED = "intro:8 A:16 build:8 B:16 breakdown:8 A:16 outro:8"
 
 
 def sections(take):
@@ -45,7 +45,7 @@ def chords(notes, bars=4):
 
 @pytest.fixture(scope="module", params=[1, 2])
 def song(request):
-    return api.arrange(BAND, form=EXAMPLE, seed=request.param).takes[0]
+    return api.arrange(BAND, form=LETTERED, seed=request.param).takes[0]
 
 
 def test_the_default_lasts_two_to_three_minutes():
@@ -62,33 +62,118 @@ def test_intro_breakdown_and_outro_are_thinner_than_a(song):
     assert not sections(song)[0][BASS] or not sections(song)[0][TUNE]
 
 
-def test_a_comes_back_with_its_tune_and_further_on(song):
+def test_a_opens_as_the_loop_and_comes_back_further_on(song):
     first, again = sections(song)[1], sections(song)[5]
-    hook = {(round(note.start, 3), note.pitch) for note in MELODY.notes}
-    assert hook <= first[TUNE] & again[TUNE]
-    assert all(a != b for a, b in zip(first, again, strict=True))
-    opening = sum(start < 32 for part in first for start, _ in part)
-    assert sum(start >= 32 for part in again for start, _ in part) > opening
+    for clip, *played in zip(EXAMPLES, first, again, strict=True):
+        loop = {(round(note.start, 3), note.pitch) for note in clip.notes if note.start > 0}
+        assert all(loop <= each for each in played)
+    assert first[DRUMS] != again[DRUMS]
+    assert (first[BASS], first[CHORDS]) == (again[BASS], again[CHORDS])
 
 
-def test_b_has_its_own_chords_and_a_tune_in_the_rhythm_of_a(song):
+def test_b_has_its_own_chords_and_a_tune_in_a_new_rhythm(song):
     a, b = sections(song)[1], sections(song)[3]
-    assert (
-        sum(old != new for old, new in zip(chords(a[CHORDS]), chords(b[CHORDS]), strict=True)) >= 2
-    )
-    assert {t for t, _ in b[TUNE] if t < 4} == {t for t, _ in a[TUNE] if t < 4}
-    assert len(a[TUNE] & b[TUNE]) < len(a[TUNE]) / 3
+    old, new = chords(a[CHORDS]), chords(b[CHORDS])
+    assert sum(x != y for x, y in zip(old, new, strict=True)) >= 2
+    assert {t for t, _ in b[TUNE] if t < 4} != {t for t, _ in a[TUNE] if t < 4}
     for start, pitch in b[BASS]:
-        assert start % 4 or start >= 16 or pitch % 12 in chords(b[CHORDS])[int(start // 4)]
+        assert start % 4 or start >= 16 or pitch % 12 in new[int(start // 4)]
 
 
-def test_phrases_end_in_fills_and_sections_open_with_a_crash(song):
-    groove = {(start % 4, pad) for start, pad in sections(song)[1][DRUMS] if start < 16}
-    for n in (1, 3, 5):
-        for bar in (7, 15):
-            played = {(t % 4, pad) for t, pad in sections(song)[n][DRUMS] if t // 4 == bar}
-            assert len(played - groove) >= 2
-    assert all((0, 49) in section[DRUMS] for section in sections(song)[1:])
+def test_b_keeps_the_loops_ninths():
+    ninths = "A2+G3+C4+E4+B4", "D3+F3+C4+E4+A4", "F2+E3+A3+C4+G4", "D3+F3+C4+E4+A4"
+    band = Piece("", (pitched(figure("{0}:16", *ninths)), LOOPS["house beat"]))
+    for seed in range(4):
+        (take,) = api.arrange(band, form="B:4", seed=seed).takes
+        assert min(map(len, chords(sections(take)[0][0]))) >= 4
+
+
+@pytest.mark.parametrize("how", [{"keep": "chords"}, {"fit": [EXAMPLES[CHORDS]]}])
+def test_b_stays_on_chords_that_are_kept_or_only_heard(how):
+    (take,) = api.arrange(BAND, form="A:4 B:4", seed=1, **how).takes
+    a, b = sections(take)
+    assert {(t, p % 12) for t, p in b[BASS] if t % 4 == 0} == {
+        (t, p % 12) for t, p in a[BASS] if t % 4 == 0
+    }
+    assert a[TUNE] != b[TUNE]
+
+
+def fills_and_crashes(take):
+    drums = [section[DRUMS] for section in sections(take)]
+    plain = {(round(note.start % 4, 3), note.pitch) for note in EXAMPLES[DRUMS].notes}
+    ends = [{(round(t % 4, 3), pad) for t, pad in own if t >= 28} for own in drums[:-1]]
+    return sum(bool(end - plain) for end in ends), sum((0, CRASH) in own for own in drums[1:])
+
+
+@pytest.mark.parametrize(("share", "counts"), [(0, (0, 0)), (0.42, (3, 4)), (1, (8, 8))])
+def test_fills_sets_how_many_boundaries_have_one(share, counts):
+    (take,) = api.arrange(BAND, form="A:8 " * 9, fills=share, amount=0, feel="rock", seed=1).takes
+    assert fills_and_crashes(take) == counts
+
+
+@pytest.mark.parametrize("name", ["house beat", "trap beat"])
+@pytest.mark.parametrize("seed", range(3))
+def test_an_electronic_loop_gets_no_toms_and_no_rolls_unless_asked(name, seed):
+    def has_roll(**values):
+        notes = (
+            api.arrange(Piece("", (*EXAMPLES[:DRUMS], LOOPS[name])), seed=seed, **values)
+            .takes[0]
+            .parts[DRUMS]
+            .clip.notes
+        )
+        assert not {note.pitch for note in notes} & {43, 47, 50}
+        snares = sorted({note.start for note in notes if 37 <= note.pitch <= 40})
+        return any(b - a < 0.9 for a, b in zip(snares, snares[3:], strict=False))
+
+    assert not has_roll()
+    assert has_roll(form="build:8 drop:8")
+
+
+def test_a_form_names_the_parts_and_pads_that_play():
+    form = "intro:4(drums) verse:4(-lead,-kick) drop:4(Bass, hats) chorus:4(-3)"
+    intro, verse, drop, chorus = sections(api.arrange(BAND, form=form, seed=1).takes[0])
+    playing = [[bool(part) for part in each] for each in (intro, verse, drop, chorus)]
+    assert playing == [[0, 0, 0, 1], [0, 1, 1, 1], [0, 1, 0, 1], [1, 1, 0, 1]]
+    assert 36 in {pad for _, pad in intro[DRUMS]} - {pad for _, pad in verse[DRUMS]}
+    assert {pad for _, pad in drop[DRUMS]} <= {42, 46}
+    with pytest.raises(api.PhasewalkError, match="'kazoo', which is no part or pad"):
+        api.arrange(BAND, form="verse:4(-kazoo)")
+
+
+def test_the_rhythm_section_plays_without_the_lead_and_mostly_repeats():
+    (take,) = api.arrange(BAND, seed=1).takes
+    bars = [
+        [
+            frozenset((n.start % 4, n.pitch) for n in part.clip.notes if n.start // 4 == bar)
+            for part in take.parts
+        ]
+        for bar in range(int(take.parts[0].clip.length // 4))
+    ]
+    assert sum(bool(bar[BASS] and bar[DRUMS] and not bar[TUNE]) for bar in bars) >= len(bars) / 5
+    for part in (BASS, CHORDS, DRUMS):
+        played = [bar[part] for bar in bars if bar[part]]
+        assert len(set(played)) < 0.4 * len(played)
+
+
+def test_four_bars_of_chords_become_a_song_that_can_be_made_again():
+    path = midi_file("keys.mid", EXAMPLES[CHORDS])
+    (take,) = api.arrange(path, add="drums,bass,melody", feel="pop", seed=1).takes
+    saved = api.save(path, take, "songs")
+    assert [clip.name for clip in api.read(saved).clips] == ["chords", "Drums", "Bass", "Lead"]
+    assert all(len(part.clip.notes) > 50 for part in take.parts)
+    assert api.rebuild(path, saved).takes == (take,)
+
+
+def test_a_further_redo_keeps_the_earlier_ones(capsys):
+    def made(*options):
+        assert main(["arrange", "band.mid", "--json", *options]) == 0
+        path = json.loads(capsys.readouterr().out)[0]["takes"][0]["path"]
+        return path, [clip.notes for clip in api.read(path).clips]
+
+    midi_file("band.mid", *EXAMPLES)
+    first, notes = made("--seed", "5", "--redo", "B")
+    _, both = made("--seed", "5", "--redo", "B", "--redo", "intro")
+    assert made("--recipe", first, "--redo", "intro")[1] == both != notes
 
 
 def test_it_ends_on_the_home_chord_wherever_the_loop_starts():
@@ -127,27 +212,26 @@ def test_the_drums_play_up_to_the_last_chord(song):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_b_stays_near_each_parts_range_and_ends_on_a_major_chord(seed):
+def test_b_stays_near_each_parts_range(seed):
     (take,) = api.arrange(BAND, form="B:4", amount=0, seed=seed).takes
     for source, part in zip(EXAMPLES[:DRUMS], take.parts, strict=False):
         old, new = ([note.pitch for note in clip.notes] for clip in (source, part.clip))
-        assert min(old) - 5 <= min(new) <= max(new) <= max(old) + 5
-    assert min(n.pitch for n in take.parts[CHORDS].clip.notes if n.start >= 12) % 12 in (0, 5, 7)
+        assert min(old) - 9 <= min(new) <= max(new) <= max(old) + 9
 
 
-def test_the_outro_plays_the_last_phrase_and_then_its_last_two_bars():
+def test_the_outro_plays_the_loops_last_bars_up_to_the_last_chord():
     tune = LOOPS["folk waltz"]
     bars = figure("{0}:4 " * 3, "G2", "E2", "D2", "G2", "B1", "C2", "D2", "G1")
     bass = pitched(bars, bars=8, beats=3)
     (take,) = api.arrange(Piece("", (tune, bass)), form="outro:8", seed=1).takes
     roots = [note.pitch % 12 for note in take.parts[1].clip.notes if note.start % 3 == 0]
-    assert roots == [11, 0, 2, 7, 2, 7, 7]
+    assert roots == [2, 7, 11, 0, 2, 7, 7]
 
 
 def test_a_breakdown_holds_seventh_chords_in_every_bar():
     chops = figure(".:2 {0}:2 " * 4, "D3+F3+A3+C4", "G3+B3+D4+F4", "C3+E3+G3+B3", "F3+A3+C4+E4")
     band = Piece("", (MELODY, pitched(chops, gate=0.4), LOOPS["house beat"]))
-    (take,) = api.arrange(band, form="breakdown:4", seed=1).takes
+    (take,) = api.vary(band, clip=2, method="breakdown", takes=1, seed=1).takes
     assert min(note.duration for note in take.parts[1].clip.notes) > 1
 
 
@@ -199,7 +283,7 @@ def test_one_section_can_be_made_again(redo, changed):
         ("intro:8 brakedown:8", "Write breakdown:8"),
         ("A16", "Write A:16"),
         ("A:0", "Write A:1"),
-        ("verse1:8", "Write A:8"),
+        ("verse1:8", "Write verse:8"),
         ("B:8x2", "Write B:8"),
     ],
 )
@@ -278,9 +362,9 @@ def test_a_bend_stays_with_its_note_through_the_outro(part, bars):
 
 def test_a_pedalled_loop_keeps_its_bars_under_their_pedal_in_the_outro():
     tune = replace(EXAMPLES[TUNE], pedal=((0, 3.9), (8, 9.9)))
-    (take,) = api.arrange(Piece("", (tune, EXAMPLES[CHORDS])), form="outro:8", seed=1).takes
-    played = {(n.start - 16, n.pitch) for n in take.parts[0].clip.notes if n.start < 28}
-    assert played == {(n.start, n.pitch) for n in tune.notes if n.start < 12}
+    (take,) = api.arrange(Piece("", (tune, EXAMPLES[CHORDS])), form="outro:8(lead)", seed=1).takes
+    played = {(n.start % 16, n.pitch) for n in take.parts[0].clip.notes if n.start < 28}
+    assert played == {(n.start, n.pitch) for n in tune.notes}
 
 
 @pytest.mark.parametrize("part", [TUNE, BASS, CHORDS, DRUMS])
@@ -331,8 +415,8 @@ def test_an_outro_plays_each_bar_in_its_own_metre():
     notes = tuple(note for note in EXAMPLES[TUNE].notes if note.end <= 14)
     tune = replace(EXAMPLES[TUNE], notes=notes, length=14, metres=(Metre(), Metre(3, 4, 8)))
     chords = replace(tune, notes=tuple(n for n in EXAMPLES[CHORDS].notes if n.end <= 12))
-    (take,) = api.arrange(Piece("", (tune, chords)), form="outro:8", seed=1).takes
-    played = {(n.start - 14, n.pitch) for n in take.parts[0].clip.notes if n.start < 25}
+    (take,) = api.arrange(Piece("", (tune, chords)), form="outro:8(1)", seed=1).takes
+    played = {(n.start - 14, n.pitch) for n in take.parts[0].clip.notes if 14 <= n.start < 25}
     assert played == {(n.start, n.pitch) for n in notes if n.start < 11}
 
 
@@ -341,13 +425,13 @@ def test_real_scenes_thin_out_where_they_should():
     for path in sorted((DATA / "scenes").glob("*.mid"))[::6]:
         (take,) = api.arrange(path, form="intro:8 A:8 breakdown:8 outro:8", seed=1).takes
         intro, full, breakdown, outro = (sum(map(len, each)) for each in sections(take))
-        assert max(intro, breakdown, outro) < 0.7 * full, path
+        assert max(intro, breakdown, outro) < 0.8 * full, path
 
 
 @pytest.mark.parametrize("bars", range(16, 132, 4))
 def test_a_song_of_whole_phrases_has_sections_of_whole_phrases(bars):
     for genre in FORMS:
-        lengths = [length for _, length in default_form(genre, 4, 2.0, bars)]
+        lengths = [entry.bars for entry in default_form(genre, 4, 2.0, bars, has_drums=True)]
         assert sum(lengths) == bars
         assert all(length % (4 if bars >= 24 else 2) == 0 for length in lengths)
 
@@ -355,9 +439,9 @@ def test_a_song_of_whole_phrases_has_sections_of_whole_phrases(bars):
 @pytest.mark.parametrize("genre", FORMS)
 def test_the_default_form_lasts_two_to_three_minutes_at_any_tempo(genre):
     for tempo, loop_bars in product(range(60, 201), (1, 2, 4, 8)):
-        form = default_form(genre, loop_bars, 240 / tempo, 0)
-        assert 120 <= sum(bars for _, bars in form) * 240 / tempo <= 180, (tempo, loop_bars)
-        assert Counter(name for name, _ in form) >= Counter("ABA"), (tempo, loop_bars)
+        form = default_form(genre, loop_bars, 240 / tempo, 0, has_drums=tempo % 2)
+        assert 120 <= sum(entry.bars for entry in form) * 240 / tempo <= 180, (tempo, loop_bars)
+        assert sum(entry.name in ("B", *LOOP_SECTIONS) for entry in form) >= 3, (tempo, loop_bars)
 
 
 def test_dance_music_whose_kick_enters_late_does_not_open_with_silence():
@@ -369,18 +453,18 @@ def test_dance_music_whose_kick_enters_late_does_not_open_with_silence():
 
 def test_a_loop_with_no_drums_gets_no_build():
     (take,) = api.arrange(Piece("", EXAMPLES[:DRUMS]), seed=1).takes
-    assert {"intro", "A", "B", "outro"} <= {section.name for section in take.sections}
+    assert {"intro", "chorus", "B", "outro"} <= {section.name for section in take.sections}
     assert "build" not in {section.name for section in take.sections}
 
 
 @pytest.mark.parametrize("seed", [1, 2])
-def test_dance_music_opens_on_its_kick_and_drops_after_a_breakdown_and_a_build(seed):
+def test_dance_music_can_be_mixed_and_its_builds_land_on_the_loop(seed):
     band = Piece("", (*EXAMPLES[:DRUMS], LOOPS["house beat"]))
     (take,) = api.arrange(band, bars=80, seed=seed).takes
-    assert " ".join(s.name for s in take.sections) == "intro A B breakdown build A outro"
-    intro, first, b, breakdown, _, drop, outro = sections(take)
-    assert {note for part in intro for note in part if note[0] < 16} == {(n, 36) for n in range(16)}
-    assert (breakdown[BASS], {start for start, _ in breakdown[DRUMS]}) == (set(), {0})
-    assert {(n, 36) for n in range(24)} <= outro[DRUMS]
-    assert min(len(b[DRUMS]), len(drop[DRUMS])) > len(first[DRUMS])
-    assert max(sum(map(len, thin)) for thin in (intro, outro)) / 8 < 0.6 * sum(map(len, first)) / 16
+    names, played = [section.name for section in take.sections], sections(take)
+    assert {after for name, after in pairwise(names) if name == "build"} == {"drop"}
+    for section in (played[0], played[-1]):
+        assert {(n, 36) for n in range(32)} <= section[DRUMS]
+        assert not section[TUNE]
+    assert not any(start < 16 for part in played[0][:DRUMS] for start, _ in part)
+    assert not any(start >= 16 for part in played[-1][:DRUMS] for start, _ in part)

@@ -154,7 +154,10 @@ def _roots(context: Context, lowest: int) -> list[int]:
     if context.allowed is not None:
         # A root that the user's scale lacks gives way to another of the chord's notes.
         is_own = np.arange(12) == basses[:, None]
-        basses = (context.allowed[60:72] * (1 + context.changes.tones + 2 * is_own)).argmax(axis=1)
+        basses = (
+            context.allowed[:120].reshape(10, 12).any(axis=0)
+            * (1 + context.changes.tones + 2 * is_own)
+        ).argmax(axis=1)
     floors = lowest + np.arange(4)[:, None]
     lines: Ints = floors + (basses - floors) % 12
     leaps = np.abs(lines - np.roll(lines, 1, axis=1)).mean(axis=1)

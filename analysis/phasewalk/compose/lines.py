@@ -16,7 +16,7 @@ from phasewalk.parameters import COUNTERPOINT, HARMONY_PULL
 #: What it costs to move a note that a gesture has shaped, for each semitone, and one that stays.
 PULL, FIXED = 0.22, 1e4
 #: For each step that a note would clash where the source does not, and for breaking a promise.
-CLASH, BROKEN = 1.2, 30.0
+CLASH, BROKEN = 1.0, 30.0
 RESTLESS = 0.8
 CLASSES = np.arange(12)
 
@@ -55,7 +55,7 @@ class Harmony:
     @cached_property
     def clashes(self) -> Floats:
         """For how many more steps each class would clash than the line does, from the start."""
-        clashes = 1.0 * self.context.sounding @ CLASHES
+        clashes = self.passage.sounding @ CLASHES
         own = clashes[np.arange(len(clashes)), self.own % 12] * (self.own >= 0)
         return np.vstack([np.zeros(12), (clashes - own[:, None]).cumsum(axis=0)])
 

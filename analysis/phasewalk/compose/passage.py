@@ -57,6 +57,8 @@ class Passage:
     fixed: Table
     #: Those of them that belong to its line.
     around: Tones
+    #: For how many steps each pitch class sounds on each, in the band and its accompaniment.
+    sounding: Floats
     #: For each step: whether a new note may start on it.
     open: list[bool]
     #: New notes lie between these ticks.
@@ -87,7 +89,14 @@ class Passage:
 
     @cached_property
     def role(self) -> str:
-        return self.clip.role
+        """A piano whose right hand plays chords is varied as chords."""
+        if self.clip.role != "piano":
+            return self.clip.role
+        full = sum(
+            len(e) > 2 and e[-1].pitch - e[-3].pitch < 12 and e[-1].origin in self.tune
+            for e in self.events
+        )
+        return "chords" if full > 0.7 * len(self.tune) else "piano"
 
     @cached_property
     def is_line(self) -> bool:
@@ -199,6 +208,11 @@ class Passage:
         """Its events come evenly, and at least two to a beat."""
         is_even = len(self.events) * self.pulse >= 0.85 * self.span.size
         return is_even and 2 * self.pulse <= self.beat and len(self.events) > 7
+
+    @cached_property
+    def is_riff(self) -> bool:
+        """A tune of two or three pitches, which has little but its rhythm to vary."""
+        return self.role == "melody" and len({tone.pitch for tone in self.line}) < 4
 
     @cached_property
     def is_arpeggio(self) -> bool:

@@ -40,13 +40,16 @@ def rhythm_for(passage: Passage, line: Tones, span: Span, rng: Random) -> Tones:
     count = sum(not stays(passage, tone) for tone in own)
     needed = FEWEST - (passage.role == "chords" or span.size < 2 * passage.beat)
     needed += passage.role == "bass" and span.size > 2 * passage.beat
+    needed += 2 * (passage.is_riff and rng.random() < 0.4)
     if passage.lock == "rhythm" or count >= needed + (
         rng.random() < 0.5 and passage.role != "chords"
     ):
         return own
     if passage.role in TUNES and (new := _restated(passage, line, span, rng)):
         return new
-    return _divided(passage, line, span, len(own) + max(needed - count, 1) + (rng.random() < 0.4))
+    return _divided(
+        passage, line, span, len(own) + max(needed - count, 1) + (rng.random() < 0.4), rng
+    )
 
 
 def _restated(passage: Passage, line: Tones, span: Span, rng: Random) -> Tones:
@@ -68,7 +71,7 @@ def _restated(passage: Passage, line: Tones, span: Span, rng: Random) -> Tones:
     return [*head, last._replace(length=max(span.stop - last.step - passage.beat / 2, 1))]
 
 
-def _divided(passage: Passage, line: Tones, span: Span, count: int) -> Tones:
+def _divided(passage: Passage, line: Tones, span: Span, count: int, rng: Random) -> Tones:
     """The span's notes, with more on the steps that the clip and the band lean on most."""
     own, before = inside(line, span), [tone for tone in line if tone.step < span.start][-1:]
     steps, gap = [tone.step for tone in before + own], max(passage.beat // 2, 1)
@@ -86,7 +89,9 @@ def _divided(passage: Passage, line: Tones, span: Span, count: int) -> Tones:
     added = list[float]()
     # A bass is busier late in the bar, where it leads on.
     late = 0.5 * (passage.role == "bass") / span.size
-    for step in sorted(free, key=lambda step: -passage.weights[step] - late * step):
+    for step in sorted(
+        free, key=lambda step: 0.35 * rng.random() - passage.weights[step] - late * step
+    ):
         if len(own) + len(added) < count and all(abs(step - n) >= gap for n in steps + added):
             added.append(step)
     return inside(restruck(passage, before + own, added, span.stop), span)

@@ -78,8 +78,11 @@ def _tidied(passage: Passage, tones: Tones, fixed: Table) -> dict[Tone, TickNote
 def on_the_grid(trial: Trial) -> Iterator[float]:
     """A new note starts in scope, on an open step or where the source plays. Rolls move whole."""
     passage, (start, stop) = trial.passage, trial.passage.span
+    fractions = {0, *(step % 1 for step in passage.onsets)}
     for step in {tone.step for tone in trial.new} - passage.onsets:
-        is_open = passage.open[int(step)] or "own notes" in trial.departures
+        is_open = (
+            passage.open[int(step)] and (step % 1 in fractions)
+        ) or "own notes" in trial.departures
         if not (is_open and start <= step < stop):
             yield step
 
@@ -122,7 +125,7 @@ def in_the_chord(trial: Trial) -> Iterator[float]:
 def no_new_mud(trial: Trial) -> Iterator[float]:
     """In a texture, no new second sounds below middle C, and no new third an octave lower."""
     passage = trial.passage
-    if passage.role not in ("chords", "piano") or "own notes" in trial.departures:
+    if passage.role not in ("chords", "piano") or "new harmony" in trial.departures:
         return
 
     def pairs(some: Tones, every: Tones) -> dict[tuple[int, int], float]:
@@ -136,7 +139,7 @@ def no_new_mud(trial: Trial) -> Iterator[float]:
             if min(a.end, b.end) - max(a.step, b.step) > 0.35
         }
 
-    if (new := pairs(trial.new, trial.tones)) and passage.method.partner != "harmony":
+    if new := pairs(trial.new, trial.tones):
         own = pairs(passage.notes, passage.notes)
         yield from (step for pair, step in new.items() if pair not in own)
 

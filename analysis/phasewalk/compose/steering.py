@@ -134,7 +134,11 @@ def register(brief: Brief, span: Span, value: float) -> Tones:
         fits = all(0 <= tone.pitch < 128 and passage.allowed[tone.pitch] for tone in moved)
         return moved if fits else tones
 
-    if abs(value) > 0.85 and (new := in_octave(own)) != own:
+    if (
+        abs(value) > 0.85
+        and (passage.role != "chords" or way > 0)
+        and (new := in_octave(own)) != own
+    ):
         return replaced(brief.tones, own, new)
     if passage.role == "chords":
         events = []
@@ -142,7 +146,7 @@ def register(brief: Brief, span: Span, value: float) -> Tones:
             ways, mean = inversions(passage, event), sum(tone.pitch for tone in event)
             ways = [
                 each
-                for each in [*ways, in_octave(event)]
+                for each in [*ways, *[in_octave(event)] * (way > 0 or len(event) < 3)]
                 if way * (sum(t.pitch for t in each) - mean) > 0
             ]
             aim = mean + 12 * value * len(event)
@@ -151,7 +155,8 @@ def register(brief: Brief, span: Span, value: float) -> Tones:
             )
         return replaced(brief.tones, own, flattened(events))
     if passage.role == "bass" or (passage.role == "piano" and way < 0):
-        chords = [notes for chord in chord_spans(passage) if (notes := inside(own, chord))]
+        spans = max(chord_spans(passage), passage.bars, key=len)
+        chords = [notes for chord in spans if (notes := inside(own, chord))]
         chords.sort(key=lambda notes: (way * notes[0].pitch, -notes[0].step))
         old = [notes for notes in chords if in_octave(notes) != notes]
         old = old[: max(round(abs(value) * len(chords)), 1)]

@@ -11,6 +11,11 @@ from phasewalk.compose.tones import Span, Tones, events_of, inside, outside, str
 APART = 6
 
 
+def are_muddy(lower: int, upper: int) -> bool:
+    """A second below middle C is, and a third an octave lower."""
+    return upper - lower < (5 if upper < 48 else 3 if upper < 60 else 1)
+
+
 def inversions(passage: Passage, event: Tones) -> list[Tones]:
     """The chord and those of its inversions that are in range and clear, from the lowest."""
     has_bass = len(event) > 2 and event[1].pitch - event[0].pitch >= APART and event[0].pitch < 55
@@ -25,9 +30,7 @@ def inversions(passage: Passage, event: Tones) -> list[Tones]:
                 moved = min(rest, key=lambda pitch: (way * (pitch - edge) - 1) % 12)
             hand = sorted([*rest, edge + way * ((way * (moved - edge) - 1) % 12 + 1)])
             pitches = [tone.pitch for tone in bass] + hand
-            is_muddy = any(
-                b - a < (5 if b < 48 else 3 if b < 60 else 1) for a, b in pairwise(pitches)
-            )
+            is_muddy = any(are_muddy(a, b) for a, b in pairwise(pitches))
             if all(0 <= p < 128 and passage.allowed[p] for p in hand) and not is_muddy:
                 if hand[-1] - hand[-2] > 1:
                     found.append([t._replace(pitch=p) for t, p in zip(event, pitches, strict=True)])
@@ -41,7 +44,7 @@ def under(passage: Passage, event: Tones, top: float) -> Tones:
 
 def chords_of(passage: Passage, tones: Tones) -> Tones:
     """All of a chord part. Of a piano, the chords under the tune or else those that hold it."""
-    if passage.role != "piano":
+    if passage.clip.role != "piano":
         return tones
     under = [tone for tone in tones if tone.origin not in passage.tune]
     hand = (

@@ -7,7 +7,7 @@ import numpy as np
 from phasewalk.features.grid import Grid
 from phasewalk.features.pad_maps import are_slices, kinds_as_played, own_pad_map
 from phasewalk.music.clip import Clip
-from phasewalk.music.pads import GENERAL_MIDI, STANDARD_KIT, Kind
+from phasewalk.music.pads import CLAP, GENERAL_MIDI, STANDARD_KIT, Kind
 from phasewalk.music.table import Ints, Mask, Table
 
 TIMEKEEPING: tuple[Kind, ...] = ("hat", "open hat", "ride")
@@ -36,6 +36,11 @@ class Kit:
     def pads(self, *kinds: Kind, spare: bool = False) -> list[int]:
         known = self.kinds | self.spare if spare else self.kinds
         return [pad for kind in kinds for pad, own in known.items() if own == kind]
+
+
+def is_programmed(kit: Kit) -> bool:
+    """It has a kick on every beat, or a clap for its only snare, as a drum machine's pattern may."""
+    return bool(kit.steady.intersection(kit.pads("kick"))) or kit.pads("snare") == [CLAP]
 
 
 def known_pads(clip: Clip, notes: Table) -> dict[int, Kind]:

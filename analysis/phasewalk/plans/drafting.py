@@ -70,7 +70,7 @@ def plays_for(edits: Edits, rng: Random) -> Iterator[Play]:
     passage, every = edits.passage, gestures_for(edits.passage)
     usual = [gesture for gesture in every if not gesture.is_spare] or every
     chance = (
-        1.6 * passage.amount - 0.25 + 0.4 * (passage.role == "drums")
+        1.6 * passage.amount - 0.25 + 0.4 * (passage.role == "drums" or passage.is_riff)
     ) * passage.method.is_in_auto
     hopes = {
         g: worth_of(f"{passage.role} gestures", edits.labels([g.id]))
@@ -88,7 +88,9 @@ def plays_for(edits: Edits, rng: Random) -> Iterator[Play]:
             is_pair = rng.random() < chance - 0.15 * gesture.is_ending
             pair = sorted([gesture, *ranked(others)[:is_pair]], key=lambda each: each.is_ending)
             # A tune's pickups and echoes follow its new ending.
-            ids = tuple(each.id for each in pair)[:: -1 if passage.role in TUNES else 1]
+            ids = tuple(each.id for each in pair)[
+                :: -1 if passage.role in TUNES and not passage.is_riff else 1
+            ]
             yield Play(ids, rng.randrange(SEEDS))
 
 

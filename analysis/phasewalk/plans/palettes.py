@@ -35,7 +35,7 @@ def palette_of(
         return np.isin(PITCHES, [*own.tolist(), *(() if clip.is_pitched else clip.kit.spare)])
     is_open = "whole key" in method.departures
     if is_open:
-        scale = np.isin(PITCHES % 12, [*heard.key.key.classes, *(own % 12)])
+        scale = np.isin(PITCHES % 12, [*heard.key.key.classes, *np.flatnonzero(heard.shares)])
     elif scale is None:
         classes = (
             safe_classes(partner.shares, clip.clip.host_scale) if partner else _safe(clip, heard)

@@ -12,13 +12,24 @@ from phasewalk.compose.passage import Passage
 from phasewalk.compose.tones import Span, Tone, Tones, events_of
 from phasewalk.features.changes import find_changes, hear_changes, written_changes
 from phasewalk.features.events import TOGETHER, event_numbers, event_onsets, run_starts
+from phasewalk.features.harmony import classes_between, under_pedal
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis, most_alike
 from phasewalk.features.locks import are_near
 from phasewalk.features.steps import ON_BEAT, Roll, Steps, roll_of, steps_for
 from phasewalk.idioms import Idioms
 from phasewalk.music.bars import Bars
 from phasewalk.music.symbols import Symbol
-from phasewalk.music.table import BEAT, EARLY, Floats, Ints, Mask, Table, spans_in_ticks, tick_notes
+from phasewalk.music.table import (
+    BEAT,
+    EARLY,
+    Floats,
+    Ints,
+    Mask,
+    Table,
+    joined,
+    spans_in_ticks,
+    tick_notes,
+)
 from phasewalk.parameters import AMOUNT, DENSITY, LOCK, REGISTER, SCALE, SYNCOPATION, Settings
 from phasewalk.plans.palettes import palette_of
 from phasewalk.plans.readings import feels_for
@@ -104,6 +115,7 @@ class Reader:
             tune=frozenset(own["origin"][np.isin(own["origin"], self.tune)].tolist()),
             fixed=fixed,
             around=around,
+            sounding=self._sounding(others, own, steps),
             open=is_open.tolist(),
             edges=(edges[0], int(edges[1])),
             anchors=frozenset(self._anchors(notes, own, context)),
@@ -156,6 +168,13 @@ class Reader:
         rest = own[~np.isin(own["origin"], self.tune)]
         rolls: list[Roll] = [roll_of(notes, steps) for notes in (own, rest)]
         return Context(band, changes, key, self.palette, 0.0, *rolls)
+
+    def _sounding(self, others: Table, own: Table, steps: Steps) -> Floats:
+        rest = under_pedal(own[~np.isin(own["origin"], self.tune)], self.clip.pedal)
+        notes = joined([others[self.scene.roles[others["parent"]] != 0], rest])
+        return np.asarray(
+            classes_between(notes, steps.times) / np.diff(steps.times).clip(min=1)[:, None]
+        )
 
     def _open(self, steps: Steps, band: Band, notes: Tones, span: Span) -> Mask:
         """The places in the beat that the clip plays, and the plain ones."""

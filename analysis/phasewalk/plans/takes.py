@@ -267,6 +267,13 @@ class Planner:
                 trial, mended = check(draft.tones, pool.passage.notes) or (None, 0)
                 if trial is None or not (trial.new or trial.removed):
                     continue
+                is_meant = {
+                    t[:2] for t in draft.tones
+                } == pool.edits.places and self.method.name != AUTO
+                if {t[:2] for t in trial.tones} == pool.edits.places and not (
+                    is_meant or pool.passage.lock == "rhythm"
+                ):
+                    continue
                 edits = {tone[:4] for tone in (*trial.new, *trial.removed)}
                 likeness = max(
                     (len(edits & each) / len(edits | each) for each in earlier), default=0
@@ -346,8 +353,14 @@ def _steered(
     passage = harmony.passage
     if not value or (name == "register" and passage.role == "drums"):
         return None
-    before = last.tones if last else passage.notes
-    brief = Brief(passage, harmony, before, abs(value), Random(repr(key)))
-    (tones,) = fitted(harmony, [DIRECTIONS[name](brief, passage.span, value)])
-    trial, _ = check(tones, before) or (None, 0)
-    return trial if trial and trial.tones != before else None
+    # The first half of the way is checked by itself, so that going further never gives less.
+    half = max(min(value, 0.5), -0.5)
+    stages = {"density": (half, value - half), "syncopation": (half, 2 * (value - half))}
+    found, before = None, last.tones if last else passage.notes
+    for stage in filter(None, stages.get(name, (value,))):
+        brief = Brief(passage, harmony, before, abs(stage), Random(repr(key)))
+        (tones,) = fitted(harmony, [DIRECTIONS[name](brief, passage.span, stage)])
+        trial, _ = check(tones, before) or (None, 0)
+        if trial and trial.tones != before:
+            found, before = trial, trial.tones
+    return found

@@ -206,9 +206,6 @@ def to_the_ride(brief: Brief) -> Move:
     passage, pads, span = brief.passage, pads_of(brief.passage), _lifted_span(brief)
     is_on_ride = pads.timekeeper in pads.all_of("ride")
     pad, was = pads.main("hat" if is_on_ride else "ride"), pads.all_of(*CYMBALS)
-    if any(tone.step % 1 for tone in brief.tones if tone.pitch in was) and passage.lock == "none":
-        # Its rolls would be lost.
-        return brief.tones, ""
     if pad is None or pads.timekeeper not in was or (pads.counts[pad] and not is_on_ride):
         return brief.tones, ""
     old = inside([tone for tone in brief.tones if tone.pitch == pads.timekeeper], span)
@@ -259,6 +256,10 @@ def kicks_with_the_bass(brief: Brief) -> Move:
     ), "kick catches the bass" if band.bass else "extra kicks"
 
 
+def _has_no_rolls(passage: Passage) -> bool:
+    return not any(t.step % 1 for t in passage.notes if t.pitch in passage.clip.kit.pulse)
+
+
 def _turns_rhythm(passage: Passage) -> bool:
     return passage.settings[WHAT] in ("any", "rhythm")
 
@@ -270,7 +271,7 @@ GESTURES = (
     Gesture("lane", answering_lane, DRUMS_ONLY, ("rotate",), suits=_turns_rhythm),
     Gesture("chop", chopped, DRUMS_ONLY, ("rotate",), True, suits=_turns_rhythm),
     Gesture("open", open_offbeats, DRUMS_ONLY, keeps=("rhythm",)),
-    Gesture("ride", to_the_ride, DRUMS_ONLY, keeps=("rhythm",)),
-    Gesture("top", other_hats, DRUMS_ONLY),
+    Gesture("ride", to_the_ride, DRUMS_ONLY, keeps=("rhythm",), suits=_has_no_rolls),
+    Gesture("top", other_hats, DRUMS_ONLY, suits=_has_no_rolls),
     Gesture("kicks", kicks_with_the_bass, DRUMS_ONLY),
 )

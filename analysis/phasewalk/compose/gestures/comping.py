@@ -1,5 +1,6 @@
 """What a keyboard player or a guitarist does with chords."""
 
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from phasewalk.compose.drafts import for_the_band, signs_for, strongest, whole_hits
 from phasewalk.compose.gesture import Brief, Gesture, Move
 from phasewalk.compose.gestures.contours import GRAVITY, NEIGHBOURS, TRIES, WHAT
+from phasewalk.compose.gestures.tunes import run
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.spans import chord_spans, closings, later_half, tails, turnarounds
 from phasewalk.compose.tones import (
@@ -55,7 +57,7 @@ def rising_voicings(brief: Brief) -> Move:
     places = np.array([events[n][0].step for n in firsts])
     is_whole = brief.rng.random() < brief.size + 0.1
     is_lifted = places >= (0 if is_whole else later_half(passage).start - 2)
-    peak = passage.ladder[-1] - 1
+    peak = passage.ladder[-1] - brief.rng.choice((0, 1, 3))
     new_arc = np.interp(places, passage.span, [min(arc.mean() + 3, peak), peak])
     wanted = np.repeat(new_arc + 0.5 * (tops - arc), np.diff([*firsts, len(events)])).tolist()
     lifts = np.repeat(is_lifted, np.diff([*firsts, len(events)])).tolist()
@@ -95,7 +97,12 @@ def accented(brief: Brief) -> Move:
     """The detail of the band's accents is raised, and the chords are struck on its peaks."""
     passage, onsets, hits = brief.passage, _onsets(brief), {}
     series = np.array(passage.weights) + passage.context.band.accents + 0.3 * onsets
-    series += 0.45 * (passage.steps.place % 6 == 0) + 0.3 * (passage.steps.strength == OFFBEAT)
+    chances = np.array([0.4 * brief.rng.random() for _ in range(max(passage.place_of) + 1)])
+    series += (
+        chances[passage.steps.place]
+        + 0.45 * (passage.steps.place % 6 == 0)
+        + 0.3 * (passage.steps.strength == OFFBEAT)
+    )
     peaks = strongest(
         series - loop_bands(series, 2)[0], passage.context.band, 4 + (brief.size > 0.5), 0.15
     )
@@ -130,7 +137,8 @@ def driving(brief: Brief) -> Move:
             if span.start <= beat < stop
             for n in passage.free_steps(Span(beat, beat + passage.beat), least)
         ]
-        gains = np.linspace(0.8, 1.12, len(steps)).tolist()
+        steps = steps[: len(steps) - (brief.rng.random() < 0.25)]
+        gains = np.linspace(brief.rng.uniform(0.7, 0.85), 1.12, len(steps)).tolist()
         hits[span] = [(n, length, gain) for n, gain in zip(steps, gains, strict=True)]
     return _restruck(brief, hits), "drives into the turnaround"
 
@@ -168,11 +176,12 @@ def walked_rhythm(brief: Brief) -> Move:
         "gravity": 0.5 + settings[GRAVITY] / 2,
     }
     walks = np.rint(continuations(models, np.full((TRIES, 2), 3), 8, luck, **options)).clip(2, 3)
-    for span in turnarounds(brief):
+    for span in closings(brief) if passage.method.name == "fill" else turnarounds(brief):
         steps = span.start + (walks.cumsum(axis=1) - walks).astype(np.int64)
         weights = np.array([*passage.weights, 0])[np.where(steps < span.stop, steps, -1)]
         weights -= 9 * (steps < span.stop) * ~np.array(passage.open).take(steps, mode="clip")
-        best = [step for step in steps[weights.sum(axis=1).argmax()].tolist() if step < span.stop]
+        worths = weights.sum(axis=1) + 0.5 * luck.random(TRIES)
+        best = [step for step in steps[worths.argmax()].tolist() if step < span.stop]
         hits[span] = [
             (n, 3 * passage.gate - 0.5, 0.9 + 0.2 * (n - span.start) / span.size) for n in best
         ]
@@ -186,8 +195,10 @@ def broken(brief: Brief) -> Move:
     for bar in (Span(passage.bars[passage.bar_of[span.start]].start, span.stop) for span in spans):
         own = chords_of(passage, tones)
         for event in events_of(inside(own, bar)):
-            first, end = event[0], min(max(tone.end for tone in event), bar.stop)
-            steps = passage.free_steps(Span(int(first.step) + 1, round(end)), OFFBEAT)
+            first, end = event[0], max(tone.end for tone in event)
+            steps = passage.free_steps(
+                Span(int(first.step) + 1, min(round(end), bar.stop)), OFFBEAT
+            )
             pitches = sorted({t.pitch for way in inversions(passage, event) for t in way})
             pitches = [pitch for pitch in pitches if pitch > event[len(event) > 3].pitch]
             if len(steps) < 2 or len(pitches) < 2:
@@ -255,7 +266,8 @@ GESTURES = (
         ("rotate",),
         suits=lambda p: _has_chords(p) and p.settings[WHAT] == "any",
     ),
-    Gesture("gaps", walked_rhythm, CHORDS, ("walk",), True, suits=_has_chords),
+    Gesture("gaps", walked_rhythm, CHORDS, ("walk", "fill"), True, suits=_has_chords),
+    Gesture("lick", partial(run, by=-1), ("chords",), ("fill",)),
     Gesture("comp", new_rhythm, CHORDS, suits=_has_chords),
     Gesture("push", pushed_changes, CHORDS, suits=_has_chords),
     Gesture("broken", broken, CHORDS, ("fill",), suits=_is_sustained),

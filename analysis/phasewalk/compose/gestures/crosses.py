@@ -55,6 +55,9 @@ def borrowed_bars(brief: Brief) -> Move:
     passage, tones = brief.passage, brief.tones
     for span in some_bars(brief):
         new = _fitting(passage, inside(_donor(brief, alike=True), span))
+        if passage.role == "chords" and len(new) == len(events_of(new)):
+            # A single line is no chord part.
+            continue
         if new := [t._replace(length=min(t.length, span.stop - t.step)) for t in new]:
             later = [
                 t._replace(step=span.stop, length=t.end - span.stop)
@@ -73,7 +76,7 @@ def borrowed_bars(brief: Brief) -> Move:
                 + staying
                 + later
             )
-    return tones, "borrowed bars"
+    return tones, "borrowed notes"
 
 
 def borrowed_pitches(brief: Brief) -> Move:

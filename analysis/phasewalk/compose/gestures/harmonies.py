@@ -7,9 +7,12 @@ import numpy as np
 from phasewalk.compose.gesture import PITCHED, Brief, Gesture, Move
 from phasewalk.compose.passage import Goal, Passage
 from phasewalk.compose.tones import Tone, Tones, events_of
-from phasewalk.compose.voicings import under
+from phasewalk.compose.voicings import are_muddy, under
 from phasewalk.features.steps import ON_BEAT
 from phasewalk.music.table import Mask
+
+#: A root under this is a left hand's bass, and a chord's lowest note goes no lower than a guitar's.
+LEFT_HAND, LOWEST_CHORD = 52, 43
 
 
 def _nearest(passage: Passage, pitch: float, classes: Mask, way: float = -1) -> int:
@@ -71,11 +74,7 @@ def on_the_chords(brief: Brief) -> Move:
 def _on_the_root(passage: Passage, own: Tones, goal: Goal, step: int) -> Tones:
     """The figure moves as a whole, and then each note to the chord if it was in its own."""
     old = passage.context.changes.tones[passage.chord_of[step]]
-    foot = (
-        own[0].pitch
-        if own[0].pitch % 12 in (min(own, key=lambda t: t.pitch).pitch % 12, *np.flatnonzero(old))
-        else min(t.pitch for t in own)
-    )
+    foot = own[0].pitch
     shifts = [(int(goal.roots[step]) - foot + 6) % 12 - 6 + octave for octave in (0, -12, 12)]
     low, high = np.flatnonzero(passage.allowed)[[0, -1]].tolist()
     by = min(
@@ -97,50 +96,45 @@ def _on_the_root(passage: Passage, own: Tones, goal: Goal, step: int) -> Tones:
 
 
 def _voiced(brief: Brief, event: Tones, goal: Goal, step: int, way: int) -> Tones:
-    passage, tones, scale = brief.passage, goal.tones[step], goal.scales[step]
-    chord = passage.chord_of[step]
+    passage, tones, chord = brief.passage, goal.tones[step], brief.passage.chord_of[step]
     old, root = passage.context.changes.tones[chord], int(passage.context.changes.roots[chord])
     stays = [t for t in event if t.origin in passage.tune and goal.keeps_tune]
     event = [tone for tone in event if tone not in stays]
-    if len(event) > 2 and (goal.moves[step] or not all(tones[t.pitch % 12] for t in event)):
-        # Each voice keeps its degree over the root, so a ninth chord stays a ninth chord.
-        by = (int(goal.roots[step]) - root + 6) % 12 - 6
-        wanted = [
-            (t.pitch + by, tones if old[t.pitch % 12] and (t.pitch - root) % 12 < 9 else scale)
-            for t in event
-        ]
-        pitches = [
-            min(
-                (p + d for d in (0, -1, 1, -2, 2, -3, 3) if classes[(p + d) % 12]),
-                key=lambda q: abs(q - p),
-                default=p,
-            )
-            for p, classes in wanted
-        ]
-        # A colour that would lie a semitone over a note of the chord goes to that note.
-        pitches = [p - bool(tones[(p - 1) % 12] and not tones[p % 12]) for p in pitches]
-        low, high = np.flatnonzero(passage.allowed)[[0, -1]].tolist()
-        pitches = sorted({(p + 12 * ((p < low) - (p > high))) for p in pitches})
-        moved = [tone._replace(pitch=pitch) for tone, pitch in zip(event, pitches, strict=False)]
-        return stays + under(passage, moved, event[-1].pitch + way)
-    made = []
+    if len(event) > 1 and (goal.moves[step] or not all(tones[t.pitch % 12] for t in event)):
+        return stays + under(
+            passage, _transposed(passage, event, goal, step), event[-1].pitch + way
+        )
     for tone in event:
         is_long = tone.length >= passage.beat or passage.strength[int(tone.step)] >= ON_BEAT
         must_fit = is_long or passage.is_arpeggio or passage.role != "melody" or brief.size > 0.8
-        classes = (
-            tones
-            if must_fit and (old[tone.pitch % 12] or is_long or not goal.moves[step])
-            else scale
-        )
-        is_bass = (
-            passage.role == "piano"
-            and tone.pitch % 12 == root
-            and tone.pitch < 52
-            and goal.moves[step]
-        )
-        classes = np.arange(12) == goal.roots[step] if is_bass else classes
-        made.append(tone._replace(pitch=_nearest(passage, tone.pitch, classes, way)))
-    return stays + made
+        must_fit &= bool(old[tone.pitch % 12] or is_long or not goal.moves[step])
+        classes = tones if must_fit else goal.scales[step]
+        if not passage.is_line and tone.pitch % 12 == root and tone.pitch < LEFT_HAND:
+            classes = np.arange(12) == goal.roots[step] if goal.moves[step] else classes
+        stays.append(tone._replace(pitch=_nearest(passage, tone.pitch, classes, way)))
+    return stays
+
+
+def _transposed(passage: Passage, event: Tones, goal: Goal, step: int) -> Tones:
+    """Each voice keeps its degree over the root, so a ninth chord stays a ninth chord."""
+    changes, tones, chord = passage.context.changes, goal.tones[step], passage.chord_of[step]
+    root, pitches = int(changes.roots[chord]), list[int]()
+    by, high = (int(goal.roots[step]) - root + 5) % 12 - 5, np.flatnonzero(passage.allowed)[-1]
+    # A low chord has no room to go down.
+    by += 12 * (event[0].pitch + by < min(event[0].pitch, LOWEST_CHORD))
+    for tone in event:
+        pitch = tone.pitch + by - 12 * bool(tone.pitch + by > high)
+        is_triad = changes.tones[chord, tone.pitch % 12] and (tone.pitch - root) % 12 < 9
+        pitch = _nearest(passage, pitch, tones if is_triad else goal.scales[step])
+        # A colour that would lie a semitone over a note of the chord goes to that note.
+        pitches.append(pitch - bool(tones[(pitch - 1) % 12] and not tones[pitch % 12]))
+    clear = list[int]()
+    for pitch in sorted({*pitches}):
+        clear += [pitch] * (not clear or not are_muddy(clear[-1], pitch))
+    pitches = sorted(pitches) if passage.lock == "rhythm" else clear
+    return [
+        tone._replace(pitch=pitch) for tone, pitch in zip(event[::-1], pitches[::-1], strict=False)
+    ][::-1]
 
 
 GESTURES = (

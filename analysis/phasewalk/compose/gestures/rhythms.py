@@ -81,13 +81,17 @@ def split(brief: Brief) -> Move:
 
 
 def _turns(what: str, passage: Passage) -> bool:
-    is_left = what == "rhythm" and passage.lock == "pitch" and passage.settings[WHAT] == "any"
+    is_left = (
+        what == "rhythm"
+        and (passage.lock == "pitch" or passage.is_riff)
+        and passage.settings[WHAT] == "any"
+    )
     return passage.settings[WHAT] == what or is_left
 
 
 GESTURES = (
     Gesture(
-        "rhythm", turned_rhythm, PITCHED, ("rotate",), True, ("pitch",), partial(_turns, "rhythm")
+        "rhythm", turned_rhythm, PITCHED, ("rotate",), False, ("pitch",), partial(_turns, "rhythm")
     ),
     *(
         Gesture(
@@ -102,5 +106,6 @@ GESTURES = (
         for field, keeps in (("length", ("pitch",)), ("velocity", ("rhythm",)))
     ),
     Gesture("displace", displaced, EVERY_ROLE, keeps=("pitch",), is_spare=True),
+    Gesture("skip", displaced, ("melody",), suits=lambda p: p.is_riff),
     Gesture("split", split, EVERY_ROLE, is_spare=True),
 )

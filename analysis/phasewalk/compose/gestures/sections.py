@@ -169,7 +169,10 @@ def without_a_drum(brief: Brief) -> Move:
     pads = pads_of(brief.passage)
     kinds = {"kick": ("kick",), "snare": ("snare",), "hats": CYMBALS}
     name = brief.rng.choice([name for name, own in kinds.items() if pads.all_of(*own)] or ["kick"])
-    tones = pads.without(brief.tones, brief.passage.span, pads.all_of(*kinds[name]))
+    gone = [*pads.all_of(*kinds[name]), *pads.all_of("tom", "cymbal")]
+    tones = pads.without(brief.tones, brief.passage.span, gone)
+    if len(tones) > 0.8 * len(brief.tones):
+        tones = density(brief._replace(tones=tones), brief.passage.span, -0.5)
     return _thinner(brief, tones), f"no {name}"
 
 

@@ -23,7 +23,9 @@ def _breaths(passage: Passage, line: Tones) -> list[tuple[Tone, Tone]]:
 def _leading(passage: Passage, model: Tone, steps: list[int], target: Tone, by: float) -> Tones:
     """Notes that come to the target, `by` degrees each, and get louder."""
     goal, count = passage.degrees([target.pitch])[0], len(steps)
-    pitches = passage.pitches(goal - by * np.arange(count, 0, -1) + (by - np.sign(by)))
+    degrees, top = goal - by * np.arange(count, 0, -1) + (by - np.sign(by)), len(passage.scale) - 1
+    # One that is too long for the register starts out the other way.
+    pitches = passage.pitches(top - np.abs(top - np.abs(degrees)))
     ends = [*steps[1:], min(target.step, steps[-1] + passage.beat)]
     loudness = np.linspace(0.86, 1, count).tolist()
     return [
@@ -87,14 +89,25 @@ def run(brief: Brief, by: int) -> Move:
             following(passage, line, span.stop),
             passage.pulse < 2 or brief.size > 0.6,
         )
-        is_quick |= span.size <= passage.beat and passage.pulse <= passage.beat
+        is_quick |= span.size <= passage.beat and brief.rng.random() < 0.8
+        is_quick |= (
+            passage.pulse <= 3 and passage.context.band.tempo < 130 and brief.rng.random() < 0.3
+        )
         least = 0 if is_quick else OFFBEAT if passage.pulse <= 2 * passage.beat else ON_BEAT
         goal = passage.degrees([target.pitch])[0]
         room = int((goal if by > 0 else len(passage.ladder) - 1 - goal) + abs(by) - 1) // abs(by)
         anchored = [step + 1 for step in passage.anchored if span.start <= step < span.stop]
         free = passage.free_steps(Span(int(max([span.start, *anchored])), span.stop), least)
-        if len(steps := free[-room:] if room else []) > 1:
+        free = [
+            step for step in free if step != free[-1] or len(free) < 4 or brief.rng.random() < 0.85
+        ]
+        room += (room > 0 and passage.method.name == "fill") * round(
+            6 * brief.size * brief.rng.random() + 0.4
+        )
+        room -= room > 3 and brief.rng.random() < 0.4
+        if len(steps := free[-room:] if room > 0 else []) > 1:
             old = inside(tones if passage.is_line else line, Span(steps[0], span.stop))
+            old = [] if passage.role == "chords" else old
             tones = with_line(passage, tones, old, _leading(passage, line[-1], steps, target, by))
     return tones, f"{'run' if abs(by) == 1 else 'arpeggio'} {'up' if by > 0 else 'down'}"
 

@@ -7,6 +7,7 @@ from itertools import accumulate
 import numpy as np
 
 from phasewalk.errors import PhasewalkError, counted
+from phasewalk.features.kit import is_programmed
 from phasewalk.features.listening import listen
 from phasewalk.idioms import Idioms
 from phasewalk.music.clip import MAX_NOTES
@@ -48,6 +49,7 @@ def outline_for(sources: Sources, count: int, settings: Settings, idioms: Idioms
     scene, bars = heard.scene, len(heard.scene.bars)
     band = band_of(heard, scene.bars.between(0, min(bars, TELLING_BARS)), 0)
     feel = feels_for(band, idioms, settings)[0]
+    # Disco and dance pop are mixed by DJs too.
     style = BY_FEEL.get(feel, "club" if band.has_floor else "song")
     style = style if band.drums or settings.read(FEEL) else "song"
     if not isinstance(asked, str):
@@ -87,6 +89,8 @@ def songs(
     is_acoustic = any(
         "tom" in drum for fill in idioms[outline.feel].drums.fills.values() for drum in fill
     )
+    kits = (clip.kit for clip in heard.clips if len(clip.heard) and not clip.is_pitched)
+    is_acoustic &= bool(settings.read(FEEL)) or not any(map(is_programmed, kits))
     arranger, made = (
         Arranger(
             source,

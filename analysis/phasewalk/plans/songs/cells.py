@@ -41,7 +41,7 @@ class Arranger:
         self.source, self.loop, self.lap, self.feel = source, source.resized(lap), lap, feel
         self.is_club, self.may_roll = (
             is_club,
-            may_roll or any(map(self._has_roll, range(len(source.parts)), source.plain)),
+            may_roll or any(map(self._has_roll, range(len(source.parts)), source.heard)),
         )
         self.at_length = cache(lambda bars: self.loop if bars == lap else source.resized(bars))
         self.changes, self.contrast, self.figures = map(
@@ -125,11 +125,7 @@ class Arranger:
     ) -> None:
         loop, (first, stop, layers) = sheet.loop, stretch
         start, end = loop.edge(first), loop.edge(stop)
-        present = {
-            name
-            for n, notes in enumerate(loop.plain)
-            for name in loop.layers_of(n, loop.traced(n, loop.parts[n].heard))
-        }
+        present = {name for n, own in enumerate(loop.heard) for name in loop.layers_of(n, own)}
         if not present & layers.keys():
             stand_in = next((name for name in STAND_INS if name in present), "")
             layers = {
@@ -137,7 +133,7 @@ class Arranger:
             }
         for part in range(len(loop.parts)):
             own = {
-                *loop.layers_of(part, loop.plain[part]),
+                *loop.layers_of(part, loop.heard[part]),
                 *["snare"] * (loop.layers[part] == "drums"),
             }
             is_silent = (
@@ -276,7 +272,7 @@ class Arranger:
                 sheet.rest(
                     part, end - BEAT if self.is_club or not self.may_roll else end - BEAT // 2, end
                 )
-            clip, own = loop.parts[part], loop.plain[part]
+            clip, own = loop.parts[part], loop.heard[part]
             pickup = own[own["start"] >= clip.end - 2 * BEAT + EARLY]
             is_pickup = (
                 len(pickup)

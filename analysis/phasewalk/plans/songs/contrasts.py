@@ -9,8 +9,10 @@ import numpy as np
 
 from phasewalk.compose.context import PHRASE_BARS
 from phasewalk.compose.methods import METHODS
+from phasewalk.features.changes import written_changes
 from phasewalk.features.events import run_starts
 from phasewalk.features.listening import SceneAnalysis
+from phasewalk.music.symbols import Symbol
 from phasewalk.music.table import Table, in_order, joined
 from phasewalk.parameters import Settings
 from phasewalk.plans.palettes import palette_of
@@ -19,9 +21,9 @@ from phasewalk.plans.progressions import Change, chord_costs, chords_in, triads_
 from phasewalk.plans.readings import Reading, band_of, readings_of
 from phasewalk.plans.songs.loops import PLAIN, Loop
 
-#: In real songs' contrasts: the shares with a new kick, with other hats over the same kick, and
+#: In real songs' contrasts: the shares with a new kick, with other cymbals over the same kick, and
 #: with a new rhythm in the chords.
-NEW_KICK, NEW_HATS, NEW_COMPING = 0.37, 0.4, 0.42
+NEW_KICK, NEW_HATS, NEW_COMPING = 0.37, 0.6, 0.42
 #: In log probability: what it costs to open as the loop does, to have its chord in the same bar,
 #: and to use one chord twice, and the spread of chance.
 SAME_OPENING, SAME_PLACE, AGAIN, CHANCE = 2.0, 0.1, 0.7, 0.6
@@ -145,7 +147,13 @@ def contrast_of(
         )
     new = loop.playing(tables, source)
     way, gestures = (
-        rng.choice((-0.35, 0.35, 0.35)),
+        rng.choice(
+            (
+                0.35,
+                0.35,
+                -0.35 if chords and new.parts[chords[0]].heard["pitch"].min() > 55 else 0.35,
+            )
+        ),
         "comp hold" if rng.random() < NEW_COMPING or not leads else "none",
     )
     tables = next(
@@ -153,7 +161,7 @@ def contrast_of(
     )
     new = new.playing(tables, source) if tables else new
     for part, role in _new_parts(loop, basses[:1] * has_new_kick, leads):
-        if len(table := _written(new, loop, part, role, feel, rng)):
+        if len(table := _written(new, loop, part, role, feel, rng, changes)):
             new = new.playing({part: table}, source)
     return new
 
@@ -165,10 +173,18 @@ def _new_parts(loop: Loop, basses: list[int], leads: list[int]) -> Iterator[tupl
     )
 
 
-def _written(new: Loop, loop: Loop, part: int, role: str, feel: str, rng: Random) -> Table:
+def _written(
+    new: Loop,
+    loop: Loop,
+    part: int,
+    role: str,
+    feel: str,
+    rng: Random,
+    changes: list[Change] | None,
+) -> Table:
     """As `add` writes it, in the part's own register and as loud as it is."""
     heard, clip, own = new.sources.heard, new.parts[part], new.plain[part]
-    old = loop.plain[part][np.isin(loop.layers_of(part, loop.plain[part]), ("lead", "bass"))]
+    old = loop.heard[part][np.isin(loop.layers_of(part, loop.heard[part]), ("lead", "bass"))]
     if clip.clip.bends or clip.may_be_drums or not len(old):
         return own[:0]
     settings = Settings({**new.settings.values, **PLAIN, "takes": 1, "feel": feel, "drafts": 14})
@@ -187,6 +203,11 @@ def _written(new: Loop, loop: Loop, part: int, role: str, feel: str, rng: Random
     context = replace(
         reading.context, band=band, allowed=allowed, level=int(level), is_contrast=True
     )
+    if changes:
+        bars = [
+            [Symbol(c[0], c[0], frozenset((n - c[0]) % 12 for n in c[:3]))] for _, c, _ in changes
+        ]
+        context = replace(context, changes=written_changes(bars, band.steps))
     for take in write_parts([role], [Reading(feel, context)], new.idioms(), settings, rng):
         table = table_of_draft(take.drafts[0], band.steps, is_pitched=True)
         table["start"], table["origin"] = table["start"].clip(min=clip.start), loop.model(part)

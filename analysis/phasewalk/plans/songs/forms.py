@@ -8,25 +8,28 @@ from phasewalk.music.form import LOOP_SECTIONS, Entry, Form
 FORMS = {
     "club": (
         "intro:2 build:1 drop:2 B:2 drop:2 outro:2",
+        "intro:2 verse:2 build:1 drop:2 B:2 build:1 drop:2 outro:2",
         "intro:2 verse:2 build:1 drop:4 breakdown:2 B:2 build:1 drop:4 outro:2",
         "intro:4 verse:2 build:2 drop:4 breakdown:2 B:2 build:2 drop:4 outro:4",
     ),
     "song": (
         "intro:1 verse:2 chorus:2 B:2 chorus:2 outro:1",
+        "intro:1 verse:2 chorus:2 verse:2 B:2 chorus:2 outro:2",
         "intro:1 verse:2 build:1 chorus:2 verse:2 chorus:2 B:2 chorus:2 outro:2",
         "intro:1 verse:4 build:1 chorus:2 verse:2 build:1 chorus:2 B:2 breakdown:1 chorus:4 outro:2",
     ),
     "beat": (
         "intro:1 chorus:2 verse:2 B:2 chorus:2 outro:1",
         "intro:1 chorus:2 verse:4 chorus:2 B:2 build:1 chorus:2 outro:1",
+        "intro:1 chorus:2 verse:4 chorus:2 verse:4 B:2 build:1 chorus:2 outro:1",
         "intro:2 chorus:2 verse:4 build:1 chorus:2 verse:4 B:2 build:1 chorus:4 outro:2",
     ),
 }
-#: Any other feel, such as a user's own, has a club's form if its kick is on every beat.
+#: Any other feel has a club's form if its kick is on every beat.
 BY_FEEL = {
     **dict.fromkeys(("house", "techno", "dnb"), "club"),
     **dict.fromkeys(("trap", "hiphop", "reggaeton"), "beat"),
-    **dict.fromkeys(("pop", "rock", "funk", "ballad"), "song"),
+    **dict.fromkeys(("rock", "ballad"), "song"),
 }
 SECONDS, UNIT = 150, 4
 #: A source with more bars than this is no loop, and its length does not set the sections'.

@@ -65,6 +65,11 @@ class Loop:
         return [self.traced(n, clip.table) for n, clip in enumerate(self.parts)]
 
     @cached_property
+    def heard(self) -> Parts:
+        """The same, without the notes that do not sound."""
+        return [self.traced(n, clip.heard) for n, clip in enumerate(self.parts)]
+
+    @cached_property
     def free(self) -> list[int]:
         """The parts that may change."""
         return [
