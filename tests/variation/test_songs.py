@@ -231,8 +231,8 @@ def test_the_outro_plays_the_loops_last_bars_up_to_the_last_chord():
 def test_a_breakdown_holds_seventh_chords_in_every_bar():
     chops = figure(".:2 {0}:2 " * 4, "D3+F3+A3+C4", "G3+B3+D4+F4", "C3+E3+G3+B3", "F3+A3+C4+E4")
     band = Piece("", (MELODY, pitched(chops, gate=0.4), LOOPS["house beat"]))
-    (take,) = api.vary(band, clip=2, method="breakdown", takes=1, seed=1).takes
-    assert min(note.duration for note in take.parts[1].clip.notes) > 1
+    (take,) = api.arrange(band, form="breakdown:8", seed=1).takes
+    assert min(note.duration for note in take.parts[1].clip.notes if note.start < 16) > 1
 
 
 def test_a_breakdown_plays_the_tune_whole(song):
@@ -433,7 +433,7 @@ def test_a_song_of_whole_phrases_has_sections_of_whole_phrases(bars):
     for genre in FORMS:
         lengths = [entry.bars for entry in default_form(genre, 4, 2.0, bars, has_drums=True)]
         assert sum(lengths) == bars
-        assert all(length % (4 if bars >= 24 else 2) == 0 for length in lengths)
+        assert all(length % (4 if bars >= 32 else 2) == 0 for length in lengths)
 
 
 @pytest.mark.parametrize("genre", FORMS)

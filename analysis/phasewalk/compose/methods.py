@@ -14,8 +14,16 @@ AUTO = "auto"
 #: other's clashes, to their leaps or to part-writing.
 #: "own notes": borrowed notes come as they are, in their own key, register and groove.
 #: "whole key": it may use every note of the key, and enough register to reach any root.
+#: "longer chords": it may hold or repeat the clip's own chords, however they rub.
 Departure = Literal[
-    "anchors", "own chords", "own rhythm", "finer rhythm", "new harmony", "own notes", "whole key"
+    "longer chords",
+    "anchors",
+    "own chords",
+    "own rhythm",
+    "finer rhythm",
+    "new harmony",
+    "own notes",
+    "whole key",
 ]
 
 

@@ -301,7 +301,10 @@ class Passage:
         """With the band. A chord part that is alone may strike its own sevenths more often."""
         own = self.context.own
         return bool(
-            own and not self.is_alone and (self.context.heard @ CLASHES & own.classes).any()
+            own
+            and not self.is_alone
+            and "longer chords" not in self.method.departures
+            and (self.context.heard @ CLASHES & own.classes).any()
         )
 
     @cached_property

@@ -235,7 +235,11 @@ def no_choked_hats(trial: Trial) -> Iterator[float]:
 def no_new_clashes(trial: Trial) -> Iterator[float]:
     """Notes a semitone, a tritone or a major seventh apart sound for no longer than they did."""
     passage, pedal = trial.passage, trial.passage.clip.pedal
-    if passage.role == "drums" or not trial.new or "own notes" in trial.departures:
+    if (
+        passage.role == "drums"
+        or not trial.new
+        or {"own notes", "longer chords"} & {*trial.departures}
+    ):
         return
     is_alone = not trial.others and passage.is_alone
     is_own_affair = "new harmony" in trial.departures or (

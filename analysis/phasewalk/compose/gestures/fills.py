@@ -17,7 +17,6 @@ from phasewalk.features.steps import OFFBEAT, ON_BEAT
 from phasewalk.idioms import DRUMS, Idiom
 from phasewalk.idioms.figures import hits_in, tail_of
 from phasewalk.music.table import Floats, Ints
-from phasewalk.parameters import FEEL
 
 #: How high each drum lies in a fill.
 HEIGHTS = {"low_tom": 0, "mid_tom": 1, "high_tom": 2}
@@ -31,7 +30,7 @@ def _toms(pads: Pads) -> list[int]:
     toms, fills = sorted(pads.all_of("tom")), pads.passage.idiom().drums.fills
     is_usual = any(drum in HEIGHTS for lanes in fills.values() for drum in lanes)
     # A guess of the feel can be wrong, and a clap or a kick on every beat seldom is.
-    is_usual &= not is_programmed(pads.kit) or pads.passage.settings.read(FEEL) is not None
+    is_usual &= not is_programmed(pads.kit)
     return toms if is_usual or any(pads.counts[pad] for pad in toms) or pads.passage.pads else []
 
 

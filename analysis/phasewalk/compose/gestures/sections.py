@@ -145,7 +145,7 @@ def held(brief: Brief) -> Move:
                     t._replace(step=first, length=chord.stop - first - 0.1)
                     for t in pitches.values()
                 ]
-                tones = replaced(tones, own, sorted(new)[:4])
+                tones = replaced(tones, own, sorted(new)[: 4 if is_broken else None])
     return tones, "held roots" if passage.role == "bass" else "held chords"
 
 

@@ -55,12 +55,14 @@ def encode_take(piece: MidiPiece, take: Take) -> bytes:
     if take.period:
         tracks = looped_tracks(piece, tracks, take, clock)
     written = [track + own.added for track, own in zip(tracks, edits, strict=True)]
+    added = [part.clip for part in take.parts[len(piece.lanes) :]]
     if take.sections:
         song = stated_once(with_conductor(written, piece.name), clock)
+        song += _new_tracks(piece, added, clock) if added else []
         return encode_tracks(song, piece.resolution, 1)
     if take.period:
         written = stated_once(written, clock, since=clock.tick(take.period))
-    if added := [part.clip for part in take.parts[len(piece.lanes) :]]:
+    if added:
         # A type 0 file's one track becomes a part among others.
         written = with_conductor(written, piece.name) if len(written) == 1 else written
         written += _new_tracks(piece, added, clock)

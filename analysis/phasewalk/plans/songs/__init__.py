@@ -49,8 +49,10 @@ def outline_for(sources: Sources, count: int, settings: Settings, idioms: Idioms
     scene, bars = heard.scene, len(heard.scene.bars)
     band = band_of(heard, scene.bars.between(0, min(bars, TELLING_BARS)), 0)
     feel = feels_for(band, idioms, settings)[0]
-    # Disco and dance pop are mixed by DJs too.
-    style = BY_FEEL.get(feel, "club" if band.has_floor else "song")
+    is_floor = band.has_floor and not (
+        settings.read(FEEL) in BY_FEEL or BY_FEEL.get(feel) == "beat"
+    )
+    style = "club" if is_floor else BY_FEEL.get(feel, "song")
     style = style if band.drums or settings.read(FEEL) else "song"
     if not isinstance(asked, str):
         return Outline(asked, style, feel)

@@ -25,11 +25,11 @@ FORMS = {
         "intro:2 chorus:2 verse:4 build:1 chorus:2 verse:4 B:2 build:1 chorus:4 outro:2",
     ),
 }
-#: Any other feel has a club's form if its kick is on every beat.
+#: A kick on every beat outranks a guess of a song's feel.
 BY_FEEL = {
     **dict.fromkeys(("house", "techno", "dnb"), "club"),
     **dict.fromkeys(("trap", "hiphop", "reggaeton"), "beat"),
-    **dict.fromkeys(("rock", "ballad"), "song"),
+    **dict.fromkeys(("pop", "rock", "funk", "ballad"), "song"),
 }
 SECONDS, UNIT = 150, 4
 #: A source with more bars than this is no loop, and its length does not set the sections'.

@@ -171,6 +171,8 @@ class Loop:
         own = Settings({**self.settings.values, **PLAIN, "takes": 1, "method": method, **values})
         sources = replace(self.sources, varied=tuple(n for n in parts if n in self.free))
         chosen = replace(METHODS[method], gestures=tuple(gestures.split()))
+        if gestures and not (chosen.is_led or changes):
+            chosen = replace(chosen, departures=(*chosen.departures, "longer chords"))
         found = (
             Planner(sources, chosen, own, self.idioms, changes).takes() if sources.varied else []
         )

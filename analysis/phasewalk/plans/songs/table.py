@@ -20,7 +20,7 @@ WAYS: dict[str, tuple[str, ...]] = {
     "intro": ("chords | chords hat bass:hold", "chords lead:openings | chords hat snare", "chords:hold | chords hat percussion"),
     "verse": (f"{RHYTHM} chords:hold | {BACKING}", f"kick snare bass chords | {BACKING}", f"{RHYTHM} | {BACKING}"),
     "build": (f"{BACKING} | {DRUMS}:rise bass:rise chords:rise", f"{RHYTHM} chords:hold | {DRUMS}:rise bass:rise chords:rise"),
-    "breakdown": ("lead chords:hold | lead chords:hold bass:hold", "lead chords | lead chords bass:hold hat"),
+    "breakdown": ("lead chords:hold | lead chords:hold bass:hold", "lead chords:hold | lead chords bass:hold hat"),
     "outro": (f"{BACKING} | chords:hold bass:hold hat", "lead chords bass:hold hat | chords:hold bass:hold kick hat"),
     "club intro": ("kick hat | kick hat snare percussion bass", "kick percussion hat | kick hat snare percussion chords"),
     "club verse": (f"kick snare hat bass | {BACKING}", f"{RHYTHM} | {BACKING}"),
