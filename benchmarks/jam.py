@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from benchmarks.tools import percent, real_loops
 from phasewalk.duet.calls import beats_in, between
-from phasewalk.duet.likeness import echo, shared_figures
+from tests.duet.likeness import echo, shared_figures
 from phasewalk.features.listening import analyse_clip, listen
 from phasewalk.music.clip import Clip, Note
 from phasewalk.music.table import BEAT, playing, tick_notes

@@ -1,54 +1,43 @@
-"""An answer to a call, by the engine's four steps.
+"""The duet's composer: it hears a call after those before it, and has `plans.answers` answer it."""
 
-Listen hears the call after those before it. Plan develops its motifs and closes them. The pipeline
-plays and checks the way to that close, in the style learned so far, and the best draft is kept.
-"""
-
+import dataclasses
 from dataclasses import dataclass
+from itertools import pairwise
 from random import Random
 
-import numpy as np
 from msgspec.structs import replace
 
-from phasewalk.duet.cadences import closed
-from phasewalk.duet.calls import beats_in
-from phasewalk.duet.developments import FIGURE, Development, Notes, developments, events_of
-from phasewalk.duet.drafts import Draft, Drafter, clip_of
-from phasewalk.duet.drums import drum_answer, kit_of, without_landing
-from phasewalk.duet.judging import CHANCE, distance_cost, pitch_cost
+from phasewalk.duet.calls import EARLY
 from phasewalk.duet.memory import Memory
-from phasewalk.duet.scales import Scale, scale_of
 from phasewalk.duet.settings import AMOUNT, REGISTER
 from phasewalk.features.listening import ClipAnalysis, analyse_clip
 from phasewalk.features.roles import ROLES
 from phasewalk.music.clip import Clip, Note
-from phasewalk.music.table import BEAT, Ticks, tick_notes
-from phasewalk.parameters import ROLE, SEED, Settings
+from phasewalk.music.pads import GENERAL_MIDI, STANDARD_KIT
+from phasewalk.music.table import BEAT
+from phasewalk.parameters import DENSITY, ROLE, SEED, Settings
+from phasewalk.plans.answers import Reply, Request, drum_answer, pitched_answer
 from phasewalk.processes import on_one_thread
 from phasewalk.style import Style
 from phasewalk.variation.job import Progress
+from phasewalk.variation.settings import resolve
 
 LOWEST_BASS = 28
-#: In beats: how long before a bar line the pedal comes up.
+#: In beats: how long before a new chord the pedal comes up.
 LIFT = 1 / 16
 WARM_UP = (60, 62, 64, 67, 65, 64, 62, 67, 69, 67, 64, 65, 62, 64, 60, 62)
-#: Of a long call, only as many developments are judged as have this many notes in all.
-JUDGED_NOTES = 1500
-#: These keep the call's notes, so they cost little and would be chosen too often.
-HANDICAPS = {"taken up": 0.35, "ending repeated": 0.35}
-#: The costs of developing a call as the last was, of each bit of surprise in the style learned so
-#: far, and of keeping the plan's ending when the pipeline has others.
-AGAIN, SURPRISE, PLAIN = 0.6, 0.6, 1.0
 
 
 @dataclass(frozen=True)
 class Answer:
     #: On the call's own beats.
     clip: Clip
-    #: What it did, such as "sequenced, new ending".
+    #: What it did and where, such as "inverted, comes home in bar 2".
     idea: str
     #: Empty for drums.
     key: str
+    #: The identifier of the gesture that led it.
+    gesture: str = ""
 
 
 class Composer:
@@ -59,16 +48,17 @@ class Composer:
         self._count, self._last = 0, ""
 
     def warm_up(self, settings: Settings) -> None:
-        """The first answer would otherwise wait for weights to load and reservoirs to be built."""
+        """The first answer would otherwise wait for weights and idioms to load."""
         notes = tuple(Note(pitch, n / 2, 0.5) for n, pitch in enumerate(WARM_UP))
-        self.answer(Clip(notes, len(notes) / 2), settings)
+        for is_drums in (False, True):
+            self.answer(Clip(notes, len(notes) / 2, percussion=is_drums), settings)
 
     @on_one_thread()
     def learn(self, call: Clip, answer: Answer | None, settings: Settings) -> None:
         if len((heard := self._heard(call, settings)).heard):
             self.memory.learn(heard)
         self._count += 1
-        self._last = answer.idea.partition(",")[0] if answer else ""
+        self._last = answer.gesture if answer else ""
 
     @on_one_thread()
     def answer(
@@ -81,26 +71,17 @@ class Composer:
     ) -> Answer:
         """In a turn, it ends with the call's clip. Otherwise its close may come a little later."""
         heard, rng = self._heard(call, settings), Random(f"{settings[SEED]} {self._count}")
-        limit, style = heard.end if is_turn else None, self.memory.style
-        if not heard.is_pitched:
-            heard = heard if is_turn else without_landing(heard)
-            kit = {"kit": kit_of(heard, self.memory.pads)}
-            idea, notes = drum_answer(
-                Drafter(heard, settings, kit, style, rng, progress), lands=not is_turn
-            )
-            return Answer(clip_of(notes, heard.clip, limit), idea, "")
-        scale = scale_of(*self.memory.context(heard), is_line=heard.role in ("melody", "bass"))
-        values = {"scale": ",".join(map(str, sorted(scale.safe)))}
-        drafter = Drafter(heard, settings, values, style, rng, progress)
-        name, plan = self._plan(drafter, scale, limit or heard.end + 2 * BEAT)
-        idea, notes = self._ended(drafter, scale, plan)
-        notes, octave = drafter.steered(notes), 12 * settings[REGISTER]
-        if all(0 <= note.pitch + octave < 128 for note in notes):
-            notes = [note._replace(pitch=note.pitch + octave) for note in notes]
-        clip = clip_of(notes, call, limit)
-        return Answer(
-            _with_pedal_lifts(clip, notes), ", ".join(filter(None, (name, idea))), scale.key.name
-        )
+        own = resolve({each.name: settings.values[each.name] for each in (AMOUNT, DENSITY, SEED)})
+        request = Request(heard, own, self.memory.style, rng, is_turn, self._last)
+        if heard.is_pitched:
+            history, key = self.memory.context(heard)
+            progress(0)
+            reply, name = pitched_answer(request, history, key), key.name
+        else:
+            heard = self._with_kit(heard if is_turn else _without_landing(heard))
+            reply, name = drum_answer(request._replace(call=heard)), ""
+        clip = _clip_of(reply, heard, 12 * settings[REGISTER] * heard.is_pitched)
+        return Answer(clip, ", ".join(reply.ideas), name, reply.gesture)
 
     def _heard(self, call: Clip, settings: Settings) -> ClipAnalysis:
         told = next((role for role in ROLES if role == settings[ROLE]), None)
@@ -114,63 +95,39 @@ class Composer:
             else heard
         )
 
-    def _plan(self, drafter: Drafter, scale: Scale, limit: Ticks) -> Development:
-        call, rng = drafter.call, drafter.rng
-        plans = list(developments(call, scale))
-        plans = rng.sample(plans, min(max(JUDGED_NOTES // len(call.heard), 4), len(plans)))
-        luck = {name: CHANCE * rng.random() + AGAIN * (name == self._last) for name, _ in plans}
-
-        # A figure has few developments, and would always get the same.
-        spread = CHANCE * (2 if len(events_of(plans[0].notes)) <= FIGURE else 0.5)
-
-        def cost(plan: Development) -> float:
-            drafter.progress(0)
-            chance = luck[plan.name] + spread * rng.random()
-            return _cost(drafter, scale, plan.notes) + HANDICAPS.get(plan.name, 0) + chance
-
-        return min((Development(n, closed(p, call, scale, limit)) for n, p in plans), key=cost)
-
-    def _ended(self, drafter: Drafter, scale: Scale, plan: Notes) -> Draft:
-        """The best of the plan and of the pipeline's takes that keep its opening and its close."""
-        events, amount = events_of(plan), drafter.settings[AMOUNT]
-        if len(events) <= FIGURE + 1:
-            return Draft("", plan)
-        count = max(round(len(events) * (0.2 + 0.4 * amount)), 2)
-        # A line keeps the step to its close as well.
-        kept = 2 if scale.is_line and len(events) > 2 * FIGURE else 1
-        free = [note for event in events[-count - kept : -kept] for note in event]
-        takes = [
-            take
-            for method, share in (("improvise", 1), ("auto", 0.4 + 0.5 * amount))
-            for take in drafter.takes(plan, free, method=method, amount=share)
-            if events_of(take.notes)[-1][-1][:2] == events[-1][-1][:2]
-        ]
-
-        def cost(draft: Draft) -> float:
-            tops = np.array([event[-1].pitch for event in events_of(draft.notes)][-24:])
-            moves = np.abs(np.diff(tops[-3:]))
-            landing = 0.2 * (moves - 2).clip(min=0).sum() + (moves[-1:] == 0).sum()
-            return (
-                _cost(drafter, scale, draft.notes)
-                + SURPRISE * self.memory.surprise(tops, scale.key)
-                + float(landing) * scale.is_line
-                + PLAIN * (not draft.idea)
-            )
-
-        return min([*takes, Draft("", plan)], key=cost)
+    def _with_kit(self, call: ClipAnalysis) -> ClipAnalysis:
+        """The pads that are known to exist: those heard so far, and a drum channel's usual ones."""
+        pads = {pad: GENERAL_MIDI[pad] for pad in sorted(self.memory.pads) if pad in GENERAL_MIDI}
+        return dataclasses.replace(call, pads=(STANDARD_KIT if call.clip.percussion else {}) | pads)
 
 
-def _cost(drafter: Drafter, scale: Scale, notes: Notes) -> float:
-    own, amount = tick_notes(drafter.call.heard), drafter.settings[AMOUNT]
-    return distance_cost(own, notes, amount, pitched=True) + pitch_cost(own, notes, scale)
+def _without_landing(call: ClipAnalysis) -> ClipAnalysis:
+    """A drum call that stops on a strong beat has a last hit too, which is no part of its groove."""
+    first, last = call.heard["start"][[0, -1]] / BEAT
+    end = 2 * round(last / 2)
+    if end < 4 or abs(last - end) > EARLY or first >= end - EARLY:
+        return call
+    notes = tuple(note for note in call.clip.notes if note.start < end - EARLY)
+    return analyse_clip(replace(call.clip, notes=notes, length=end), "drums")
 
 
-def _with_pedal_lifts(clip: Clip, notes: Notes) -> Clip:
-    """The pedal comes up for the close, and at least once a bar, since the harmony has moved."""
-    close, bar = min(events_of(notes)[-1]).start / BEAT, beats_in(clip.metres[0])
+def _clip_of(reply: Reply, call: ClipAnalysis, octave: int) -> Clip:
+    """The pedal comes up at each bar line and new chord, and for the close."""
+    octave *= all(0 <= note.pitch + octave < 128 for note in reply.notes)
+    notes = {
+        (start, pitch): Note(pitch + octave, start / BEAT, (end - start) / BEAT, velocity)
+        for start, pitch, end, velocity, *_ in reply.notes
+    }
+    lines = [line for line in call.grid.bars.lines.tolist() if line < max(reply.changes, default=0)]
     presses = [
-        (max(down, line), min(up, line + bar - LIFT, close))
-        for down, up in clip.pedal
-        for line in (np.arange(down // bar, up / bar) * bar).tolist()
+        (max(down, start / BEAT), min(up, stop / BEAT - LIFT))
+        for down, up in call.clip.pedal
+        for start, stop in pairwise(sorted({*lines, *reply.changes}))
     ]
-    return replace(clip, pedal=tuple((down, up) for down, up in presses if down < up))
+    end = max(call.clip.end, *(note.end for note in notes.values()))
+    return replace(
+        call.clip,
+        notes=tuple(notes.values()),
+        length=end - call.clip.start,
+        pedal=tuple((down, up) for down, up in presses if down < up),
+    )

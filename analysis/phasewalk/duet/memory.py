@@ -13,7 +13,7 @@ from phasewalk.music.key import KEYS, Key
 from phasewalk.music.table import Floats, Ints
 from phasewalk.prediction.experts import PITCHES
 from phasewalk.prediction.mixture import Experts, Mixture, unfitted_gates
-from phasewalk.prediction.readout import Adam, Readout, bits, errors
+from phasewalk.prediction.readout import Adam, Readout, errors
 from phasewalk.prediction.reservoir import reservoir
 from phasewalk.style import GAPS, PHASES, Style, count_rhythms, in_c
 
@@ -94,13 +94,6 @@ class Memory:
         self._recent = [*self._before(call), call.clip]
         self.notes += len(call.top_line)
         self._study(in_c(call.top_line["pitch"], key))
-
-    def surprise(self, pitches: Ints, key: Key) -> float:
-        """The mean bits of a line's notes, or 0 while it knows too little to say."""
-        if not (style := self.style) or len(pitches) < 2:
-            return 0.0
-        line = in_c(pitches, key)
-        return float(bits(style.model.chances(line, online=False), line)[1:].mean())
 
     def _before(self, call: ClipAnalysis) -> list[Clip]:
         if self._key and len(call.heard) >= 4:

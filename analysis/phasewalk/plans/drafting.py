@@ -41,11 +41,11 @@ class Draft(NamedTuple):
 
 def gestures_for(passage: Passage) -> list[Gesture]:
     """Those of its method that suit its role, its lock and the way that it is played."""
-    name = passage.method.name
+    name, in_auto = passage.method.name, {m.name for m in METHODS.values() if m.is_in_auto}
     return [
         gesture
         for gesture in GESTURES.values()
-        if (METHODS[gesture.methods[0]].is_in_auto if name == AUTO else name in gesture.methods)
+        if (gesture.methods[0] in in_auto if name == AUTO else name in gesture.methods)
         if passage.role in gesture.roles and passage.lock in ("none", *gesture.keeps)
         if gesture.suits(passage)
     ]
@@ -93,14 +93,22 @@ def played(
 class Pool:
     """A passage's drafts, which all the takes choose from."""
 
-    def __init__(self, passage: Passage, count: int, key: object) -> None:
+    def __init__(
+        self,
+        passage: Passage,
+        count: int,
+        key: object,
+        plays: Iterator[Play] | None = None,
+        goal: Goal | None = None,
+    ) -> None:
         self.passage, self.harmony, self.count = passage, Harmony(passage), count
         self.rng, self.edits = Random(repr(key)), Edits(self.harmony)
-        self.plays, self.batches = plays_for(passage, count, self.rng), list[list[Draft]]()
+        self.plays, self.goal = plays or plays_for(passage, count, self.rng), goal
+        self.batches = list[list[Draft]]()
 
     def batch(self, number: int) -> list[Draft]:
         while len(self.batches) <= number:
-            drafts = played(self.harmony, list(islice(self.plays, self.count)))
+            drafts = played(self.harmony, list(islice(self.plays, self.count)), goal=self.goal)
             self.batches.append([draft._replace(worth=self._worth(draft)) for draft in drafts])
         return self.batches[number]
 

@@ -2,8 +2,10 @@
 
 from phasewalk.compose.gesture import Gesture
 from phasewalk.compose.gestures import (
+    answers,
     basses,
     beats,
+    closes,
     comping,
     contours,
     crosses,
@@ -18,6 +20,6 @@ from phasewalk.compose.gestures import (
 _FILES = contours, tunes, basses, comping, rhythms, beats, fills
 GESTURES: dict[str, Gesture] = {
     gesture.id: gesture
-    for file in (*_FILES, crosses, harmonies, improvising, sections)
+    for file in (*_FILES, crosses, harmonies, improvising, sections, answers, closes)
     for gesture in file.GESTURES
 }

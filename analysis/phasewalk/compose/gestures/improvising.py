@@ -138,10 +138,10 @@ def _contour(brief: Brief, line: Tones, new: Tones) -> list[int]:
     return past[-len(new) :]
 
 
-def new_line(brief: Brief) -> Move:
+def new_line(brief: Brief, spans: Sequence[Span] = ()) -> Move:
     """A new rhythm and contour, over the same accompaniment if there is one."""
     passage, tones = brief.passage, brief.tones
-    for span in some_bars(brief):
+    for span in spans or some_bars(brief):
         if not (old := inside(line := passage.line_of(tones), span)):
             continue
         starts = [tone.step for tone in old]

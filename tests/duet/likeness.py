@@ -4,11 +4,22 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
 
-from phasewalk.duet.developments import events_of
+from phasewalk.features.events import TOGETHER
 from phasewalk.music.table import BEAT, TickNote
 
 #: Onsets are compared in twelfths of a beat, and a neighbouring twelfth counts as the same.
 UNIT = BEAT // 12
+
+
+def events_of(notes):
+    """The notes that are struck together, each from its lowest up."""
+    events = []
+    for note in sorted(notes):
+        if events and note.start - events[-1][0].start <= TOGETHER:
+            events[-1].append(note)
+        else:
+            events.append([note])
+    return [sorted(event, key=lambda note: note.pitch) for event in events]
 
 
 def echo(call: Sequence[TickNote], answer: Sequence[TickNote]) -> float:
