@@ -57,7 +57,7 @@ class Reader:
         )
         self.every = self.clip.table[self.clip.table["start"].argsort(kind="stable")]
         self.reach = np.maximum.accumulate(self.every["end"])
-        self.tune = _tune_of(self.clip)
+        self.tune = tune_of(self.clip)
 
     def passage(self, stretch: Stretch) -> Passage:
         clip, heard, settings, own = self.clip, self.sources.heard, self.settings, stretch.notes
@@ -113,7 +113,8 @@ class Reader:
             amount=min(settings[AMOUNT] * (1 if stretch.boldness is None else stretch.boldness), 1),
             lock=self._lock(),
             pads=chosen_pads(clip, settings),
-            idiom=cache(lambda: self.idioms()[feels_for(whole, self.idioms(), settings)[0]]),
+            feel=cache(lambda: feels_for(whole, self.idioms(), settings)[0]),
+            idioms=self.idioms,
             is_alone=sum(each.is_pitched and len(each.heard) > 0 for each in heard.clips) == 1,
             kicks_need_bass=self.method.is_led
             and not clip.is_pitched
@@ -146,7 +147,12 @@ class Reader:
         steps, key = band.steps, self.sources.heard.key.key
         if not self.clip.is_pitched or not any(whole.pitched):
             return Context(band, written_changes(NO_CHORDS, steps), key, self.palette)
-        changes = find_changes(hear_changes(whole.pitched, steps), whole.pitched, steps)
+        # Parts of one length hear the same chords.
+        rolls = np.packbits([(roll.held, roll.struck) for roll in whole.pitched])
+        notes = rolls.tobytes(), steps.strength.tobytes()
+        if (changes := self.scene.changes.get(notes)) is None:
+            changes = find_changes(hear_changes(whole.pitched, steps), whole.pitched, steps)
+            self.scene.changes[notes] = changes
         rest = own[~np.isin(own["origin"], self.tune)]
         rolls: list[Roll] = [roll_of(notes, steps) for notes in (own, rest)]
         return Context(band, changes, key, self.palette, 0.0, *rolls)
@@ -293,7 +299,7 @@ def _tones(rows: Table, steps: Steps, is_coarse: bool, *, is_inside: bool) -> To
     return sorted(map(Tone, places.tolist(), pitches, lengths.tolist(), velocities, origins))
 
 
-def _tune_of(clip: ClipAnalysis) -> Ints:
+def tune_of(clip: ClipAnalysis) -> Ints:
     """The `origin` of each note of its line."""
     notes, events = clip.heard, event_numbers(clip.heard["start"])
     if not clip.is_pitched:

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from phasewalk.compose.gesture import PITCHED, Brief, Gesture, Move
-from phasewalk.compose.gestures.closes import ANSWER, FIGURE, closing_step, heights_of, on_heights
+from phasewalk.compose.gestures.closes import FIGURE, closing_step, heights_of, on_heights
 from phasewalk.compose.gestures.harmonies import on_the_chords
 from phasewalk.compose.gestures.improvising import new_line
 from phasewalk.compose.hits import pads_of
@@ -164,7 +164,7 @@ def _has_a_contour(passage: Passage) -> bool:
     return len({tone.pitch for tone in passage.line}) > 1
 
 
-_gesture = partial(Gesture, roles=PITCHED, methods=(ANSWER.name,))
+_gesture = partial(Gesture, roles=PITCHED, methods=())
 GESTURES = (
     _gesture("sequence", partial(moved, is_inverted=False)),
     _gesture("inversion", partial(moved, is_inverted=True), suits=_has_a_contour),

@@ -162,4 +162,4 @@ def closed(brief: Brief) -> Move:
     return made * bool(body) + close, words
 
 
-GESTURES = (Gesture("close", closed, PITCHED, (ANSWER.name,), is_ending=True),)
+GESTURES = (Gesture("close", closed, PITCHED, (), is_ending=True),)

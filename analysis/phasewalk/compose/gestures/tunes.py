@@ -94,7 +94,7 @@ def run(brief: Brief, by: int) -> Move:
         anchored = [step + 1 for step in passage.anchored if span.start <= step < span.stop]
         free = passage.free_steps(Span(int(max([span.start, *anchored])), span.stop), least)
         if len(steps := free[-room:] if room else []) > 1:
-            old = inside(line, Span(steps[0], span.stop))
+            old = inside(tones if passage.is_line else line, Span(steps[0], span.stop))
             tones = with_line(passage, tones, old, _leading(passage, line[-1], steps, target, by))
     return tones, f"{'run' if abs(by) == 1 else 'arpeggio'} {'up' if by > 0 else 'down'}"
 
