@@ -15,11 +15,11 @@ from msgspec.structs import replace
 
 from benchmarks.tools import percent, real_loops
 from phasewalk.duet.calls import beats_in, between
-from tests.duet.likeness import echo, shared_figures
 from phasewalk.features.listening import analyse_clip, listen
 from phasewalk.music.clip import Clip, Note
 from phasewalk.music.table import BEAT, playing, tick_notes
 from tests.duet.jack import MISSING, Jack
+from tests.duet.likeness import echo, shared_figures
 from tests.duet.playing import Driver, duet, notes_in, performed
 from tests.material import DATA, line, midi_file
 from tools.pages import table

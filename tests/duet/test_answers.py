@@ -1,5 +1,6 @@
 """What answers are like, and what a duet learns."""
 
+from itertools import pairwise
 from statistics import fmean
 
 import numpy as np
@@ -9,13 +10,13 @@ from msgspec.structs import replace
 from phasewalk.duet import memory
 from phasewalk.duet.answers import Composer
 from phasewalk.duet.calls import between
-from phasewalk.duet.developments import events_of
-from phasewalk.duet.likeness import echo, shared_figures
 from phasewalk.duet.settings import duet_settings
 from phasewalk.music.clip import Clip, Note, Piece
 from phasewalk.music.key import C_MAJOR
 from phasewalk.music.table import playing, tick_notes
+from phasewalk.prediction.readout import bits
 from phasewalk.style import learn
+from tests.duet.likeness import echo, events_of, shared_figures
 from tests.duet.playing import QUESTION, Driver, duet, notes_in, performed
 from tests.material import BASS, CHORDS, DRUMS, MELODY, line, long_line
 
@@ -45,6 +46,73 @@ def test_an_answer_is_akin_to_the_call_in_its_key_and_closes_on_the_tonic_chord(
         assert {note.pitch % 12 for note in close} <= triad
         assert close[0].end - close[0].start >= 3840
         assert (len(close) >= 3) == (len(notes) > 2.5 * len(events_of(notes))) == (call is CHORDS)
+
+
+@pytest.mark.parametrize("call", [MELODY, BASS, CHORDS, DRUMS], ids=lambda clip: clip.name)
+def test_a_traded_answer_ends_within_its_turn(call):
+    for seed in range(4):
+        clip = Composer().answer(call, duet_settings({"seed": seed}), is_turn=True).clip
+        assert call.end - 4 <= clip.notes[-1].start < max(n.end for n in clip.notes) <= call.end
+
+
+def test_a_tune_comes_to_its_last_note_by_step():
+    for answer in answers(MELODY, 8):
+        assert 0 < abs(answer.clip.notes[-1].pitch - answer.clip.notes[-2].pitch) <= 2
+
+
+def test_chords_keep_their_rhythm_and_end_with_a_cadence():
+    for answer in answers(CHORDS, 8):
+        *body, close = events_of(rows(answer.clip))
+        tonic, last = close[0].pitch % 12, {note.pitch % 12 for note in body[-1]}
+        assert tonic == {"A minor": 9, "C major": 0}[answer.key]
+        assert any({(tonic + up) % 12, (tonic + up + 7) % 12} <= last for up in (5, 7, 10))
+        assert [e[0].start for e in body] == [e[0].start for e in events_of(rows(CHORDS))][
+            : len(body)
+        ]
+
+
+def test_power_chords_get_no_third():
+    roots = (45, 45, 48, 48, 50, 50, 43, 43)
+    notes = tuple(Note(root + up, n, 0.9) for n, root in enumerate(roots) for up in (0, 7, 12))
+    for answer in answers(Clip(notes, 8), role="chords"):
+        for event in events_of(rows(answer.clip)):
+            assert {(note.pitch - event[0].pitch) % 12 for note in event} == {0, 7}
+
+
+def test_the_pedal_comes_up_for_each_new_chord():
+    for answer in answers(replace(CHORDS, pedal=((0, CHORDS.end),))):
+        assert answer.clip.pedal
+        for down, up in answer.clip.pedal:
+            held = {note.pitch % 12 for note in answer.clip.notes if down <= note.start < up}
+            assert len(held) <= 4
+
+
+def test_two_answers_in_a_row_develop_a_tune_differently():
+    composer, gestures = Composer(), []
+    for _ in range(8):
+        composer.learn(MELODY, answer := composer.answer(MELODY, SETTINGS), SETTINGS)
+        gestures.append(answer.gesture)
+    assert all(a != b for a, b in pairwise(gestures))
+
+
+def test_a_drum_answer_says_what_changed_and_where():
+    for answer in answers(DRUMS):
+        assert answer.idea.count(", ") == 1
+        assert answer.idea.endswith(f" in bar {DRUMS.length / 4:.0f}")
+
+
+def test_a_few_hits_go_round_the_kit_unless_it_has_one_pad():
+    call = Clip(tuple(Note(38, n / 2, 0.25) for n in range(3)), 2, percussion=True)
+    assert [note.pitch for note in answers(call)[0].clip.notes] == [50, 47, 43, 36, 49]
+    assert answers(replace(call, percussion=False), role="drums")[0].idea == "the call again"
+
+
+@pytest.mark.parametrize("role", ["melody", "bass", "chords", "piano", "drums"])
+@pytest.mark.parametrize("pitches", [[0, 1], [127], [127, 125, 126, 120, 127], [0, 127] * 4])
+def test_a_call_at_either_end_of_the_keyboard_is_answered(role, pitches):
+    for answer in answers(line(pitches), role=role, density=1):
+        assert {note.pitch for note in answer.clip.notes} <= {*range(128)}
+        assert answer.idea
 
 
 def test_drums_get_drums_on_their_channel_with_a_hit_to_land_on():
@@ -115,6 +183,12 @@ def test_amount_density_and_register_steer_the_answer():
 THIRDS, STEPS = [60, 64, 67, 71, 67, 64] * 4, [60, 62, 64, 65, 64, 62] * 4
 
 
+def surprise(composer, pitches):
+    """In bits a note, for a line in C major."""
+    line = np.array(pitches)
+    return bits(composer.memory.style.model.chances(line, online=False), line)[1:].mean()
+
+
 def test_what_was_played_before_shapes_the_answer_and_the_memory_stays_bounded(monkeypatch):
     monkeypatch.setattr(memory, "COUNTED", 30)
     composers = Composer(), Composer()
@@ -122,21 +196,21 @@ def test_what_was_played_before_shapes_the_answer_and_the_memory_stays_bounded(m
         for _ in range(6):
             composer.learn(line(habit), None, SETTINGS)
         assert sum(map(len, composer.memory.style.model.experts.pieces)) <= 30
-    thirds, steps = (
-        [c.memory.surprise(np.array(h), C_MAJOR) for h in (THIRDS, STEPS)] for c in composers
-    )
+    thirds, steps = ([surprise(c, h) for h in (THIRDS, STEPS)] for c in composers)
     assert thirds[0] + 2 < thirds[1]
     assert steps[1] + 2 < steps[0]
-    assert len({c.answer(MELODY, SETTINGS).clip.notes for c in composers}) == 2
+    seeds = [duet_settings({"seed": n}) for n in range(12)]
+    first, second = ([c.answer(MELODY, each) for each in seeds] for c in composers)
+    assert any(
+        a != b and "new ending" in a.idea + b.idea for a, b in zip(first, second, strict=True)
+    )
 
 
 def test_it_starts_from_a_style_and_leaves_that_as_it_was():
     style = learn([Piece("", (line(THIRDS),))])
     weights, composer = style.model.experts.readout.weights.copy(), Composer(style)
     for _ in range(2):
-        surprises = [
-            composer.memory.surprise(np.array(h), C_MAJOR) for h in (THIRDS, [60, 69, 62, 72] * 4)
-        ]
+        surprises = [surprise(composer, h) for h in (THIRDS, [60, 69, 62, 72] * 4)]
         assert surprises[0] + 2 < surprises[1]
         assert composer.answer(MELODY, SETTINGS).clip.notes
         composer.learn(line(STEPS * 2), None, SETTINGS)

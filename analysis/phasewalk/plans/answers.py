@@ -1,9 +1,8 @@
 """An answer to a call: the call as a passage, the chords that lead it home, and the best draft."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
-from itertools import count
+from itertools import chain, cycle, islice
 from random import Random
 from typing import NamedTuple
 
@@ -17,22 +16,23 @@ from phasewalk.compose.gestures.closes import ANSWER, closing_step, is_figure
 from phasewalk.compose.lines import fitted
 from phasewalk.compose.methods import AUTO, METHODS, Method
 from phasewalk.compose.passage import Goal, Passage
+from phasewalk.compose.rhythm import following
 from phasewalk.compose.rules import RULES, Trial, enforced
 from phasewalk.compose.steering import WORDS, density
 from phasewalk.compose.tones import Span
 from phasewalk.dynamics.paths import cheapest_path
 from phasewalk.features.events import run_starts
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis, analyse_like, listen
-from phasewalk.features.steps import HALF_BAR, ON_BEAT
+from phasewalk.features.steps import HALF_BAR
 from phasewalk.idioms import own_idioms
 from phasewalk.music.key import Key
 from phasewalk.music.scales import PITCHES
-from phasewalk.music.table import BEAT, EARLY, Mask, TickNote, Ticks
+from phasewalk.music.table import BEAT, EARLY, Floats, Ints, Mask, TickNote, Ticks
 from phasewalk.parameters import DENSITY, Settings
 from phasewalk.plans.drafting import SEEDS, Draft, Play, Pool, gestures_for
 from phasewalk.plans.palettes import palette_of
 from phasewalk.plans.passages import Reader
-from phasewalk.plans.progressions import CHANCE, MOTION
+from phasewalk.plans.progressions import CHANCE, MOTION, chord_costs
 from phasewalk.plans.scene_notes import SceneNotes
 from phasewalk.plans.sources import Sources
 from phasewalk.plans.stretches import Stretch
@@ -47,17 +47,25 @@ ODDS = {
     "inversion": (0.01, 4),
     "displacement": (0, 0.6),
 }
-FILLS = ("fill", "flow-fill", "roll")
+#: A walked fill is the longest and differs most, so it is drafted twice as often.
+FILLS = ("flow-fill", "fill", "flow-fill", "roll")
 #: A long call gets fewer drafts, with about this many notes in all, so that it is ready as soon.
-DRAFTED_NOTES, FEWEST_DRAFTS, MOST_DRAFTS = 500, 3, 12
+DRAFTED_NOTES, FEWEST_DRAFTS, MOST_DRAFTS = 300, 3, 8
 #: In beats: how long after the call's end a close may last, unless the turn is over.
 ROOM = 2
-#: By degree: what it costs a chord to be the last before the tonic. V is best, then VII and IV.
-CADENCES = np.array([9, 3, 9, 1.0, 0, 3, 0.3])
-#: What it costs to break off a sequence at a chord of a bar. A shorter one costs more.
+#: Chords cost in the units of `progressions.py`. By degree, this is for being the last before the
+#: tonic: V is best, then VII and IV. A minor one leads less firmly.
+CADENCES, MINOR = np.array([9, 3, 9, 1.2, 0, 3, 0.3]), 0.7
+#: For breaking off a sequence at a chord of one bar. A shorter chord costs more, and a piano twice
+#: as much, since its tune would jump.
 BREAK = 0.5
+#: Keeping the call's chord is worth this in the opening, and costs it later. It outweighs chance.
+ALIKE, NEVER = 1.5, 99.0
 #: A drum call with no more events than this is a figure, and not a groove.
 FEW_HITS = 5
+
+
+Plays = Sequence[tuple[str, ...]]
 
 
 class Request(NamedTuple):
@@ -92,17 +100,18 @@ def pitched_answer(request: Request, history: SceneAnalysis, key: Key) -> Reply:
     allowed = _allowed(palette, scale, key, is_tune=is_tune)
     context = replace(passage.context, key=key, allowed=allowed)
     passage = replace(passage, context=context, anchors=frozenset())
-    goal = None if is_tune else _progression(passage, scale, rng)
+    goal = None if is_tune else _progression(passage, scale, _motion(history), rng)
     lead = _development(passage, request) if is_tune else "progression"
-    endings = [(lead, "close")]
-    if is_tune and GESTURES["new-ending"].suits(passage):
-        endings.append((lead, "new-ending", "close"))
-    # A chord that is played again as it was is closed all the same.
-    plays = endings * MOST_DRAFTS if goal is None or goal.moves.any() else [("close",)]
-    pool = _pool(passage, plays, rng, goal)
-    trials = [(Trial(pool.harmony, d.tones, passage.fixed, []), d) for d in _ranked(pool)]
+    # One draft in three has an ending in the player's style.
+    is_styled = is_tune and GESTURES["new-ending"].suits(passage)
+    plays = [(lead, "close"), (lead, *["new-ending"] * is_styled, "close"), (lead, "close")]
+    pool = _pool(passage, plays, [("close",)], rng, goal)
+    drafts = islice(_ranked(pool), max(len(pool.batch(0)), 1))
     # Putting the call back where a rule is broken would undo the close, so such a draft loses.
-    trial, draft = min(trials, key=lambda each: len({s for rule in RULES for s in rule(each[0])}))
+    trial, draft = min(
+        ((Trial(pool.harmony, draft.tones, passage.fixed, []), draft) for draft in drafts),
+        key=lambda each: len({step for rule in RULES for step in rule(each[0])}),
+    )
     close = closing_step(passage)
     starts = run_starts(goal.roots[:close]).tolist() if goal and close else []
     reply = _steered(trial, draft, Span(0, close), rng)
@@ -113,25 +122,21 @@ def drum_answer(request: Request) -> Reply:
     """The groove with one change and a fill, and outside a turn a last hit to land on."""
     call, rng = request.call, request.rng
     passage = _passage(request, call, METHODS[AUTO])
+    # A groove that changes as little as a take does is heard as an echo.
+    passage = replace(passage, amount=(1 + 2 * passage.amount) / 3)
     if len(passage.events) <= FEW_HITS:
         passage, plays = replace(passage, anchors=frozenset()), [("round-the-kit",)]
     else:
         leads = [g.id for g in gestures_for(passage) if not g.is_ending and g.id != request.last]
-        plays = [(lead, rng.choice(FILLS)) for lead in rng.sample(leads * 2, 2 * len(leads))]
-    pool = _pool(passage, [*plays, *((fill,) for fill in FILLS)], rng, None, len(plays))
-    # A kit of one pad may leave nothing to change, and the label then says so.
-    trial = Trial(pool.harmony, passage.notes, passage.fixed, [])
-    draft = Draft(Play(("",), 0), passage.notes)
-    for each in _ranked(pool):
-        checked, _ = enforced(pool.harmony, each.tones, passage.fixed, [], passage.notes) or (
-            None,
-            0,
-        )
-        if checked and checked.new:
-            trial, draft = checked, each
-            break
+        plays = [(lead, rng.choice(FILLS)) for lead in rng.sample(leads, len(leads))]
+    pool = _pool(passage, plays, [(fill,) for fill in FILLS], rng)
+    trial, draft = next(
+        (checked[0], draft)
+        for draft in _ranked(pool)
+        if (checked := enforced(pool.harmony, draft.tones, passage.fixed, [], passage.notes))
+        if checked[0].new or not draft.moves
+    )
     reply = _steered(trial, draft, passage.span, rng)
-    reply = reply._replace(ideas=reply.ideas or ["the call again"])
     if request.is_turn:
         return reply
     loudest = max(reply.notes, key=lambda note: note.velocity)
@@ -164,7 +169,7 @@ def _allowed(palette: Mask, scale: Mask, key: Key, *, is_tune: bool) -> Mask:
         classes[key.classes[degree]] |= classes.sum() < 5 and scale[key.classes[degree]]
     low, high = np.flatnonzero(palette)[[0, -1]]
     return np.asarray(
-        (classes if is_tune else scale)[PITCHES % 12] & (PITCHES >= low - 1) & (PITCHES <= high + 7)
+        (classes if is_tune else scale)[PITCHES % 12] & (low - 1 <= PITCHES) & (high + 7 >= PITCHES)
     )
 
 
@@ -175,64 +180,82 @@ def _development(passage: Passage, request: Request) -> str:
     return request.rng.choices(names, odds)[0]
 
 
-def _progression(passage: Passage, scale: Mask, rng: Random) -> Goal:
-    """Triads of the key on the call's harmonic rhythm. The lower the amount, the more open alike."""
-    changes, close, count = passage.context.changes, closing_step(passage), len(passage.steps)
-    classes = [c % 12 for c in range(passage.context.key.tonic, 24) if scale[c % 12]][:7]
-    triads = np.array([[classes[(n + up) % 7] for up in (0, 2, 4)] for n in range(7)])
-    struck = np.array([int(event[0].step) for event in passage.events])
-    # A chord may change where the call's does, at a bar line, and in the last half bar.
-    half = max(
-        (n for n in range(struck[0] + 1, close) if passage.strength[n] >= HALF_BAR), default=0
-    )
-    lines = [*changes.firsts[:-1].tolist(), half * (close <= 2 * passage.bars[0].size)]
-    lines += [bar.start for bar in passage.bars if all(abs(bar.start - n) > 2 for n in lines)]
-    starts = np.unique([n for n in lines if n < max(close, 1)])
-    starts = starts[np.diff(struck[struck < max(close, 1)].searchsorted([*starts, count])) > 0]
-    starts = np.append(0, starts[1:])
-    roots = changes.roots[changes.at[np.maximum(starts, struck[0])]]
-    old = np.array([min(range(7), key=lambda n: (root - classes[n]) % 12) for root in roots])
+def _motion(history: SceneAnalysis) -> Floats:
+    """How surprising each chord is after each other in real songs, by degree. Shape (7, 7)."""
+    costs = -np.log(np.exp(-chord_costs(history)).mean(axis=0))
+    # The songs' degrees are those of the major scale, of which a minor tonic is the sixth.
+    costs = np.roll(costs, -5 * (history.key.key.plain.mode == "minor"), axis=(0, 1))
+    return np.asarray(MOTION * np.where(np.eye(7, dtype=bool), np.median(costs), costs))
+
+
+def _slots(passage: Passage) -> Ints:
+    """Where a chord may start: with the call's, at a bar line, and in a short call's last half bar."""
+    close, bar = max(closing_step(passage), 1), passage.bars[0].size
+    lines = passage.context.changes.firsts.tolist()
+    strong = [n for n in range(close) if passage.strength[n] >= HALF_BAR]
+    more = [*(each.start for each in passage.bars), *strong[-1:] * (close <= 2 * bar)]
+    # A chord that is pushed by an eighth is the next one already.
+    starts = np.unique([*lines, *(n for n in more if all(abs(n - line) > 2 for line in lines))])
+    struck = np.array(sorted(step for step in passage.onsets if step < close))
+    is_played = np.diff(struck.searchsorted(starts), append=len(struck)) > 0
+    return np.append(0, starts[is_played][1:])
+
+
+def _progression(passage: Passage, scale: Mask, motion: Floats, rng: Random) -> Goal:
+    """Triads of the key that lead to its tonic. The lower the amount, the more stay as they were."""
+    changes, tonic, starts = passage.context.changes, passage.context.key.tonic, _slots(passage)
+    classes = (np.flatnonzero(np.roll(scale, -tonic)) + tonic) % 12
+    triads = np.column_stack([np.roll(classes, -up) for up in (0, 2, 4)])
+    thirds, fifths = ((triads[:, 1:] - triads[:, :1]) % 12).T
+    roots = changes.roots[changes.at[np.maximum(starts, int(passage.notes[0].step))]]
+    if passage.role == "bass":
+        # A riff's first note is heard as its root, whatever chord was guessed.
+        roots = np.array([following(passage, passage.notes, step).pitch % 12 for step in starts])
+    old, slots = ((roots[:, None] - classes) % 12).argmin(axis=1), np.arange(len(starts))
     costs = np.array([[CHANCE * rng.random() for _ in classes] for _ in starts])
-    costs += np.where((triads[:, 2] - triads[:, 0]) % 12 == 7, 0, 99)
-    # The chord with a semitone over its root, iii in a major key, is the weakest.
-    costs += CHANCE * ((np.roll(classes, -1) - classes) % 12 == 1) * (np.arange(7) != 4)
-    alike = int(len(starts) * (1 - passage.amount) * rng.uniform(0, 1.3))
-    costs[np.arange(len(starts)), old] += np.where(np.arange(len(starts)) < alike, -2, 1.5)
-    costs[-1] += CADENCES + 0.7 * ((triads[:, 1] - triads[:, 0]) % 12 == 3)
-    rises = (np.arange(7) - np.arange(7)[:, None]) % 7
-    breaks = BREAK * passage.bars[0].size / np.diff(starts, append=max(close, 1))[1:]
-    is_sequence = rises == (np.diff(old) % 7)[:, None, None]
-    moves = np.where(
-        is_sequence, MOTION[rises] / 2, MOTION[rises] + breaks.clip(max=2)[:, None, None]
-    )
-    path = cheapest_path(costs, moves)
-    at = starts.searchsorted(np.arange(count), "right") - 1
-    tones = np.array([np.isin(np.arange(12), triad) for triad in triads])
-    new = triads[path[at], 0]
-    return Goal(new, tones[path[at]], np.tile(scale, (count, 1)), new != changes.roots[changes.at])
+    costs[:, fifths != 7] = NEVER
+    costs[-1] += CADENCES + MINOR * (thirds == 3)
+    # The chords before this one stay, and it does not. The last is left to the cadence.
+    turn = min(int(len(starts) * (1 - passage.amount) * rng.uniform(0, 1.3)), len(starts) - 2)
+    played = np.zeros((len(starts), 12), bool)
+    for tone in passage.notes:
+        played[starts.searchsorted(tone.step, "right") - 1, tone.pitch % 12] = True
+    # In block chords, C6 is no change from Am7.
+    is_same = played[:, triads].all(axis=2) & (passage.role == "chords")
+    is_same[slots, old] = True
+    costs += is_same * np.select([slots < turn, slots == max(turn, 0)], [0, NEVER], ALIKE)[:, None]
+    costs[slots, old] -= ALIKE * (slots < turn)
+    lengths = np.diff(starts, append=closing_step(passage))[1:] / passage.bars[0].size
+    breaks = (BREAK * (1 + (passage.role == "piano")) / lengths).clip(max=4 * BREAK)
+    is_sequence = (np.arange(7) - np.arange(7)[:, None]) % 7 == (np.diff(old) % 7)[:, None, None]
+    moves = np.where(is_sequence, motion / 2, motion + breaks[:, None, None])
+    # A cadence is heard as one only if its chord is new.
+    moves[-1:] += ALIKE * np.eye(7)
+    at = starts.searchsorted(np.arange(len(passage.steps)), "right") - 1
+    chords = triads[cheapest_path(costs, moves)[at]]
+    tones, scales = (chords[:, :, None] == np.arange(12)).any(axis=1), np.tile(scale, (len(at), 1))
+    return Goal(chords[:, 0], tones, scales, chords[:, 0] != roots[at])
 
 
 def _pool(
-    passage: Passage,
-    plays: Iterable[tuple[str, ...]],
-    rng: Random,
-    goal: Goal | None,
-    most: int = MOST_DRAFTS,
+    passage: Passage, plays: Plays, spares: Plays, rng: Random, goal: Goal | None = None
 ) -> Pool:
-    size = min(max(DRAFTED_NOTES // len(passage.notes), FEWEST_DRAFTS), MOST_DRAFTS, most)
-    own = [Play(gestures, rng.randrange(SEEDS)) for gestures in plays]
-    return Pool(passage, size, rng.random(), iter(own), goal)
+    """A batch of the plays in turn, and then one of the spares."""
+    size = min(max(DRAFTED_NOTES // len(passage.notes), FEWEST_DRAFTS), MOST_DRAFTS)
+    every = chain(islice(cycle(plays), size), spares)
+    return Pool(passage, size, rng.random(), (Play(p, rng.randrange(SEEDS)) for p in every), goal)
 
 
-def _ranked(pool: Pool) -> list[Draft]:
-    """From the best. A further batch is drafted only if the last changed nothing."""
-    drafts = next((batch for n in range(2 * MOST_DRAFTS) if (batch := pool.batch(n))), [])
-    return sorted(drafts, key=lambda draft: -draft.worth)
+def _ranked(pool: Pool) -> Iterator[Draft]:
+    """Each batch from its best. Last is the call, since a kit of one pad may allow nothing else."""
+    for number in range(2):
+        yield from sorted(pool.batch(number), key=lambda draft: -draft.worth)
+    yield Draft(Play(("",), 0), pool.passage.notes)
 
 
 def _steered(trial: Trial, draft: Draft, span: Span, rng: Random) -> Reply:
     """Busier or sparser, up to the close."""
-    passage, ideas = trial.passage, idea_of([(trial, draft)])
+    passage, ideas = trial.passage, idea_of([(trial, draft)]) or ["the call again"]
     if value := passage.settings[DENSITY]:
         brief = Brief(passage, trial.harmony, trial.tones, abs(value), rng)
         (tones,) = fitted(trial.harmony, [density(brief, span, value)])

@@ -6,12 +6,12 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from phasewalk.compose.gesture import PITCHED, Brief, Gesture, Move
-from phasewalk.compose.gestures.closes import FIGURE, closing_step, heights_of, on_heights
-from phasewalk.compose.gestures.harmonies import on_the_chords
+from phasewalk.compose.gestures.closes import FIGURE, closing_step, heights_of, is_bare, on_heights
 from phasewalk.compose.gestures.improvising import new_line
 from phasewalk.compose.hits import pads_of
 from phasewalk.compose.passage import Goal, Passage
-from phasewalk.compose.tones import Span, Tone, Tones, cut_at, events_of, replaced
+from phasewalk.compose.tones import Span, Tone, Tones, cut_at, events_of, flattened, replaced
+from phasewalk.compose.voicings import under
 from phasewalk.dynamics.rotation import tilt
 from phasewalk.features.steps import ON_BEAT
 
@@ -100,19 +100,20 @@ def improvised(brief: Brief) -> Move:
     return tones, "new ending"
 
 
-def _transposed(passage: Passage, tones: Tones, goal: Goal, last: int) -> Tones:
-    """One chord's notes go with its root. `last` is how far those before them went."""
+def _transposed(passage: Passage, tones: Tones, goal: Goal, centre: int) -> Tones:
+    """One chord's notes go with its root. They move by as near to `centre` semitones as can be."""
     step, low = int(tones[0].step), min(tone.pitch for tone in tones)
     root = passage.context.changes.roots[passage.chord_of[step]]
     root = tones[0].pitch if passage.role == "bass" else int(root)
-    # Halfway back from the last move, so that the line neither leaps nor drifts.
-    by = (int(goal.roots[step]) - root - last // 2 + 6) % 12 - 6 + last // 2
+    by = (int(goal.roots[step]) - root - centre + 6) % 12 - 6 + centre
     by += 12 * (low + by < passage.scale[0]) - 12 * (low + by > passage.scale[-1])
 
     def nearest(pitch: int) -> int:
         """A third or a fifth stays one."""
         classes = (goal.tones if (pitch - root) % 12 in (3, 4, 7) else goal.scales)[step]
-        return next(p for side in (0, -1, 1, -2, 2) if classes[(p := pitch + by + side) % 12])
+        new = next(p for side in (0, -1, 1, -2, 2) if classes[(p := pitch + by + side) % 12])
+        # In a chord, a colour that would lie a semitone over one of its notes goes to that note.
+        return new - bool(passage.role == "chords" and goal.tones[step, (new - 1) % 12])
 
     return [tone._replace(pitch=nearest(tone.pitch)) for tone in tones]
 
@@ -130,18 +131,23 @@ def _led_on(passage: Passage, old: Tones, new: Tones) -> Tones:
 
 
 def on_new_chords(brief: Brief) -> Move:
-    """The same rhythm and texture. Block chords are voiced near the call's, and figures move whole."""
+    """The same rhythm and texture. Block chords take the inversion that is nearest to the call's."""
     passage, goal, made, last = brief.passage, brief.goal, list[Tone](), 0
-    if goal is None or (
-        passage.role == "chords" and len(passage.notes) > 2.5 * len(passage.events)
-    ):
-        return on_the_chords(brief._replace(take=brief.rng.randrange(2)))
-    chords = list(zip(goal.roots.tolist(), passage.chord_of, strict=False))
+    if goal is None:
+        return brief.tones, ""
+    chords = list(zip(goal.roots.tolist(), goal.moves.tolist(), passage.chord_of, strict=False))
     for _, some in groupby(brief.tones, lambda tone: chords[int(tone.step)]):
         new = old = list(some)
         if goal.moves[int(old[0].step)]:
-            new = _transposed(passage, old, goal, last + brief.rng.randint(-3, 3))
-        made, last = made + new, new[0].pitch - old[0].pitch
+            # Chords thicken as they fall, so only a bass goes down as readily as up.
+            lean = brief.rng.randint(-2, 1) if passage.role == "bass" else brief.rng.randint(0, 3)
+            # Halfway back from the last move, so that the part neither leaps nor drifts.
+            new = _transposed(passage, old, goal, last // 2 + lean)
+        last = new[0].pitch - old[0].pitch
+        if passage.role == "chords" and new != old and not is_bare(passage):
+            pairs = zip(events_of(new), events_of(old), strict=True)
+            new = flattened(under(passage, a, b[-1].pitch) if len(a) > 2 else a for a, b in pairs)
+        made += new
     if passage.role == "bass":
         return _led_on(passage, brief.tones, made), "riff on new roots"
     return made, "new chords"

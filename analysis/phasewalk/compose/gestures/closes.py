@@ -1,6 +1,6 @@
 """The close of an answer: on a beat, on the tonic's chord, and held."""
 
-from statistics import median
+from statistics import fmean, median
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from phasewalk.compose.figures import CADENCE
 from phasewalk.compose.gesture import PITCHED, Brief, Gesture, Move
 from phasewalk.compose.methods import Method
 from phasewalk.compose.passage import Passage
-from phasewalk.compose.tones import Tone, Tones, cut_at, events_of
+from phasewalk.compose.tones import Tone, Tones, cut_at, events_of, flattened
 from phasewalk.features.steps import HALF_BAR, ON_BEAT
 from phasewalk.music.table import Floats
 
@@ -18,6 +18,8 @@ ANSWER = Method(
 )
 #: A line with no more notes than this is one figure, which the answer adds to.
 FIGURE = 3
+#: A chord's root has no clear pitch under this A.
+LOWEST = 33
 #: A tune's usual ways home, in degrees from its last note. Those from above come first, as commonest.
 WAYS_HOME = (
     *((2, 1), (3, 2, 1), (2, 3, 1), (4, 2, 1), (1, 2, 1), (0, 2, 1), (-1, 0, 1), (0, 1)),
@@ -29,33 +31,34 @@ def is_figure(passage: Passage) -> bool:
     return len(passage.events) <= (FIGURE if passage.is_line else 1)
 
 
+def is_bare(passage: Passage) -> bool:
+    """It plays power chords, which get no third."""
+    intervals = {(t.pitch - event[0].pitch) % 12 for event in passage.events for t in event[1:]}
+    return bool(intervals) and intervals <= {0, 5, 7}
+
+
 def closing_step(passage: Passage) -> int:
-    """Where the call comes to rest, or else the nearest strong beat that leaves time to hold it."""
-    last, beat = passage.events[-1][-1], passage.beat
-    step = int(last.step)
-    beats = [n for n in range(passage.span.stop - beat + 1) if passage.strength[n] >= ON_BEAT]
-    later = [n for n in beats if n > step]
+    """Where the call comes to rest, or else a strong beat near its end, with a beat left to hold."""
+    last, beat, strength = passage.notes[-1], passage.beat, passage.strength
+    step, room = int(last.step), range(int(passage.notes[0].step) + 1, passage.span.stop - beat + 1)
+    beats = [n for n in room if strength[n] >= ON_BEAT]
     if is_figure(passage):
-        return next((n for n in later if n >= last.end - beat / 3), later[-1] if later else step)
-    # A gate or a gap takes up to a quarter from a note that is meant to last a beat and a half.
-    is_held = last.length >= beat * (0.75 if passage.strength[step] >= HALF_BAR else 1.15)
-    if is_held and step <= passage.span.stop - beat:
-        return step
-    strong = [n for n in beats if passage.strength[n] >= HALF_BAR and n > passage.notes[0].step]
-    after = [n for n in strong if step <= n <= step + beat] or [
-        n for n in later[:1] if passage.strength[step] < ON_BEAT
-    ]
-    if passage.strength[step] >= ON_BEAT and not after and later:
-        return step
-    return (
-        after[0]
-        if after
-        else max(
-            [n for n in strong if n >= step - 2 * beat]
-            or [n for n in beats if n > passage.notes[0].step]
-            or [step]
+        # A note may overlap the next beat a little.
+        return next(
+            (n for n in beats if n > step and n >= last.end - beat / 3), max([step, *beats])
         )
+    # A player lets go up to a quarter early, of a beat on a strong one or a dotted beat elsewhere.
+    is_held = last.length >= 0.75 * beat * (1 if strength[step] >= HALF_BAR else 1.5)
+    if is_held and step in room:
+        return step
+    strong = [n for n in beats if strength[n] >= HALF_BAR]
+    options = (
+        *(n for n in strong if step <= n <= step + 1.5 * beat),
+        *(n for n in beats if step <= n < passage.span.stop - beat),
+        *(n for n in reversed(strong) if step - 2 * beat <= n < step),
+        *reversed(beats),
     )
+    return next(iter(options), step)
 
 
 def heights_of(passage: Passage, tones: Tones) -> Floats:
@@ -66,18 +69,18 @@ def heights_of(passage: Passage, tones: Tones) -> Floats:
 
 def on_heights(passage: Passage, tones: Tones, heights: Floats) -> Tones:
     """The notes under each top note move with it. The fitter moves one only if it fits badly."""
-    made = []
-    for event, height in zip(events_of(tones), heights.tolist(), strict=True):
-        degrees = passage.degrees(tone.pitch for tone in event)
-        pitches = passage.pitches(degrees - degrees[-1] + height)
-        made += [t._replace(pitch=p) for t, p in zip(event, pitches, strict=True)]
-        made[-1] = made[-1]._replace(pull=CADENCE)
-    return made
+    events = events_of(tones)
+    degrees, sizes = passage.degrees(t.pitch for t in flattened(events)), [*map(len, events)]
+    pitches = passage.pitches(degrees + (heights - degrees[np.cumsum(sizes) - 1]).repeat(sizes))
+    pulls = (CADENCE * (tone is event[-1]) for event in events for tone in event)
+    return [
+        tone._replace(pitch=pitch, pull=pull)
+        for tone, pitch, pull in zip(flattened(events), pitches, pulls, strict=True)
+    ]
 
 
 def _nearest(pitch: float, classes: set[int]) -> int:
-    near = range(max(round(pitch) - 12, 0), min(round(pitch) + 13, 128))
-    return min((p for p in near if p % 12 in classes), key=lambda p: abs(p - pitch))
+    return min((p for p in range(128) if p % 12 in classes), key=lambda p: abs(p - pitch))
 
 
 def _triad(passage: Passage) -> list[int]:
@@ -86,32 +89,32 @@ def _triad(passage: Passage) -> list[int]:
 
 def _tune_home(brief: Brief, body: Tones) -> tuple[Tones, list[int]]:
     """The way home that joins on most smoothly and changes least."""
-    passage, events, tonic = brief.passage, events_of(body), brief.passage.context.key.tonic
-    last, own = body[-1].pitch, heights_of(passage, body)
-    if len(events) <= FIGURE:
-        # A figure is too short to lose a note. It goes to the tonic if that is within a third.
-        others = {*_triad(passage)} - {last % 12}
-        goal = _nearest(last, {tonic})
-        return body, [goal if 0 < abs(goal - last) <= 5 else _nearest(last, others)]
+    passage, events, triad = brief.passage, events_of(body), _triad(brief.passage)
+    last, own, ladder = body[-1].pitch, heights_of(passage, body).tolist(), passage.scale
+    tonic = _nearest(last, {triad[0]})
+    options = [
+        (goal, [home + degree for degree in way])
+        for home, goal in enumerate(ladder)
+        if goal % 12 in triad and abs(goal - last) <= 9 and len(events) > FIGURE
+        for way in WAYS_HOME
+        if 2 * len(way) <= len(events) and home + min(way) >= 0 and home + max(way) < len(ladder)
+    ]
+    if not options:
+        # A figure is too short to lose a note. It goes to the tonic if that is within a fourth.
+        is_near = 0 < abs(tonic - last) <= 5
+        return body, [tonic if is_near else _nearest(last, {*triad} - {last % 12})]
 
-    def cost(option: tuple[int, Floats]) -> float:
+    def cost(option: tuple[int, list[int]]) -> float:
+        """In degrees. A step joins best, and the tonic is worth a leap of a fourth."""
         goal, way = option
         leap = abs(way[0] - own[-len(way) - 1])
-        # A tune that is far from the tonic ends on the third or the fifth.
-        join = abs(leap - 1) + max(leap - 2, 0) + 3 * (goal % 12 != tonic)
-        return float(join + 0.4 * np.abs(way - own[-len(way) :]).mean() + brief.rng.random())
+        change = fmean([abs(a - b) for a, b in zip(way, own[-len(way) :], strict=True)])
+        join = abs(leap - 1) + max(leap - 2, 0) + 3 * (goal % 12 != triad[0])
+        return float(join + change / 2 + brief.rng.random())
 
-    goals = [p for p in passage.scale if p % 12 in _triad(passage)] or [_nearest(last, {tonic})]
-    options = [
-        (goal, way)
-        for goal, home in zip(goals, passage.degrees(goals).round(), strict=True)
-        for way in (home + np.array(each) for each in WAYS_HOME if 2 * len(each) <= len(events))
-        if 0 <= way.min() and way.max() < len(passage.ladder) and abs(goal - last) <= 9
-    ]
-    goal, way = min(options, key=cost, default=(_nearest(last, {tonic}), own[-1:]))
-    cut = events[-len(way)][0].step
-    tail = on_heights(passage, [t for t in body if t.step >= cut], way)
-    return [t for t in body if t.step < cut] + tail, [goal]
+    goal, way = min(options, key=cost)
+    tail = on_heights(passage, flattened(events[-len(way) :]), np.array(way, np.float64))
+    return flattened(events[: -len(way)]) + tail, [goal]
 
 
 def _root_home(brief: Brief, body: Tones) -> tuple[Tones, list[int]]:
@@ -129,19 +132,18 @@ def _root_home(brief: Brief, body: Tones) -> tuple[Tones, list[int]]:
 def _tonic_chord(brief: Brief, body: Tones) -> tuple[Tones, list[int]]:
     """The root under a close voicing, which lies where the hands were."""
     passage, triad = brief.passage, _triad(brief.passage)
-    recent = [t for t in body if t.step > body[-1].step - passage.bars[0].size / 2] or body
-    fullest = max(passage.events, key=len)
-    is_bare = all((t.pitch - e[0].pitch) % 12 in (0, 5, 7) for e in passage.events for t in e)
-    # Power chords get no third.
-    classes = {*triad[::2]} if is_bare and len(fullest) > 1 else {*triad}
-    tops = passage.line_of(recent) or [max(recent, key=lambda t: t.pitch)]
-    top = _nearest(tops[-1].pitch - 0.1, classes)
-    top = home if abs((home := _nearest(top, {triad[0]})) - tops[-1].pitch) <= 2 else top
-    bass = _nearest(min(tone.pitch for tone in recent) - 1, {triad[0]})
-    # Under the C below middle C, only a fifth is clear of the bass.
-    floor = bass + (3 if bass >= 48 else 7)
-    hand = [p for p in range(floor, min(max(top, floor + 5) + 1, 128)) if p % 12 in classes]
-    return body, [bass, *hand[-max(min(len(fullest) - 1, 4), 3) :]]
+    recent = [t for t in body if t.step > body[-1].step - passage.bars[0].size / 2]
+    classes = {*triad[:: 1 + is_bare(passage)]}
+    last = (passage.line_of(recent) or [max(recent, key=lambda tone: tone.pitch)])[-1].pitch
+    # The top voice goes to the tonic if that is a step away.
+    top = home if abs((home := _nearest(last, {triad[0]})) - last) <= 2 else _nearest(last, classes)
+    bass = _nearest(min(top - 11, *(tone.pitch - 1 for tone in recent)), {triad[0]})
+    bass += 12 * (bass < LOWEST)
+    # Under the C below middle C, only a fifth is clear of the bass, and the third is a tenth.
+    floor, least = (bass + 3, bass + 7) if bass >= 48 else (bass + 7, bass + 16)
+    hand = [p for p in range(floor, min(max(top, least) + 1, 128)) if p % 12 in classes]
+    count = 2 if is_bare(passage) else 3 + (max(map(len, passage.events)) > 4)
+    return body, [bass, *hand[-count:]]
 
 
 def closed(brief: Brief) -> Move:
