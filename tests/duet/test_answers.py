@@ -104,7 +104,8 @@ def test_a_drum_answer_says_what_changed_and_where():
 def test_a_few_hits_go_round_the_kit_unless_it_has_one_pad():
     call = Clip(tuple(Note(38, n / 2, 0.25) for n in range(3)), 2, percussion=True)
     assert [note.pitch for note in answers(call)[0].clip.notes] == [50, 47, 43, 36, 49]
-    assert answers(replace(call, percussion=False), role="drums")[0].idea == "the call again"
+    alone = answers(replace(call, percussion=False), role="drums")[0]
+    assert {note.pitch for note in alone.clip.notes} == {38}
 
 
 @pytest.mark.parametrize("role", ["melody", "bass", "chords", "piano", "drums"])

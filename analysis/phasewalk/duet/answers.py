@@ -102,7 +102,7 @@ class Composer:
 
 
 def _without_landing(call: ClipAnalysis) -> ClipAnalysis:
-    """A drum call that stops on a strong beat has a last hit too, which is no part of its groove."""
+    """A drum call that stops on a strong beat has a last hit, which is no part of its groove."""
     first, last = call.heard["start"][[0, -1]] / BEAT
     end = 2 * round(last / 2)
     if end < 4 or abs(last - end) > EARLY or first >= end - EARLY:

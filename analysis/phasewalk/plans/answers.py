@@ -39,14 +39,17 @@ from phasewalk.plans.stretches import Stretch
 from phasewalk.plans.wording import idea_of
 from phasewalk.style import Style
 
-#: The odds of each way with a tune, at an amount of 0 and of 1. The later ones keep less of it.
+#: The odds of each way with a tune, at amounts of 0, a half and 1. Later ones keep less of it.
 ODDS = {
-    "restatement": (12, 0),
-    "sequence": (1, 7),
-    "swap": (0, 2),
-    "inversion": (0.01, 4),
-    "displacement": (0, 0.6),
+    "close": (20, 0, 0),
+    "restatement": (8, 6, 0),
+    "sequence": (1, 4, 4),
+    "swap": (0, 1, 2),
+    "inversion": (0, 2, 5),
+    "displacement": (0, 0.3, 1),
 }
+#: The last answer's way is taken again only if there is no other.
+AGAIN = 1e-6
 #: A walked fill is the longest and differs most, so it is drafted twice as often.
 FILLS = ("flow-fill", "fill", "flow-fill", "roll")
 #: A long call gets fewer drafts, with about this many notes in all, so that it is ready as soon.
@@ -104,7 +107,8 @@ def pitched_answer(request: Request, history: SceneAnalysis, key: Key) -> Reply:
     lead = _development(passage, request) if is_tune else "progression"
     # One draft in three has an ending in the player's style.
     is_styled = is_tune and GESTURES["new-ending"].suits(passage)
-    plays = [(lead, "close"), (lead, *["new-ending"] * is_styled, "close"), (lead, "close")]
+    leads = [lead] * (lead != "close")
+    plays = [(*leads, *["new-ending"] * (is_styled and n == 1), "close") for n in range(3)]
     pool = _pool(passage, plays, [("close",)], rng, goal)
     drafts = islice(_ranked(pool), max(len(pool.batch(0)), 1))
     # Putting the call back where a rule is broken would undo the close, so such a draft loses.
@@ -124,6 +128,7 @@ def drum_answer(request: Request) -> Reply:
     passage = _passage(request, call, METHODS[AUTO])
     # A groove that changes as little as a take does is heard as an echo.
     passage = replace(passage, amount=(1 + 2 * passage.amount) / 3)
+    plays: Plays
     if len(passage.events) <= FEW_HITS:
         passage, plays = replace(passage, anchors=frozenset()), [("round-the-kit",)]
     else:
@@ -175,8 +180,13 @@ def _allowed(palette: Mask, scale: Mask, key: Key, *, is_tune: bool) -> Mask:
 
 def _development(passage: Passage, request: Request) -> str:
     names = [name for name in ODDS if GESTURES[name].suits(passage)]
-    names = [name for name in names if name != request.last] or names
-    odds = [np.interp(passage.amount, (0, 1), ODDS[name]) + 0.01 for name in names]
+    # A figure would be left as it was.
+    names = names[is_figure(passage) :]
+    odds = [np.interp(passage.amount, (0, 0.5, 1), ODDS[name]) for name in names]
+    odds = [
+        each * (AGAIN if name == request.last else 1)
+        for name, each in zip(names, odds, strict=True)
+    ]
     return request.rng.choices(names, odds)[0]
 
 
@@ -189,7 +199,7 @@ def _motion(history: SceneAnalysis) -> Floats:
 
 
 def _slots(passage: Passage) -> Ints:
-    """Where a chord may start: with the call's, at a bar line, and in a short call's last half bar."""
+    """Where chords start: with the call's, at bar lines, and in a short call's last half bar."""
     close, bar = max(closing_step(passage), 1), passage.bars[0].size
     lines = passage.context.changes.firsts.tolist()
     strong = [n for n in range(close) if passage.strength[n] >= HALF_BAR]
@@ -202,7 +212,7 @@ def _slots(passage: Passage) -> Ints:
 
 
 def _progression(passage: Passage, scale: Mask, motion: Floats, rng: Random) -> Goal:
-    """Triads of the key that lead to its tonic. The lower the amount, the more stay as they were."""
+    """Triads of the key that lead to its tonic. The lower the amount, the more of them stay."""
     changes, tonic, starts = passage.context.changes, passage.context.key.tonic, _slots(passage)
     classes = (np.flatnonzero(np.roll(scale, -tonic)) + tonic) % 12
     triads = np.column_stack([np.roll(classes, -up) for up in (0, 2, 4)])
@@ -216,12 +226,13 @@ def _progression(passage: Passage, scale: Mask, motion: Floats, rng: Random) -> 
     costs[:, fifths != 7] = NEVER
     costs[-1] += CADENCES + MINOR * (thirds == 3)
     # The chords before this one stay, and it does not. The last is left to the cadence.
-    turn = min(int(len(starts) * (1 - passage.amount) * rng.uniform(0, 1.3)), len(starts) - 2)
+    free = len(starts) - (CADENCES[old[-1]] < 1)
+    turn = min(int(free * (1 - passage.amount) * rng.uniform(0, 1.3)), len(starts) - 2)
     played = np.zeros((len(starts), 12), bool)
     for tone in passage.notes:
         played[starts.searchsorted(tone.step, "right") - 1, tone.pitch % 12] = True
     # In block chords, C6 is no change from Am7.
-    is_same = played[:, triads].all(axis=2) & (passage.role == "chords")
+    is_same = np.asarray(played[:, triads].all(axis=2) & (passage.role == "chords"))
     is_same[slots, old] = True
     costs += is_same * np.select([slots < turn, slots == max(turn, 0)], [0, NEVER], ALIKE)[:, None]
     costs[slots, old] -= ALIKE * (slots < turn)

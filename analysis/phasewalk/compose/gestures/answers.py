@@ -17,8 +17,8 @@ from phasewalk.features.steps import ON_BEAT
 
 #: In degrees. A motif that moves by more than a fourth leaves the player's register.
 MOVES = (-1, 1, -2, 2, -3, 3)
-#: In semitones: how far past the call's range a motif may go and still be heard as the same voice.
-BEYOND = 4
+#: In semitones: how far a motif may go past the call's range. An answer settles, so less above it.
+BELOW, ABOVE = 5, 2
 
 
 def _placed(brief: Brief, tones: Tones, *, is_inverted: bool = False) -> tuple[Tones, str]:
@@ -26,7 +26,7 @@ def _placed(brief: Brief, tones: Tones, *, is_inverted: bool = False) -> tuple[T
     passage, own = brief.passage, heights_of(brief.passage, tones)
     # A half turn of its lag space mirrors a line about its mean.
     shape = np.rint(tilt(own, np.pi, lag=1, towards=np.ones(1))) if is_inverted else own
-    low, high = passage.degrees([min(t.pitch for t in passage.line) - BEYOND, passage.top + BEYOND])
+    low, high = passage.degrees([min(t.pitch for t in passage.line) - BELOW, passage.top + ABOVE])
     tonics = passage.degrees(p for p in passage.scale if p % 12 == passage.context.key.tonic)
 
     def excess(by: int) -> float:
@@ -91,7 +91,7 @@ def displaced(brief: Brief) -> Move:
 
 
 def improvised(brief: Brief) -> Move:
-    """The way to the close, in the style learned so far: a bar at most, and less of a short call."""
+    """The last third of the way to the close, up to a bar, in the style learned so far."""
     passage, stop = brief.passage, closing_step(brief.passage)
     beats = max(
         min((stop - int(passage.notes[0].step)) // 3, passage.bars[0].size) // passage.beat, 1
@@ -101,7 +101,7 @@ def improvised(brief: Brief) -> Move:
 
 
 def _transposed(passage: Passage, tones: Tones, goal: Goal, centre: int) -> Tones:
-    """One chord's notes go with its root. They move by as near to `centre` semitones as can be."""
+    """One chord's notes go with its root. They move by about `centre` semitones."""
     step, low = int(tones[0].step), min(tone.pitch for tone in tones)
     root = passage.context.changes.roots[passage.chord_of[step]]
     root = tones[0].pitch if passage.role == "bass" else int(root)
@@ -121,6 +121,8 @@ def _transposed(passage: Passage, tones: Tones, goal: Goal, centre: int) -> Tone
 def _led_on(passage: Passage, old: Tones, new: Tones) -> Tones:
     """A bass note that led by step to the next chord does so still."""
     pairs, made = zip(pairwise(old), pairwise(new), strict=True), list(new)
+    if passage.doubles:
+        return made
     for n, ((was, then), (now, goal)) in enumerate(pairs):
         is_turn = passage.chord_of[int(was.step)] != passage.chord_of[int(then.step)]
         is_light = was.length <= passage.beat and passage.strength[int(was.step)] <= ON_BEAT
@@ -131,7 +133,7 @@ def _led_on(passage: Passage, old: Tones, new: Tones) -> Tones:
 
 
 def on_new_chords(brief: Brief) -> Move:
-    """The same rhythm and texture. Block chords take the inversion that is nearest to the call's."""
+    """The same rhythm and texture. A block chord that would move far takes another inversion."""
     passage, goal, made, last = brief.passage, brief.goal, list[Tone](), 0
     if goal is None:
         return brief.tones, ""
@@ -144,7 +146,7 @@ def on_new_chords(brief: Brief) -> Move:
             # Halfway back from the last move, so that the part neither leaps nor drifts.
             new = _transposed(passage, old, goal, last // 2 + lean)
         last = new[0].pitch - old[0].pitch
-        if passage.role == "chords" and new != old and not is_bare(passage):
+        if passage.role == "chords" and abs(last) > 3 and not is_bare(passage):
             pairs = zip(events_of(new), events_of(old), strict=True)
             new = flattened(under(passage, a, b[-1].pitch) if len(a) > 2 else a for a, b in pairs)
         made += new

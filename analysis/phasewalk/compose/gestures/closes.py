@@ -20,7 +20,7 @@ ANSWER = Method(
 FIGURE = 3
 #: A chord's root has no clear pitch under this A.
 LOWEST = 33
-#: A tune's usual ways home, in degrees from its last note. Those from above come first, as commonest.
+#: A tune's usual ways home, in degrees from its last note. Each ends with a step.
 WAYS_HOME = (
     *((2, 1), (3, 2, 1), (2, 3, 1), (4, 2, 1), (1, 2, 1), (0, 2, 1), (-1, 0, 1), (0, 1)),
     *((1, -1), (2, 1, -1), (-2, -1), (-3, -2, -1), (1, 0, -1)),
@@ -38,7 +38,7 @@ def is_bare(passage: Passage) -> bool:
 
 
 def closing_step(passage: Passage) -> int:
-    """Where the call comes to rest, or else a strong beat near its end, with a beat left to hold."""
+    """Where the call comes to rest, or else a strong beat near its end that can be held."""
     last, beat, strength = passage.notes[-1], passage.beat, passage.strength
     step, room = int(last.step), range(int(passage.notes[0].step) + 1, passage.span.stop - beat + 1)
     beats = [n for n in room if strength[n] >= ON_BEAT]
@@ -110,6 +110,8 @@ def _tune_home(brief: Brief, body: Tones) -> tuple[Tones, list[int]]:
         leap = abs(way[0] - own[-len(way) - 1])
         change = fmean([abs(a - b) for a, b in zip(way, own[-len(way) :], strict=True)])
         join = abs(leap - 1) + max(leap - 2, 0) + 3 * (goal % 12 != triad[0])
+        # A close above all of the call sounds like another question.
+        join += 2 * (goal > passage.top)
         return float(join + change / 2 + brief.rng.random())
 
     goal, way = min(options, key=cost)
@@ -118,15 +120,17 @@ def _tune_home(brief: Brief, body: Tones) -> tuple[Tones, list[int]]:
 
 
 def _root_home(brief: Brief, body: Tones) -> tuple[Tones, list[int]]:
-    """A bass ends low, and comes there by a step or from the fifth."""
-    passage, last, triad = brief.passage, body[-1], _triad(brief.passage)
-    goal = _nearest((last.pitch + min(t.pitch for t in body)) / 2 + 1, {triad[0]})
+    """A bass ends low, and comes there by a step or from the fifth. Its octaves stay."""
+    passage, (*events, last) = brief.passage, events_of(body)
+    foot = last[0].pitch
+    goal = _nearest((foot + min(tone.pitch for tone in body)) / 2 + 1, {_triad(passage)[0]})
     goal += 12 * (goal < passage.scale[0])
-    if abs(last.pitch - goal) not in (1, 2, 5, 7) and len(body) > FIGURE:
-        ways = [p for p in passage.scale if abs(p - goal) in (1, 2) or p - goal in (-5, 7)]
-        way = min(ways, key=lambda p: abs(p - body[-2].pitch), default=last.pitch)
-        body = [*body[:-1], last._replace(pitch=way)]
-    return body, [goal]
+    ways = [p for p in passage.scale if p - goal in (-5, -2, -1, 1, 2, 7)]
+    if foot not in ways and len(events) >= FIGURE:
+        by = min(ways, key=lambda p: abs(p - events[-1][0].pitch), default=foot) - foot
+        last = [tone._replace(pitch=tone.pitch + by) for tone in last]
+    octaves = [goal + 12] * any(tone.pitch == last[0].pitch + 12 for tone in last)
+    return flattened([*events, last]), [goal, *octaves]
 
 
 def _tonic_chord(brief: Brief, body: Tones) -> tuple[Tones, list[int]]:
@@ -157,7 +161,7 @@ def closed(brief: Brief) -> Move:
     # It is held for two beats or as long as the call's last note, and is never a ghost note.
     end = max(step + passage.beat * (2 - is_figure(passage)), *(t.end for t in passage.notes))
     length = min(end, passage.span.stop - 0.25) - step
-    model = max(passage.line[-1:] or passage.notes[-1:])
+    model = (passage.line or passage.notes)[-1]
     velocity = max(round(median(t.velocity for t in passage.notes)), model.velocity)
     close = [Tone(step, pitch, length, velocity, model.origin) for pitch in pitches]
     words = "cadence" if not passage.is_line else "resolves"
