@@ -117,14 +117,22 @@ def played(
 class Pool:
     """A passage's drafts, which all the takes choose from."""
 
-    def __init__(self, passage: Passage, size: int, key: object) -> None:
+    def __init__(
+        self,
+        passage: Passage,
+        size: int,
+        key: object,
+        plays: Iterator[Play] | None = None,
+        goal: Goal | None = None,
+    ) -> None:
         self.passage, self.harmony, self.size = passage, Harmony(passage), size
         self.rng, self.edits = Random(repr(key)), Edits(self.harmony)
-        self.plays, self.batches = plays_for(self.edits, self.rng), list[list[Draft]]()
+        self.plays, self.batches = plays or plays_for(self.edits, self.rng), list[list[Draft]]()
+        self.goal = goal
 
     def batch(self, number: int) -> list[Draft]:
         while len(self.batches) <= number:
-            drafts = played(self.harmony, list(islice(self.plays, self.size)))
+            drafts = played(self.harmony, list(islice(self.plays, self.size)), goal=self.goal)
             self.batches.append([draft._replace(worth=self._worth(draft)) for draft in drafts])
         return self.batches[number]
 
