@@ -31,7 +31,7 @@ def test_a_sheet_names_no_maker_and_its_verdicts_are_counted_by_maker(monkeypatc
 
 
 def test_the_critic_learns_from_no_scene_that_is_set_aside():
-    rows = list(stored_verdicts())
+    rows = [*stored_verdicts("parts"), *stored_verdicts("takes")]
     assert rows
     assert not any(is_set_aside(row["scene"]) for row in rows)
     assert {row["labelled"] for row in rows} == {"by a language model"}

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from phasewalk import api
 from phasewalk.music.clip import Metre, Note, Piece
+from phasewalk.music.form import LOOP_SECTIONS
 from phasewalk.music.looping import repeated
 from phasewalk.osc.client import Client
 from phasewalk.variation.job import Job
@@ -66,7 +67,7 @@ def entering(part, bar, bars):
 @pytest.mark.parametrize(("bar", "bars"), [(8, 16), (16, 32)])
 def test_a_part_that_enters_late_is_in_the_song(part, bar, bars):
     result, parts = song(*entering(part, bar, bars))
-    first = next(section for section in result.takes[0].sections if section.name == "A")
+    first = next(section for section in result.takes[0].sections if section.name in LOOP_SECTIONS)
     assert in_section(parts[part], first)
     played = {note.start // 4 for notes in parts for note in notes}
     assert played >= set(range(int(max(played))))

@@ -80,7 +80,9 @@ def test_a_recipe_finds_its_source_and_gives_its_settings():
     (take,), old = result.takes, jobs.read_recipe(path)
     assert (take.method, take.seed, decode_recipe(take.recipe).take) == ("rotate", 3, 2)
     assert old.settings.items() <= decode_recipe(take.recipe).settings.items()
-    assert result.remarks == ("The recipe is from Phasewalk 0.1.0, so the notes may differ.",)
+    assert result.remarks == (
+        "The recipe is from Phasewalk 0.1.0, and this version plays it differently.",
+    )
 
 
 @pytest.fixture

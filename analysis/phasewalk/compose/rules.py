@@ -40,7 +40,8 @@ class Trial:
     def repitched(self) -> Tones:
         """The new notes whose pitch class the source does not have there for as long."""
         old = {(tone.step, tone.pitch % 12): tone.length for tone in self.passage.notes}
-        return [t for t in self.new if t.length > old.get((t.step, t.pitch % 12), 0) + 0.01]
+        more = 1e9 if "longer chords" in self.departures else 0.01
+        return [t for t in self.new if t.length > old.get((t.step, t.pitch % 12), -more) + more]
 
 
 def _tidied(passage: Passage, tones: Tones, fixed: Table) -> dict[Tone, TickNote]:
@@ -112,7 +113,8 @@ def in_the_chord(trial: Trial) -> Iterator[float]:
     is_alone = "own chords" in trial.departures and not trial.others
     for tone in () if is_alone or passage.settings.read(SCALE) is not None else trial.repitched:
         step, own = int(tone.step), tone.pitch % 12
-        is_chromatic = not passage.context.scales[passage.chord_of[step], own]
+        chord = passage.chord_of[step]
+        is_chromatic = not passage.context.scales[chord, own] and len(passage.scale) > 1
         if is_chromatic and (2 * tone.length > passage.beat or passage.strength[step] >= ON_BEAT):
             yield tone.step
         elif harmony.is_exposed(tone) and not harmony.chordal[step, own]:

@@ -23,7 +23,8 @@ TEXTURE_CHANGE = 0.45
 MISSING, DARING = 1.2, 0.09
 #: The spread of chance in which gestures are drafted first.
 CURIOSITY = 0.2
-SEEDS = 1000
+#: Once the usual gestures have had their drafts, a spare one gets this many for each of theirs.
+SEEDS, SPARE_TURNS = 1000, 5
 
 
 class Play(NamedTuple):
@@ -68,7 +69,8 @@ def plays_for(edits: Edits, rng: Random) -> Iterator[Play]:
     to the figure. A groove has both more often than not.
     """
     passage, every = edits.passage, gestures_for(edits.passage)
-    usual = [gesture for gesture in every if not gesture.is_spare] or every
+    spare = [gesture for gesture in every if gesture.is_spare]
+    usual = [gesture for gesture in every if not gesture.is_spare] or spare
     chance = (
         1.6 * passage.amount - 0.25 + 0.4 * (passage.role == "drums" or passage.is_riff)
     ) * passage.method.is_in_auto
@@ -83,7 +85,8 @@ def plays_for(edits: Edits, rng: Random) -> Iterator[Play]:
         return sorted(gestures, key=lambda gesture: rng.gauss(-hopes[gesture], CURIOSITY))
 
     for lap in count() if every else ():
-        for gesture in ranked(usual if lap * len(usual) < passage.settings[DRAFTS] else every):
+        is_late = lap * len(usual) >= passage.settings[DRAFTS]
+        for gesture in ranked(usual + SPARE_TURNS * spare * is_late):
             others = [other for other in usual if other.is_ending != gesture.is_ending]
             is_pair = rng.random() < chance - 0.15 * gesture.is_ending
             pair = sorted([gesture, *ranked(others)[:is_pair]], key=lambda each: each.is_ending)

@@ -77,7 +77,13 @@ def displaced(brief: Brief) -> Move:
 
 
 def split(brief: Brief) -> Move:
-    return density(brief, brief.passage.span, brief.rng.uniform(0.2, 1.6)), "more notes"
+    """With no room between the notes, they come once more in a rest."""
+    passage, tones = brief.passage, brief.tones
+    if (busier := density(brief, passage.span, brief.rng.uniform(0.2, 1.6))) != sorted(tones):
+        return busier, "more notes"
+    by = brief.rng.choice(passage.free_steps(passage.span) or [0]) - int(min(tones).step)
+    again = (tone._replace(step=tone.step + by) for tone in tones if by)
+    return tones + inside(again, passage.span), "more notes"
 
 
 def _turns(what: str, passage: Passage) -> bool:
