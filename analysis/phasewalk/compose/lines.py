@@ -36,6 +36,15 @@ class Harmony:
         return own
 
     @cached_property
+    def own_chords(self) -> Mask:
+        """For each chord: the pitch classes that the source holds for a step or more."""
+        held = np.zeros((len(self.context.changes.roots), 12), bool)
+        for tone in self.passage.notes:
+            steps = range(int(tone.step), min(round(tone.end), len(self.passage.steps)))
+            held[[self.passage.chord_of[step] for step in steps], tone.pitch % 12] = True
+        return held
+
+    @cached_property
     def chordal(self) -> Mask:
         """The pitch classes for a long or strong note: the chord's, where the band plays it out.
 
@@ -49,6 +58,7 @@ class Harmony:
             in_bar = np.logical_or.reduceat(own, self.passage.steps.firsts[:-1])[bar]
             return np.asarray(line[context.changes.at] & in_bar)
         chords = (context.changes.tones | context.voiced) & (band | line)
+        chords |= self.own_chords & (self.passage.role == "chords")
         is_sure = (band.sum(axis=1) >= 3) & (chords.sum(axis=1) >= 3)
         return np.asarray((chords | ~is_sure[:, None])[context.changes.at] | own)
 

@@ -297,15 +297,15 @@ class Passage:
         return found
 
     @cached_property
-    def has_clashes(self) -> bool:
-        """With the band. A chord part that is alone may strike its own sevenths more often."""
-        own = self.context.own
-        return bool(
-            own
-            and not self.is_alone
-            and "longer chords" not in self.method.departures
-            and (self.context.heard @ CLASHES & own.classes).any()
-        )
+    def minds_clashes(self) -> bool:
+        """A chord part that is alone may strike its own sevenths more often."""
+        return not (self.is_alone or "longer chords" in self.method.departures)
+
+    @cached_property
+    def rubs(self) -> list[list[float]]:
+        """For each pitch class: on how many steps it would clash with the band, from the start."""
+        rubs = sum(1.0 * roll.classes for roll in self.context.band.pitched) @ CLASHES
+        return list(np.vstack([np.zeros(12), rubs.cumsum(axis=0)]).T.tolist())
 
     @cached_property
     def colours(self) -> frozenset[Tone]:

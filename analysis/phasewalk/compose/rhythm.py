@@ -29,7 +29,7 @@ def with_line(passage: Passage, tones: Tones, old: Tones, new: Tones) -> Tones:
 
 def stays(passage: Passage, tone: Tone) -> bool:
     """An anchor does, and the top of a chord where it is first struck, and a tune's blue note."""
-    is_colour = passage.role in TUNES and tone in passage.colours
+    is_colour = passage.role != "chords" and tone in passage.colours
     return is_colour or tone.step in (
         passage.changes if passage.role == "chords" else passage.anchored
     )

@@ -9,7 +9,7 @@ import numpy as np
 from phasewalk.compose.lines import Harmony
 from phasewalk.compose.part_writing import crossings, parallels
 from phasewalk.compose.passage import Passage
-from phasewalk.compose.tones import Tone, Tones
+from phasewalk.compose.tones import Tone, Tones, is_wild
 from phasewalk.features.harmony import CLASHES, under_pedal
 from phasewalk.features.steps import ON_BEAT
 from phasewalk.music.table import Floats, Table, TickNote, from_rows, spans_in_ticks, tick_notes
@@ -114,7 +114,9 @@ def in_the_chord(trial: Trial) -> Iterator[float]:
     for tone in () if is_alone or passage.settings.read(SCALE) is not None else trial.repitched:
         step, own = int(tone.step), tone.pitch % 12
         chord = passage.chord_of[step]
-        is_chromatic = not passage.context.scales[chord, own] and len(passage.scale) > 1
+        is_own_chord = passage.role == "chords" and harmony.own_chords[chord, own]
+        is_chromatic = not (passage.context.scales[chord, own] or is_own_chord)
+        is_chromatic &= len(passage.scale) > 1
         if is_chromatic and (2 * tone.length > passage.beat or passage.strength[step] >= ON_BEAT):
             yield tone.step
         elif harmony.is_exposed(tone) and not harmony.chordal[step, own]:
@@ -155,11 +157,7 @@ def no_wild_leaps(trial: Trial) -> Iterator[float]:
     def wild(line: Tones) -> Iterator[tuple[int, Tones]]:
         for a, b in pairwise(line):
             leap = abs(b.pitch - a.pitch)
-            if (
-                leap > 9
-                and leap != 12
-                and (b.step - a.end < passage.beat or passage.role != "bass")
-            ):
+            if is_wild(leap) and (b.step - a.end < passage.beat or passage.role != "bass"):
                 yield leap, [a, b]
         for a, b, c in zip(line, line[1:], line[2:], strict=False):
             there, back = b.pitch - a.pitch, b.pitch - c.pitch

@@ -104,6 +104,12 @@ def later_half(passage: Passage) -> Span:
     return Span(passage.bars[len(passage.bars) // 2].start, passage.span.stop)
 
 
+def lifted_span(brief: Brief) -> Span:
+    """The later half or, for a bolder move, the whole."""
+    is_whole = brief.rng.random() < 0.2 + brief.size
+    return brief.passage.span if is_whole else later_half(brief.passage)
+
+
 def some_bars(brief: Brief) -> list[Span]:
     """The amount's share of the bars, spread so that old and new answer each other.
 

@@ -39,6 +39,11 @@ class Span(NamedTuple):
         return self.stop - self.start
 
 
+def is_wild(leap: int) -> bool:
+    """A seventh or more, but for an octave."""
+    return abs(leap) > 9 and abs(leap) != 12
+
+
 def inside(tones: Iterable[Tone], span: Span) -> Tones:
     start, stop = span
     return [tone for tone in tones if start <= tone.step < stop]

@@ -5,15 +5,40 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from phasewalk.compose.passage import Passage
-from phasewalk.compose.tones import Span, Tones, events_of, inside, outside, struck
+from phasewalk.compose.tones import Span, Tones, cut_at, events_of, inside, outside, struck
 
 #: A note this far under the rest of its chord is a bass, which stays where it is.
 APART = 6
+#: The shares of their lengths at which chords on a new rhythm are tried.
+GATES = (1, 0.9, 0.8, 0.6, 0.45, 0.3)
 
 
 def are_muddy(lower: int, upper: int) -> bool:
     """A second below middle C is, and a third an octave lower."""
     return upper - lower < (5 if upper < 48 else 3 if upper < 60 else 1)
+
+
+def rubs_with_the_band(passage: Passage, tones: Tones) -> bool:
+    return any(rubbing(passage, [tone]) > 0 for tone in tones)
+
+
+def rubbing(passage: Passage, tones: Tones) -> float:
+    """For how many steps these chords clash, with the band and within themselves."""
+    totals, steps = passage.rubs, 0.0
+    for event in events_of(tones):
+        for n, tone in enumerate(event):
+            own, last = totals[tone.pitch % 12], min(tone.end, len(passage.steps) - 1e-6)
+            steps += own[int(last)] + last % 1 * (own[int(last) + 1] - own[int(last)])
+            steps -= own[int(tone.step)]
+            steps += tone.length * sum((tone.pitch - t.pitch) % 12 in (1, 6, 11) for t in event[:n])
+    return steps
+
+
+def shortened(passage: Passage, tones: Tones, most: float) -> Tones:
+    """Until they clash for at most this many steps, if that can be done."""
+    gates = GATES if passage.minds_clashes else ()
+    shorter = ([t._replace(length=max(gate * t.length, 0.5)) for t in tones] for gate in gates)
+    return next((each for each in shorter if rubbing(passage, each) <= most + 1e-6), tones)
 
 
 def inversions(passage: Passage, event: Tones) -> list[Tones]:
@@ -92,11 +117,5 @@ def on_rhythm(
         while index and classes[index] < classes[index - 1]:
             index -= 1
         new += struck(events[index], step, min(length, stop - step - 0.1), gain)
-    room = sum(t.length for t in inside(own, Span(int(first), span.stop))) / sum(
-        t.length for t in new
-    )
-    if room < 1 and passage.has_clashes:
-        # Chords that rub may sound for no longer than they did.
-        new = [tone._replace(length=max(0.97 * room * tone.length, 0.5)) for tone in new]
-    kept = outside(own, span) + inside(own, Span(span.start, int(first)))
-    return [t._replace(length=first - t.step) if t.step < first < t.end else t for t in kept] + new
+    kept = cut_at(outside(own, span) + inside(own, Span(span.start, int(first))), first)
+    return kept + shortened(passage, new, rubbing(passage, own) - rubbing(passage, kept))

@@ -282,7 +282,7 @@ class Planner:
                     continue
                 meant = len({*draft.tones} ^ pool.passage.originals)
                 worth -= ALIKE * likeness**2 + MENDED * bool(mended) * max(
-                    1 - len(edits) / meant, 0.1
+                    1 - len(edits) / meant, 0.2
                 )
                 best = (worth, draft, trial) if not best or worth > best[0] else best
             # More are drafted if the best is an idea that an earlier take has had, or is spoilt.

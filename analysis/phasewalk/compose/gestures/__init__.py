@@ -14,10 +14,11 @@ from phasewalk.compose.gestures import (
     improvising,
     rhythms,
     sections,
+    textures,
     tunes,
 )
 
-_FILES = contours, tunes, basses, comping, rhythms, beats, fills
+_FILES = contours, tunes, basses, comping, textures, rhythms, beats, fills
 GESTURES: dict[str, Gesture] = {
     gesture.id: gesture
     for file in (*_FILES, crosses, harmonies, improvising, sections, answers, closes)

@@ -8,11 +8,16 @@ from phasewalk.compose.lines import PULL
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.rhythm import following, restruck, with_line
 from phasewalk.compose.spans import chord_spans, closings
-from phasewalk.compose.tones import Span, Tone, Tones, inside, replaced
+from phasewalk.compose.tones import Span, Tone, Tones, inside, is_wild, replaced
 from phasewalk.features.steps import OFFBEAT
 
 #: For a turnaround's notes before its run: the chord's degrees that they climb or fall through.
 ARPEGGIOS = ((3, 5, 8, 7, 5), (5, 8, 7, 5, 3), (8, 7, 5, 3, 5), (1, 5, 8, 5, 3), (8, 8, 7, 5, 4))
+
+
+def _may_go_up(passage: Passage, tone: Tone) -> bool:
+    pitch = min(tone.pitch + 12, 127)
+    return passage.allowed[pitch] or (tone.step, pitch) in passage.octaves
 
 
 def octaves(brief: Brief) -> Move:
@@ -20,10 +25,9 @@ def octaves(brief: Brief) -> Move:
     passage, rng, line = brief.passage, brief.rng, brief.passage.line_of(brief.tones)
     free = [
         tone
-        for tone, after in zip(line, line[1:] + line[:1], strict=True)
-        if tone.step not in passage.anchored and abs(tone.pitch + 12 - after.pitch) not in (10, 11)
-        if (tone.step, tone.pitch + 12) in passage.octaves
-        or passage.allowed[min(tone.pitch + 12, 127)]
+        for before, tone, after in zip(line[-1:] + line, line, line[1:] + line[:1], strict=False)
+        if tone.step not in passage.anchored and _may_go_up(passage, tone)
+        if not any(is_wild(tone.pitch + 12 - other.pitch) for other in (before, after))
     ]
     counts = Counter(
         tone.step - passage.bars[passage.bar_of[int(tone.step)]].start for tone in free

@@ -16,7 +16,7 @@ from phasewalk.compose.gestures.fills import (
 )
 from phasewalk.compose.hits import CYMBALS, LEVELS, pads_of
 from phasewalk.compose.passage import Passage
-from phasewalk.compose.spans import closings, later_half
+from phasewalk.compose.spans import closings, later_half, lifted_span
 from phasewalk.compose.tones import Span, Tones, inside, replaced
 from phasewalk.dynamics.rotation import tilt
 from phasewalk.dynamics.wavelets import loop_bands
@@ -35,12 +35,6 @@ def _lane(passage: Passage, tones: Tones, pads: list[int]) -> Floats:
         if tone.pitch in pads:
             lane[int(tone.step)] = max(lane[int(tone.step)], tone.velocity / 127)
     return lane
-
-
-def _lifted_span(brief: Brief) -> Span:
-    return (
-        brief.passage.span if brief.rng.random() < 0.2 + brief.size else later_half(brief.passage)
-    )
 
 
 def rising_hats(brief: Brief) -> Move:
@@ -151,6 +145,8 @@ def answering_lane(brief: Brief) -> Move:
     backbeats = {tone.step for tone in passage.anchors if pads.kinds[tone.pitch] == "snare"}
     steps = [n for n in passage.free_steps(passage.span) if turned[n] > 0.5 and not lane[n]]
     steps = [n for n in steps if passage.strength[n] < ON_BEAT and n - 1 not in backbeats]
+    # A shuffle leaves the middle of each triplet empty.
+    steps = [n for n in steps if passage.beat != 3 or passage.place_of[n] % 3 != 1]
     if pad is None:
         return brief.tones, ""
     # In a bar of four beats, two or three answers are enough.
@@ -189,7 +185,7 @@ def open_offbeats(brief: Brief) -> Move:
     passage, pads = brief.passage, pads_of(brief.passage)
     if (pad := pads.main("open hat")) is None:
         return brief.tones, ""
-    span, hats = _lifted_span(brief), pads.all_of("hat")
+    span, hats = lifted_span(brief), pads.all_of("hat")
     steps = [n for n in passage.free_steps(span) if passage.strength[n] == OFFBEAT]
     rolls = {int(tone.step) // passage.beat for tone in brief.tones if tone.step % 1}
     steps = [
@@ -203,7 +199,7 @@ def open_offbeats(brief: Brief) -> Move:
 
 def to_the_ride(brief: Brief) -> Move:
     """Or from the ride to the hat."""
-    passage, pads, span = brief.passage, pads_of(brief.passage), _lifted_span(brief)
+    passage, pads, span = brief.passage, pads_of(brief.passage), lifted_span(brief)
     is_on_ride = pads.timekeeper in pads.all_of("ride")
     pad, was = pads.main("hat" if is_on_ride else "ride"), pads.all_of(*CYMBALS)
     if pad is None or pads.timekeeper not in was or (pads.counts[pad] and not is_on_ride):
@@ -222,7 +218,7 @@ def to_the_ride(brief: Brief) -> Move:
 
 def other_hats(brief: Brief) -> Move:
     """One of the idiom's patterns for the hats."""
-    passage, pads, span = brief.passage, pads_of(brief.passage), _lifted_span(brief)
+    passage, pads, span = brief.passage, pads_of(brief.passage), lifted_span(brief)
     name, lanes = brief.rng.choice(list(passage.idiom().drums.tops.items()))
     hits = []
     for drum, text in lanes.items():

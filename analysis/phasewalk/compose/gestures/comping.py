@@ -21,7 +21,15 @@ from phasewalk.compose.tones import (
     replaced,
     struck,
 )
-from phasewalk.compose.voicings import chords_of, inversions, on_rhythm, under
+from phasewalk.compose.voicings import (
+    chords_of,
+    inversions,
+    on_rhythm,
+    rubbing,
+    rubs_with_the_band,
+    shortened,
+    under,
+)
 from phasewalk.dynamics.flow import continuations
 from phasewalk.dynamics.rotation import tilt
 from phasewalk.dynamics.wavelets import loop_bands
@@ -218,15 +226,17 @@ def broken(brief: Brief) -> Move:
 def pushed_changes(brief: Brief) -> Move:
     """Every second chord comes an eighth early, and is tied over."""
     passage, tones, early = brief.passage, brief.tones, max(brief.passage.beat // 2, 1)
-    accents = passage.context.band.accents
-    for _, chord in list(pairwise(chord_spans(passage)))[:: 1 + (brief.rng.random() > brief.size)]:
+    for _, chord in list(pairwise(chord_spans(passage)))[
+        :: 1 + (brief.rng.random() > brief.size + 0.2)
+    ]:
         own, step = chords_of(passage, tones), chord.start - early
         old = [tone for tone in own if tone.step == chord.start]
-        if old and passage.open[step] and accents[step] >= 0.5 * accents.any():
+        if old and passage.open[step] and not rubs_with_the_band(passage, struck(old, step, early)):
             before = [t for t in own if t.step < chord.start and t.end > step]
             cut = [t._replace(length=step - t.step) for t in before if t.step < step]
             new = [t._replace(step=step, length=t.length + early) for t in old]
-            tones = replaced(tones, old + before, cut + new)
+            most = rubbing(passage, old + before) - rubbing(passage, cut)
+            tones = replaced(tones, old + before, cut + shortened(passage, new, most))
     return tones, "pushed chords"
 
 

@@ -1,0 +1,144 @@
+"""Notes added round a part's own: a second voice, a line over chords, and what passes between."""
+
+from collections.abc import Iterable
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from phasewalk.compose.gesture import TUNES, Brief, Gesture, Move
+from phasewalk.compose.passage import Passage
+from phasewalk.compose.rhythm import following
+from phasewalk.compose.spans import lifted_span
+from phasewalk.compose.tones import Span, Tone, Tones, cut_at, events_of, inside, replaced, struck
+from phasewalk.compose.voicings import are_muddy, chords_of, rubs_with_the_band
+from phasewalk.dynamics.wavelets import loop_bands
+from phasewalk.features.harmony import CLASHES
+
+THIRDS, SIXTHS, FOURTH = (3, 4), (8, 9), 5
+#: A voice that has fewer of the notes than this is heard as stray notes.
+STEADY = 0.65
+#: From this tempo, a passing note needs a whole beat to lie in.
+BRISK = 125
+
+
+def _fits(brief: Brief, tone: Tone) -> bool:
+    """It is in the scale, it rubs with nothing, and if it stands out it is in the chord."""
+    passage, harmony, step, own = brief.passage, brief.harmony, int(tone.step), tone.pitch % 12
+    if not (0 <= tone.pitch < 128 and passage.allowed[tone.pitch]):
+        return False
+    rubs = passage.sounding[step : max(int(np.ceil(tone.end)), step + 1), CLASHES[own]].any()
+    is_in_scale = passage.context.scales[passage.chord_of[step], own]
+    return not rubs and is_in_scale and (harmony.chordal[step, own] or not harmony.is_exposed(tone))
+
+
+def _is_clear(pitch: int, others: Iterable[int]) -> bool:
+    return not any(CLASHES[pitch % 12, n % 12] or are_muddy(*sorted((pitch, n))) for n in others)
+
+
+def second_voice(brief: Brief) -> Move:
+    """Under each note of the tune, at the first interval that suits it."""
+    line, added = inside(brief.passage.line_of(brief.tones), lifted_span(brief)), list[Tone]()
+    name, intervals = brief.rng.choice((("thirds", THIRDS + SIXTHS), ("sixths", SIXTHS + THIRDS)))
+    for tone in line:
+        held = [t.pitch for t in brief.tones if t.step < tone.end and tone.step < t.end - 0.3]
+        for interval in (*intervals, FOURTH):
+            new = tone._replace(pitch=tone.pitch - interval, velocity=round(0.85 * tone.velocity))
+            is_new_bass = len(held) > 1 and new.pitch < min(held)
+            if _fits(brief, new) and _is_clear(new.pitch, held) and not is_new_bass:
+                added.append(new)
+                break
+    return brief.tones + added * (len(added) >= STEADY * len(line)), f"tune in {name}"
+
+
+def descant(brief: Brief) -> Move:
+    """A line over the chords, in half bars. It follows their top's arc, tilted to rise or fall."""
+    passage, (start, stop), way = brief.passage, lifted_span(brief), brief.rng.choice((1, 1, -1))
+    halves = dict[tuple[int, int, bool], list[Tones]]()
+    for event in events_of(inside(brief.tones, Span(start - 2, stop))):
+        number = passage.bar_of[int(event[0].step)]
+        is_late = 2 * (event[0].step - passage.bars[number].start) >= passage.bars[number].size
+        halves.setdefault((number, event[-1].pitch, is_late), []).append(event)
+    if not halves:
+        return brief.tones, ""
+    arc = loop_bands(np.array([1.0 * top for _, top, _ in halves]), 2)[0]
+    aims, added = arc + 4 + way * np.linspace(-2.5, 2.5, len(arc)), list[Tone]()
+    for events, aim in zip(halves.values(), aims.tolist(), strict=True):
+        chord, last = [tone.pitch for tone in events[0]], added[-1].pitch if added else aim
+        pitches = [
+            pitch
+            for pitch in range(chord[-1] + 2, chord[-1] + 10)
+            if _is_clear(pitch, chord)
+            if all(_fits(brief, event[-1]._replace(pitch=pitch)) for event in events)
+        ]
+        if pitches:
+            pitch = min(pitches, key=lambda p: abs(p - aim) + 0.6 * abs(abs(p - last) - 1.5))
+            added += [event[-1]._replace(pitch=pitch) for event in events]
+    is_steady = len(added) >= STEADY * sum(map(len, halves.values()))
+    moves = len({tone.pitch for tone in added}) > 1
+    return brief.tones + added * (is_steady and moves), "a line over the chords"
+
+
+def _approaching(passage: Passage, old: Tones, new: Tones, step: int) -> Tones:
+    """The new chord a degree away, on the side of the old one if that is clear."""
+    degrees, side = (
+        passage.degrees(t.pitch for t in new),
+        1 if old[-1].pitch > new[-1].pitch else -1,
+    )
+    short = struck(new, step, max(passage.beat // 2, 1) * passage.gate, 0.92)
+    for by in (side, -side):
+        moved = zip(short, passage.pitches(degrees + by), strict=True)
+        chord = [tone._replace(pitch=pitch) for tone, pitch in moved]
+        chord = [tone for tone in chord if not rubs_with_the_band(passage, [tone])]
+        pitches = {tone.pitch for tone in chord}
+        is_new = not {pitch % 12 for pitch in pitches} <= {tone.pitch % 12 for tone in old}
+        is_clear = all(_is_clear(a, [b]) for a, b in combinations(pitches, 2))
+        if is_new and is_clear and len(pitches) >= min(len(new), 3):
+            return chord
+    return []
+
+
+def passing_chords(brief: Brief) -> Move:
+    """An eighth before each change, or every second one."""
+    passage, tones = brief.passage, brief.tones
+    events = events_of(chords_of(passage, tones))
+    changes = [event for event in events if len(event) > 1 and event[0].step in passage.changes]
+    pairs = list(pairwise(changes + changes[:1]))[::-1]
+    for old, new in pairs[:: 1 + (brief.rng.random() > brief.size + 0.35)]:
+        stop = int(new[0].step) if new[0].step > old[0].step else passage.span.stop
+        step = stop - max(passage.beat // 2, 1)
+        has_room = step >= old[0].step + passage.beat and passage.open[step]
+        if has_room and (chord := _approaching(passage, old, new, step)):
+            own = [t for t in chords_of(passage, tones) if t.step < stop and t.end > step]
+            tones = replaced(tones, own, cut_at((t for t in own if t.step < step), step) + chord)
+    return tones, "passing chords"
+
+
+def divisions(brief: Brief) -> Move:
+    """A passing note fills each third or fourth in the tune, and a neighbour parts a repeat."""
+    passage, tones, span = brief.passage, brief.tones, lifted_span(brief)
+    line = passage.line_of(tones)
+    least = passage.beat if passage.context.band.tempo > BRISK else 2
+    for tone, after in pairwise([*line, following(passage, line, span.stop)] if line else ()):
+        gap = after.step - tone.step
+        step = after.step - (passage.beat // 2 if gap >= passage.beat else 1)
+        here, there = passage.degrees([tone.pitch, after.pitch]).tolist()
+        is_free = span.start <= step < span.stop and passage.open[int(step)]
+        if is_free and least <= gap <= 2 * passage.beat and abs(here - there) in (0, 2, 3):
+            (pitch,) = passage.pitches([there + (1 if here >= there else -1)])
+            length, velocity = (after.step - step) * passage.gate, round(0.88 * tone.velocity)
+            new = Tone(step, pitch, length, velocity, tone.origin)
+            if pitch != after.pitch and _fits(brief, new):
+                tones = replaced(tones, [tone], [*cut_at([tone], step), new])
+    return tones, "passing notes"
+
+
+def _has_block_chords(passage: Passage) -> bool:
+    return sum(len(event) > 1 for event in passage.events) > 0.8 * len(passage.events)
+
+
+GESTURES = (
+    Gesture("thirds", second_voice, ("piano",), suits=lambda p: not p.doubles),
+    Gesture("descant", descant, ("chords",), ("contour",), suits=_has_block_chords),
+    Gesture("passing", passing_chords, ("chords",), is_ending=True),
+    Gesture("divisions", divisions, TUNES, suits=lambda p: not p.is_riff),
+)
