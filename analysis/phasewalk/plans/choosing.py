@@ -1,0 +1,120 @@
+"""Which of a passage's drafts a take plays: the best that keeps the rules and is a new idea."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from random import Random
+from typing import NamedTuple
+
+from phasewalk.compose.gesture import Brief
+from phasewalk.compose.lines import Harmony, fitted
+from phasewalk.compose.methods import AUTO
+from phasewalk.compose.rules import Trial, enforced
+from phasewalk.compose.steering import DIRECTIONS
+from phasewalk.compose.tones import Tones
+from phasewalk.music.table import Table
+from phasewalk.parameters import DRAFTS
+from phasewalk.plans.drafting import Draft, Play, Pool
+
+MOST_DRAFTS = 80
+#: In the critic's units: what it costs that a gesture led an earlier take.
+LED = 0.8
+#: And that a rule took back a whole move, or that it is an earlier take's notes over again.
+MENDED, ALIKE = 1.5, 1.0
+#: A move that is mended at all has a hole in it, and counts as having lost this share.
+HOLE = 0.2
+
+#: The step, pitch, length and velocity of each note that a take adds or removes.
+Edits = set[tuple[float, ...]]
+Ranking = list[tuple[float, Draft]]
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What sounds with a passage in one take."""
+
+    harmony: Harmony
+    #: The clip's other notes, and the other pitched parts.
+    fixed: Table
+    others: list[Table]
+
+    def check(self, tones: Tones, before: Tones) -> tuple[Trial | None, int]:
+        """The notes as the rules leave them, and how many beats went back to `before`."""
+        return enforced(self.harmony, tones, self.fixed, self.others, before) or (None, 0)
+
+
+class Choice(NamedTuple):
+    worth: float
+    draft: Draft
+    trial: Trial
+    edits: Edits
+
+
+def rankings(pool: Pool, cost: Callable[[Play], float]) -> Iterator[Ranking]:
+    """The drafts so far from the best, and then again with each further batch."""
+    drafted = len(pool.batches)
+    for last in range(max(drafted - 1, 0), max(MOST_DRAFTS // pool.size, drafted, 2)):
+        drafts = [draft for number in range(last + 1) for draft in pool.batch(number)]
+        scored = [(draft.worth - cost(draft.play), draft) for draft in drafts]
+        yield sorted(scored, key=lambda each: -each[0])
+
+
+def chosen(
+    pool: Pool,
+    ranked: Iterable[Ranking],
+    around: Surroundings,
+    earlier: list[Edits],
+    *,
+    may_repeat: bool,
+) -> Choice | None:
+    """Drafts are checked from the best down, until none that is left could win."""
+    best: Choice | None = None
+    for ranking in ranked:
+        for worth, draft in ranking:
+            if best and worth <= best.worth:
+                break
+            choice = _checked(pool, draft, worth, around, earlier)
+            is_new = choice and (may_repeat or choice.edits not in earlier)
+            if choice and is_new and (not best or choice.worth > best.worth):
+                best = choice
+        # More are drafted if the best is an idea that an earlier take has had, or is spoilt.
+        is_spent = len(pool.batches) * pool.size >= pool.passage.settings[DRAFTS]
+        if best and (is_spent or best.worth > best.draft.worth - LED / 2):
+            break
+    return best
+
+
+def _checked(
+    pool: Pool, draft: Draft, worth: float, around: Surroundings, earlier: list[Edits]
+) -> Choice | None:
+    passage = pool.passage
+    trial, mended = around.check(draft.tones, passage.notes)
+    if trial is None or not (trial.new or trial.removed):
+        return None
+    # Other lengths or velocities alone are a take only where they were asked for.
+    if {tone[:2] for tone in trial.tones} == pool.edits.places and passage.lock != "rhythm":
+        is_meant = {tone[:2] for tone in draft.tones} == pool.edits.places
+        if passage.method.name == AUTO or not is_meant:
+            return None
+    edits = {tone[:4] for tone in (*trial.new, *trial.removed)}
+    likeness = max((len(edits & each) / len(edits | each) for each in earlier), default=0)
+    lost = max(1 - len(edits) / len({*draft.tones} ^ passage.originals), HOLE) if mended else 0
+    return Choice(worth - (ALIKE * likeness**2 + MENDED * lost), draft, trial, edits)
+
+
+def steered(
+    around: Surroundings, before: Tones, direction: str, value: float, key: object
+) -> Trial | None:
+    """None if there is no room to go that way."""
+    harmony, passage, found = around.harmony, around.harmony.passage, None
+    if direction == "register" and passage.role == "drums":
+        return None
+    # The first half of the way is checked by itself, so that going further never gives less.
+    half = max(min(value, 0.5), -0.5)
+    stages = {"density": (half, value - half), "syncopation": (half, 2 * (value - half))}
+    for stage in filter(None, stages.get(direction, (value,))):
+        brief = Brief(passage, harmony, before, abs(stage), Random(repr(key)))
+        (tones,) = fitted(harmony, [DIRECTIONS[direction](brief, passage.span, stage)])
+        trial, _ = around.check(tones, before)
+        if trial and trial.tones != before:
+            found, before = trial, trial.tones
+    return found
