@@ -51,8 +51,11 @@ LoginPort = Annotated[
 ]
 Out = Annotated[Path, Parameter(help="The folder for the takes.")]
 FormatOption = Annotated[
-    Literal["midi", "musicxml"] | None,
-    Parameter(help="Default: musicxml for a score, and otherwise midi."),
+    Literal["midi", "musicxml", "dawproject"] | None,
+    Parameter(
+        help="dawproject is for Bitwig, Studio One and Cubase. "
+        "Default: musicxml for a score, and otherwise midi."
+    ),
 ]
 Replace = Annotated[bool, Parameter(help="Reuse a name.", show_default=False)]
 DEFAULT_OUT = Path("phasewalk-takes")
