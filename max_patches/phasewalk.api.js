@@ -99,7 +99,7 @@ function changeList(id, list, act) {
     var before = childIds(id, list);
     act();
     before.forEach(forget);
-    return childIds(id, list).filter(function (child) { return before.indexOf(child) < 0; })[0] || 0;
+    return without(childIds(id, list), before)[0] || 0;
 }
 
 // Asking for a member that this version of Live lacks would print an error.
@@ -164,9 +164,15 @@ function clipIn(slot) {
     return childId(slot, "clip");
 }
 
+// Not in a take lane.
 function deleteClip(clip) {
-    var slot = slotHolding(clip);
-    changeList(slot, "clip", function () { invoke(slot, "delete_clip"); });
+    if (isInSession(clip)) {
+        var slot = slotHolding(clip);
+        changeList(slot, "clip", function () { invoke(slot, "delete_clip"); });
+    } else {
+        var track = trackOf(clip);
+        changeList(track, "arrangement_clips", function () { invoke(track, "delete_clip", "id " + clip); });
+    }
 }
 
 // Of a scene or a track, by its place in the Set's list. Its slots and clips go with it.

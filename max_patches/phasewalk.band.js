@@ -20,7 +20,9 @@ function hearingSteps(source, scene, band) {
         }, TRACKS_AT_ONCE);
     }
     if (!slots) {
-        return hearAll(function (track) { return clipsBetween(track, place.start, Math.min(place.end, place.start + place.most)); });
+        return hearAll(function (track) {
+            return holdsMidi(track) ? clipsBetween(track, place.start, Math.min(place.end, place.start + place.most)) : [];
+        });
     }
     var isAlone = true;
     var steps = hearAll(function (track) {
@@ -69,24 +71,6 @@ function isAudible(track) {
         }
     }
     return true;
-}
-
-// The Arrangement's clips lie in order, so few of them need be asked where they are.
-function clipsBetween(track, start, end) {
-    var clips = numberOf(track, "has_midi_input") ? childIds(track, "arrangement_clips") : [];
-    var low = 0, high = clips.length, found = [];
-    while (low < high) {
-        var middle = (low + high) >> 1;
-        if (numberOf(clips[middle], "end_time") > start) {
-            high = middle;
-        } else {
-            low = middle + 1;
-        }
-    }
-    for (; low < clips.length && numberOf(clips[low], "start_time") < end; low++) {
-        found.push(clips[low]);
-    }
-    return found;
 }
 
 // When a clip plays, in beats of the song or from its launch, and how far into its loop it starts.

@@ -106,7 +106,8 @@ function discard() {
         if (isOnEvolution()) {
             throw new Refusal("Evolve removes its own takes when it ends. Press Stop Evolving.");
         }
-        var all = isOnScenes() ? scenesInFocus() : takesInFocus();
+        var isLaid = isOnScenes() && focus.sceneJob.isLaid;
+        var all = isLaid ? [] : focus.sceneJob ? scenesInFocus() : takesInFocus();
         var takes = all.filter(function (take) { return !take.kept; });
         var asked = question && question.status === shown.status && question.open === focus.open;
         if (asked && !question.ready) {
@@ -117,6 +118,10 @@ function discard() {
         var outcome = {job: job, removed: 0, emptied: 0, edited: 0, unknown: 0, doubtful: []};
         var misplaced = focus.sceneJob ? movedEarlier(all) : [];
         question = null;
+        if (isLaid) {
+            discardLaidSong(agreed, outcome);
+            return;
+        }
         begin("Discarding...");
         runSteps(takes.map(function (take) {
             return function () {
@@ -153,13 +158,14 @@ function discardTake(take, agreed, outcome) {
 }
 
 function reportDiscard(outcome) {
-    var doubtful = outcome.doubtful.length, job = outcome.job, noun = job.kind ? "scene" : "take";
+    var doubtful = outcome.doubtful.length, job = outcome.job, noun = job.isLaid ? "clip" : job.kind ? "scene" : "take";
     var of = (job.kind ? " of seed " : " of " + job.label + ", seed ") + job.seed;
     finish([
         outcome.removed || !outcome.emptied ?
             "Removed " + counted(outcome.removed, noun) + of + "." : "",
         outcome.emptied ?
             "Emptied " + counted(outcome.emptied, "take") + of + ". Vary will reuse the lanes." : "",
+        job.isLaid ? locatorsText() : "",
         outcome.unknown ?
             "Left " + outcome.unknown + " whose name has no checksum to show your edits." : "",
         outcome.edited ?

@@ -2,7 +2,7 @@
 
 // `clip` was selected or launched last, and `turns` counts such moves. `open` is the editor's clip.
 var focus = {track: 0, job: null, clip: 0, open: 0, turns: 0};
-// The same for scenes. While `sceneJob` is set, the buttons act on it.
+// The same for scenes and songs. While `sceneJob` is set, the buttons act on it.
 focus.sceneJob = null;
 focus.scene = focus.selectedScene = 0;
 // What the monitor was last told is playing.
@@ -103,6 +103,7 @@ function turnTo(clip) {
     focus.turns += 1;
     setFocus(trackOf(clip), clip, take ? take.job : job && isSourceOf(job, clip) && sourceOf(job) === clip ? job : null);
     turnToScene(isInSession(clip) ? sceneIds()[sceneOf(clip)] : 0);
+    focus.sceneJob = laidJobWith(clip) || focus.sceneJob;
 }
 
 function setFocus(track, clip, job) {

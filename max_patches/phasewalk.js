@@ -29,9 +29,14 @@ include("phasewalk.places.js");
 include("phasewalk.moves.js");
 include("phasewalk.newclips.js");
 include("phasewalk.lanes.js");
+include("phasewalk.timeline.js");
+include("phasewalk.locators.js");
 include("phasewalk.write.js");
 include("phasewalk.scenes.js");
 include("phasewalk.scenetakes.js");
+include("phasewalk.songs.js");
+include("phasewalk.arrangement.js");
+include("phasewalk.laidsongs.js");
 include("phasewalk.choose.js");
 include("phasewalk.transport.js");
 include("phasewalk.evolve.js");
@@ -40,13 +45,13 @@ include("phasewalk.selftest.js");
 
 var WATCH_MS = 400;
 // The panel's width without its set-up controls, and with them.
-var FOLDED_WIDTH = 492, FULL_WIDTH = 640;
+var FOLDED_WIDTH = 492, FULL_WIDTH = 684;
 // How many sent clips are remembered, for takes that the monitor sends back.
 var REMEMBERED = 8;
 
 var panel = {
     method: "auto", amount: 40, takes: 4, bars: 0, lock: "none", role: "auto", feel: "auto",
-    density: 0, register: 0, syncopation: 0, pads: "all", where: 0,
+    density: 0, register: 0, syncopation: 0, pads: "all", where: 0, form: "auto", laysSongs: false,
     selection: 0, trackStyle: 0, seed: 1, hold: 0, evolvesScene: false, every: 4, keepsMpe: 0
 };
 var partnerId = 0;
@@ -84,6 +89,14 @@ function role(item) {
 
 function feel(item) {
     panel.feel = String(item).toLowerCase();
+}
+
+function form(item) {
+    panel.form = String(item).toLowerCase();
+}
+
+function songto(index) {
+    panel.laysSongs = index === 1;
 }
 
 // The menu's items are Same, then 1, 2, 4 bars and so on.
@@ -248,6 +261,10 @@ function panelSettings(sources, own) {
         song: "no",
         seed: panel.hold ? panel.seed : Math.floor(Math.random() * DRAWN_SEEDS)
     };
+    // With Auto, a feel that was applied in the monitor holds.
+    if (panel.feel !== "auto") {
+        settings.feel = panel.feel;
+    }
     Object.keys(own || {}).forEach(function (name) { settings[name] = own[name]; });
     return settings;
 }
@@ -301,6 +318,7 @@ function readPartner() {
 function watchClips() {
     watchTimer.start(WATCH_MS);
     followUser();
+    settleLocatorsOnceStopped();
     partnerId = exists(partnerId) ? partnerId : 0;
     var what = panel.selection ? "Selected notes of " : "Clip: ";
     // While Evolve runs, Vary renews its takes.

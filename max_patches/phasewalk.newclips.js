@@ -6,8 +6,7 @@ var CLIP_SETTINGS = ["launch_mode", "launch_quantization", "legato", "velocity_a
 
 // Gives {clip, isDuplicate}. A new clip has no notes, and ends on beat `end` if it can.
 function clipLike(original, slot, end) {
-    // A device cannot see MPE, so the user says whether there is any.
-    if (!panel.keepsMpe && numberOf(original, "is_midi_clip") && !numberOf(original, "has_envelopes")) {
+    if (canBeNew(original)) {
         var clip = emptyClipIn(slot, Math.max(end, 1));
         if (copyGroove(original, clip)) {
             copySettings(original, clip, CLIP_SETTINGS);
@@ -16,6 +15,11 @@ function clipLike(original, slot, end) {
         deleteClip(clip);
     }
     return {clip: duplicateIn(slot, original), isDuplicate: true};
+}
+
+// A device cannot see MPE, so the user says whether there is any.
+function canBeNew(original) {
+    return !panel.keepsMpe && numberOf(original, "is_midi_clip") && !numberOf(original, "has_envelopes");
 }
 
 function emptyClipIn(slot, length) {

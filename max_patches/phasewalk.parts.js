@@ -51,14 +51,9 @@ function fitNewParts(sources, band, scene) {
     // The feel is guessed from the tempo, and the scene may not have been launched yet.
     sources.concat(band.clips).forEach(function (clip) { clip.tempo = tempo || clip.tempo; });
     // Where counts the bars of the new part, which is as long as the band.
-    var settings = panelSettings(sources.concat(band.clips.map(function (clip) {
+    return panelSettings(sources.concat(band.clips.map(function (clip) {
         return {start: first.start, end: first.start + clip.end, numerator: clip.numerator, denominator: clip.denominator};
     })), null);
-    // With Auto, a feel that was applied in the monitor holds.
-    if (panel.feel !== "auto") {
-        settings.feel = panel.feel;
-    }
-    return settings;
 }
 
 // A clip with envelopes and no notes is there for its envelopes.

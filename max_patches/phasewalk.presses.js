@@ -73,7 +73,7 @@ function mayBeUndo(button) {
     if (WRITING_BUTTONS.indexOf(button) < 0 || !numberOf(song(), "can_redo")) {
         return false;
     }
-    var takes = JSON.stringify([sceneIds(), sceneTakes(), takesOn(focus.track)]);
+    var takes = JSON.stringify([sceneIds(), sceneTakes(), takesOn(focus.track), arrangementState()]);
     if (earlier && earlier.ready && earlier.button === button && earlier.takes === takes) {
         return false;
     }

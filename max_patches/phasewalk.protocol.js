@@ -14,6 +14,7 @@ var FIRST_PARTNER = 2;
 var BEAT = 3840;
 var ROLES = ["melody", "bass", "chords", "piano", "drums"];
 var DRAWN_SEEDS = 100000;
+var LOOP_SECTIONS = ["A", "drop", "chorus"];
 var MOST_BEATS_HEARD = 128;
 var MOST_NOTES_HEARD = 10000;
 var MOST_TRACKS_HEARD = 32;

@@ -1,7 +1,5 @@
 // Vary Scene and Arrange: reading a whole scene, and writing new ones below the song.
 
-var FOR_SONGS = {song: "yes", takes: 1, bars: 0, measures: "all", pads: "all"};
-
 function selectedScene() {
     return childId(songView(), "selected_scene");
 }
@@ -12,7 +10,7 @@ function sceneLabel(scene) {
 
 // `hooks` are as for `varyClip`.
 function varyScene(scene, isSong, hooks) {
-    var label = sceneLabel(scene);
+    var label = sceneLabel(scene), isLaid = isSong && panel.laysSongs;
     // `copied` are the clips that come along as they are, of which `empty` could be given a part.
     // `open` are the tracks with no stop button.
     var row = {
@@ -33,15 +31,18 @@ function varyScene(scene, isSong, hooks) {
         }
         hearCopied(row);
         var settings = isNew ? fitNewParts(row.varied, row.band, scene) :
-            panelSettings(row.varied, isSong ? FOR_SONGS : hooks && hooks.settings);
+            panelSettings(row.varied, isSong ? songSettings() : hooks && hooks.settings);
         settings.role = "auto";
-        settings.method = isSong ? "auto" : settings.method;
         var isAlone = isSong || isNew || PARTNER_USES[panel.method] === "manner";
         var partners = isAlone ? [] : partnersFor(row.varied[0]);
         var job = ask(requestFor(row.varied, partners, row.band.clips, settings, 1, label), function (reply) {
             var result = resultFrom(reply, row.varied);
             lastSeed = result.seed;
-            writeScenes(row, partners, result, job);
+            if (isLaid) {
+                laySong(row, result, job);
+            } else {
+                writeScenes(row, isSong ? sectionPlans(row, result.takes[0]) : takePlans(row, partners, result), result, job);
+            }
         });
     }));
 }
@@ -88,40 +89,22 @@ function hearCopied(row) {
 }
 
 // A plan is one new scene: its name, its take's number, and what each varied clip plays in it.
-function plansOf(row, partners, result) {
-    return result.takes.reduce(function (plans, take, n) {
-        var recipe = take.recipe;
+// Those clips are named `clipName`, if it has one, and else as their sources are.
+function takePlans(row, partners, result) {
+    return result.takes.map(function (take, n) {
         var parts = row.varied.map(function (source, k) { return partOf(take, k, [source].concat(partners)); });
-        if (!recipe.sections) {
-            return plans.concat({label: row.label, idea: recipe.idea, take: n + 1, parts: parts, isFull: true});
-        }
-        return recipe.sections.map(function (section) {
-            return {
-                label: section.name, take: 1, isFull: section.name === "A",
-                parts: parts.map(function (part, k) { return excerpt(part, row.varied[k], section); })
-            };
-        });
-    }, []);
+        return {label: row.label, idea: take.recipe.idea, take: n + 1, parts: parts, isFull: true};
+    });
 }
 
-// A part's notes in one section of a song, moved to the start of the clip.
-function excerpt(part, source, section) {
-    var notes = movedBy(part.notes.filter(function (note) {
-        var beat = note.start_time - source.start - section.start + 0.5 / BEAT;
-        return beat >= 0 && beat < section.length;
-    }), -section.start);
-    // A one-shot's notes are where its source has them, so its envelopes stay as they are.
-    var isOneShot = source.once && onsetsOf(notes.concat(source.notes)) === onsetsOf(source.notes);
-    return {
-        notes: notes, end: source.start + section.length,
-        period: isOneShot ? 0 : part.period, skipped: isOneShot ? 0 : part.skipped
-    };
-}
-
-function writeScenes(row, partners, result, request) {
-    var plans = plansOf(row, partners, result), made = [], job = null, order = ++jobsWritten;
+function writeScenes(row, plans, result, request) {
+    var made = [], job = null, order = ++jobsWritten;
     var kind = result.takes[0].method === "song" ? "song" : "scene";
-    var colour = COLOURS[(order - 1) % COLOURS.length], isAtLimit = false, counts = {duplicates: 0, fresh: 0};
+    var colour = COLOURS[(order - 1) % COLOURS.length], isAtLimit = false;
+    // The counts are for `copyingText`. `written` has a song's clips by `partKey`.
+    var filling = {request: request, duplicates: 0, fresh: 0, written: kind === "song" ? {} : null};
+    // A song's scene is named in one write, when it is full. Until then this is {scene, name, stem}.
+    var unnamed = null;
     function prepare() {
         row.varied.forEach(unchangedSource);
         var runs = sceneTakes().map(function (take) {
@@ -130,8 +113,16 @@ function writeScenes(row, partners, result, request) {
         job = sceneJobOf(kind, result.seed, 1 + Math.max.apply(null, runs.concat(0)));
         delete moved[job.key];
         madeJobs[job.key] = {
-            source: row.id, order: order, request: request, evolution: row.hooks && evolution
+            source: row.id, order: order, request: request, evolution: row.hooks && evolution,
+            work: kind === "song" ? work : null
         };
+    }
+    // Unless the user has named it meanwhile.
+    function nameScene(ending) {
+        if (exists(unnamed.scene) && nameOf(unnamed.scene) === unnamed.name) {
+            rename(unnamed.scene, unnamed.stem + ending);
+        }
+        unnamed = null;
     }
     function writeScene(plan, n) {
         var previous = made[made.length - 1], added = isAtLimit ? 0 : newSceneAfter(previous);
@@ -141,16 +132,22 @@ function writeScenes(row, partners, result, request) {
         made.push(scene);
         madeScenes[scene] = record;
         delete moved[scene];
-        var stem = nameUnfinished(scene, stemFor(plan.label, kind, job, n + 1, plan.idea));
+        var stem = stemFor(plan.label, kind, job, n + 1, plan.idea), name = nameOf(scene);
+        unnamed = kind === "song" ? {scene: scene, name: name, stem: stem} : null;
+        stem = unnamed ? stem : nameUnfinished(scene, stem);
         // A device cannot take a colour off again.
-        if (added) {
+        if (added && !unnamed) {
             assign(scene, "color", colour);
         }
         tempoOf(row.id).forEach(function (setting) { assign(scene, setting[0], setting[1]); });
         var settings = settingsOf(scene, stem);
-        stepsNext(fillingSteps(row, scene, plan, request, counts).concat(function () {
+        stepsNext(fillingSteps(row, scene, plan, filling).concat(function () {
             var checksums = record.parts.map(function (part) { return part.checksum; });
-            addChecksum(scene, stem, sceneChecksum(settings, checksums));
+            if (unnamed) {
+                nameScene(" #" + sceneChecksum(settings, checksums));
+            } else {
+                addChecksum(scene, stem, sceneChecksum(settings, checksums));
+            }
             record.finished = true;
             if (row.hooks) {
                 row.hooks.onTake(0, scene, takeLabel(n + 1, plan.idea));
@@ -169,16 +166,19 @@ function writeScenes(row, partners, result, request) {
             "in " + (last > first ? "scenes " + first + "-" + last : "scene " + first) + ",",
             "seed " + result.seed + ".",
             remarksOn(result),
-            !row.copied.length ? "" : counted(row.copied.length, "other clip") + " came along" +
-                (kind === "song" ? " in A" : "") + (result.takes[0].recipe.skipped ? ", from the start." : "."),
+            kind === "song" ? copiedText(row.copied.length, plans) : !row.copied.length ? "" :
+                counted(row.copied.length, "other clip") + " came along" + (result.takes[0].recipe.skipped ? ", from the start." : "."),
             row.empty.length ? "To write a part for " + row.empty[0].label + ", select its empty clip and press Vary." : "",
-            copyingText(counts, isNewPart(row.varied[0]))
+            copyingText(filling, isNewPart(row.varied[0]))
         ].filter(Boolean).join(" "));
         if (row.hooks) {
             row.hooks.after(remarksOn(result));
         }
     }), function (reason) {
         var whole = made.filter(function (scene) { return madeScenes[scene].finished; }).length;
+        if (unnamed) {
+            nameScene("");
+        }
         if (row.hooks && whole < made.length) {
             row.hooks.onUnfinished(made[whole]);
         }
@@ -187,8 +187,7 @@ function writeScenes(row, partners, result, request) {
     });
 }
 
-// `counts` is for `copyingText`.
-function fillingSteps(row, scene, plan, request, counts) {
+function fillingSteps(row, scene, plan, filling) {
     var record = madeScenes[scene];
     function slotFor(track) {
         if (!exists(scene)) {
@@ -206,18 +205,23 @@ function fillingSteps(row, scene, plan, request, counts) {
         if (clipIn(slot)) {
             throw new Refusal("You put a clip in a scene before it was finished. Try again.");
         }
-        var copy = clipLike(source.id, slot, part ? part.end : shape.loop_end), clip = copy.clip;
-        madeTakes[clip] = {slot: slot, editable: false, finished: true, request: request, number: plan.take};
-        counts[copy.isDuplicate ? "duplicates" : "fresh"] += 1;
+        var key = part && filling.written && partKey(source, part), twin = key && untouched(filling.written[key]);
+        var copy = twin ? {clip: duplicateIn(slot, twin)} : clipLike(source.id, slot, part ? part.end : shape.loop_end);
+        var clip = copy.clip, name = (part && plan.clipName) || nameOf(source.id);
+        madeTakes[clip] = {slot: slot, editable: false, finished: true, request: filling.request, number: plan.take};
+        filling[copy.isDuplicate ? "duplicates" : "fresh"] += twin ? 0 : 1;
         function finishPart(checksum) {
             record.parts.push({track: track, checksum: checksum});
+            if (key) {
+                filling.written[key] = {clip: clip, checksum: checksum};
+            }
         }
-        if (copy.isDuplicate && !part) {
+        if (nameOf(clip) !== name) {
+            rename(clip, name);
+        }
+        if (twin || (copy.isDuplicate && !part)) {
             finishPart(checksumOf(clip, nameOf(clip)));
             return;
-        }
-        if (nameOf(clip) !== nameOf(source.id)) {
-            rename(clip, nameOf(source.id));
         }
         copySettings(source.id, clip, ["color"]);
         part = part || {notes: notesOf(source.id).map(copyOfNote), end: shape.loop_end};
@@ -240,6 +244,12 @@ function fillingSteps(row, scene, plan, request, counts) {
             }
         };
     }));
+}
+
+// The clip of {clip, checksum}, or 0 if the user may have changed it since it was written.
+function untouched(written) {
+    var clip = written && exists(written.clip) ? written.clip : 0;
+    return clip && !madeTakes[clip].editable && checksumOf(clip, nameOf(clip)) === written.checksum ? clip : 0;
 }
 
 // Whether that changed it.

@@ -1,5 +1,5 @@
 // Scenes that are takes, and Previous, Next, Keep and Discard on them. They are named as clips are:
-//     Verse ~ scene 4821-2: Bass: octaves #kqzv       B ~ song 4821-4 #mwpd
+//     Verse ~ scene 4821-2: Bass: octaves #kqzv       drop ~ song 4821-4 #mwpd
 
 // By scene, for those that this device wrote: {finished, parts, before}.
 // `parts` are its clips' {track, checksum}. `before` is null, or how an empty scene was before it was used.
@@ -84,6 +84,9 @@ function scenesInFocus() {
 }
 
 function auditionScene(direction) {
+    if (focus.sceneJob.isLaid) {
+        throw new Refusal("That song is in the Arrangement. Play it from there.");
+    }
     var source = focus.sceneJob.kind === "song" ? 0 : sourceSceneOf(focus.sceneJob);
     var scenes = (source ? [source] : []).concat(scenesInFocus().map(function (take) { return take.scene; }));
     var scene = stepped(scenes, scenes.indexOf(focus.scene), direction, Boolean(source));
@@ -96,13 +99,20 @@ function auditionScene(direction) {
 
 // A song is kept whole.
 function keepScene() {
+    if (focus.sceneJob.isLaid) {
+        keepLaidSong();
+        return;
+    }
     var isSong = focus.sceneJob.kind === "song", takes = scenesInFocus().filter(function (take) {
         return isSong || take.scene === focus.scene;
     });
     if (!takes.length) {
         throw new Refusal(NOTHING_TO_KEEP);
     }
-    if (work && takes.some(function (take) { return madeScenes[take.scene] && !take.checksum && !take.kept; })) {
+    var made = madeJobs[focus.sceneJob.key];
+    if (work && ((made && made.work === work) || takes.some(function (take) {
+        return madeScenes[take.scene] && !take.checksum && !take.kept;
+    }))) {
         throw new Refusal(STILL_WRITING);
     }
     takes.forEach(function (take) { markKept(take.scene, take.stem); });

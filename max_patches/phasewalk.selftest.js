@@ -111,8 +111,39 @@ var CHECKS = [
         var clip = newLaneClip(bench.track, 0, 8);
         reshape(clip, shapeOf(bench.clip));
         invoke(clip, "add_new_notes", {notes: testNotes()});
-        var span = numberOf(clip, "end_time") - numberOf(clip, "start_time");
-        return span === 8 && sameNotes(clip, testNotes()) && lanesOf(bench.track).length === 1;
+        return spanOfClip(clip) === 8 && sameNotes(clip, testNotes()) && lanesOf(bench.track).length === 1;
+    }],
+    ["Arrangement clips", function (bench) {
+        var start = 4 * Math.floor(lastLocatorTime() / 4) + 4, laying = {scratch: 0, scene: 0};
+        var clip = blankAt(laying, bench.clip, start, 8);
+        removeScratch(laying);
+        invoke(clip, "add_new_notes", {notes: testNotes()});
+        bench.laid = copyAt(clip, start + 8, 8);
+        deleteClip(clip);
+        return !exists(clip) && spanOfClip(bench.laid) === 8 && sameNotes(bench.laid, testNotes());
+    }],
+    ["", function (bench) {
+        bench.isPlaying = isPlaying();
+        if (bench.laid && !bench.isPlaying) {
+            dueLocators.push({
+                time: numberOf(bench.laid, "start_time"), name: TEST_TRACK, clips: [bench.laid],
+                onAdded: function (locator) { bench.locator = locator; }
+            });
+            settleLocators();
+        }
+    }],
+    ["", function (bench) {
+        if (bench.locator) {
+            dueLocators.push(bench.locator);
+            settleLocators();
+        }
+    }],
+    ["locators", function (bench) {
+        if (bench.isPlaying) {
+            return "not tried while Live plays";
+        }
+        return Boolean(bench.locator) && !locatorAt(bench.locator.time) &&
+            (namesLocators() ? bench.locator.name === TEST_TRACK : "ok, without names");
     }]
 ];
 

@@ -11,6 +11,7 @@ var SLOTS_AT_ONCE = 32;
 
 // What only this device knows, until the Set is closed.
 // By job: {source, scene, order, request, evolution}. `scene` is an empty slot's.
+// A song has the `work` that writes its scenes or, in the Arrangement, what was `laid`.
 // By clip, for the takes that it wrote: {slot, editable, finished, request, number}.
 var madeJobs = {}, madeTakes = {};
 

@@ -123,8 +123,7 @@ function isResized(source, end) {
 // The beats that a take covers in the Arrangement.
 function spanOf(source, take) {
     var end = take.parts[0].end;
-    return isResized(source, end) ? end - source.shape.loop_start :
-        numberOf(source.id, "end_time") - numberOf(source.id, "start_time");
+    return isResized(source, end) ? end - source.shape.loop_start : spanOfClip(source.id);
 }
 
 // Gives {clip, isDuplicate}.
@@ -180,9 +179,8 @@ function partOf(take, index, parents) {
 }
 
 // Gives a new clip the part's length, and the steps that give it the part's notes.
-// `then` gets the checksum of the clip as it was written, under the name `stem`.
 function rewritingSteps(copy, source, part, shape, stem, then) {
-    var clip = copy.clip, name = nameOf(clip);
+    var clip = copy.clip;
     var isLate = copy.isDuplicate && part.skipped > 0;
     // A device cannot move envelopes or expression, so the take plays from the bars that have them.
     if (isLate) {
@@ -201,15 +199,20 @@ function rewritingSteps(copy, source, part, shape, stem, then) {
     if (isLate || isResized(source, part.end) || !copy.isDuplicate) {
         reshape(clip, shape);
     }
-    var checksumWith = checksumFor(clip, stem);
-    return editSteps(clip, part.notes).concat(function () {
+    return noteSteps(clip, part.notes, stem, then);
+}
+
+// `then` gets the checksum of the clip as it was written, under the name `stem`, and its notes.
+function noteSteps(clip, notes, stem, then) {
+    var name = nameOf(clip), checksumWith = checksumFor(clip, stem);
+    return editSteps(clip, notes).concat(function () {
         checkUnfrozen(trackOf(clip));
         var written = notesOf(clip);
         if (nameOf(clip) !== name) {
             markEditable(clip);
         }
-        checkWritten(clip, written, part.notes);
-        then(checksumWith(written));
+        checkWritten(clip, written, notes);
+        then(checksumWith(written), written);
     });
 }
 
@@ -228,7 +231,7 @@ function checkWritten(clip, written, notes) {
     if (madeTakes[clip].editable) {
         throw new Refusal("A take was edited before it was finished. Press Vary again.");
     }
-    if (isInSession(clip)) {
+    if (isInSession(clip) || isOnMainLane(clip)) {
         deleteClip(clip);
     } else {
         emptyLaneClip(clip);

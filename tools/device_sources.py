@@ -6,6 +6,7 @@ import re
 from phasewalk.compose.methods import METHODS
 from phasewalk.features.roles import ROLES
 from phasewalk.formats import set_bands
+from phasewalk.music.form import LOOP_SECTIONS, NAMED_FORMS
 from phasewalk.music.table import BEAT
 from phasewalk.osc import protocol
 from phasewalk.variation.settings import DRAWN_SEEDS, METHOD
@@ -14,6 +15,7 @@ CONSTANTS = (
     "VERSION", "DEFAULT_PORT", "PREFIX", "MOST_ARGUMENTS", "WINDOW", "MOST_NOTES", "MOST_BEATS",
     "BIG", "VARIED", "HEARD", "FIRST_PARTNER",
 )  # fmt: skip
+MENUS = {"Method": METHOD.choices, "Form": NAMED_FORMS}
 
 
 def ranges_of(message):
@@ -23,6 +25,7 @@ def ranges_of(message):
 def protocol_script():
     values = {name: getattr(protocol, name) for name in CONSTANTS}
     values |= {"BEAT": BEAT, "ROLES": ROLES, "DRAWN_SEEDS": DRAWN_SEEDS}
+    values["LOOP_SECTIONS"] = LOOP_SECTIONS
     values |= {name: getattr(set_bands, name) for name in dir(set_bands) if name.endswith("_HEARD")}
     values["PARTNER_USES"] = {name: each.partner for name, each in METHODS.items() if each.partner}
     layouts = {
@@ -44,12 +47,13 @@ def protocol_script():
     return "\n".join(lines) + "\n"
 
 
-def with_method_menu(patcher):
-    """The patcher's text with an item for each method. It has one box on each line."""
-    items = json.dumps([name.capitalize() for name in METHOD.choices])
+def with_menus(patcher):
+    """The patcher's text with an item for each method and form. It has one box on each line."""
 
     def menu(line):
+        names = MENUS[line[1]]
+        items = json.dumps([name.capitalize() for name in names])
         box = re.sub(r'(?<="parameter_enum": )\[.*?\]', items, line[0])
-        return re.sub(r'(?<="parameter_mmax": )\d+', str(len(METHOD.choices) - 1), box)
+        return re.sub(r'(?<="parameter_mmax": )\d+', str(len(names) - 1), box)
 
-    return re.sub(r'.*"parameter_longname": "Method".*', menu, patcher)
+    return re.sub(rf'.*"parameter_longname": "({"|".join(MENUS)})".*', menu, patcher)

@@ -17,7 +17,7 @@ from phasewalk.store.styles import STYLE_FORMAT
 from phasewalk.variation.recipe import RECIPE_FORMAT
 from phasewalk.variation.settings import MUSICAL, PUBLISHED
 from tools import command_reference
-from tools.device_sources import protocol_script, with_method_menu
+from tools.device_sources import protocol_script, with_menus
 from tools.pages import PAGES, ROOT, filled, table
 
 
@@ -99,7 +99,7 @@ def generated():
     """What each file should hold."""
     patcher = ROOT / "max_patches" / "Phasewalk.maxpat"
     return {
-        patcher: with_method_menu(patcher.read_text(encoding="utf-8")),
+        patcher: with_menus(patcher.read_text(encoding="utf-8")),
         patcher.with_name("phasewalk.protocol.js"): protocol_script(),
         **{page: filled(page, "generated", lambda name: BLOCKS[name]()) for page in PAGES},
     }

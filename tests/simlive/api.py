@@ -4,7 +4,7 @@ import json
 from functools import partial
 
 from tests.simlive.clip import Clip, Groove
-from tests.simlive.model import Application, ClipSlot, DeviceParameter, View
+from tests.simlive.model import Application, ClipSlot, DeviceParameter, Song, Track, View
 from tests.simlive.things import LiveError, Thing, require
 
 #: In one message between Max and Live, with each quote written as an entity.
@@ -119,6 +119,8 @@ class Api:
     def _get(self, thing, name):
         known = self._has(thing.GET, name) or self._has(thing.CHILDREN, name)
         require(known, f"'{type(thing).__name__}' object has no attribute '{name}'")
+        is_group = isinstance(thing, Track) and thing.is_foldable
+        require(not (is_group and name == "arrangement_clips"), "Groups have no arrangement clips")
         atoms = self._atoms(getattr(thing, name))
         return "" if atoms in ([], [""]) and self.quirks.bare_when_empty else atoms
 
@@ -140,7 +142,9 @@ class Api:
         require(isinstance(value, str) == (name == "name") and value is not None, "Invalid syntax")
         if name == "name" and self.quirks.names_need_quotes:
             value = value[1:-1] if value.startswith('"') else value.split(" ")[0]
-        self._edit(thing)
+        # The playhead is no part of the Set.
+        if not isinstance(thing, Song):
+            self._edit(thing)
         if name == "name":
             self.song.history.record(partial(thing.assign, name), thing.name, value)
         if isinstance(thing, DeviceParameter):

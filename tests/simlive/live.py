@@ -19,6 +19,8 @@ from tests.simlive.script import Script
 from tests.simlive.things import renumber
 
 AWAITED_PORT = "link.connected && link.unanswered && !exchange ? link.daemonPort : 0"
+#: How long the playhead and the locators take to follow a call.
+LATE_SECONDS = 0.025
 
 
 class Live:
@@ -34,7 +36,7 @@ class Live:
         #: How many of the next reply ports turn out to be in use.
         self.taken_ports = 0
         self.in_high_priority, self.timers_run = False, True
-        self._skipped = 0.0
+        self._skipped = self._idle_at = 0.0
 
     def load(self, amxd, track=None, **saved):
         """Put the device on a track, or on a new one, which is then selected."""
@@ -128,6 +130,10 @@ class Live:
         listening = {box.socket: box for box in self._all(boxes.UdpReceive) if box.socket}
         for ready in select.select(list(listening), [], [], wait)[0] if listening else []:
             listening[ready].drain()
+        if not self.song.late:
+            self._idle_at = self.now()
+        while self.song.late and self.now() > self._idle_at + LATE_SECONDS:
+            self.song.late.pop(0)()
         while self.deferred:
             self.deferred.popleft()()
         for script in self._all(Script) if self.timers_run else ():

@@ -131,17 +131,20 @@ class TakeLane(Thing):
 
     def create_midi_clip(self, start_time, length):
         self.canonical_parent.require_writable()
-        require(0 <= start_time <= 1_576_800 and length > 0, "Invalid time")
-        clip = Clip(self, length)
-        clip.start_time = start_time
-        # Live would keep the ends that stick out. Losing them too makes any cut plain to see.
-        apart = [
-            other
-            for other in self.arrangement_clips
-            if other.end_time <= start_time or other.start_time >= clip.end_time
-        ]
-        self.arrangement_clips = sorted([*apart, clip], key=lambda each: each.start_time)
-        return clip
+        return lay(self, Clip(self, length), start_time)
+
+
+def lay(lane, clip, start_time):
+    require(0 <= start_time <= 1_576_800 and clip.length > 0, "Invalid time")
+    clip.start_time = start_time
+    # Live would keep the ends that stick out. Losing them too makes any cut plain to see.
+    apart = [other for other in lane.arrangement_clips if not overlap(other, clip)]
+    lane.arrangement_clips = sorted([*apart, clip], key=lambda each: each.start_time)
+    return clip
+
+
+def overlap(a, b):
+    return a.end_time > b.start_time + 1e-9 and b.end_time > a.start_time + 1e-9
 
 
 class Track(Thing):
@@ -151,7 +154,11 @@ class Track(Thing):
         "muted_via_solo"
     )
     CHILDREN = members("clip_slots arrangement_clips devices group_track", take_lanes=(12, 2))
-    CALL = members("", create_take_lane=(12, 2))
+    CALL = members(
+        "duplicate_clip_to_arrangement delete_clip",
+        create_take_lane=(12, 2),
+        create_midi_clip=(12, 1, 10),
+    )
     #: The clip that sounds and the one that waits, and the beats on which they start.
     playing = fired = group_track = None
     started = due = mute = solo = 0
@@ -182,6 +189,35 @@ class Track(Thing):
     def create_take_lane(self):
         self.take_lanes.append(TakeLane(self))
         return self.take_lanes[-1]
+
+    def create_midi_clip(self, start_time, length):
+        self.require_writable()
+        require(not (self.song.record_mode and self.song.is_playing), "The track is recording")
+        clip = Clip(self, length)
+        clip.looping = int(self.song.quirks.new_arrangement_clips_loop)
+        if self.song.quirks.new_clips_have_a_groove:
+            clip.groove = self.song.grooves[0]
+        return lay(self, clip, start_time)
+
+    def duplicate_clip_to_arrangement(self, clip, destination_time):
+        require(isinstance(clip, Clip), "Invalid clip")
+        require(not (self.is_frozen or self.is_foldable), "The track cannot be written to")
+        require(self.has_midi_input == clip.is_midi_clip, "Incompatible track")
+        twin = clip.copy_into(self)
+        twin.start_time = destination_time
+        if clip.is_arrangement_clip:
+            covers = any(overlap(twin, other) for other in self.arrangement_clips)
+            assert not covers, "Live crashes when a copy of an Arrangement clip covers a clip"
+        else:
+            twin._span = clip.loop_end - min(clip.start_marker, clip.loop_start)
+        return lay(self, twin, destination_time)
+
+    def delete_clip(self, clip):
+        require(clip in self.arrangement_clips, "The clip is not on this track's main lane")
+        require(not self.is_frozen, "The track is frozen")
+        if self.song.view.detail_clip is clip:
+            self.song.view.detail_clip = None
+        self.arrangement_clips.remove(clip)
 
     def require_writable(self):
         require(self.has_midi_input and not self.is_foldable, "Not a MIDI track")
@@ -267,14 +303,28 @@ class TuningSystem(Thing):
         song.tuning_system = self
 
 
+class CuePoint(Thing):
+    GET = members("name time")
+    SET = members("", name=(12, 0))
+
+    def __init__(self, song, time, name=""):
+        super().__init__(song)
+        self.time, self.name = time, name or str(len(song.cue_points) + 1)
+        # In the order in which they were added.
+        song.cue_points.append(self)
+
+
 class Song(Thing):
-    GET = members(
-        "root_note scale_intervals tempo session_record is_playing current_song_time "
+    SET = members("current_song_time")
+    GET = SET | members(
+        "root_note scale_intervals tempo session_record is_playing song_length back_to_arranger "
         "clip_trigger_quantization signature_numerator signature_denominator can_redo record_mode",
         scale_mode=(12, 0, 5),
     )
-    CHILDREN = members("tracks scenes view", tuning_system=(12, 1))
-    CALL = members("create_scene delete_scene create_midi_track delete_track undo redo")
+    CHILDREN = members("tracks scenes view cue_points", tuning_system=(12, 1))
+    CALL = members(
+        "create_scene delete_scene create_midi_track delete_track undo redo set_or_delete_cue"
+    )
     tempo, session_record, record_mode, removes_one_note_only = 120.0, 0, 0, False
     tuning_system = None
     #: Its time moves only by `advance`.
@@ -293,6 +343,34 @@ class Song(Thing):
         self.scene_limit = 10_000
         #: Each beat on which a clip started, with that clip.
         self.launches = []
+        #: `late` holds what has been asked for, and has yet to happen.
+        self.cue_points, self.late = [], []
+
+    @property
+    def back_to_arranger(self):
+        return int(any(track.playing for track in self.tracks))
+
+    @property
+    def song_length(self):
+        """Live adds some beats to this, but does not say how many."""
+        ends = (clip.end_time for track in self.tracks for clip in track.arrangement_clips)
+        return max([0, *ends, *(cue.time for cue in self.cue_points)])
+
+    def assign(self, name, value):
+        assert not self.is_playing, "The music jumps when the playhead is moved"
+        require(0 <= value <= self.song_length, "Cannot set the song time behind the song length")
+        self._soon(lambda: setattr(self, name, value))
+
+    def set_or_delete_cue(self):
+        time = self.current_song_time
+        there = [cue for cue in self.cue_points if cue.time == time]
+        self._soon(lambda: self.cue_points.remove(there[0]) if there else CuePoint(self, time))
+
+    def _soon(self, act):
+        if self.quirks.locators_come_late:
+            self.late.append(act)
+        else:
+            act()
 
     @property
     def can_redo(self):

@@ -20,6 +20,10 @@ class Quirks:
     new_scenes_are_selected: bool = True
     #: As with a groove in the pool that is set to load by itself.
     new_clips_have_a_groove: bool = False
+    #: Whether a clip that a device makes in the Arrangement has Loop on.
+    new_arrangement_clips_loop: bool = False
+    #: Whether the playhead moves, and a locator comes or goes, only some time after the call.
+    locators_come_late: bool = True
     #: Whether a press of a stored button is an Undo step, whose undoing presses it again.
     undo_presses_buttons: bool = True
     #: The one message that opens a subpatcher: thispatcher's "front", or pcontrol's "open".
