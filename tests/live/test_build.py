@@ -17,9 +17,10 @@ from phasewalk.cli.main import main
 from phasewalk.daemon.server import Daemon
 from phasewalk.idioms import own_idioms
 from phasewalk.live.build import PATCHER, build_device, sources_folder
+from phasewalk.music.form import NAMED_FORMS
 from phasewalk.osc.client import Client
 from phasewalk.osc.protocol import DEFAULT_PORT, PANEL_PARAMETERS
-from phasewalk.parameters import AMOUNT, FEEL, PADS, ROLE, SEED, TAKES
+from phasewalk.parameters import AMOUNT, FEEL, FORM, PADS, ROLE, SEED, TAKES
 from phasewalk.store.presets import save_tuned
 from phasewalk.variation.settings import METHOD
 from tests.live.test_panel import FIRST_RELEASE
@@ -59,6 +60,7 @@ def test_controls_match_the_declared_parameters(live, amxd):
         "Home",
     }
     steering = {"Density", "Register", "Syncopation", "Pads", "Where", "Evolves", "Every", "Feel"}
+    steering |= {"Form", "Song To"}
     assert set(device.saved()) == {*FIRST_RELEASE, "Port", "More", "Keep MPE", *buttons, *steering}
     assert device.evaluate("Object.keys(panelSettings([{}]))") == list(PANEL_PARAMETERS)
     assert all(PADS.parse(item) for item in controls["Pads"].parameter["enum"])
@@ -66,6 +68,9 @@ def test_controls_match_the_declared_parameters(live, amxd):
     assert (auto, sorted(feels)) == (None, sorted(own_idioms()))
     saved = "house techno trap hiphop dnb reggaeton funk pop rock ballad"
     assert " ".join(feels).startswith(saved)
+    forms = [FORM.reader(item) for item in controls["Form"].parameter["enum"]]
+    assert forms == list(NAMED_FORMS)
+    assert " ".join(forms).startswith("auto club song beat")
 
 
 def test_the_panel_fits_and_nothing_overlaps(live, amxd):
@@ -113,18 +118,19 @@ def test_boxes_and_what_they_are_told_are_in_maxs_reference(live, amxd):
 
 
 def test_the_simulation_has_only_what_live_has():
-    def members(module, *path):
+    def members(module, *path, beside=None):
         stub = distribution("ableton-live-stubs").locate_file(f"Live-stubs/{module}.pyi")
         scope = ast.parse(stub.read_text(encoding="utf-8"))
-        for name in (module, *path):
+        for name in (beside or module, *path):
             (scope,) = (n for n in scope.body if isinstance(n, ast.ClassDef) and n.name == name)
         return {node.name for node in scope.body if isinstance(node, ast.FunctionDef)}
 
     kinds = [*model.Thing.__subclasses__(), *model.Device.__subclasses__()]
-    assert len(kinds) == 17
+    assert len(kinds) == 18
     views = {model.View: "Song", model.ApplicationView: "Application"}
     for kind in kinds:
-        real = members(views[kind], "View") if kind in views else members(kind.__name__)
+        path = (views[kind], "View") if kind in views else (kind.__name__,)
+        real = members("Song", beside="CuePoint") if kind is model.CuePoint else members(*path)
         real |= members("Device") if issubclass(kind, model.Device) else set()
         real |= members("Track") & {"devices"} if kind is model.Chain else set()
         assert {*kind.GET, *kind.SET, *kind.CHILDREN, *kind.CALL} <= real, kind
@@ -175,6 +181,8 @@ def use_everything(live, amxd, daemon):
         assert "while Evolve runs" in settle("Home")
         device.set(Evolves="Scene", Every="Every 8 Bars", Feel="Funk", **{"Keep MPE": 1})
         assert device.evaluate("[panel.every, panel.keepsMpe, panel.feel]") == [8, 1, "funk"]
+        device.set(Form="Club", **{"Song To": "Arrangement"})
+        assert device.evaluate("[songSettings().form, panel.laysSongs]") == ["club", True]
         assert "with Loop on" in settle("Evolve")
         device.evaluate("outlet(TO_PANEL, ['evolve', 'text', 'Stop'])")
         assert device.shows("Evolve") == "Stop"
@@ -191,7 +199,7 @@ def use_everything(live, amxd, daemon):
         device.set(Role="Bass", Lock="Rhythm", Length="2 Bars")
         assert settle("Vary").startswith("1 take of melody (bass in A minor) in Session scene 3")
         options = {"method": "chimaera", "partners": [BASS], "amount": 0.8, "takes": 1, "seed": 8}
-        options |= {"role": "bass", "lock": "rhythm", "bars": 2}
+        options |= {"role": "bass", "lock": "rhythm", "bars": 2, "feel": "funk"}
         assert takes_on(track, source) == expected(MELODY, **options)
         for button, words in [
             ("Next", "8-1"),

@@ -132,6 +132,6 @@ def test_discarding_the_selected_scene_opens_no_other_take(live, device, source)
     live.select(clips_on(source.track)[2])
     assert discard_and_confirm(live, device) == "Removed 1 scene of seed 5."
     device.use("Arrange")
-    live.song.view.selected_scene = takes(live)[0]
-    assert device.use("Discard") == "Removed 6 scenes of seed 5."
+    live.song.view.selected_scene, count = takes(live)[0], len(takes(live))
+    assert device.use("Discard") == f"Removed {count} scenes of seed 5."
     assert live.song.view.detail_clip is source

@@ -136,17 +136,23 @@ def test_at_the_limit_a_scene_with_a_name_or_tempo_is_not_used(cramped):
     assert list(clips_on(device.track)) == [0, 3, 5]
 
 
-@pytest.mark.parametrize("limit", [8, 10, 16])
-def test_a_song_goes_in_order_into_new_and_empty_scenes(live, device, limit):
+@pytest.mark.parametrize("limit", [16, 18, 32])
+def test_a_song_goes_in_order_into_new_and_empty_scenes(open_live, amxd, daemon, limit):
+    live = open_live(scenes=16)
     live.song.scene_limit = limit
+    device = live.load(amxd, Port=daemon.port)
+    device.wait_for_link()
     live.add_clip(device.track, MELODY)
-    assert "in scenes 3-8" in device.use("Arrange")
-    assert [scene.name.split()[3][-2:] for scene in live.song.scenes[2:8]] == [
-        f"-{n}" for n in range(1, 7)
+    status = device.use("Arrange")
+    names = [scene.name for scene in live.song.scenes if scene.name]
+    assert status.startswith("A song")
+    assert f"in scenes 3-{len(names) + 2}," in status
+    numbers = [
+        scene.name.split()[3].partition("-")[2] for scene in live.song.scenes[2:][: len(names)]
     ]
+    assert numbers == [str(n + 1) for n in range(len(names))]
     device.use("Discard")
-    assert [scene.name for scene in live.song.scenes] == [""] * 8
-    live.console.clear()
+    assert [scene.name for scene in live.song.scenes] == [""] * 16
 
 
 def test_evolve_at_the_limit_keeps_finding_room(open_live, amxd, daemon):

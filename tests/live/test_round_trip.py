@@ -35,7 +35,8 @@ def takes_on(track, *sources):
 
 
 def expected(clip, **options):
-    result = api.vary(clip, kit="own", **options)
+    """At the Set's tempo, from which the feel is guessed."""
+    result = api.vary(replace(clip, tempos=((0, 120),)), kit="own", **options)
     return [ordered(take.parts[0].clip.notes) for take in result.takes]
 
 

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from phasewalk import api
 from phasewalk.music.clip import Piece
+from phasewalk.music.form import LOOP_SECTIONS
 from tests.material import BASS, CHORDS, MELODY, ordered
 from tests.simlive.live import clips_on, notes_of
 from tests.simlive.model import add_effect
@@ -107,8 +108,9 @@ def test_a_keep_just_before_or_during_discard_holds(live, device, sources):
 def test_arrange_writes_a_scene_for_each_section_and_discard_takes_them_away(live, device, sources):
     before = len(live.song.scenes)
     device.set(Method="Chimaera")
-    assert device.use("Arrange").startswith(f"A song from Verse (3 parts in {KEY}) in scenes 3-8")
     (song,) = api.arrange(Piece("", PARTS), seed=5).takes
+    count, status = len(song.sections), device.use("Arrange")
+    assert status.startswith(f"A song from Verse (3 parts in {KEY}) in scenes 3-{count + 2},")
     assert [name.partition(" ~ ")[0] for name in named(live).values()][1:] == [
         section.name for section in song.sections
     ]
@@ -117,13 +119,17 @@ def test_arrange_writes_a_scene_for_each_section_and_discard_takes_them_away(liv
             (round(section.start + note.start, 3), note.pitch)
             for scene, section in enumerate(song.sections, 2)
             if (clip := clips_on(source.track).get(scene)) and clip.length == section.length
+            if clip.name == section.name
             for note in notes_of(clip)
         ]
         assert played == [(round(n.start, 3), n.pitch) for n in ordered(part.clip.notes)]
-    assert list(clips_on(sources[3].track)) == [0, 3, 6]
+    whole = {n: s.name for n, s in enumerate(song.sections, 2) if s.name in LOOP_SECTIONS}
+    assert f"1 other clip came along in {whole[max(whole)]}." in status
+    copies = {scene: clip.name for scene, clip in clips_on(sources[3].track).items()}
+    assert copies == dict.fromkeys([0, *whole], "vocal")
     device.press("Next")
     assert device.status.startswith("Playing intro")
-    assert device.use("Discard") == "Removed 6 scenes of seed 5."
+    assert device.use("Discard") == f"Removed {count} scenes of seed 5."
     assert (named(live), len(live.song.scenes)) == ({0: "Verse"}, before)
 
 

@@ -89,7 +89,7 @@ async def test_it_arranges_a_job_and_shows_the_whole_song(daemon):
         await with_melody(app, daemon)
         await pilot.press("A")
         await sees(app, "A song of")
-        await sees(app, "▏A")
+        await sees(app, "▏outro")
         assert [section.name for section in app.takes.take.sections][-1] == "outro"
 
 

@@ -23,7 +23,7 @@ def store(history, clip, pitch):
     job = Job((clip,), (0,), (), {"seed": 7})
     notes = tuple(replace(n, pitch=pitch) if n.start == 10 else n for n in clip.notes[::-1])
     origins = tuple(Origin(0, index, note.start == 10) for index, note in enumerate(notes))
-    recipe = recipe_text(replace(recipe_for(job, resolve(job.values)), version="1"), 1, (), "")
+    recipe = recipe_text(replace(recipe_for(job, resolve(job.values)), version="1"), take=1)
     take = Take((Part(replace(clip, notes=notes), origins),), "walk", 7, 0.04, recipe)
     result = Result((take,), (clip.name,), (), "A minor" * (clip is MELODY))
     history.finish(history.add(job), "done", 0.031, "", pack(result), summary_of(result))
@@ -32,7 +32,7 @@ def store(history, clip, pitch):
 def store_new_part(history):
     job = Job((Clip((), BASS.length, name="Bass"),), (0,), (), {"seed": 7}, band=(CHORDS,))
     part = Part(replace(job.clips[0], notes=BASS.notes), (Origin(0, None, True),) * len(BASS.notes))
-    recipe = recipe_text(replace(recipe_for(job, resolve(job.values)), version="1"), 1, (), "")
+    recipe = recipe_text(replace(recipe_for(job, resolve(job.values)), version="1"), take=1)
     take = Take((part,), "add", 7, 1.0, recipe, idea="octaves")
     result = Result((take,), ("bass",), ("The feel is taken to be house.",), "A minor")
     history.finish(history.add(job), "done", 0.031, "", pack(result), summary_of(result))
