@@ -77,14 +77,17 @@ def calls():
 def writes():
     rows = []
     with daemon_process() as (port, *_):
-        for button in ("Vary", "Vary Scene", "Arrange"):
-            rows.append([button])
+        presses = [(button, button, "Session") for button in ("Vary", "Vary Scene", "Arrange")]
+        presses.append(("Arrange, in the Arrangement", "Arrange", "Arrangement"))
+        for name, button, place in presses:
+            rows.append([name])
             for has_envelopes in (0, 1):
                 with session(port) as (live, device):
                     sources = [add(live, clip) for clip in EXAMPLES]
                     for source in sources:
                         source.has_envelopes = has_envelopes
                     live.select(sources[0])
+                    device.set(**{"Song To": place})
                     assert "seed 1" in device.use(button), device.status
                     rows[-1].append(live.api.edits)
     return table(["Press", "Writes to new clips", "Writes to duplicates"], rows)

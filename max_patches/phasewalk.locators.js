@@ -21,9 +21,10 @@ function isAt(id, property, time) {
     return ticksOf(numberOf(id, property)) === ticksOf(time);
 }
 
-// -1 if there is none.
+// Of those that are to stay. It is -1 if there is none.
 function lastLocatorTime() {
-    return locators().reduce(function (last, locator) { return Math.max(last, numberOf(locator, "time")); }, -1);
+    var going = dueLocators.map(function (due) { return due.id; });
+    return without(locators(), going).reduce(function (last, locator) { return Math.max(last, numberOf(locator, "time")); }, -1);
 }
 
 // In Live 11 the name cannot be set, and the locator keeps its number.

@@ -107,13 +107,13 @@ def test_a_song_has_a_track_for_each_part_and_a_clip_where_it_plays(capsys):
     assert saved(path, song).read_bytes() == Path(written).read_bytes()
 
 
-@pytest.mark.parametrize("command", [["vary"], ["add", "--part", "drums"]])
+@pytest.mark.parametrize("command", [["vary"], ["add", "drums"]])
 def test_a_take_has_one_clip_for_each_part(command):
     path = str(midi_file(Path("loop.mid"), MELODY, BASS))
-    assert main([command[0], path, *command[1:], "--takes", "1", "--format", "dawproject"]) == 0
+    assert main([*command, path, "--takes", "1", "--format", "dawproject"]) == 0
     (written,) = Path("phasewalk-takes").iterdir()
     found = lanes(read(written))
-    assert list(map(str.lower, found)) == ["melody", "bass", *command[2:]]
+    assert list(map(str.lower, found)) == ["melody", "bass", *command[1:]]
     for name, lane in found.items():
         (clip,) = lane.iter("Clip")
         assert (clip.get("name"), *numbers(clip, "time", "duration")) == (name, 0, 16)

@@ -182,6 +182,17 @@ def test_a_song_that_is_discarded_before_playback_stops_gets_no_locators(live, d
     assert locators(live) == []
 
 
+def test_a_song_takes_the_place_of_one_that_was_discarded_during_playback(live, device, sources):
+    device.use("Arrange")
+    live.launch(sources[0])
+    device.use("Discard")
+    assert "bars 1-" in device.use("Arrange")
+    live.song.is_playing = 0
+    live.skip(0.5)
+    device.wait()
+    assert locators(live) == markers()
+
+
 def test_a_locator_that_the_user_sets_meanwhile_stays(live, device, sources):
     live.launch(sources[0])
     device.use("Arrange")

@@ -133,6 +133,51 @@ def test_arrange_writes_a_scene_for_each_section_and_discard_takes_them_away(liv
     assert (named(live), len(live.song.scenes)) == ({0: "Verse"}, before)
 
 
+def test_a_section_is_not_copied_from_a_clip_that_the_user_has_edited(live, device, sources):
+    def written():
+        return {
+            (n, k): notes_of(c) for k in range(3) for n, c in clips_on(sources[k].track).items()
+        }
+
+    device.use("Arrange")
+    before = written()
+    scene, part = next(
+        (n, k)
+        for n, k in before
+        if n and before[n, k] in (before.get((m, k)) for m in range(n + 2, 99))
+    )
+    device.use("Discard")
+    device.press("Arrange")
+    live.run_until(lambda: scene in named(live))
+    clips_on(sources[part].track)[scene].notes.pop()
+    device.wait()
+    assert [place for place, notes in written().items() if notes != before[place]] == [
+        (scene, part)
+    ]
+
+
+def test_a_song_is_not_kept_until_it_is_whole(live, device, sources):
+    device.press("Arrange")
+    live.run_until(lambda: len(named(live)) > 2)
+    device.evaluate("evenIfBusy(keepScene)")
+    assert "still being written" in device.status
+
+
+@pytest.mark.parametrize("own_name", ["", "Mine"])
+def test_a_songs_unfinished_scene_is_named_and_discarded(live, device, sources, own_name):
+    device.press("Arrange")
+    live.run_until(lambda: len(named(live)) > 1 and not live.song.scenes[3].is_empty)
+    live.song.scenes[3].name = own_name
+    for source in sources[:3]:
+        source.notes.pop()
+    assert device.wait().startswith("Finished only")
+    for _ in range(2):
+        live.skip(1)
+        device.use("Discard")
+    assert list(named(live).values()) == ["Verse", *filter(None, [own_name])]
+    assert sum(not scene.is_empty for scene in live.song.scenes) == 1 + bool(own_name)
+
+
 def test_scenes_can_be_discarded_after_the_set_is_reopened(live, amxd, device, sources):
     device.use("Vary Scene")
     (device,) = live.reopen(amxd)
