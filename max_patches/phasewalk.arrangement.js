@@ -59,7 +59,7 @@ function laidReport(row, result, plans, laying, copied) {
         numberOf(song(), "back_to_arranger") ? "To hear it, press Back to Arrangement." : "",
         remarksOn(result),
         tempo && Math.abs(tempo - numberOf(song(), "tempo")) > 0.01 ? "It plays at the Set's tempo, not the scene's." : "",
-        copiedText(copied, plans),
+        copiedText(copied, plans, result.takes[0]),
         copyingText(laying, false)
     ].filter(Boolean).join(" ");
 }

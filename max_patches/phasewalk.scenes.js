@@ -166,7 +166,7 @@ function writeScenes(row, plans, result, request) {
             "in " + (last > first ? "scenes " + first + "-" + last : "scene " + first) + ",",
             "seed " + result.seed + ".",
             remarksOn(result),
-            kind === "song" ? copiedText(row.copied.length, plans) : !row.copied.length ? "" :
+            kind === "song" ? copiedText(row.copied.length, plans, result.takes[0]) : !row.copied.length ? "" :
                 counted(row.copied.length, "other clip") + " came along" + (result.takes[0].recipe.skipped ? ", from the start." : "."),
             row.empty.length ? "To write a part for " + row.empty[0].label + ", select its empty clip and press Vary." : "",
             copyingText(filling, isNewPart(row.varied[0]))

@@ -41,9 +41,9 @@ function partKey(source, part) {
 }
 
 // For the status line: the sections into which `count` clips were copied without being varied.
-function copiedText(count, plans) {
+function copiedText(count, plans, take) {
     var labels = plans.filter(function (plan) { return plan.isFull; }).map(function (plan) { return plan.label; });
     var names = labels.filter(function (label, n) { return labels.indexOf(label) === n; });
-    return !count ? "" : counted(count, "other clip") +
-        (names.length ? " came along in " + names.join(" and ") + "." : " stayed out, as no section is the whole loop.");
+    var where = " came along in " + names.join(" and ") + (take.recipe.skipped ? ", from the start." : ".");
+    return !count ? "" : counted(count, "other clip") + (names.length ? where : " stayed out, as no section is the whole loop.");
 }

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from phasewalk import api
 from phasewalk.music.clip import Metre, Piece
 from phasewalk.music.form import LOOP_SECTIONS
+from phasewalk.store.presets import save_tuned
 from tests.live.test_scene_takes import KEY, PARTS
 from tests.material import BASS, MELODY, ordered
 from tests.simlive.live import clips_on, notes_of
@@ -116,7 +117,7 @@ def test_it_starts_after_all_that_is_there_and_leaves_that_alone(live, device, s
     live.add_track("Group").is_foldable, other = 1, live.add_track()
     own = [
         own_clip(live, sources[0].track, 0),
-        own_clip(live, other, 17 if last in "clip audio" else 0),
+        own_clip(live, other, 17 if last in ("clip", "audio") else 0),
     ]
     own[1].is_midi_clip = other.has_midi_input = int(last != "audio")
     if last == "lane":
@@ -320,6 +321,12 @@ def test_form_and_feel_choose_the_song(live, device, sources, place, menus):
     scenes = [scene.name.split()[0] for scene in live.song.scenes if scene.name]
     names = scenes or [name for _, name in locators(live)]
     assert names == [section.name for section in song.sections] != [n for _, n in markers()]
+
+
+def test_a_tuned_form_holds_while_form_is_auto(live, device, sources, home):
+    save_tuned(home, {"form": "intro:4 A:8"})
+    device.use("Arrange")
+    assert locators(live) == [(0, "intro"), (16, "A")]
 
 
 def test_undoing_two_songs_does_not_press_arrange(live, device, sources):

@@ -196,6 +196,7 @@ def use_everything(live, amxd, daemon):
         device.set(**{"Selection Only": 1, "Method": "Chimaera"})
         assert "no notes are selected" in settle("Vary")
         device.set(**{"Selection Only": 0}, Amount=80, Takes=1, Seed=8, Hold=1)
+        assert device.evaluate("panel.amount") == 80
         device.set(Role="Bass", Lock="Rhythm", Length="2 Bars")
         assert settle("Vary").startswith("1 take of melody (bass in A minor) in Session scene 3")
         options = {"method": "chimaera", "partners": [BASS], "amount": 0.8, "takes": 1, "seed": 8}

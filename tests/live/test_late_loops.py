@@ -19,29 +19,32 @@ def onsets(notes, start=0):
     return [(round(note.start - start, 3), note.pitch) for note in ordered(notes)]
 
 
+@pytest.mark.parametrize("place", ["Session", "Arrangement"])
 @pytest.mark.parametrize("has_envelopes", [0, 1])
-def test_a_song_from_later_bars_has_their_notes_and_envelopes(live, device, has_envelopes):
-    late, whole = spread(MELODY, range(64, 128, 16), 128), spread(CHORDS, range(0, 128, 16), 128)
+def test_a_song_from_later_bars_has_their_notes_and_envelopes(live, device, has_envelopes, place):
+    late, whole = spread(MELODY, range(128, 256, 16), 256), spread(CHORDS, range(0, 256, 16), 256)
     parts = (late, whole, spread(BASS, [0], 16))
     sources = [add(live, "MIDI", part) for part in parts]
     for source in sources:
         source.has_envelopes = has_envelopes
     vocal = add(live, "Vocal", late)
     vocal.is_midi_clip = vocal.track.has_midi_input = 0
-    device.set(Seed=5, Hold=1)
+    device.set(Seed=5, Hold=1, **{"Song To": place})
     status, (song,) = device.use("Arrange"), api.arrange(Piece("", parts), seed=5).takes
-    assert song.skipped == 64
-    for source, part, start in zip(sources, song.parts, (64, 64, 0), strict=True):
-        played = []
+    assert song.skipped == 128
+    for source, part, start in zip(sources, song.parts, (128, 128, 0), strict=True):
+        played, laid = [], {clip.start_time: clip for clip in source.track.arrangement_clips}
         for scene, section in enumerate(song.sections, 2):
-            if clip := clips_on(source.track).get(scene):
+            if clip := laid.get(section.start) or clips_on(source.track).get(scene):
                 region = (clip.start_marker, clip.loop_start, clip.length)
                 assert region == (start * has_envelopes, start * has_envelopes, section.length)
                 played += onsets(notes_of(clip), clip.loop_start - section.start)
         assert played == onsets(part.clip.notes)
-    assert "The loop is bars 17-" in status
-    assert "1 other clip came along in A, from the start." in status
-    assert device.use("Discard") == f"Removed {len(song.sections)} scenes of seed 5."
+    assert "The loop is bars 33-" in status
+    assert "1 other clip came along in chorus, from the start." in status
+    assert device.use("Discard").startswith("Removed")
+    left = [(len(clips_on(c.track)), c.track.arrangement_clips) for c in (*sources, vocal)]
+    assert left == [(1, [])] * 4
 
 
 def test_a_longer_take_keeps_the_expression_of_a_loop_that_starts_late(live, device):

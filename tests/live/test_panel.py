@@ -130,7 +130,9 @@ def test_the_self_test_reports_and_cleans_up(open_live, amxd, daemon, version, b
     live.song.removes_one_note_only = broken
     status, answers = self_test(live, amxd, daemon)
     assert status.startswith(f"Self-test {verdict}. Live {version[0]}.{version[1]}.0")
-    assert (answers["write notes"], answers["daemon"]) == ("ok", "ok")
+    assert [answers[name] for name in ("write notes", "Arrangement clips", "daemon")] == ["ok"] * 3
+    assert answers["locators"] == ("ok" if version >= (12, 0) else "ok, without names")
+    assert live.song.cue_points == []
 
 
 @pytest.mark.parametrize("way", [0, 1])

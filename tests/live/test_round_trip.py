@@ -34,10 +34,13 @@ def takes_on(track, *sources):
     return [notes_of(clip) for clip in clips_on(track).values() if clip not in sources]
 
 
-def expected(clip, **options):
+def engine_takes(clip, tempo=120, **options):
     """At the Set's tempo, from which the feel is guessed."""
-    result = api.vary(replace(clip, tempos=((0, 120),)), kit="own", **options)
-    return [ordered(take.parts[0].clip.notes) for take in result.takes]
+    return api.vary(replace(clip, tempos=((0, tempo),)), kit="own", **options).takes
+
+
+def expected(clip, **options):
+    return [ordered(take.parts[0].clip.notes) for take in engine_takes(clip, **options)]
 
 
 @pytest.mark.parametrize("clip", EXAMPLES, ids=lambda clip: clip.name)
@@ -65,13 +68,14 @@ def test_real_loops_get_the_notes_that_the_command_line_writes(live, device, fol
         track = live.add_track()
         if clip.percussion:
             RackDevice(track, drums=True)
-        source = live.add_clip(track, clip)
+        source, live.song.tempo = live.add_clip(track, clip), clip.tempo
         assert device.vary().startswith("4 takes"), path
         # Or the next loop would be heard with it.
         track.mute = 1
         if clip.pedal:
             # Live does not show a device the pedal, so it varies the clip without one.
-            assert takes_on(track, source) == expected(replace(clip, pedal=()), seed=11)
+            plain = replace(clip, pedal=())
+            assert takes_on(track, source) == expected(plain, tempo=clip.tempo, seed=11)
             continue
         assert main(["vary", str(path), "--seed", "11", "--set", "kit=own", "--json"]) == 0
         written = json.loads(capsys.readouterr().out)[0]["takes"]
@@ -156,7 +160,7 @@ def test_unchanged_notes_keep_every_field_and_their_expression(live, device):
     device.vary()
     assert takes_on(track, source) == expected(clip, seed=2)
     for take, result in zip(
-        list(clips_on(track).values())[1:], api.vary(clip, seed=2).takes, strict=True
+        list(clips_on(track).values())[1:], engine_takes(clip, seed=2), strict=True
     ):
         assert take.has_envelopes
         assert set(strays) <= set(notes_of(take))
@@ -234,7 +238,7 @@ def test_works_whichever_way_max_behaves(open_live, amxd, daemon, options):
     source = live.add_clip(track, replace(CHORDS, name=name))
     device.vary()
     assert takes_on(track, source) == expected(CHORDS, seed=9)
-    take = api.vary(CHORDS, seed=9).takes[0]
+    take = engine_takes(CHORDS, seed=9)[0]
     assert clips_on(track)[2].name.startswith(f"{name} ~ {take.method} 9-1: {take.idea} #")
     assert device.use("Discard").startswith(f"Removed 4 takes of {name}, seed 9.")
     assert live.console == []
@@ -246,7 +250,8 @@ def test_two_devices_work_at_once(live, amxd, device):
     twin.press("Window")
     tracks, sources = [live.add_track(), live.add_track()], []
     for each, track, clip in zip((device, twin), tracks, (MELODY, DRUMS), strict=True):
-        sources.append(live.add_clip(track, clip))
+        # In scenes of their own, so that neither hears the other.
+        sources.append(live.add_clip(track, clip, len(sources)))
         each.set(Seed=6, Hold=1)
         each.press("Vary")
     device.wait()

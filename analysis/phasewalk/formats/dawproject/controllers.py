@@ -52,18 +52,18 @@ def _from_file(piece: MidiPiece, take: Take) -> Iterator[Automation]:
         tracks = looped_tracks(piece, tracks, take, clock)
     playing = {number for lane in piece.lanes for number in lane.tracks}
     ports, end = list(map(_port, piece.tracks)), clock.tick(clip.length)
-    # A track with no notes sets up the channels of the others.
-    own, shared = defaultdict(list), defaultdict(list)
+    # By track and channel. A track with no notes sets up the others, and counts as track None.
+    sent: dict[tuple[int | None, int | None], list[tuple[int | None, Timed]]] = defaultdict(list)
     for number, track in enumerate(tracks):
         for tick, _, m in track:
             if tick <= end and _level(m):
-                home = own[number, m.channel] if number in playing else shared[m.channel]
-                home.append((ports[number], (tick, m)))
+                home = number if number in playing else None
+                sent[home, m.channel].append((ports[number], (tick, m)))
     for lane in piece.lanes:
         # On an instrument's other channels, each message belongs to one note.
         channel = lane.instrument.master if lane.instrument else lane.notes[0].channel
-        sent = shared[channel] + [each for n in lane.tracks for each in own[n, channel]]
-        heard = (timed for port, timed in sent if port in (None, ports[lane.tracks[0]]))
+        own = (each for number in (None, *lane.tracks) for each in sent[number, channel])
+        heard = (timed for port, timed in own if port in (None, ports[lane.tracks[0]]))
         yield _automation(sorted(heard, key=lambda timed: timed[0]), clock)
 
 
