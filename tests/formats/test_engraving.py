@@ -61,7 +61,8 @@ def test_stems_follow_the_voices():
     piece = read(tune("cdef&C2E2|gfed&G2F2|cdec&C4|]", "M:4/4\nL:1/4\n"))
     (score,) = api.vary_stream(piece, takes=1, seed=1, amount=1, lock="rhythm")
     stems = [{n.stemDirection for n in voice.notes} for voice in score.recurse().voices]
-    assert stems[:2] == [{"up"}, {"down"}]
+    # A measure that the take leaves alone has no stems of its own.
+    assert [each for each in stems if each != {"unspecified"}][:2] == [{"up"}, {"down"}]
 
 
 def as_written(clip):
