@@ -11,6 +11,7 @@ import numpy as np
 
 from benchmarks.tools import require_collection
 from phasewalk.compose.edits import Edits
+from phasewalk.compose.gestures import GESTURES
 from phasewalk.compose.methods import METHODS
 from phasewalk.compose.tones import Tone
 from phasewalk.idioms import own_idioms
@@ -42,7 +43,7 @@ def edits_for(clips, role):
 
 
 def tones_of(edits: Edits, kept, notes):
-    """`kept` are the source's tones that stay, and `notes` have a pitch, start, length and velocity."""
+    """`kept` are the source's tones that stay, and `notes` are as verdicts store them."""
     passage, made = edits.passage, list(kept)
     times, steps = passage.steps.times, np.arange(len(passage.steps.times))
     for pitch, start, length, velocity, origin in notes:
@@ -115,7 +116,16 @@ def fit():
         traits, labels, *columns = zip(*rows, strict=True)
         models[f"{role} take"] = ridge(role, traits, *map(np.array, columns))
         models[f"{role} gestures"] = ridge(f"{role}, by gesture", labels, *map(np.array, columns))
-    return models
+    return {
+        name: {trait: weight for trait, weight in weights.items() if is_in_use(trait)}
+        for name, weights in models.items()
+    }
+
+
+def is_in_use(trait):
+    """Verdicts on a gesture that has been deleted still teach the other traits."""
+    gesture, is_its_own, _ = trait.partition(": ")
+    return not is_its_own or gesture in GESTURES
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
 from statistics import fmean
@@ -10,11 +10,13 @@ from statistics import fmean
 from phasewalk.compose.hits import pads_of
 from phasewalk.compose.lines import Harmony
 from phasewalk.compose.tones import Tone, Tones
-from phasewalk.features.steps import ON_BEAT, WEAK
+from phasewalk.features.steps import OFFBEAT, ON_BEAT, WEAK
 
 Traits = dict[str, float]
 #: A bar of more hits than this in its last half, beside the other bars, ends in a fill.
 FILL_HITS = 2
+#: How much a note on a step of each strength syncopates.
+OFF_THE_BEAT = {WEAK: 1, OFFBEAT: 0.5}
 
 
 class Edits:
@@ -56,6 +58,13 @@ class Edits:
             facts["voices"] = min(len(passage.notes) / len(passage.events), 4) / 2 - 1
             facts["room"] = min(passage.scale[-1] - passage.scale[0], 18) / 9 - 1.5
             facts["sustain"] = passage.gate - 0.8
+            facts["syncopation"] = 2 * self._syncopation(passage.onsets) - 0.6
+            facts["on accents"] = (
+                fmean(min(self.accents[int(n)], 1.5) for n in passage.onsets) - 0.7
+            )
+            facts["has a turn"] = float(
+                passage.groups.count(passage.groups[-1]) == 1 and facts["repeats"] > 0
+            )
             facts["classes"] = math.log(len({tone.pitch % 12 for tone in passage.notes}) / 5)
         return facts
 
@@ -89,12 +98,37 @@ class Edits:
             "lost onsets": len(passage.onsets.difference(t.step for t in tones))
             / len(passage.onsets),
         }
+        onsets = {tone.step for tone in tones}
+        swing = self._syncopation(onsets) - self._syncopation(passage.onsets)
+        held = math.log(sum(tone.length for tone in tones) / self._length)
+        traits |= {
+            "straighter": max(-swing, 0),
+            "more syncopated": max(swing, 0),
+            "shorter": max(-held, 0),
+            "longer": max(held, 0),
+            "lost accents": min(sum(self.accents[int(n)] for n in passage.onsets - onsets), 4) / 4,
+            "in a stop": min(len(self._stops.intersection(added)), 2) / 2,
+        }
         traits |= self._kit(new, gone) if passage.role == "drums" else self._line(tones, new, gone)
         traits |= {f"more notes by {name}": growth * value for name, value in self.facts.items()}
         for gesture, word in zip(gestures, words, strict=True):
             traits |= {f"{gesture}: {word}": 1, f"{gesture}: change": 4 * change - 0.8}
             traits[f"{gesture}: alone"] = len(gestures) == 1
         return traits | self.labels(gestures) | {": then ".join(gestures): len(gestures) > 1}
+
+    def _syncopation(self, onsets: Iterable[float]) -> float:
+        return fmean(OFF_THE_BEAT.get(self.passage.strength[int(n)], 0) for n in onsets)
+
+    @cached_property
+    def _length(self) -> float:
+        return sum(tone.length for tone in self.passage.notes)
+
+    @cached_property
+    def _stops(self) -> set[int]:
+        """The steps of the beats in which a band that otherwise plays strikes nothing."""
+        beat, struck = self.passage.beat, self.struck
+        silent = {n for n in range(len(struck)) if not any(struck[n - n % beat :][:beat])}
+        return silent if 4 * len(silent) < len(struck) else set()
 
     def labels(self, gestures: Sequence[str]) -> Traits:
         """What is known of a draft before it is made."""

@@ -1,7 +1,6 @@
 """Figures of a line: a rhythm from the passage, whose contour a method then shapes."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from random import Random
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from phasewalk.compose.bass import RUNS
 from phasewalk.compose.gesture import TUNES, Brief, Move
-from phasewalk.compose.lines import PULL
+from phasewalk.compose.ladders import ROOT, Ladder
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.rhythm import following, rhythm_for, stays, with_line
 from phasewalk.compose.spans import answers, tails, turnarounds
@@ -20,18 +19,16 @@ from phasewalk.music.table import Floats, Ints
 
 #: What it costs, for each semitone, to move a last note that a figure has come home to.
 CADENCE = 2.0
-#: A bass's figure counts the notes of its chord, of which the root is this one.
-ROOT = 4
 
 
 class Figure(NamedTuple):
-    """Heights are degrees of a scale, or in a bass of a chord. Arrays have an entry for each note."""
+    """Degrees are heights on its ladder. Arrays have an entry for each note."""
 
+    ladder: Ladder
     tones: Tones
     degrees: Floats
-    #: Its wavelet approximation, and the rest.
+    #: Its wavelet approximation.
     arc: Floats
-    detail: Floats
     #: How well each note would bear a climax.
     weights: list[float]
     #: The last two notes before it, and where it should land.
@@ -42,122 +39,123 @@ class Figure(NamedTuple):
     top: float
     ceiling: float
 
+    @property
+    def detail(self) -> Floats:
+        return self.degrees - self.arc
+
 
 #: Gives a figure's new heights, and words for them with `{}` where the figure is named.
 Contour = Callable[[Brief, Figure, Random], tuple[Floats, str]]
 
 
-def reshaped(brief: Brief, contour: Contour) -> Move:
-    """Each span gets the same chances, and a repeat the same heights, so that it changes alike."""
-    passage, tones, words, made = brief.passage, brief.tones, "", dict[object, list[int]]()
-    is_riff = passage.role not in TUNES or (
-        len({*passage.groups}) == 1 and brief.rng.random() < brief.size
-    )
-    is_turnaround = passage.role == "bass" and brief.rng.random() > brief.size - 0.15
-    spans = turnarounds(brief) if is_turnaround else tails(brief) if is_riff else answers(brief)
-    seed = brief.rng.random()
-    for span in spans:
+def reshaped(brief: Brief, contour: Contour, *, on_chords: float) -> Move:
+    """Each span gets the same chances, and a repeat the same heights, so that it changes alike.
+
+    `on_chords` is the chance that a bass moves through its chords, and not along the scale.
+    """
+    passage, tones, words = brief.passage, brief.tones, ""
+    (spans, name), seed, shapes = _spans(brief), brief.rng.random(), dict[object, list[int]]()
+    ladder = Ladder(passage, passage.role == "bass" and brief.rng.random() < on_chords)
+    for span in (span for span in spans if span.size > 0):
         rng, line = Random(seed), passage.line_of(tones)
-        if is_riff and passage.role != "chords" and not is_turnaround:
-            span = Span(span.start + span.size // 2 // passage.beat * passage.beat, span.stop)
         old, new = inside(line, span), rhythm_for(passage, line, span, rng)
         free = [tone for tone in new if not stays(passage, tone)]
         if len(free) < 2 - (passage.role == "chords"):
             continue
         line = replaced(line, old, new)
-        key = tuple(t.step - span.start for t in free), is_riff and passage.role == "bass" or span
-        if key not in made:
-            figure = _figure(brief, line, free, (old or free)[-1])
+        # Heights on a chord suit any chord.
+        like = (
+            None if ladder.is_chordal else tuple(t.pitch for t in free) if name == "riff" else span
+        )
+        key = tuple(tone.step - span.stop for tone in free), like
+        if key not in shapes:
+            figure = _figure(brief, ladder, line, free, (old or free)[-1])
             degrees, words = contour(brief, figure, rng)
-            made[key] = _moving(degrees, figure, [tone.pitch for tone in free], new != old)
-        shaped = [_at_height(passage, *each) for each in zip(free, made[key], strict=True)]
-        target = following(passage, line, free[-1].step + 0.1)
-        if passage.role == "bass" and target.step - free[-1].step <= passage.beat:
-            if span == spans[-1] or target.pitch != ladder_at(passage, free[-1].step)[ROOT]:
-                count = 1 + (len(shaped) > 3)
-                shaped[-count:] = run_to(
-                    brief, shaped[-count - 1].pitch, shaped[-count:], target.pitch
-                )
-        elif old and shaped[-1].pitch == old[-1].pitch and passage.role != "chords":
-            shaped[-1] = shaped[-1]._replace(pull=CADENCE)
+            shapes[key] = _moving(degrees, figure, [tone.pitch for tone in free], new != old)
+        shaped = [ladder.moved(*each) for each in zip(free, shapes[key], strict=True)]
+        shaped = _landed(brief, line, old, shaped, is_last=span == spans[-1])
         if passage.role == "chords" and passage.lock == "none":
             # A voice that leaps away would leave its chord hollow.
-            shaped += [
-                t for t, up in zip(free, shaped, strict=True) if up.pitch - t.pitch > 2 and t in old
-            ]
+            pairs = zip(free, shaped, strict=True)
+            shaped += [was for was, now in pairs if now.pitch - was.pitch > 2 and was in old]
         elif passage.is_line and passage.lock == "none":
             # A second voice would not suit the new notes.
             steps = {tone.step for tone in free}
             old += [tone for tone in tones if tone.step in steps]
         tones = with_line(passage, tones, old, replaced(new, free, shaped))
-    names = {"bass": "line", "chords": "top voice"}
-    return tones, words.format(names.get(passage.role, "riff" if is_riff else "answer"))
+    return tones, words.format("arpeggio" if ladder.is_chordal else name)
 
 
-def ladder_at(passage: Passage, step: float) -> list[int]:
-    """The pitches that a figure's heights stand for."""
-    if passage.role != "bass":
-        return passage.scale
-    return passage.arpeggios[passage.chord_of[min(max(int(step), 0), len(passage.steps))]]
+def _spans(brief: Brief) -> tuple[list[Span], str]:
+    """Where the figures lie, and what a producer would call one."""
+    passage, rng = brief.passage, brief.rng
+    if passage.role == "chords":
+        return tails(brief), "top voice"
+    if passage.role == "bass" and rng.random() > brief.size - 0.15:
+        return [_unbroken(passage, span) for span in turnarounds(brief)], "line"
+    is_one_bar = len({*passage.groups}) == 1
+    if passage.role in TUNES and not (is_one_bar and rng.random() < brief.size):
+        return answers(brief), "answer"
+    beat = passage.beat
+    halves = [Span(bar.start + bar.size // 2 // beat * beat, bar.stop) for bar in tails(brief)]
+    return [_unbroken(passage, s) if passage.role == "bass" else s for s in halves], "riff"
 
 
-def _rungs(passage: Passage, step: float) -> Sequence[int]:
-    """The heights that are allowed on a step."""
-    ladder, low, high = ladder_at(passage, step), passage.scale[0], passage.scale[-1]
-    if passage.role != "bass":
-        return range(len(ladder))
-    rungs = (n for n, p in enumerate(ladder) if low <= p <= high or (step, p) in passage.octaves)
-    return list(rungs) or [ROOT]
+def _unbroken(passage: Passage, span: Span) -> Span:
+    """The last long stretch between notes that stay. Each of those keeps a beat of its length."""
+    kept = [tone for tone in inside(passage.line, span) if stays(passage, tone)]
+    starts = [span.start, *(int(t.step + min(max(t.length, 1), passage.beat)) for t in kept)]
+    stops = [*(int(tone.step) for tone in kept), span.stop]
+    return max(map(Span, starts, stops), key=lambda each: (min(each.size, passage.beat), each.stop))
 
 
-def _nearest(values: Sequence[int], value: int) -> int:
-    """The index in a rising sequence."""
-    above = min(bisect_left(values, value), len(values) - 1)
-    return above - (above > 0 and value - values[above - 1] <= values[above] - value)
+def _landed(brief: Brief, line: Tones, old: Tones, shaped: Tones, *, is_last: bool) -> Tones:
+    """A bass runs to the note that follows. A tune that ends as it did is held to that."""
+    passage, last = brief.passage, shaped[-1]
+    target = following(passage, line, last.step + 0.1)
+    if passage.role == "bass" and target.step - last.step <= passage.beat:
+        root = Ladder(passage, is_chordal=True).at(last.step)[ROOT]
+        if is_last or target.pitch != root:
+            count = 1 + (len(shaped) > 3)
+            run = run_to(brief, shaped[-count - 1].pitch, shaped[-count:], target.pitch)
+            return shaped[:-count] + run
+    elif old and last.pitch == old[-1].pitch and passage.role != "chords":
+        return [*shaped[:-1], last._replace(pull=CADENCE)]
+    return shaped
 
 
-def _at_height(passage: Passage, tone: Tone, height: int) -> Tone:
-    rungs = _rungs(passage, tone.step)
-    pitch = ladder_at(passage, tone.step)[rungs[_nearest(rungs, height)]]
-    return Tone(
-        tone.step, pitch, *tone[2:6], 0.0 if (tone.step, pitch) in passage.octaves else PULL
-    )
-
-
-def height_of(passage: Passage, tone: Tone) -> float:
-    return float(_nearest(ladder_at(passage, tone.step), tone.pitch))
-
-
-def _figure(brief: Brief, line: Tones, free: Tones, closing: Tone) -> Figure:
-    passage = brief.passage
+def _figure(brief: Brief, ladder: Ladder, line: Tones, free: Tones, closing: Tone) -> Figure:
+    """`closing` is the source's last note there."""
+    passage, end, is_bass = brief.passage, free[-1].step, brief.passage.role == "bass"
     entry = ([free[0]] * 2 + [tone for tone in line if tone.step < free[0].step])[-2:]
-    after, ladder = following(passage, line, free[-1].step + 0.1), ladder_at(passage, free[-1].step)
-    last = [tone._replace(step=free[-1].step) for tone in (after, closing)]
-    series = np.array([height_of(passage, tone) for tone in (*entry, *free, *last)])
-    heights, (next_up, home) = series[2:-2], series[-2:]
-    is_leading = after.step - free[-1].step <= passage.beat and passage.role != "chords"
-    if is_leading and (passage.role == "bass" or abs(home - next_up) > 2):
-        home = next_up + (1 if next_up <= series[:-2].mean() + (passage.role == "bass") else -1)
+    after = following(passage, line, end + 0.1)
+    last = [tone._replace(step=end) for tone in (after, closing)]
+    series = np.array([ladder.height_of(tone) for tone in (*entry, *free, *last)])
+    degrees, (next_up, goal) = series[2:-2], series[-2:]
+    is_leading = after.step - end <= passage.beat and passage.role != "chords"
+    if is_leading and (is_bass or abs(goal - next_up) > 2):
+        goal = next_up + (1 if next_up <= series[:-2].mean() + is_bass else -1)
     arc = loop_bands(series[:-1], 1 + (len(free) > 5))[0][2:-1]
     weights = [
         min(t.length / passage.beat, 1.5) + 0.15 * passage.strength[int(t.step)] for t in free
     ]
-    rungs = max((_rungs(passage, tone.step) for tone in (free[0], free[-1])), key=len)
-    top = height_of(passage, free[-1]._replace(pitch=passage.top))
-    top = max(top, ROOT + 3) if passage.role == "bass" else top
+    heights = max((ladder.heights(step) for step in (free[0].step, end)), key=len)
+    top = ladder.height_of(free[-1]._replace(pitch=passage.top))
+    if ladder.is_chordal:
+        top = max(top, ROOT + 3)
     if passage.role == "chords":
-        below = brief.harmony.walls[0][int(free[-1].step)]
-        rungs = [n for n in rungs if ladder[n] > below + 1] or rungs
+        below = brief.harmony.walls[0][int(end)]
+        heights = [n for n in heights if passage.scale[n] > below + 1] or heights
     return Figure(
-        free, heights, arc, heights - arc, weights, series[:2], home, rungs[0], top, rungs[-1]
+        ladder, free, degrees, arc, weights, series[:2], goal, heights[0], top, heights[-1]
     )
 
 
 def misfits(brief: Brief, figure: Figure, rows: Ints) -> Floats:
     """What the chords charge for each row of heights."""
-    ladders = np.array([ladder_at(brief.passage, tone.step) for tone in figure.tones])
+    pitches = np.array([figure.ladder.at(tone.step) for tone in figure.tones])
     notes = np.arange(len(figure.tones))
-    costs = brief.harmony.costs(figure.tones)[notes, ladders[notes, rows] % 12]
+    costs = brief.harmony.costs(figure.tones)[notes, pitches[notes, rows] % 12]
     return np.asarray(0.6 * costs.clip(max=2).sum(axis=1))
 
 

@@ -315,6 +315,15 @@ class Passage:
         return found if 4 * len(found) <= len(self.line) else frozenset()
 
     @cached_property
+    def chromatic_runs(self) -> frozenset[Tone]:
+        """The notes of the line that go one way by two semitones running."""
+        line, found = self.line + self.line[:1], set[Tone]()
+        for a, b, c in zip(line, line[1:], line[2:], strict=False):
+            if b.pitch - a.pitch == c.pitch - b.pitch in (1, -1):
+                found |= {a, b, c}
+        return frozenset(found)
+
+    @cached_property
     def changes(self) -> frozenset[float]:
         """The steps on which a chord part strikes a chord that it was not playing."""
         found, last = set[float](), set[int]()

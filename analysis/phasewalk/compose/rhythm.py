@@ -28,11 +28,11 @@ def with_line(passage: Passage, tones: Tones, old: Tones, new: Tones) -> Tones:
 
 
 def stays(passage: Passage, tone: Tone) -> bool:
-    """An anchor does, and the top of a chord where it is first struck, and a tune's blue note."""
-    is_colour = passage.role != "chords" and tone in passage.colours
-    return is_colour or tone.step in (
-        passage.changes if passage.role == "chords" else passage.anchored
-    )
+    """The top of a chord does where it is first struck, and a line's anchors and blue notes."""
+    if passage.role == "chords":
+        return tone.step in passage.changes
+    is_chromatic = tone in passage.colours or tone in passage.chromatic_runs
+    return is_chromatic or tone.step in passage.anchored
 
 
 def rhythm_for(passage: Passage, line: Tones, span: Span, rng: Random) -> Tones:

@@ -6,7 +6,7 @@ from phasewalk.compose.figures import run_to
 from phasewalk.compose.gesture import Brief, Gesture, Move
 from phasewalk.compose.lines import PULL
 from phasewalk.compose.passage import Passage
-from phasewalk.compose.rhythm import following, restruck, with_line
+from phasewalk.compose.rhythm import following, restruck, stays, with_line
 from phasewalk.compose.spans import chord_spans, closings
 from phasewalk.compose.tones import Span, Tone, Tones, inside, is_wild, replaced
 from phasewalk.features.steps import OFFBEAT
@@ -53,9 +53,11 @@ def _filled(passage: Passage, line: Tones, span: Span, least: int) -> Tones:
 
 
 def _free_end(passage: Passage, line: Tones, span: Span) -> Tones:
-    """The span's notes after its last anchor."""
+    """The span's notes after the last that stays. A fill may replace all but an anchor."""
     own = inside(line, span)
-    last = max((tone.step for tone in own if tone.step in passage.anchored), default=-1)
+    is_fill = passage.method.name == "fill"
+    kept = (t for t in own if (t.step in passage.anchored if is_fill else stays(passage, t)))
+    last = max((tone.step for tone in kept), default=-1)
     return [tone for tone in own if tone.step > last]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from phasewalk.compose.drafts import for_the_band, signs_for, strongest, whole_hits
 from phasewalk.compose.gesture import Brief, Gesture, Move
-from phasewalk.compose.gestures.contours import GRAVITY, NEIGHBOURS, TRIES, WHAT
+from phasewalk.compose.gestures.contours import GRAVITY, NEIGHBOURS, TRIES
 from phasewalk.compose.gestures.tunes import run
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.spans import chord_spans, closings, later_half, tails, turnarounds
@@ -31,7 +31,6 @@ from phasewalk.compose.voicings import (
     under,
 )
 from phasewalk.dynamics.flow import continuations
-from phasewalk.dynamics.rotation import tilt
 from phasewalk.dynamics.wavelets import loop_bands
 from phasewalk.features.steps import OFFBEAT, ON_BEAT, WEAK
 from phasewalk.music.table import Floats
@@ -54,7 +53,8 @@ def _is_sustained(passage: Passage) -> bool:
 def rising_voicings(brief: Brief) -> Move:
     """The top line keeps its detail, on an arc that rises through the phrase or lies higher."""
     passage, own = brief.passage, chords_of(brief.passage, brief.tones)
-    events = events_of(own)
+    if not (events := events_of(own)):
+        return brief.tones, ""
     firsts = [
         n
         for n, e in enumerate(events)
@@ -151,27 +151,6 @@ def driving(brief: Brief) -> Move:
     return _restruck(brief, hits), "drives into the turnaround"
 
 
-def sustained(brief: Brief) -> Move:
-    """For half of the loop, only the slowest band of the rhythm is left, so that its return lifts."""
-    passage, onsets, half = brief.passage, _onsets(brief), later_half(brief.passage)
-    is_first = brief.rng.random() < 0.5
-    span = (
-        Span(passage.span.start, half.start)
-        if is_first
-        else Span(half.start, passage.bars[-1].start)
-    )
-    arc = loop_bands(onsets, 3)[0]
-    steps = [
-        n
-        for n in range(*span)
-        if n in passage.changes or (not passage.place_of[n] and arc[n] > 0.05)
-    ]
-    tones = _restruck(brief, {span: [(n, span.size, 0.95) for n in steps]})
-    return tones if is_first or tones == brief.tones else driving(brief._replace(tones=tones))[
-        0
-    ], "held chords"
-
-
 def walked_rhythm(brief: Brief) -> Move:
     """The last bar's gaps are a flow's, through those of the clip and of the band's accents."""
     passage, settings, hits = brief.passage, brief.passage.settings, {}
@@ -240,42 +219,10 @@ def pushed_changes(brief: Brief) -> Move:
     return tones, "pushed chords"
 
 
-def echo_stabs(brief: Brief) -> Move:
-    """The rhythm, turned on by a dotted eighth, answers itself softly in its own rests."""
-    passage, own = brief.passage, chords_of(brief.passage, brief.tones)
-    events, lag = events_of(own), brief.rng.choice((3, 3, 2)) if passage.beat == 4 else 2
-    is_echo = tilt(_onsets(brief), np.pi / 2, lag=lag, towards=np.ones(1)) > 0.5
-    added, stops = [], [*(event[0].step for event in events[1:]), passage.span.stop]
-    for event, stop in zip(events, stops, strict=True):
-        for step in passage.free_steps(Span(int(event[0].step) + 2, int(stop) - 1)):
-            if is_echo[step] and len(event) > 1:
-                length = min(max(event[0].end - step, min(event[0].length, 1.5)), stop - step - 0.3)
-                added += struck(event, step, length, 0.78)
-                brief = brief._replace(
-                    tones=replaced(brief.tones, event, cut_at(event, step - 0.2))
-                )
-                break
-    return brief.tones + added, "echo stabs"
-
-
 GESTURES = (
     Gesture("voicings", rising_voicings, ("chords",), ("contour",), keeps=("rhythm",)),
     Gesture("pulse", driving, CHORDS, ("contour", "fill"), True, suits=_has_chords),
     Gesture("hits", accented, CHORDS, ("sharpen",), suits=_has_chords),
-    Gesture(
-        "sustain",
-        sustained,
-        CHORDS,
-        ("smooth",),
-        suits=lambda p: _has_chords(p) and not _is_sustained(p),
-    ),
-    Gesture(
-        "stabs",
-        echo_stabs,
-        CHORDS,
-        ("rotate",),
-        suits=lambda p: _has_chords(p) and p.settings[WHAT] == "any",
-    ),
     Gesture("gaps", walked_rhythm, CHORDS, ("walk", "fill"), True, suits=_has_chords),
     Gesture("lick", partial(run, by=-1), ("chords",), ("fill",)),
     Gesture("comp", new_rhythm, CHORDS, suits=_has_chords),

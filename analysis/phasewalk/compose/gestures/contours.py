@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 from random import Random
+from typing import Any
 
 import numpy as np
 
-from phasewalk.compose.figures import Contour, Figure, height_of, misfits, reshaped
+from phasewalk.compose.figures import Contour, Figure, misfits, reshaped
 from phasewalk.compose.gesture import LINES, PITCHED, Brief, Gesture, Move
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.spans import chord_spans
@@ -15,7 +16,7 @@ from phasewalk.dynamics.flow import continuations
 from phasewalk.dynamics.rotation import tilt
 from phasewalk.dynamics.wavelets import loop_bands
 from phasewalk.music.table import Floats
-from phasewalk.parameters import Choice, Integer, Number
+from phasewalk.parameters import Choice, Integer, Number, Parameter
 
 NEIGHBOURS = Integer(
     "walk.neighbours", 6, "Among how many similar places the walk picks its next move.", 1, 32
@@ -95,7 +96,7 @@ def smoothed(_: Brief, figure: Figure, rng: Random) -> tuple[Floats, str]:
 
 
 def _best_phrase(brief: Brief, options: Floats, figure: Figure, rng: Random) -> Floats:
-    """The row that is new, keeps moving without wide leaps, turns once at one high point and lands."""
+    """The row that is new, moves without wide leaps, turns once at one high point and lands."""
     rows = np.rint(options.clip(figure.floor, figure.ceiling))
     paths = np.column_stack([np.full(len(rows), figure.entry[1]), rows])
     moves, peaks = np.abs(np.diff(paths)), rows.max(axis=1)
@@ -118,18 +119,17 @@ def turned(brief: Brief, figure: Figure, rng: Random) -> tuple[Floats, str]:
     options = tilt(figure.degrees, angles, lag=lags, towards=np.ones((TRIES, 1)))
     options += np.arange(TRIES)[:, None] % 4
     is_flat = figure.degrees.min() == figure.degrees.max()
-    return figure.degrees if is_flat else _best_phrase(
-        brief, options, figure, rng
-    ), "{} turned round"
+    degrees = figure.degrees if is_flat else _best_phrase(brief, options, figure, rng)
+    return degrees, "{} turned round"
 
 
 def walked(brief: Brief, figure: Figure, rng: Random) -> tuple[Floats, str]:
     """From the notes before it, by the moves that follow similar places in the line."""
     passage, settings = brief.passage, brief.passage.settings
-    own = np.array([height_of(passage, tone) for tone in passage.line])
+    own = np.array([figure.ladder.height_of(tone) for tone in passage.line])
     own = own[np.diff(own, prepend=-9) != 0]
     options = continuations(
-        [own, *[PLAIN_LINE] * (len(own) < FEWEST_MOVES or passage.role == "bass")],
+        [own, *[PLAIN_LINE] * (len(own) < FEWEST_MOVES or figure.ladder.is_chordal)],
         np.tile(figure.entry, (TRIES, 1)),
         len(figure.degrees),
         np.random.default_rng(rng.getrandbits(32)),
@@ -151,7 +151,7 @@ def new_pattern(brief: Brief) -> Move:
         old = inside(own, span)[not passage.is_line :]
         if len(old) > 3 and len({tone.step for tone in old}) == len(old):
             pitches, ranks = np.unique([tone.pitch for tone in old], return_inverse=True)
-            series = tilt(1.0 * ranks, angle, lag=lag, towards=np.ones(1))
+            series = tilt(ranks.astype(float), angle, lag=lag, towards=np.ones(1))
             new = np.sort(pitches[ranks])[series.round(6).argsort(kind="stable").argsort()].tolist()
             tones = replaced(
                 tones, old, (t._replace(pitch=p) for t, p in zip(old, new, strict=True))
@@ -171,11 +171,16 @@ def _has_arpeggios(passage: Passage) -> bool:
 def _on_a_figure(
     name: str, contour: Contour, method: str, suits: Callable[[Passage], bool] = lambda _: True
 ) -> Gesture:
-    parameters = {"walk": (NEIGHBOURS, GRAVITY), "rotate": (WHAT, LAG)}.get(method, ())
-    play = partial(reshaped, contour=contour)
+    own: dict[str, tuple[Parameter[Any], ...]] = {
+        "walk": (NEIGHBOURS, GRAVITY),
+        "rotate": (WHAT, LAG),
+    }
+    play = partial(reshaped, contour=contour, on_chords=0 if method == "smooth" else 0.4)
     # Verdicts support few of these on the top voice of chords.
     roles = LINES if method == "contour" else PITCHED
-    return Gesture(name, play, roles, (method,), True, ("rhythm",), suits, parameters=parameters)
+    return Gesture(
+        name, play, roles, (method,), True, ("rhythm",), suits, parameters=own.get(method, ())
+    )
 
 
 GESTURES = (

@@ -1,13 +1,12 @@
-"""Notes added round a part's own: a second voice, a line over chords, and what passes between."""
+"""Notes added round a part's own: a second voice, a line over chords, and passing chords."""
 
 from collections.abc import Iterable
 from itertools import combinations, pairwise
 
 import numpy as np
 
-from phasewalk.compose.gesture import TUNES, Brief, Gesture, Move
+from phasewalk.compose.gesture import Brief, Gesture, Move
 from phasewalk.compose.passage import Passage
-from phasewalk.compose.rhythm import following
 from phasewalk.compose.spans import lifted_span
 from phasewalk.compose.tones import Span, Tone, Tones, cut_at, events_of, inside, replaced, struck
 from phasewalk.compose.voicings import are_muddy, chords_of, rubs_with_the_band
@@ -17,8 +16,6 @@ from phasewalk.features.harmony import CLASHES
 THIRDS, SIXTHS, FOURTH = (3, 4), (8, 9), 5
 #: A voice that has fewer of the notes than this is heard as stray notes.
 STEADY = 0.65
-#: From this tempo, a passing note needs a whole beat to lie in.
-BRISK = 125
 
 
 def _fits(brief: Brief, tone: Tone) -> bool:
@@ -113,32 +110,14 @@ def passing_chords(brief: Brief) -> Move:
     return tones, "passing chords"
 
 
-def divisions(brief: Brief) -> Move:
-    """A passing note fills each third or fourth in the tune, and a neighbour parts a repeat."""
-    passage, tones, span = brief.passage, brief.tones, lifted_span(brief)
-    line = passage.line_of(tones)
-    least = passage.beat if passage.context.band.tempo > BRISK else 2
-    for tone, after in pairwise([*line, following(passage, line, span.stop)] if line else ()):
-        gap = after.step - tone.step
-        step = after.step - (passage.beat // 2 if gap >= passage.beat else 1)
-        here, there = passage.degrees([tone.pitch, after.pitch]).tolist()
-        is_free = span.start <= step < span.stop and passage.open[int(step)]
-        if is_free and least <= gap <= 2 * passage.beat and abs(here - there) in (0, 2, 3):
-            (pitch,) = passage.pitches([there + (1 if here >= there else -1)])
-            length, velocity = (after.step - step) * passage.gate, round(0.88 * tone.velocity)
-            new = Tone(step, pitch, length, velocity, tone.origin)
-            if pitch != after.pitch and _fits(brief, new):
-                tones = replaced(tones, [tone], [*cut_at([tone], step), new])
-    return tones, "passing notes"
-
-
 def _has_block_chords(passage: Passage) -> bool:
-    return sum(len(event) > 1 for event in passage.events) > 0.8 * len(passage.events)
+    """Bare fifths and octaves are left bare."""
+    full = sum(len({tone.pitch % 12 for tone in event}) > 2 for event in passage.events)
+    return full > 0.6 * len(passage.events)
 
 
 GESTURES = (
     Gesture("thirds", second_voice, ("piano",), suits=lambda p: not p.doubles),
     Gesture("descant", descant, ("chords",), ("contour",), suits=_has_block_chords),
     Gesture("passing", passing_chords, ("chords",), is_ending=True),
-    Gesture("divisions", divisions, TUNES, suits=lambda p: not p.is_riff),
 )
