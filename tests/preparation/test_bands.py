@@ -184,6 +184,13 @@ def test_a_kick_keeps_its_bass(options):
         assert kicks <= {note.start for note in bass}
 
 
+def test_the_bass_answers_a_new_kick():
+    ideas = [
+        take.idea for take in api.vary(Piece("", trap()), keep="chords", takes=24, seed=1).takes
+    ]
+    assert any(idea.endswith("; 808: follows the kick") for idea in ideas)
+
+
 def test_clips_lists_what_is_tied_and_where_the_loop_is(run):
     sub = with_notes(BASS, lambda n: {"pitch": n.pitch - 12}, name="Sub")
     path = midi_file("band.mid", *(later(clip, 4) for clip in (*split_kit(), BASS, sub)))

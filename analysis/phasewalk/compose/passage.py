@@ -20,7 +20,7 @@ from phasewalk.features.repeats import numbered, scale_steps
 from phasewalk.features.steps import Steps
 from phasewalk.idioms import Idiom, Idioms
 from phasewalk.music.table import Floats, Ints, Mask, Table, TickNote, Ticks
-from phasewalk.parameters import COUNTERPOINT, DIRECTIONS, REACH, Settings
+from phasewalk.parameters import CADENCES, COUNTERPOINT, DIRECTIONS, REACH, Settings
 from phasewalk.style import Style
 
 #: A bass may play a note that lies within a fourth of its lowest an octave higher, up to this G.
@@ -77,8 +77,8 @@ class Passage:
     idioms: Callable[[], Idioms]
     #: Whether it is the scene's only pitched part.
     is_alone: bool = False
-    #: Whether a new kick needs a bass note.
-    kicks_need_bass: bool = False
+    #: Where a new kick needs a bass note: the steps on which it would have one.
+    kick_steps: Mask | None = None
     #: Where it starts and ends in all that is varied, from 0 to 1.
     place: tuple[float, float] = (0.0, 1.0)
     #: In a longer take: the step at which its source has been played through, up to four bars.
@@ -333,6 +333,18 @@ class Passage:
                 found.add(event[0].step)
                 last = classes
         return frozenset(found)
+
+    @cached_property
+    def is_score(self) -> bool:
+        return bool(self.settings[COUNTERPOINT] or self.settings.read(CADENCES))
+
+    @cached_property
+    def has_whole_lengths(self) -> bool:
+        """As a score has, whose new notes must be ones that can be written."""
+        return all(tone.length % 1 == 0 for tone in self.notes)
+
+    def may_kick(self, step: float) -> bool:
+        return self.kick_steps is None or bool(self.kick_steps[int(step)])
 
     def degrees(self, pitches: Iterable[float]) -> Floats:
         """Places on the ladder."""

@@ -10,6 +10,7 @@ from phasewalk.compose.lines import Harmony
 from phasewalk.compose.part_writing import crossings, parallels
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.tones import Tone, Tones, is_wild
+from phasewalk.compose.voicings import are_muddy
 from phasewalk.features.harmony import CLASHES, under_pedal
 from phasewalk.features.steps import ON_BEAT
 from phasewalk.music.table import Floats, Table, TickNote, from_rows, spans_in_ticks, tick_notes
@@ -44,6 +45,14 @@ class Trial:
         return [t for t in self.new if t.length > old.get((t.step, t.pitch % 12), -more) + more]
 
 
+def _playable(passage: Passage, tone: Tone) -> Tone:
+    length, velocity = tone.length, min(max(tone.velocity, 1), 127)
+    if passage.has_whole_lengths and not (tone.step % 1 or tone.parent):
+        length = max(int(length + 0.35), 1)
+    is_same = (length, velocity) == (tone.length, tone.velocity)
+    return tone if is_same else tone._replace(length=length, velocity=velocity)
+
+
 def _tidied(passage: Passage, tones: Tones, fixed: Table) -> dict[Tone, TickNote]:
     """In order, with their rows. A new note gives way to the next on its pitch, or in its line."""
     own, rows, count = passage.originals, dict[Tone, TickNote](), len(passage.steps)
@@ -51,8 +60,8 @@ def _tidied(passage: Passage, tones: Tones, fixed: Table) -> dict[Tone, TickNote
         if tone in own:
             rows[tone] = passage.rows[tone.origin]
         elif 0 <= tone.step < count and 0 <= tone.pitch < 128 and tone.length > 0:
-            tone = tone._replace(velocity=min(max(tone.velocity, 1), 127))
-            rows[tone] = passage.row(tone)
+            new = _playable(passage, tone)
+            rows[new] = passage.row(new)
     staying = [row for tone, row in rows.items() if tone in own] + tick_notes(fixed)
     by_pitch = dict[int, list[TickNote]]()
     for row in staying:
@@ -86,6 +95,15 @@ def on_the_grid(trial: Trial) -> Iterator[float]:
         ) or "own notes" in trial.departures
         if not (is_open and start <= step < stop):
             yield step
+
+
+def no_new_ties(trial: Trial) -> Iterator[float]:
+    """In a score, any bar line may be a repeat sign."""
+    passage = trial.passage
+    for line in passage.steps.firsts[1:-1].tolist() if passage.is_score else ():
+        tied = [tone.step for tone in trial.new if tone.step < line < tone.end - 0.2]
+        if tied and not any(tone.step < line < tone.end for tone in passage.notes):
+            yield from tied
 
 
 def in_the_scale(trial: Trial) -> Iterator[float]:
@@ -132,20 +150,23 @@ def no_new_mud(trial: Trial) -> Iterator[float]:
     if passage.role not in ("chords", "piano") or "new harmony" in trial.departures:
         return
 
-    def pairs(some: Tones, every: Tones) -> dict[tuple[int, int], float]:
-        low = [tone for tone in every if tone.pitch < MIDDLE_C]
-        return {
-            (min(a.pitch, b.pitch), max(a.pitch, b.pitch)): a.step
-            for a in some
-            if a.pitch < MIDDLE_C
-            for b in low
-            if 0 < abs(a.pitch - b.pitch) <= (4 if max(a.pitch, b.pitch) < MIDDLE_C - 12 else 2)
-            if min(a.end, b.end) - max(a.step, b.step) > 0.35
-        }
-
-    if new := pairs(trial.new, trial.tones):
-        own = pairs(passage.notes, passage.notes)
+    if new := _muddy_pairs(trial.new, trial.tones):
+        own = _muddy_pairs(passage.notes, passage.notes)
         yield from (step for pair, step in new.items() if pair not in own)
+
+
+def _muddy_pairs(some: Tones, every: Tones) -> dict[tuple[int, int], float]:
+    """For each pair of pitches, a step at which one of `some` has it."""
+    by_pitch, found = dict[int, Tones](), dict[tuple[int, int], float]()
+    for tone in (tone for tone in every if tone.pitch < MIDDLE_C):
+        by_pitch.setdefault(tone.pitch, []).append(tone)
+    for a in (tone for tone in some if tone.pitch < MIDDLE_C):
+        for pitch, own in by_pitch.items():
+            pair = (pitch, a.pitch) if pitch < a.pitch else (a.pitch, pitch)
+            is_muddy = pitch != a.pitch and are_muddy(*pair)
+            if is_muddy and any(min(a.end, b.end) - max(a.step, b.step) > 0.35 for b in own):
+                found[pair] = a.step
+    return found
 
 
 def no_wild_leaps(trial: Trial) -> Iterator[float]:
@@ -195,10 +216,10 @@ def anchors_stay(trial: Trial) -> Iterator[float]:
         if not (is_kept or tone[:2] in places):
             yield tone.step
     yield from passage.shared.difference(t.step for t in trial.tones if t.pitch in kicks)
-    if passage.kicks_need_bass:
-        own, bass = {t[:2] for t in passage.notes}, passage.context.band.bass.onsets
-        new = (t for t in trial.new if t.pitch in kicks and t[:2] not in own)
-        yield from (tone.step for tone in new if not bass[int(tone.step)])
+    if kit and passage.kick_steps is not None:
+        own = {tone[:2] for tone in passage.notes}
+        new = (tone for tone in trial.new if tone.pitch in kicks and tone[:2] not in own)
+        yield from (tone.step for tone in new if not passage.may_kick(tone.step))
 
 
 def lock_holds(trial: Trial) -> Iterator[float]:
@@ -304,6 +325,7 @@ def part_writing_holds(trial: Trial) -> Iterator[float]:
 
 RULES: tuple[Callable[[Trial], Iterable[float]], ...] = (
     on_the_grid,
+    no_new_ties,
     in_the_scale,
     in_the_chord,
     no_new_mud,

@@ -31,6 +31,7 @@ from phasewalk.music.table import (
     tick_notes,
 )
 from phasewalk.parameters import AMOUNT, DENSITY, LOCK, REGISTER, SCALE, SYNCOPATION, Settings
+from phasewalk.plans.following import followers
 from phasewalk.plans.palettes import palette_of
 from phasewalk.plans.readings import feels_for
 from phasewalk.plans.scene_notes import SceneNotes
@@ -128,9 +129,7 @@ class Reader:
             feel=cache(lambda: feels_for(whole, self.idioms(), settings)[0]),
             idioms=self.idioms,
             is_alone=sum(each.is_pitched and len(each.heard) > 0 for each in heard.clips) == 1,
-            kicks_need_bass=self.method.is_led
-            and not clip.is_pitched
-            and any(lock.other == self.index and lock.needs_bass for lock in heard.locks),
+            kick_steps=self._kick_steps(near, steps),
             place=(
                 (stretch.start - stretch.scope[0]) / length,
                 (stretch.end - stretch.scope[0]) / length,
@@ -145,6 +144,21 @@ class Reader:
             ),
             style=self.sources.style,
         )
+
+    def _kick_steps(self, near: Table, steps: Steps) -> Mask | None:
+        """Those on which each bass that is locked to the kick strikes, or can strike again."""
+        locks = [k for k in self.sources.heard.locks if k.other == self.index and k.needs_bass]
+        if self.clip.is_pitched or not (self.method.is_led and locks):
+            return None
+        times, found = steps.times[:-1], np.ones(len(steps), bool)
+        can_follow = bool(followers(self.sources, self.index, self.settings))
+        for lock in locks:
+            notes = near[near["parent"] == lock.bass]
+            is_held = (notes["start"] < times[:, None]) & (
+                times[:, None] + BEAT // 5 < notes["end"]
+            )
+            found &= are_near(times, np.sort(notes["start"])) | (is_held.any(axis=1) & can_follow)
+        return found
 
     def _lock(self) -> str:
         """What may be drums keeps the order of its pads, unless the user asks for more."""

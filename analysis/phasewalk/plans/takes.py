@@ -17,6 +17,7 @@ from phasewalk.compose.steering import DIRECTIONS, WORDS
 from phasewalk.idioms import Idioms
 from phasewalk.music.table import BEAT, Table, TickNote, fingerprint, from_rows, in_order, joined
 from phasewalk.parameters import COUNTERPOINT, DRAFTS, SEED, TAKES, Settings
+from phasewalk.plans import following
 from phasewalk.plans.choosing import (
     LED,
     Choice,
@@ -154,8 +155,20 @@ class Planner:
             is_pitched = self.sources.heard.clips[index].is_pitched
             if index in take.tables and index != order[-1] and is_pitched:
                 take.scene = take.scene.with_part(index, take.tables[index])
+        if self.method.is_led:
+            self._follow(take)
         plan = plan_text(attempt, take.plays)
         return Variant(self._method_of(take), take.tables, take.ideas, plan)
+
+    def _follow(self, take: _Take) -> None:
+        clips = self.sources.heard.clips
+        for drums in [n for n in take.tables if not clips[n].is_pitched]:
+            hits = take.tables[drums][clips[drums].changed(take.tables[drums])]
+            kicks = hits[np.isin(hits["pitch"], clips[drums].kit.pads("kick", spare=True))]
+            for n in following.followers(self.sources, drums, self.settings) if len(kicks) else ():
+                table = following.struck_with(clips[n].table, clips[n].heard, kicks)
+                if table is not None and n not in take.tables:
+                    take.tables[n], take.ideas[n] = table, [following.WORDS]
 
     def _method_of(self, take: _Take) -> str:
         """A take of `auto` is named for the paper's method that it used most, if it used any."""
@@ -189,7 +202,7 @@ class Planner:
                 gone += passage.rows
             yield (number + 1) / len(stretches)
         for names, count in Counter(draft.play.gestures for _, draft in changes).items():
-            costs = {name: FOLLOWED for name in names[1:]} | {names[0]: LED}
+            costs = dict.fromkeys(names[1:], FOLLOWED) | {names[0]: LED}
             self.used[index].update({n: count / len(changes) * cost for n, cost in costs.items()})
         if rows:
             take.tables[index] = in_order(joined([np.delete(clip.table, gone), from_rows(rows)]))

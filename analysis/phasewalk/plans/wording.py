@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from phasewalk.compose.rules import Trial
-from phasewalk.parameters import CADENCES, COUNTERPOINT
 from phasewalk.plans.drafting import Draft
 
 MOST_NAMED = 3
@@ -30,8 +29,7 @@ def idea_of(changes: Sequence[tuple[Trial, Draft]]) -> list[str]:
         return []
     passage = changes[0][0].passage
     # The engine does not know a score's printed numbers.
-    is_score = passage.settings[COUNTERPOINT] or passage.settings.read(CADENCES)
-    is_placed = not is_score and "new harmony" not in passage.method.departures
+    is_placed = not passage.is_score and "new harmony" not in passage.method.departures
     count = len(passage.clip.grid.bars)
     return [
         words + place_of(sorted(bars[words]), count) * is_placed

@@ -232,24 +232,23 @@ def other_hats(brief: Brief) -> Move:
 
 
 def kicks_with_the_bass(brief: Brief) -> Move:
-    """On the places where the bass or the chords push, and the kick does not."""
+    """Where the bass pushes and the kick does not, or else where a new kick leads to a hit."""
     passage, pads, band = brief.passage, pads_of(brief.passage), brief.passage.context.band
     if (pad := pads.main("kick")) is None or pad in pads.kit.steady:
         return brief.tones, ""
-    lane = _lane(passage, brief.tones, pads.kit.pads("kick", "snare"))
-    leans = (
-        band.accents * band.bass.onsets if band.bass else passage.steps.strength == OFFBEAT
-    ) * (lane == 0)
-    by_place = np.bincount(passage.steps.place, leans * (passage.steps.strength < ON_BEAT))
-    by_place *= [brief.rng.uniform(0.7, 1) for _ in by_place]
-    places = np.argsort(-by_place)[: 1 + (brief.size > 0.3 and bool(band.bass))].tolist()
-    steps = [
-        n for n in passage.free_steps(passage.span) if passage.place_of[n] in places and leans[n]
-    ]
-    hits = [pads.hit(pad, step, 0.86) for step in steps]
-    return pads.with_hits(
-        brief.tones, hits
-    ), "kick catches the bass" if band.bass else "extra kicks"
+    is_struck = _lane(passage, brief.tones, pads.kit.pads("kick", "snare")) > 0
+    is_free = ~is_struck & (passage.steps.strength < ON_BEAT)
+    if passage.kick_steps is not None:
+        is_free &= passage.kick_steps
+    leans, words = band.accents * band.bass.onsets * is_free, "kick catches the bass"
+    if not leans.any():
+        leads = np.roll(is_struck, -2) + 0.7 * np.roll(is_struck, -3)
+        leans, words = (leads + 0.3 * (passage.steps.strength == OFFBEAT)) * is_free, "new kicks"
+    by_place = np.bincount(passage.steps.place, leans * ~np.roll(is_struck, 1) + 0.01 * leans)
+    chances = np.array([brief.rng.uniform(0.7, 1) for _ in by_place])
+    places = np.argsort(-by_place * chances)[: 1 + (brief.size > 0.3 and bool(band.bass))].tolist()
+    steps = [n for n in passage.free_steps(passage.span) if passage.place_of[n] in places]
+    return pads.with_hits(brief.tones, [pads.hit(pad, n, 0.86) for n in steps if leans[n]]), words
 
 
 def _has_no_rolls(passage: Passage) -> bool:

@@ -241,7 +241,7 @@ def new_hits(brief: Brief) -> Move:
         for step in range(*span):
             odds = habit.odds(step)
             habit.last = brief.rng.choices(range(len(odds)), odds.tolist())[0]
-            is_bare = passage.kicks_need_bass and not passage.context.band.bass.onsets[step]
+            is_bare = not passage.may_kick(step)
             own = (
                 each
                 for each in habit.values[habit.last]
