@@ -51,4 +51,6 @@ class Gesture:
     suits: Callable[[Passage], bool] = lambda _: True
     #: It is drafted only if the others give nothing, as on a clip of one note.
     is_spare: bool = False
+    #: How many drafts it gets for each of another gesture's.
+    turns: int = 1
     parameters: tuple[Parameter[Any], ...] = ()

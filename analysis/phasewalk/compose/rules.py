@@ -86,15 +86,13 @@ def _tidied(passage: Passage, tones: Tones, fixed: Table) -> dict[Tone, TickNote
 
 
 def on_the_grid(trial: Trial) -> Iterator[float]:
-    """A new note starts in scope, on an open step or where the source plays. Rolls move whole."""
+    """A new note starts where the source plays, or on an open step. Borrowed ones need no step."""
     passage, (start, stop) = trial.passage, trial.passage.span
     fractions = {0, *(step % 1 for step in passage.onsets)}
-    for step in {tone.step for tone in trial.new} - passage.onsets:
-        is_open = (
-            passage.open[int(step)] and (step % 1 in fractions)
-        ) or "own notes" in trial.departures
-        if not (is_open and start <= step < stop):
-            yield step
+    for tone in (tone for tone in trial.new if tone.step not in passage.onsets):
+        is_placed = tone.step % 1 in fractions or tone.parent
+        if not (is_placed and passage.open[int(tone.step)] and start <= tone.step < stop):
+            yield tone.step
 
 
 def no_new_ties(trial: Trial) -> Iterator[float]:
@@ -185,8 +183,12 @@ def no_wild_leaps(trial: Trial) -> Iterator[float]:
             if passage.role != "bass" and (min(there, back) >= 8 or max(there, back) <= -8):
                 yield 0, [a, b, c]
 
-    if found := list(wild(sorted(passage.line_of(trial.tones) + passage.around))):
-        own = {leap for leap, _ in wild(sorted(passage.line + passage.around))}
+    # Which of a borrowed texture's notes are its tune is not known.
+    line = [t for t in passage.line_of(trial.tones) if passage.is_line or not t.parent]
+    if found := list(wild(sorted(line + passage.around))):
+        lines = [sorted(passage.line + passage.around)]
+        lines += [passage.line_of(donor) for donor, _ in passage.donors if passage.is_line]
+        own = {leap for each in lines for leap, _ in wild(each)}
         for leap, tones in found:
             if leap > max(own, default=0) or (not leap and 0 not in own):
                 yield from (tone.step for tone in tones if tone in trial.new)

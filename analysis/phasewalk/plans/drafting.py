@@ -1,4 +1,4 @@
-"""The drafts of one passage: gestures played in a batch, fitted together and scored by the critic."""
+"""The drafts of one passage: gestures played in a batch, fitted together, and scored."""
 
 from collections.abc import Iterator, Sequence
 from itertools import count, islice
@@ -11,6 +11,7 @@ from phasewalk.compose.gesture import TUNES, Brief, Gesture
 from phasewalk.compose.gestures import GESTURES
 from phasewalk.compose.lines import Harmony, fitted
 from phasewalk.compose.methods import AUTO, METHODS
+from phasewalk.compose.parentage import blend
 from phasewalk.compose.passage import Goal, Passage
 from phasewalk.compose.tones import Tones
 from phasewalk.parameters import DRAFTS
@@ -21,6 +22,10 @@ FULL_CHANGE = {"melody": 0.6, "bass": 0.55}
 TEXTURE_CHANGE = 0.45
 #: In the critic's units: what it costs to miss that by a whole share, and the spread of chance.
 MISSING, DARING = 1.2, 0.09
+#: That spread doubles for a passage of this many events, whose best drafts are few.
+FEW_EVENTS = 5
+#: What it is worth that both parents of a cross can be heard.
+BLENDING = 1.5
 #: The spread of chance in which gestures are drafted first.
 CURIOSITY = 0.2
 #: Once the usual gestures have had their drafts, a spare one gets this many for each of theirs.
@@ -71,6 +76,7 @@ def plays_for(edits: Edits, rng: Random) -> Iterator[Play]:
     passage, every = edits.passage, gestures_for(edits.passage)
     spare = [gesture for gesture in every if gesture.is_spare]
     usual = [gesture for gesture in every if not gesture.is_spare] or spare
+    turns = [gesture for gesture in usual for _ in range(gesture.turns)]
     chance = (
         1.6 * passage.amount - 0.25 + 0.4 * (passage.role == "drums" or passage.is_riff)
     ) * passage.method.is_in_auto
@@ -86,7 +92,7 @@ def plays_for(edits: Edits, rng: Random) -> Iterator[Play]:
 
     for lap in count() if every else ():
         is_late = lap * len(usual) >= passage.settings[DRAFTS]
-        for gesture in ranked(usual + SPARE_TURNS * spare * is_late):
+        for gesture in ranked(turns + SPARE_TURNS * spare * is_late):
             others = [other for other in usual if other.is_ending != gesture.is_ending]
             is_pair = rng.random() < chance - 0.15 * gesture.is_ending
             pair = sorted([gesture, *ranked(others)[:is_pair]], key=lambda each: each.is_ending)
@@ -143,11 +149,17 @@ class Pool:
         passage, gestures = self.passage, draft.play.gestures
         if not passage.method.is_led:
             # These methods have no verdicts. Their gestures are listed from the plainest.
-            return -0.1 * list(GESTURES).index(gestures[0]) + 0.01 * self.rng.random()
+            worth = -0.1 * list(GESTURES).index(gestures[0]) + 0.01 * self.rng.random()
+            is_cross = passage.method.name == "chimaera"
+            return worth + (BLENDING * blend(passage, draft.tones) if is_cross else 0)
         traits = self.edits.traits(draft.tones, gestures, [words for words, _ in draft.moves])
         aim = passage.amount * FULL_CHANGE.get(passage.role, TEXTURE_CHANGE)
         miss = abs(traits["change"] - aim) * (passage.method.name != "fill") + (
             not traits["change"]
         )
         miss += any(GESTURES[name].is_spare for name in gestures)
-        return worth_of(f"{passage.role} take", traits) - MISSING * miss + self.rng.gauss(0, DARING)
+        return (
+            worth_of(f"{passage.role} take", traits)
+            - MISSING * miss
+            + self.rng.gauss(0, DARING * (1 + FEW_EVENTS / len(passage.events)))
+        )

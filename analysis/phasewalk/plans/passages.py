@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -174,8 +175,8 @@ class Reader:
         if not self.clip.is_pitched or not any(whole.pitched):
             return Context(band, written_changes(NO_CHORDS, steps), key, self.palette)
         # Parts of one length hear the same chords.
-        rolls = np.packbits([(roll.held, roll.struck) for roll in whole.pitched])
-        notes = rolls.tobytes(), steps.strength.tobytes()
+        bits = np.packbits([(roll.held, roll.struck) for roll in whole.pitched])
+        notes = bits.tobytes(), steps.strength.tobytes()
         if (changes := self.scene.changes.get(notes)) is None:
             changes = find_changes(hear_changes(whole.pitched, steps), whole.pitched, steps)
             self.scene.changes[notes] = changes
@@ -207,7 +208,9 @@ class Reader:
             | is_finer
             | (~is_shuffle & (place % 2 == 1) & is_open[place % 2 == 1].any())
         )
-        if "own rhythm" in departures:
+        if self.method.partner == "notes":
+            is_open[:] = True
+        elif "own rhythm" in departures:
             is_open |= clip.grid.step < BEAT // 2
         elif (
             clip.role in ("bass", "chords")
@@ -265,31 +268,32 @@ class Reader:
     def _donor(
         self, scene: SceneAnalysis, first: int, steps: Steps, is_open: Mask
     ) -> tuple[Tones, bool]:
-        """Its bars go round beside the clip's. A cross gets them in its key, register and grid."""
+        """Its bars go round beside the clip's. A cross gets them in its key, register and swing."""
         clip, donor = self.clip, most_alike(self.clip, scene.clips)
         lines, is_as_it_is = donor.grid.bars.lines, "own notes" in self.method.departures
         starts = donor.heard["start"] if is_as_it_is else donor.grid.snap(donor.heard["start"])
-        by, free, tones = 0, np.flatnonzero(is_open), dict[tuple[float, int], Tone]()
+        by, tones = 0, dict[tuple[float, int], Tone]()
         if clip.is_pitched and donor.is_pitched and not is_as_it_is:
             by = scene.key.key.semitones_to(self.sources.heard.key.key)
             by += 12 * round((clip.heard["pitch"].mean() - donor.heard["pitch"].mean() - by) / 12)
-        for bar, line in enumerate(
-            clip.grid.bars.lines[first:][: len(steps.cells)].tolist() if len(free) else ()
-        ):
+        own = clip.grid.bars.lines[first:][: len(steps.cells) + 1].tolist()
+        for bar, (line, end) in enumerate(pairwise(own)):
             theirs = (first + bar) % (len(lines) - 1)
             some = slice(*starts.searchsorted(lines[theirs : theirs + 2] - EARLY))
-            rows, times = donor.heard[some], starts[some] - lines[theirs] + line
-            places = _places(steps, times).clip(min=0)
-            lengths = _places(steps, times + rows["end"] - rows["start"]) - places
-            nearest = free[np.abs(places[:, None] - 0.01 - free).argmin(axis=1)]
-            for place, step, length, row in zip(
-                places.tolist(), nearest.tolist(), lengths.tolist(), tick_notes(rows), strict=True
-            ):
-                if place < steps.firsts[bar + 1] and abs(step - place) < steps.cells[bar]:
-                    pitch, at = min(max(row.pitch + by, 0), 127), place if is_as_it_is else step
-                    tones.setdefault(
-                        (at, pitch), Tone(at, pitch, length, row.velocity, row.origin, row.parent)
-                    )
+            rows, times = donor.heard[some], starts[some] - lines[theirs]
+            (start, stop), ticks = steps.firsts[bar : bar + 2].tolist(), rows["end"] - rows["start"]
+            rate = (stop - start) / (end - line)
+            places = (
+                _places(steps, times + line) if is_as_it_is else (start + rate * times).round(3)
+            )
+            notes = zip(
+                places.clip(min=0).tolist(), (rate * ticks).tolist(), tick_notes(rows), strict=True
+            )
+            for step, length, row in notes:
+                if step < stop and is_open[int(step)]:
+                    pitch = min(max(row.pitch + by, 0), 127)
+                    tone = Tone(step, pitch, length, row.velocity, row.origin, row.parent)
+                    tones.setdefault((step, pitch), tone)
         return sorted(tones.values()), donor.is_pitched
 
 

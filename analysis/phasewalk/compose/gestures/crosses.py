@@ -4,17 +4,22 @@ from bisect import bisect_right
 from functools import partial
 from random import Random
 
+import numpy as np
+
 from phasewalk.compose.gesture import EVERY_ROLE, LINES, PITCHED, Brief, Gesture, Move
 from phasewalk.compose.hits import CYMBALS, pads_of
 from phasewalk.compose.lines import PULL
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.rhythm import with_line
 from phasewalk.compose.spans import some_bars
-from phasewalk.compose.tones import Tone, Tones, cut_at, events_of, inside, outside, replaced
-from phasewalk.compose.voicings import on_rhythm, under
+from phasewalk.compose.tones import Span, Tone, Tones, cut_at, events_of, inside, outside, replaced
+from phasewalk.compose.voicings import are_muddy, on_rhythm, under
+from phasewalk.features.steps import HALF_BAR, ON_BEAT
 from phasewalk.music.pads import GENERAL_MIDI, Kind
 from phasewalk.parameters import SEED, TAKES
 
+#: The semitones by which a borrowed line may be moved.
+SHIFTS = np.arange(-12, 13)
 #: In a morph, drums change in this order.
 MORPH_ORDER: tuple[Kind, ...] = (
     "cymbal",
@@ -38,45 +43,85 @@ def _donor(brief: Brief, *, alike: bool) -> Tones:
     return brief.rng.choice(own) if own else []
 
 
-def _fitting(passage: Passage, tones: Tones) -> Tones:
-    """A line takes only the top notes, which the fitter moves. Chords go to the nearest scale notes."""
+def _fitting(brief: Brief, tones: Tones) -> Tones:
+    """A line takes only the top notes. A texture's go to the nearest of the scale."""
+    passage = brief.passage
     if passage.role == "drums":
         return pads_of(passage).with_hits([], sorted(tones, key=lambda tone: tone.velocity))
     if passage.is_line:
-        return [event[-1]._replace(pull=3 * PULL) for event in events_of(tones)]
-    pitches = passage.pitches(passage.degrees(tone.pitch for tone in tones))
-    return [
-        t if passage.allowed[t.pitch] else t._replace(pitch=p)
-        for t, p in zip(tones, pitches, strict=True)
+        return _transposed(brief, [event[-1] for event in events_of(tones)]) if tones else []
+    low, high = passage.scale[0], passage.scale[-1]
+    octaves = (max(low - t.pitch + 11, 0) // 12 - max(t.pitch - high + 11, 0) // 12 for t in tones)
+    folded = [tone.pitch + 12 * octave for tone, octave in zip(tones, octaves, strict=True)]
+    pitches = passage.pitches(passage.degrees(folded))
+    moved = [tone._replace(pitch=pitch) for tone, pitch in zip(tones, pitches, strict=True)]
+    return _without_mud(moved)
+
+
+def _without_mud(tones: Tones) -> Tones:
+    """Of two that are too close for their register, the lower or the later goes."""
+    kept = list[Tone]()
+    for tone in sorted(tones, key=lambda tone: (tone.step, -tone.pitch)):
+        ringing = (t.pitch for t in kept if t.end > tone.step + 0.3 and t.pitch != tone.pitch)
+        if not any(are_muddy(*sorted((pitch, tone.pitch))) for pitch in ringing):
+            kept.append(tone)
+    return kept
+
+
+def _transposed(brief: Brief, line: Tones) -> Tones:
+    """Whole, to where it best suits the scale, the register and the band's chords."""
+    passage, pitches = brief.passage, np.array([tone.pitch for tone in line])
+    moved = (pitches + SHIFTS[:, None]).clip(0, 127)
+    costs = np.abs(moved[:, :, None] - passage.ladder).min(axis=2).mean(axis=1) + 0.01 * abs(SHIFTS)
+    if not passage.is_alone:
+        rubs = brief.harmony.costs(line)[np.arange(len(line)), moved % 12]
+        costs += rubs.clip(max=3).mean(axis=1)
+    pull = (30 if passage.is_alone else 3) * PULL
+    best = passage.pitches(passage.degrees(moved[costs.argmin()]))
+    return [tone._replace(pitch=p, pull=pull) for tone, p in zip(line, best, strict=True)]
+
+
+def _closing_share(brief: Brief) -> Span:
+    """Long enough for the second clip to have the amount's share of the notes."""
+    passage, (start, stop) = brief.passage, brief.passage.span
+    ours, theirs = len(passage.events), max(len(events_of(_donor(brief, alike=True))), 1)
+    weights = passage.amount * ours, (1 - passage.amount) * theirs
+    share = weights[0] / sum(weights) * brief.rng.uniform(0.7, 1.4)
+    least = HALF_BAR if len(passage.bars) > 2 else ON_BEAT
+    starts = [
+        n for n in range(start + (passage.amount < 0.9), stop) if passage.strength[n] >= least
     ]
+    if len(passage.bars) > 2 and brief.rng.random() < 0.6:
+        starts = [n for n in starts if not passage.place_of[n]]
+    aim = stop - share * passage.span.size
+    return Span(min(starts, key=lambda step: abs(step - aim), default=start), stop)
 
 
 def borrowed_bars(brief: Brief) -> Move:
-    passage, tones = brief.passage, brief.tones
-    for span in some_bars(brief):
-        new = _fitting(passage, inside(_donor(brief, alike=True), span))
-        if passage.role == "chords" and len(new) == len(events_of(new)):
-            # A single line is no chord part.
-            continue
-        if new := [t._replace(length=min(t.length, span.stop - t.step)) for t in new]:
-            later = [
-                t._replace(step=span.stop, length=t.end - span.stop)
-                for t in tones
-                if t.step < span.stop < t.end - passage.beat
-            ]
-            staying = [
-                t
-                for t in inside(tones, span)
-                if passage.pads is not None and t.pitch not in passage.pads
-            ]
-            new = [tone for tone in new if passage.pads is None or tone.pitch in passage.pads]
-            tones = (
-                cut_at(outside(tones, span), new[0].step if new else span.start)
-                + new
-                + staying
-                + later
-            )
+    """From the same place in the second clip, or from some bars further on."""
+    passage, tones, rng = brief.passage, brief.tones, brief.rng
+    spans = some_bars(brief) if rng.random() < 0.3 else [_closing_share(brief)]
+    first = passage.bars[passage.bar_of[spans[0].start]]
+    shifts = (bar.start - first.start for bar in passage.bars)
+    by = rng.choice([0, *(n for n in shifts if spans[-1].stop + n <= passage.span.stop)])
+    for span in spans:
+        theirs = inside(_donor(brief, alike=True), Span(span.start + by, span.stop + by))
+        new = _fitting(brief, [tone._replace(step=round(tone.step - by, 3)) for tone in theirs])
+        is_line = len(new) == len(events_of(new))
+        if new and not (passage.role == "chords" and is_line):
+            tones = _in_place_of(passage, tones, span, new)
     return tones, "borrowed notes"
+
+
+def _in_place_of(passage: Passage, tones: Tones, span: Span, new: Tones) -> Tones:
+    """Pads that were not chosen stay, and a note that rang far past the span is struck again."""
+    new = [tone._replace(length=min(tone.length, span.stop - tone.step)) for tone in new]
+    ringing = (tone for tone in tones if tone.step < span.stop < tone.end - passage.beat)
+    later = [tone._replace(step=span.stop, length=tone.end - span.stop) for tone in ringing]
+    if passage.pads is not None:
+        new = [tone for tone in new if tone.pitch in passage.pads]
+        later += [tone for tone in inside(tones, span) if tone.pitch not in passage.pads]
+    return cut_at(outside(tones, span), min(new).step if new else span.start) + new + later
 
 
 def borrowed_pitches(brief: Brief) -> Move:
@@ -141,7 +186,7 @@ def borrowed_drum(brief: Brief, name: str, kinds: tuple[Kind, ...]) -> Move:
 
 
 def morphed(brief: Brief) -> Move:
-    """Of the places where the two clips differ, each take gives an even share more to the second."""
+    """Of the places where the clips differ, each take gives an even share more to the second."""
     passage, donor = brief.passage, _donor(brief, alike=True)
     kinds = GENERAL_MIDI | passage.clip.kit.kinds if passage.role == "drums" else {}
 
@@ -180,7 +225,7 @@ def morphed(brief: Brief) -> Move:
 
 CHIMAERA = ("chimaera",)
 GESTURES = (
-    Gesture("bars", borrowed_bars, EVERY_ROLE, CHIMAERA),
+    Gesture("bars", borrowed_bars, EVERY_ROLE, CHIMAERA, turns=9),
     Gesture("pitches", borrowed_pitches, PITCHED, CHIMAERA, keeps=("rhythm",)),
     *(
         Gesture(
