@@ -89,7 +89,7 @@ def nearness():
 
 
 @contextmanager
-def timer(commit):
+def timer(commit, script=TIMER):
     """Times jobs in a process that runs the code of this commit."""
     with tempfile.TemporaryDirectory() as folder:
         layers = ["analysis", "bridge", "tui"]
@@ -99,7 +99,7 @@ def timer(commit):
                 files.extractall(folder, filter="data")
         paths = os.pathsep.join(str(Path(folder, layer)) for layer in layers)
         with subprocess.Popen(
-            [sys.executable, "-c", TIMER],
+            [sys.executable, "-c", script],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": paths, "PHASEWALK_HOME": folder},
