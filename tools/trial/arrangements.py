@@ -1,4 +1,4 @@
-"""The options for a song, and for its contrasting section: Phasewalk's, the musicians', and controls."""
+"""The options for a song or its contrast: Phasewalk's, the musicians', and controls."""
 
 import numpy as np
 
@@ -32,6 +32,8 @@ bin: it has wrong notes, stumbles, or belongs to another song or genre.
 PLAIN_EVERY = 4
 #: Bars whose harmony is less alike than this, on average, belong to another section.
 UNLIKE = 0.7
+#: The length of a contrast.
+BARS = 8
 
 
 def arranged(scene, **values):
@@ -53,47 +55,43 @@ def _items(scenes, options, rng, plain, **values):
 
 def song_items(scenes, options, rng):
     scenes = [scene for scene in scenes if not (options.loops and scene.is_song)]
-    return (
-        (scene, "song", made) for scene, made in _items(scenes, options, rng, "A:16 A:16 A:16 A:16")
-    )
+    for scene, made in _items(scenes, options, rng, "A:16 A:16 A:16 A:16"):
+        yield scene, "song", made
 
 
 def contrast_items(scenes, options, rng):
     contrasts = real_contrasts(scenes)
-    for scene, made in _items(
-        [s for s in scenes if s.name in contrasts], options, rng, "A:8", form="B:8"
-    ):
-        yield (
-            scene,
-            "contrast",
-            [*made, ((contrasts[scene.name], [("B", 8)]), {"maker": "musician"})],
-        )
+    scenes = [scene for scene in scenes if scene.name in contrasts]
+    for scene, made in _items(scenes, options, rng, "A:8", form="B:8"):
+        real = contrasts[scene.name], [("B", BARS)]
+        yield scene, "contrast", [*made, (real, {"maker": "musician"})]
 
 
-def harmony_of(clips, bars):
+def harmony_of(clips):
     """Each bar's pitch classes in the bass and the chords, at a length of 1."""
-    notes, table = (
-        [n for role in ("bass", "chords") for n in clips[role].notes],
-        np.zeros((bars, 12)),
-    )
-    places = [min(int(n.start // 4), bars - 1) for n in notes], [n.pitch % 12 for n in notes]
-    np.add.at(table, places, [n.duration for n in notes])
+    table = np.zeros((BARS, 12))
+    for note in (*clips["bass"].notes, *clips["chords"].notes):
+        table[min(int(note.start // 4), BARS - 1), note.pitch % 12] += note.duration
     return table / np.maximum(np.linalg.norm(table, axis=1, keepdims=True), 1e-9)
 
 
+def contrast_after(song, first):
+    """The next eight bars of the whole band with another harmony than those from this bar."""
+    own = excerpt(song, first, BARS).clips
+    if len(own) < len(ROLES):
+        return None
+    for bar in range(first + BARS, song["bars"] - BARS + 1, BARS):
+        clips = excerpt(song, bar, BARS).clips
+        if len(clips) == len(ROLES) and (harmony_of(clips) * harmony_of(own)).sum() < BARS * UNLIKE:
+            return clips
+    return None
+
+
 def real_contrasts(scenes):
-    """By the scene's name: the song's next eight bars of the whole band with another harmony."""
+    """By the scene's name."""
     wanted, found = {s.name.partition("@")[0]: s for s in scenes if s.is_song}, {}
     for song in songs(wanted.__contains__):
-        scene = wanted[song["song"]]
-        first = int(scene.name.partition("@")[2])
-        own = excerpt(song, first, 8).clips
-        for bar in range(first + 8, song["bars"] - 7, 8) if len(own) == len(ROLES) else ():
-            clips = excerpt(song, bar, 8).clips
-            if (
-                len(clips) == len(ROLES)
-                and (harmony_of(clips, 8) * harmony_of(own, 8)).sum() < 8 * UNLIKE
-            ):
-                found[scene.name] = clips
-                break
+        name = wanted[song["song"]].name
+        if clips := contrast_after(song, int(name.partition("@")[2])):
+            found[name] = clips
     return found

@@ -1,5 +1,6 @@
 """New chords for a scene: in its key, under the notes that stay, and leading back to the top."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise, product
 from random import Random
@@ -45,6 +46,10 @@ OPENS_ALIKE = 0.7
 HELD = 0.6
 #: Two progressions are the same if they share the roots of this share of their beats.
 SAME_CHORDS = 0.8
+#: The degrees of a major scale, from 0, and the one whose triad is diminished.
+DEGREES, DIMINISHED = 7, 6
+#: In log probability: no move between two chords is taken as less likely than this.
+LEAST_LIKELY = -3.2
 
 
 class Change(NamedTuple):
@@ -62,45 +67,39 @@ def _scale_of(scene: SceneAnalysis) -> tuple[int, ...]:
 
 def chords_in(scene: SceneAnalysis, starts: Ints) -> list[tuple[Chord, int]]:
     """The chord that lasts longest from each of these ticks, and its degree in the major scale."""
-    found, scale = scene.progression, _scale_of(scene)
-    beats = (
-        (found.beats.edges.searchsorted(starts, "right") - 1)
-        .clip(0, len(found.chords) - 1)
-        .tolist()
-    )
-    chords = (
-        CHORDS[mode(found.chords[a : max(b, a + 1)].tolist())]
-        for a, b in pairwise([*beats, len(found.chords)])
-    )
-    return [(chord, min(range(7), key=lambda n: (scale[n] - chord.root) % 12)) for chord in chords]
+    chords, scale = scene.progression.chords.tolist(), _scale_of(scene)
+    beats = scene.progression.beats.edges.searchsorted(starts, "right") - 1
+    found = []
+    for first, stop in pairwise([*beats.clip(0, len(chords) - 1).tolist(), len(chords)]):
+        chord = CHORDS[mode(chords[first : max(stop, first + 1)])]
+        steps_up = [(each - chord.root) % 12 for each in scale]
+        found.append((chord, steps_up.index(min(steps_up))))
+    return found
 
 
-def triads_of(scene: SceneAnalysis) -> list[tuple[int, ...]]:
+def chords_on_degrees(scene: SceneAnalysis) -> list[tuple[int, ...]]:
     """The seventh chord on each degree, or a triad if it is diminished.
 
     One that the scene alters, as a minor key does its dominant, stays so.
     """
     scale, played = _scale_of(scene), {CHORDS[n] for n in scene.progression.chords.tolist()}
-    chords = [
-        tuple(scale[(degree + 2 * n) % 7] for n in range(4 - (degree == 6))) for degree in range(7)
-    ]
-    for n, chord in enumerate(chords[:6]):
-        thirds = {
-            own.classes[1]
-            for own in played
-            if own.root == chord[0] and own.quality in ("", "m", "7", "m7")
-        }
-        thirds = {third for third in thirds if scene.shares[third]}
-        chords[n] = (chord[0], *thirds, *chord[2:]) if len(thirds) == 1 else chord
+    plain = [chord.classes for chord in played if chord.quality in ("", "m", "7", "m7")]
+    chords = list[tuple[int, ...]]()
+    for degree in range(DEGREES):
+        root, third, fifth, seventh = (scale[(degree + n) % DEGREES] for n in (0, 2, 4, 6))
+        if degree == DIMINISHED:
+            chords.append((root, third, fifth))
+            continue
+        thirds = {own[1] for own in plain if own[0] == root and scene.shares[own[1]]}
+        chords.append((root, thirds.pop() if len(thirds) == 1 else third, fifth, seventh))
     return chords
 
 
 def chord_costs(scene: SceneAnalysis) -> Floats:
     """How surprising each degree is after two others, in real songs. Shape (7, 7, 7)."""
     costs = fitted()[f"{scene.key.key.plain.mode} chords"]
-    return np.array([costs.get("".join(run), 0) for run in product("0123456", repeat=3)]).reshape(
-        7, 7, 7
-    )
+    runs = map("".join, product("0123456", repeat=3))
+    return np.array([costs.get(run, 0) for run in runs]).reshape(DEGREES, DEGREES, DEGREES)
 
 
 @lru_cache(maxsize=32)
@@ -144,39 +143,62 @@ def new_chords(
     cadences: tuple[Ticks, ...],
 ) -> list[Change]:
     """`fixed` are the indexes of clips that do not change. Every part of a take asks the same."""
-    rng, scale, starts = Random(seed), _scale_of(scene), _slots(scene)
+    rng, starts, chords = Random(seed), _slots(scene), chords_on_degrees(scene)
     olds, degrees = zip(*chords_in(scene, starts), strict=True)
-    chords = triads_of(scene)
     staying, edges = _staying(scene, fixed), np.append(starts, scene.scene.end)
-    costs = _misfits(staying, edges, chords) + [
-        0 if len(chord) == 4 else np.inf for chord in chords
-    ]
+    costs = _misfits(staying, edges, chords)
     costs += [[CHANCE * rng.random() for _ in chords] for _ in starts]
-    # The end of a loop changes first.
-    order = sorted(
-        range(len(starts)), key=lambda n: rng.random() - n / len(starts) / 2 + 9 * (n == 0)
-    )
-    # A note that stays, and is foreign to the key, keeps its chord, as does a cadence.
-    heard = classes_between(staying, edges)
-    foreign = [[each for each in old.classes if each not in scale] for old in olds]
-    closes = starts.searchsorted([t - early for t in cadences for early in (0, 1)], "right") - 1
-    bound = {n for n in order if heard[n, foreign[n]].any()} | {*closes.tolist()} & {*order}
-    order.sort(key=bound.__contains__)
-    count = min(max(round(amount * len(starts)), 1), max(len(starts) - (amount <= OPENS_ALIKE), 1))
-    count = min(count, len(starts) - len(bound))
-    for rank, n in enumerate(order):
-        costs[n] += 0 if rank < count else np.inf
-        costs[n, degrees[n]] = UNCHANGED + CHANCE if rank < count else 0
-    moves = -MOTION * np.log(np.exp(-chord_costs(scene)).mean(axis=0)).clip(min=-3.2)
-    # The last chord leads back to the first, so that one is chosen first, to follow the source's.
-    first = int((costs[0] + moves[degrees[-1]]).argmin())
-    costs[0] = np.where(np.arange(7) == first, 0, np.inf)
-    costs[-1] += moves[:, first] if len(starts) > 1 else 0
-    path = cheapest_path(costs, moves).tolist()
+    costs[:, DIMINISHED] = np.inf
+    bound = _under_foreign_notes(scene, olds, staying, edges) | _in_cadences(starts, cadences)
+    changing = _to_change(len(starts), bound, amount, rng)
+    for slot, degree in enumerate(degrees):
+        if slot in changing:
+            costs[slot, degree] = UNCHANGED + CHANCE
+        else:
+            costs[slot] = _only(degree)
+    path = _cheapest_round(costs, chord_costs(scene), degrees[-1])
     return [
         Change(start, chords[new], new != degree)
         for start, degree, new in zip(starts.tolist(), degrees, path, strict=True)
     ]
+
+
+def _only(degree: int) -> Floats:
+    return np.where(np.arange(DEGREES) == degree, 0, np.inf)
+
+
+def _under_foreign_notes(
+    scene: SceneAnalysis, chords: Sequence[Chord], staying: Table, edges: Ints
+) -> set[int]:
+    """The slots in which a note that stays belongs to their chord, and not to the key."""
+    scale, heard = _scale_of(scene), classes_between(staying, edges)
+    foreign = ([each for each in chord.classes if each not in scale] for chord in chords)
+    return {slot for slot, classes in enumerate(foreign) if heard[slot, classes].any()}
+
+
+def _in_cadences(starts: Ints, cadences: Sequence[Ticks]) -> set[int]:
+    """The slots on which cadences arrive, and those before them."""
+    times = [time - early for time in cadences for early in (0, 1)]
+    return set((starts.searchsorted(times, "right") - 1).tolist())
+
+
+def _to_change(count: int, bound: set[int], amount: float, rng: Random) -> set[int]:
+    """Of this many slots. The end of a loop changes first, and its opening last."""
+    ranks = [rng.random() - slot / count / 2 for slot in range(count)]
+    free = [slot for slot in range(count) if slot not in bound]
+    free.sort(key=lambda slot: (slot == 0, ranks[slot]))
+    most = count - 1 if amount <= OPENS_ALIKE else count
+    return set(free[: max(min(round(amount * count), most), 1)])
+
+
+def _cheapest_round(costs: Floats, surprises: Floats, before: int) -> list[int]:
+    """A degree for each slot. The last leads back to the first, which follows `before`."""
+    moves = -MOTION * np.log(np.exp(-surprises).mean(axis=0)).clip(min=LEAST_LIKELY)
+    first = int((costs[0] + moves[before]).argmin())
+    costs = np.vstack([_only(first), costs[1:]])
+    if len(costs) > 1:
+        costs[-1] += moves[:, first]
+    return list(cheapest_path(costs, moves).tolist())
 
 
 def _slots(scene: SceneAnalysis) -> Ints:
@@ -214,47 +236,44 @@ def _misfits(notes: Table, edges: Ints, chords: list[tuple[int, ...]]) -> Floats
     halves = classes_between(notes, np.sort(np.concatenate([edges, middles])))
     heard = 2.0 * halves[::2] + halves[1::2]
     shares = heard / np.maximum(heard.sum(axis=1, keepdims=True), 1)
-    costs = [
-        [
-            0
-            if n in chord[:3]
-            else RUBS
-            if (n - 1) % 12 in chord[:3]
-            else OUTSIDE / (1 + (n == chord[-1]))
-            for chord in chords
-        ]
-        for n in range(12)
-    ]
+    costs = [[_misfit(pitch_class, chord) for chord in chords] for pitch_class in range(12)]
     return np.asarray(2 * shares @ np.array(costs, np.float64))
+
+
+def _misfit(pitch_class: int, chord: tuple[int, ...]) -> float:
+    if pitch_class in chord[:3]:
+        return 0
+    if (pitch_class - 1) % 12 in chord[:3]:
+        return RUBS
+    return OUTSIDE / 2 if pitch_class == chord[-1] else OUTSIDE
 
 
 def goal_for(
     sources: Sources, index: int, passage: Passage, seed: int, given: list[Change] | None
 ) -> Goal | None:
-    """A second clip's chords, those that are given, or else new ones. None for a tune that stays."""
-    heard, times = (
-        sources.heard,
-        passage.steps.times[:-1] + EARLY + sources.heard.scene.offsets[index][0],
-    )
+    """A second clip's chords, the given ones, or else new ones. None for a tune that stays."""
+    heard, partners = sources.heard, sources.pitched_partners
+    times = passage.steps.times[:-1] + EARLY + heard.scene.offsets[index][0]
     if passage.method.partner == "harmony":
-        return (
-            _of_a_partner(sources.pitched_partners[0], times - heard.scene.bars.lines[0])
-            if sources.pitched_partners
-            else None
-        )
+        return _of_a_partner(partners[0], times - heard.scene.bars.lines[0]) if partners else None
     fixed = frozenset(range(len(heard.clips))).difference(sources.varied)
     keeps_tune = not given and tune_stays(heard, index, fixed)
     if len(heard.scene.offsets[index]) > 1 or (keeps_tune and passage.is_line):
         return None
     cadences = tuple(map(ticks, passage.settings.read(CADENCES)))
     changes = given or new_chords(heard, fixed, passage.amount, seed, cadences)
+    return _of_changes(changes, heard.key.key, times, keeps_tune=keeps_tune)
+
+
+def _of_changes(changes: list[Change], key: Key, times: Ints, *, keeps_tune: bool) -> Goal:
     at = np.searchsorted([change.start for change in changes], times, "right").clip(1) - 1
     tones = np.array([np.isin(np.arange(12), change.chord[:3]) for change in changes])
-    roots, moves = np.array([(change.chord[0], change.is_new) for change in changes]).T
+    roots = np.array([change.chord[0] for change in changes])
+    moves = np.array([change.is_new for change in changes])
     # An altered note takes the place of the key's own.
-    in_key = np.isin(np.arange(12), heard.key.key.classes)
+    in_key = np.isin(np.arange(12), key.classes)
     scales = tones | (in_key & ~np.roll(tones & ~in_key, -1, axis=1))
-    return Goal(roots[at], tones[at], scales[at], moves[at] > 0, keeps_tune)
+    return Goal(roots[at], tones[at], scales[at], moves[at], keeps_tune)
 
 
 def _of_a_partner(partner: SceneAnalysis, times: Ints) -> Goal:
@@ -262,9 +281,8 @@ def _of_a_partner(partner: SceneAnalysis, times: Ints) -> Goal:
     found, first = partner.progression, partner.scene.bars.lines[0]
     beats = found.beats.edges.searchsorted(first + times % (partner.scene.end - first), "right") - 1
     beats, firsts = beats.clip(0, len(found.chords) - 1), run_starts(found.chords)
-    totals = np.add.reduceat(found.beats.sounding, firsts).repeat(
-        np.diff(firsts, append=len(found.chords)), axis=0
-    )
+    lengths = np.diff(firsts, append=len(found.chords))
+    totals = np.add.reduceat(found.beats.sounding, firsts).repeat(lengths, axis=0)
     tones = TEMPLATES[found.chords] | (totals > HELD * totals.max(axis=1, keepdims=True))
     scales = tones | (totals > 0) | np.isin(np.arange(12), partner.key.key.classes)
     return Goal(ROOTS[found.chords][beats], tones[beats], scales[beats], np.zeros(len(beats), bool))

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import zip_longest
+from math import ceil
 
 import numpy as np
 
+from phasewalk.compose.context import Band
 from phasewalk.errors import PhasewalkError, counted
 from phasewalk.features.kit import is_programmed
-from phasewalk.features.listening import listen
+from phasewalk.features.listening import SceneAnalysis, listen
 from phasewalk.idioms import Idioms
 from phasewalk.music.clip import MAX_NOTES
 from phasewalk.music.form import Form, Section
@@ -19,6 +21,7 @@ from phasewalk.plans.songs.cells import Arranger
 from phasewalk.plans.songs.forms import BY_FEEL, default_form
 from phasewalk.plans.songs.loops import Loop, Parts
 from phasewalk.plans.songs.table import table_for
+from phasewalk.plans.songs.transitions import has_roll
 from phasewalk.plans.sources import Sources
 
 #: A shorter loop is played round to this many bars, so that it has room for chords and fills.
@@ -49,18 +52,23 @@ def outline_for(sources: Sources, count: int, settings: Settings, idioms: Idioms
     scene, bars = heard.scene, len(heard.scene.bars)
     band = band_of(heard, scene.bars.between(0, min(bars, TELLING_BARS)), 0)
     feel = feels_for(band, idioms, settings)[0]
-    is_floor = band.has_floor and not (
-        settings.read(FEEL) in BY_FEEL or BY_FEEL.get(feel) == "beat"
-    )
-    style = "club" if is_floor else BY_FEEL.get(feel, "song")
-    style = style if band.drums or settings.read(FEEL) else "song"
+    style = _style_for(band, feel, is_asked=bool(settings.read(FEEL)))
     if not isinstance(asked, str):
         return Outline(asked, style, feel)
     style = style if asked == FORM.default else asked
     seconds = (scene.end - scene.start) / BEAT / bars * 60 / scene.clips[0].tempo
-    return Outline(
-        default_form(style, bars, seconds, settings[BARS], has_drums=bool(band.drums)), style, feel
-    )
+    form = default_form(style, bars, seconds, settings[BARS], has_drums=bool(band.drums))
+    return Outline(form, style, feel)
+
+
+def _style_for(band: Band, feel: str, *, is_asked: bool) -> str:
+    """A kick on every beat outranks a guess that the feel is a song's."""
+    if is_asked and feel in BY_FEEL:
+        return BY_FEEL[feel]
+    if not band.drums:
+        return "song"
+    style = BY_FEEL.get(feel, "song")
+    return "club" if band.has_floor and style != "beat" else style
 
 
 def songs(
@@ -74,69 +82,60 @@ def songs(
     """The first `count` clips are the parts. Gives the songs, and remarks for the user."""
     heard, form = listen(sources.heard.clips[:count]), outline.form
     bars, longest = len(heard.scene.bars), max(entry.bars for entry in form)
-    notes = sum(len(heard.played(index)) for index in range(count))
-    if notes * sum(entry.bars for entry in form) / bars > MAX_NOTES / 2:
-        raise PhasewalkError(
-            f"That song would hold over {MAX_NOTES // 2:,} notes. Shorten its form."
-        )
-    lap = min(bars, longest) if bars >= LEAST_BARS else bars * -(-LEAST_BARS // bars)
-    source = Loop(
-        sources, [np.arange(len(clip.table)) for clip in heard.clips], settings, lambda: idioms
-    )
-    has_drums = "drums" in source.layers
-    # A user who writes a build into the form, or sets the fills, has asked for rolls.
-    is_asked = settings[FILLS] > FILLS.default or (
-        form == settings.read(FORM) and any(e.name == "build" for e in form)
-    )
-    is_acoustic = any(
-        "tom" in drum for fill in idioms[outline.feel].drums.fills.values() for drum in fill
-    )
-    kits = (clip.kit for clip in heard.clips if len(clip.heard) and not clip.is_pitched)
-    is_acoustic &= bool(settings.read(FEEL)) or not any(map(is_programmed, kits))
-    arranger, made = (
-        Arranger(
-            source,
-            lap,
-            outline.feel,
-            is_club=outline.style == "club" and has_drums,
-            may_roll=is_asked or is_acoustic,
-        ),
-        [],
-    )
+    _check_size(heard, form)
+    lap = min(bars, longest) if bars >= LEAST_BARS else bars * ceil(LEAST_BARS / bars)
+    origins = [np.arange(len(clip.table)) for clip in heard.clips]
+    source = Loop(sources, origins, [clip.clip for clip in heard.clips], settings, lambda: idioms)
+    style = outline.style if "drums" in source.layers else "song"
+    may_roll = _may_roll(source, outline)
+    arranger = Arranger(source, lap, outline.feel, is_club=style == "club", may_roll=may_roll)
+    made = []
     for take in range(settings[TAKES]):
-        rows, sheets = (
-            table_for(form, outline.style if has_drums else "song", lap, settings, take),
-            [],
-        )
-        for row, following in zip(rows, [*rows[1:], None], strict=True):
+        rows, sheets = table_for(form, style, lap, settings, take), []
+        for row, following in zip_longest(rows, rows[1:]):
             sheets.append(arranger.section(row, following))
             progress((take + len(sheets) / len(rows)) / settings[TAKES])
         made.append(_joined(arranger.loop, form, sheets))
-    remarks = [
-        f"No variation was found for {name}, so it only repeats." for name in arranger.unchanged
-    ]
+    remarks = [f"No variation was found for {n}, so it only repeats." for n in arranger.unchanged]
     if bars > longest:
-        remarks.append(
-            f"No section is longer than {counted(longest, 'bar')}, so the rest of the source is unused."
-        )
+        most = counted(longest, "bar")
+        remarks.append(f"No section is longer than {most}, so the rest of the source is unused.")
     return made, remarks
 
 
+def _check_size(heard: SceneAnalysis, form: Form) -> None:
+    notes = sum(len(heard.played(index)) for index in range(len(heard.clips)))
+    laps, most = sum(entry.bars for entry in form) / len(heard.scene.bars), MAX_NOTES // 2
+    if notes * laps > most:
+        raise PhasewalkError(f"That song would hold over {most:,} notes. Shorten its form.")
+
+
+def _may_roll(source: Loop, outline: Outline) -> bool:
+    """Rolls and toms need an acoustic kit, a loop that has a roll, or a user who asks for them."""
+    settings = source.settings
+    is_written = outline.form == settings.read(FORM)
+    writes_a_build = is_written and any(entry.name == "build" for entry in outline.form)
+    if writes_a_build or settings[FILLS] > FILLS.default:
+        return True
+    fills = source.idioms()[outline.feel].drums.fills.values()
+    has_toms = any("tom" in drum for fill in fills for drum in fill)
+    kits = (clip.kit for clip in source.parts if len(clip.heard) and not clip.is_pitched)
+    is_acoustic = has_toms and (bool(settings.read(FEEL)) or not any(map(is_programmed, kits)))
+    return is_acoustic or any(has_roll(source, *each) for each in enumerate(source.heard))
+
+
 def _joined(loop: Loop, form: Form, sheets: list[Parts]) -> Song:
-    lengths = [loop.edge(entry.bars) for entry in form]
-    starts = list(accumulate(lengths, initial=0))
-    bars = accumulate((entry.bars for entry in form), initial=1)
+    sections, pieces, bar, start = [], [], 1, 0
+    for entry, sheet in zip(form, sheets, strict=True):
+        length = loop.edge(entry.bars)
+        sections.append(Section(entry.name, bar, entry.bars, start / BEAT, length / BEAT))
+        pieces.append([shifted(notes, start) for notes in sheet])
+        bar, start = bar + entry.bars, start + length
     parts = [
-        _without_overlaps(
-            joined([shifted(s[n], clip.start + t) for s, t in zip(sheets, starts, strict=False)])
-        )
-        for n, clip in enumerate(loop.parts)
+        _without_overlaps(shifted(joined([piece[part] for piece in pieces]), clip.start))
+        for part, clip in enumerate(loop.parts)
     ]
-    sections = (
-        Section(entry.name, bar, entry.bars, start / BEAT, length / BEAT)
-        for entry, bar, start, length in zip(form, bars, starts, lengths, strict=False)
-    )
-    return Song(parts, tuple(sections), starts[-1])
+    return Song(parts, tuple(sections), start)
 
 
 def _without_overlaps(notes: Table) -> Table:

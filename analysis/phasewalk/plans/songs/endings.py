@@ -1,13 +1,44 @@
-"""A song's last chord."""
+"""A song's ending: the loop's last bars again, and a last chord."""
 
 from statistics import mode
 
 import numpy as np
 
+from phasewalk.compose.context import PHRASE_BARS
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis
 from phasewalk.music.chord import CHORDS
-from phasewalk.music.table import BEAT, Table, TickNote, Ticks, from_rows, spans_in_ticks
+from phasewalk.music.table import BEAT, Table, TickNote, Ticks, from_rows, joined, spans_in_ticks
 from phasewalk.plans.palettes import LOWEST
+from phasewalk.plans.songs.loops import Loop
+from phasewalk.plans.songs.sheet import Sheet
+
+
+def _last_chord_bar(loop: Loop, bars: int) -> int:
+    """The chord lasts for two bars where there is room."""
+    has_room = bars > PHRASE_BARS + 1 and not any(map(keeps_its_order, loop.parts))
+    return bars - 2 if has_room else bars - 1
+
+
+def tag_of(loop: Loop, bars: int) -> range | None:
+    """The bars in which an outro plays the loop's last ones, so that they lead to its chord."""
+    stop = _last_chord_bar(loop, bars)
+    if any(map(keeps_its_order, loop.parts)):
+        return None
+    return range(stop - stop % loop.bars, stop) or None
+
+
+def end_on_home_chord(sheet: Sheet) -> None:
+    loop, chord = sheet.loop, home_chord(sheet.loop.sources.heard)
+    start = loop.edge(_last_chord_bar(loop, sheet.bars))
+    for part, clip in enumerate(loop.parts):
+        sheet.rest(part, start, sheet.end)
+        if part not in loop.free:
+            continue
+        if not clip.is_pitched:
+            sheet.crash(part, start)
+        elif not clip.may_be_drums and (span := unbent_span(clip, start, sheet.end)):
+            notes = last_chord(clip, loop.model(part), chord, *span)
+            sheet.parts[part] = joined([sheet.parts[part], notes])
 
 
 def home_chord(heard: SceneAnalysis) -> tuple[int, ...]:

@@ -1,6 +1,6 @@
 """The form that a song gets when none is written out."""
 
-from itertools import accumulate
+from itertools import accumulate, product
 
 from phasewalk.music.form import LOOP_SECTIONS, Entry, Form
 
@@ -16,7 +16,8 @@ FORMS = {
         "intro:1 verse:2 chorus:2 B:2 chorus:2 outro:1",
         "intro:1 verse:2 chorus:2 verse:2 B:2 chorus:2 outro:2",
         "intro:1 verse:2 build:1 chorus:2 verse:2 chorus:2 B:2 chorus:2 outro:2",
-        "intro:1 verse:4 build:1 chorus:2 verse:2 build:1 chorus:2 B:2 breakdown:1 chorus:4 outro:2",
+        "intro:1 verse:4 build:1 chorus:2 verse:2 build:1 chorus:2 B:2 breakdown:1 chorus:4 "
+        "outro:2",
     ),
     "beat": (
         "intro:1 chorus:2 verse:2 B:2 chorus:2 outro:1",
@@ -25,13 +26,14 @@ FORMS = {
         "intro:2 chorus:2 verse:4 build:1 chorus:2 verse:4 B:2 build:1 chorus:4 outro:2",
     ),
 }
-#: A kick on every beat outranks a guess of a song's feel.
 BY_FEEL = {
     **dict.fromkeys(("house", "techno", "dnb"), "club"),
     **dict.fromkeys(("trap", "hiphop", "reggaeton"), "beat"),
     **dict.fromkeys(("pop", "rock", "funk", "ballad"), "song"),
 }
 SECONDS, UNIT = 150, 4
+#: As shares of a song's length: what the usual unit is worth, and the half minute either way.
+OTHER_UNIT, MOST_MISS = 0.14, 0.2
 #: A source with more bars than this is no loop, and its length does not set the sections'.
 LONGEST_LOOP = 32
 
@@ -47,22 +49,29 @@ def default_form(
     """
     if 0 < bars < len(FORMS[name][0].split()):
         return (Entry("A", bars),)
-    wanted, options = bars or SECONDS / bar_seconds, []
-    for unit in (UNIT, 2 * UNIT, UNIT / 2, 4 * UNIT):
-        for text in FORMS[name]:
-            # A build needs drums under it.
-            pairs = [word.split(":") for word in text.split() if has_drums or "build" not in word]
-            form = [
-                Entry(kind, _in_laps(kind, round(unit * int(n)), loop_bars)) for kind, n in pairs
-            ]
-            miss = abs(sum(entry.bars for entry in form) / wanted - 1)
-            # The usual lengths are worth some seconds, but not the half minute either way.
-            miss += 0.14 * (unit != UNIT) + (miss > 0.2 and not bars)
-            fitted = _stretched(form, bars) if bars else tuple(form)
-            # Music is heard in phrases of four bars, or else two.
-            uneven = sum(0.1 * (e.bars % 4 > 0) + 0.3 * (e.bars % 2) for e in fitted) if bars else 0
-            options.append((miss + uneven + len(form) - len(fitted), fitted))
+    options = []
+    for unit, text in product((UNIT, 2 * UNIT, UNIT / 2, 4 * UNIT), FORMS[name]):
+        form = _in_bars(text, unit, loop_bars, has_drums=has_drums)
+        miss = abs(sum(entry.bars for entry in form) / (bars or SECONDS / bar_seconds) - 1)
+        cost = miss + OTHER_UNIT * (unit != UNIT)
+        if bars:
+            fitted = _stretched(form, bars)
+            lost = len(form) - len(fitted)
+            options.append((cost + _unevenness(fitted) + lost, fitted))
+        else:
+            options.append((cost + (miss > MOST_MISS), form))
     return min(options, key=lambda option: option[0])[1]
+
+
+def _in_bars(text: str, unit: float, loop_bars: int, *, has_drums: bool) -> Form:
+    """A build needs drums under it."""
+    pairs = (word.split(":") for word in text.split() if has_drums or "build" not in word)
+    return tuple(Entry(kind, _in_laps(kind, round(unit * int(n)), loop_bars)) for kind, n in pairs)
+
+
+def _unevenness(form: Form) -> float:
+    """Music is heard in phrases of four bars, or else two."""
+    return sum(0.1 * (entry.bars % 4 > 0) + 0.3 * (entry.bars % 2) for entry in form)
 
 
 def _in_laps(kind: str, bars: int, loop_bars: int) -> int:
@@ -71,7 +80,7 @@ def _in_laps(kind: str, bars: int, loop_bars: int) -> int:
     return bars if is_long else loop_bars * max(round(bars / loop_bars), 1)
 
 
-def _stretched(form: list[Entry], bars: int) -> Form:
+def _stretched(form: Form, bars: int) -> Form:
     unit = next((unit for unit in (4, 2) if bars >= unit * len(form)), 1)
     total = sum(entry.bars for entry in form)
     ends = [unit * round(end * bars / total / unit) for end in accumulate(e.bars for e in form)]

@@ -9,11 +9,12 @@ import numpy as np
 
 from phasewalk.compose.methods import METHODS
 from phasewalk.errors import PhasewalkError
-from phasewalk.features.listening import ClipAnalysis, SceneAnalysis, analyse_like, listen
+from phasewalk.features.listening import ClipAnalysis, analyse_like, listen
 from phasewalk.features.names import name_of
 from phasewalk.features.voices import skyline
 from phasewalk.idioms import Idioms
 from phasewalk.music.clip import Clip
+from phasewalk.music.form import Entry
 from phasewalk.music.looping import loop_lengths, resized
 from phasewalk.music.pads import group_of, pads_named
 from phasewalk.music.table import BEAT, Ints, Mask, Table, Ticks
@@ -37,12 +38,17 @@ PLAIN: dict[str, Value] = {
     "counterpoint": False,
     "cadences": "none",
 }
+#: The layers that a form's words stand for.
 WORDS = {
+    "drums": ("kick", "snare", "hat", "percussion", "tom", "cymbal"),
+    "bass": ("bass",),
+    "chords": ("chords", "extra"),
+    "lead": ("lead",),
     "melody": ("lead",),
     "tune": ("lead",),
-    "piano": ("lead", "chords"),
-    "chords": ("chords", "extra"),
 }
+#: A line with more notes to the beat than this is taken for an arpeggio.
+RUNNING = 1.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +59,8 @@ class Loop:
     sources: Sources
     #: For each part, each note's index in the song's source.
     origins: list[Ints]
+    #: The parts of that source.
+    originals: list[Clip]
     settings: Settings
     idioms: Callable[[], Idioms]
 
@@ -76,68 +84,76 @@ class Loop:
             n for n, clip in enumerate(self.parts) if len(clip.heard) and n not in self.sources.kept
         ]
 
+    def free_in(self, *layers: str) -> list[int]:
+        return [part for part in self.free if self.layers[part] in layers]
+
     @cached_property
     def layers(self) -> list[str]:
         """For each part: lead, bass, chords, extra, piano or drums.
 
-        The lead is the highest line that is no arpeggio. Other lines stand in for the chords, or
-        else are extras, as a third chord part is.
+        Lines other than the lead stand in for the chords, or else are extras, as a third chord part
+        is. A piano is its own tune and chords, unless there is a lead.
         """
-        found, playing = list[str](), [clip for clip in self.parts if len(clip.heard)]
-
-        def rank(clip: ClipAnalysis) -> tuple[bool, bool, float]:
-            is_running = len(clip.heard) > 1.9 * (clip.end - clip.start) / BEAT
-            return name_of(clip.clip).role != "chords", not is_running, clip.heard["pitch"].mean()
-
-        lead = max((clip for clip in playing if clip.role == "melody"), key=rank, default=None)
+        playing = [clip for clip in self.parts if len(clip.heard)]
+        lines = [clip for clip in playing if clip.role == "melody"]
+        lead = max(lines, key=_rank_as_lead, default=None)
         has_chords = any(clip.role in ("chords", "piano") for clip in playing)
+        found = list[str]()
         for clip in self.parts:
-            is_chords = clip.role == "chords" or (clip.role == "piano" and lead is not None)
-            is_chords = (
-                found.count("chords") < 2 if is_chords else clip.role == "melody" and not has_chords
-            )
-            other = "extra" if clip.role in ("melody", "chords") else clip.role
-            found.append("lead" if clip is lead else "chords" if is_chords else other)
+            if clip is lead:
+                found.append("lead")
+            elif clip.role == "melody":
+                found.append("extra" if has_chords else "chords")
+            elif clip.role == "chords" or (clip.role == "piano" and lead):
+                found.append("chords" if found.count("chords") < 2 else "extra")
+            else:
+                found.append(clip.role)
         return found
 
     def layers_of(self, part: int, notes: Table) -> list[str]:
-        """For each note of a take of this part."""
+        """For each note of a take of this part. Drums and a piano have several layers."""
         clip, layer = self.parts[part], self.layers[part]
         if layer == "drums" and len(clip.heard):
             kinds = clip.kit.kinds | clip.kit.spare
-            return [
-                group_of(kinds.get(pad, "percussion")).replace(
-                    "cymbal", "hat" if kinds.get(pad) == "ride" else "cymbal"
-                )
-                for pad in notes["pitch"].tolist()
-            ]
+            each = (kinds.get(pad, "percussion") for pad in notes["pitch"].tolist())
+            return ["hat" if kind == "ride" else group_of(kind) for kind in each]
         if layer == "piano" and len(clip.heard):
             is_tune = np.isin(notes["origin"], self.origins[part][tune_of(clip)])
             return list(np.where(is_tune, "lead", "chords").tolist())
         return [layer] * len(notes)
 
-    def are_named(self, part: int, notes: Table, words: Iterable[str]) -> Mask:
-        """Which notes belong to the roles, parts or pads that a form names."""
-        layers, named = np.array(self.layers_of(part, notes), str), np.zeros(len(notes), bool)
-        for word in words:
-            if word in self.sources.names[part] or (word == "drums" == self.layers[part]):
-                named[:] = True
-            elif word in ("lead", "bass", *WORDS):
-                named |= np.isin(layers, WORDS.get(word, (word,))) & (
-                    word != "piano" or self.parts[part].role == word
-                )
-            elif word != "drums" and not any(word in names for names in self.sources.names):
-                kinds = (
-                    self.parts[part].kit.kinds
-                    if self.layers[part] == "drums" and len(self.parts[part].heard)
-                    else {}
-                )
-                chosen = _pads(word, self.sources.names)
-                named |= np.isin(
-                    notes["pitch"],
-                    [pad for pad, kind in kinds.items() if pad in chosen or kind in chosen],
-                )
-        return named
+    @cached_property
+    def layers_heard(self) -> list[set[str]]:
+        return [set(self.layers_of(part, notes)) for part, notes in enumerate(self.heard)]
+
+    def _are_in(self, part: int, notes: Table, layers: Iterable[str]) -> Mask:
+        return np.isin(np.array(self.layers_of(part, notes), str), list(layers))
+
+    def in_layers(self, part: int, notes: Table, layers: Iterable[str]) -> Table:
+        return np.asarray(notes[self._are_in(part, notes, layers)])
+
+    def as_cast(self, part: int, notes: Table, entry: Entry) -> Table:
+        """The notes that a section of the form lets play."""
+        plays = np.full(len(notes), not entry.only)
+        for word in entry.only:
+            plays |= self._are_named(part, notes, word)
+        for word in entry.without:
+            plays &= ~self._are_named(part, notes, word)
+        return np.asarray(notes[plays])
+
+    def _are_named(self, part: int, notes: Table, word: str) -> Mask:
+        """`word` is a part's name, a role or a pad."""
+        clip, names = self.parts[part], self.sources.names
+        if word in names[part] or word == "piano" == clip.role:
+            return np.ones(len(notes), bool)
+        if word in WORDS:
+            return self._are_in(part, notes, WORDS[word])
+        if word == "piano" or any(word in own for own in names):
+            return np.zeros(len(notes), bool)
+        chosen = _pads(word, names)
+        kinds = clip.kit.kinds if self.layers[part] == "drums" and len(clip.heard) else {}
+        pads = [pad for pad, kind in kinds.items() if pad in chosen or kind in chosen]
+        return np.isin(notes["pitch"], pads)
 
     def model(self, part: int) -> int:
         """The origin for a note that must sound: the last of those that are likeliest to play."""
@@ -154,9 +170,13 @@ class Loop:
         length = self.parts[0].end - self.parts[0].start
         return [line for line in (lines - lines[0]).tolist() if line < length] + [length]
 
+    @property
+    def bars(self) -> int:
+        return len(self.lines) - 1
+
     def edge(self, bars: int) -> Ticks:
         """The ticks in this many bars, going round."""
-        laps, rest = divmod(bars, len(self.lines) - 1)
+        laps, rest = divmod(bars, self.bars)
         return laps * self.lines[-1] + self.lines[rest]
 
     def takes(
@@ -165,6 +185,7 @@ class Loop:
         method: str,
         gestures: str = "",
         changes: list[Change] | None = None,
+        /,
         **values: Value,
     ) -> list[dict[int, Table]]:
         """The parts that change in each take that is found. `gestures` replace the method's own."""
@@ -173,10 +194,22 @@ class Loop:
         chosen = replace(METHODS[method], gestures=tuple(gestures.split()))
         if gestures and not (chosen.is_led or changes):
             chosen = replace(chosen, departures=(*chosen.departures, "longer chords"))
-        found = (
-            Planner(sources, chosen, own, self.idioms, changes).takes() if sources.varied else []
-        )
+        if not sources.varied:
+            return []
+        found = Planner(sources, chosen, own, self.idioms, changes).takes()
         return [{n: self.traced(n, table) for n, table in each.tables.items()} for each in found]
+
+    def take(
+        self,
+        parts: Iterable[int],
+        method: str,
+        gestures: str = "",
+        changes: list[Change] | None = None,
+        /,
+        **values: Value,
+    ) -> dict[int, Table]:
+        """The first of `takes`. It is empty if none is found."""
+        return next(iter(self.takes(parts, method, gestures, changes, **values)), {})
 
     def traced(self, part: int, table: Table) -> Table:
         clip = self.parts[part]
@@ -187,52 +220,48 @@ class Loop:
 
     def resized(self, bars: int) -> "Loop":
         """Played round or cut to this many bars."""
-        periods = loop_lengths([clip.clip for clip in self.parts])
-        longer = [
-            resized(c.clip, bars, period) for c, period in zip(self.parts, periods, strict=True)
-        ]
-        origins = [
-            own[np.array(each, np.int64)]
-            for own, (_, each) in zip(self.origins, longer, strict=True)
-        ]
-        return self._of([clip for clip, _ in longer], origins)
-
-    def playing(self, tables: dict[int, Table], source: SceneAnalysis) -> "Loop":
-        """With these parts in place of its own, to be heard afresh. `source` is the song's."""
         clips, origins = [clip.clip for clip in self.parts], list(self.origins)
-        for n, table in tables.items():
-            part = realise(
-                table, [True] * len(table), source.clips[n].clip, (), self.parts[n].end, 0
-            )
-            clips[n], origins[n] = (
-                msgspec.structs.replace(clips[n], notes=part.clip.notes),
-                table["origin"],
-            )
+        for n, period in enumerate(loop_lengths(clips)):
+            clips[n], indexes = resized(clips[n], bars, period)
+            origins[n] = origins[n][np.array(indexes, np.int64)]
         return self._of(clips, origins)
 
+    def playing(self, tables: dict[int, Table]) -> "Loop":
+        """With these parts in place of its own, to be heard afresh."""
+        clips, origins = [clip.clip for clip in self.parts], list(self.origins)
+        for n, table in tables.items():
+            part = realise(table, [True] * len(table), self.originals[n], (), self.parts[n].end, 0)
+            clips[n] = msgspec.structs.replace(clips[n], notes=part.clip.notes)
+            origins[n] = table["origin"]
+        return self._of(clips, origins) if tables else self
+
     def _of(self, clips: list[Clip], origins: list[Ints]) -> "Loop":
-        # Every part is launched with the rest, wherever its own timeline starts.
-        pairs = zip(clips, self.parts, strict=True)
-        parts = [
-            was
-            if clip is was.clip and clip.loops
-            else analyse_like(msgspec.structs.replace(clip, loops=True), was)
-            for clip, was in pairs
-        ]
+        parts = list(map(_heard_as_loop, clips, self.parts))
         heard = listen([*parts, *self.sources.heard.clips[len(parts) :]])
-        return replace(
-            self,
-            sources=replace(self.sources, heard=heard, periods=(0,) * len(heard.clips)),
-            origins=origins,
-        )
+        sources = replace(self.sources, heard=heard, periods=(0,) * len(heard.clips))
+        return replace(self, sources=sources, origins=origins)
+
+
+def _heard_as_loop(clip: Clip, was: ClipAnalysis) -> ClipAnalysis:
+    """Every part is launched with the rest, wherever its own timeline starts."""
+    if clip is was.clip and clip.loops:
+        return was
+    return analyse_like(msgspec.structs.replace(clip, loops=True), was)
+
+
+def _rank_as_lead(clip: ClipAnalysis) -> tuple[bool, bool, float]:
+    """The lead is the highest line that is no arpeggio, by its name or by its notes."""
+    is_running = len(clip.heard) > RUNNING * (clip.end - clip.start) / BEAT
+    return name_of(clip.clip).role != "chords", not is_running, clip.heard["pitch"].mean()
 
 
 def _pads(word: str, names: Iterable[Iterable[str]]) -> tuple[object, ...]:
     try:
         return pads_named(word)
     except ValueError:
-        own = ", ".join(sorted({name for each in names for name in each if not name.isdigit()})[:8])
+        own = sorted({name for each in names for name in each if not name.isdigit()})
+        listed = f": {', '.join(own[:8])}" if own else ""
         raise PhasewalkError(
-            f"The form names {word[:30]!r}, which is no part or pad. Use drums, bass, chords, lead, "
-            f"kick, snare, hats, toms, cymbals, percussion or a part's name{own and ': '}{own}."
+            f"The form names {word[:30]!r}, which is no part or pad. Use drums, bass, chords, "
+            f"lead, kick, snare, hats, toms, cymbals, percussion or a part's name{listed}."
         ) from None
