@@ -9,7 +9,13 @@ from msgspec import Struct
 from phasewalk.errors import PhasewalkError
 
 KINDS = ("intro", "verse", "build", "drop", "chorus", "bridge", "breakdown", "outro")
-ALIASES = {"break": "breakdown", "prechorus": "build", "hook": "chorus", "refrain": "chorus"}
+ALIASES = {
+    "break": "breakdown",
+    "prechorus": "build",
+    "buildup": "build",
+    "hook": "chorus",
+    "refrain": "chorus",
+}
 #: The sections in which the whole loop plays as it is.
 LOOP_SECTIONS = ("A", "drop", "chorus")
 #: The forms that have names. Add to the end: a Live Set stores its place in the device's menu.
@@ -57,6 +63,8 @@ def read_form(text: str) -> Form | str:
     """
     if text.strip().lower() in NAMED_FORMS:
         return text.strip().lower()
+    if ":" not in text and (close := difflib.get_close_matches(text.lower(), NAMED_FORMS, 1, 0.75)):
+        raise PhasewalkError(f"There is no form called {text.strip()!r}. Write {close[0]}.")
     text = re.sub(r"\s*([:(])\s*", r"\1", text)
     form = tuple(map(_entry, re.findall(r"[^\s,;(]*\([^()]*\)?|[^\s,;]+", text)))
     if not form or sum(entry.bars for entry in form) > MOST_BARS:
@@ -73,24 +81,33 @@ def section_name(word: str) -> str | None:
 
 def _entry(text: str) -> Entry:
     word, opened, cast = text.partition("(")
-    letters = (re.findall(r"[^\W\d_]+(?:-[^\W\d_]+)?", word) or [""])[0]
-    digits = (re.findall(":([0-9]+)", word) or re.findall("[0-9]+", word) or [""])[0]
-    name, bars = section_name(letters), int(digits[:6] or 8)
-    if not (name and word == f"{letters}:{digits}" and digits and 0 < bars <= MOST_SECTION_BARS):
-        close = difflib.get_close_matches(letters.lower(), [*KINDS, *ALIASES], n=1, cutoff=0.5)
-        right = f"{name or (close or ['A'])[0]}:{min(max(bars, 1), MOST_SECTION_BARS)}"
+    letters, _, digits = word.partition(":")
+    name = section_name(letters)
+    if not (name and re.fullmatch("[0-9]{1,6}", digits) and 0 < int(digits) <= MOST_SECTION_BARS):
         raise PhasewalkError(
-            f"The form cannot have {text[:30]!r}. Write {right}. A section is a letter, "
+            f"The form cannot have {text[:30]!r}. Write {_corrected(word)}. A section is a letter, "
             f"{', '.join(KINDS[:-1])} or outro, with a colon and up to {MOST_SECTION_BARS} bars."
         )
     # A word processor turns a minus into a dash.
     cast = re.sub("[\u2010-\u2015\u2212]", "-", cast.lower())
-    items = [
-        item.strip() for item in re.split(r"[,;]|\s(?=-)", cast.removesuffix(")")) if item.strip()
-    ]
+    items = [item.strip() for item in re.split(r"[,;]|\s(?=-)", cast.removesuffix(")"))]
+    items = [item for item in items if item.strip("+- ")]
     if opened and not (cast.endswith(")") and items):
         raise PhasewalkError(
             f"The form cannot have {text[:30]!r}. Put the parts in brackets, as in {word}(-lead)."
         )
     only = tuple(item.lstrip("+ ") for item in items if item[0] != "-")
-    return Entry(name, bars, only, tuple(item.lstrip("- ") for item in items if item[0] == "-"))
+    without = tuple(item.lstrip("- ") for item in items if item[0] == "-")
+    return Entry(name, int(digits), only, without)
+
+
+def _corrected(word: str) -> str:
+    """
+    >>> [_corrected(word) for word in ("vers", "B16", "drop2:999")]
+    ['verse:8', 'B:16', 'drop:128']
+    """
+    letters = (re.findall(r"[^\W\d_]+(?:-[^\W\d_]+)?", word) or [""])[0]
+    digits = (re.findall(":0*([0-9]+)", word) or re.findall("[0-9]+", word) or ["8"])[0]
+    close = difflib.get_close_matches(letters.lower(), [*KINDS, *ALIASES], n=1, cutoff=0.5)
+    name = section_name(letters) or (close[0] if close else "A")
+    return f"{name}:{min(max(int(digits[:6]), 1), MOST_SECTION_BARS)}"

@@ -21,7 +21,7 @@ from phasewalk.plans.songs.cells import Arranger
 from phasewalk.plans.songs.forms import BY_FEEL, default_form
 from phasewalk.plans.songs.loops import Loop, Parts
 from phasewalk.plans.songs.table import table_for
-from phasewalk.plans.songs.transitions import has_roll
+from phasewalk.plans.songs.transitions import Manner, has_roll
 from phasewalk.plans.sources import Sources
 
 #: A shorter loop is played round to this many bars, so that it has room for chords and fills.
@@ -87,16 +87,21 @@ def songs(
     origins = [np.arange(len(clip.table)) for clip in heard.clips]
     source = Loop(sources, origins, [clip.clip for clip in heard.clips], settings, lambda: idioms)
     style = outline.style if "drums" in source.layers else "song"
-    may_roll = _may_roll(source, outline)
-    arranger = Arranger(source, lap, outline.feel, is_club=style == "club", may_roll=may_roll)
-    made = []
+    arranger = Arranger(source, lap, _manner(source, outline, is_club=style == "club"))
+    made, silent = [], set[int]()
     for take in range(settings[TAKES]):
-        rows, sheets = table_for(form, style, lap, settings, take), []
+        rows, sheets = table_for(form, (style, outline.feel), lap, settings, take), []
         for row, following in zip_longest(rows, rows[1:]):
             sheets.append(arranger.section(row, following))
             progress((take + len(sheets) / len(rows)) / settings[TAKES])
+        silent |= {n for n, sheet in enumerate(sheets, 1) if not any(map(len, sheet))}
         made.append(_joined(arranger.loop, form, sheets))
     remarks = [f"No variation was found for {n}, so it only repeats." for n in arranger.unchanged]
+    remarks += [
+        f"Section {number} is silent: no note is left by the parts in its brackets."
+        for number, entry in enumerate(form, 1)
+        if number in silent and (entry.only or entry.without)
+    ]
     if bars > longest:
         most = counted(longest, "bar")
         remarks.append(f"No section is longer than {most}, so the rest of the source is unused.")
@@ -110,18 +115,26 @@ def _check_size(heard: SceneAnalysis, form: Form) -> None:
         raise PhasewalkError(f"That song would hold over {most:,} notes. Shorten its form.")
 
 
-def _may_roll(source: Loop, outline: Outline) -> bool:
-    """Rolls and toms need an acoustic kit, a loop that has a roll, or a user who asks for them."""
+def _manner(source: Loop, outline: Outline, *, is_club: bool) -> Manner:
+    """Rolls need an acoustic kit or a loop that has one, and a long one needs dance music too.
+
+    A user who writes a build into the form, or asks for more fills, gets both.
+    """
     settings = source.settings
     is_written = outline.form == settings.read(FORM)
     writes_a_build = is_written and any(entry.name == "build" for entry in outline.form)
-    if writes_a_build or settings[FILLS] > FILLS.default:
-        return True
-    fills = source.idioms()[outline.feel].drums.fills.values()
-    has_toms = any("tom" in drum for fill in fills for drum in fill)
+    is_asked = writes_a_build or settings[FILLS] > FILLS.default
+    rolls = any(has_roll(source, part, notes) for part, notes in enumerate(source.heard))
+    may_roll = is_asked or rolls or _is_acoustic(source, outline.feel)
+    return Manner(outline.feel, is_club, may_roll, is_asked or (is_club and rolls))
+
+
+def _is_acoustic(source: Loop, feel: str) -> bool:
+    """The feel's fills have toms. A programmed kit outranks a guess of the feel."""
+    fills = source.idioms()[feel].drums.fills.values()
     kits = (clip.kit for clip in source.parts if len(clip.heard) and not clip.is_pitched)
-    is_acoustic = has_toms and (bool(settings.read(FEEL)) or not any(map(is_programmed, kits)))
-    return is_acoustic or any(has_roll(source, *each) for each in enumerate(source.heard))
+    is_sure = bool(source.settings.read(FEEL)) or not any(map(is_programmed, kits))
+    return is_sure and any("tom" in drum for fill in fills for drum in fill)
 
 
 def _joined(loop: Loop, form: Form, sheets: list[Parts]) -> Song:

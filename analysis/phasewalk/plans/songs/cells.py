@@ -14,7 +14,7 @@ from phasewalk.plans.songs.loops import Loop, Parts
 from phasewalk.plans.songs.returns import is_to_vary, play_variations, variations
 from phasewalk.plans.songs.sheet import Sheet
 from phasewalk.plans.songs.table import DRUMS, Row, Stretch
-from phasewalk.plans.songs.transitions import fill, open_with_crash, pick_up, stop_short
+from phasewalk.plans.songs.transitions import Manner, close_build, fill, open_with_crash, pick_up
 
 #: If none of a stretch's layers is in the loop, the first of these that is plays.
 STAND_INS = ("chords", "extra", "hat", "percussion", "bass", "lead", *DRUMS.split())
@@ -23,9 +23,9 @@ STAND_INS = ("chords", "extra", "hat", "percussion", "bass", "lead", *DRUMS.spli
 class Arranger:
     """`source` is the song's, and `loop` is that at the length of a lap."""
 
-    def __init__(self, source: Loop, lap: int, feel: str, *, is_club: bool, may_roll: bool) -> None:
+    def __init__(self, source: Loop, lap: int, manner: Manner) -> None:
         self.source, self.loop = source, source.resized(lap)
-        self.lap, self.feel, self.is_club, self.may_roll = lap, feel, is_club, may_roll
+        self.lap, self.manner, self.feel = lap, manner, manner.feel
         self.at_length = cache(lambda bars: self.loop if bars == lap else source.resized(bars))
         self.changes = cache(self._changes)
         self.contrast = cache(self._contrast)
@@ -39,7 +39,7 @@ class Arranger:
         loop = self.contrast(*self._theme(row)) if is_contrast(name) else self.loop
         sheet = Sheet(loop, row.entry.bars)
         has_pitches = bool(len(loop.sources.heard.pitched))
-        is_ending = name == "outro" and not following and not self.is_club and has_pitches
+        is_ending = name == "outro" and not following and not self.manner.is_club and has_pitches
         tag = tag_of(loop, sheet.bars) if is_ending else None
         for stretch in row.stretches:
             self._play(sheet, row, stretch, following, tag)
@@ -57,11 +57,11 @@ class Arranger:
 
     def _lead_on(self, sheet: Sheet, row: Row, following: Row | None) -> None:
         if row.entry.name == "build":
-            stop_short(sheet, is_club=self.is_club, may_roll=self.may_roll)
+            close_build(sheet, row, self.manner)
             if following and following.entry.name in LOOP_SECTIONS:
                 pick_up(sheet)
         elif row.ends_in_fill:
-            fill(sheet, row.seed, self.feel, may_roll=self.may_roll)
+            fill(sheet, row.seed, self.manner)
 
     def _theme(self, row: Row) -> tuple[int, int]:
         """A contrast's seed and bars. It has two phrases where the loop has only one."""
@@ -88,7 +88,9 @@ class Arranger:
         """What one gesture makes of a part. Where it finds nothing to change, that is the loop."""
         method = "build" if gesture == "rise" else "breakdown"
         if gesture == "rise":
-            gesture = "build" if self.may_roll and loop.layers[part] == "drums" else "swell"
+            gesture = (
+                "build" if self.manner.has_risers and loop.layers[part] == "drums" else "swell"
+            )
         tables = loop.take([part], method, gesture, seed=seed, feel=self.feel) if gesture else {}
         return tables.get(part, loop.plain[part])
 

@@ -6,16 +6,19 @@ from random import Random
 import numpy as np
 
 from phasewalk.compose.context import Context
+from phasewalk.compose.drafts import Draft
 from phasewalk.compose.methods import METHODS
 from phasewalk.features.changes import written_changes
+from phasewalk.idioms import Idioms
 from phasewalk.music.symbols import Symbol
-from phasewalk.music.table import Table, in_order, joined
+from phasewalk.music.table import Ints, Table, in_order, joined
 from phasewalk.parameters import FEEL, Settings
 from phasewalk.plans.palettes import palette_of
 from phasewalk.plans.parts import table_of_draft, write_parts
 from phasewalk.plans.progressions import Change
 from phasewalk.plans.readings import Reading, band_of, readings_of
 from phasewalk.plans.songs.loops import PLAIN, Loop
+from phasewalk.plans.songs.tunes import embellished, faults_of
 
 #: In real songs' contrasts: the shares with a new kick, with other cymbals over the same kick, and
 #: with a new rhythm in the chords.
@@ -26,7 +29,12 @@ NEW_HATS_ON_A_FLOOR = 0.9
 TUNE_SHIFTS = (-2, 2, 3, 4)
 #: In octaves: how far the chords move. They go down only if all their notes lie over this pitch.
 CHORD_SHIFT, ROOM_BELOW = 0.35, 55
-DRAFTS = 14
+#: In semitones: they go up only if their top lies this far under the tune's middle.
+ROOM_ABOVE = 7
+#: Chords that their new roots have taken below this pitch are lifted again.
+BASS_REGISTER = 48
+#: The drafts of a new line, and how many of the best tunes are checked for faults.
+DRAFTS, TUNES = 14, 3
 COMPING = ("chords", "extra", "piano")
 
 
@@ -38,7 +46,7 @@ def contrast_of(loop: Loop, changes: list[Change] | None, feel: str, seed: int) 
         tables = loop.take(pitched, "reharmonize", "chords", changes, seed=seed)
     groove, has_new_kick = _groove(loop, feel, seed, rng)
     new = loop.playing(tables | groove)
-    new = new.playing(_comping(new, feel, seed, rng))
+    new = new.playing(_comping(new, loop, feel, seed, rng))
     basses = loop.free_in("bass")[:1] if has_new_kick else []
     tunes = (loop.free_in("lead") or loop.free_in("piano"))[:1]
     for part in (*basses, *tunes):
@@ -54,20 +62,37 @@ def _groove(loop: Loop, feel: str, seed: int, rng: Random) -> tuple[dict[int, Ta
     if drums and not has_floor and rng.random() < NEW_KICK and not loop.sources.kept:
         return loop.take(drums[:1], "breakdown", "groove", seed=seed, amount=0.8, feel=feel), True
     if rng.random() < (NEW_HATS_ON_A_FLOOR if has_floor else NEW_HATS):
-        return loop.take(
-            drums[:1], "auto", "ride top open", seed=seed, amount=0.8, feel=feel
-        ), False
+        gestures = "ride top" if feel == "ballad" else "ride top open"
+        return loop.take(drums[:1], "auto", gestures, seed=seed, amount=0.8, feel=feel), False
     return {}, False
 
 
-def _comping(loop: Loop, feel: str, seed: int, rng: Random) -> dict[int, Table]:
-    """The first chord part in another register, and perhaps in a new rhythm."""
-    parts = loop.free_in(*COMPING)[:1]
-    has_room = any(loop.heard[part]["pitch"].min() > ROOM_BELOW for part in parts)
-    shift = CHORD_SHIFT * rng.choice((1, 1, -1 if has_room else 1))
-    is_new = rng.random() < NEW_COMPING or not loop.free_in("lead")
+def _comping(new: Loop, loop: Loop, feel: str, seed: int, rng: Random) -> dict[int, Table]:
+    """The first chord part in a new rhythm, or else in another register if there is room."""
+    parts, leads = loop.free_in(*COMPING)[:1], loop.free_in("lead")
+    if not parts:
+        return {}
+    pitches = new.heard[parts[0]]["pitch"]
+    is_new = rng.random() < NEW_COMPING or not leads
+    if pitches.min() < min(loop.heard[parts[0]]["pitch"].min(), BASS_REGISTER):
+        shift = CHORD_SHIFT
+    elif is_new and leads:
+        shift = 0
+    else:
+        tune = float(np.median(loop.heard[leads[0]]["pitch"])) if leads else np.inf
+        shift = rng.choice(_shifts_with_room(pitches, tune))
+    if not (is_new or shift):
+        return {}
     gestures = "comp hold" if is_new else "none"
-    return loop.take(parts, "breakdown", gestures, seed=seed, register=shift, feel=feel)
+    return new.take(parts, "breakdown", gestures, seed=seed, register=shift, feel=feel)
+
+
+def _shifts_with_room(pitches: Ints, tune: float) -> list[float]:
+    """For chords between the bass and a tune at this pitch. Up is twice as likely as down."""
+    shifts = [-CHORD_SHIFT] if pitches.min() > ROOM_BELOW else []
+    if np.percentile(pitches, 90) + ROOM_ABOVE <= tune:
+        shifts += [CHORD_SHIFT, CHORD_SHIFT]
+    return shifts or [0]
 
 
 def _new_line(
@@ -80,24 +105,38 @@ def _new_line(
     role = "bass" if loop.layers[part] == "bass" else "melody"
     values = {**new.settings.values, **PLAIN, "takes": 1, "feel": feel, "drafts": DRAFTS}
     settings = Settings(values)
-    context = _context(new, part, changes, settings, rng)
     if role == "bass":
         level = np.percentile(old["pitch"], 10)
     else:
         level = np.median(old["pitch"]) + rng.choice(TUNE_SHIFTS)
-    allowed = palette_of(loop.parts[part], loop.sources.heard, METHODS["reharmonize"], settings)
+    heard = loop.sources.heard
     context = replace(
-        context, key=loop.sources.heard.key.key, allowed=allowed, level=int(level), is_contrast=True
+        _context(new, part, changes, settings, rng),
+        key=heard.key.key,
+        allowed=palette_of(loop.parts[part], heard, METHODS["reharmonize"], settings),
+        level=int(level),
+        is_contrast=True,
     )
-    takes = write_parts([role], [Reading(feel, context)], new.idioms(), settings, rng)
-    if not takes:
+    if not (draft := _draft(role, Reading(feel, context), new.idioms(), settings, rng)):
         return {}
-    line = table_of_draft(takes[0].drafts[0], context.steps, is_pitched=True)
+    line = table_of_draft(draft, context.steps, is_pitched=True)
     line["start"], line["origin"] = line["start"].clip(min=clip.start), loop.model(part)
     louder = line["velocity"] * old["velocity"].mean() / line["velocity"].mean()
     line["velocity"] = np.rint(louder).clip(1, 127)
     left_hand = new.in_layers(part, new.plain[part], ["chords"])
     return {part: in_order(joined([line[line["end"] > line["start"]], left_hand]))}
+
+
+def _draft(
+    role: str, reading: Reading, idioms: Idioms, settings: Settings, rng: Random
+) -> Draft | None:
+    readings = [reading] * (TUNES if role == "melody" else 1)
+    drafts = [take.drafts[0] for take in write_parts([role], readings, idioms, settings, rng)]
+    if role != "melody" or not drafts:
+        return next(iter(drafts), None)
+    tune = min(drafts, key=faults_of)
+    is_riff = idioms[reading.feel].melody.form == "riff"
+    return tune if is_riff else embellished(tune, reading.context, rng)
 
 
 def _context(
@@ -108,15 +147,6 @@ def _context(
     bars, offset = clip.grid.bars, int(heard.scene.offsets[part][0])
     band = band_of(heard, bars, offset, without=-1 if clip.role == "piano" else part)
     if changes:
-        readings_of(
-            band if band.chords or band.bass else band_of(heard, bars, offset),
-            heard.key.key,
-            (),
-            [settings[FEEL]],
-            loop.idioms(),
-            settings,
-            rng,
-        )  # PURE
         symbols = [[_symbol(change.chord)] for change in changes]
         return Context(band, written_changes(symbols, band.steps), heard.key.key)
     whole = band if band.chords or band.bass else band_of(heard, bars, offset)

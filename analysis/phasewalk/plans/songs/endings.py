@@ -7,7 +7,16 @@ import numpy as np
 from phasewalk.compose.context import PHRASE_BARS
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis
 from phasewalk.music.chord import CHORDS
-from phasewalk.music.table import BEAT, Table, TickNote, Ticks, from_rows, joined, spans_in_ticks
+from phasewalk.music.table import (
+    BEAT,
+    EARLY,
+    Table,
+    TickNote,
+    Ticks,
+    from_rows,
+    joined,
+    spans_in_ticks,
+)
 from phasewalk.plans.palettes import LOWEST
 from phasewalk.plans.songs.loops import Loop
 from phasewalk.plans.songs.sheet import Sheet
@@ -28,7 +37,8 @@ def tag_of(loop: Loop, bars: int) -> range | None:
 
 
 def end_on_home_chord(sheet: Sheet) -> None:
-    loop, chord = sheet.loop, home_chord(sheet.loop.sources.heard)
+    loop, heard = sheet.loop, sheet.loop.sources.heard
+    triad = home_chord(heard)
     start = loop.edge(_last_chord_bar(loop, sheet.bars))
     for part, clip in enumerate(loop.parts):
         sheet.rest(part, start, sheet.end)
@@ -37,6 +47,7 @@ def end_on_home_chord(sheet: Sheet) -> None:
         if not clip.is_pitched:
             sheet.crash(part, start)
         elif not clip.may_be_drums and (span := unbent_span(clip, start, sheet.end)):
+            chord = _in_colour(triad, clip, heard)
             notes = last_chord(clip, loop.model(part), chord, *span)
             sheet.parts[part] = joined([sheet.parts[part], notes])
 
@@ -60,6 +71,20 @@ def home_chord(heard: SceneAnalysis) -> tuple[int, ...]:
     if not is_home or is_relative or is_applied:
         return tuple(opening[:3])
     return (tonic, third, fifth) if heard.shares[third] > 0 else (tonic, fifth)
+
+
+def _in_colour(triad: tuple[int, ...], clip: ClipAnalysis, heard: SceneAnalysis) -> tuple[int, ...]:
+    """After sevenths and ninths, a minor triad gets its seventh and a major one its ninth.
+
+    A major seventh would rub against a tune that ends on the root.
+    """
+    events = np.split(
+        clip.heard["pitch"] % 12, np.flatnonzero(np.diff(clip.heard["start"]) > EARLY) + 1
+    )
+    is_rich = 2 * sum(len({*event.tolist()}) > 3 for event in events) > len(events)
+    is_minor = (triad[1] - triad[0]) % 12 == 3
+    colour = (triad[0] + (10 if is_minor else 2)) % 12
+    return (*triad, colour) if is_rich and heard.shares[colour] else triad
 
 
 def keeps_its_order(part: ClipAnalysis) -> bool:

@@ -19,8 +19,10 @@ from phasewalk.plans.progressions import (
 from phasewalk.plans.songs.loops import Loop
 
 #: In log probability: what it costs to open as the loop does, to have its chord in the same bar,
-#: and to use one chord twice, and the spread of chance.
-SAME_OPENING, SAME_PLACE, AGAIN, CHANCE = 2.0, 0.1, 0.7, 0.6
+#: to use one chord twice, and to have only the loop's chords.
+SAME_OPENING, SAME_PLACE, AGAIN, NOTHING_NEW = 2.0, 0.1, 0.7, 1.5
+#: The spread of chance, in the same units.
+CHANCE = 0.6
 #: The way into a contrast is only a guess, since any section may come before. So it counts for this
 #: share, and costs no more than this.
 WAY_IN, MOST_SURPRISE = 0.4, 3
@@ -53,9 +55,11 @@ def changes_for(loop: Loop, rng: Random) -> list[Change]:
     """
     starts, old = _bar_chords(loop)
     chords, costs = chords_on_degrees(loop.sources.heard), chord_costs(loop.sources.heard)
-    bars = min(len(old), PHRASE_BARS)
-    is_slow = bars == PHRASE_BARS and 2 * len(run_starts(np.array(old))) <= len(old)
-    held = 2 if is_slow else 1
+    runs = len(run_starts(np.array(old)))
+    held = 2 if len(old) >= PHRASE_BARS and 2 * runs <= len(old) else 1
+    # A loop on one chord gets two, and any other up to four.
+    bars = min(len(old), PHRASE_BARS * held) if runs > 1 else min(len(old), PHRASE_BARS)
+    bars -= bars % held
     phrases = np.array(list(product(range(DEGREES), repeat=bars // held)))
     totals = _motion_costs(phrases, old, costs) + _sameness_costs(phrases, old, held)
     totals += CHANCE * np.random.default_rng(rng.getrandbits(32)).gumbel(size=len(totals))
@@ -80,7 +84,8 @@ def _sameness_costs(phrases: Ints, old: list[int], held: int) -> Floats:
     in_place = (bars == old[: bars.shape[1]]).sum(axis=1)
     repeats = (np.diff(np.sort(phrases)) == 0).sum(axis=1)
     opens_alike = phrases[:, 0] == old[0]
-    return np.asarray(SAME_OPENING * opens_alike + SAME_PLACE * in_place**2 + AGAIN * repeats)
+    costs = SAME_OPENING * opens_alike + SAME_PLACE * in_place**2 + AGAIN * repeats
+    return np.asarray(costs + NOTHING_NEW * np.isin(phrases, old).all(axis=1))
 
 
 def _turned_round(phrase: Ints, costs: Floats) -> Ints:

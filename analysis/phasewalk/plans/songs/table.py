@@ -15,6 +15,8 @@ RHYTHM = f"{DRUMS} bass"
 BACKING = f"{RHYTHM} chords"
 ALL = f"{BACKING} extra lead"
 RISING_DRUMS = " ".join(f"{drum}:rise" for drum in DRUMS.split())
+#: A band that plays a groove keeps it up to the last chord.
+FULL_ENDINGS = (f"{RHYTHM} | {BACKING}", BACKING)
 #: For each kind of section, the ways to play it. A way has equal stretches, split by `|`. In each,
 #: the layers named play the loop, or after a colon, what that gesture makes of it.
 WAYS: dict[str, tuple[str, ...]] = {
@@ -40,6 +42,8 @@ WAYS: dict[str, tuple[str, ...]] = {
         f"{BACKING} | chords:hold bass:hold hat",
         "lead chords bass:hold hat | chords:hold bass:hold kick hat",
     ),
+    "funk outro": FULL_ENDINGS,
+    "rock outro": FULL_ENDINGS,
     "club intro": (
         "kick hat | kick hat snare percussion bass",
         "kick percussion hat | kick hat snare percussion chords",
@@ -107,8 +111,10 @@ class Row(NamedTuple):
     opens_with_crash: bool = False
 
 
-def table_for(form: Form, style: str, lap: int, settings: Settings, take: int) -> list[Row]:
-    """`style` is the name of a form. Making one section again leaves the others' seeds alone."""
+def table_for(
+    form: Form, styles: tuple[str, ...], lap: int, settings: Settings, take: int
+) -> list[Row]:
+    """`styles` are a form's name and a feel. Redoing a section leaves the others' seeds alone."""
     redo, times, rows = settings.read(REDO), Counter[str](), []
     _check_redo(redo, form)
 
@@ -119,12 +125,17 @@ def table_for(form: Form, style: str, lap: int, settings: Settings, take: int) -
         # How often it has been made again by its number, and with all of its name.
         own, shared = redo.count(number), sum(map(redo.count, _names_of(entry)))
         time, tries = times[entry.name], own + shared
-        ways = WAYS.get(f"{style} {entry.name}") or WAYS.get(entry.name, (ALL,))
+        ways = _ways(entry.name, styles)
         stretches = _stretches(ways[(seed(entry.name) + time + tries) % len(ways)], entry, lap)
         theme = seed(entry.name, shared, (number, own) if own else 0)
         rows.append(Row(entry, stretches, time, tries, seed(number, own, shared), theme))
         times[entry.name] += 1
     return _with_transitions(rows, settings[FILLS], Random(seed()))
+
+
+def _ways(name: str, styles: tuple[str, ...]) -> tuple[str, ...]:
+    keys = [*(f"{style} {name}" for style in styles), name]
+    return next((WAYS[key] for key in keys if key in WAYS), (ALL,))
 
 
 def _names_of(entry: Entry) -> set[str]:

@@ -1,10 +1,13 @@
 """What leads from one section into the next: fills, stops, pickups and crashes."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from phasewalk.music.table import BEAT, EARLY, Table
 from phasewalk.plans.songs.loops import Loop
 from phasewalk.plans.songs.sheet import Sheet
+from phasewalk.plans.songs.table import Row
 
 #: This many snare hits in a row, a sixteenth apart or less, are a roll.
 ROLL = 4
@@ -16,15 +19,25 @@ FILLS_TRIED = 4
 PICKUP, BREATH = 2 * BEAT, 3 * BEAT // 2
 
 
+class Manner(NamedTuple):
+    """How a song's transitions are played."""
+
+    feel: str
+    is_club: bool
+    #: Whether fills may have rolls, and whether a build's drums roll for bars on end.
+    may_roll: bool
+    has_risers: bool
+
+
 def has_roll(loop: Loop, part: int, notes: Table) -> bool:
     starts = np.unique(loop.in_layers(part, notes, ["snare"])["start"])
     spans = starts[ROLL - 1 :] - starts[: 1 - ROLL]
     return bool((spans < ROLL * BEAT // 4 - EARLY).any())
 
 
-def fill(sheet: Sheet, seed: int, feel: str, *, may_roll: bool) -> None:
+def fill(sheet: Sheet, seed: int, manner: Manner) -> None:
     """With no drums, the bass or the tune leads on."""
-    loop = sheet.loop
+    loop, feel, may_roll = sheet.loop, manner.feel, manner.may_roll
     if drums := loop.free_in("drums"):
         part, amount = drums[0], DRUM_FILL
         gestures = "fill flow-fill roll" if may_roll else "fill break"
@@ -33,9 +46,8 @@ def fill(sheet: Sheet, seed: int, feel: str, *, may_roll: bool) -> None:
     else:
         return
     count = 1 if may_roll else FILLS_TRIED
-    for take in loop.takes(
-        [part], "fill", gestures, seed=seed, feel=feel, amount=amount, takes=count
-    ):
+    takes = loop.takes([part], "fill", gestures, seed=seed, feel=feel, amount=amount, takes=count)
+    for take in takes:
         if may_roll or not has_roll(loop, part, take[part]):
             sheet.close_with(part, take[part])
             return
@@ -50,11 +62,15 @@ def _line_to_fill(sheet: Sheet) -> int | None:
     return next((part for part in parts if (sheet.parts[part]["start"] >= last_bar).any()), None)
 
 
-def stop_short(sheet: Sheet, *, is_club: bool, may_roll: bool) -> None:
-    """At the end of a build, all stop but drums that roll."""
-    gap = BEAT // 2 if may_roll and not is_club else BEAT
+def close_build(sheet: Sheet, row: Row, manner: Manner) -> None:
+    """The band stops short. Drums play on if they roll, or if a drummer has a fill to play."""
+    has_fill = manner.may_roll and row.ends_in_fill and not manner.has_risers
+    if has_fill:
+        fill(sheet, row.seed, manner)
+    drums_go_on = has_fill or manner.has_risers
+    gap = BEAT // 2 if drums_go_on and not manner.is_club else BEAT
     for part, layer in enumerate(sheet.loop.layers):
-        if not (layer == "drums" and may_roll):
+        if not (layer == "drums" and drums_go_on):
             sheet.rest(part, sheet.end - gap, sheet.end)
 
 
