@@ -97,7 +97,7 @@ def timer(commit, script=TIMER):
             archive = subprocess.check_output(["git", "archive", commit, *layers], cwd=ROOT)
             with tarfile.open(fileobj=io.BytesIO(archive)) as files:
                 files.extractall(folder, filter="data")
-        paths = os.pathsep.join(str(Path(folder, layer)) for layer in layers)
+        paths = os.pathsep.join(str(Path(folder if commit else ROOT, layer)) for layer in layers)
         with subprocess.Popen(
             [sys.executable, "-c", script],
             stdin=subprocess.PIPE,

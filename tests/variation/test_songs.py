@@ -129,6 +129,35 @@ def test_an_electronic_loop_gets_no_toms_and_no_rolls_unless_asked(name, seed):
     assert has_roll(form="build:8 drop:8")
 
 
+@pytest.mark.parametrize("feel", ["ballad", "funk", "rock"])
+def test_a_bands_build_has_no_roll_before_its_last_bar(feel):
+    (take,) = api.arrange(BAND, form="song", bars=96, feel=feel, seed=1).takes
+    pairs = zip(take.sections, sections(take), strict=True)
+    builds = [(section, own[DRUMS]) for section, own in pairs if section.name == "build"]
+    own = [note.start // 4 for note in EXAMPLES[DRUMS].notes if note.pitch == 38]
+    assert builds
+    for section, drums in builds:
+        bars = [start // 4 for start, pad in drums if pad == 38 and start < section.length - 4]
+        assert max(map(bars.count, bars)) <= max(map(own.count, own))
+
+
+def test_a_contrasts_tune_repeats_few_bars_and_hammers_no_note():
+    repeats = []
+    for seed in range(8):
+        (take,) = api.arrange(BAND, form="B:8", feel="pop", seed=seed).takes
+        tune = sections(take)[0][TUNE]
+        pitches = [pitch for _, pitch in tune]
+        assert max(map(pitches.count, pitches)) < len(pitches) / 2
+        rhythms = {frozenset(t % 4 for t, _ in tune if t // 4 == bar) for bar in range(8)}
+        repeats.append(8 - len(rhythms))
+    assert sum(repeats) < 3 * len(repeats)
+
+
+def test_a_section_that_its_parts_leave_silent_is_remarked_on():
+    (remark,) = api.arrange(BAND, form="A:4 A:4(piano)", seed=1).remarks
+    assert remark.startswith("Section 2 is silent")
+
+
 def test_a_form_names_the_parts_and_pads_that_play():
     form = "intro:4(drums) verse:4(-lead,-kick) drop:4(Bass, hats) chorus:4(-3)"
     intro, verse, drop, chorus = sections(api.arrange(BAND, form=form, seed=1).takes[0])
@@ -182,7 +211,7 @@ def test_it_ends_on_the_home_chord_wherever_the_loop_starts():
     last = [note for note in result.takes[0].parts[0].clip.notes if note.end > 63]
     assert result.key == "D major"
     assert min(note.pitch for note in last) % 12 == 2
-    assert {note.pitch % 12 for note in last} == {2, 6, 9}
+    assert {note.pitch % 12 for note in last} == {2, 6, 9, 4}
 
 
 @pytest.mark.parametrize(
@@ -190,7 +219,7 @@ def test_it_ends_on_the_home_chord_wherever_the_loop_starts():
     [
         # The key's relative, a dominant that is not the key's, and the tonic after all.
         (["F#3+A3+C#4", "D3+F#3+A3", "A3+C#4+E4", "E3+G#3+B3"], {6, 9, 1}),
-        (["D3+F3+A3+C4", "G3+B3+D4+F4", "C3+E3+G3+B3", "A3+C#4+E4+G4"], {2, 5, 9}),
+        (["D3+F3+A3+C4", "G3+B3+D4+F4", "C3+E3+G3+B3", "A3+C#4+E4+G4"], {2, 5, 9, 0}),
         (["F3+A3+C4", "G3+B3+D4", "C3+E3+G3", "C3+E3+G3"], {0, 4, 7}),
     ],
 )
@@ -262,9 +291,9 @@ def test_a_bass_that_cannot_be_held_under_a_seventh_is_left_with_no_hole(seed):
     roots = ("D2 D3", "G1 G2", "C2 C3", "A1 A2")
     bass = pitched(figure("{0}:2 {1}:2 " * 4, *roots), gate=0.5)
     keys = pitched(figure(".:8 {0}:8", "F3+A3+C4", "F3+B3+D4", "E3+G3+B3", "G3+C4+E4"))
-    result = api.vary(Piece("", (bass, keys)), clip=1, method="breakdown", seed=seed)
-    notes = result.takes[0].parts[0].clip.notes
-    assert all(any(n.start <= beat < n.end for n in notes) for beat in range(16))
+    (take,) = api.arrange(Piece("", (bass, keys)), form="breakdown:8", seed=seed).takes
+    notes = take.parts[0].clip.notes
+    assert all(any(n.start <= beat < n.end for n in notes) for beat in range(16, 28))
 
 
 @pytest.mark.parametrize(("redo", "changed"), [("4", [3]), ("B", [3]), ("2", [1]), ("A", [1, 5])])
@@ -285,6 +314,9 @@ def test_one_section_can_be_made_again(redo, changed):
         ("A:0", "Write A:1"),
         ("verse1:8", "Write verse:8"),
         ("B:8x2", "Write B:8"),
+        ("A:" + "9" * 30, "Write A:128"),
+        ("clubb", "Write club"),
+        ("A:4(-)", "Put the parts in brackets"),
     ],
 )
 def test_a_form_that_cannot_be_read_shows_the_right_spelling(form, words):

@@ -1,10 +1,11 @@
 """What leads from one section into the next: fills, stops, pickups and crashes."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from phasewalk.music.table import BEAT, EARLY, Table
+from phasewalk.music.table import BEAT, EARLY, Table, Ticks
 from phasewalk.plans.songs.loops import Loop
 from phasewalk.plans.songs.sheet import Sheet
 from phasewalk.plans.songs.table import Row
@@ -13,7 +14,7 @@ from phasewalk.plans.songs.table import Row
 ROLL = 4
 #: The amounts of a fill on the drums, and of one on a pitched part.
 DRUM_FILL, PITCHED_FILL = 0.4, 0.25
-#: Where rolls are ruled out, this many fills are made, to find one that has none.
+#: This many fills are made, to find one with no roll or one at a line's own pace.
 FILLS_TRIED = 4
 #: A pickup lies within this time of the loop's end, and this long after the note before it.
 PICKUP, BREATH = 2 * BEAT, 3 * BEAT // 2
@@ -37,20 +38,28 @@ def has_roll(loop: Loop, part: int, notes: Table) -> bool:
 
 def fill(sheet: Sheet, seed: int, manner: Manner) -> None:
     """With no drums, the bass or the tune leads on."""
-    loop, feel, may_roll = sheet.loop, manner.feel, manner.may_roll
+    loop = sheet.loop
+    fills = partial(loop.takes, seed=seed, feel=manner.feel)
     if drums := loop.free_in("drums"):
-        part, amount = drums[0], DRUM_FILL
-        gestures = "fill flow-fill roll" if may_roll else "fill break"
+        part = drums[0]
+        if manner.may_roll:
+            takes = fills([part], "fill", "fill flow-fill roll", amount=DRUM_FILL)
+        else:
+            takes = fills([part], "fill", "fill break", amount=DRUM_FILL, takes=FILLS_TRIED)
+            takes = [take for take in takes if not has_roll(loop, part, take[part])]
     elif (line := _line_to_fill(sheet)) is not None:
-        part, amount, gestures = line, PITCHED_FILL, ""
+        part, quickest = line, min(_shortest_gap(loop.heard[line]), BEAT // 2) - EARLY
+        takes = fills([part], "fill", amount=PITCHED_FILL, takes=FILLS_TRIED)
+        takes = [take for take in takes if _shortest_gap(take[part]) >= quickest]
     else:
         return
-    count = 1 if may_roll else FILLS_TRIED
-    takes = loop.takes([part], "fill", gestures, seed=seed, feel=feel, amount=amount, takes=count)
-    for take in takes:
-        if may_roll or not has_roll(loop, part, take[part]):
-            sheet.close_with(part, take[part])
-            return
+    if takes:
+        sheet.close_with(part, takes[0][part])
+
+
+def _shortest_gap(notes: Table) -> Ticks:
+    gaps = np.diff(np.unique(notes["start"]))
+    return int(gaps[gaps > EARLY].min(initial=BEAT))
 
 
 def _line_to_fill(sheet: Sheet) -> int | None:
