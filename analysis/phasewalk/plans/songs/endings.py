@@ -78,9 +78,8 @@ def _in_colour(triad: tuple[int, ...], clip: ClipAnalysis, heard: SceneAnalysis)
 
     A major seventh would rub against a tune that ends on the root.
     """
-    events = np.split(
-        clip.heard["pitch"] % 12, np.flatnonzero(np.diff(clip.heard["start"]) > EARLY) + 1
-    )
+    firsts = np.flatnonzero(np.diff(clip.heard["start"]) > EARLY) + 1
+    events = np.split(clip.heard["pitch"] % 12, firsts)
     is_rich = 2 * sum(len({*event.tolist()}) > 3 for event in events) > len(events)
     is_minor = (triad[1] - triad[0]) % 12 == 3
     colour = (triad[0] + (10 if is_minor else 2)) % 12

@@ -34,10 +34,8 @@ def embellished(tune: Draft, context: Context, rng: Random) -> Draft:
         if rhythm in rhythms and rng.random() < EMBELLISHED:
             options = [(n, new) for n in own for new in _links(notes[n : n + 2], context)]
             if options:
-                # A passing note is better than a repeated one.
-                n, new = min(
-                    options, key=lambda o: (o[1][PITCH] == notes[o[0], PITCH], rng.random())
-                )
+                passing = [(n, new) for n, new in options if new[PITCH] != notes[n, PITCH]]
+                n, new = rng.choice(passing or options)
                 notes[n, LENGTH] = min(notes[n, LENGTH], new[START] - notes[n, START])
                 added.append(new)
         rhythms.add(rhythm)
@@ -53,6 +51,7 @@ def _links(pair: Floats, context: Context) -> list[Floats]:
     stop = int(second[START])
     start = stop - (1 if steps.cells[steps.bar[stop]] == 3 else 2)
     bar = steps.bar[int(first[START])]
+    # The first note keeps at least as long, and no rest comes between.
     has_room = first[START] + stop - start <= start <= first[START] + first[LENGTH]
     if not has_room or steps.bar[start] != bar or steps.strength[[start, stop]].max() < ON_BEAT:
         return []
