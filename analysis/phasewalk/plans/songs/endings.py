@@ -1,13 +1,55 @@
-"""A song's last chord."""
+"""A song's ending: the loop's last bars again, and a last chord."""
 
 from statistics import mode
 
 import numpy as np
 
+from phasewalk.compose.context import PHRASE_BARS
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis
 from phasewalk.music.chord import CHORDS
-from phasewalk.music.table import BEAT, Table, TickNote, Ticks, from_rows, spans_in_ticks
+from phasewalk.music.table import (
+    BEAT,
+    EARLY,
+    Table,
+    TickNote,
+    Ticks,
+    from_rows,
+    joined,
+    spans_in_ticks,
+)
 from phasewalk.plans.palettes import LOWEST
+from phasewalk.plans.songs.loops import Loop
+from phasewalk.plans.songs.sheet import Sheet
+
+
+def _last_chord_bar(loop: Loop, bars: int) -> int:
+    """The chord lasts for two bars where there is room."""
+    has_room = bars > PHRASE_BARS + 1 and not any(map(keeps_its_order, loop.parts))
+    return bars - 2 if has_room else bars - 1
+
+
+def tag_of(loop: Loop, bars: int) -> range | None:
+    """The bars in which an outro plays the loop's last ones, so that they lead to its chord."""
+    stop = _last_chord_bar(loop, bars)
+    if any(map(keeps_its_order, loop.parts)):
+        return None
+    return range(stop - stop % loop.bars, stop) or None
+
+
+def end_on_home_chord(sheet: Sheet) -> None:
+    loop, heard = sheet.loop, sheet.loop.sources.heard
+    triad = home_chord(heard)
+    start = loop.edge(_last_chord_bar(loop, sheet.bars))
+    for part, clip in enumerate(loop.parts):
+        sheet.rest(part, start, sheet.end)
+        if part not in loop.free:
+            continue
+        if not clip.is_pitched:
+            sheet.crash(part, start)
+        elif not clip.may_be_drums and (span := unbent_span(clip, start, sheet.end)):
+            chord = _in_colour(triad, clip, heard)
+            notes = last_chord(clip, loop.model(part), chord, *span)
+            sheet.parts[part] = joined([sheet.parts[part], notes])
 
 
 def home_chord(heard: SceneAnalysis) -> tuple[int, ...]:
@@ -29,6 +71,19 @@ def home_chord(heard: SceneAnalysis) -> tuple[int, ...]:
     if not is_home or is_relative or is_applied:
         return tuple(opening[:3])
     return (tonic, third, fifth) if heard.shares[third] > 0 else (tonic, fifth)
+
+
+def _in_colour(triad: tuple[int, ...], clip: ClipAnalysis, heard: SceneAnalysis) -> tuple[int, ...]:
+    """After sevenths and ninths, a minor triad gets its seventh and a major one its ninth.
+
+    A major seventh would rub against a tune that ends on the root.
+    """
+    firsts = np.flatnonzero(np.diff(clip.heard["start"]) > EARLY) + 1
+    events = np.split(clip.heard["pitch"] % 12, firsts)
+    is_rich = 2 * sum(len({*event.tolist()}) > 3 for event in events) > len(events)
+    is_minor = (triad[1] - triad[0]) % 12 == 3
+    colour = (triad[0] + (10 if is_minor else 2)) % 12
+    return (*triad, colour) if is_rich and heard.shares[colour] else triad
 
 
 def keeps_its_order(part: ClipAnalysis) -> bool:
