@@ -40,7 +40,7 @@ def rhythm_for(passage: Passage, line: Tones, span: Span, rng: Random) -> Tones:
     count = sum(not stays(passage, tone) for tone in own)
     needed = FEWEST - (passage.role == "chords" or span.size < 2 * passage.beat)
     needed += passage.role == "bass" and span.size > 2 * passage.beat
-    needed += 2 * (passage.is_riff and rng.random() < 0.4)
+    needed += rng.choice((0, 1, 2, 3)) if passage.is_riff else 0
     if passage.lock == "rhythm" or count >= needed + (
         rng.random() < 0.5 and passage.role != "chords"
     ):

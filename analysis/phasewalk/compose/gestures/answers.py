@@ -96,7 +96,7 @@ def improvised(brief: Brief) -> Move:
     beats = max(
         min((stop - int(passage.notes[0].step)) // 3, passage.bars[0].size) // passage.beat, 1
     )
-    tones, _ = new_line(brief, [Span(stop - beats * passage.beat, stop)])
+    tones = new_line(brief, Span(stop - beats * passage.beat, stop))
     return tones, "new ending"
 
 

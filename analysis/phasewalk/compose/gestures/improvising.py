@@ -1,9 +1,9 @@
 """New bars, drawn from reservoirs that have learned the clip, or from a style."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Hashable, Sequence
-from functools import lru_cache
-from itertools import pairwise
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import islice, pairwise
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -15,7 +15,7 @@ from phasewalk.compose.lines import PULL
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.rhythm import following, with_line
 from phasewalk.compose.spans import some_bars
-from phasewalk.compose.tones import Span, Tones, events_of, flattened, inside, replaced
+from phasewalk.compose.tones import Span, Tones, events_of, inside, replaced
 from phasewalk.compose.voicings import inversions, on_rhythm
 from phasewalk.features.repeats import numbered
 from phasewalk.features.steps import ON_BEAT
@@ -36,6 +36,10 @@ CARRY = Number(
 )
 #: At each try for a new rhythm: the odds of a gap that the clip lacks.
 UNHEARD = (0.01, 0.03, 0.1, 0.3, 1, 3)
+#: A bar is new if this share of its notes is. It gets so many tries.
+NEW_ENOUGH, TRIES = 0.4, 4
+#: How many of the idiom's grooves a beat's reservoir learns beside it.
+IDIOM_LAPS = 3
 #: With a style: the power to which the clip's own odds count, and the notes that it hears first.
 CLIP_POWER, PRIMER = 0.3, 12
 
@@ -138,135 +142,123 @@ def _contour(brief: Brief, line: Tones, new: Tones) -> list[int]:
     return past[-len(new) :]
 
 
-def new_line(brief: Brief, spans: Sequence[Span] = ()) -> Move:
+def new_bars(brief: Brief, draw: Callable[[Brief, Span], Tones]) -> Move:
+    """Each span is drawn again until it is new enough, or else the newest is played."""
+    for span in some_bars(brief):
+        old, drawn = {tone[:2] for tone in inside(brief.tones, span)}, []
+        for _ in range(TRIES if old else 0):
+            tones = draw(brief, span)
+            new = {tone[:2] for tone in inside(tones, span)}
+            drawn.append((len(old ^ new) / (len(old) + len(new)), tones))
+            if drawn[-1][0] >= NEW_ENOUGH:
+                break
+        brief = brief._replace(tones=max(drawn)[1] if drawn else brief.tones)
+    return brief.tones, "new bars"
+
+
+def new_line(brief: Brief, span: Span) -> Tones:
     """A new rhythm and contour, over the same accompaniment if there is one."""
-    passage, tones = brief.passage, brief.tones
-    for span in spans or some_bars(brief):
-        if not (old := inside(line := passage.line_of(tones), span)):
-            continue
-        starts = [tone.step for tone in old]
-        steps, new = _rhythm(brief, starts, span), []
-        for n, (step, stop) in enumerate(pairwise([*steps, span.stop])):
-            model = old[n if passage.lock == "pitch" else bisect_right(starts, step) - 1]
-            length = min(stop - step, 2 * passage.beat + model.length / 2) * passage.gate
-            is_same = model.step == step and stop == [*starts, span.stop][old.index(model) + 1]
-            new.append(model if is_same else model._replace(step=step, length=length))
-        if passage.lock != "pitch":
-            pitches = _contour(brief, line, new)
-            new = [
-                t if t.step in passage.anchored else t._replace(pitch=p, pull=9 * PULL)
-                for t, p in zip(new, pitches, strict=True)
-            ]
-        tones = with_line(passage, tones, old, new)
-    return tones, "new bars"
+    passage, line = brief.passage, brief.passage.line_of(brief.tones)
+    if not (old := inside(line, span)):
+        return brief.tones
+    starts, new = [tone.step for tone in old], []
+    stops = dict(pairwise([*starts, span.stop]))
+    for n, (step, stop) in enumerate(pairwise([*_rhythm(brief, starts, span), span.stop])):
+        model = old[n if passage.lock == "pitch" else bisect_right(starts, step) - 1]
+        length = min(stop - step, 2 * passage.beat + model.length / 2) * passage.gate
+        is_same = (step, stop) == (model.step, stops[model.step])
+        new.append(model if is_same else model._replace(step=step, length=length))
+    if passage.lock != "pitch":
+        new = [
+            tone if tone.step in passage.anchored else tone._replace(pitch=pitch, pull=9 * PULL)
+            for tone, pitch in zip(new, _contour(brief, line, new), strict=True)
+        ]
+    return with_line(passage, brief.tones, old, new)
 
 
-def new_comping(brief: Brief) -> Move:
+def new_comping(brief: Brief, span: Span) -> Tones:
     """The same chords in a new rhythm, and from the middle of that in another inversion."""
     passage, tones = brief.passage, brief.tones
-    for span in some_bars(brief):
-        if not (old := [event[0].step for event in events_of(inside(tones, span))]):
-            continue
-        steps = _rhythm(brief, old if len(old) > 1 else [*old, span.stop - passage.beat], span)
-        longest = max(tone.length for tone in inside(tones, span))
-        if passage.lock == "none":
-            tones = on_rhythm(passage, tones, span, [(int(step), longest, 1.0) for step in steps])
-        events, way = events_of(inside(tones, span)), brief.rng.choice((1, 1, -1))
-        later = events[len(events) // 2 :]
-        ways = [inversions(passage, event) for event in later]
-        new = (
-            own[min(max(own.index(e) + way, 0), len(own) - 1)]
-            for e, own in zip(later, ways, strict=True)
-        )
-        tones = replaced(tones, flattened(later), flattened(new))
-    return tones, "new bars"
+    old = [event[0].step for event in events_of(inside(tones, span))]
+    steps = _rhythm(brief, old if len(old) > 1 else [*old, span.stop - passage.beat], span)
+    longest = max(tone.length for tone in inside(tones, span))
+    if passage.lock == "none":
+        tones = on_rhythm(passage, tones, span, [(int(step), longest, 1.0) for step in steps])
+    events, way = events_of(inside(tones, span)), brief.rng.choice((1, 1, -1))
+    for event in events[len(events) // 2 :]:
+        ways = inversions(passage, event)
+        tones = replaced(tones, event, ways[min(max(ways.index(event) + way, 0), len(ways) - 1)])
+    return tones
+
+
+def _idiom_hits(passage: Passage) -> Iterator[list[tuple[int, int, float]]]:
+    """Each of its idiom's grooves as steps, pads and levels, with no backbeat of its own."""
+    pads, drums, band = pads_of(passage), passage.idiom().drums, passage.context.band
+    for groove, top in zip(drums.grooves.values(), drums.tops.values(), strict=False):
+        lanes = {pads.main(DRUMS[drum][1]): text for drum, text in (groove | top).items()}
+        yield [
+            (int(step), pad, min(LEVELS[sign], 0.8))
+            for pad, text in lanes.items()
+            if pad is not None
+            for step, _, sign in whole_hits(signs_for(text, band))
+            if pads.kinds[pad] != "snare" or LEVELS[sign] <= 0.5
+        ]
+
+
+def _is_loose(passage: Passage, step: float, pad: int) -> bool:
+    """Off the beat, and no part of a steady kick."""
+    kit = passage.clip.kit
+    is_floor = pad in kit.steady and kit.kinds[pad] == "kick"
+    return passage.strength[int(step)] < ON_BEAT and not is_floor
 
 
 @lru_cache(maxsize=2)
 def _loose_hits(passage: Passage) -> Habit[tuple[tuple[int, float], ...]]:
-    """On each step, the pads and levels that lie off the beat, in the clip and then in its idiom."""
-    pads, drums, count = pads_of(passage), passage.idiom().drums, len(passage.steps)
-    hits = [[(t.step, t.pitch, 0.45 if t.velocity < 64 else 0.8) for t in passage.notes]]
-    for groove, top in zip(drums.grooves.values(), drums.tops.values(), strict=False):
-        lanes = (
-            (pads.main(DRUMS[d][1]), whole_hits(signs_for(text, passage.context.band)))
-            for d, text in (groove | top).items()
-        )
-        hits.append(
-            [
-                (step, pad, min(LEVELS[sign], 0.8))
-                for pad, own in lanes
-                if pad is not None
-                for step, _, sign in own
-            ]
-        )
-    values = [list[tuple[int, float]]() for _ in range(count * len(hits))]
-    for lap, own in enumerate(hits[:3]):
-        for step, pad, level in own:
-            is_backbeat = lap and pads.kinds[pad] == "snare" and level > 0.5
-            if (
-                passage.strength[int(step)] < ON_BEAT
-                and pad not in pads.kit.steady
-                and not is_backbeat
-            ):
-                values[lap * count + int(step)].append((pad, level))
-    values = values[: count * min(len(hits), 3)]
-    return Habit(
-        passage, [n % count for n in range(len(values))], [tuple(sorted(v)) for v in values]
-    )
+    """On each step, the loose pads and their levels: in the clip, and then in its idiom."""
+    own = [(int(t.step), t.pitch, 0.45 if t.velocity < 64 else 0.8) for t in passage.notes]
+    laps, count = [own, *islice(_idiom_hits(passage), IDIOM_LAPS)], len(passage.steps)
+    values = [set[tuple[int, float]]() for _ in range(count * len(laps))]
+    for lap, hits in enumerate(laps):
+        for step, pad, level in hits:
+            if _is_loose(passage, step, pad):
+                values[lap * count + step].add((pad, level))
+    steps = [n % count for n in range(len(values))]
+    return Habit(passage, steps, [tuple(sorted(each)) for each in values])
 
 
-def new_hits(brief: Brief) -> Move:
-    """Round the pulse and the backbone, a set of pads is drawn for each step."""
-    passage, pads, tones, habit = (
-        brief.passage,
-        pads_of(brief.passage),
-        brief.tones,
-        _loose_hits(brief.passage),
-    )
-    for span in some_bars(brief):
-        loose = [
-            t
-            for t in inside(tones, span)
-            if passage.strength[int(t.step)] < ON_BEAT and t.pitch not in pads.kit.pulse
-        ]
-        tones = replaced(
-            tones, loose, pads.without(loose, span, pads.all_of(*{*pads.kinds.values()}))
-        )
-        index = (
-            brief.rng.randrange(len(habit.steps) // len(passage.steps)) * len(passage.steps)
-            + span.start
-        )
-        habit.state, habit.last, hits = habit.model.states[index], habit.symbols[index - 1], []
-        for step in range(*span):
-            odds = habit.odds(step)
-            habit.last = brief.rng.choices(range(len(odds)), odds.tolist())[0]
-            is_bare = not passage.may_kick(step)
-            own = (
-                each
-                for each in habit.values[habit.last]
-                if not (is_bare and pads.kinds[each[0]] == "kick")
-            )
-            hits += [
-                pads.hit(pad, step, level) for pad, level in own if passage.strength[step] < ON_BEAT
-            ]
-        tones = pads.with_hits(
-            tones, [hit for hit in hits if passage.pads is None or hit.pitch in passage.pads]
-        )
-    return tones, "new bars"
+def new_hits(brief: Brief, span: Span) -> Tones:
+    """Round what lies on the beat, a set of pads is drawn for each step."""
+    passage, pads, habit = brief.passage, pads_of(brief.passage), _loose_hits(brief.passage)
+    loose = [t for t in inside(brief.tones, span) if _is_loose(passage, t.step, t.pitch)]
+    kept = pads.without(loose, span, pads.all_of(*{*pads.kinds.values()}))
+    # It starts out as the clip does there, or as one of the idiom's grooves.
+    index, hits = brief.rng.randrange(span.start, len(habit.steps), len(passage.steps)), []
+    habit.state, habit.last = habit.model.states[index], habit.symbols[index - 1]
+    for step in range(*span):
+        odds = habit.odds(step)
+        habit.last = brief.rng.choices(range(len(odds)), odds.tolist())[0]
+        for pad, level in habit.values[habit.last]:
+            is_chosen = passage.pads is None or pad in passage.pads
+            is_bare = pads.kinds[pad] == "kick" and not passage.may_kick(step)
+            if is_chosen and _is_loose(passage, step, pad) and not is_bare:
+                hits.append(pads.hit(pad, step, level))
+    own = {tone[:2]: tone for tone in loose}
+    return pads.with_hits(replaced(brief.tones, loose, kept), [own.get(h[:2], h) for h in hits])
 
 
 IMPROVISE, LOCKS = ("improvise",), ("rhythm", "pitch")
 GESTURES = (
     Gesture(
         "new-line",
-        new_line,
+        partial(new_bars, draw=new_line),
         LINES,
         IMPROVISE,
         keeps=LOCKS,
         suits=lambda p: bool(p.line),
         parameters=(STYLE, CARRY),
     ),
-    Gesture("new-comping", new_comping, ("chords",), IMPROVISE, keeps=LOCKS[:1]),
-    Gesture("new-hits", new_hits, ("drums",), IMPROVISE),
+    Gesture(
+        "new-comping", partial(new_bars, draw=new_comping), ("chords",), IMPROVISE, keeps=LOCKS[:1]
+    ),
+    Gesture("new-hits", partial(new_bars, draw=new_hits), ("drums",), IMPROVISE),
 )
