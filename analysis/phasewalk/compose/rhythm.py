@@ -45,7 +45,11 @@ def rhythm_for(passage: Passage, line: Tones, span: Span, rng: Random) -> Tones:
         rng.random() < 0.5 and passage.role != "chords"
     ):
         return own
-    if passage.role in TUNES and (new := _restated(passage, line, span, rng)):
+    if (
+        passage.role in TUNES
+        and not passage.is_riff
+        and (new := _restated(passage, line, span, rng))
+    ):
         return new
     return _divided(
         passage, line, span, len(own) + max(needed - count, 1) + (rng.random() < 0.4), rng
@@ -75,23 +79,21 @@ def _divided(passage: Passage, line: Tones, span: Span, count: int, rng: Random)
     """The span's notes, with more on the steps that the clip and the band lean on most."""
     own, before = inside(line, span), [tone for tone in line if tone.step < span.start][-1:]
     steps, gap = [tone.step for tone in before + own], max(passage.beat // 2, 1)
-    # A tune's last note is left time to be held, and a top voice moves only over its chord.
-    stop = span.stop - (passage.beat + gap - 1) * (passage.role in TUNES)
-    free = [
-        n for n in passage.free_steps(Span(span.start, stop), OFFBEAT) if steps and n > steps[0]
-    ]
-    free = [
-        n
-        for n in free
-        if passage.role != "chords"
-        or any(t.step < n <= t.end - 2 and t.length > 1.4 * passage.beat for t in before + own)
-    ]
-    added = list[float]()
+    if passage.is_riff:
+        free, gap, chance = passage.free_steps(span), 1, 1.0
+    else:
+        # A tune's last note is left time to be held.
+        stop = span.stop - (passage.beat + gap - 1) * (passage.role in TUNES)
+        free, chance = passage.free_steps(Span(span.start, stop), OFFBEAT), 0.35
+    free = [step for step in free if steps and step > steps[0]]
+    if passage.role == "chords":
+        # A top voice moves only over its chord.
+        held = [tone for tone in before + own if tone.length > 1.4 * passage.beat]
+        free = [step for step in free if any(t.step < step <= t.end - 2 for t in held)]
     # A bass is busier late in the bar, where it leads on.
-    late = 0.5 * (passage.role == "bass") / span.size
-    for step in sorted(
-        free, key=lambda step: 0.35 * rng.random() - passage.weights[step] - late * step
-    ):
+    late, added = 0.5 * (passage.role == "bass") / span.size, list[float]()
+    free.sort(key=lambda step: chance * rng.random() - passage.weights[step] - late * step)
+    for step in free:
         if len(own) + len(added) < count and all(abs(step - n) >= gap for n in steps + added):
             added.append(step)
     return inside(restruck(passage, before + own, added, span.stop), span)

@@ -22,8 +22,6 @@ FULL_CHANGE = {"melody": 0.6, "bass": 0.55}
 TEXTURE_CHANGE = 0.45
 #: In the critic's units: what it costs to miss that by a whole share, and the spread of chance.
 MISSING, DARING = 1.2, 0.09
-#: Times that spread, for a riff: its best drafts are so few that each press would repeat them.
-RIFF_DARING = 3
 #: What it is worth that both parents of a cross can be heard.
 BLENDING = 1.5
 #: The spread of chance in which gestures are drafted first.
@@ -158,8 +156,4 @@ class Pool:
             not traits["change"]
         )
         miss += any(GESTURES[name].is_spare for name in gestures)
-        return (
-            worth_of(f"{passage.role} take", traits)
-            - MISSING * miss
-            + self.rng.gauss(0, DARING * (RIFF_DARING if passage.is_riff else 1))
-        )
+        return worth_of(f"{passage.role} take", traits) - MISSING * miss + self.rng.gauss(0, DARING)
