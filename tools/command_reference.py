@@ -24,7 +24,7 @@ def _usage(name, command):
         if kind is Parameter.VAR_POSITIONAL:
             words.append(f"[{label}...]")
         elif kind is Parameter.POSITIONAL_ONLY:
-            words.append(label + "..." * (label == "PATH"))
+            words.append(label + "..." * (label in ("PATH", "SPAN")))
         elif argument.required:
             words.append(f"{label} {label.lstrip('-').upper()}")
     return " ".join(words)

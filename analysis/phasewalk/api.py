@@ -9,13 +9,14 @@ for take in api.vary(piece, method="rotate", amount=0.5, seed=7).takes:
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from msgspec.structs import replace
 
 from phasewalk import style as styles
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.bands import BandPiece, split
+from phasewalk.formats.comps import Comp, encode_comp, join_spans
 from phasewalk.formats.files import file_stem, with_home, write_new
 from phasewalk.formats.live_sets import SetPiece
 from phasewalk.formats.saving import Format, as_score, encode_like
@@ -42,10 +43,12 @@ from phasewalk.music.checks import check_clip
 from phasewalk.music.clip import Clip, Metre, Note, Piece
 from phasewalk.music.form import Section
 from phasewalk.music.key import named
+from phasewalk.music.splicing import Seam
 from phasewalk.music.table import Floats
 from phasewalk.music.take import Origin, Part, Take
 from phasewalk.report.analysis import Record, analyse
 from phasewalk.report.parameters import analysis_settings
+from phasewalk.spans import Asked, comp_name, spans_of
 from phasewalk.store.styles import load_style, place_for_style, save_style
 from phasewalk.thesis.series import Series, constant_rate, event_list, variable_rate
 from phasewalk.variation import pipeline
@@ -57,6 +60,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Clip",
+    "Comp",
     "Metre",
     "Note",
     "Origin",
@@ -70,6 +74,7 @@ __all__ = [
     "analyze",
     "arrange",
     "as_stream",
+    "comp",
     "constant_rate",
     "event_list",
     "learn",
@@ -77,6 +82,7 @@ __all__ = [
     "read_all",
     "rebuild",
     "save",
+    "save_comp",
     "save_parts",
     "surprise",
     "transform",
@@ -122,6 +128,18 @@ def add(roles: str | Sequence[str], source: "Source | None" = None, **arguments:
     The arguments are `vary`'s, with `chords`, `feel` and `tempo`.
     """
     return vary(NOTHING if source is None else source, **{**arguments, "add": roles})
+
+
+def comp(*spans: Asked, seam: Seam = "split") -> Comp:
+    """Bars of several sources, joined in the order given.
+
+    A span is text such as "A.mid:1-2", a whole source, or a pair such as `(take, "3-4")`. They may
+    also come as one list. `seam` is split, shorten or keep, for a note that is held across one.
+    """
+    if seam not in get_args(Seam):
+        raise PhasewalkError(f"{seam!r} is no way to treat a seam. Use split, shorten or keep.")
+    chosen = spans_of(spans[0] if len(spans) == 1 and isinstance(spans[0], list) else spans)
+    return join_spans(chosen, comp_name(chosen), seam)
 
 
 def vary_stream(source: Source, **arguments: Any) -> "list[Score]":
@@ -212,6 +230,14 @@ def save(
     piece = _source_of(source, take)
     data, suffix = encode_like(piece, take, format)
     return write_new(Path(with_home(str(folder))), _stem_of(piece, take), suffix, data)
+
+
+def save_comp(comp: Comp, folder: str | Path, format: Format | None = None) -> Path:
+    """Write a comp as a new file in the folder, and return its path."""
+    if not isinstance(comp, Comp):
+        raise PhasewalkError(f"A {type(comp).__name__} is no comp. Give what `comp` returned.")
+    data, suffix = encode_comp(comp, format)
+    return write_new(Path(with_home(str(folder))), f"{file_stem(comp.name)}-comp", suffix, data)
 
 
 def save_parts(source: Source, take: Take, folder: str | Path) -> list[Path]:

@@ -72,7 +72,7 @@ def read_all(source: Source) -> list[Piece]:
     A clip becomes a piece of one clip, and a list of sources becomes one band.
     """
     if isinstance(source, list | tuple):
-        return [_band_of(source)]
+        return [_as_one_band(source)]
     if isinstance(source, Clip):
         source = Piece(source.name, (source,))
     if isinstance(source, Piece):
@@ -87,7 +87,7 @@ def read_all(source: Source) -> list[Piece]:
     return [piece for piece, _ in pieces_at(source)]
 
 
-def _band_of(sources: Sequence[Source]) -> Piece:
+def _as_one_band(sources: Sequence[Source]) -> Piece:
     pieces = [piece for piece in map(read, sources) if any(clip.notes for clip in piece.clips)]
     if not pieces:
         raise PhasewalkError(NO_NOTES)
@@ -141,8 +141,7 @@ def job_for(
         counted = counted_measures(bar_numbers(piece), measures, values.get(BARS.name))
         values = {**values, MEASURES.name: counted}
     given = {k: v for k, v in values.items() if v is not None and (k, v) != (KIT.name, KIT.default)}
-    band = piece.band() if isinstance(piece, SetPiece) else ()
-    band += tuple(clip for each in listed(fit) for clip in read(each).clips if clip.notes)
+    band = band_of(piece, fit)
     settings = resolve({**(recipe.settings if recipe else {}), **given})
     if settings[METHOD] == "reharmonize" and _is_a_lone_tune((*piece.clips, *band), settings):
         given[ADD.name] = "chords"
@@ -155,6 +154,12 @@ def job_for(
     others = tuple(clips_to_vary(read(partner)) for partner in listed(partners))
     clips = clips_to_vary(piece, for_song=settings[SONG])
     return Job(clips, tuple(varied), others, values, piece.name, band)
+
+
+def band_of(piece: Piece, fit: Sequence[Source]) -> tuple[Clip, ...]:
+    """The clips that are only heard: those that play with a Set's clip, and those of `fit`."""
+    own = piece.band() if isinstance(piece, SetPiece) else ()
+    return own + tuple(clip for each in listed(fit) for clip in read(each).clips if clip.notes)
 
 
 def _is_a_lone_tune(clips: Sequence[Clip], settings: Settings) -> bool:

@@ -10,7 +10,7 @@ from phasewalk import api
 from phasewalk.cli.main import main
 from phasewalk.formats.wav import RATE, encode_wav
 from phasewalk.music.clip import Clip, Note
-from tests.material import DRUMS, midi_file
+from tests.material import BASS, DRUMS, midi_file
 
 
 def samples(data):
@@ -47,3 +47,26 @@ def test_vary_wav_writes_the_same_audio(capsys):
     (take,) = json.loads(capsys.readouterr().out)[0]["takes"]
     clips = [part.clip for part in api.vary(source, seed=1, takes=1).takes[0].parts]
     assert Path(take["wav"]).read_bytes() == encode_wav(clips, ["drums"])
+
+
+def test_the_band_loops_along_at_the_takes_tempo_and_the_source_plays_first():
+    tune = Clip((Note(72, 0, 0.5),), 4, tempos=((0, 60),))
+    other = Clip((Note(76, 0, 0.5),), 4, tempos=((0, 60),))
+    # A loop of two bars that starts at its clip's third bar, as one from Live may.
+    band = Clip((Note(36, 2, 0.1), Note(36, 14, 0.1)), 8, 8, percussion=True, loops=True)
+    sound = samples(encode_wav([other], ["melody"], [band], [tune]))
+    loud = [s for s in range(len(sound) // RATE) if np.abs(sound[s * RATE :][:RATE]).max() > 0.1]
+    assert loud == [0, 4, 6, 8, 12, 14]
+    peaks = [np.abs(np.fft.rfft(sound[s * RATE :][:RATE])).argmax() for s in (0, 8)]
+    assert peaks == [523, 659]
+
+
+def test_vary_plays_the_parts_that_it_fitted_and_compares(capsys):
+    source, beat = midi_file("bass.mid", BASS), midi_file("drums.mid", DRUMS)
+    words = ["vary", str(source), "--fit", str(beat), "--seed", "1", "--takes", "1", "--json"]
+    clips = [api.vary(source, fit=[beat], seed=1, takes=1).takes[0].parts[0].clip]
+    for option, before in (("--wav", ()), ("--compare", api.read(source).clips)):
+        assert main([*words, option]) == 0
+        (take,) = json.loads(capsys.readouterr().out)[0]["takes"]
+        expected = encode_wav(clips, ["bass"], api.read(beat).clips, before)
+        assert Path(take["wav"]).read_bytes() == expected

@@ -35,6 +35,7 @@ from phasewalk.variation.job import Job
 from phasewalk.variation.settings import METHOD
 from tests.formats.test_flawed_midi import FLAWED
 from tests.formats.test_live_sets import SET
+from tests.formats.test_midi import SONG as SONG_FILE
 from tests.formats.test_scores import MEI, SONG
 from tests.material import BASS, DRUMS, EXAMPLES, MELODY, ordered
 from tests.simlive.live import Live, notes_of
@@ -178,6 +179,22 @@ def form(luck):
     api.vary(DRUMS, song="form" in names, takes=1, drafts=1, seed=1, **{n: texts[n] for n in names})
 
 
+def comp(luck):
+    for name in ("a.mid", "b.mid"):
+        data = luck.choice([*midi_files(), SONG_FILE])
+        Path(name).write_bytes(damaged(data, luck) if luck.random() < 0.5 else data)
+    spans = luck.choices(["a.mid:1", "b.mid:2-3", "a.mid:3-,1", "b.mid:1", "b.mid"], k=3)
+    if luck.random() < 0.4:
+        signs = [*ODD_TEXT, *":,-*. \\/²٣\0", "9" * 5000, "C:", "corpus:"]
+        spans[0] = odd_text(spans[0], r"\w+|\W", signs, luck)
+    joined = api.comp(*spans, seam=luck.choice(["split", "shorten", "keep"]))
+    saved = api.save_comp(joined, "takes")
+    assert api.read(saved).flaws == ()
+    saved.unlink()
+    if luck.random() < 0.1:
+        encode_wav(joined.clips, ["piano"] * len(joined.clips), [BUSY], joined.clips[:1])
+
+
 def odd_packets(packets, luck):
     """Some numbers at the ends of their ranges, and some messages dropped, doubled or moved."""
 
@@ -310,4 +327,4 @@ def preset(luck):
 
 
 FILES = (midi, live_set, abc, score, style, recipe, preset)
-TARGETS = {target.__name__: target for target in (*FILES, form, request, reply, device)}
+TARGETS = {target.__name__: target for target in (*FILES, form, comp, request, reply, device)}

@@ -100,7 +100,7 @@ async def test_eight_bars_of_hats_keep_a_column_for_each_hit(daemon):
         await send(daemon.port, hats, amount=0)
         await sees(app, "  hat ")
         rows = [row for row in screen(app).splitlines() if "  hat " in row]
-        assert "".join(rows).count("▌") == 128
+        assert "".join(rows).count("■") == 128
 
 
 @synchronous

@@ -76,7 +76,7 @@ def join(pieces: Sequence[Piece], name: str) -> BandPiece:
     """Each piece must have a clip. A short loop is repeated to the length of the longest."""
     if len(pieces) > MOST_FILES:
         raise PhasewalkError(f"A band has up to {MOST_FILES} files. Give fewer, or use --each.")
-    files = [_as_midi(piece) for piece in pieces]
+    files = [as_midi(piece) for piece in pieces]
     stating = [file for file in files if states(file, "time_signature")]
     if stating and not metres_agree(stating):
         raise PhasewalkError("The files are in different metres, so they are no band. Use --each.")
@@ -92,12 +92,11 @@ def join(pieces: Sequence[Piece], name: str) -> BandPiece:
         if file.clips[0].length < length and _is_a_loop_within(file, loop):
             files[n], entries[n] = _played_round(file, loop.length), loop.start
             remarks.append(f"{file.name} plays round to fill {loop.words}.")
-    resolution = math.lcm(*(file.resolution if file.resolution > 0 else BEAT for file in files))
-    resolution = resolution if resolution <= FINEST else BEAT
+    resolution = shared_resolution(files)
     metred = max(stating or files, key=lambda file: file.clips[0].length)
     conductor = [(0, ORIGINAL, name_event(name))]
     for file, kinds in ((leader, {"set_tempo"}), (metred, set(CONDUCTED) - {"set_tempo"})):
-        conductor += (r for t in _rescaled(file, resolution) for r in t if r[2].type in kinds)
+        conductor += (r for t in rescaled(file, resolution) for r in t if r[2].type in kinds)
     tracks, members = _laid_out(files, entries, resolution, conductor)
     data = encode_tracks(stated_once(tracks, Clock(resolution, ((0, 120),))), resolution, 1)
     (band,) = decode_midi(data, name)
@@ -120,7 +119,7 @@ def split(band: BandPiece, data: bytes) -> list[bytes]:
     return files
 
 
-def _as_midi(piece: Piece) -> MidiPiece:
+def as_midi(piece: Piece) -> MidiPiece:
     if isinstance(piece, MidiPiece):
         return piece
     return decode_midi(encode_clips(piece.clips, name=piece.name), piece.name)[0]
@@ -172,7 +171,13 @@ def _played_round(file: MidiPiece, length: float) -> MidiPiece:
     return decode_midi(encode_take(file, Take(tuple(parts), "", 0, 0, "", period)), file.name)[0]
 
 
-def _rescaled(file: MidiPiece, resolution: int, entry: float = 0) -> list[list[Ranked]]:
+def shared_resolution(files: Sequence[MidiPiece]) -> int:
+    """One that has every tick of every file, if MIDI allows it."""
+    resolution = math.lcm(*(file.resolution if file.resolution > 0 else BEAT for file in files))
+    return resolution if resolution <= FINEST else BEAT
+
+
+def rescaled(file: MidiPiece, resolution: int, entry: float = 0) -> list[list[Ranked]]:
     clock = Clock(file.resolution, file.clips[0].tempos)
     return [
         [(round((clock.beat(tick) + entry) * resolution), ORIGINAL, m) for tick, m in track]
@@ -190,7 +195,7 @@ def _laid_out(
     for number, file in enumerate(files):
         own = [
             [r for r in track if r[2].type not in LEFT_OUT and not holds_recipe(r[2])]
-            for track in _rescaled(file, resolution, entries[number])
+            for track in rescaled(file, resolution, entries[number])
         ]
         playing_tracks = [track for track in own if any(strikes(r[2]) for r in track)]
         # What a track with no notes sets up belongs with the notes.

@@ -4,17 +4,20 @@ import io
 import wave
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.features.harmony import under_pedal
 from phasewalk.features.keyswitches import keyswitches
 from phasewalk.features.kit import known_pads
-from phasewalk.features.roles import Role
+from phasewalk.features.roles import Role, detect_role
 from phasewalk.music.clip import Clip
+from phasewalk.music.looping import loop_lengths, played_round, repeated
 from phasewalk.music.pads import GENERAL_MIDI, PADS
-from phasewalk.music.scene import written_out
 from phasewalk.music.table import BEAT, Floats, Table, playing, spans_in_ticks
 
 RATE = 32_000
@@ -55,16 +58,70 @@ def _sounding(clip: Clip, role: Role) -> Table:
     return notes
 
 
-def encode_wav(clips: Sequence[Clip], roles: Sequence[Role]) -> bytes:
-    """The clips played together, for as long as the longest and at its tempo: 16 bits, mono."""
-    clips = written_out(clips)
-    first = max(clips, key=lambda clip: clip.length)
-    (begin, finish) = _seconds(first, np.array([first.start, first.end]))
-    if finish - begin > MOST_SECONDS:
-        raise PhasewalkError(
-            f"That is over {MOST_SECONDS // 60} minutes of audio. Use --bars to cut it."
-        )
-    mix = np.zeros(round((finish - begin + TAIL) * RATE), dtype=np.float32)
+def encode_wav(
+    clips: Sequence[Clip],
+    roles: Sequence[Role],
+    band: Sequence[Clip] = (),
+    source: Sequence[Clip] = (),
+) -> bytes:
+    """The clips with their band, for as long as the longest of all: 16 bits, mono.
+
+    `source` has the same parts, or the first of them. It plays first, with the band and no gap.
+    """
+    band_roles = [detect_role(clip).role for clip in band]
+    has_source = source and any(clip.notes for clip in (*source, *band))
+    rounds = [
+        (_together(own, band), [*roles[: len(own)], *band_roles])
+        for own in ((source, clips) if has_source else (clips,))
+    ]
+    lengths = [_length(own) for own, _ in rounds]
+    if sum(lengths) > MOST_SECONDS:
+        raise PhasewalkError(f"That is over {MOST_SECONDS // 60} minutes of audio. Use fewer bars.")
+    mix = np.zeros(round((sum(lengths) + TAIL) * RATE), dtype=np.float32)
+    for (own, own_roles), start in zip(rounds, accumulate(lengths, initial=0), strict=False):
+        _mix_into(mix[round(start * RATE) :], own, own_roles)
+    samples = (mix * (0.8 * 32767 / max(float(np.abs(mix).max()), 1))).astype("<i2")
+    buffer = io.BytesIO()
+    with wave.open(buffer, "wb") as file:
+        file.setparams((1, 2, RATE, len(samples), "NONE", ""))
+        file.writeframes(samples.tobytes())
+    return buffer.getvalue()
+
+
+def _together(clips: Sequence[Clip], band: Sequence[Clip]) -> list[Clip]:
+    """Each clip as it plays in the scene, on one timeline and at the tempo of `clips`."""
+    every, lead = [*clips, *band], max(clips, key=lambda clip: clip.length)
+    periods = [max(period, 1 / BEAT) for period in loop_lengths(every)]
+    longest = every[periods.index(max(periods))]
+    played = []
+    for clip, period in zip(every, periods, strict=True):
+        # A host launches its loops together. Any other clip keeps its place on the timeline.
+        passed = 0 if clip.loops else (lead.start - clip.start) % period
+        own = clip
+        if passed or period < max(periods):
+            own = repeated(clip, period, passed + max(periods))[0]
+        played.append(_moved(own, lead.start - passed - clip.start))
+    tempos = played_round(lead, periods[every.index(lead)], max(periods)).tempos
+    length = longest.length if len(set(periods)) == 1 else max(periods)
+    return [replace(clip, start=lead.start, length=length, tempos=tempos) for clip in played]
+
+
+def _moved(clip: Clip, beats: float) -> Clip:
+    if not beats:
+        return clip
+    notes = tuple(replace(note, start=note.start + beats) for note in clip.notes)
+    return replace(clip, notes=notes, pedal=tuple((a + beats, b + beats) for a, b in clip.pedal))
+
+
+def _length(clips: Sequence[Clip]) -> float:
+    """In seconds."""
+    begin, finish = _seconds(clips[0], np.array([clips[0].start, clips[0].end]))
+    return float(finish - begin)
+
+
+def _mix_into(mix: NDArray[np.float32], clips: Sequence[Clip], roles: Sequence[Role]) -> None:
+    first = clips[0]
+    (begin,) = _seconds(first, np.array([first.start]))
     for clip, role in zip(clips, roles, strict=True):
         notes = _sounding(clip, role)
         starts = np.maximum(_seconds(first, notes["start"] / BEAT) - begin, 0)
@@ -79,12 +136,6 @@ def encode_wav(clips: Sequence[Clip], roles: Sequence[Role]) -> bytes:
             )
             part = mix[round(start * RATE) :][: len(sound)]
             part += sound[: len(part)] * (velocity / 127) ** 1.5
-    samples = (mix * (0.8 * 32767 / max(float(np.abs(mix).max()), 1))).astype("<i2")
-    buffer = io.BytesIO()
-    with wave.open(buffer, "wb") as file:
-        file.setparams((1, 2, RATE, len(samples), "NONE", ""))
-        file.writeframes(samples.tobytes())
-    return buffer.getvalue()
 
 
 def _seconds(clip: Clip, beats: Floats) -> Floats:

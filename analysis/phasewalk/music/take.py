@@ -50,6 +50,10 @@ class Take(Struct, frozen=True):
     skipped: float = 0.0
 
 
+def unchanged(clip: Clip) -> Part:
+    return Part(clip, tuple(Origin(0, index, False) for index in range(len(clip.notes))))
+
+
 def realise(
     table: Table,
     changed: Sequence[bool],

@@ -13,6 +13,7 @@ from phasewalk.music.key import C_MAJOR
 from phasewalk.music.table import rounded, spans_in_ticks, ticks
 from phasewalk.parameters import ADD, FROM_THE_FILE, RAW, REDO, Settings, Value
 from phasewalk.style import Style
+from phasewalk.variation.comping import METHOD_NAME, Picks, comp_of
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.settings import MUSICAL, PARAMETERS
 from phasewalk.version import phasewalk_version
@@ -46,6 +47,8 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True):
     skipped: float = 0.0
     #: The gestures that it played, from which it can be made alone.
     plan: str = ""
+    #: For a comp of the job's takes: each bar's take, or 0 for the source.
+    comp: Picks = ()
 
     @property
     def given(self) -> tuple[str, ...]:
@@ -108,6 +111,8 @@ def follow_recipe(recipe: Recipe, job: Job, engine: Callable[[Job], Result]) -> 
     is_ours = recipe.version == phasewalk_version()
     plan = (recipe.take, recipe.plan) if is_same and is_ours and recipe.plan else None
     result = engine(replace(job, varied=varied, values={**settings, **job.values}, plan=plan))
+    if recipe.comp and is_same:
+        result = with_comp(job, result, recipe.comp)
     made, remarks = [decode_recipe(take.recipe) for take in result.takes], []
     if not same_sources:
         remarks.append("The recipe was made from other clips, so only its settings were used.")
@@ -123,6 +128,25 @@ def follow_recipe(recipe: Recipe, job: Job, engine: Callable[[Job], Result]) -> 
     if own:
         return replace(result, takes=(result.takes[own[0]],), remarks=tuple(remarks))
     return replace(result, remarks=(*remarks, *result.remarks))
+
+
+def picks_in(result: Result) -> Picks:
+    """Of the result's comp, which is its last take. Empty if it has none."""
+    last = result.takes[-1]
+    return decode_recipe(last.recipe).comp if last.method == METHOD_NAME else ()
+
+
+def without_comp(result: Result) -> Result:
+    return replace(result, takes=result.takes[:-1]) if picks_in(result) else result
+
+
+def with_comp(job: Job, result: Result, picks: Picks) -> Result:
+    """With a comp of its takes as one more take, in place of any that it had."""
+    result = without_comp(result)
+    comp, shared = comp_of(job, result, picks), decode_recipe(result.takes[0].recipe)
+    number = len(result.takes) + 1
+    text = recipe_text(shared, take=number, comp=picks, idea=comp.idea, plan="", parents=())
+    return replace(result, takes=(*result.takes, replace(comp, recipe=text)))
 
 
 def _hashes(job: Job) -> tuple[tuple[str, ...], tuple[str, ...]]:

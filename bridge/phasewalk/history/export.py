@@ -16,7 +16,7 @@ from phasewalk.music.looping import repeated_sources
 from phasewalk.music.table import NO_ORIGIN, from_rows, rounded, ticks
 from phasewalk.music.take import Take, realise
 from phasewalk.variation.job import Job, Result
-from phasewalk.variation.recipe import decode_recipe
+from phasewalk.variation.recipe import decode_recipe, picks_in, with_comp
 
 NOTES_ONLY = "The history lacks this job's file, so it has no bends, controllers or programs."
 
@@ -82,4 +82,5 @@ def with_recipe(job: Job, result: Result | None) -> Job:
 
 
 def replayed(job: Job, result: Result | None) -> Result:
-    return run(with_recipe(job, result))
+    again, picks = run(with_recipe(job, result)), picks_in(result) if result else ()
+    return with_comp(job, again, picks) if picks else again

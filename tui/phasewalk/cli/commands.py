@@ -19,6 +19,7 @@ COMMANDS = (
     ),
     ("vary", "takes:vary", "Write takes of MIDI files, Live Sets, scores or folders."),
     ("add", "adding:add", "Write a bass, drums, chords or a melody for a band."),
+    ("comp", "comping:comp", "Join bars of several takes, as in A.mid:1-2 B.mid:3-4."),
     ("arrange", "takes:arrange", "Turn a loop or a scene into a sketch of a song."),
     ("jam", "jam:jam", "Play along: answer your playing, or evolve a loop, over MIDI ports."),
     ("clips", "listings:clips", "List the clips in files."),

@@ -54,6 +54,9 @@ FormatOption = Annotated[
     Literal["midi", "musicxml"] | None,
     Parameter(help="Default: musicxml for a score, and otherwise midi."),
 ]
+Wav = Annotated[
+    bool, Parameter(help="Also write audio, with the band, up to 30 minutes.", show_default=False)
+]
 Replace = Annotated[bool, Parameter(help="Reuse a name.", show_default=False)]
 DEFAULT_OUT = Path("phasewalk-takes")
 

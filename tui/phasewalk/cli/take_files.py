@@ -39,7 +39,7 @@ def write_takes(paths: list[Path], options: Options, engine: Engine) -> int:
 
         def write(piece: api.Piece, result: Result) -> _Written:
             label = f"{source.path}: {piece.name}" if len(source.pieces) > 1 else source.label
-            return _write(piece, result, label, source, options)
+            return _write(piece, result, label, source, options, fit)
 
         pieces = jobs.made_from(source.pieces, recipe) if recipe else source.pieces
         if is_whole and isinstance(pieces[0], SetPiece):
@@ -104,7 +104,12 @@ def _each(
 
 
 def _write(
-    piece: api.Piece, result: Result, label: str, source: Source, options: Options
+    piece: api.Piece,
+    result: Result,
+    label: str,
+    source: Source,
+    options: Options,
+    fit: Sequence[api.Piece],
 ) -> _Written:
     folder = options.out / source.subfolder
     varied = decode_recipe(result.takes[0].recipe).varied
@@ -141,8 +146,9 @@ def _write(
                 f"{'':<11}{' '.join(f'{s.name}:{s.bars}' for s in take.sections)}",
                 f"{'':<11}{picture}",
             ]
-        if options.wav:
-            audio = encode_wav(clips_played(piece, take), result.roles)
+        if options.wav or options.compare:
+            band, before = jobs.band_of(piece, fit), piece.clips if options.compare else ()
+            audio = encode_wav(clips_played(piece, take), result.roles, band, before)
             written["wav"] = str(write_new(path.parent, path.stem, ".wav", audio))
         takes.append(written | ({"parents": parents} if parents else {}))
     if isinstance(piece, BandPiece):

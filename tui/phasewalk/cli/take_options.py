@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from phasewalk import api, jobs, parameters
-from phasewalk.cli.options import DEFAULT_OUT, FormatOption, Json, Out, Roles, Together
+from phasewalk.cli.options import DEFAULT_OUT, FormatOption, Json, Out, Roles, Together, Wav
 from phasewalk.cli.sources import name_flaws
 from phasewalk.compose.methods import partner_use
 from phasewalk.errors import PhasewalkError
@@ -97,8 +97,10 @@ class Options:
             show_default=False,
         ),
     ] = field(default_factory=list)
-    wav: Annotated[
-        bool, Parameter(help="Also write audio, up to 30 minutes.", show_default=False)
+    wav: Wav = False
+    compare: Annotated[
+        bool,
+        Parameter(help="Write audio that plays the source and then the take.", show_default=False),
     ] = False
     format: FormatOption = None
     out: Out = DEFAULT_OUT

@@ -37,6 +37,9 @@ class Monitor(Workbench):
     action_turn = takes.action_turn
     action_part = takes.action_part
     action_listen = takes.action_listen
+    action_solo = takes.action_solo
+    action_figures = takes.action_figures
+    action_comp = takes.action_comp
     action_stop_audio = takes.action_stop_audio
     action_save = takes.action_save
     action_further = takes.action_further

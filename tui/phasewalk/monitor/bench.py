@@ -25,8 +25,10 @@ from phasewalk.music.take import Take
 from phasewalk.parameters import ADD, BARS, CADENCES, CHORDS, FEEL, MEASURES, ROLES, SCALE
 from phasewalk.store.presets import Values
 from phasewalk.variation.adding import is_adding
+from phasewalk.variation.comping import Picks
 from phasewalk.variation.insight import Backing, Insight, backing_of, insight_into, understood_in
 from phasewalk.variation.job import Job, Result
+from phasewalk.variation.recipe import picks_in, with_comp, without_comp
 from phasewalk.variation.settings import resolve
 
 T = TypeVar("T")
@@ -50,6 +52,8 @@ class Bench:
     edits: Values = field(default_factory=dict)
     #: The latest preview, with the job that made it.
     preview: tuple[Job, Result] | None = None
+    #: Each bar's take, once the user has begun a comp.
+    picks: Picks = ()
     #: None until the job's file has been read.
     piece: Piece | None = None
     #: A score's printed number for each bar.
@@ -57,6 +61,11 @@ class Bench:
     _insights: dict[tuple[int, Role | None], Insight] = field(default_factory=dict)
     _findings: tuple[Job, list[tuple[str, ...]]] | None = None
     _backings: dict[tuple[str, int], Backing] = field(default_factory=dict)
+    #: The takes and picks of the latest comp, and the result that holds it.
+    _comped: tuple[Result, Picks, Result] | None = None
+
+    def __post_init__(self) -> None:
+        self.picks = picks_in(self.stored) if self.stored else ()
 
     @property
     def settled(self) -> Job:
@@ -80,7 +89,29 @@ class Bench:
 
     @property
     def result(self) -> Result | None:
-        return self.preview[1] if self.preview else self.stored
+        """The preview or else the stored takes, with the comp of them as the last take."""
+        made = self.preview[1] if self.preview else self.stored
+        if not (made and self.picks):
+            return made
+        if not (self._comped and self._comped[0] is made and self._comped[1] == self.picks):
+            try:
+                self.pick(self.picks)
+            except PhasewalkError:
+                # The picks wait for a preview that has as many takes and bars again.
+                self._comped = made, self.picks, without_comp(made)
+        return self._comped[2] if self._comped else made
+
+    def pick(self, picks: Picks) -> None:
+        if made := self.preview[1] if self.preview else self.stored:
+            comped = made if picks == picks_in(made) else with_comp(self.job, made, picks)
+            self.picks, self._comped = picks, (made, picks, comped)
+
+    @property
+    def unstored(self) -> tuple[Job, Result] | None:
+        """A preview or a comp, with its job."""
+        if (result := self.result) is None or result is self.stored:
+            return None
+        return self.preview[0] if self.preview else self.settled, result
 
     @property
     def signature(self) -> int | None:
@@ -116,10 +147,10 @@ class Bench:
         return self._backings[key]
 
     def keep_preview(self, history: History) -> int:
-        """Store the preview as a job of its own, if there is one. Returns the job on show."""
-        if self.preview is None:
+        """Store any preview or comp as a job of its own. Returns the job on show."""
+        if (unstored := self.unstored) is None:
             return self.entry.id
-        job, result = self.preview
+        job, result = unstored
         # Under the first job's request, so that the device that asked knows the source again.
         job_id = history.add(job, 0, self.entry.token, self.entry.request)
         history.finish(
@@ -131,8 +162,8 @@ class Bench:
 
     def become(self, entry: Entry) -> None:
         """The preview has been stored as this job. Edits made since it ran stay edits."""
-        if self.preview:
-            self.entry, (self.job, self.stored), self.preview = entry, self.preview, None
+        if unstored := self.unstored:
+            self.entry, (self.job, self.stored), self.preview = entry, unstored, None
             ran = self.printed(self.job.values)
             self.edits = {k: v for k, v in self.edits.items() if v != ran.get(k)}
 

@@ -2,6 +2,8 @@
 
 from textual.binding import Binding
 
+from phasewalk.monitor.drum_rows import REMOVED, ROLL, SOFT_HIT
+
 
 def _key(key: str, action: str, label: str, meaning: str, *, shown: bool = False) -> Binding:
     display = {"full_stop": ".", "comma": ",", "slash": "/", "asterisk": "*", "question_mark": "?"}
@@ -9,18 +11,22 @@ def _key(key: str, action: str, label: str, meaning: str, *, shown: bool = False
 
 
 KEYS = (
-    _key("space", "listen", "Listen", "Listen to the take on show", shown=True),
+    _key("space", "listen", "Listen", "Listen to the take on show, with its band", shown=True),
+    _key("x", "listen(True)", "Compare", "Listen to the source, and then the take"),
+    _key("S", "solo", "Solo", "Listen to the part on show alone, or with its band again"),
     _key("escape", "stop_audio", "Stop", "Stop listening, and go back to the jobs"),
     _key("m", "loop", "Loop", "Loop the take on show through a MIDI port, or stop"),
     _key("j", "jam", "Jam", "Play along: it answers what you play on a MIDI port"),
     _key("l", "send", "To Live", "Send the take to a device in Live", shown=True),
     _key("s", "save", "Save", "Save the take as a MIDI file"),
     _key("v", "further", "Vary this", "Make takes of the take on show"),
+    _key("b", "comp", "Comp", "Pick a take for each bar"),
     _key("n", "add", "New part", "Write a new part for the job's band"),
     _key("A", "arrange", "Arrange", "Make a song from the job's clips"),
     _key("full_stop", "turn(1)", "Next take", "Show the next take. 1 to 9 pick one, 0 the source"),
     _key("comma", "turn(-1)", "Previous take", "Show the take before"),
     _key("p", "part", "Next part", "Show the next part of a piece"),
+    _key("f", "figures", "Figures", "Show the take's measures as figures, or in words again"),
     _key("t", "tab('tune')", "Tune", "Edit the parameters, with a preview", shown=True),
     _key("e", "tab('engine')", "Engine", "Show what the engine saw"),
     _key("i", "tab('recipe')", "Recipe", "Show the take's recipe"),
@@ -49,7 +55,9 @@ LEGEND = (
     "colours",
     "Blue is unchanged, orange changed, green borrowed, grey the source, dim other parts",
 )
+DRUM_LEGEND = ("drums", f"{SOFT_HIT} is a ghost note, {ROLL} a roll, and {REMOVED} a removed hit")
 
 
 def key_list() -> list[tuple[str, str]]:
-    return [*((key.key_display or key.key, key.tooltip) for key in KEYS), *OTHER_KEYS, LEGEND]
+    keys = ((key.key_display or key.key, key.tooltip) for key in KEYS)
+    return [*keys, *OTHER_KEYS, LEGEND, DRUM_LEGEND]

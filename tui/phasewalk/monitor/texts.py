@@ -37,6 +37,7 @@ def recipe_lines(text: str, bench: Bench) -> str:
     used = editable(recipe.settings, is_adding=is_adding(bench.job))
     used[:0] = [ADD] if len(recipe.given) < len(recipe.sources) else []
     lines = [f"Take {recipe.take}, by Phasewalk {recipe.version}"]
+    lines += [f"Comp: {recipe.idea}"] if recipe.comp else []
     settings = bench.printed(recipe.settings)
     lines += [f"{p.name}={shown(settings[p.name])}" for p in used if p.name in settings]
     return "\n".join([*lines, *(f"source {digest}" for digest in recipe.sources + recipe.partners)])

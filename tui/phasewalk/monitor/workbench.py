@@ -35,6 +35,7 @@ from phasewalk.osc.client import Client
 from phasewalk.parameters import SONG
 from phasewalk.store.presets import Values, load_tuned
 from phasewalk.variation.adding import is_adding
+from phasewalk.variation.comping import Picks
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.settings import DEFAULTS, PARAMETERS
 
@@ -42,6 +43,8 @@ if TYPE_CHECKING:
     from phasewalk.monitor.engine_view import EngineView
 
 T = TypeVar("T")
+#: In columns. A narrower terminal has no room for four bars of drums beside the tabs.
+WIDE = 110
 
 
 @dataclass
@@ -71,6 +74,9 @@ class Workbench(App[None]):
         self.engine: EngineView | None = None
         #: The edits of jobs that have left the bench, until they come back.
         self.put_aside: dict[int, Values] = {}
+        #: The picks of their comps, likewise.
+        self._picks_aside: dict[int, Picks] = {}
+        self.is_solo = self._wants_tabs = False
         self._wanted_entry: Entry | None = None
         self._newest_id: int | None = None
         #: The take to show once its job is on the bench.
@@ -98,7 +104,12 @@ class Workbench(App[None]):
 
     def _fit(self, width: int) -> None:
         # Not one of Textual's breakpoints, which would restyle every widget.
-        self.tabs.styles.width = 46 if width >= 110 else 35
+        self.tabs.styles.width = 46 if width >= WIDE else 35
+        self.tabs.display = width >= WIDE or self._wants_tabs or not self.takes.shows_drums
+
+    def want_tabs(self, is_wanted: bool) -> None:
+        self._wants_tabs = is_wanted
+        self._fit(self.size.width)
 
     def on_unmount(self) -> None:
         self._wanted_preview = None
@@ -151,7 +162,7 @@ class Workbench(App[None]):
         if event.problem:
             self.takes.notice.update(event.problem)
         else:
-            self.jobs.following = not self.edits
+            self.jobs.following = not (self.edits or self.takes.comp.has_focus)
             self._bring_forward(event.entries)
             self.takes.filtered = bool(self.jobs.words)
             self.jobs.show(event.entries)
@@ -203,9 +214,11 @@ class Workbench(App[None]):
         if wanted and (wanted.id, wanted.state) == (bench.entry.id, bench.entry.state):
             if self.bench:
                 self.put_aside[self.bench.entry.id] = self.bench.edits
+                self._picks_aside[self.bench.entry.id] = self.bench.picks
                 if self.bench.edits and self.bench.entry.id != bench.entry.id:
                     self.tell(f"Your edits stay with job {self.bench.entry.id}.")
             bench.edits = self.put_aside.pop(bench.entry.id, {})
+            bench.picks = self._picks_aside.pop(bench.entry.id, ()) or bench.picks
             self.bench, self._wanted_preview, self.loose_edits = bench, None, {}
             self.show_bench()
             if self._playing and self._playing.job_id == bench.entry.id:
@@ -330,6 +343,8 @@ class Workbench(App[None]):
         self.on_takes_pane_chosen()
 
     def on_takes_pane_chosen(self) -> None:
+        self._wants_tabs |= self.tabs.has_focus_within
+        self._fit(self.size.width)
         bench, take = self.bench, self.takes.take
         engine = self.engine if self.engine and self.engine.is_mounted else None
         if self.tabs.active == "recipe":

@@ -41,7 +41,7 @@ def with_take(app: Workbench, action: Callable[[Bench, Take], object]) -> None:
 
 
 def stored(app: Workbench, bench: Bench) -> int:
-    """Acting on a preview stores it, as a job that is then selected."""
+    """Acting on a preview or a comp stores it, as a job that is then selected."""
     job_id = bench.keep_preview(app.history)
     if job_id != bench.entry.id:
         app.tried[job_id] = app.edited_names()

@@ -14,7 +14,6 @@ from phasewalk.monitor.dialogs import Pick
 from phasewalk.monitor.workbench import Workbench
 from phasewalk.music.take import Take
 from phasewalk.osc.client import Client
-from phasewalk.variation.adding import is_adding
 
 
 def action_take(app: Workbench, number: int) -> None:
@@ -30,29 +29,44 @@ def action_part(app: Workbench) -> None:
     app.takes.next_part()
 
 
-def action_listen(app: Workbench) -> None:
+def action_figures(app: Workbench) -> None:
+    app.takes.shows_figures = not app.takes.shows_figures
+    app.takes.show(app.bench)
+
+
+def action_comp(app: Workbench) -> None:
+    with_job(app, lambda _: app.takes.open_comp())
+
+
+def action_listen(app: Workbench, compares: bool = False) -> None:
     def listen(bench: Bench) -> None:
         take, job, file = app.takes.take, bench.job, app.history.file(bench.entry.id)
         roles = bench.result.roles if bench.result else [detect_role(c).role for c in job.clips]
+        part = app.takes.part
+        heard, band = (slice(part, part + 1), ()) if app.is_solo else (slice(None), job.band)
 
         def render() -> bytes:
             piece = piece_of(job, file)
-            clips = clips_played(piece, take) if take else piece.clips
-            # A new part is judged with the other tracks of its scene.
-            band = job.band if is_adding(job) else ()
-            if not any(clip.notes for clip in (*clips, *band)):
+            clips = (clips_played(piece, take) if take else piece.clips)[heard]
+            if not any(clip.notes for clip in (*clips, *band)) or not clips:
                 raise PhasewalkError("The source has no notes. Choose a take with 1 to 9.")
-            heard = [*roles[: len(clips)], *(detect_role(clip).role for clip in band)]
-            return encode_wav([*clips, *band], heard)
+            source = piece.clips[heard] if compares and take else ()
+            return encode_wav(clips, roles[heard], band, source)
 
         app.aside(render, app.player.play)
 
     with_job(app, listen)
 
 
+def action_solo(app: Workbench) -> None:
+    app.is_solo = not app.is_solo
+    app.tell("Space plays the part on show alone." if app.is_solo else "Space plays the band.")
+
+
 def action_stop_audio(app: Workbench) -> None:
     app.player.stop()
     app.jobs.table.focus()
+    app.want_tabs(False)
 
 
 def action_save(app: Workbench) -> None:

@@ -18,6 +18,7 @@ OF_THE_FILE = {parameter.name for parameter in FROM_THE_FILE}
 
 def action_tab(app: Workbench, name: str) -> None:
     app.set_focus(None)
+    app.want_tabs(True)
     app.tabs.active = name
     app.call_after_refresh(app.tuning.focus_field if name == "tune" else app.jobs.table.focus)
 
