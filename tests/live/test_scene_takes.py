@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from phasewalk import api
 from phasewalk.music.clip import Piece
+from phasewalk.music.form import LOOP_SECTIONS
 from tests.material import BASS, CHORDS, MELODY, ordered
 from tests.simlive.live import clips_on, notes_of
 from tests.simlive.model import add_effect
@@ -107,8 +108,9 @@ def test_a_keep_just_before_or_during_discard_holds(live, device, sources):
 def test_arrange_writes_a_scene_for_each_section_and_discard_takes_them_away(live, device, sources):
     before = len(live.song.scenes)
     device.set(Method="Chimaera")
-    assert device.use("Arrange").startswith(f"A song from Verse (3 parts in {KEY}) in scenes 3-8")
     (song,) = api.arrange(Piece("", PARTS), seed=5).takes
+    count, status = len(song.sections), device.use("Arrange")
+    assert status.startswith(f"A song from Verse (3 parts in {KEY}) in scenes 3-{count + 2},")
     assert [name.partition(" ~ ")[0] for name in named(live).values()][1:] == [
         section.name for section in song.sections
     ]
@@ -117,14 +119,63 @@ def test_arrange_writes_a_scene_for_each_section_and_discard_takes_them_away(liv
             (round(section.start + note.start, 3), note.pitch)
             for scene, section in enumerate(song.sections, 2)
             if (clip := clips_on(source.track).get(scene)) and clip.length == section.length
+            if clip.name == section.name
             for note in notes_of(clip)
         ]
         assert played == [(round(n.start, 3), n.pitch) for n in ordered(part.clip.notes)]
-    assert list(clips_on(sources[3].track)) == [0, 3, 6]
+    whole = {n: s.name for n, s in enumerate(song.sections, 2) if s.name in LOOP_SECTIONS}
+    assert f"1 other clip came along in {whole[max(whole)]}." in status
+    copies = {scene: clip.name for scene, clip in clips_on(sources[3].track).items()}
+    assert copies == dict.fromkeys([0, *whole], "vocal")
     device.press("Next")
     assert device.status.startswith("Playing intro")
-    assert device.use("Discard") == "Removed 6 scenes of seed 5."
+    assert device.use("Discard") == f"Removed {count} scenes of seed 5."
     assert (named(live), len(live.song.scenes)) == ({0: "Verse"}, before)
+
+
+def test_a_section_is_not_copied_from_a_clip_that_the_user_has_edited(live, device, sources):
+    def written():
+        return {
+            (n, k): notes_of(c) for k in range(3) for n, c in clips_on(sources[k].track).items()
+        }
+
+    device.use("Arrange")
+    before = written()
+    scene, part = next(
+        (n, k)
+        for n, k in before
+        if n and before[n, k] in (before.get((m, k)) for m in range(n + 2, 99))
+    )
+    device.use("Discard")
+    device.press("Arrange")
+    live.run_until(lambda: scene in named(live))
+    clips_on(sources[part].track)[scene].notes.pop()
+    device.wait()
+    assert [place for place, notes in written().items() if notes != before[place]] == [
+        (scene, part)
+    ]
+
+
+def test_a_song_is_not_kept_until_it_is_whole(live, device, sources):
+    device.press("Arrange")
+    live.run_until(lambda: len(named(live)) > 2)
+    device.evaluate("evenIfBusy(keepScene)")
+    assert "still being written" in device.status
+
+
+@pytest.mark.parametrize("own_name", ["", "Mine"])
+def test_a_songs_unfinished_scene_is_named_and_discarded(live, device, sources, own_name):
+    device.press("Arrange")
+    live.run_until(lambda: len(named(live)) > 1 and not live.song.scenes[3].is_empty)
+    live.song.scenes[3].name = own_name
+    for source in sources[:3]:
+        source.notes.pop()
+    assert device.wait().startswith("Finished only")
+    for _ in range(2):
+        live.skip(1)
+        device.use("Discard")
+    assert list(named(live).values()) == ["Verse", *filter(None, [own_name])]
+    assert sum(not scene.is_empty for scene in live.song.scenes) == 1 + bool(own_name)
 
 
 def test_scenes_can_be_discarded_after_the_set_is_reopened(live, amxd, device, sources):
