@@ -1,7 +1,6 @@
-"""Draws the device's panel from its patcher, and photographs the monitor. Needs chromium."""
+"""Draws the device's panel from its patcher, and photographs the monitor. Needs rsvg-convert."""
 
 import asyncio
-import getpass
 import json
 import math
 import re
@@ -80,6 +79,7 @@ async def monitor_as_svg(folder):
             await until(app, lambda: app.takes.take and app.health.workers)
             await pilot.press("t", "right", "right")
             await until(app, lambda: app.bench.preview)
+            await pilot.press("b", "3", "3", "0", "2")
             await pilot.pause(0.5)
             return app.export_screenshot(title="phasewalk tui")
 
@@ -88,13 +88,12 @@ def photograph():
     with tempfile.TemporaryDirectory() as folder:
         svg, page = asyncio.run(monitor_as_svg(Path(folder))), Path(folder, "monitor.svg")
         # Its own font would have to be fetched.
-        page.write_text(re.sub(r"@font-face \{.*?\}", "", svg, flags=re.S), encoding="utf-8")
-        options = ["--headless", "--window-size=1100,680", "--hide-scrollbars"]
-        options += ["--disable-background-networking", f"--user-data-dir={folder}/chromium"]
-        # Chromium will not start its sandbox as root.
-        options += ["--no-sandbox"] * (getpass.getuser() == "root")
-        shot = f"--screenshot={IMAGES / 'monitor.png'}"
-        subprocess.run(["chromium", *options, shot, page.as_uri()], check=True, capture_output=True)
+        svg = re.sub(r"@font-face \{.*?\}", "", svg, flags=re.S)
+        svg = svg.replace("Fira Code", "DejaVu Sans Mono")
+        page.write_text(svg.replace("<svg ", '<svg xml:space="preserve" ', 1), encoding="utf-8")
+        subprocess.run(
+            ["rsvg-convert", "-w", "1100", "-o", IMAGES / "monitor.png", page], check=True
+        )
 
 
 if __name__ == "__main__":

@@ -86,7 +86,7 @@ def _source_and_bars(asked: Asked) -> "tuple[Source | Take, str | None]":
 
 
 def _read(path: str) -> list[Piece]:
-    if BARS.fullmatch(path) and not os.path.lexists(path):
+    if "\0" in path or (BARS.fullmatch(path) and not os.path.lexists(path)):
         raise PhasewalkError(f"{path!r} is no file. Put bars after a file and a colon, {EXAMPLE}.")
     if is_folder(with_home(path)) or "*" in Path(path).name:
         raise PhasewalkError(f"{path} is not one file. Name each file with its bars, {EXAMPLE}.")
@@ -126,12 +126,13 @@ def _spans_in(piece: Piece, bars: str | None, label: str) -> list[Span]:
     spans = []
     for item in (item.strip() for item in items):
         try:
-            first, last = bar_range(f"{item}{high}" if item.endswith("-") else item)
+            first, last = bar_range(item.removesuffix("-"))
         except ValueError:
             raise PhasewalkError(
                 f"{item[:20]!r} is not bars of {label}. Give a bar from {low} to {high}, "
                 "or a first and a later one, as in 3 or 1-2."
             ) from None
+        last = max(last, high) if item.endswith("-") else last
         chosen = [bar for bar, number in enumerate(numbers) if first <= number <= last]
         if first < low or last > high or not chosen:
             missing = last if last > high >= first >= low else first

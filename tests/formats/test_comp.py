@@ -4,6 +4,7 @@ import io
 import json
 import random
 from collections import defaultdict
+from itertools import islice
 from pathlib import Path
 
 import mido
@@ -16,7 +17,9 @@ from phasewalk import api
 from phasewalk.cli.main import main
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.midi.reader import decode_midi
+from phasewalk.music.bars import bars_of
 from phasewalk.music.clip import Clip, Metre, Note
+from phasewalk.music.table import BEAT
 from phasewalk.spans import split_span
 from tests.formats.test_live_sets import SET, saved
 from tests.material import BASS, CHORDS, DRUMS, FOLDERS, MELODY, loops, midi_file, needs_data
@@ -105,16 +108,30 @@ def is_exact(first, second, joined, seam):
     return set(onsets) <= set(held)
 
 
+def real_takes(folder):
+    """In a fixed shuffle: each loop of two bars or more that has two takes, and their files."""
+    paths = [path for name in FOLDERS for path in loops(name)]
+    for source in map(api.read, random.Random(1).sample(paths, len(paths))):
+        try:
+            takes = api.vary(source, seed=1, takes=2, amount=0.7).takes
+        except PhasewalkError:
+            continue
+        if len(takes) == 2 and len(bars_of(source.clips[0])) > 1:
+            yield source, [api.save(source, take, folder) for take in takes]
+
+
+def joins_exactly(source, a, b):
+    """The first half of one, and the second half of the other."""
+    lines = bars_of(source.clips[0]).lines
+    half = (len(lines) - 1) // 2
+    joined, seam = api.comp(f"{a}:1-{half}", f"{b}:{half + 1}-").data, int(lines[half]) / BEAT
+    return is_exact(a.read_bytes(), b.read_bytes(), joined, seam)
+
+
 @needs_data
 def test_two_takes_of_twenty_real_loops_join_exactly():
-    for path in (path for folder in FOLDERS for path in loops(folder)[::10][:4]):
-        source = api.read(path)
-        takes = api.vary(source, seed=1, takes=2, amount=0.7).takes
-        a, b = (api.save(source, take, "takes") for take in (takes[0], takes[-1]))
-        metre = source.clips[0].metres[0]
-        joined = api.comp(f"{a}:1", f"{b}:2-").data
-        seam = 4 * metre.numerator / metre.denominator
-        assert is_exact(a.read_bytes(), b.read_bytes(), joined, seam), path.name
+    tries = islice(real_takes("takes"), 20)
+    assert [joins_exactly(source, *pair) for source, pair in tries] == [True] * 20
 
 
 @st.composite
@@ -227,6 +244,32 @@ def test_a_bands_parts_are_matched_by_name_and_a_missing_one_rests():
     ]
 
 
+def test_tracks_with_no_names_are_not_told_apart_by_their_files():
+    for name in ("bass and chords 1.mid", "bass and chords 2.mid"):
+        midi_file(name, replace(BASS, name=""), replace(CHORDS, name=""))
+    comp = api.comp("bass and chords 1.mid:1-2", "bass and chords 2.mid:3-4")
+    assert (len(comp.clips), comp.remarks) == (2, ())
+    assert api.save_comp(comp, "takes", "dawproject").suffix == ".dawproject"
+
+
+def test_each_note_of_an_mpe_part_keeps_its_bend():
+    def played(bend):
+        events = [control(0, 101, 0), control(0, 100, 6), control(0, 6, 15)]
+        for n in range(1, 16):
+            events += [control(480 * n - 30, "bend", bend + n, 1 + n % 3)]
+            events += note(480 * n - 20, 480 * n + 400, 60 + n, 1 + n % 3)
+        return piece(*events)
+
+    comp = api.comp((played(100), "1-2"), (played(200), "3-4"))
+    bends, found = {}, []
+    for _, _, m in events_in(comp.data):
+        if m.type == "pitchwheel":
+            bends[m.channel] = m.pitch
+        elif m.type == "note_on":
+            found.append(bends[m.channel])
+    assert (len(comp.clips), found) == (1, [*range(101, 108), *range(208, 216)])
+
+
 def test_scores_sets_takes_and_clips_are_sources():
     Path("t.abc").write_text("X:1\nM:3/4\nL:1/4\nK:C\nG|:CDE|FGA:|\n", encoding="utf-8")
     assert [n.pitch for n in api.comp("t.abc:0,2").clips[0].notes] == [67, 65, 67, 69]
@@ -259,6 +302,7 @@ def test_the_bars_are_told_from_the_path(text, parts):
     ("words", "reason"),
     [
         ("a.mid:3-9", "a.mid has no bar 9. It has 4 bars"),
+        ("a.mid:5-", "no bar 5"),
         ("a.mid:0", "no bar 0"),
         ("a.mid:4-3", "a first and a later one"),
         ("a.mid:", "is not bars"),

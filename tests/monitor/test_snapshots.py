@@ -42,8 +42,9 @@ def store_new_part(history):
     ("name", "size", "keys", "awaited"),
     [
         ("empty", (80, 24), None, "No jobs yet"),
-        ("takes", (80, 24), "t", "4% changed"),
-        ("drums", (80, 24), "down i", "kick"),
+        ("takes", (80, 24), "t", "a few notes changed"),
+        ("drums", (80, 24), "down", "kick"),
+        ("comp", (80, 24), "b 0 0", "1:S  2:S  3:1"),
         ("failed", (80, 24), "down down", "Pick one"),
         ("engine", (120, 40), "e", "Grid  1/16"),
         ("new_part", (80, 24), "t", "taken to be"),

@@ -101,7 +101,7 @@ def splice(
         for index in held:
             start, end, key, is_hit = sounds[index]
             tied = next((note for note in ringing if note.key == key), None)
-            if tied and not is_hit:
+            if tied:
                 ringing.remove(tied)
                 tied.end = end + shift
                 own.append(tied)

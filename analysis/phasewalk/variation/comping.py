@@ -92,7 +92,8 @@ def _sounds(clip: Clip, role: Role) -> list[Sound]:
     sounds, first = [], ticks(clip.start)
     for note in clip.notes:
         start, pitch, end, _ = rounded(note)
-        sounds.append(Sound(start, end, pitch, role == "drums" or note.mute or start < first))
+        is_hit = role == "drums" or note.mute or start < first
+        sounds.append(Sound(start, end, 128 * note.mute + pitch, is_hit))
     return sounds
 
 

@@ -68,12 +68,15 @@ def layout_of(files: Sequence[MidiPiece]) -> Layout:
 
 
 def _places_in(file: MidiPiece) -> list[Place]:
-    places = []
+    places, headings = [], [_headings(track) for track in file.tracks]
     for clip, lane in zip(file.clips, file.lanes, strict=True):
         channels = {played.channel for played in lane.notes}
         if lane.instrument and lane.instrument.master is not None:
             channels.add(lane.instrument.master)
-        places.append(Place(clip.name, clip.percussion, lane.tracks, tuple(sorted(channels))))
+        # A clip with no name has its file's, which differs from take to take.
+        is_named = any(m.type == "track_name" and m.name.strip() for m in headings[lane.tracks[0]])
+        name = clip.name if is_named else f"Track {lane.tracks[0] + 1}"
+        places.append(Place(name, clip.percussion, lane.tracks, tuple(sorted(channels))))
     return places
 
 
