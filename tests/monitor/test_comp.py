@@ -160,3 +160,25 @@ async def test_every_drum_row_is_named_at_80_by_24(daemon, pads, rack, rows):
         assert shown[-1].count("■") == 4, "all four bars are in view"
         await pilot.press("t")
         await sees(app, "Recipe")
+
+
+@pytest.mark.parametrize(
+    ("source", "values"),
+    [
+        (CHORDS, {"add": "bass,drums"}),
+        (jobs.NOTHING, {"add": "melody"}),
+        ([MELODY, DRUMS], {"song": True, "form": "A:4 B:4"}),
+        ("corpus:bach/bwv66.6", {}),
+    ],
+    ids=["new parts", "from nothing", "song", "score"],
+)
+def test_every_kind_of_job_can_be_comped(source, values):
+    piece = api.read(source)
+    job = jobs.job_for(piece, None, (), {"seed": 1, "takes": 2, **values})
+    result = jobs.run(job)
+    picks = (2, int("song" in values), *(1,) * (bar_count(result.takes[0]) - 2))
+    comp = with_comp(job, result, picks).takes[-1]
+    own, second = (take.parts[-1].clip.notes for take in (comp, result.takes[1]))
+    assert onsets(own, 0, 1) == onsets(second, 0, 1)
+    path = api.save(piece, exact(comp, job, piece), "takes")
+    assert api.rebuild(piece, path).takes[0].parts == comp.parts
