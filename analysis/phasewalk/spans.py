@@ -15,7 +15,6 @@ from phasewalk.formats.sources import FILE_AND_CLIP, SET_SUFFIXES, is_folder, re
 from phasewalk.jobs import NOTHING, Source, pick, read_all
 from phasewalk.music.clip import Piece
 from phasewalk.music.scene import written_out
-from phasewalk.music.table import playing
 from phasewalk.music.take import Take
 from phasewalk.parameters import bar_range
 
@@ -115,7 +114,7 @@ def _piece_of(source: "Source | Take") -> Piece:
 
 def _spans_in(piece: Piece, bars: str | None, label: str) -> list[Span]:
     check_read(piece)
-    if not any(len(playing(clip)) for clip in piece.clips):
+    if not any(c.start <= n.start < c.end and not n.mute for c in piece.clips for n in c.notes):
         raise PhasewalkError(f"{label} has no notes. Give a file that has some.")
     count = len(bar_lines_of(piece)) - 1
     if bars is None:

@@ -250,6 +250,8 @@ def test_tracks_with_no_names_are_not_told_apart_by_their_files():
     comp = api.comp("bass and chords 1.mid:1-2", "bass and chords 2.mid:3-4")
     assert (len(comp.clips), comp.remarks) == (2, ())
     assert api.save_comp(comp, "takes", "dawproject").suffix == ".dawproject"
+    with pytest.raises(PhasewalkError, match="cannot be notation"):
+        api.save_comp(comp, "takes", "musicxml")
 
 
 def test_each_note_of_an_mpe_part_keeps_its_bend():
@@ -309,7 +311,6 @@ def test_the_bars_are_told_from_the_path(text, parts):
         ("a.mid:end", "is not bars"),
         ("a.mid 1-2", "after a file and a colon"),
         ("a.mid:1 b.mid:2", "b.mid does not exist"),
-        ("a.mid --format musicxml", "cannot be notation"),
         ("a.mid --fit a.mid", "Add --wav"),
         ("a.mid:" + "1," * 2000, "up to 1,000 spans"),
     ],

@@ -164,7 +164,7 @@ def _remarks(files: Sequence[MidiPiece], labels: Sequence[str], layout: Layout) 
 def encode_comp(comp: Comp, format: Format | None = None) -> tuple[bytes, str]:
     """The bytes and their suffix."""
     if format == "musicxml":
-        raise PhasewalkError("A comp cannot be notation. Drop --format.")
+        raise PhasewalkError("A comp cannot be notation. Use midi or dawproject.")
     if format in (None, "midi"):
         return comp.data, ".mid"
     return encode_like(comp, Take(tuple(map(unchanged, comp.clips)), "comp", 0, 0, ""), format)

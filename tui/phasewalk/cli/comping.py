@@ -2,13 +2,13 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 from msgspec.structs import replace
 
 from phasewalk import api, jobs
-from phasewalk.cli.options import DEFAULT_OUT, FormatOption, Json, Out, Wav
+from phasewalk.cli.options import DEFAULT_OUT, Json, Out, Wav
 from phasewalk.cli.sources import name_flaws
 from phasewalk.cli.take_options import partner_named
 from phasewalk.errors import PhasewalkError, counted, one_line
@@ -32,14 +32,17 @@ def comp(
     /,
     *,
     seam: Annotated[
-        Seam, Parameter(help="For a note that is held across a seam: split, shorten or keep.")
+        Seam, Parameter(help="For a note that is held across a seam. Use split, shorten or keep.")
     ] = "split",
     fit: Annotated[
         list[str] | None,
         Parameter(help="A part to hear in the audio, as FILE or FILE:CLIP. Repeatable."),
     ] = None,
     wav: Wav = False,
-    format: FormatOption = None,
+    format: Annotated[
+        Literal["midi", "dawproject"],
+        Parameter(help="dawproject is for Bitwig, Studio One and Cubase."),
+    ] = "midi",
     out: Out = DEFAULT_OUT,
     as_json: Json = False,
 ) -> None:
