@@ -1,5 +1,6 @@
 """Picking a take for each bar, hearing takes, and reading them."""
 
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -43,11 +44,17 @@ async def test_a_comp_goes_to_live_as_a_take_does(daemon, live, amxd):
         device.vary()
         await until(app, lambda: app.takes.take and len(app.health.devices) == 1, live)
         takes = [take.parts[0].clip.notes for take in app.bench.result.takes]
-        for keys, strip in (("b 3 3 0 2", "1:3  2:3  3:S  4:2"), ("b left 4", "3:4  4:2")):
-            await pilot.press(*keys.split())
-            await sees(app, strip, live)
+        # The device would launch a comp that the Set has already, so each must be new.
+        known = [ordered(notes) for notes in (MELODY.notes, *takes)]
+        job, result, new = app.bench.job, app.bench.result, {}
+        for picks in product(range(5), repeat=4):
+            notes = ordered(with_comp(job, result, picks).takes[-1].parts[0].clip.notes)
+            if len(new) < 2 and notes not in (*known, *new.values()):
+                new[picks] = notes
+        for picks, keys in zip(new, ("b", "b right"), strict=True):
+            await pilot.press(*keys.split(), *map(str, picks))
+            await until(app, lambda own=picks: shown_notes(app) == new[own], live)
             notes, before = shown_notes(app), clips_on(track)
-            assert onsets(notes, 0, 2) == onsets(takes[2], 0, 2)
             await pilot.press("l")
             await until(app, lambda old=before: len(clips_on(track)) > len(old), live)
             device.wait()
