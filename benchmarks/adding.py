@@ -89,7 +89,7 @@ def nearness():
 
 
 @contextmanager
-def timer(commit):
+def timer(commit, script=TIMER):
     """Times jobs in a process that runs the code of this commit."""
     with tempfile.TemporaryDirectory() as folder:
         layers = ["analysis", "bridge", "tui"]
@@ -97,9 +97,9 @@ def timer(commit):
             archive = subprocess.check_output(["git", "archive", commit, *layers], cwd=ROOT)
             with tarfile.open(fileobj=io.BytesIO(archive)) as files:
                 files.extractall(folder, filter="data")
-        paths = os.pathsep.join(str(Path(folder, layer)) for layer in layers)
+        paths = os.pathsep.join(str(Path(folder if commit else ROOT, layer)) for layer in layers)
         with subprocess.Popen(
-            [sys.executable, "-c", TIMER],
+            [sys.executable, "-c", script],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": paths, "PHASEWALK_HOME": folder},
