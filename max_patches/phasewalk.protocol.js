@@ -43,6 +43,7 @@ var MESSAGES = {
     "untune": {"fields": ["token", "port"], "row": []},
     "watch": {"fields": ["token", "port"], "row": []},
     "playing": {"fields": ["token", "port", "request", "take"], "row": []},
+    "verdict": {"fields": ["token", "port", "kept"], "row": ["character"]},
     "follow": {"fields": ["token", "port"], "row": []},
     "abort": {"fields": ["token", "port", "id"], "row": []},
     "deliver": {"fields": ["token", "port", "job", "id", "take", "clip", "device"], "row": []},

@@ -257,6 +257,20 @@ def _roles(text: str) -> dict[str, str]:
     return roles
 
 
+def _taste(text: str) -> dict[str, float]:
+    """A word stands for tilts that are filled in before the engine runs.
+
+    >>> _taste("drums/ride=0.5, bass/octaves=-0.3"), _taste("mine")
+    ({'drums/ride': 0.5, 'bass/octaves': -0.3}, {})
+    """
+    if text.lower() in ("auto", "none", "mine"):
+        return {}
+    pairs = [re.fullmatch(r"(\w+/[^=]+)=(-?\d(?:\.\d+)?)", item.strip()) for item in _items(text)]
+    if not all(pairs):
+        raise ValueError(text)
+    return {pair[1]: float(pair[2]) for pair in pairs if pair}
+
+
 def with_roles_apart(values: Mapping[str, object]) -> dict[str, object]:
     """`role` may be given as NAME=ROLE for single parts, which is kept in `roles`."""
     given, values = values.get(ROLE.name), dict(values)
@@ -354,12 +368,21 @@ CHORDS = Text(
 FEEL = Text(
     "feel",
     "auto",
-    "The idiom of new parts, fills and forms. With auto, it is guessed from the tempo and the parts.",
+    "The idiom of new parts, fills and forms. With auto, the tempo and the parts tell it.",
     _feel,
     "auto, house, techno, trap, hiphop, dnb, reggaeton, funk, pop, rock, ballad or your own",
 )
 TEMPO = Integer(
     "tempo", 0, "Beats a minute for parts written with no file. 0 is the feel's.", 0, 300
+)
+LIKE = Flag("like", False, "The second clip is a take, and the new ones keep its idea.")
+TASTE = Text(
+    "taste",
+    "auto",
+    "Which moves are favoured. With auto, those that you keep, but not for takes of files.",
+    _taste,
+    "auto, none, mine, or moves and their tilts like drums/ride=0.5,bass/octaves=-0.3",
+    longest=4000,
 )
 SONG = Flag("song", False, "Each take is a whole song, as `phasewalk arrange` makes.")
 FORM = Text(
@@ -433,6 +456,8 @@ COMMON: tuple[Parameter[Any], ...] = (
     CHORDS,
     FEEL,
     TEMPO,
+    LIKE,
+    TASTE,
     SONG,
     FORM,
     FILLS,
@@ -453,6 +478,8 @@ MUSICAL_ONLY = (
     CHORDS,
     FEEL,
     TEMPO,
+    LIKE,
+    TASTE,
     SONG,
     FORM,
     FILLS,

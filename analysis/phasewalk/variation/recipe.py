@@ -47,6 +47,8 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True):
     skipped: float = 0.0
     #: The gestures that it played, from which it can be made alone.
     plan: str = ""
+    #: What a verdict on the take is about: each role and gesture, as in "drums/ride,drums/fill".
+    moves: str = ""
     #: For a comp of the job's takes: each bar's take, or 0 for the source.
     comp: Picks = ()
 

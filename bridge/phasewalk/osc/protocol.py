@@ -178,6 +178,13 @@ TO_DAEMON = (
             PLAYED,
         ),
     ),
+    Message(
+        "verdict",
+        "A take was kept or discarded. The text is the `moves` of its recipe. Not answered.",
+        CLIENT,
+        (Field("kept", 0, 1, "1 if it was kept"),),
+        TEXT,
+    ),
     Message("follow", "Asks for a `following`, which comes if a device has played a take.", CLIENT),
     Message("abort", "Stops any client's job. Answered by a `welcome`.", CLIENT, (STORED,)),
     Message(
