@@ -14,6 +14,7 @@ from phasewalk.parameters import SEED, shown
 from phasewalk.report.parameters import ANALYSIS
 from phasewalk.store.presets import PRESET_FORMAT
 from phasewalk.store.styles import STYLE_FORMAT
+from phasewalk.store.taste import TASTE_FORMAT
 from phasewalk.variation.recipe import RECIPE_FORMAT
 from phasewalk.variation.settings import MUSICAL, PUBLISHED
 from tools import command_reference
@@ -74,6 +75,7 @@ def formats():
         "History": HISTORY_FORMAT,
         "Presets and tuned values": PRESET_FORMAT,
         "Style": STYLE_FORMAT,
+        "Taste": TASTE_FORMAT,
         "Recipe": RECIPE_FORMAT,
         "Protocol, and the device's parameters": protocol.VERSION,
     }

@@ -98,21 +98,23 @@ def vary(
     clip: Wanted = None,
     partners: Sequence[Source] = (),
     fit: Sequence[Source] = (),
+    like: "Source | Take | None" = None,
     settings: Mapping[str, object] | None = None,
     **values: object,
 ) -> Result:
     """Takes of a file, piece or clip, or of a list of them as one band.
 
     `clip` picks some of a piece's clips, by name or by number from 1. The sources in `fit` are
-    heard, and never changed. With no `method`, `partners` give a chimaera and a `style`
-    improvises. Parameters go as keywords or, for names with a dot, in `settings`.
+    heard, and never changed. The takes keep the idea of the take `like`. With no `method`,
+    `partners` give a chimaera and a `style` improvises. Parameters go as keywords or, for names
+    with a dot, in `settings`.
     """
     pieces, given = read_all(source), {**(settings or {}), **values}
     if is_of_a_scene(given) and isinstance(pieces[0], SetPiece):
         pieces, clip = [scene_in(pieces, clip)], None
     piece, index = pick_all(pieces, clip)
     given = implied_method(given, bool(listed(partners))) | given
-    result = run(job_for(piece, index, partners, given, fit=fit))
+    result = run(job_for(piece, index, partners, given, fit=fit, like=like))
     return replace(result, key=result.key and named(result.key).spelt(signature_of(piece)))
 
 
@@ -163,6 +165,7 @@ def rebuild(
     *,
     partners: Sequence[Source] = (),
     fit: Sequence[Source] = (),
+    like: "Source | Take | None" = None,
     **values: object,
 ) -> Result:
     """A `Result` with the take that a recipe describes. `recipe` is a take, or the path of one.
@@ -173,7 +176,8 @@ def rebuild(
     """
     followed = read_recipe(recipe)
     piece = source_of(read_all(NOTHING if source is None else source), followed)
-    return follow_recipe(followed, job_for(piece, None, partners, values, followed, fit), run)
+    job = job_for(piece, None, partners, values, followed, fit, like)
+    return follow_recipe(followed, job, run)
 
 
 def transform(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 from msgspec.structs import replace
 
 from phasewalk.errors import PhasewalkError
+from phasewalk.features.roles import detect_role
 from phasewalk.formats.bands import band_name, join
 from phasewalk.formats.files import read_bytes, with_home
 from phasewalk.formats.live_sets import SetPiece
@@ -27,18 +28,24 @@ from phasewalk.parameters import (
     COUNTERPOINT,
     FEEL,
     KIT,
+    LIKE,
     LOOP,
     MEASURES,
     REACH,
+    ROLE,
+    ROLES,
     SONG,
     STYLE,
+    TASTE,
     TEMPO,
     Settings,
     with_roles_apart,
 )
 from phasewalk.preparation import Request, prepare
+from phasewalk.store.home import data_folder
 from phasewalk.store.idioms import load_idioms
 from phasewalk.store.styles import load_style
+from phasewalk.store.taste import taste_value
 from phasewalk.variation import pipeline
 from phasewalk.variation.hearing import told_role
 from phasewalk.variation.job import Job, Progress, Result
@@ -129,11 +136,19 @@ def job_for(
     values: Mapping[str, object],
     recipe: Recipe | None = None,
     fit: Sequence[Source] = (),
+    like: "Source | Take | None" = None,
 ) -> Job:
     """`index` picks the clips to vary. `recipe` is one that the job is to follow.
 
-    The clips of `fit` are heard, and have no part in the takes.
+    The clips of `fit` are heard, and have no part in the takes. `like` is a take of the piece.
     """
+    if like is not None:
+        clips, implied = _liked(piece, like)
+        own = {} if recipe else {**implied, LIKE.name: True}
+        job = job_for(piece, index, partners, {**own, **values}, recipe, fit)
+        return replace(job, partners=(clips, *job.partners))
+    if (taste := values.get(TASTE.name)) is not None:
+        values = {**values, TASTE.name: taste_value(data_folder(), taste, by_default=False)}
     check_read(piece)
     chosen = [index] if isinstance(index, int) else index
     varied, values = sorted(set(chosen or range(len(piece.clips)))), with_roles_apart(values)
@@ -154,6 +169,23 @@ def job_for(
     others = tuple(clips_to_vary(read(partner)) for partner in listed(partners))
     clips = clips_to_vary(piece, for_song=settings[SONG])
     return Job(clips, tuple(varied), others, values, piece.name, band)
+
+
+def _liked(piece: Piece, take: "Source | Take") -> tuple[tuple[Clip, ...], dict[str, object]]:
+    """Its clips, and the values that give the source the same parts and length."""
+    if isinstance(take, Take):
+        clips, text = tuple(part.clip for part in take.parts), take.recipe
+    else:
+        clips, text = clips_to_vary(own := read(take)), recipe_in(own) or ""
+    if text:
+        settings = decode_recipe(text).settings
+        kept = (p.name for p in (ADD, BARS, SONG, ROLE, ROLES, FEEL, CHORDS, TEMPO))
+        return clips, {name: settings[name] for name in kept if name in settings}
+    # A DAW drops the recipe, so parts that were added are known by being further ones.
+    playing = sum(bool(clip.notes) for clip in piece.clips)
+    further = [clip for clip in clips if clip.notes][playing:]
+    roles = (detect_role(clip).role.replace("piano", "chords") for clip in further)
+    return clips, {ADD.name: ",".join(roles)} if further else {}
 
 
 def band_of(piece: Piece, fit: Sequence[Source]) -> tuple[Clip, ...]:

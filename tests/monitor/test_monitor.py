@@ -143,6 +143,10 @@ async def test_jobs_can_be_run_again_varied_further_filtered_and_deleted(daemon)
         await until(
             app, lambda: len(app.jobs.entries) == 3 and app.takes.take and app.takes.take.seed != 1
         )
+        liked = shown_notes(app)
+        await pilot.press("k")
+        await until(app, lambda: app.bench.job.partners and app.takes.take)
+        assert ordered(app.bench.job.partners[0][0].notes) == liked != shown_notes(app)
         take = shown_notes(app)
         await pilot.press("v")
         await until(app, lambda: ordered(app.bench.job.clips[0].notes) == take and app.takes.take)
@@ -152,7 +156,7 @@ async def test_jobs_can_be_run_again_varied_further_filtered_and_deleted(daemon)
         await pilot.press("d")
         await pilot.click("#yes")
         await sees(app, "No job matches")
-        assert len(app.history.entries()) == 3
+        assert len(app.history.entries()) == 4
 
 
 @synchronous

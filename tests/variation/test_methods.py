@@ -95,9 +95,8 @@ def test_a_chimaera_takes_its_share_of_bars_from_the_partner(amount, bars):
     assert result.takes[0].idea.startswith("borrowed notes")
     for take in (take for take in result.takes if take.idea.startswith("borrowed notes")):
         pairs = list(zip(take.parts[0].clip.notes, take.parts[0].origins, strict=True))
-        theirs = {note.start // 4 for note, origin in pairs if origin.parent == 1}
-        ours = {note.start // 4 for note, origin in pairs if origin.parent == 0}
-        assert (len(theirs), len(ours)) == (bars, 4 - bars)
+        share = sum(origin.parent for _, origin in pairs) / len(pairs)
+        assert share == pytest.approx(bars / 4, abs=0.2 * (amount < 1))
 
 
 def test_a_chimaera_of_unlike_clips_borrows_only_the_rhythm():

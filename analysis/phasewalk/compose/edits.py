@@ -100,7 +100,7 @@ class Edits:
         }
         onsets = {tone.step for tone in tones}
         swing = self._syncopation(onsets) - self._syncopation(passage.onsets)
-        held = math.log(sum(tone.length for tone in tones) / self._length)
+        held = math.log((sum(abs(tone.length) for tone in tones) + 0.01) / self._length)
         traits |= {
             "straighter": max(-swing, 0),
             "more syncopated": max(swing, 0),

@@ -1,5 +1,6 @@
 """Which of a passage's drafts a take plays: the best that keeps the rules and is a new idea."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from random import Random
@@ -8,12 +9,14 @@ from typing import NamedTuple
 from phasewalk.compose.gesture import Brief
 from phasewalk.compose.lines import Harmony, fitted
 from phasewalk.compose.methods import AUTO
+from phasewalk.compose.passage import Passage
 from phasewalk.compose.rules import Trial, enforced
 from phasewalk.compose.steering import DIRECTIONS
 from phasewalk.compose.tones import Tones
 from phasewalk.music.table import Table
 from phasewalk.parameters import DRAFTS
-from phasewalk.plans.drafting import Draft, Play, Pool
+from phasewalk.plans.drafting import Draft, Pool
+from phasewalk.plans.sources import Idea
 
 MOST_DRAFTS = 80
 #: In the critic's units: what it costs that a gesture led an earlier take.
@@ -22,9 +25,11 @@ LED = 0.8
 MENDED, ALIKE = 1.5, 1.0
 #: A move that is mended at all has a hole in it, and counts as having lost this share.
 HOLE = 0.2
+#: What it costs to undo all of a liked take's changes, unless they are this share of its notes.
+UNDOING, WHOLLY_NEW = 2.0, 0.8
 
 #: The step, pitch, length and velocity of each note that a take adds or removes.
-Edits = set[tuple[float, ...]]
+Edits = set[tuple[float, int, float, int]]
 Ranking = list[tuple[float, Draft]]
 
 
@@ -49,13 +54,31 @@ class Choice(NamedTuple):
     edits: Edits
 
 
-def rankings(pool: Pool, cost: Callable[[Play], float]) -> Iterator[Ranking]:
+def rankings(pool: Pool, cost: Callable[[Draft], float]) -> Iterator[Ranking]:
     """The drafts so far from the best, and then again with each further batch."""
     drafted = len(pool.batches)
     for last in range(max(drafted - 1, 0), max(MOST_DRAFTS // pool.size, drafted, 2)):
         drafts = [draft for number in range(last + 1) for draft in pool.batch(number)]
-        scored = [(draft.worth - cost(draft.play), draft) for draft in drafts]
-        yield sorted(scored, key=lambda each: -each[0])
+        scored = [(draft.worth - cost(draft), draft) for draft in drafts]
+        yield sorted((each for each in scored if each[0] > -math.inf), key=lambda each: -each[0])
+
+
+def cost_to_the_idea(passage: Passage, idea: Idea, *, may_alter: bool) -> Callable[[Draft], float]:
+    """What a draft loses by undoing a liked take's changes. None may undo half of them.
+
+    With `may_alter` it gains instead, and so tries the same idea in another way.
+    """
+    new = {tone[:2] for tone in passage.notes if tone.origin in idea.new}
+    # A part that was added is all idea, so any take must alter some of it.
+    weight = 0 if len(new) > WHOLLY_NEW * len(passage.notes) else -UNDOING if may_alter else UNDOING
+
+    def cost(draft: Draft) -> float:
+        lost = len(new.difference(tone[:2] for tone in draft.tones)) / max(len(new), 1)
+        places = (passage.row(tone)[:2] for tone in draft.tones if tone not in passage.originals)
+        back = len(idea.gone.intersection(places)) / max(len(idea.gone), 1)
+        return math.inf if lost > 0.5 else weight * lost + UNDOING * back
+
+    return cost
 
 
 def chosen(

@@ -14,7 +14,8 @@ from phasewalk.compose.methods import AUTO, METHODS
 from phasewalk.compose.parentage import blend
 from phasewalk.compose.passage import Goal, Passage
 from phasewalk.compose.tones import Tones
-from phasewalk.parameters import DRAFTS
+from phasewalk.parameters import DRAFTS, TASTE
+from phasewalk.plans.sources import move_of
 
 #: The share of the notes that should change at an amount of 1. A line can lose more of them than a
 #: texture or a groove can, and still be recognised.
@@ -50,10 +51,10 @@ def gestures_for(passage: Passage) -> list[Gesture]:
     method = passage.method
 
     def is_offered(gesture: Gesture) -> bool:
-        if method.gestures or method.name != AUTO:
-            return (
-                gesture.id in method.gestures if method.gestures else method.name in gesture.methods
-            )
+        if method.gestures:
+            return gesture.id in method.gestures
+        if method.name != AUTO:
+            return method.name in gesture.methods
         return any(METHODS[name].is_in_auto for name in gesture.methods[:1])
 
     return [
@@ -63,6 +64,12 @@ def gestures_for(passage: Passage) -> list[Gesture]:
         if passage.role in gesture.roles and passage.lock in ("none", *gesture.keeps)
         if gesture.suits(passage)
     ]
+
+
+def tilt_of(passage: Passage, gestures: Sequence[str]) -> float:
+    """What the user's taste adds to a draft's worth."""
+    tilts = passage.settings.read(TASTE)
+    return sum(tilts.get(move_of(passage.clip.role, name), 0) for name in gestures)
 
 
 def plays_for(edits: Edits, rng: Random) -> Iterator[Play]:
@@ -75,15 +82,11 @@ def plays_for(edits: Edits, rng: Random) -> Iterator[Play]:
     spare = [gesture for gesture in every if gesture.is_spare]
     usual = [gesture for gesture in every if not gesture.is_spare] or spare
     turns = [gesture for gesture in usual for _ in range(gesture.turns)]
-    chance = (
-        1.6 * passage.amount - 0.25 + 0.4 * (passage.role == "drums" or passage.is_riff)
-    ) * passage.method.is_in_auto
-    hopes = {
-        g: worth_of(f"{passage.role} gestures", edits.labels([g.id]))
-        if passage.method.is_led
-        else 0
-        for g in every
-    }
+    is_groove = passage.role == "drums" or passage.is_riff
+    chance = (1.6 * passage.amount - 0.25 + 0.4 * is_groove) * passage.method.is_in_auto
+    hopes = {gesture: tilt_of(passage, [gesture.id]) for gesture in every}
+    for gesture in every if passage.method.is_led else ():
+        hopes[gesture] += worth_of(f"{passage.role} gestures", edits.labels([gesture.id]))
 
     def ranked(gestures: list[Gesture]) -> list[Gesture]:
         return sorted(gestures, key=lambda gesture: rng.gauss(-hopes[gesture], CURIOSITY))
@@ -95,9 +98,8 @@ def plays_for(edits: Edits, rng: Random) -> Iterator[Play]:
             is_pair = rng.random() < chance - 0.15 * gesture.is_ending
             pair = sorted([gesture, *ranked(others)[:is_pair]], key=lambda each: each.is_ending)
             # A tune's pickups and echoes follow its new ending.
-            ids = tuple(each.id for each in pair)[
-                :: -1 if passage.role in TUNES and not passage.is_riff else 1
-            ]
+            is_tune = passage.role in TUNES and not passage.is_riff
+            ids = tuple(each.id for each in (reversed(pair) if is_tune else pair))
             yield Play(ids, rng.randrange(SEEDS))
 
 
@@ -152,8 +154,7 @@ class Pool:
             return worth + (BLENDING * blend(passage, draft.tones) if is_cross else 0)
         traits = self.edits.traits(draft.tones, gestures, [words for words, _ in draft.moves])
         aim = passage.amount * FULL_CHANGE.get(passage.role, TEXTURE_CHANGE)
-        miss = abs(traits["change"] - aim) * (passage.method.name != "fill") + (
-            not traits["change"]
-        )
-        miss += any(GESTURES[name].is_spare for name in gestures)
-        return worth_of(f"{passage.role} take", traits) - MISSING * miss + self.rng.gauss(0, DARING)
+        miss = 0 if passage.method.name == "fill" else abs(traits["change"] - aim)
+        miss += (not traits["change"]) + any(GESTURES[name].is_spare for name in gestures)
+        worth = worth_of(f"{passage.role} take", traits) + tilt_of(passage, gestures)
+        return worth - MISSING * miss + self.rng.gauss(0, DARING)

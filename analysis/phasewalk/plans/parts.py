@@ -19,8 +19,9 @@ from phasewalk.compose.melody import write_melody
 from phasewalk.features.steps import ON_BEAT, Roll, Steps, roll_from
 from phasewalk.idioms import Idioms
 from phasewalk.music.table import BEAT, NO_ORIGIN, ROW, Ints, Table, columns
-from phasewalk.parameters import AMOUNT, DENSITY, DRAFTS, SYNCOPATION, Settings
+from phasewalk.parameters import AMOUNT, DENSITY, DRAFTS, SYNCOPATION, TASTE, Settings
 from phasewalk.plans.readings import Reading
+from phasewalk.plans.sources import move_of
 
 #: At an amount of 1, the spread of the chance that is added to each draft's worth.
 DARING = 0.2
@@ -101,6 +102,8 @@ def _scores(
 ) -> list[float]:
     scores = worths(role, drafts, context, feel)
     scores += [rng.gauss(0, DARING * settings[AMOUNT]) for _ in drafts]
+    if tilts := settings.read(TASTE):
+        scores += [tilts.get(move_of(role, draft.idea[0]), 0) for draft in drafts]
     if len(drafts) > 1 and any((settings[DENSITY], settings[SYNCOPATION])):
         onsets = [
             np.unique(draft.notes[:, START]) if role != "drums" else draft.notes[:, START]

@@ -208,7 +208,7 @@ class Reader:
             | is_finer
             | (~is_shuffle & (place % 2 == 1) & is_open[place % 2 == 1].any())
         )
-        if self.method.partner == "notes":
+        if "own notes" in departures:
             is_open[:] = True
         elif "own rhythm" in departures:
             is_open |= clip.grid.step < BEAT // 2
@@ -268,7 +268,7 @@ class Reader:
     def _donor(
         self, scene: SceneAnalysis, first: int, steps: Steps, is_open: Mask
     ) -> tuple[Tones, bool]:
-        """Its bars go round beside the clip's. A cross gets them in its key, register and swing."""
+        """Its bars go round beside the clip's. A cross gets them in its key, register and grid."""
         clip, donor = self.clip, most_alike(self.clip, scene.clips)
         lines, is_as_it_is = donor.grid.bars.lines, "own notes" in self.method.departures
         starts = donor.heard["start"] if is_as_it_is else donor.grid.snap(donor.heard["start"])
@@ -277,20 +277,20 @@ class Reader:
             by = scene.key.key.semitones_to(self.sources.heard.key.key)
             by += 12 * round((clip.heard["pitch"].mean() - donor.heard["pitch"].mean() - by) / 12)
         own = clip.grid.bars.lines[first:][: len(steps.cells) + 1].tolist()
-        for bar, (line, end) in enumerate(pairwise(own)):
+        free = np.flatnonzero(is_open)
+        for bar, (line, end) in enumerate(pairwise(own) if len(free) else ()):
             theirs = (first + bar) % (len(lines) - 1)
             some = slice(*starts.searchsorted(lines[theirs : theirs + 2] - EARLY))
             rows, times = donor.heard[some], starts[some] - lines[theirs]
             (start, stop), ticks = steps.firsts[bar : bar + 2].tolist(), rows["end"] - rows["start"]
             rate = (stop - start) / (end - line)
-            places = (
-                _places(steps, times + line) if is_as_it_is else (start + rate * times).round(3)
-            )
-            notes = zip(
-                places.clip(min=0).tolist(), (rate * ticks).tolist(), tick_notes(rows), strict=True
-            )
-            for step, length, row in notes:
-                if step < stop and is_open[int(step)]:
+            places = _places(steps, times + line).clip(min=0)
+            if not is_as_it_is:
+                places = free[np.abs(start + rate * times[:, None] - 0.01 - free).argmin(axis=1)]
+            notes = zip(places.tolist(), (rate * ticks).tolist(), tick_notes(rows), strict=True)
+            for time, (step, length, row) in zip(times.tolist(), notes, strict=True):
+                is_near = abs(start + rate * time - step) < steps.cells[bar]
+                if time < end - line and is_near and is_open[min(int(step), len(steps) - 1)]:
                     pitch = min(max(row.pitch + by, 0), 127)
                     tone = Tone(step, pitch, length, row.velocity, row.origin, row.parent)
                     tones.setdefault((step, pitch), tone)

@@ -1,7 +1,10 @@
 """What a plan is given, which of its notes may change, and what it gives back."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,6 +17,14 @@ from phasewalk.parameters import MEASURES, PADS, Settings
 from phasewalk.style import Style
 
 Scopes = tuple[tuple[Ticks, Ticks], ...]
+
+
+class Idea(NamedTuple):
+    """What a take that the user likes has changed in a clip."""
+
+    #: The `origin` of each of its new notes, and the start and pitch of each that it left out.
+    new: frozenset[int]
+    gone: frozenset[tuple[Ticks, int]]
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,8 @@ class Sources:
     kept: frozenset[int] = frozenset()
     #: For each part: the names and numbers by which a form may call it, in lower case.
     names: tuple[frozenset[str], ...] = ()
+    #: By the index of a clip that is such a take.
+    liked: Mapping[int, Idea] = field(default_factory=dict)
 
     @property
     def varied_pitched(self) -> list[ClipAnalysis]:
@@ -55,6 +68,17 @@ class Variant:
     plan: str = ""
     #: Where it ends, if a published method has run past the end of the clips.
     end: Ticks | None = None
+    #: Its words for each role and gesture, as `move_of` names them.
+    moves: dict[str, str] = field(default_factory=dict)
+
+
+def move_of(role: str, gesture: str) -> str:
+    """How a taste knows a gesture, or the figure of a new part.
+
+    >>> move_of("bass", "root and fifth")
+    'bass/root-and-fifth'
+    """
+    return f"{role}/{re.sub(r'[^A-Za-z0-9]+', '-', gesture)[:24]}"
 
 
 def chosen_pads(clip: ClipAnalysis, settings: Settings) -> frozenset[int] | None:

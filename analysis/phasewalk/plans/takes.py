@@ -25,6 +25,7 @@ from phasewalk.plans.choosing import (
     Ranking,
     Surroundings,
     chosen,
+    cost_to_the_idea,
     rankings,
     steered,
 )
@@ -32,7 +33,7 @@ from phasewalk.plans.drafting import Draft, Play, Pool, gestures_for, played
 from phasewalk.plans.passages import Reader
 from phasewalk.plans.progressions import Change, goal_for, leaves_the_band
 from phasewalk.plans.scene_notes import SceneNotes
-from phasewalk.plans.sources import Sources, Variant
+from phasewalk.plans.sources import Sources, Variant, move_of
 from phasewalk.plans.stretches import Stretch, stretches_of
 from phasewalk.plans.wording import idea_of
 
@@ -43,6 +44,8 @@ SPARE_TRIES = 8
 FOLLOWED, APART = 0.25, 0.4
 #: The share of `drafts` in a batch, and where the takes are spread over a band's parts.
 BATCH, BAND_BATCH = 0.4, 0.2
+#: Of takes like a liked one, each of so many tries its idea in another way.
+ALTERING = 3
 #: A part with fewer notes, such as a crash or an effect, leads only after all the others.
 LEAST_NOTES = 4
 
@@ -78,6 +81,7 @@ class _Take:
     plays: Plays = field(default_factory=dict)
     tables: dict[int, Table] = field(default_factory=dict)
     ideas: dict[int, list[str]] = field(default_factory=dict)
+    moves: dict[str, str] = field(default_factory=dict)
 
 
 class Planner:
@@ -120,7 +124,7 @@ class Planner:
         for index in order:
             clip = clips[index]
             is_slight = len(clip.heard) < LEAST_NOTES or clip.may_be_drums
-            ranks[index] = is_slight, seen[clip.role]
+            ranks[index] = is_slight, index not in self.sources.liked, seen[clip.role]
             seen[clip.role] += not is_slight
         return sorted(order, key=ranks.__getitem__)
 
@@ -158,7 +162,7 @@ class Planner:
         if self.method.is_led:
             self._follow(take)
         plan = plan_text(attempt, take.plays)
-        return Variant(self._method_of(take), take.tables, take.ideas, plan)
+        return Variant(self._method_of(take), take.tables, take.ideas, plan, moves=take.moves)
 
     def _follow(self, take: _Take) -> None:
         clips = self.sources.heard.clips
@@ -204,6 +208,9 @@ class Planner:
         for names, count in Counter(draft.play.gestures for _, draft in changes).items():
             costs = dict.fromkeys(names[1:], FOLLOWED) | {names[0]: LED}
             self.used[index].update({n: count / len(changes) * cost for n, cost in costs.items()})
+        for _, draft in changes if self.method.is_led else ():
+            for name, (words, _) in zip(draft.play.gestures, draft.moves, strict=True):
+                take.moves.setdefault(move_of(clip.role, name), words)
         if rows:
             take.tables[index] = in_order(joined([np.delete(clip.table, gone), from_rows(rows)]))
             take.ideas[index] = [*ways, *idea_of(changes)]
@@ -265,17 +272,22 @@ class Planner:
             earlier.append(choice.edits)
         return choice
 
-    def _cost(self, take: _Take, index: int, number: int) -> Callable[[Play], float]:
-        """What a play loses or gains by those of earlier takes, and of this take's passages."""
+    def _cost(self, take: _Take, index: int, number: int) -> Callable[[Draft], float]:
+        """What a draft loses or gains by the gestures of earlier takes, and of this take's passages."""
         used, own = self.used[index], (p for (n, _), p in take.plays.items() if n == index)
         so_far = {name for play in own for name in play.gestures}
         # A longer take has a new idea in each lap, and a long clip has one idea throughout.
         again = -APART if self.stretches(index)[number].boldness is None else APART
 
-        def cost(play: Play) -> float:
-            first, *rest = play.gestures
+        idea, passage = self.sources.liked.get(index), self.pools[index, number].passage
+        may_alter = take.attempt % ALTERING == ALTERING - 1
+        undoing = idea and cost_to_the_idea(passage, idea, may_alter=may_alter)
+
+        def cost(draft: Draft) -> float:
+            first, *rest = draft.play.gestures
             followed = sum(min(used[name], FOLLOWED) for name in rest)
-            return used[first] + followed + again * (first in so_far)
+            repeating = used[first] + followed + again * (first in so_far)
+            return repeating + (undoing(draft) if undoing else 0)
 
         return cost
 

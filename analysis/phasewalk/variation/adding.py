@@ -32,7 +32,7 @@ from phasewalk.parameters import (
 )
 from phasewalk.plans.parts import table_of_draft, write_parts
 from phasewalk.plans.readings import band_of, feels_for, readings_of
-from phasewalk.plans.sources import Variant, scopes_of
+from phasewalk.plans.sources import Variant, move_of, scopes_of
 from phasewalk.preparation.loops import find_loop
 from phasewalk.style import Style
 from phasewalk.variation.adding_remarks import cautions, chart_of, guesses
@@ -124,7 +124,9 @@ def added(
         ideas[stems[0]][:0] = [take.reading.feel] if len(feels) > 1 else []
         ideas[stems[0]] += [f"on {named[id(take.reading.context)]}"] if len(charts) > 1 else []
         if any(map(len, tables.values())):
-            made.append(Variant(METHOD_NAME, tables, ideas))
+            figures = zip(roles, (draft.idea[0] for draft in take.drafts), strict=True)
+            moves = {move_of(role, figure): figure for role, figure in figures}
+            made.append(Variant(METHOD_NAME, tables, ideas, moves=moves))
     if not made:
         raise PhasewalkError("Those pads, bars or pitches leave nothing to play. Allow more.")
     name = takes[0].reading.context.key.name if has_pitches else ""

@@ -21,6 +21,7 @@ from phasewalk.parameters import (
     BARS,
     DIRECTIONS,
     FEEL,
+    LIKE,
     RAW,
     REDO,
     ROLES,
@@ -42,7 +43,9 @@ from phasewalk.variation.adding import added, hear_band, is_adding
 from phasewalk.variation.hearing import Hearing, hear
 from phasewalk.variation.job import Job, Progress, Result
 from phasewalk.variation.labels import label_of
+from phasewalk.variation.liking import as_of_the_source, hear_liked
 from phasewalk.variation.lineage import lineage
+from phasewalk.variation.moves import moves_text
 from phasewalk.variation.recipe import Recipe, recipe_for, recipe_text
 from phasewalk.variation.refusals import check_auto_can_stand_in, check_job, no_room
 from phasewalk.variation.remarks import (
@@ -66,24 +69,30 @@ def run(
     settings = resolve(job.values)
     if settings[SONG] and settings.read(REDO) and job.values.get(SEED.name) is None:
         raise PhasewalkError("--redo needs the song's seed, to keep the rest. Give it as --seed.")
-    if settings[SONG] and settings.read(ADD) and is_adding(job):
-        return _arranged_with_new_parts(
-            job, settings, idioms(settings.read(FEEL)), styles, progress
-        )
+    known = cache(lambda: idioms(settings.read(FEEL)))
+    if settings[LIKE]:
+        return _like(job, settings, known, styles, progress)
+    if is_adding(job) and settings[SONG] and settings.read(ADD):
+        return _arranged_with_new_parts(job, settings, known(), styles, progress)
     if is_adding(job):
-        return _added(job, settings, idioms(settings.read(FEEL)), styles)
+        return _added(job, settings, known(), styles)
     hearing = hear(job, settings)
     check_job(hearing.sources, settings)
     style = _style(job, settings, styles)
+    recipe = recipe_for(job, settings, style)
     if settings[SONG]:
-        return _arranged(
-            hearing,
-            style,
-            settings,
-            idioms(settings.read(FEEL)),
-            progress,
-            recipe_for(job, settings, style),
-        )
+        return _arranged(hearing, style, settings, known(), progress, recipe)
+    return _takes_of(hearing, style, settings, known, progress, recipe)
+
+
+def _takes_of(
+    hearing: Hearing,
+    style: Style | None,
+    settings: Settings,
+    idioms: Callable[[], Idioms],
+    progress: Progress,
+    recipe: Recipe,
+) -> Result:
     sources = replace(hearing.sources, style=style)
     restorer = Restorer(hearing, repeats=settings[BARS] > 0)
     if not (settings[AMOUNT] or any(directions_of(settings).values())):
@@ -91,16 +100,28 @@ def run(
     elif settings[RAW]:
         made, remarks = _published(sources, settings, progress)
     else:
-        made, remarks = _varied(
-            sources, restorer, settings, progress, cache(lambda: idioms(settings.read(FEEL)))
-        )
-    takes = tuple(_takes(made, restorer, style, settings))
-    if not settings[RAW] and any(
-        m.tables and not t.change for m, t in zip(made, takes, strict=True)
-    ):
+        made, remarks = _varied(sources, restorer, settings, progress, idioms)
+    takes = tuple(_takes(made, restorer, recipe, settings))
+    is_subtle = (each.tables and not take.change for each, take in zip(made, takes, strict=True))
+    if not settings[RAW] and any(is_subtle):
         remarks.append("A take at 0% differs only in its lengths or velocities.")
     key = hearing.as_given.key.name if sources.varied_pitched else ""
     return _result(hearing, takes, remarks, key)
+
+
+def _like(
+    job: Job,
+    settings: Settings,
+    idioms: Callable[[], Idioms],
+    styles: Styles | None,
+    progress: Progress,
+) -> Result:
+    liked = hear_liked(job, settings)
+    check_job(liked.hearing.sources, liked.settings)
+    style = _style(liked.hearing.job, settings, styles)
+    recipe = structs.replace(recipe_for(job, settings, style), skipped=liked.skipped)
+    result = _takes_of(liked.hearing, style, liked.settings, idioms, progress, recipe)
+    return structs.replace(result, takes=tuple(as_of_the_source(t, liked) for t in result.takes))
 
 
 def _added(job: Job, settings: Settings, idioms: Idioms, styles: Styles | None) -> Result:
@@ -108,7 +129,8 @@ def _added(job: Job, settings: Settings, idioms: Idioms, styles: Styles | None) 
     style = _named_style(settings, styles) if "melody" in roles else None
     made, remarks, key = added(hearing, roles, settings, idioms, style)
     restorer = Restorer(hearing, repeats=any(hearing.sources.periods))
-    return _result(hearing, tuple(_takes(made, restorer, style, settings)), remarks, key)
+    takes = _takes(made, restorer, recipe_for(job, settings, style), settings)
+    return _result(hearing, tuple(takes), remarks, key)
 
 
 def _arranged_with_new_parts(
@@ -147,15 +169,9 @@ def _result(hearing: Hearing, takes: tuple[Take, ...], remarks: list[str], key: 
 
 
 def _takes(
-    made: list[Variant], restorer: Restorer, style: Style | None, settings: Settings
+    made: list[Variant], restorer: Restorer, recipe: Recipe, settings: Settings
 ) -> Iterator[Take]:
-    hearing, clips, period, skipped = (
-        restorer.hearing,
-        restorer.clips,
-        restorer.period,
-        restorer.skipped,
-    )
-    recipe = recipe_for(hearing.job, settings, style)
+    hearing, clips, skipped = restorer.hearing, restorer.clips, restorer.skipped or recipe.skipped
     stem_of = {member: n for n, stem in enumerate(hearing.stems) for member in stem.members}
     for number, each in enumerate(made, hearing.job.plan[0] if hearing.job.plan else 1):
         parts, changed = restorer.parts(each.tables, each.end)
@@ -165,10 +181,11 @@ def _takes(
                 table = each.tables.get(n, clips[n].table)
                 parents.append(lineage(clips[n], table, restorer.traced(n, table)["parent"]))
         share = _change([(clips[n], table) for n, table in each.tables.items()])
-        text = recipe_text(
-            recipe, take=number, parents=tuple(parents), idea=idea, skipped=skipped, plan=each.plan
+        own = {"idea": idea, "skipped": skipped, "plan": each.plan, "moves": moves_text(each.moves)}
+        text = recipe_text(recipe, take=number, parents=tuple(parents), **own)
+        yield Take(
+            parts, each.method, settings[SEED], share, text, restorer.period, idea, (), skipped
         )
-        yield Take(parts, each.method, settings[SEED], share, text, period, idea, (), skipped)
 
 
 def _arranged(

@@ -20,13 +20,14 @@ from phasewalk.daemon.workers import CANCELLED
 from phasewalk.errors import PhasewalkError
 from phasewalk.history.database import History
 from phasewalk.jobs import with_parts_to_add
-from phasewalk.osc.codec import BadPacket, Packet, Row, decode, encode, numbered
+from phasewalk.osc.codec import BadPacket, Packet, Row, decode, encode, numbered, text_of
 from phasewalk.osc.payloads import check_size_of_takes, job_from, offer_of
 from phasewalk.osc.port import Port
 from phasewalk.osc.protocol import BIG, FIRST_OFFER, MESSAGES, REQUEST, VERSION, WINDOW
-from phasewalk.parameters import ADD
+from phasewalk.parameters import ADD, TASTE
 from phasewalk.store.home import data_folder
 from phasewalk.store.presets import load_tuned, save_tuned
+from phasewalk.store.taste import record_verdict, taste_value
 from phasewalk.variation.adding import is_adding
 from phasewalk.variation.settings import resolve, with_seed
 
@@ -135,6 +136,9 @@ class Daemon:
         if packet.name == "playing":
             self._following.report(token, packet["request"], packet["take"])
             return
+        if packet.name == "verdict":
+            record_verdict(self.home, text_of(packet.rows), is_kept=bool(packet["kept"]))
+            return
         if packet.name == "follow":
             if self._following.latest:
                 values = {"token": token, **self._following.latest._asdict()}
@@ -188,10 +192,12 @@ class Daemon:
         tuned = {k: v for k, v in load_tuned(self.home).items() if k not in job.values}
         roles = ADD.reader(ADD.parse(job.values.get(ADD.name, ADD.default)))
         # The seed is stored with the job, so that one that fails can be replayed as it ran.
-        job = replace(job, values=with_seed({**tuned, **job.values}))
+        values, is_device = {**tuned, **job.values}, sender.token in self._devices
+        taste = taste_value(self.home, values.pop(TASTE.name, None), by_default=is_device)
+        job = replace(job, values=with_seed(values | ({TASTE.name: taste} if taste else {})))
         if roles and not is_adding(job):
             job = with_parts_to_add(job, resolve(job.values))
-        if sender.token in self._devices:
+        if is_device:
             # In a DAW, drums whose pads are not named are seldom General MIDI.
             job = replace(job, clips=tuple(replace(c, pads=c.pads or ()) for c in job.clips))
         check_size_of_takes(job)

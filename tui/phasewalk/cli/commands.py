@@ -28,6 +28,7 @@ COMMANDS = (
     ("learn", "styles:learn", "Learn a style from your own music."),
     ("styles", "styles:app", "List and delete styles."),
     ("presets", "presets:app", "List, save and delete presets, and tune the daemon."),
+    ("taste", "taste:app", "Show, teach, reset or switch off what is learned from Keep."),
     ("history", "history:app", "List, export, replay and delete the daemon's past jobs."),
     ("install", "device:install", "Put the device in Live's User Library."),
     ("doctor", "device:doctor", "Check the set-up, and name the fix for what is wrong."),

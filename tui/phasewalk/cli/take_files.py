@@ -15,6 +15,7 @@ from phasewalk.formats.bands import BandPiece
 from phasewalk.formats.files import write_new
 from phasewalk.formats.live_sets import SetPiece
 from phasewalk.formats.scores.piece import check_read, clips_played
+from phasewalk.formats.sources import recipe_in
 from phasewalk.formats.wav import encode_wav
 from phasewalk.osc.client import NoDaemonError
 from phasewalk.variation.job import Job, Result
@@ -27,13 +28,16 @@ Engine = Callable[[Source, Job], Result]
 def write_takes(paths: list[Path], options: Options, engine: Engine) -> int:
     recipe = jobs.read_recipe(options.recipe) if options.recipe else None
     values = options.values(recipe.settings if recipe else {})
-    is_whole = jobs.is_of_a_scene({**(recipe.settings if recipe else {}), **values})
+    liked = jobs.read(options.liked) if options.liked else None
+    # A take's recipe tells which clips of a Set, or which files, it was made from.
+    made = recipe or (decode_recipe(text) if liked and (text := recipe_in(liked)) else None)
+    is_whole = jobs.is_of_a_scene({**(made.settings if made else {}), **values})
     partners = [partner_named(text) for text in options.partners]
     fit = [partner_named(text, "--fit") for text in options.fit]
 
     def act(source: Source) -> Report:
         def vary_piece(piece: api.Piece, index: Sequence[int] = ()) -> Result:
-            job = jobs.job_for(piece, index, partners, values, recipe, fit)
+            job = jobs.job_for(piece, index, partners, values, recipe, fit, liked)
             run = partial(engine, source)
             return follow_recipe(recipe, job, run) if recipe else run(job)
 
@@ -41,9 +45,9 @@ def write_takes(paths: list[Path], options: Options, engine: Engine) -> int:
             label = f"{source.path}: {piece.name}" if len(source.pieces) > 1 else source.label
             return _write(piece, result, label, source, options, fit)
 
-        pieces = jobs.made_from(source.pieces, recipe) if recipe else source.pieces
+        pieces = jobs.made_from(source.pieces, made) if made else source.pieces
         if is_whole and isinstance(pieces[0], SetPiece):
-            piece = jobs.scene_in(source.pieces, options.clip, recipe)
+            piece = jobs.scene_in(source.pieces, options.clip, made)
             done = write(piece, vary_piece(piece))
         elif options.clip is None and len(pieces) > 1:
             done = _each(pieces, vary_piece, write)
@@ -60,7 +64,7 @@ def write_takes(paths: list[Path], options: Options, engine: Engine) -> int:
         return Report([{**record, "remarks": remarks}], [*source.remarks, *done.lines])
 
     # A take of a band is made again from the same files.
-    is_band = is_whole or (recipe is not None and len(paths) > 1 and len(recipe.sources) > 1)
+    is_band = is_whole or (made is not None and len(paths) > 1 and len(made.sources) > 1)
     read = partial(bands_in, together=options.together, by_default=is_band)
     nothing = [(Path(), Source(Path(), [jobs.NOTHING], Path()))]
     return run_over(paths, act, options.as_json, read if paths else lambda _: nothing)

@@ -68,6 +68,10 @@ class Options:
     style: Annotated[str | None, option(STYLE)] = None
     preset: Annotated[str | None, Parameter(help="Start from a saved preset.")] = None
     recipe: Annotated[Path | None, Parameter(help="Make this take again, from its source.")] = None
+    liked: Annotated[
+        Path | None,
+        Parameter(name="--like", help="A take of the source, whose idea is to be kept."),
+    ] = None
     scale: Annotated[str | None, option(SCALE)] = None
     raw: Annotated[bool | None, Parameter(help=RAW.help)] = None
     partners: Annotated[

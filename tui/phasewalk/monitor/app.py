@@ -29,6 +29,7 @@ class Monitor(Workbench):
     action_filter = jobs.action_filter
     action_again = jobs.action_again
     action_add = jobs.action_add
+    action_like = jobs.action_like
     action_arrange = jobs.action_arrange
     action_cancel = jobs.action_cancel
     action_star = jobs.action_star

@@ -22,7 +22,7 @@ from phasewalk.jobs import job_for, with_parts_to_add
 from phasewalk.music.clip import Piece
 from phasewalk.music.key import named, signature_for
 from phasewalk.music.take import Take
-from phasewalk.parameters import ADD, BARS, CADENCES, CHORDS, FEEL, MEASURES, ROLES, SCALE
+from phasewalk.parameters import ADD, BARS, CADENCES, CHORDS, FEEL, LIKE, MEASURES, ROLES, SCALE
 from phasewalk.store.presets import Values
 from phasewalk.variation.adding import is_adding
 from phasewalk.variation.comping import Picks
@@ -171,16 +171,23 @@ class Bench:
         """With a new seed: the old one would only give the same takes."""
         return replace(self.edited, values={**self.edited.values, "seed": None})
 
+    def alone(self) -> Job:
+        """The same, without the take that it was to be like."""
+        job = self.again()
+        if not LIKE.parse(job.values.get(LIKE.name) or False):
+            return job
+        return replace(job, partners=(), values={**job.values, LIKE.name: False})
+
     def band(self, take: Take | None, file: SourceFile | None) -> Sourced:
         """What a song or a further part is made from: the source, with a take's new parts."""
         if not is_adding(self.job):
-            return self.again(), file
+            return self.alone(), file
         if take:
             return self.further(take, file)
         piece = piece_of(self.job, file)
         # A file's own empty clips stay, or the job would not match the file.
         clips = tuple(clip for clip in piece.clips if clip.notes or type(piece) is not Piece)
-        return replace(self.again(), clips=clips, varied=()), file
+        return replace(self.alone(), clips=clips, varied=()), file
 
     def arranged(self, take: Take | None, file: SourceFile | None) -> Sourced:
         if is_adding(self.job) and not take:
@@ -204,19 +211,27 @@ class Bench:
 
     def crossed(self, partner: Piece) -> Job:
         """With this second clip, by a method that uses one."""
-        values = dict(self.edited.values)
+        values = {**self.edited.values, LIKE.name: False}
         if not partner_use(str(values.get("method"))):
             values["method"] = "chimaera"
         return replace(self.job, partners=(clips_to_vary(partner),), values=values)
 
+    def like(self, take: Take) -> Job:
+        """The job again, for takes that keep this one's idea."""
+        values = {**self.again().values, LIKE.name: True, "raw": False}
+        if partner_use(str(values.get("method"))):
+            values["method"] = None
+        clips = tuple(part.clip for part in take.parts)
+        return replace(self.job, partners=(clips,), values=values)
+
     def further(self, take: Take, file: SourceFile | None) -> Sourced:
         """A job whose source is the take and, if this job has a file, the take as a file."""
-        values = {**self.again().values, "bars": 0, "song": False, ADD.name: ADD.default}
-        piece = piece_of(self.job, file)
+        job, piece = self.alone(), piece_of(self.job, file)
+        values = {**job.values, "bars": 0, "song": False, ADD.name: ADD.default}
         if type(piece) is Piece:
-            return replace(self.job, clips=tuple(p.clip for p in take.parts), values=values), None
+            return replace(job, clips=tuple(p.clip for p in take.parts), values=values), None
         data, suffix = encode_like(piece, exact(take, self.job, piece))
         file = SourceFile(file_stem(piece.name) + suffix, data)
         clips = clips_to_vary(decode_file(file)[0])
         varied = self.job.varied if len(clips) == len(self.job.clips) else range(len(clips))
-        return replace(self.job, clips=clips, varied=tuple(varied), values=values), file
+        return replace(job, clips=clips, varied=tuple(varied), values=values), file

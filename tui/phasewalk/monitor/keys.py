@@ -20,6 +20,7 @@ KEYS = (
     _key("l", "send", "To Live", "Send the take to a device in Live", shown=True),
     _key("s", "save", "Save", "Save the take as a MIDI file"),
     _key("v", "further", "Vary this", "Make takes of the take on show"),
+    _key("k", "like", "More like this", "Make takes that keep the idea of the take on show"),
     _key("b", "comp", "Comp", "Pick a take for each bar"),
     _key("n", "add", "New part", "Write a new part for the job's band"),
     _key("A", "arrange", "Arrange", "Make a song from the job's clips"),

@@ -86,7 +86,7 @@ def _closing_share(brief: Brief) -> Span:
     passage, (start, stop) = brief.passage, brief.passage.span
     ours, theirs = len(passage.events), max(len(events_of(_donor(brief, alike=True))), 1)
     weights = passage.amount * ours, (1 - passage.amount) * theirs
-    share = weights[0] / sum(weights) * brief.rng.uniform(0.7, 1.4)
+    share = (weights[0] / sum(weights)) ** brief.rng.uniform(0.55, 1.5)
     least = HALF_BAR if len(passage.bars) > 2 else ON_BEAT
     starts = [
         n for n in range(start + (passage.amount < 0.9), stop) if passage.strength[n] >= least
@@ -107,7 +107,7 @@ def borrowed_bars(brief: Brief) -> Move:
     for span in spans:
         theirs = inside(_donor(brief, alike=True), Span(span.start + by, span.stop + by))
         new = _fitting(brief, [tone._replace(step=round(tone.step - by, 3)) for tone in theirs])
-        is_line = len(new) == len(events_of(new))
+        is_line = len(new) < 1.3 * len(events_of(new))
         if new and not (passage.role == "chords" and is_line):
             tones = _in_place_of(passage, tones, span, new)
     return tones, "borrowed notes"

@@ -86,6 +86,12 @@ def split(brief: Brief) -> Move:
     return tones + inside(again, passage.span), "more notes"
 
 
+def thinned(brief: Brief) -> Move:
+    return density(
+        brief, brief.passage.span, -brief.size * brief.rng.uniform(0.5, 2)
+    ), "fewer notes"
+
+
 def _turns(what: str, passage: Passage) -> bool:
     is_left = (
         what == "rhythm"
@@ -113,5 +119,6 @@ GESTURES = (
     ),
     Gesture("displace", displaced, EVERY_ROLE, keeps=("pitch",), is_spare=True),
     Gesture("skip", displaced, ("melody",), suits=lambda p: p.is_riff),
+    Gesture("thin", thinned, EVERY_ROLE, is_spare=True),
     Gesture("split", split, EVERY_ROLE, is_spare=True),
 )

@@ -12,7 +12,7 @@ from phasewalk.errors import PhasewalkError
 from phasewalk.features.roles import detect_role
 from phasewalk.formats.sources import SourceFile, flaws_in, flaws_remark, source_file
 from phasewalk.history.database import OPEN_STATES
-from phasewalk.monitor.actions.base import ask, stored, submit, submit_made, with_job
+from phasewalk.monitor.actions.base import ask, stored, submit, submit_made, with_job, with_take
 from phasewalk.monitor.bench import Bench, asking_for
 from phasewalk.monitor.dialogs import Confirm, OpenFile, Pick
 from phasewalk.monitor.workbench import Workbench
@@ -78,6 +78,10 @@ def action_filter(app: Workbench) -> None:
 
 def action_again(app: Workbench) -> None:
     with_job(app, lambda bench: _submit_from(app, bench, bench.again()))
+
+
+def action_like(app: Workbench) -> None:
+    with_take(app, lambda bench, take: _submit_from(app, bench, bench.like(take)))
 
 
 def action_arrange(app: Workbench) -> None:

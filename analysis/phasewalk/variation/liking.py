@@ -1,0 +1,161 @@
+"""More takes like one that the user likes: it is varied in place of the source, and its idea held.
+
+The liked take is the job's one partner, as it is now, so it may have been edited or comped.
+"""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from msgspec import structs
+
+from phasewalk.compose.methods import partner_use
+from phasewalk.errors import PhasewalkError
+from phasewalk.music.bars import bars_of
+from phasewalk.music.clip import Clip, Note
+from phasewalk.music.table import rounded
+from phasewalk.music.take import Origin, Part, Take
+from phasewalk.parameters import ADD, BARS, LIKE, RAW, ROLES, SONG, Settings, Value
+from phasewalk.plans.sources import Idea
+from phasewalk.variation.adding import hear_band, is_adding
+from phasewalk.variation.hearing import Hearing, hear
+from phasewalk.variation.job import Job
+from phasewalk.variation.restoring import Restorer
+from phasewalk.variation.settings import METHOD
+
+#: Notes are the same if they have one pitch, and start in the same of so many parts of a beat.
+PARTS_OF_A_BEAT = 24
+
+
+class Liked(NamedTuple):
+    #: The liked take in its band, as the source of a job with these settings.
+    hearing: Hearing
+    settings: Settings
+    #: The real source, at the take's length, and how it was repeated to reach that.
+    plain: tuple[Part, ...]
+    period: float
+    skipped: float
+    #: By the index of a clip: which of the partner's clips is its take.
+    matches: dict[int, int]
+
+
+def hear_liked(job: Job, settings: Settings) -> Liked:
+    _check(job, settings)
+    matches, (theirs,) = _matches(job), job.partners
+    source, roles = _hear_source(job, settings, [theirs[n] for n in matches.values()])
+    restorer = Restorer(source, repeats=any(source.sources.periods))
+    plain, _ = restorer.parts({})
+    clips = [part.clip for part in plain]
+    for index, n in matches.items():
+        clips[index] = structs.replace(clips[index], notes=theirs[n].notes)
+    if all(_places(a.notes) == _places(b.clip.notes) for a, b in zip(clips, plain, strict=True)):
+        raise PhasewalkError("The take has the notes of its source. Pick one that differs.")
+    own: dict[str, Value] = {p.name: p.default for p in (ADD, BARS, LIKE)}
+    inner = Settings({**settings.values, **own, ROLES.name: roles or ROLES.default})
+    hearing = hear(structs.replace(job, clips=tuple(clips), partners=()), inner)
+    sources = replace(hearing.sources, liked=_ideas(hearing, plain))
+    return Liked(
+        replace(hearing, sources=sources), inner, plain, restorer.period, restorer.skipped, matches
+    )
+
+
+def _check(job: Job, settings: Settings) -> None:
+    if len(job.partners) != 1:
+        raise PhasewalkError("More like this needs one take. Give it as --like, with no --with.")
+    if settings[SONG]:
+        raise PhasewalkError("--like is not for songs. Keep the song's seed, and use --redo.")
+    if settings[RAW] or partner_use(settings[METHOD]) in ("notes", "harmony"):
+        raise PhasewalkError("--like cannot go with --raw or a cross. Drop one.")
+
+
+def _matches(job: Job) -> dict[int, int]:
+    """A take has all of the clips, or the varied ones, or some that are known by their names."""
+    (theirs,) = job.partners
+    for indexes in (range(len(job.clips)), job.varied):
+        if len(indexes) == len(theirs):
+            return {index: n for n, index in enumerate(indexes)}
+    names, found = [clip.name.casefold() for clip in job.clips], {}
+    for n, clip in enumerate(theirs):
+        if names.count(clip.name.casefold()) == 1:
+            found[names.index(clip.name.casefold())] = n
+        elif clip.notes:
+            raise PhasewalkError(
+                f"The take's part {clip.name[:30]!r} is not in the source. "
+                "Give the source that it was made from, or name the track as it is named there."
+            )
+    return found
+
+
+def _hear_source(job: Job, settings: Settings, takes: Sequence[Clip]) -> tuple[Hearing, str]:
+    """At the take's length. Also gives the roles of parts, with those of any that were added."""
+    source, told = structs.replace(job, partners=()), [settings[ROLES]] * bool(settings.read(ROLES))
+    own, theirs = (max(len(bars_of(c)) for c in clips) for clips in (job.clips, takes))
+    longer = Settings({**settings.values, BARS.name: settings[BARS] or theirs * (theirs > own)})
+    if not is_adding(job):
+        return hear(source, longer), ",".join(told)
+    hearing, roles = hear_band(source, longer)
+    added = (f"{n + 1}={role}" for n, role in zip(job.varied, roles, strict=True))
+    return hearing, ",".join([*added, *told])
+
+
+def _place(note: Note) -> tuple[int, int]:
+    return round(note.start * PARTS_OF_A_BEAT), note.pitch
+
+
+def _places(notes: Sequence[Note]) -> set[tuple[int, int]]:
+    return {_place(note) for note in notes if not note.mute}
+
+
+def _ideas(hearing: Hearing, plain: Sequence[Part]) -> dict[int, Idea]:
+    """For each stem that the take changed."""
+    clips, ideas = hearing.job.clips, {}
+    for number, stem in enumerate(hearing.stems):
+        old = {index: _places(plain[index].clip.notes) for index in stem.members}
+        new = (
+            origin
+            for origin, (index, n) in enumerate(stem.sources.tolist())
+            if n >= 0 and _place(clips[index].notes[n]) not in old[index]
+        )
+        now = {index: _places(clips[index].notes) for index in stem.members}
+        gone = (n for i in stem.members for n in plain[i].clip.notes if _place(n) not in now[i])
+        idea = Idea(frozenset(new), frozenset(rounded(note)[:2] for note in gone))
+        ideas |= {number: idea} if any(idea) else {}
+    return ideas
+
+
+def as_of_the_source(take: Take, liked: Liked) -> Take:
+    """With each note traced to the source if that has it, and otherwise to the liked take."""
+    parts = tuple(
+        _traced(part, plain, liked.matches.get(index))
+        for index, (part, plain) in enumerate(zip(take.parts, liked.plain, strict=True))
+    )
+    sides = [
+        (_places(parts[index].clip.notes), _places(liked.plain[index].clip.notes))
+        for index in liked.hearing.job.varied
+    ]
+    sides = [(new, old) for new, old in sides if new != old]
+    change = sum(len(a ^ b) for a, b in sides) / max(sum(len(a) + len(b) for a, b in sides), 1)
+    return structs.replace(
+        take, parts=parts, change=round(change, 3), period=liked.period, skipped=liked.skipped
+    )
+
+
+def _traced(part: Part, plain: Part, match: int | None) -> Part:
+    unchanged = dict[object, list[int]]()
+    for n, note in enumerate(plain.clip.notes):
+        unchanged.setdefault((rounded(note), note.mute), []).append(n)
+    order = sorted(range(len(plain.clip.notes)), key=lambda n: plain.clip.notes[n].start)
+    starts, notes, origins = [plain.clip.notes[n].start for n in order], [], []
+    for note, origin in zip(part.clip.notes, part.origins, strict=True):
+        if same := unchanged.get((rounded(note), note.mute)):
+            notes.append(plain.clip.notes[n := same.pop()])
+            origins.append(plain.origins[n])
+            continue
+        notes.append(note)
+        if match is not None and origin.index is not None:
+            origins.append(Origin(match + 1, origin.index, True))
+        else:
+            near = order[min(bisect_left(starts, note.start), len(order) - 1)] if order else None
+            origins.append(Origin(0, None if near is None else plain.origins[near].index, True))
+    return Part(structs.replace(plain.clip, notes=tuple(notes)), tuple(origins))
