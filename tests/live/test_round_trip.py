@@ -39,8 +39,8 @@ def engine_takes(clip, tempo=120, **options):
     return api.vary(replace(clip, tempos=((0, tempo),)), kit="own", **options).takes
 
 
-def expected(clip, **options):
-    return [ordered(take.parts[0].clip.notes) for take in engine_takes(clip, **options)]
+def expected(clip, tempo=120, **options):
+    return [ordered(take.parts[0].clip.notes) for take in engine_takes(clip, tempo, **options)]
 
 
 @pytest.mark.parametrize("clip", EXAMPLES, ids=lambda clip: clip.name)

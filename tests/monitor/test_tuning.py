@@ -32,7 +32,7 @@ async def test_only_the_newest_preview_counts_and_applied_values_reach_the_next_
         await with_melody(app, daemon)
         await pilot.press("t", "right", "right", "right", "left")
         await until(app, lambda: app.bench.preview and app.bench.preview[0].values["amount"] == 0.5)
-        assert shown_notes(app) == expected(MELODY, seed=1, amount=0.5)[0]
+        assert shown_notes(app) == expected(MELODY, MELODY.tempo, seed=1, amount=0.5)[0]
         await type_into(app, pilot, "walk.gravity", "0.9")
         await pilot.press("a")
         assert load_tuned(daemon.home) == {"walk.gravity": 0.9}

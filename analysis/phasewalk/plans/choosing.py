@@ -28,8 +28,9 @@ HOLE = 0.2
 #: What it costs to undo all of a liked take's changes, unless they are this share of its notes.
 UNDOING, WHOLLY_NEW = 2.0, 0.8
 
-#: The step, pitch, length and velocity of each note that a take adds or removes.
-Edits = set[tuple[float, int, float, int]]
+#: The step and pitch of each note that a take adds or removes. If there are none, also the length
+#: and velocity of those that it alters.
+Edits = set[tuple[float, ...]]
 Ranking = list[tuple[float, Draft]]
 
 
@@ -113,14 +114,16 @@ def _checked(
     trial, mended = around.check(draft.tones, passage.notes)
     if trial is None or not (trial.new or trial.removed):
         return None
-    # Other lengths or velocities alone are a take only where they were asked for.
-    if {tone[:2] for tone in trial.tones} == pool.edits.places and passage.lock != "rhythm":
+    altered = {tone[:4] for tone in (*trial.new, *trial.removed)}
+    edits: Edits = {*({tone[:2] for tone in trial.tones} ^ pool.edits.places)}
+    if not edits:
+        # Other lengths or velocities alone are a take only where they were asked for.
         is_meant = {tone[:2] for tone in draft.tones} == pool.edits.places
-        if passage.method.name == AUTO or not is_meant:
+        if passage.lock != "rhythm" and (passage.method.name == AUTO or not is_meant):
             return None
-    edits = {tone[:4] for tone in (*trial.new, *trial.removed)}
+        edits = {*altered}
     likeness = max((len(edits & each) / len(edits | each) for each in earlier), default=0)
-    lost = max(1 - len(edits) / len({*draft.tones} ^ passage.originals), HOLE) if mended else 0
+    lost = max(1 - len(altered) / len({*draft.tones} ^ passage.originals), HOLE) if mended else 0
     return Choice(worth - (ALIKE * likeness**2 + MENDED * lost), draft, trial, edits)
 
 
