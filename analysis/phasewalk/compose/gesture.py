@@ -54,3 +54,8 @@ class Gesture:
     #: How many drafts it gets for each of another gesture's.
     turns: int = 1
     parameters: tuple[Parameter[Any], ...] = ()
+    #: Two gestures that rewrite the same thing would undo each other.
+    rewrites: str = ""
+
+    def agrees_with(self, other: "Gesture") -> bool:
+        return not self.rewrites or self.rewrites != other.rewrites

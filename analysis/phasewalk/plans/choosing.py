@@ -14,7 +14,7 @@ from phasewalk.compose.rules import Trial, enforced
 from phasewalk.compose.steering import DIRECTIONS
 from phasewalk.compose.tones import Tones
 from phasewalk.music.table import Table
-from phasewalk.parameters import DRAFTS
+from phasewalk.parameters import AMOUNT, DRAFTS
 from phasewalk.plans.drafting import Draft, Pool
 from phasewalk.plans.sources import Idea
 
@@ -23,6 +23,8 @@ MOST_DRAFTS = 80
 LED = 0.8
 #: And that a rule took back a whole move, or that it is an earlier take's notes over again.
 MENDED, ALIKE = 1.5, 1.0
+#: And that it changes one note, unless the amount asks for little.
+SLIGHT = 0.4
 #: A move that is mended at all has a hole in it, and counts as having lost this share.
 HOLE = 0.2
 #: What it costs to undo all of a liked take's changes, unless they are this share of its notes.
@@ -122,9 +124,12 @@ def _checked(
         if passage.lock != "rhythm" and (passage.method.name == AUTO or not is_meant):
             return None
         edits = {*altered}
+    is_slight = len(edits) <= 2 and passage.amount >= AMOUNT.default
     likeness = max((len(edits & each) / len(edits | each) for each in earlier), default=0)
     lost = max(1 - len(altered) / len({*draft.tones} ^ passage.originals), HOLE) if mended else 0
-    return Choice(worth - (ALIKE * likeness**2 + MENDED * lost), draft, trial, edits)
+    return Choice(
+        worth - (ALIKE * likeness**2 + MENDED * lost + SLIGHT * is_slight), draft, trial, edits
+    )
 
 
 def steered(

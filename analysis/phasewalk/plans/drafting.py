@@ -14,7 +14,7 @@ from phasewalk.compose.methods import AUTO, METHODS
 from phasewalk.compose.parentage import blend
 from phasewalk.compose.passage import Goal, Passage
 from phasewalk.compose.tones import Tones
-from phasewalk.parameters import DRAFTS, TASTE
+from phasewalk.parameters import AMOUNT, DRAFTS, TASTE
 from phasewalk.plans.sources import move_of
 
 #: The share of the notes that should change at an amount of 1. A line can lose more of them than a
@@ -23,6 +23,10 @@ FULL_CHANGE = {"melody": 0.6, "bass": 0.55}
 TEXTURE_CHANGE = 0.45
 #: In the critic's units: what it costs to miss that by a whole share, and the spread of chance.
 MISSING, DARING = 1.2, 0.09
+#: A user who has moved the amount cares more for it than for the critic, by this for a whole turn.
+INSISTING = 7
+#: Above this amount, a take may make a third move.
+BOLD = 0.6
 #: What it is worth that both parents of a cross can be heard.
 BLENDING = 1.5
 #: The spread of chance in which gestures are drafted first.
@@ -84,6 +88,9 @@ def plays_for(edits: Edits, rng: Random) -> Iterator[Play]:
     turns = [gesture for gesture in usual for _ in range(gesture.turns)]
     is_groove = passage.role == "drums" or passage.is_riff
     chance = (1.6 * passage.amount - 0.25 + 0.4 * is_groove) * passage.method.is_in_auto
+    # Many tunes have no rests for a second move.
+    is_tune = passage.role in TUNES and not passage.is_riff
+    chance = min(chance, 0.6) if is_tune else chance
     hopes = {gesture: tilt_of(passage, [gesture.id]) for gesture in every}
     for gesture in every if passage.method.is_led else ():
         hopes[gesture] += worth_of(f"{passage.role} gestures", edits.labels([gesture.id]))
@@ -91,16 +98,22 @@ def plays_for(edits: Edits, rng: Random) -> Iterator[Play]:
     def ranked(gestures: list[Gesture]) -> list[Gesture]:
         return sorted(gestures, key=lambda gesture: rng.gauss(-hopes[gesture], CURIOSITY))
 
+    def with_others(gesture: Gesture) -> list[Gesture]:
+        own = [gesture]
+        if rng.random() < chance - 0.15 * gesture.is_ending:
+            own += ranked([each for each in usual if each.is_ending != gesture.is_ending])[:1]
+            if not is_tune and passage.amount > BOLD and rng.random() < 3 * (passage.amount - BOLD):
+                own += ranked([each for each in usual if not (each.is_ending or each in own)])[:1]
+        own = [each for n, each in enumerate(own) if all(map(each.agrees_with, own[:n]))]
+        # A tune's pickups and echoes follow its new ending.
+        return sorted(own, key=lambda each: each.is_ending != is_tune)
+
     for lap in count() if every else ():
+        # If nothing has served so far, spare gestures are tried, and each gesture alone.
         is_late = lap * len(usual) >= passage.settings[DRAFTS]
         for gesture in ranked(turns + SPARE_TURNS * spare * is_late):
-            others = [other for other in usual if other.is_ending != gesture.is_ending]
-            is_pair = rng.random() < chance - 0.15 * gesture.is_ending
-            pair = sorted([gesture, *ranked(others)[:is_pair]], key=lambda each: each.is_ending)
-            # A tune's pickups and echoes follow its new ending.
-            is_tune = passage.role in TUNES and not passage.is_riff
-            ids = tuple(each.id for each in (reversed(pair) if is_tune else pair))
-            yield Play(ids, rng.randrange(SEEDS))
+            own = [gesture] if is_late else with_others(gesture)
+            yield Play(tuple(each.id for each in own), rng.randrange(SEEDS))
 
 
 def played(
@@ -157,4 +170,5 @@ class Pool:
         miss = 0 if passage.method.name == "fill" else abs(traits["change"] - aim)
         miss += (not traits["change"]) + any(GESTURES[name].is_spare for name in gestures)
         worth = worth_of(f"{passage.role} take", traits) + tilt_of(passage, gestures)
-        return worth - MISSING * miss + self.rng.gauss(0, DARING)
+        weight = MISSING * (1 + INSISTING * abs(passage.amount - AMOUNT.default))
+        return worth - weight * miss + self.rng.gauss(0, DARING)

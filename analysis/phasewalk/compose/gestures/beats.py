@@ -260,13 +260,17 @@ def _turns_rhythm(passage: Passage) -> bool:
 
 
 GESTURES = (
-    Gesture("density", rising_hats, DRUMS_ONLY, ("contour",)),
-    Gesture("accents", opened_accents, DRUMS_ONLY, ("sharpen",), keeps=("rhythm",)),
-    Gesture("calm", calmed, DRUMS_ONLY, ("smooth",), True),
+    Gesture("density", rising_hats, DRUMS_ONLY, ("contour",), rewrites="hats"),
+    Gesture(
+        "accents", opened_accents, DRUMS_ONLY, ("sharpen",), keeps=("rhythm",), rewrites="hats"
+    ),
+    Gesture("calm", calmed, DRUMS_ONLY, ("smooth",), True, rewrites="hats"),
     Gesture("lane", answering_lane, DRUMS_ONLY, ("rotate",), suits=_turns_rhythm),
     Gesture("chop", chopped, DRUMS_ONLY, ("rotate",), True, suits=_turns_rhythm),
-    Gesture("open", open_offbeats, DRUMS_ONLY, keeps=("rhythm",)),
-    Gesture("ride", to_the_ride, DRUMS_ONLY, keeps=("rhythm",), suits=_has_no_rolls),
-    Gesture("top", other_hats, DRUMS_ONLY, suits=_has_no_rolls),
+    Gesture("open", open_offbeats, DRUMS_ONLY, keeps=("rhythm",), rewrites="hats"),
+    Gesture(
+        "ride", to_the_ride, DRUMS_ONLY, keeps=("rhythm",), suits=_has_no_rolls, rewrites="hats"
+    ),
+    Gesture("top", other_hats, DRUMS_ONLY, suits=_has_no_rolls, rewrites="hats"),
     Gesture("kicks", kicks_with_the_bass, DRUMS_ONLY),
 )
