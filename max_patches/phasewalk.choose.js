@@ -1,6 +1,5 @@
 // Previous, Next, Keep and Discard.
 
-var KEPT_COLOUR = 0x1AFF2F;
 var NO_TAKE = "No take is selected or playing. Select one, or press Vary.";
 var NOTHING_TO_KEEP = "Play a take with Next, or select one, then press Keep.";
 var STILL_WRITING = "That take is still being written. Press Keep again in a moment.";
@@ -67,17 +66,28 @@ function audition(direction) {
     }
     clips = source ? [source].concat(clips) : clips;
     var at = clips.indexOf(clips.indexOf(focus.clip) >= 0 ? focus.clip : heardOn(takes[0].job.track));
-    var clip = stepped(clips, at, direction, Boolean(source));
-    fireClip(clip);
+    playClip(takes[0].job, stepped(clips, at, direction, Boolean(source)));
+}
+
+// A take in a lane only comes into focus.
+function playClip(job, clip) {
+    var isPlayable = isInSession(clip);
+    if (isPlayable) {
+        fireClip(clip);
+    }
     focus.turns += 1;
-    setFocus(takes[0].job.track, clip, takes[0].job);
+    focus.sceneJob = null;
+    setFocus(job.track, clip, job);
     heard[focus.track] = heardOn(focus.track);
-    tell("Playing " + (clip === source ? "the source: " : "") + labelOf(clip));
+    tell(isPlayable ? "Playing " + (isSourceOf(job, clip) ? "the source: " : "") + labelOf(clip) :
+        "Chose " + labelOf(clip) + ". Use its lane's speaker button to hear it.");
+    showChosen();
 }
 
 function markKept(clipOrScene, stem) {
     rename(clipOrScene, stem + " kept");
     assign(clipOrScene, "color", KEPT_COLOUR);
+    sendVerdict(clipOrScene, 1);
 }
 
 function keepTake() {
@@ -114,8 +124,9 @@ function discard() {
             return;
         }
         var agreed = asked ? question.clips : [];
-        var job = focus.sceneJob || focus.job;
-        var outcome = {job: job, removed: 0, emptied: 0, edited: 0, unknown: 0, doubtful: []};
+        var outcome = newOutcome();
+        outcome.job = focus.sceneJob || focus.job;
+        outcome.isVerdict = true;
         var misplaced = focus.sceneJob ? movedEarlier(all) : [];
         question = null;
         if (isLaid) {
@@ -137,24 +148,47 @@ function discard() {
     });
 }
 
+// What became of the takes that were to be removed. Only Discard's `isVerdict` on them.
+function newOutcome() {
+    return {removed: 0, emptied: 0, edited: 0, unknown: 0, playing: 0, doubtful: [], isVerdict: false};
+}
+
 function discardTake(take, agreed, outcome) {
-    if (!take || take.kept) {
-        return;
+    if (take && !take.kept) {
+        checkWritable(take.job.track);
+        whenTakeMayGo(take, agreed, outcome, function () { removeTake(take, outcome); });
     }
-    checkWritable(take.job.track);
+}
+
+// Calls `action` if removing the take would lose no work, and else counts the reason in `outcome`.
+function whenTakeMayGo(take, agreed, outcome, action) {
     if (!take.checksum && !madeTakes[take.clip]) {
         outcome.unknown += 1;
     } else if (isUsersWork(take)) {
         outcome.edited += 1;
     } else if (mayHideEdits(take) && agreed.indexOf(take.clip) < 0) {
         outcome.doubtful.push(take.clip);
-    } else if (isInSession(take.clip)) {
-        deleteClip(take.clip);
-        outcome.removed += exists(take.clip) ? 0 : 1;
     } else {
-        emptyLaneClip(take.clip);
-        outcome.emptied += 1;
+        action();
     }
+}
+
+// Whether that worked.
+function removeTake(take, outcome) {
+    if (!isInSession(take.clip)) {
+        emptyLaneClip(take.clip);
+        return countGone(take.clip, outcome, "emptied");
+    }
+    deleteClip(take.clip);
+    return !exists(take.clip) && countGone(take.clip, outcome, "removed");
+}
+
+function countGone(id, outcome, way) {
+    outcome[way] += 1;
+    if (outcome.isVerdict) {
+        sendVerdict(id, 0);
+    }
+    return true;
 }
 
 function reportDiscard(outcome) {

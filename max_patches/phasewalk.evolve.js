@@ -277,7 +277,7 @@ function adopt(clip, scene, label) {
 
 // Steps that remove Evolve's takes as Discard would, but for those that are needed yet.
 function removalSteps(isLast) {
-    var e = evolution, outcome = {removed: 0, emptied: 0, edited: 0, unknown: 0, doubtful: []};
+    var e = evolution, outcome = newOutcome();
     return e.written.map(function (version) {
         return function () {
             if (isLast || !(isInPlay(version) || version === justHeard())) {
@@ -303,9 +303,7 @@ function removalSteps(isLast) {
 
 // The user may have launched a take's whole scene, with its copies of other clips.
 function isInPlay(version) {
-    return (version.scene ? clipsOfScene(version.scene) : version.clips).some(function (clip) {
-        return exists(clip) && (numberOf(clip, "is_playing") || heardOn(trackOf(clip)) === clip);
-    });
+    return (version.scene ? clipsOfScene(version.scene) : version.clips).some(isLaunched);
 }
 
 function endEvolving() {

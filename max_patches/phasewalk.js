@@ -12,6 +12,7 @@ setoutletassist(TO_PANEL, "To the panel's displays");
 
 include("phasewalk.protocol.js");
 include("phasewalk.codec.js");
+include("phasewalk.marks.js");
 include("phasewalk.tasks.js");
 include("phasewalk.presses.js");
 include("phasewalk.link.js");
@@ -38,6 +39,12 @@ include("phasewalk.songs.js");
 include("phasewalk.arrangement.js");
 include("phasewalk.laidsongs.js");
 include("phasewalk.choose.js");
+include("phasewalk.verdicts.js");
+include("phasewalk.tidy.js");
+include("phasewalk.sources.js");
+include("phasewalk.like.js");
+include("phasewalk.picture.js");
+include("phasewalk.preview.js");
 include("phasewalk.transport.js");
 include("phasewalk.evolve.js");
 include("phasewalk.probes.js");
@@ -45,14 +52,14 @@ include("phasewalk.selftest.js");
 
 var WATCH_MS = 400;
 // The panel's width without its set-up controls, and with them.
-var FOLDED_WIDTH = 492, FULL_WIDTH = 684;
+var FOLDED_WIDTH = 660, FULL_WIDTH = 852;
 // How many sent clips are remembered, for takes that the monitor sends back.
 var REMEMBERED = 8;
 
 var panel = {
     method: "auto", amount: 40, takes: 4, bars: 0, lock: "none", role: "auto", feel: "auto",
     density: 0, register: 0, syncopation: 0, pads: "all", where: 0, form: "auto", laysSongs: false,
-    selection: 0, trackStyle: 0, seed: 1, hold: 0, evolvesScene: false, every: 4, keepsMpe: 0
+    selection: 0, trackStyle: 0, seed: 1, hold: 0, evolvesScene: false, every: 4, keepsMpe: 0, tidies: 1
 };
 var partnerId = 0;
 var lastSeed = null;
@@ -215,24 +222,34 @@ function pressToStart(button, inWindow, action) {
 }
 
 // Evolve gives `hooks`: {settings, before, onTake, onUnfinished, after}. Its takes do not take the focus.
-function varyClip(source, hooks) {
+// More Like This gives the take that is `liked`.
+function varyClip(source, hooks, liked) {
     var isNew = isNewPart(source), scene = source.id ? homeScene(source.id) : source.scene;
     var origin = {
-        source: source, partners: isNew ? [] : partnersFor(source), band: newBand(), request: 0, hooks: hooks
+        source: source, partners: liked ? readLiked(liked, [source]) : isNew ? [] : partnersFor(source),
+        band: newBand(), request: 0, hooks: hooks, liked: liked, home: scene
     };
-    source.selection = panel.selection && !isNew ? selectionOf(source) : [];
+    var own = liked ? likeSettings(liked, [source], origin.partners) : hooks && hooks.settings;
+    source.selection = panel.selection && !isNew && !liked ? selectionOf(source) : [];
     checkWritable(source.track);
     begin((isNew ? "Writing " : "Varying ") + source.label + "...");
-    var settings = panelSettings([source], hooks && hooks.settings);
+    var settings = panelSettings([source], own);
     runSteps(hearingSteps(source, scene, origin.band).concat(function () {
-        settings = isNew ? fitNewParts([source], origin.band, scene) : settings;
+        settings = isNew ? fitNewParts([source], origin.band, scene, own) : settings;
+        origin.role = settings.role;
         // The history lists a job by its title and its parts' names.
         var title = source.name.indexOf(source.label) < 0 ? source.label : "";
         var request = requestFor([source], origin.partners, origin.band.clips, settings, 1, title);
         origin.request = ask(request, function (reply) {
             var result = resultFrom(reply, [source]);
             lastSeed = result.seed;
-            writeTakes(origin, result, 1);
+            if (hooks) {
+                writeTakes(origin, result, null);
+            } else {
+                // Each clip of the Arrangement has takes of its own.
+                var place = source.id && !isInSession(source.id) ? source.id : source.track;
+                writeRound(place, result, [source], writeTakes.bind(null, origin));
+            }
         });
         sent[origin.request] = origin;
         delete sent[origin.request - REMEMBERED];
@@ -244,7 +261,7 @@ function panelSettings(sources, own) {
     function share(percent) {
         return Math.round(percent * 10) / 1000;
     }
-    var bars = own && own.bars === 0 ? 0 : panel.bars;
+    var bars = own && "bars" in own ? own.bars : panel.bars;
     var settings = {
         method: panel.method,
         amount: share(panel.amount),
@@ -266,12 +283,19 @@ function panelSettings(sources, own) {
         settings.feel = panel.feel;
     }
     Object.keys(own || {}).forEach(function (name) { settings[name] = own[name]; });
+    if (settings.like) {
+        delete settings.method;
+    }
     return settings;
+}
+
+function longestOf(clips) {
+    return clips.reduce(function (a, b) { return b.end - b.start > a.end - a.start ? b : a; });
 }
 
 // The Where menu, as bar numbers of the longest clip's takes.
 function chosenBars(sources, count) {
-    var longest = sources.reduce(function (a, b) { return b.end - b.start > a.end - a.start ? b : a; });
+    var longest = longestOf(sources);
     var bar = 4 * longest.numerator / longest.denominator, first = Math.max(Math.floor(longest.start / bar), 0) + 1;
     var last = count ? first + count - 1 : Math.max(Math.ceil(longest.end / bar - 1e-9), first);
     var middle = first + Math.floor((last - first + 1) / 2);
@@ -290,12 +314,13 @@ function chosenBars(sources, count) {
 // A take from the monitor. If its source is not here as it was, it becomes a new clip on this track.
 function receive(result, request) {
     var known = sent[result.source.request], isHere = known && isAsRead(known.source);
+    result.takes[0].number = result.source.number;
     writeTakes({
         source: isHere ? known.source : {id: 0, label: result.label || "Take"},
         partners: isHere ? known.partners : [],
         band: null,
         request: request
-    }, result, result.source.number);
+    }, result, null);
 }
 
 function partnersFor(source) {
@@ -319,6 +344,7 @@ function watchClips() {
     watchTimer.start(WATCH_MS);
     followUser();
     settleLocatorsOnceStopped();
+    followPreview();
     partnerId = exists(partnerId) ? partnerId : 0;
     var what = panel.selection ? "Selected notes of " : "Clip: ";
     // While Evolve runs, Vary renews its takes.

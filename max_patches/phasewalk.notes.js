@@ -18,7 +18,7 @@ function rowOf(note) {
     };
 }
 
-// `sources` are varied together, and `band` only sounds along.
+// `sources` are varied together, and `band` only sounds along. The clips of one partner share a `use`.
 function requestFor(sources, partners, band, settings, keep, title) {
     var lines = Object.keys(settings).map(function (key) { return key + "=" + settings[key]; });
     var tuning = tuningRows(), packets = [
@@ -57,7 +57,7 @@ function requestFor(sources, partners, band, settings, keep, title) {
         add(clip, HEARD);
         packets.push(packet("band"));
     });
-    partners.forEach(function (clip, n) { add(clip, FIRST_PARTNER + n); });
+    partners.forEach(function (clip, n) { add(clip, clip.use || FIRST_PARTNER + n); });
     return packets;
 }
 
@@ -91,7 +91,9 @@ function partsRead(reply) {
         } else if (part.name === "source") {
             result.source = part.values;
         } else if (part.name === "take") {
-            result.takes.push({period: part.values.period / BEAT, method: "", recipe: "", parts: []});
+            result.takes.push({
+                number: result.takes.length + 1, period: part.values.period / BEAT, method: "", recipe: "", parts: []
+            });
         } else if (part.name === "method" || part.name === "recipe") {
             take[part.name] += textOf(part.rows);
         } else if (part.name === "part") {

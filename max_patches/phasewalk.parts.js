@@ -20,7 +20,11 @@ function sceneOfSlot(slot) {
 }
 
 function slotLabel(slot) {
-    return nameOf(trackOf(slot)) + " for " + sceneLabel(sceneOfSlot(slot));
+    return partLabel(trackOf(slot), sceneOfSlot(slot));
+}
+
+function partLabel(track, scene) {
+    return nameOf(track) + " for " + sceneLabel(scene);
 }
 
 // As an empty clip of one bar. No clip is put there, since that would change how the scene plays.
@@ -42,8 +46,8 @@ function sceneSetting(scene, property) {
     return found.length ? found[0][1] : 0;
 }
 
-// Gives the settings, once the band has been heard. `scene` is 0 in the Arrangement.
-function fitNewParts(sources, band, scene) {
+// Gives the settings, once the band has been heard. `scene` is 0 in the Arrangement. `own` is as for `panelSettings`.
+function fitNewParts(sources, band, scene, own) {
     var first = sources[0], tempo = scene && sceneSetting(scene, "tempo");
     if (!first.id && band.clips.every(function (clip) { return clip.percussion; })) {
         first.end *= PHRASE_BARS;
@@ -53,7 +57,7 @@ function fitNewParts(sources, band, scene) {
     // Where counts the bars of the new part, which is as long as the band.
     return panelSettings(sources.concat(band.clips.map(function (clip) {
         return {start: first.start, end: first.start + clip.end, numerator: clip.numerator, denominator: clip.denominator};
-    })), null);
+    })), own);
 }
 
 // A clip with envelopes and no notes is there for its envelopes.

@@ -8,7 +8,7 @@ var CONFIRM_AFTER_MS = 600, CONFIRM_WITHIN_MS = 20000;
 // Of a parameter's `automation_state`. Touching the control overrides its automation.
 var AUTOMATION_PLAYS = 1;
 // Writing during an Undo would empty Redo, and put new steps in the way of the next Undo.
-var WRITING_BUTTONS = ["Vary", "Vary Scene", "Arrange", "Evolve", "Keep"];
+var WRITING_BUTTONS = ["Vary", "Vary Scene", "Arrange", "Evolve", "Keep", "More Like This", "Bring Back"];
 
 var takesPresses = false;
 var presses = [];

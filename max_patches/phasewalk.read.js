@@ -105,14 +105,13 @@ function isAsRead(source) {
     if (!source.id) {
         return exists(source.track);
     }
-    if (!exists(source.id)) {
-        return false;
-    }
-    var shape = shapeOf(source.id);
-    return JSON.stringify(notesOf(source.id)) === JSON.stringify(source.notes) &&
-        METRE.concat("looping", LOOP).every(function (property) {
-            return shape[property] === source.shape[property];
-        });
+    return hasLoopAsRead(source) && JSON.stringify(notesOf(source.id)) === JSON.stringify(source.notes);
+}
+
+function hasLoopAsRead(source) {
+    return exists(source.id) && METRE.concat("looping", LOOP).every(function (property) {
+        return numberOf(source.id, property) === source.shape[property];
+    });
 }
 
 // The user's other clips on the source's track, as many as one request can carry.

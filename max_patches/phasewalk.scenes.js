@@ -8,14 +8,16 @@ function sceneLabel(scene) {
     return sourceLabel(nameOf(scene) || "Scene " + (sceneIds().indexOf(scene) + 1));
 }
 
-// `hooks` are as for `varyClip`.
-function varyScene(scene, isSong, hooks) {
+// `hooks` and `liked` are as for `varyClip`.
+function varyScene(scene, isSong, hooks, liked) {
     var label = sceneLabel(scene), isLaid = isSong && panel.laysSongs;
     // `copied` are the clips that come along as they are, of which `empty` could be given a part.
     // `open` are the tracks with no stop button.
     var row = {
-        id: scene, label: label, varied: [], copied: [], empty: [], open: [], band: newBand(), hooks: hooks
+        id: scene, label: label, varied: [], copied: [], empty: [], open: [], band: newBand(), hooks: hooks,
+        liked: liked
     };
+    builtOn[scene] = true;
     var tracks = childIds(song(), "tracks"), slots = childIds(scene, "clip_slots");
     begin((isSong ? "Arranging " : "Varying ") + label + "...");
     runSteps(batches(tracks, function (some) {
@@ -30,18 +32,24 @@ function varyScene(scene, isSong, hooks) {
             throw new Refusal(label + " has no MIDI clip that sounds. Select a scene that has.");
         }
         hearCopied(row);
-        var settings = isNew ? fitNewParts(row.varied, row.band, scene) :
-            panelSettings(row.varied, isSong ? songSettings() : hooks && hooks.settings);
-        settings.role = "auto";
         var isAlone = isSong || isNew || PARTNER_USES[panel.method] === "manner";
-        var partners = isAlone ? [] : partnersFor(row.varied[0]);
+        var partners = liked ? readLiked(liked, row.varied) : isAlone ? [] : partnersFor(row.varied[0]);
+        var own = liked ? likeSettings(liked, row.varied, partners) : isSong ? songSettings() : hooks && hooks.settings;
+        var settings = isNew ? fitNewParts(row.varied, row.band, scene, own) : panelSettings(row.varied, own);
+        settings.role = "auto";
+        function write(result, round) {
+            var plans = isSong ? sectionPlans(row, result.takes[0]) : takePlans(row, partners, result);
+            writeScenes(row, plans, result, job, round);
+        }
         var job = ask(requestFor(row.varied, partners, row.band.clips, settings, 1, label), function (reply) {
             var result = resultFrom(reply, row.varied);
             lastSeed = result.seed;
             if (isLaid) {
                 laySong(row, result, job);
+            } else if (hooks) {
+                write(result, null);
             } else {
-                writeScenes(row, isSong ? sectionPlans(row, result.takes[0]) : takePlans(row, partners, result), result, job);
+                writeRound(isSong ? "song of " + scene : "scenes", result, row.varied, write);
             }
         });
     }));
@@ -88,17 +96,17 @@ function hearCopied(row) {
     });
 }
 
-// A plan is one new scene: its name, its take's number, and what each varied clip plays in it.
+// A plan is one new scene: its name and number, its take, and what each varied clip plays in it.
 // Those clips are named `clipName`, if it has one, and else as their sources are.
 function takePlans(row, partners, result) {
-    return result.takes.map(function (take, n) {
+    return result.takes.map(function (take) {
         var parts = row.varied.map(function (source, k) { return partOf(take, k, [source].concat(partners)); });
-        return {label: row.label, idea: take.recipe.idea, take: n + 1, parts: parts, isFull: true};
+        return {label: row.label, idea: take.recipe.idea, take: take, number: take.number, parts: parts, isFull: true};
     });
 }
 
-function writeScenes(row, plans, result, request) {
-    var made = [], job = null, order = ++jobsWritten;
+function writeScenes(row, plans, result, request, round) {
+    var made = [], job = null, order = ++jobsWritten, tidied = newOutcome();
     var kind = result.takes[0].method === "song" ? "song" : "scene";
     var colour = COLOURS[(order - 1) % COLOURS.length], isAtLimit = false;
     // The counts are for `copyingText`. `written` has a song's clips by `partKey`.
@@ -110,11 +118,11 @@ function writeScenes(row, plans, result, request) {
         var runs = sceneTakes().map(function (take) {
             return take.job.kind === kind && take.job.seed === result.seed ? take.job.run : 0;
         });
-        job = sceneJobOf(kind, result.seed, 1 + Math.max.apply(null, runs.concat(0)));
+        job = formerJob(round) || sceneJobOf(kind, result.seed, 1 + Math.max.apply(null, runs.concat(0)));
         delete moved[job.key];
         madeJobs[job.key] = {
             source: row.id, order: order, request: request, evolution: row.hooks && evolution,
-            work: kind === "song" ? work : null
+            work: kind === "song" ? work : null, round: round, liked: row.liked && row.liked.scene
         };
     }
     // Unless the user has named it meanwhile.
@@ -124,15 +132,17 @@ function writeScenes(row, plans, result, request) {
         }
         unnamed = null;
     }
-    function writeScene(plan, n) {
-        var previous = made[made.length - 1], added = isAtLimit ? 0 : newSceneAfter(previous);
+    function writeScene(plan) {
+        var previous = made[made.length - 1], added = isAtLimit ? 0 : newSceneAfter(previous || sceneToReplace(round));
         var scene = added || emptySceneAfter(previous, plans.length);
         var record = {finished: false, parts: [], before: added ? null : {name: nameOf(scene), stopButtons: []}};
         isAtLimit = !added;
         made.push(scene);
         madeScenes[scene] = record;
         delete moved[scene];
-        var stem = stemFor(plan.label, kind, job, n + 1, plan.idea), name = nameOf(scene);
+        delete builtOn[scene];
+        awaitVerdict(scene, plan.take);
+        var stem = stemFor(plan.label, kind, job, plan.number, plan.idea), name = nameOf(scene);
         unnamed = kind === "song" ? {scene: scene, name: name, stem: stem} : null;
         stem = unnamed ? stem : nameUnfinished(scene, stem);
         // A device cannot take a colour off again.
@@ -149,23 +159,25 @@ function writeScenes(row, plans, result, request) {
                 addChecksum(scene, stem, sceneChecksum(settings, checksums));
             }
             record.finished = true;
+            addToRound(round, job, scene, plan.take);
             if (row.hooks) {
-                row.hooks.onTake(0, scene, takeLabel(n + 1, plan.idea));
+                row.hooks.onTake(0, scene, takeLabel(plan.number, plan.idea));
             } else {
                 turnToScenes(job, trackOf(row.varied[0].id));
             }
         }));
     }
-    runSteps((row.hooks ? row.hooks.before() : []).concat(prepare, plans.map(function (plan, n) {
-        return writeScene.bind(null, plan, n);
-    }), function () {
+    runSteps((row.hooks ? row.hooks.before() : []).concat(prepare, plans.map(function (plan) {
+        return writeScene.bind(null, plan);
+    }), tidyingSteps(round, tidied), function () {
         var first = sceneIds().indexOf(made[0]) + 1, last = sceneIds().indexOf(made[made.length - 1]) + 1;
         finish([
-            (kind === "song" ? "A song from " : counted(made.length, "take") + " of ") + row.label,
+            (kind === "song" ? "A song from " : counted(made.length, "take") + " of ") + row.label + likeText(row.liked),
             "(" + counted(row.varied.length, "part") + (result.key ? " in " + result.key : "") + ")",
             "in " + (last > first ? "scenes " + first + "-" + last : "scene " + first) + ",",
             "seed " + result.seed + ".",
             remarksOn(result),
+            tidyingText(tidied, "scene"),
             kind === "song" ? copiedText(row.copied.length, plans, result.takes[0]) : !row.copied.length ? "" :
                 counted(row.copied.length, "other clip") + " came along" + (result.takes[0].recipe.skipped ? ", from the start." : "."),
             row.empty.length ? "To write a part for " + row.empty[0].label + ", select its empty clip and press Vary." : "",
@@ -208,7 +220,10 @@ function fillingSteps(row, scene, plan, filling) {
         var key = part && filling.written && partKey(source, part), twin = key && untouched(filling.written[key]);
         var copy = twin ? {clip: duplicateIn(slot, twin)} : clipLike(source.id, slot, part ? part.end : shape.loop_end);
         var clip = copy.clip, name = (part && plan.clipName) || nameOf(source.id);
-        madeTakes[clip] = {slot: slot, editable: false, finished: true, request: filling.request, number: plan.take};
+        madeTakes[clip] = {
+            slot: slot, editable: false, finished: true, request: filling.request, number: plan.take.number,
+            period: part && part.period, skipped: part && part.skipped
+        };
         filling[copy.isDuplicate ? "duplicates" : "fresh"] += twin ? 0 : 1;
         function finishPart(checksum) {
             record.parts.push({track: track, checksum: checksum});

@@ -8,11 +8,13 @@ var madeScenes = {};
 // Null for any other scene.
 function sceneTakeOf(scene) {
     var parts = scene && TAKE_NAME.exec(nameOf(scene));
-    var kind = parts && /^ ~ (scene|song) \d+-(\d+)/.exec(parts[1].slice(parts[2].length));
-    return kind ? {
-        scene: scene, stem: parts[1], label: parts[2], checksum: parts[5], kept: Boolean(parts[6]),
-        number: Number(kind[2]), job: sceneJobOf(kind[1], Number(parts[3]), Number(parts[4] || 1))
-    } : null;
+    var take = parts && takeNamed(parts);
+    if (!take || (take.method !== "scene" && take.method !== "song")) {
+        return null;
+    }
+    take.scene = scene;
+    take.job = sceneJobOf(take.method, take.seed, take.run);
+    return take;
 }
 
 function sceneJobOf(kind, seed, run) {
@@ -89,12 +91,17 @@ function auditionScene(direction) {
     }
     var source = focus.sceneJob.kind === "song" ? 0 : sourceSceneOf(focus.sceneJob);
     var scenes = (source ? [source] : []).concat(scenesInFocus().map(function (take) { return take.scene; }));
-    var scene = stepped(scenes, scenes.indexOf(focus.scene), direction, Boolean(source));
+    playScene(focus.sceneJob, stepped(scenes, scenes.indexOf(focus.scene), direction, Boolean(source)));
+}
+
+function playScene(job, scene) {
     fireScene(scene);
     focus.turns += 1;
+    focus.sceneJob = job;
     focus.scene = scene;
     Object.keys(heard).forEach(function (track) { heard[track] = heardOn(Number(track)); });
-    tell("Playing " + (scene === source ? "the source: " : "") + (nameOf(scene) || "its scene"));
+    tell("Playing " + (scene === sourceSceneOf(job) ? "the source: " : "") + (nameOf(scene) || "its scene"));
+    showChosen();
 }
 
 // A song is kept whole.
@@ -121,9 +128,14 @@ function keepScene() {
 
 function discardScene(scene, agreed, outcome) {
     var take = exists(scene) && sceneTakeOf(scene);
-    if (!take || take.kept) {
-        return;
+    if (take && !take.kept) {
+        whenSceneMayGo(take, agreed, outcome, function () { removeScene(take, outcome); });
     }
+}
+
+// As `whenTakeMayGo`, in steps.
+function whenSceneMayGo(take, agreed, outcome, action) {
+    var scene = take.scene;
     if (!take.checksum && !madeScenes[scene]) {
         outcome.unknown += 1;
         return;
@@ -145,14 +157,21 @@ function discardScene(scene, agreed, outcome) {
             outcome.edited += 1;
         } else if (hidesEdits && agreed.indexOf(scene) < 0) {
             outcome.doubtful.push(scene);
-        } else if (made && made.before) {
-            emptyScene(scene, clips);
-            outcome.removed += 1;
         } else {
-            deleteScene(scene, sourceSceneOf(take.job));
-            outcome.removed += exists(scene) ? 0 : 1;
+            action();
         }
     }));
+}
+
+// Whether that worked.
+function removeScene(take, outcome) {
+    var scene = take.scene, isBorrowed = madeScenes[scene] && madeScenes[scene].before;
+    if (isBorrowed) {
+        emptyScene(scene, clipsOfScene(scene).filter(Boolean));
+    } else {
+        deleteScene(scene, sourceSceneOf(take.job));
+    }
+    return (isBorrowed || !exists(scene)) && countGone(scene, outcome, "removed");
 }
 
 // The scene is the user's, who may have mapped its buttons, so it is put back as it was.

@@ -14,7 +14,7 @@ function sectionPlans(row, take) {
     var parts = row.varied.map(function (source, k) { return partOf(take, k, [source]); });
     return take.recipe.sections.map(function (section, n) {
         return {
-            label: section.name, clipName: section.name, take: 1, number: n + 1,
+            label: section.name, clipName: section.name, take: take, number: n + 1,
             start: section.start, length: section.length, isFull: LOOP_SECTIONS.indexOf(section.name) >= 0,
             parts: parts.map(function (part, k) { return excerpt(part, row.varied[k], section); })
         };

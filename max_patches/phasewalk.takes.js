@@ -10,18 +10,31 @@ var TAKE_NAME = /^((.*) ~ [a-z]+ (\d+)-\d+(?: \((\d+)\))?(?:: (?:[^~#]*: )?[a-z]
 var SLOTS_AT_ONCE = 32;
 
 // What only this device knows, until the Set is closed.
-// By job: {source, scene, order, request, evolution}. `scene` is an empty slot's.
+// By job: {job, source, scene, home, order, request, evolution, round, liked, role}. `scene` is an empty slot's,
+// and `home` the one that any clip was heard in. `liked` is the take that More Like This started from.
 // A song has the `work` that writes its scenes or, in the Arrangement, what was `laid`.
-// By clip, for the takes that it wrote: {slot, editable, finished, request, number}.
+// By clip, for the takes that it wrote: {slot, editable, finished, request, number, period, skipped}.
 var madeJobs = {}, madeTakes = {};
 
 // Null for any other clip. A take that is still being written has no checksum.
 function takeOf(clip) {
     var parts = exists(clip) && TAKE_NAME.exec(nameOf(clip));
-    return parts ? {
-        clip: clip, stem: parts[1], checksum: parts[5], kept: Boolean(parts[6]),
-        job: jobOf(trackOf(clip), parts[2], Number(parts[3]), Number(parts[4] || 1))
-    } : null;
+    if (!parts) {
+        return null;
+    }
+    var take = takeNamed(parts);
+    take.clip = clip;
+    take.job = jobOf(trackOf(clip), take.label, take.seed, take.run);
+    return take;
+}
+
+// What a match of TAKE_NAME tells.
+function takeNamed(parts) {
+    var words = /^ ~ ([a-z]+) \d+-(\d+)[^:]*(?:: (.*))?/.exec(parts[1].slice(parts[2].length));
+    return {
+        stem: parts[1], label: parts[2], method: words[1], seed: Number(parts[3]), number: Number(words[2]),
+        run: Number(parts[4] || 1), idea: words[3] || "", checksum: parts[5], kept: Boolean(parts[6])
+    };
 }
 
 function jobOf(track, label, seed, run) {

@@ -60,6 +60,7 @@ function begin(text) {
 function finish(text) {
     busy = false;
     say(text);
+    refreshPreview();
 }
 
 // Something that the user can put right, in words for the panel.

@@ -33,6 +33,11 @@ function playingOn(track) {
     return clipIn(slotOf(track, numberOf(track, "playing_slot_index")));
 }
 
+// It plays, or is about to.
+function isLaunched(clip) {
+    return exists(clip) && (Boolean(numberOf(clip, "is_playing")) || heardOn(trackOf(clip)) === clip);
+}
+
 // 0 if the track is about to stop.
 function launchedOrPlaying(track) {
     return numberOf(track, "fired_slot_index") === STOP_BUTTON ? 0 : heardOn(track);

@@ -5,13 +5,15 @@ var COLOURS = [0x5CFFE8, 0xD86CE4, 0xFFA529, 0x92A7FF];
 
 var jobsWritten = 0;
 
-// `origin` is {source, partners, band, request, hooks}. A source with no id is an empty slot or, if it has
-// no track either, is not in this Set. A take from the monitor has no band.
-function writeTakes(origin, result, firstNumber) {
+// `origin` is {source, partners, band, request, hooks, liked, home, role}. A source with no id is an empty
+// slot or, if it has no track either, is not in this Set. A take from the monitor has no band.
+// Only the takes of a press have a `round`.
+function writeTakes(origin, result, round) {
     var order = ++jobsWritten, source = origin.source, earlier = [];
     var writing = {
         origin: origin, source: source, parents: source.id ? [source].concat(origin.partners) : [],
         result: result, colour: COLOURS[(order - 1) % COLOURS.length], job: null, written: 0,
+        round: round, tidied: newOutcome(),
         scenes: [], inLanes: false, lanesFull: false, fromSession: false, duplicates: 0, fresh: 0
     };
     function track() {
@@ -21,16 +23,17 @@ function writeTakes(origin, result, firstNumber) {
         return checkWritable(source.id ? trackOf(unchangedSource(source)) : source.track || ownTrack());
     }
     function plan() {
-        var twin = result.source && twinOf(earlier, writing, firstNumber);
+        var twin = result.source && twinOf(earlier, writing, result.takes[0].number);
         if (twin) {
             work.steps = [];
             launchSent(twin);
             return;
         }
-        writing.job = newJob(track(), earlier, sourceLabel(source.label), result.seed);
+        writing.job = formerJob(round) || newJob(track(), earlier, sourceLabel(source.label), result.seed);
         madeJobs[writing.job.key] = {
-            source: source.id, scene: source.scene, order: order, request: origin.request,
-            evolution: origin.hooks && evolution
+            job: writing.job, source: source.id, scene: source.scene, home: origin.home, order: order,
+            request: origin.request, evolution: origin.hooks && evolution, round: round,
+            liked: origin.liked && origin.liked.clip, role: origin.role
         };
         writing.fromSession = isInSession(source.id);
         if (source.id && !writing.fromSession && hasLanes(writing.job.track)) {
@@ -42,9 +45,9 @@ function writeTakes(origin, result, firstNumber) {
     }
     runSteps((origin.hooks ? origin.hooks.before() : []).concat(function () {
         stepsNext(takeFindingSteps(track(), earlier));
-    }, plan, result.takes.map(function (take, n) {
-        return function () { writeTake(writing, take, firstNumber + n); };
-    }), function () {
+    }, plan, result.takes.map(function (take) {
+        return function () { writeTake(writing, take); };
+    }), tidyingSteps(round, writing.tidied), function () {
         finish(report(writing));
         if (origin.hooks) {
             origin.hooks.after(remarksOn(result));
@@ -88,11 +91,12 @@ function report(writing) {
         return take.parts[0].rows.some(function (row) { return row.changed; });
     });
     return [
-        counted(result.takes.length, "take") + " of " + writing.source.label,
+        counted(result.takes.length, "take") + " of " + writing.source.label + likeText(writing.origin.liked),
         "(" + result.role + (result.key ? " in " + result.key : "") + ")",
         "in " + (writing.inLanes ? "take lanes" : where) + ",",
         "seed " + result.seed + ".",
         remarksOn(result),
+        tidyingText(writing.tidied, "take"),
         writing.origin.band && heardText(writing.origin.band, isNew),
         writing.lanesFull ? "They do not fit in Phasewalk's " + MOST_LANES + " take lanes." : "",
         writing.fromSession ? copyingText(writing, isNew) :
@@ -110,7 +114,8 @@ function unchangedSource(source) {
     if (!exists(source.id)) {
         throw new Refusal("The clip was deleted meanwhile. Send its takes from the monitor.");
     }
-    if (!isAsRead(source)) {
+    // Bring Back writes takes of the source as it was.
+    if (!(source.mayBeEdited ? hasLoopAsRead : isAsRead)(source)) {
         throw new Refusal("The clip or its loop was edited meanwhile. Press Vary again.");
     }
     return source.id;
@@ -144,15 +149,16 @@ function newClipFor(writing, take) {
     return writing.fromSession ? clipLike(source.id, slot, take.parts[0].end) : {clip: emptyClipIn(slot, 4)};
 }
 
-function writeTake(writing, take, number) {
+function writeTake(writing, take) {
     var source = writing.source, copy = newClipFor(writing, take), clip = copy.clip, job = writing.job;
-    var idea = take.recipe.idea, hooks = writing.origin.hooks;
+    var idea = take.recipe.idea, hooks = writing.origin.hooks, number = take.number;
     var shape = source.id ? shapeOf(source.id) : shapeFrom(writing.result.source || source);
     var part = partOf(take, 0, writing.parents);
     madeTakes[clip] = {
         slot: writing.inLanes ? 0 : slotHolding(clip), editable: false, finished: false,
-        request: writing.origin.request, number: number
+        request: writing.origin.request, number: number, period: part.period, skipped: part.skipped
     };
+    awaitVerdict(clip, take);
     writing[copy.isDuplicate ? "duplicates" : "fresh"] += 1;
     var stem = nameUnfinished(clip, stemFor(job.label, take.method, job, number, idea));
     assign(clip, "color", writing.colour);
@@ -160,6 +166,7 @@ function writeTake(writing, take, number) {
         addChecksum(clip, stem, checksum);
         madeTakes[clip].finished = true;
         writing.written += 1;
+        addToRound(writing.round, job, clip, take);
         if (hooks) {
             hooks.onTake(clip, 0, takeLabel(number, idea));
         } else {

@@ -7,6 +7,8 @@ from tests.simlive.script import Script
 
 #: Longer than the device waits to be sure that a press is the user's.
 PRESS_SECONDS = 0.06
+#: Longer than the device takes to look at what is selected.
+LOOK_SECONDS = 0.45
 #: Values of a parameter's `automation_state`.
 PLAYING, OVERRIDDEN = 1, 2
 
@@ -126,6 +128,19 @@ class Device:
         with self.live.high_priority():
             self.controls[name].output()
         self.live.skip(PRESS_SECONDS)
+
+    def canvas(self):
+        """The piano roll that the user can see, once it has been drawn."""
+        self.live.skip(LOOK_SECONDS)
+        self.live.run_until(lambda: not self.evaluate("busy || preview.steps.length"))
+        return self._named("Roll", self._in_sight())
+
+    def click(self, number):
+        """In the piano roll, on the take with this number."""
+        canvas = self.canvas()
+        left, top, width, height = canvas.cells()[number].frame
+        canvas.click(left + width / 2, top + height / 2)
+        self.live.tick()
 
     def shows(self, name):
         return self._named(name, self._in_sight() or self.boxes).shown

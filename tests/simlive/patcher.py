@@ -1,6 +1,7 @@
 """A patcher's boxes, wired by its cords."""
 
 from tests.simlive import boxes
+from tests.simlive.canvas import Canvas
 from tests.simlive.script import Script
 
 
@@ -69,6 +70,7 @@ OBJECTS = {
 WIDGETS = {
     "inlet": boxes.Inlet,
     "outlet": boxes.Outlet,
+    "jsui": Canvas,
     "message": boxes.MessageBox,
     "live.comment": boxes.Comment,
     "live.dial": boxes.Control,

@@ -28,3 +28,5 @@ class Quirks:
     undo_presses_buttons: bool = True
     #: The one message that opens a subpatcher: thispatcher's "front", or pcontrol's "open".
     window_opens_on: str = "front"
+    #: What `max.getcolor` gives, by name. None is a Max that lacks it.
+    theme: dict | None = None

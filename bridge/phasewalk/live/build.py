@@ -10,7 +10,8 @@ from phasewalk.live.amxd import freeze
 from phasewalk.live.window import add_window
 
 DEVICE_FILE = "Phasewalk.amxd"
-PATCHER, SCRIPT = "Phasewalk.maxpat", "phasewalk.js"
+PATCHER = "Phasewalk.maxpat"
+SCRIPTS = ("phasewalk.js", "phasewalk.pianoroll.js")
 INCLUDE = re.compile(r'^include\("(.+)"\);$', re.MULTILINE)
 
 
@@ -30,12 +31,17 @@ def build_device(sources: Path | None = None) -> bytes:
     def text(name: str) -> str:
         return (folder / name).read_text(encoding="utf-8")
 
-    script = INCLUDE.sub(lambda match: text(match[1]), text(SCRIPT)).encode("utf-8")
-    # Max may confuse scripts of one name in two versions of the device.
-    name = f"phasewalk-{hashlib.sha256(script).hexdigest()[:10]}.js"
-    document = json.loads(text(PATCHER).replace(SCRIPT, name))
+    source, scripts = text(PATCHER), {}
+    for file in SCRIPTS:
+        script = INCLUDE.sub(lambda match: text(match[1]), text(file)).encode("utf-8")
+        # Max may confuse scripts of one name in two versions of the device.
+        name = f"{Path(file).stem}-{hashlib.sha256(script).hexdigest()[:10]}.js"
+        source, scripts[name] = source.replace(file, name), script
+    document = json.loads(source)
     patcher = document["patcher"]
     add_window(patcher)
-    patcher["dependency_cache"] = [{"name": name, "bootpath": ".", "type": "TEXT", "implicit": 1}]
+    patcher["dependency_cache"] = [
+        {"name": name, "bootpath": ".", "type": "TEXT", "implicit": 1} for name in scripts
+    ]
     encoded = json.dumps(document, indent=1).encode("utf-8")
-    return freeze(DEVICE_FILE, encoded, {name: script}, patcher["project"]["modificationdate"])
+    return freeze(DEVICE_FILE, encoded, scripts, patcher["project"]["modificationdate"])

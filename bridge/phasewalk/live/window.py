@@ -64,12 +64,16 @@ def add_window(panel: Json) -> None:
         _connect(window, to_copies, name, outlet=ids.index(name))
         for source, source_outlet in (start for start, end in cords if end[0] == name):
             _connect(panel, source, _add(panel, f"prepend {name}"), holder, outlet=source_outlet)
-        if "parameter_enable" not in box:
+        if not box["numoutlets"]:
+            continue
+        _connect(window, name, _add(window, f"prepend {name}"), outlet)
+        if not box["parameter_enable"]:
+            for target in targets(name):
+                _connect(panel, to_panel, target, outlet=ids.index(name))
             continue
         declared = twin["saved_attribute_attributes"]["valueof"]
         names = [declared["parameter_longname"], declared["parameter_shortname"], 0]
         panel["parameters"][f"{holder}::{name}"] = names
-        _connect(window, name, _add(window, f"prepend {name}"), outlet)
         if box.get("mode") == BUTTON_MODE:
             for target in targets(name):
                 message = next(other for other in boxes if other["id"] == target)
@@ -102,7 +106,7 @@ def _empty_window(panel: Json, width: float) -> Json:
 
 def _copy_of(box: Json) -> Json:
     twin = copy.deepcopy(box)
-    if "parameter_enable" in twin:
+    if twin.get("parameter_enable"):
         declared = twin["saved_attribute_attributes"]["valueof"]
         declared["parameter_longname"] += " (Window)"
         declared["parameter_invisible"] = HIDDEN
