@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.material import needs_data
 from tools.fitting.compose import stored_verdicts
 from tools.pages import ROOT
 from tools.trial.scenes import is_set_aside
@@ -35,3 +36,12 @@ def test_the_critic_learns_from_no_scene_that_is_set_aside():
     assert rows
     assert not any(is_set_aside(row["scene"]) for row in rows)
     assert {row["labelled"] for row in rows} == {"by a language model"}
+
+
+@needs_data
+def test_a_sheet_of_takes_has_the_musicians_own_among_them(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    folder = Path("round").resolve()
+    trial("sheets", folder, "--of", "takes", "--report", "--scenes", 6, "--judges", 1)
+    key = json.loads(folder.with_suffix(".key").read_text(encoding="utf-8"))
+    assert {facts["maker"] for facts in key.values()} == {"phasewalk", "musician", "jitter"}

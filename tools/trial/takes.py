@@ -118,7 +118,7 @@ def musicians_own(song, first, role, scene):
         clips = excerpt(song, bar).clips
         if (
             len(clips) == len(ROLES)
-            and (harmony_of(clips, 4) * harmony_of(scene.clips, 4)).sum(axis=1).min() > 0.8
+            and (harmony_of(clips) * harmony_of(scene.clips))[:4].sum(axis=1).min() > 0.8
         ):
             new = {(note.start, note.pitch) for note in clips[role].notes}
             if LEAST_CHANGE <= len(old ^ new) / (len(old) + len(new)) <= MOST_CHANGE:
