@@ -17,7 +17,7 @@ from phasewalk.parameters import COUNTERPOINT, HARMONY_PULL
 PULL, FIXED = 0.22, 1e4
 #: For each step that a note would clash where the source does not, and for breaking a promise.
 CLASH, BROKEN = 1.0, 30.0
-RESTLESS = 0.8
+RESTLESS, UNIMPLIED = 0.8, 2.0
 CLASSES = np.arange(12)
 
 
@@ -61,6 +61,19 @@ class Harmony:
         chords |= self.own_chords & (self.passage.role == "chords")
         is_sure = (band.sum(axis=1) >= 3) & (chords.sum(axis=1) >= 3)
         return np.asarray((chords | ~is_sure[:, None])[context.changes.at] | own)
+
+    @cached_property
+    def unimplied(self) -> Floats:
+        """From 0 to 1: how unlikely each pitch class is in the chord under a tune that is alone.
+
+        It may lie in the chord that was heard, in the source's half bar, and be the source's note.
+        """
+        changes, own = self.context.changes, self.own[:, None]
+        is_own = (own % 12 == CLASSES) & (own >= 0)
+        firsts = np.flatnonzero(self.passage.steps.strength >= HALF_BAR)
+        halves = firsts.searchsorted(np.arange(len(own)), "right") - 1
+        is_near = np.logical_or.reduceat(is_own, firsts)[halves]
+        return np.asarray(1 - (0.6 * changes.tones[changes.at] + 0.4 * is_near))
 
     @cached_property
     def clashes(self) -> Floats:
@@ -111,6 +124,9 @@ class Harmony:
             * is_rest[:, None]
             * ~self.context.changes.tones[self.context.changes.at[starts]]
         )
+        if passage.is_alone and passage.role == "melody":
+            is_strong = passage.steps.strength[starts] >= HALF_BAR
+            costs += UNIMPLIED * is_strong[:, None] * self.unimplied[starts]
         costs += CLASH * (self.clashes[ends] - self.clashes[starts]).clip(min=0)
         is_exposed = (passage.steps.strength[starts] >= HALF_BAR) | (lengths > passage.beat)
         is_exposed |= passage.is_arpeggio
