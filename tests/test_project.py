@@ -68,14 +68,17 @@ def test_each_measured_table_is_filled_by_a_benchmark_that_exists():
     assert {"latency", "speed", "quality"} <= named
 
 
-def test_an_operator_takes_one_file():
+def test_the_manuals_gesture_works():
     page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
-    shutil.copytree(ROOT / "analysis" / "phasewalk" / "variation", "copy/phasewalk/variation")
+    shutil.copytree(ROOT / "analysis" / "phasewalk" / "compose", "copy/phasewalk/compose")
     (example,) = re.findall(r"```py\n(.*?)```", page, re.DOTALL)
-    Path("copy/phasewalk/variation/operators/mirrors.py").write_text(example, encoding="utf-8")
-    arguments = ["vary", midi_file("loop.mid", MELODY), "--takes", "16", "--seed", "1"]
-    printed = python("-m", "phasewalk.cli", *arguments, "--set", "mirror.depth=1.5", path="copy")
-    assert "mirrored ending" in printed
+    Path("copy/phasewalk/compose/gestures/mirrors.py").write_text(example, encoding="utf-8")
+    listing = Path("copy/phasewalk/compose/gestures/__init__.py")
+    text = listing.read_text(encoding="utf-8").replace(" tunes,", " tunes, mirrors,")
+    listing.write_text(text, encoding="utf-8")
+    arguments = ["vary", midi_file("loop.mid", MELODY), "--method", "rotate", "--takes", "16"]
+    arguments += ["--seed", "1", "--set", "mirror.depth=1.5"]
+    assert "mirrored ending" in python("-m", "phasewalk.cli", *arguments, path="copy")
 
 
 def test_heavy_libraries_load_only_where_they_are_used():
