@@ -62,7 +62,7 @@ def test_each_measured_table_is_filled_by_a_benchmark_that_exists():
     for match in blocks("measured").finditer(text):
         module, function = match[2].split(".")
         source = (ROOT / "benchmarks" / f"{module}.py").read_text(encoding="utf-8")
-        assert f"\ndef {function}():" in source
+        assert f"\ndef {function}(" in source
         assert match[0] != match[1], f"run python -m benchmarks --write {match[2]}"
         named.add(module)
     assert {"latency", "speed", "quality"} <= named

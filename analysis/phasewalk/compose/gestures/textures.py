@@ -1,20 +1,18 @@
-"""Notes added round a part's own: a second voice, a line over chords, and passing chords."""
+"""Notes added to a chord part: a line over it, and passing chords."""
 
 from collections.abc import Iterable
-from itertools import combinations, cycle, pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 
 from phasewalk.compose.gesture import Brief, Gesture, Move
 from phasewalk.compose.passage import Passage
-from phasewalk.compose.spans import chord_spans, lifted_span
+from phasewalk.compose.spans import lifted_span
 from phasewalk.compose.tones import Span, Tone, Tones, cut_at, events_of, inside, replaced, struck
 from phasewalk.compose.voicings import are_muddy, chords_of, rubs_with_the_band
 from phasewalk.dynamics.wavelets import loop_bands
 from phasewalk.features.harmony import CLASHES
-from phasewalk.features.steps import OFFBEAT
 
-THIRDS, SIXTHS, FOURTH = (3, 4), (8, 9), 5
 #: A voice that has fewer of the notes than this is heard as stray notes.
 STEADY = 0.65
 
@@ -31,48 +29,6 @@ def _fits(brief: Brief, tone: Tone) -> bool:
 
 def _is_clear(pitch: int, others: Iterable[int]) -> bool:
     return not any(CLASHES[pitch % 12, n % 12] or are_muddy(*sorted((pitch, n))) for n in others)
-
-
-def second_voice(brief: Brief) -> Move:
-    """Under each note of the tune, at the first interval that suits it."""
-    line, added = inside(brief.passage.line_of(brief.tones), lifted_span(brief)), list[Tone]()
-    name, intervals = brief.rng.choice((("thirds", THIRDS + SIXTHS), ("sixths", SIXTHS + THIRDS)))
-    for tone in line:
-        held = [t.pitch for t in brief.tones if t.step < tone.end and tone.step < t.end - 0.3]
-        for interval in (*intervals, FOURTH):
-            new = tone._replace(pitch=tone.pitch - interval, velocity=round(0.85 * tone.velocity))
-            is_new_bass = len(held) > 1 and new.pitch < min(held)
-            if _fits(brief, new) and _is_clear(new.pitch, held) and not is_new_bass:
-                added.append(new)
-                break
-    return brief.tones + added * (len(added) >= STEADY * len(line)), f"tune in {name}"
-
-
-def flowing(brief: Brief) -> Move:
-    """The accompaniment's rests and held notes are filled with its chord, in rising eighths."""
-    passage, tones, (start, stop) = brief.passage, brief.tones, lifted_span(brief)
-    under = [tone for tone in tones if tone.origin not in passage.tune]
-    taken = {tone.step for tone in under}
-    for chord in (span for span in chord_spans(passage) if span.start >= start):
-        if not (own := inside(under, chord)):
-            continue
-        bass, last = min(own, key=lambda tone: tone.pitch), min(own)
-        ceiling = min((t.pitch for t in inside(passage.line_of(tones), chord)), default=passage.top)
-        classes = passage.context.changes.tones[passage.chord_of[chord.start]]
-        pitches = [
-            p for p in range(bass.pitch + 7, min(ceiling - 2, bass.pitch + 22)) if classes[p % 12]
-        ]
-        path = cycle(pitches + pitches[-2:0:-1])
-        for step in passage.free_steps(Span(int(last.step) + 2, min(chord.stop, stop)), OFFBEAT):
-            if len(pitches) < 2 or any(abs(step - n) < 2 for n in taken):
-                continue
-            length, velocity = min(passage.beat, chord.stop - step), round(0.85 * bass.velocity)
-            new = Tone(step, next(path), length, velocity, bass.origin)
-            held = [t for t in tones if t.step < new.end and step < t.end]
-            same = [tone for tone in held if tone.pitch == new.pitch]
-            if _fits(brief, new) and _is_clear(new.pitch, {t.pitch for t in held} - {new.pitch}):
-                tones = replaced(tones, same, [*cut_at(same, step), new])
-    return tones, "flowing accompaniment"
 
 
 def descant(brief: Brief) -> Move:
@@ -145,8 +101,6 @@ def _has_block_chords(passage: Passage) -> bool:
 
 
 GESTURES = (
-    Gesture("thirds", second_voice, ("piano",), suits=lambda p: not p.doubles),
-    Gesture("flowing", flowing, ("piano",)),
     Gesture("descant", descant, ("chords",), ("contour",), suits=_has_block_chords),
     Gesture("passing", passing_chords, ("chords",), is_ending=True),
 )
