@@ -60,7 +60,8 @@ def reshaped(brief: Brief, contour: Contour, *, on_chords: float) -> Move:
         rng, line = Random(seed), passage.line_of(tones)
         old, new = inside(line, span), rhythm_for(passage, line, span, rng)
         free = [tone for tone in new if not stays(passage, tone)]
-        if len(free) < 2 - (passage.role == "chords"):
+        # Where a piano's tune seems to rest, it has more often gone lower.
+        if len(free) < 2 - (passage.role == "chords") or (passage.role == "piano" and len(old) < 2):
             continue
         line = replaced(line, old, new)
         # Heights on a chord suit any chord.

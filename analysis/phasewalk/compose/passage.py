@@ -316,8 +316,9 @@ class Passage:
 
     @cached_property
     def chromatic_runs(self) -> frozenset[Tone]:
-        """The notes of the line that go one way by two semitones running."""
-        line, found = self.line + self.line[:1], set[Tone]()
+        """The line's notes that go one way by two semitones running, or resolve a colour by one."""
+        line = self.line + self.line[:1]
+        found = {b for a, b in pairwise(line) if a in self.colours and abs(b.pitch - a.pitch) == 1}
         for a, b, c in zip(line, line[1:], line[2:], strict=False):
             if b.pitch - a.pitch == c.pitch - b.pitch in (1, -1):
                 found |= {a, b, c}

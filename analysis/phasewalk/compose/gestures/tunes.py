@@ -85,6 +85,8 @@ def run(brief: Brief, by: int) -> Move:
     passage, tones = brief.passage, brief.tones
     for span in closings(brief) if passage.line else ():
         line = passage.line_of(tones)
+        if passage.role == "piano" and not inside(line, passage.bars[passage.bar_of[span.start]]):
+            continue
         target, is_quick = (
             following(passage, line, span.stop),
             passage.pulse < 2 or brief.size > 0.6,
