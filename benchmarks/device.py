@@ -44,7 +44,13 @@ def counts(live, device, button):
         live.tick(0.001)
         spells.append(live.api.calls - before)
     assert "seed 1" in device.status, device.status
-    return [f"{sum(spells):,}", max(spells), live.api.largest_write]
+    drawing = []
+    while device.evaluate("preview.isStale || preview.steps.length"):
+        before = live.api.calls
+        live.tick(0.001)
+        drawing.append(live.api.calls - before)
+    most = max(spells + drawing)
+    return [f"{sum(spells):,}", f"{sum(drawing):,}", most, live.api.largest_write]
 
 
 def calls():
@@ -71,7 +77,8 @@ def calls():
                     source = add(live, replace(clip, notes=clip.notes[:16]), places)
                 live.select(source)
                 rows.append([f"{button}, {name}", *counts(live, device, button)])
-    return table(["Press", "API calls", "Most without a pause", "Most notes in one write"], rows)
+    heading = ["Press", "API calls", "Then to draw", "Most without a pause"]
+    return table([*heading, "Most notes in one write"], rows)
 
 
 def writes():
@@ -91,6 +98,26 @@ def writes():
                     assert "seed 1" in device.use(button), device.status
                     rows[-1].append(live.api.edits)
     return table(["Press", "Writes to new clips", "Writes to duplicates"], rows)
+
+
+def tidying():
+    rows = []
+    with daemon_process() as (port, *_):
+        for button in ("Vary", "Vary Scene", "Arrange"):
+            for tidies in (0, 1):
+                with session(port) as (live, device):
+                    live.select([add(live, clip) for clip in EXAMPLES][0])
+                    edits = []
+                    for seed in range(1, 7):
+                        device.set(Seed=seed, Tidy=tidies)
+                        before = live.api.edits
+                        assert f"seed {seed}" in device.use(button), device.status
+                        edits.append(live.api.edits - before)
+                    clips = sum(len(clips_on(track)) for track in live.song.tracks)
+                    sizes = [len(live.song.scenes), clips, edits[0], edits[-1]]
+                    rows.append([button, "On" if tidies else "Off", *sizes])
+    heading = ["Six presses", "Tidy", "Scenes", "Clips", "Writes, first press", "Writes, sixth"]
+    return table(heading, rows)
 
 
 def rubs():

@@ -77,8 +77,9 @@ function readLiked(take, sources) {
 // The panel steers, but the take decides the length, and its own request the role.
 function likeSettings(take, sources, parts) {
     var made = madeJobs[take.job.key], longest = longestOf(parts), length = longest.end - longest.start;
-    var source = longestOf(sources), isAsLong = !isNewPart(source) && ticksOf(source.end - source.start) === ticksOf(length);
-    var own = {like: "yes", bars: isAsLong ? 0 : Math.max(Math.round(length * longest.denominator / longest.numerator / 4), 1)};
+    var source = longestOf(sources), bars = Math.max(Math.round(length * longest.denominator / longest.numerator / 4), 1);
+    var isAsLong = !isNewPart(source) && ticksOf(source.end - source.start) === ticksOf(length);
+    var own = {like: "yes", bars: isAsLong ? 0 : bars};
     if (made && made.role) {
         own.role = made.role;
     }

@@ -27,7 +27,7 @@ var FIRST_WITH_THEMES = 0x860;
 // The colour and opacity of each kind of note.
 var INKS = [["plain", 0.22], ["plain", 0.8], ["changed", 1]];
 // In pixels.
-var TITLE_HEIGHT = 11, PADDING = 2, TALLEST_NOTE = 6, LEAST_BAR = 8;
+var TITLE_HEIGHT = 11, PADDING = 2, TALLEST_NOTE = 9, LEAST_BAR = 8;
 // The room in which a take is easy to read.
 var GOOD_BAR = 24, GOOD_LANE = 40;
 
@@ -42,7 +42,7 @@ function clear(steps) {
     arriving = {steps: steps, lanes: arrayfromargs(arguments).slice(1), takes: []};
 }
 
-// Then the code points of its idea.
+// Then the code points of its idea, or of its section's name.
 function take(number, kept, bars) {
     var idea = textOf(arrayfromargs(arguments).slice(3).map(function (code) { return {character: code}; }));
     arriving.takes.push({number: number, kept: kept, bars: bars, idea: idea, marks: [[], [], []]});
@@ -152,7 +152,7 @@ function paintMarks(area, list, ink) {
         var height = Math.max(rowHeight > 3 ? rowHeight - 1 : rowHeight, Math.min(1.5, room));
         var middle = area.top + laneHeight * mark.lane + room / 2 + ((rows - 1) / 2 - mark.row) * rowHeight;
         var left = area.left + mark.start * step;
-        // A gap parts repeated notes.
+        // The gap shows where a note is repeated.
         mgraphics.rectangle(left, middle - height / 2, Math.max(width - 0.6, 1), height);
     });
     mgraphics.fill();

@@ -96,7 +96,8 @@ function cardMessages(card, lanes, steps) {
     var longest = Object.keys(card.loops).reduce(function (leader, track) {
         return card.loops[track].length > leader.length ? card.loops[track] : leader;
     }, {length: 1, bar: 1});
-    var idea = textRows(card.take.idea).slice(0, LONGEST_IDEA).map(function (row) { return row.character; });
+    var words = card.take.method === "song" ? card.take.label : card.take.idea;
+    var idea = textRows(words).slice(0, LONGEST_IDEA).map(function (row) { return row.character; });
     var messages = [["take", card.take.number, card.take.kept ? 1 : 0, longest.length / longest.bar].concat(idea)];
     lanes.forEach(function (lane, n) {
         var loop = card.loops[lane.track], notes = loop ? lapsOf(loop.notes, 0, loop.length, longest.length) : [];

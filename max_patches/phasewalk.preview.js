@@ -4,10 +4,10 @@
 // The clip in the editor is read again in one of this many looks, unless it has more notes than that.
 var LOOKS_FOR_EDITS = 3, MOST_NOTES_WATCHED = 1000;
 
-// `job` and `takes` are on show. `sizes` has the number of notes of each clip that was read for them.
+// `takes` are on show. `sizes` has the number of notes of each clip that was read for them.
 // `wanted` is the job that the `steps` are drawing. `names` and `edited` tell when that is out of date.
 var preview = {
-    job: null, takes: [], sizes: {}, chosen: -1, wanted: null, steps: [], isStale: false,
+    takes: [], sizes: {}, chosen: -1, wanted: null, steps: [], isStale: false,
     names: "", edited: {clip: 0, summary: ""}, looks: 0
 };
 var previewTimer = new Timer(function () {
@@ -31,8 +31,7 @@ function followPreview() {
         return;
     }
     var job = focus.sceneJob || focus.job || newestJobOf(focus.clip) || preview.wanted;
-    if (job && (hasEdits() || preview.isStale || !isSameJob(job, preview.wanted) ||
-            takeNames() !== preview.names)) {
+    if (job && isOutOfDate(job)) {
         preview.wanted = job;
         preview.isStale = false;
         preview.steps = drawingSteps(job);
@@ -41,8 +40,9 @@ function followPreview() {
     showChosen();
 }
 
-function isSameJob(job, other) {
-    return other !== null && job.key === other.key;
+function isOutOfDate(job) {
+    return hasEdits() || preview.isStale || !preview.wanted || job.key !== preview.wanted.key ||
+        takeNames() !== preview.names;
 }
 
 // Of those that this device made from the clip.
@@ -117,7 +117,6 @@ function drawingSteps(job) {
         }), send));
     }
     return (job.kind || !exists(job.track) ? [] : takeFindingSteps(job.track, found)).concat(readAll, function () {
-        preview.job = job;
         preview.takes = cards.map(function (card) { return card.take; });
         preview.sizes = sizes;
         preview.names = takeNames();

@@ -108,7 +108,7 @@ function takePlans(row, partners, result) {
 function writeScenes(row, plans, result, request, round) {
     var made = [], job = null, order = ++jobsWritten, tidied = newOutcome();
     var kind = result.takes[0].method === "song" ? "song" : "scene";
-    var colour = COLOURS[(order - 1) % COLOURS.length], isAtLimit = false;
+    var colour = colourFor(order, round), isAtLimit = false;
     // The counts are for `copyingText`. `written` has a song's clips by `partKey`.
     var filling = {request: request, duplicates: 0, fresh: 0, written: kind === "song" ? {} : null};
     // A song's scene is named in one write, when it is full. Until then this is {scene, name, stem}.

@@ -2,7 +2,7 @@
 
 var MOST_BROUGHT_BACK = 8;
 
-// A round is what one press made: {place, result, sources, write, job, written, replaced, isBack}.
+// A round is what one press made: {place, result, sources, write, job, colour, written, replaced, isBack}.
 // It replaces the rounds of the same `place`. `written` has {id, take} for each clip or scene that may
 // yet be replaced, and `replaced` has the takes that were. `write` writes a result into the Set.
 var rounds = [];
@@ -14,7 +14,7 @@ var builtOn = {};
 function writeRound(place, result, sources, write) {
     write(result, {
         place: place, result: result, sources: sources, write: write,
-        job: null, written: [], replaced: [], isBack: false
+        job: null, colour: 0, written: [], replaced: [], isBack: false
     });
 }
 

@@ -5,6 +5,15 @@ var COLOURS = [0x5CFFE8, 0xD86CE4, 0xFFA529, 0x92A7FF];
 
 var jobsWritten = 0;
 
+// Takes that are brought back have their old one.
+function colourFor(order, round) {
+    var colour = (round && round.colour) || COLOURS[(order - 1) % COLOURS.length];
+    if (round) {
+        round.colour = colour;
+    }
+    return colour;
+}
+
 // `origin` is {source, partners, band, request, hooks, liked, home, role}. A source with no id is an empty
 // slot or, if it has no track either, is not in this Set. A take from the monitor has no band.
 // Only the takes of a press have a `round`.
@@ -12,7 +21,7 @@ function writeTakes(origin, result, round) {
     var order = ++jobsWritten, source = origin.source, earlier = [];
     var writing = {
         origin: origin, source: source, parents: source.id ? [source].concat(origin.partners) : [],
-        result: result, colour: COLOURS[(order - 1) % COLOURS.length], job: null, written: 0,
+        result: result, colour: colourFor(order, round), job: null, written: 0,
         round: round, tidied: newOutcome(),
         scenes: [], inLanes: false, lanesFull: false, fromSession: false, duplicates: 0, fresh: 0
     };
@@ -105,7 +114,7 @@ function report(writing) {
     ].filter(Boolean).join(" ");
 }
 
-// The status line has room for three lines, so these come before the advice that every job repeats.
+// The status line has little room, so these come before the advice that every job repeats.
 function remarksOn(result) {
     return [inPanelWords(result.remarks), tuningText()].filter(Boolean).join(" ");
 }

@@ -12,6 +12,7 @@ from phasewalk.daemon.server import Daemon
 from phasewalk.live.build import build_device
 from phasewalk.processes import use_one_thread
 from phasewalk.store.presets import save_tuned
+from phasewalk.store.taste import Taste, save_taste
 from tests.simlive import script
 from tests.simlive.live import Live
 
@@ -50,7 +51,9 @@ def _repeatable_seeds(request, monkeypatch):
 
 @pytest.fixture(scope="session")
 def daemon(tmp_path_factory):
-    with Daemon(0, tmp_path_factory.mktemp("home"), workers=1) as running:
+    """It learns no taste, or one test's Keep would change the takes of the next."""
+    save_taste(folder := tmp_path_factory.mktemp("home"), Taste(is_on=False))
+    with Daemon(0, folder, workers=1) as running:
         yield running
 
 

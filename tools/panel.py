@@ -78,11 +78,7 @@ def draw_box(axes, control):
     else:
         shown = control.shown if kind == "live.text" else None
         items = saved.get("parameter_enum", [f"{initial:g}"])
-        texts = (
-            items
-            if kind == "live.tab"
-            else [shown or items[int(initial) * (len(items) > 1)]]
-        )
+        texts = items if kind == "live.tab" else [shown or items[int(initial) * (len(items) > 1)]]
         each = width / len(texts)
         for n, text in enumerate(texts):
             is_lit = n == 0 if kind == "live.tab" else shown and control.value

@@ -22,6 +22,7 @@ from phasewalk.osc.client import Client
 from phasewalk.osc.protocol import DEFAULT_PORT, PANEL_PARAMETERS
 from phasewalk.parameters import AMOUNT, FEEL, FORM, PADS, ROLE, SEED, TAKES
 from phasewalk.store.presets import save_tuned
+from phasewalk.store.taste import Taste, save_taste
 from phasewalk.variation.settings import METHOD
 from tests.live.test_panel import FIRST_RELEASE
 from tests.live.test_round_trip import expected, takes_on
@@ -58,9 +59,11 @@ def test_controls_match_the_declared_parameters(live, amxd):
         "Keep",
         "Evolve",
         "Home",
+        "More Like This",
+        "Bring Back",
     }
     steering = {"Density", "Register", "Syncopation", "Pads", "Where", "Evolves", "Every", "Feel"}
-    steering |= {"Form", "Song To"}
+    steering |= {"Form", "Song To", "Tidy"}
     assert set(device.saved()) == {*FIRST_RELEASE, "Port", "More", "Keep MPE", *buttons, *steering}
     assert device.evaluate("Object.keys(panelSettings([{}]))") == list(PANEL_PARAMETERS)
     assert all(PADS.parse(item) for item in controls["Pads"].parameter["enum"])
@@ -114,6 +117,7 @@ def test_boxes_and_what_they_are_told_are_in_maxs_reference(live, amxd):
         "live.thisdevice": "setwidth",
     }
     assert all(message in reference[name]["methods"] for name, message in told.items())
+    assert {"border", "filename"} <= set(reference["jsui"]["attributes"])
     assert {"text", "texton", "mode"} <= set(reference["live.text"]["attributes"])
 
 
@@ -186,6 +190,14 @@ def use_everything(live, amxd, daemon):
         assert "with Loop on" in settle("Evolve")
         device.evaluate("outlet(TO_PANEL, ['evolve', 'text', 'Stop'])")
         assert device.shows("Evolve") == "Stop"
+        assert "Click a take" in settle("More Like This")
+        assert "no replaced takes" in settle("Bring Back")
+        device.set(Tidy=0)
+        assert device.evaluate("panel.tidies") == 0
+        device.evaluate("[['clear', 1], ['take', 1, 0, 4], ['show']].forEach(toRoll)")
+        assert list(device.canvas().cells()) == [1]
+        device.click(1)
+        assert "no longer in the Set" in device.status
         device.press("Window")
         live.add_clip(live.add_track(), BASS, 1)
         device.press("Second Clip")
@@ -225,7 +237,8 @@ def use_everything(live, amxd, daemon):
 @pytest.fixture(scope="module")
 def daemon(tmp_path_factory):
     """Its own, so that every open request is this module's."""
-    with Daemon(0, tmp_path_factory.mktemp("home"), workers=1) as running:
+    save_taste(home := tmp_path_factory.mktemp("home"), Taste(is_on=False))
+    with Daemon(0, home, workers=1) as running:
         with Client(running.port) as client:
             client.find(300, ready=True)
         yield running

@@ -114,7 +114,7 @@ def test_selecting_a_source_means_its_newest_job(live, device, track):
 
 def test_jobs_with_one_held_seed_stay_apart_and_discard_does_not_run_on(live, device, track):
     device.use("Next")
-    device.set(Amount=80)
+    device.set(Amount=80, Tidy=0)
     device.vary()
     assert " 1-1 (2): " in clips_on(track)[6].name
     device.use("Discard")
@@ -124,6 +124,7 @@ def test_jobs_with_one_held_seed_stay_apart_and_discard_does_not_run_on(live, de
 
 def test_unnamed_clips_on_one_track_each_have_their_own_takes(live, device):
     track = live.add_track("Keys")
+    device.set(Tidy=0)
     first = live.add_clip(track, replace(MELODY, name=""))
     second = live.add_clip(track, replace(BASS, name=""), scene=1)
     for source in (first, second):
@@ -297,6 +298,7 @@ def test_keep_works_while_a_job_is_out_and_the_chosen_take_stays_in_focus(
 
 def test_keeping_a_take_that_is_a_source_leaves_its_own_job_in_focus(live, device, track):
     live.select(clips_on(track)[3])
+    device.set(Tidy=0)
     device.vary()
     for button in ["Next"] * 5 + ["Keep", "Discard"]:
         device.use(button)

@@ -1,10 +1,15 @@
 """Reaching the controls: the panel, its window, mappings and Push. And the self-test."""
 
+import gzip
+import re
+from pathlib import Path
+
 import pytest
 
 from tests.live.test_round_trip import expected, takes_on
 from tests.material import BASS, MELODY
 from tests.simlive.boxes import Control
+from tests.simlive.container import thaw
 from tests.simlive.live import clips_on
 from tests.simlive.model import TuningSystem
 from tests.simlive.patcher import Subpatcher
@@ -14,6 +19,14 @@ FIRST_RELEASE = {
     **{"Method": 2, "Role": 2, "Amount": 70.0, "Takes": 2, "Length": 4, "Lock": 1},
     **{"Selection Only": 0, "Track Style": 1, "Seed": 77.0, "Hold": 1},
 }
+
+
+def test_the_last_releases_parameters_and_banks_come_first_and_are_unchanged(amxd):
+    path = Path(__file__).parents[1] / "releases" / "0.2.0" / "Phasewalk.amxd.gz"
+    old, new = (thaw(data)[0]["parameters"] for data in (gzip.decompress(path.read_bytes()), amxd))
+    was, now = ([v for k, v in each.items() if re.fullmatch(r"obj-\d+", k)] for each in (old, new))
+    assert now[: len(was)] == was
+    assert old["parameterbanks"].items() <= new["parameterbanks"].items()
 
 
 def test_more_unfolds_the_panel_and_folds_it(live, amxd):
@@ -81,7 +94,7 @@ def test_push_has_banks_of_eight_that_it_can_see(device):
     first, *others = device.banks
     assert [device.controls[name].mappable for bank in (first, *others) for name in bank] == [
         True
-    ] * 24
+    ] * 32
     assert {"Vary", "Previous", "Next", "Keep"} <= set(first)
 
 

@@ -48,6 +48,7 @@ def test_a_press_after_an_undo_works_at_once_or_when_it_is_repeated(live, panel,
 
 
 def test_undoing_two_presses_is_not_one_that_was_repeated(live, panel):
+    panel.set(Tidy=0)
     for _ in range(2):
         panel.vary()
     for scene in (3, 2):
@@ -73,7 +74,7 @@ def test_a_press_in_the_window_is_no_undo_step_and_is_never_doubted(live, panel)
     assert len(live.song.history.done) == steps + 2, "the take's two names"
 
 
-@pytest.mark.parametrize("button", ["Vary", "Arrange", "Evolve", "Next", "Keep"])
+@pytest.mark.parametrize("button", ["Vary", "Arrange", "Evolve", "Next", "Keep", "Bring Back"])
 def test_a_recorded_press_does_nothing_when_it_plays_back(live, panel, button):
     panel.vary()
     edits = live.api.edits

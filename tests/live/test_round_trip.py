@@ -132,7 +132,7 @@ def test_hold_keeps_the_seed_just_heard(live, device):
     track = live.add_track()
     source = live.add_clip(track, MELODY)
     device.vary()
-    device.set(Hold=1)
+    device.set(Hold=1, Tidy=0)
     assert f"seed {device.controls['Seed'].value}." in device.vary()
     takes = takes_on(track, source)
     assert takes[:4] == takes[4:]
@@ -264,7 +264,7 @@ def test_track_style_learns_from_the_users_other_clips_and_not_from_takes(live, 
     track, sibling = live.add_track(), long_line(48)
     source = live.add_clip(track, MELODY)
     device.set(**{"Method": "Improvise", "Track Style": 1})
-    device.set(Seed=7, Hold=1, Takes=1)
+    device.set(Seed=7, Hold=1, Takes=1, Tidy=0)
     assert "needs other clips" in device.vary()
     other = live.add_clip(track, sibling, scene=1)
     live.add_clip(track, replace(BASS, notes=()), scene=2)
