@@ -106,7 +106,8 @@ def tidying():
         for button in ("Vary", "Vary Scene", "Arrange"):
             for tidies in (0, 1):
                 with session(port) as (live, device):
-                    live.select([add(live, clip) for clip in EXAMPLES][0])
+                    sources = [add(live, clip) for clip in EXAMPLES]
+                    live.select(sources[0])
                     edits = []
                     for seed in range(1, 7):
                         device.set(Seed=seed, Tidy=tidies)

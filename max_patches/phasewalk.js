@@ -232,6 +232,7 @@ function varyClip(source, hooks, liked) {
     var own = liked ? likeSettings(liked, [source], origin.partners) : hooks && hooks.settings;
     source.selection = panel.selection && !isNew && !liked ? selectionOf(source) : [];
     checkWritable(source.track);
+    builtOn[source.id || scene] = true;
     begin((isNew ? "Writing " : "Varying ") + source.label + "...");
     var settings = panelSettings([source], own);
     runSteps(hearingSteps(source, scene, origin.band).concat(function () {

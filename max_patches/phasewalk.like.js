@@ -12,19 +12,20 @@ function morelikethis(inWindow) {
 }
 
 // Until one of the new takes is chosen, another press means the same take.
-function likedBefore(job) {
-    var made = job && madeJobs[job.key];
+function likedBefore(job, chosen) {
+    var made = job && !chosen && madeJobs[job.key];
     return made && exists(made.liked) ? made.liked : 0;
 }
 
 function varyLikeTake() {
-    var take = takeOf(focus.clip) || takeOf(likedBefore(focus.job)) || takeInFocus();
+    var take = takeOf(likedBefore(focus.job, focus.clip)) || takeInFocus();
     if (!take) {
         throw new Refusal(NOTHING_TO_LIKE);
     }
     var clip = findSource(take), source = clip ? readEvenIfEmpty(clip) : null;
+    var made = madeJobs[take.job.key], wasNew = made ? made.isNew : take.method === "add" || !source;
     // The user may have dragged a new part into its place.
-    if (take.method === "add" && !(source && isNewPart(source))) {
+    if (wasNew && !(source && isNewPart(source))) {
         var slot = findSourceSlot(take.job);
         source = slot ? readEmptySlot(slot) : null;
     }
@@ -35,7 +36,7 @@ function varyLikeTake() {
 }
 
 function varyLikeScene() {
-    var job = focus.sceneJob, take = sceneTakeOf(focus.scene) || sceneTakeOf(likedBefore(job));
+    var job = focus.sceneJob, take = sceneTakeOf(likedBefore(job, focus.scene) || focus.scene);
     if (job.kind === "song") {
         throw new Refusal("More Like This does not work on a song. Press Arrange for another.");
     }

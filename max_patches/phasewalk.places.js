@@ -41,14 +41,14 @@ function deleteScene(scene, source) {
     deleteWithClips(scene, "scenes", "delete_scene");
 }
 
-// 0 if Live allows no more. Evolve takes away those that were added while it ran.
+// 0 if Live allows no more. Evolve takes away those that were added while it ran, and Tidy the rest.
 function addScene(index) {
     // Live may select the new scene.
     var reselect = savedSelection(), scene = createScene(index);
     reselect();
     followScenes();
-    if (evolution && scene) {
-        evolution.scenes.push(scene);
+    if (scene) {
+        (evolution ? evolution.scenes : addedScenes).push(scene);
     }
     return scene;
 }

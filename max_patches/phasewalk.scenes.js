@@ -32,6 +32,7 @@ function varyScene(scene, isSong, hooks, liked) {
             throw new Refusal(label + " has no MIDI clip that sounds. Select a scene that has.");
         }
         hearCopied(row);
+        row.varied.forEach(function (source) { builtOn[source.id] = true; });
         var isAlone = isSong || isNew || PARTNER_USES[panel.method] === "manner";
         var partners = liked ? readLiked(liked, row.varied) : isAlone ? [] : partnersFor(row.varied[0]);
         var own = liked ? likeSettings(liked, row.varied, partners) : isSong ? songSettings() : hooks && hooks.settings;

@@ -10,8 +10,9 @@ var TAKE_NAME = /^((.*) ~ [a-z]+ (\d+)-\d+(?: \((\d+)\))?(?:: (?:[^~#]*: )?[a-z]
 var SLOTS_AT_ONCE = 32;
 
 // What only this device knows, until the Set is closed.
-// By job: {job, source, scene, home, order, request, evolution, round, liked, role}. `scene` is an empty slot's,
-// and `home` the one that any clip was heard in. `liked` is the take that More Like This started from.
+// By job: {job, source, scene, home, order, request, evolution, round, liked, role, isNew}.
+// `scene` is an empty slot's, and `home` the one that any clip was heard in. `isNew` is for a new part.
+// `liked` is the take that More Like This started from.
 // A song has the `work` that writes its scenes or, in the Arrangement, what was `laid`.
 // By clip, for the takes that it wrote: {slot, editable, finished, request, number, period, skipped}.
 var madeJobs = {}, madeTakes = {};

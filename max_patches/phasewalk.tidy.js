@@ -8,8 +8,9 @@ var MOST_BROUGHT_BACK = 8;
 var rounds = [];
 // Those with takes to bring back. The next is the last.
 var replacedRounds = [];
-// By clip or scene: takes that a press has started from.
+// By clip or scene: what a press has started from.
 var builtOn = {};
+var addedScenes = [];
 
 function writeRound(place, result, sources, write) {
     write(result, {
@@ -62,6 +63,12 @@ function tidyingSteps(round, outcome) {
         stepsNext(roundsBefore(round).map(function (old) {
             return function () { stepsNext(replacingSteps(old, outcome, round.isBack)); };
         }));
+    }, function () {
+        if (outcome.removed) {
+            addedScenes = withoutEmptyScenes(addedScenes.filter(function (scene) {
+                return exists(scene) && !builtOn[scene] && !moved[scene] && !tempoOf(scene).length;
+            }));
+        }
     }];
 }
 

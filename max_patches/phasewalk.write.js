@@ -42,7 +42,7 @@ function writeTakes(origin, result, round) {
         madeJobs[writing.job.key] = {
             job: writing.job, source: source.id, scene: source.scene, home: origin.home, order: order,
             request: origin.request, evolution: origin.hooks && evolution, round: round,
-            liked: origin.liked && origin.liked.clip, role: origin.role
+            liked: origin.liked && origin.liked.clip, role: origin.role, isNew: isNewPart(source)
         };
         writing.fromSession = isInSession(source.id);
         if (source.id && !writing.fromSession && hasLanes(writing.job.track)) {
@@ -93,8 +93,9 @@ function launchSent(clip) {
 }
 
 function report(writing) {
-    var result = writing.result, scenes = writing.scenes, isNew = isNewPart(writing.source);
-    var first = scenes[0] + 1, last = scenes[scenes.length - 1] + 1;
+    var result = writing.result, isNew = isNewPart(writing.source);
+    var places = writing.scenes.map(function (scene) { return sceneIds().indexOf(scene); });
+    var first = places[0] + 1, last = places[places.length - 1] + 1;
     var where = last > first ? "Session scenes " + first + "-" + last : "Session scene " + first;
     var changed = result.takes.some(function (take) {
         return take.parts[0].rows.some(function (row) { return row.changed; });
@@ -149,11 +150,12 @@ function newClipFor(writing, take) {
     if (writing.inLanes) {
         return {clip: newLaneClip(track, numberOf(source.id, "start_time"), spanOf(source, take))};
     }
-    var scene = freeScene(track, scenes.length ? scenes[scenes.length - 1] + 1 : firstSpareScene());
+    var previous = sceneIds().indexOf(scenes[scenes.length - 1]);
+    var scene = freeScene(track, previous >= 0 ? previous + 1 : firstSpareScene());
     if (scene < 0) {
         throw noRoomForScenes(writing.job);
     }
-    scenes.push(scene);
+    scenes.push(sceneIds()[scene]);
     var slot = slotOf(track, scene);
     return writing.fromSession ? clipLike(source.id, slot, take.parts[0].end) : {clip: emptyClipIn(slot, 4)};
 }

@@ -13,6 +13,7 @@ from tests.live.test_scene_takes import named
 from tests.live.test_tidy import RIFF
 from tests.material import BASS, CHORDS, MELODY, ordered
 from tests.simlive.live import clips_on, notes_of
+from tests.simlive.model import ONE_BAR
 
 LIKE = "More Like This"
 
@@ -142,6 +143,7 @@ def test_keep_and_discard_are_verdicts_and_replacing_is_none(
 
 def test_evolve_gives_a_verdict_only_on_keep_and_the_daemon_learns_it(live, device, daemon):
     add(live, "Bass", RIFF)
+    live.song.clip_trigger_quantization = ONE_BAR
     device.set(Every="Every Bar")
     save_taste(daemon.home, Taste())
     try:

@@ -37,6 +37,16 @@ def test_presses_do_not_grow_the_set_and_bring_back_goes_through_them(live, devi
         assert (contents(source.track), [*named(live).values()]) == state
 
 
+def test_takes_of_clips_and_of_scenes_in_turn_leave_no_empty_scenes(live, device, source):
+    sizes = []
+    for _ in range(5):
+        device.use("Vary Scene")
+        status = device.vary()
+        sizes.append(len(live.song.scenes))
+    assert sizes[-1] <= sizes[2]
+    assert f"-{max(clips_on(source.track)) + 1}, seed" in status
+
+
 def test_a_take_that_may_hold_work_stays_and_one_that_plays_goes_later(live, device, source):
     track = source.track
     device.set(Takes=7)
