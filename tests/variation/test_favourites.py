@@ -16,7 +16,7 @@ from phasewalk.store.taste import Taste, load_taste, record_verdict, save_taste,
 from phasewalk.variation.job import Job
 from phasewalk.variation.moves import read_moves
 from phasewalk.variation.recipe import decode_recipe
-from tests.material import BASS, CHORDS, DRUMS, EXAMPLES, MELODY, midi_file, ordered
+from tests.material import BASS, CHORDS, DRUMS, EXAMPLES, MELODY, line, midi_file, ordered
 
 
 def places(clip):
@@ -95,6 +95,7 @@ def test_the_daemon_gives_the_same_takes(daemon):
     ("options", "words"),
     [
         ({"like": MELODY}, "has the notes of its source"),
+        ({"like": line([30, 31, 30, 31], 1.1)}, "no take of this source"),
         ({"like": BASS, "partners": [CHORDS]}, "needs one take"),
         ({"like": BASS, "song": True}, "not for songs"),
         ({"like": BASS, "method": "walk", "raw": True}, "cannot go with"),
@@ -111,7 +112,7 @@ def test_a_take_of_one_track_is_found_in_its_band_by_name():
     new = places(liked) - places(BASS)
     for take in api.vary(band, like=liked, seed=1).takes:
         assert 2 * len(new & places(take.parts[1].clip)) >= len(new) > 0
-    with pytest.raises(api.PhasewalkError, match="'Other' is not in the source"):
+    with pytest.raises(api.PhasewalkError, match="None of the take's parts"):
         api.vary(band, like=replace(liked, name="Other"))
 
 

@@ -49,8 +49,7 @@ def hear_liked(job: Job, settings: Settings) -> Liked:
     clips = [part.clip for part in plain]
     for index, n in matches.items():
         clips[index] = structs.replace(clips[index], notes=theirs[n].notes)
-    if all(_places(a.notes) == _places(b.clip.notes) for a, b in zip(clips, plain, strict=True)):
-        raise PhasewalkError("The take has the notes of its source. Pick one that differs.")
+    _check_related(clips, [part.clip for part in plain])
     own: dict[str, Value] = {p.name: p.default for p in (ADD, BARS, LIKE)}
     inner = Settings({**settings.values, **own, ROLES.name: roles or ROLES.default})
     hearing = hear(structs.replace(job, clips=tuple(clips), partners=()), inner)
@@ -75,16 +74,29 @@ def _matches(job: Job) -> dict[int, int]:
     for indexes in (range(len(job.clips)), job.varied):
         if len(indexes) == len(theirs):
             return {index: n for n, index in enumerate(indexes)}
-    names, found = [clip.name.casefold() for clip in job.clips], {}
-    for n, clip in enumerate(theirs):
-        if names.count(clip.name.casefold()) == 1:
-            found[names.index(clip.name.casefold())] = n
-        elif clip.notes:
-            raise PhasewalkError(
-                f"The take's part {clip.name[:30]!r} is not in the source. "
-                "Give the source that it was made from, or name the track as it is named there."
-            )
+    names = [clip.name.casefold() for clip in job.clips]
+    known = (
+        (clip.name.casefold(), n)
+        for n, clip in enumerate(theirs)
+        if names.count(clip.name.casefold()) == 1
+    )
+    if not (found := {names.index(name): n for name, n in known}):
+        raise PhasewalkError(
+            "None of the take's parts is in the source. "
+            "Give the source that it was made from, or name the tracks as they are named there."
+        )
     return found
+
+
+def _check_related(takes: Sequence[Clip], sources: Sequence[Clip]) -> None:
+    """A take has something of its source: a note, or most of the rhythm."""
+    pairs = [(_places(a.notes), _places(b.notes)) for a, b in zip(takes, sources, strict=True)]
+    if all(new == old for new, old in pairs):
+        raise PhasewalkError("The take has the notes of its source. Pick one that differs.")
+    for new, old in pairs:
+        starts = [{start for start, _ in places} for places in (new, old)]
+        if new and old and not new & old and 2 * len(starts[0] & starts[1]) < len(starts[0]):
+            raise PhasewalkError("That is no take of this source. Give the one that it came from.")
 
 
 def _hear_source(job: Job, settings: Settings, takes: Sequence[Clip]) -> tuple[Hearing, str]:

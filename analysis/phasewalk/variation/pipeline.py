@@ -176,6 +176,7 @@ def _takes(
     for number, each in enumerate(made, hearing.job.plan[0] if hearing.job.plan else 1):
         parts, changed = restorer.parts(each.tables, each.end)
         idea, parents = label_of(hearing, each.ideas, changed) if each.ideas else "", []
+        idea = f"the liked take + {idea}" if hearing.sources.liked and idea else idea
         if partner_use(each.method) == "notes" and not settings[RAW]:
             for n in (stem_of[index] for index in hearing.job.varied):
                 table = each.tables.get(n, clips[n].table)
