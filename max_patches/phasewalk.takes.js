@@ -59,7 +59,8 @@ function ideaInName(idea) {
     // A new part's chords would lose their capitals and sharps among the plain words.
     var split = /^([\s\S]*: )?([\s\S]*)$/.exec(idea.replace(/([^:]*), (on [A-G][^:]*)$/, " $2: $1"));
     var parts = (split[1] || "").replace(/~/g, "-").replace(/#/g, "\u266f");
-    var words = split[2].toLowerCase().replace(/[^a-z\d,]+/g, " ").replace(/^[^a-z]+/, "");
+    // Older devices would not know a take whose words have a hyphen.
+    var words = split[2].toLowerCase().replace(/(\d)-(?=\d)/g, "$1 to ").replace(/[^a-z\d,]+/g, " ").replace(/^[^a-z]+/, "");
     return plainText(parts + (words || "varied"));
 }
 

@@ -1,6 +1,7 @@
 """From the Vary button, through the real daemon, into slots."""
 
 import json
+import re
 
 import pytest
 from msgspec.structs import replace
@@ -239,7 +240,8 @@ def test_works_whichever_way_max_behaves(open_live, amxd, daemon, options):
     device.vary()
     assert takes_on(track, source) == expected(CHORDS, seed=9)
     take = engine_takes(CHORDS, seed=9)[0]
-    assert clips_on(track)[2].name.startswith(f"{name} ~ {take.method} 9-1: {take.idea} #")
+    idea = re.sub(r"(?<=\d)-(?=\d)", " to ", take.idea)
+    assert clips_on(track)[2].name.startswith(f"{name} ~ {take.method} 9-1: {idea} #")
     assert device.use("Discard").startswith(f"Removed 4 takes of {name}, seed 9.")
     assert live.console == []
 
