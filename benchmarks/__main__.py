@@ -7,7 +7,7 @@ import argparse
 import subprocess
 import sys
 
-from phasewalk.processes import use_one_thread
+from phasewalk.threads import use_one_thread
 from tools.pages import PAGES, ROOT, blocks, filled
 
 MEASURE = "import sys, pkgutil; print(pkgutil.resolve_name(sys.argv[1])(), end='')"

@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from phasewalk.daemon.server import Daemon
 from phasewalk.live.build import build_device
-from phasewalk.processes import use_one_thread
 from phasewalk.store.presets import save_tuned
+from phasewalk.threads import use_one_thread
 from tests.simlive import script
 from tests.simlive.live import Live
 

@@ -23,17 +23,9 @@ from phasewalk.formats.saving import Format, as_score, encode_like
 from phasewalk.formats.scores.piece import signature_of
 from phasewalk.jobs import (
     NOTHING,
-    Source,
-    Wanted,
     implied_method,
     is_of_a_scene,
     job_for,
-    listed,
-    originals_in,
-    pick,
-    pick_all,
-    read,
-    read_all,
     read_recipe,
     run,
     scene_in,
@@ -46,17 +38,17 @@ from phasewalk.music.key import named
 from phasewalk.music.splicing import Seam
 from phasewalk.music.table import Floats
 from phasewalk.music.take import Origin, Part, Take
-from phasewalk.report.analysis import Record, analyse
-from phasewalk.report.parameters import analysis_settings
+from phasewalk.pieces import Source, Wanted, listed, originals_in, pick, pick_all, read, read_all
 from phasewalk.spans import Asked, comp_name, spans_of
 from phasewalk.store.styles import load_style, place_for_style, save_style
 from phasewalk.thesis.series import Series, constant_rate, event_list, variable_rate
-from phasewalk.variation import pipeline
 from phasewalk.variation.job import Result
 from phasewalk.variation.recipe import decode_recipe, follow_recipe
 
 if TYPE_CHECKING:
     from music21.stream import Score
+
+    from phasewalk.report.analysis import Record
 
 __all__ = [
     "Clip",
@@ -192,10 +184,12 @@ def transform(
 
     Each maps the transformed components' names to arrays. The arguments are those of `vary`.
     """
+    from phasewalk.variation.published import raw_series
+
     job = job_for(*pick(read_all(source), clip), partners, {**(settings or {}), **values})
     if len(job.varied) > 1:
         raise PhasewalkError(f"The piece has {len(job.varied)} clips. Pick one with `clip`.")
-    return [series for (series,) in pipeline.raw_series(job)]
+    return [series for (series,) in raw_series(job)]
 
 
 def learn(sources: Sequence[Source], name: str, *, replace: bool = False) -> None:
@@ -207,8 +201,11 @@ def learn(sources: Sequence[Source], name: str, *, replace: bool = False) -> Non
 
 def analyze(
     source: Source, *, clip: int | str | None = None, style: str | None = None, **values: object
-) -> Record:
+) -> "Record":
     """The analysis of a piece or of one of its clips, as plain lists, numbers and text."""
+    from phasewalk.report.analysis import analyse
+    from phasewalk.report.parameters import analysis_settings
+
     piece, index = pick(read_all(source), clip)
     settings = analysis_settings({**values, "style": style})
     learned = None if style is None else load_style(style)

@@ -9,6 +9,14 @@ class PhasewalkError(Exception):
     """A problem that the user can fix. The message is one line: the cause, then the fix."""
 
 
+class NoDaemonError(PhasewalkError):
+    def __init__(self, port: int) -> None:
+        super().__init__(
+            f"No daemon answers on port {port}. "
+            "Start one with `phasewalk serve`, or give its port with --port."
+        )
+
+
 def fix_for(error: OSError, otherwise: str) -> str:
     """What to do about a write that failed."""
     return MAKE_ROOM if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) else otherwise

@@ -12,11 +12,12 @@ from phasewalk.formats.files import with_home
 from phasewalk.formats.scores.numbering import bar_numbers
 from phasewalk.formats.scores.piece import check_read, clips_played
 from phasewalk.formats.sources import FILE_AND_CLIP, SET_SUFFIXES, is_folder, recipe_in
-from phasewalk.jobs import NOTHING, Source, pick, read_all
+from phasewalk.jobs import NOTHING
 from phasewalk.music.clip import Piece
 from phasewalk.music.scene import written_out
 from phasewalk.music.take import Take
 from phasewalk.parameters import bar_range
+from phasewalk.pieces import Source, pick, read_all
 
 #: Text, a whole source, or a source and its bars.
 Asked: TypeAlias = "Source | Take | tuple[Source | Take, str | int]"

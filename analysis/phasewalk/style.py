@@ -17,7 +17,7 @@ from phasewalk.music.table import BEAT, Floats, Ints, Table, in_order, joined, p
 from phasewalk.prediction.mixture import Mixture, online_chances, train
 from phasewalk.prediction.readout import bits
 from phasewalk.preparation import as_they_sound
-from phasewalk.processes import on_one_thread
+from phasewalk.threads import on_one_thread
 
 MOST_NOTES, LEAST_NOTES = 200_000, 16
 #: Rhythms are counted in 24ths of a beat, with gaps of up to four beats.

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from phasewalk import jobs
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.scores.piece import check_read
 from phasewalk.formats.sources import recipe_in
 from phasewalk.music.clip import Piece
 from phasewalk.parameters import Settings
+from phasewalk.pieces import pick, read_all
 from phasewalk.report.analysis import Record, analyse
 from phasewalk.style import Style
 from phasewalk.version import phasewalk_version
@@ -48,11 +48,11 @@ def records_of(path: Path, request: Request, contents: bytes | None = None) -> l
             (copy := Path(folder, path.name)).write_bytes(contents)
             return records_of(copy, request)
     try:
-        pieces = jobs.read_all(path)
+        pieces = read_all(path)
         works = {n: p for n, p in enumerate(pieces) if not (request.skip_takes and recipe_in(p))}
         only = None
         if request.clip is not None and works:
-            piece, only = jobs.pick(list(works.values()), request.clip)
+            piece, only = pick(list(works.values()), request.clip)
             works = {n: each for n, each in works.items() if each is piece}
     except PhasewalkError as error:
         return [{"error": str(error) if path.name in str(error) else f"{path}: {error}"}]

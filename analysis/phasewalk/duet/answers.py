@@ -17,8 +17,8 @@ from phasewalk.music.pads import GENERAL_MIDI, STANDARD_KIT
 from phasewalk.music.table import BEAT
 from phasewalk.parameters import DENSITY, ROLE, SEED, Settings
 from phasewalk.plans.answers import Reply, Request, drum_answer, pitched_answer
-from phasewalk.processes import on_one_thread
 from phasewalk.style import Style
+from phasewalk.threads import on_one_thread
 from phasewalk.variation.job import Progress
 from phasewalk.variation.settings import resolve
 

@@ -3,7 +3,6 @@
 from typing import Literal, get_args
 
 from phasewalk.errors import PhasewalkError
-from phasewalk.formats.dawproject.writer import encode_project
 from phasewalk.formats.midi.editing import encode_take
 from phasewalk.formats.midi.piece import MidiPiece
 from phasewalk.formats.midi.writer import encode_clips
@@ -32,6 +31,8 @@ def encode_like(piece: Piece, take: Take, format: Format | None = None) -> tuple
         return encode_take(piece, take), ".mid"
     clips = written_out(clips_played(piece, take))
     if format == "dawproject":
+        from phasewalk.formats.dawproject.writer import encode_project
+
         return encode_project(piece, take, clips), ".dawproject"
     return encode_clips(clips, take.recipe, take.sections, piece.name), ".mid"
 

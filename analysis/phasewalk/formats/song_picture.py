@@ -1,63 +1,79 @@
 """A picture of a whole song: a lane for each part, under its sections' names."""
 
 import io
-import warnings
 from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
-from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
+from PIL import Image, ImageDraw, ImageFont
 
 from phasewalk.errors import one_line
-from phasewalk.music.take import Take
+from phasewalk.music.take import Part, Take
 
-SAME, CHANGED, SHADE = "#2f6fb3", "#e8871e", "#f1f1f1"
-#: In inches.
-WIDTH, LANE, MOST_HEIGHT = 14, 0.95, 16
+SAME, CHANGED, SHADE, RULE = (47, 111, 179), (232, 135, 30), "#f1f1f1", "#cccccc"
+#: In pixels. The lanes lie between `LEFT` and `RIGHT`, with a margin above and below them.
+WIDTH, LEFT, RIGHT, MARGIN = 1400, 140, 1386, 35
+LANE, MOST_HEIGHT, TICK, FONT_SIZE = 95, 1600, 5, 14
+#: The share of a lane's height that its notes take.
+FILLED = 0.76
+#: In beats. A shorter note is drawn this long.
+SHORTEST = 0.3
 
 
 def encode_picture(take: Take, roles: Sequence[str]) -> bytes:
     """A PNG. Notes of the loop are blue and new ones orange, each paler the softer it is."""
     parts = [(part, role) for part, role in zip(take.parts, roles, strict=True) if part.clip.notes]
-    figure = Figure((WIDTH, min(0.7 + LANE * len(parts), MOST_HEIGHT)))
-    height = figure.get_figheight()
-    axes = figure.add_axes((0.1, 0.35 / height, 0.89, 1 - 0.7 / height))
-    for lane, (part, role) in enumerate(parts):
-        notes = [(n, o) for n, o in zip(part.clip.notes, part.origins, strict=True) if not n.mute]
-        pitches = np.array([note.pitch for note, _ in notes] or [0])
-        rows = (
-            np.unique(pitches, return_inverse=True)[1]
-            if role == "drums"
-            else pitches - pitches.min()
-        )
-        heights = -lane - 0.88 + 0.76 * (rows + 0.5) / (rows.max() + 1)
-        starts = [note.start - part.clip.start for note, _ in notes]
-        lines = [
-            [(t, y), (t + max(n.duration, 0.3), y)]
-            for (n, _), t, y in zip(notes, starts, heights, strict=False)
-        ]
-        colours = [
-            (CHANGED if o.changed else SAME, 0.2 + 0.8 * min(n.velocity / 127, 1)) for n, o in notes
-        ]
-        thickness = np.clip(0.76 * 72 * LANE / (rows.max() + 1), 1, 3.5)
-        axes.add_collection(LineCollection(lines, colors=colours, linewidths=thickness))
-        axes.axhline(-lane - 1, color="#cccccc", linewidth=0.6)
-    for n, section in enumerate(take.sections):
-        axes.axvspan(
-            section.start,
-            section.start + section.length,
-            color=SHADE,
-            alpha=n % 2,
-            zorder=0,
-            linewidth=0,
-        )
-        axes.text(section.start + section.length / 2, 0.06, section.name, ha="center", va="bottom")
-    names = [one_line(part.clip.name)[:16] or role for part, role in parts]
-    axes.set_yticks(-0.5 - np.arange(len(parts)), names, parse_math=False)
-    axes.set_xticks([s.start for s in take.sections], [str(s.first_bar) for s in take.sections])
-    axes.set(xlim=(0, take.parts[0].clip.length), ylim=(-len(parts), 0))
+    height = min(2 * MARGIN + LANE * len(parts), MOST_HEIGHT)
+    image = Image.new("RGB", (WIDTH, height), "white")
+    draw, font = ImageDraw.Draw(image, "RGBA"), _font()
+    bottom, beat_width = height - MARGIN, (RIGHT - LEFT) / take.parts[0].clip.length
+    for number, section in enumerate(take.sections):
+        left = round(LEFT + section.start * beat_width)
+        right = round(LEFT + (section.start + section.length) * beat_width)
+        if number % 2:
+            draw.rectangle((left, MARGIN, right, bottom), SHADE)
+        draw.text(((left + right) / 2, MARGIN - TICK), section.name, "black", font, "md")
+        draw.line((left, bottom, left, bottom + TICK), "black")
+        draw.text((left, bottom + 2 * TICK), str(section.first_bar), "black", font, "mt")
+    for number, (part, role) in enumerate(parts):
+        lane = (bottom - MARGIN) / len(parts)
+        top = MARGIN + number * lane
+        middle = round(top + lane / 2)
+        draw.line((LEFT, top, RIGHT, top), RULE)
+        draw.line((LEFT - TICK, middle, LEFT, middle), "black")
+        name = one_line(part.clip.name)[:16] or role
+        draw.text((LEFT - 2 * TICK, middle), name, "black", font, "rm")
+        _draw_notes(draw, part, role, middle, FILLED * lane, beat_width)
+    draw.rectangle((LEFT, MARGIN, RIGHT, bottom), outline="black")
     buffer = io.BytesIO()
-    # A name in a script that the font lacks is drawn as boxes.
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        figure.savefig(buffer, format="png", dpi=100, metadata={"Software": None})
+    image.save(buffer, "png")
     return buffer.getvalue()
+
+
+def _draw_notes(
+    draw: ImageDraw.ImageDraw, part: Part, role: str, middle: int, height: float, beat_width: float
+) -> None:
+    notes = [(n, o) for n, o in zip(part.clip.notes, part.origins, strict=True) if not n.mute]
+    if not notes:
+        return
+    pitches = np.array([note.pitch for note, _ in notes])
+    is_kit = role == "drums"
+    rows = np.unique(pitches, return_inverse=True)[1] if is_kit else pitches - pitches.min()
+    row_height = height / (int(rows.max()) + 1)
+    thickness = min(max(round(row_height), 2), 5)
+    for (note, origin), row in zip(notes, rows.tolist(), strict=True):
+        start = LEFT + (note.start - part.clip.start) * beat_width
+        end = min(start + max(note.duration, SHORTEST) * beat_width, RIGHT)
+        top = round(middle + height / 2 - (row + 0.5) * row_height - thickness / 2)
+        # A rectangle includes its last column and row.
+        box = (round(start), top, max(round(end) - 1, round(start)), top + thickness - 1)
+        opacity = 0.2 + 0.8 * min(note.velocity / 127, 1)
+        draw.rectangle(box, (*(CHANGED if origin.changed else SAME), round(255 * opacity)))
+
+
+def _font() -> ImageFont.FreeTypeFont:
+    """matplotlib's, since Pillow's own has few letters. Importing matplotlib takes too long."""
+    spec = find_spec("matplotlib")
+    folder = Path(spec.origin if spec and spec.origin else "").parent
+    return ImageFont.truetype(folder / "mpl-data/fonts/ttf/DejaVuSans.ttf", FONT_SIZE)

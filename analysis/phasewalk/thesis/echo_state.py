@@ -6,39 +6,28 @@ import numpy as np
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.music.table import Floats, Ints
-from phasewalk.parameters import Choice, Integer, Number, Settings
+from phasewalk.parameters import Settings
 from phasewalk.prediction.contexts import Contexts
 from phasewalk.prediction.ensemble import member_for, play
 from phasewalk.prediction.readout import drawn
 from phasewalk.prediction.segments import by_notes, by_windows
 from phasewalk.prediction.votes import VOTES
 from phasewalk.thesis.material import Material
-from phasewalk.thesis.parameters import NOTES, REPRESENTATION
+from phasewalk.thesis.parameters import (
+    CUTS,
+    MODEL,
+    NEURONS,
+    NOTES,
+    ORDER,
+    PENALTY,
+    REPRESENTATION,
+    SEGMENTS,
+    SHARPNESS,
+    SPREAD,
+    VOTE,
+)
 from phasewalk.thesis.series import Series
 
-MODEL = Choice(
-    "echo.model",
-    "ridge",
-    "Networks with linear or logistic readouts, or the n-gram baseline.",
-    ("ridge", "logistic", "ngram"),
-)
-NEURONS = Integer("echo.neurons", 200, "The size of each network.", 10, 1000)
-SEGMENTS = Integer("echo.segments", 3, "How many segments, and so networks, each piece has.", 1, 16)
-CUTS = Choice("echo.cuts", "notes", "What is clustered to find the segments.", ("notes", "windows"))
-VOTE = Choice("echo.vote", "equal", "How the networks' votes are weighted.", tuple(VOTES))
-PENALTY = Number("echo.ridge", 1, "How strongly the readouts are kept small.", 0.001, 1000)
-SHARPNESS = Number(
-    "echo.sharpness",
-    10,
-    "Multiplies a linear readout before the softmax. The paper has 1.",
-    0.1,
-    100,
-)
-SPREAD = Number(
-    "echo.spread", 0.05, "The standard deviation of durations and delays, in beats.", 0, 4
-)
-ORDER = Integer("echo.order", 3, "The n of the n-gram.", 1, 12)
-ECHO = (MODEL, NEURONS, SEGMENTS, CUTS, VOTE, PENALTY, SHARPNESS, SPREAD, ORDER, NOTES)
 PRIMER = 8
 
 

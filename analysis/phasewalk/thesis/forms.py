@@ -1,4 +1,4 @@
-"""Each method's published form."""
+"""Each method's published form. Its transform is in `runner`, which only `raw` loads."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,10 +6,6 @@ from typing import Any
 
 from phasewalk.parameters import Parameter, Settings
 from phasewalk.thesis import parameters
-from phasewalk.thesis.bands import louder_detail, quieter_detail, turned_arc
-from phasewalk.thesis.echo_state import ECHO, echo
-from phasewalk.thesis.flows import cross, flow
-from phasewalk.thesis.material import Transform, unchanged
 from phasewalk.thesis.parameters import (
     ABOUT,
     ALIGN,
@@ -17,6 +13,7 @@ from phasewalk.thesis.parameters import (
     BANDS,
     BASIS,
     CROSS,
+    ECHO,
     FLOW,
     KIND,
     LEVELS,
@@ -25,12 +22,10 @@ from phasewalk.thesis.parameters import (
     START,
     WAVELET,
 )
-from phasewalk.thesis.rotations import rotate
 
 
 @dataclass(frozen=True)
 class Form:
-    transform: Transform
     parameters: tuple[Parameter[Any], ...] = ()
     #: Whether it draws random numbers with these settings, and so is run once for each take.
     is_random: Callable[[Settings], bool] = lambda _: False
@@ -52,14 +47,14 @@ def _splits_at_random(settings: Settings) -> bool:
 
 #: By the name of the method.
 FORMS = {
-    "walk": Form(flow, (*FLOW, WAVELET, LEVELS), _flows_at_random),
-    "rotate": Form(rotate, (KIND, ANGLES, PLANES, ABOUT)),
-    "smooth": Form(quieter_detail, BANDS, _splits_at_random),
-    "sharpen": Form(louder_detail, BANDS, _splits_at_random),
-    "contour": Form(turned_arc, (WAVELET, LEVELS, ANGLES, PLANES)),
-    "sieve": Form(unchanged, sieves_from="partners"),
-    "chimaera": Form(cross, (CROSS, ALIGN, *FLOW, WAVELET, LEVELS), _crosses_at_random),
-    "improvise": Form(echo, ECHO, lambda _: True),
+    "walk": Form((*FLOW, WAVELET, LEVELS), _flows_at_random),
+    "rotate": Form((KIND, ANGLES, PLANES, ABOUT)),
+    "smooth": Form(BANDS, _splits_at_random),
+    "sharpen": Form(BANDS, _splits_at_random),
+    "contour": Form((WAVELET, LEVELS, ANGLES, PLANES)),
+    "sieve": Form(sieves_from="partners"),
+    "chimaera": Form((CROSS, ALIGN, *FLOW, WAVELET, LEVELS), _crosses_at_random),
+    "improvise": Form(ECHO, lambda _: True),
 }
 #: Those that count only with `raw`. Forms share some of them.
 PARAMETERS: tuple[Parameter[Any], ...] = tuple(

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from phasewalk.dynamics.rotation import Plane
 from phasewalk.parameters import Choice, Integer, Number, Text
+from phasewalk.prediction.votes import VOTES
 from phasewalk.thesis.series import COMPONENTS
 
 T = TypeVar("T")
@@ -215,3 +216,27 @@ ALIGN = Text(
     _list_of(_one_of(ALIGNMENTS)),
     f"none, or a list of {', '.join(ALIGNMENTS)}",
 )
+
+MODEL = Choice(
+    "echo.model",
+    "ridge",
+    "Networks with linear or logistic readouts, or the n-gram baseline.",
+    ("ridge", "logistic", "ngram"),
+)
+NEURONS = Integer("echo.neurons", 200, "The size of each network.", 10, 1000)
+SEGMENTS = Integer("echo.segments", 3, "How many segments, and so networks, each piece has.", 1, 16)
+CUTS = Choice("echo.cuts", "notes", "What is clustered to find the segments.", ("notes", "windows"))
+VOTE = Choice("echo.vote", "equal", "How the networks' votes are weighted.", tuple(VOTES))
+PENALTY = Number("echo.ridge", 1, "How strongly the readouts are kept small.", 0.001, 1000)
+SHARPNESS = Number(
+    "echo.sharpness",
+    10,
+    "Multiplies a linear readout before the softmax. The paper has 1.",
+    0.1,
+    100,
+)
+SPREAD = Number(
+    "echo.spread", 0.05, "The standard deviation of durations and delays, in beats.", 0, 4
+)
+ORDER = Integer("echo.order", 3, "The n of the n-gram.", 1, 12)
+ECHO = (MODEL, NEURONS, SEGMENTS, CUTS, VOTE, PENALTY, SHARPNESS, SPREAD, ORDER, NOTES)

@@ -13,11 +13,27 @@ from phasewalk.features.listening import ClipAnalysis, most_alike
 from phasewalk.music.clip import MAX_BEATS, Clip
 from phasewalk.music.table import BEAT, Table, Ticks, fingerprint, in_order, joined, playing, ticks
 from phasewalk.parameters import SEED, TAKES, Settings
-from phasewalk.thesis.forms import Form
-from phasewalk.thesis.material import Material, series_of
+from phasewalk.thesis.bands import louder_detail, quieter_detail, turned_arc
+from phasewalk.thesis.echo_state import echo
+from phasewalk.thesis.flows import cross, flow
+from phasewalk.thesis.forms import FORMS, Form
+from phasewalk.thesis.material import Material, Transform, series_of, unchanged
 from phasewalk.thesis.parameters import ALIGN, AUTO, SIEVE_SOURCE, STEP
+from phasewalk.thesis.rotations import rotate
 from phasewalk.thesis.series import Series, event_list
 from phasewalk.thesis.sieving import notes_from
+
+#: For each of `FORMS`.
+TRANSFORMS: dict[str, Transform] = {
+    "walk": flow,
+    "rotate": rotate,
+    "smooth": quieter_detail,
+    "sharpen": louder_detail,
+    "contour": turned_arc,
+    "sieve": unchanged,
+    "chimaera": cross,
+    "improvise": echo,
+}
 
 
 class Input(NamedTuple):
@@ -53,14 +69,14 @@ def inputs_of(
 
 
 def transformed(
-    form: Form, inputs: list[Input], progress: Callable[[float], None] = lambda _: None
+    method: str, inputs: list[Input], progress: Callable[[float], None] = lambda _: None
 ) -> Iterator[list[Series]]:
     """For each result, the new series of each input, before any sieve."""
     settings = inputs[0].material.settings
-    for number in range(settings[TAKES] if form.is_random(settings) else 1):
+    for number in range(settings[TAKES] if FORMS[method].is_random(settings) else 1):
         progress(number / settings[TAKES])
         rng = np.random.default_rng([settings[SEED], number])
-        families = [form.transform(each.material, rng) for each in inputs]
+        families = [TRANSFORMS[method](each.material, rng) for each in inputs]
         if not all(families):
             raise PhasewalkError(
                 "Every such rotation gives the source back. Turn other components."
@@ -70,11 +86,12 @@ def transformed(
 
 
 def run(
-    form: Form, inputs: list[Input], progress: Callable[[float], None]
+    method: str, inputs: list[Input], progress: Callable[[float], None]
 ) -> tuple[list[Output], list[str]]:
     """The distinct results, as many as were asked for at most, and remarks for the user."""
+    form = FORMS[method]
     distinct: dict[tuple[bytes, ...], Output] = {}
-    for results in transformed(form, inputs, progress):
+    for results in transformed(method, inputs, progress):
         notated = [_notated(form, each, new) for each, new in zip(inputs, results, strict=True)]
         tables = {each.clip: notes for each, (notes, _) in zip(inputs, notated, strict=True)}
         end = _bar_line_from(inputs[0].clip, max(end for _, end in notated))

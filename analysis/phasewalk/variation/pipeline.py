@@ -31,14 +31,10 @@ from phasewalk.parameters import (
     TAKES,
     Settings,
 )
-from phasewalk.plans.songs import outline_for, songs
 from phasewalk.plans.sources import Sources, Variant
 from phasewalk.plans.takes import Planner, read_plan
-from phasewalk.processes import on_one_thread
 from phasewalk.style import Style, Styles, learn
-from phasewalk.thesis import runner
-from phasewalk.thesis.forms import FORMS
-from phasewalk.thesis.series import Series
+from phasewalk.threads import on_one_thread
 from phasewalk.variation.adding import added, hear_band, is_adding
 from phasewalk.variation.hearing import Hearing, hear
 from phasewalk.variation.job import Job, Progress, Result
@@ -98,7 +94,9 @@ def _takes_of(
     if not (settings[AMOUNT] or any(directions_of(settings).values())):
         made, remarks = [Variant(settings[METHOD])], list[str]()
     elif settings[RAW]:
-        made, remarks = _published(sources, settings, progress)
+        from phasewalk.variation.published import published
+
+        made, remarks = published(sources, settings, progress)
     else:
         made, remarks = _varied(sources, restorer, settings, progress, idioms)
     takes = tuple(_takes(made, restorer, recipe, settings))
@@ -197,6 +195,8 @@ def _arranged(
     progress: Progress,
     recipe: Recipe,
 ) -> Result:
+    from phasewalk.plans.songs import outline_for, songs
+
     job, outline = hearing.job, outline_for(hearing.sources, len(hearing.stems), settings, idioms)
     loop, longest = hearing.prepared.loop, max(entry.bars for entry in outline.form)
     if loop and loop.stop - loop.first > longest:
@@ -217,15 +217,6 @@ def _arranged(
             Take(parts, "song", settings[SEED], share, text, period, "", song.sections, skipped)
         )
     return _result(hearing, tuple(takes), remarks, hearing.as_given.key.name)
-
-
-def raw_series(job: Job) -> list[list[Series]]:
-    """For each result of the published method, each varied clip's new series, before any sieve."""
-    settings = resolve({**job.values, RAW.name: True})
-    sources = hear(job, settings).sources
-    check_job(sources, settings)
-    series = runner.transformed(FORMS[settings[METHOD]], _inputs(sources, settings))
-    return list(series)[: settings[TAKES]]
 
 
 def _style(job: Job, settings: Settings, styles: Styles | None) -> Style | None:
@@ -249,25 +240,6 @@ def _named_style(settings: Settings, styles: Styles | None) -> Style | None:
 def _learned(pieces: tuple[tuple[Clip, ...], ...]) -> Style:
     """Remembered, since a musician presses Vary many times over the same clips."""
     return learn([Piece("", clips) for clips in pieces])
-
-
-def _inputs(sources: Sources, settings: Settings) -> list[runner.Input]:
-    clips = [sources.heard.clips[index] for index in sources.varied]
-    partners = [p.clips for p in sources.partners if p.has_notes]
-    if not (inputs := runner.inputs_of(clips, partners, settings)):
-        raise PhasewalkError("The clip plays no notes. Unmute some, or move the loop.")
-    return inputs
-
-
-def _published(
-    sources: Sources, settings: Settings, progress: Progress
-) -> tuple[list[Variant], list[str]]:
-    outputs, remarks = runner.run(FORMS[settings[METHOD]], _inputs(sources, settings), progress)
-    index = {clip: n for n, clip in enumerate(sources.heard.clips)}
-    return [
-        Variant(settings[METHOD], {index[c]: t for c, t in each.tables.items()}, end=each.end)
-        for each in outputs
-    ], remarks
 
 
 def _varied(

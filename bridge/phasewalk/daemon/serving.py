@@ -11,7 +11,7 @@ from importlib.metadata import version
 
 from phasewalk.daemon.log import CRASHED, LOG, STARTED, STOPPED, log_path, open_log
 from phasewalk.errors import PhasewalkError
-from phasewalk.processes import use_one_thread
+from phasewalk.threads import use_one_thread
 
 
 def serve(port: int) -> int:

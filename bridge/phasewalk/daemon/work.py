@@ -20,7 +20,7 @@ from phasewalk.history.packing import pack
 from phasewalk.jobs import run, with_parts_to_add
 from phasewalk.osc.codec import numbered
 from phasewalk.osc.payloads import reply_of
-from phasewalk.parameters import ADD, ADDED_ROLES
+from phasewalk.parameters import ADD, ADDED_ROLES, RAW, SONG
 from phasewalk.store.home import HOME_VARIABLE
 from phasewalk.variation.job import Job, Progress
 from phasewalk.variation.settings import METHOD, resolve
@@ -107,6 +107,9 @@ def _warm_up() -> None:
         partners = (others,) if partner_use(method) in ("notes", "harmony") else ()
         values = {"method": method, "takes": 1, "drafts": 2, "seed": 0}
         jobs.append(Job(clips, tuple(range(len(clips))), partners, values))
+    # Songs and the published methods load when they are first asked for.
+    for values in ({SONG.name: True, "bars": 16}, {RAW.name: True, "method": "smooth"}):
+        jobs.append(Job(clips, tuple(range(len(clips))), (), {**values, "takes": 1, "seed": 0}))
     # Chords are read from a band, and made up if there is none.
     for band in (clips, ()):
         values = {ADD.name: ",".join(ADDED_ROLES), "takes": 1, "drafts": 2, "seed": 0}

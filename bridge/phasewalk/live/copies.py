@@ -17,7 +17,9 @@ from phasewalk.errors import PhasewalkError, fix_for
 from phasewalk.store.home import HOME_VARIABLE, MAKE_WRITABLE, data_folder
 
 #: Libraries that only the commands and the monitor use.
-LEFT_OUT = frozenset(("cyclopts", "matplotlib", "music21", "rich", "textual", "textual-plot"))
+LEFT_OUT = frozenset(
+    ("cyclopts", "matplotlib", "music21", "pillow", "rich", "textual", "textual-plot")
+)
 # A daemon that starts at login does not see what a shell has set.
 LAUNCHER = """import os
 import sys

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import count, islice
 from typing import Self
 
-from phasewalk.errors import PhasewalkError
+from phasewalk.errors import NoDaemonError, PhasewalkError
 from phasewalk.osc.codec import BadPacket, Packet, Row, decode, encode, numbered, text_of
 from phasewalk.osc.payloads import request_of, result_from
 from phasewalk.osc.port import Port, port_is_free
@@ -19,14 +19,6 @@ POLL_SECONDS = 0.2
 PATIENCE, LONG_PATIENCE = 12, 150
 DELIVERY_PATIENCE = 40
 QUICK_SECONDS = 0.5
-
-
-class NoDaemonError(PhasewalkError):
-    def __init__(self, port: int) -> None:
-        super().__init__(
-            f"No daemon answers on port {port}. "
-            "Start one with `phasewalk serve`, or give its port with --port."
-        )
 
 
 class Client:

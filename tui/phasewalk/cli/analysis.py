@@ -1,20 +1,17 @@
 """`analyze`."""
 
 import codecs
-import gc
 import json
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
-from rich.console import Console
-from rich.progress import track
 
 from phasewalk.cli.options import Json, Paths
 from phasewalk.cli.sources import name_flaws
@@ -72,8 +69,6 @@ DEFAULTS = Options()
 
 
 def analyze(paths: Paths, /, *, options: Options = DEFAULTS) -> int:
-    # Loading music21 and counting contexts make many objects and next to no garbage.
-    gc.set_threshold(50_000)
     request = options.request()
     model = _fingerprint_of(options.like) if options.like else None
     records, sections, notes = list[Record](), list[str](), list[bytes]()
@@ -125,12 +120,14 @@ def _records(paths: Sequence[Path], request: Request, scheduler: str | None) -> 
         for given, found in named
         for path in found
     ]
-    hidden = len(files) < 2 or not sys.stderr.isatty()
-    done = run_files(files, scheduler)
+    done: Iterable[list[Record]] = run_files(files, scheduler)
+    if len(files) > 1 and sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import track
+
+        done = track(done, "Analysing", len(files), console=Console(stderr=True), transient=True)
     with_music = set[Path]()
-    for records in track(
-        done, "Analysing", len(files), console=Console(stderr=True), transient=True, disable=hidden
-    ):
+    for records in done:
         for first in records[:1]:
             with_music.add(Path(first["source"]))
             name_flaws(first["source"], (f for each in records for f in each.get("flaws", ())))

@@ -1,5 +1,7 @@
 """The list of commands."""
 
+import atexit
+import gc
 import sys
 from typing import TYPE_CHECKING
 
@@ -35,9 +37,11 @@ COMMANDS = (
     ("uninstall", "device:uninstall", "Remove the device and stop the daemon. Keeps the history."),
     ("serve", "daemon:serve", "Run the daemon that the device talks to."),
     ("stop", "daemon:stop", "Stop the daemon."),
-    ("send", "takes:send", "Write takes as vary does, but through the daemon."),
+    ("send", "sending:send", "Write takes as vary does, but through the daemon."),
     ("tui", "daemon:tui", "Open the monitor, and start a daemon if there is none."),
 )
+#: These go on for hours, and must not stall while the collector walks a backlog.
+LASTING = ("demo", "jam", "serve", "tui")
 
 
 def build_app() -> "App":
@@ -66,6 +70,8 @@ def run(arguments: list[str] | None) -> int:
         print(*(f"  {name:<12}{summary}" for name, _, summary in COMMANDS), sep="\n")
         print("\n`phasewalk COMMAND --help` lists its options. --version gives the version.")
         return 0
+    if words[0] not in LASTING:
+        _collect_rarely()
     from cyclopts import CycloptsError, UnusedCliTokensError
 
     try:
@@ -79,6 +85,13 @@ def run(arguments: list[str] | None) -> int:
             problem += " Give a file as --in." if is_jam else " Put a value with spaces in quotes."
         print(f"{problem} Add --help to see what is possible.", file=sys.stderr)
         return 2
+
+
+def _collect_rarely() -> None:
+    """Loading and composing make many objects and next to no garbage."""
+    gc.set_threshold(200_000)
+    # Python would walk them all several times on its way out.
+    atexit.register(gc.freeze)
 
 
 def _with_home(word: str) -> str:

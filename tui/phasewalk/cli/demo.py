@@ -5,9 +5,9 @@ from tempfile import TemporaryDirectory
 
 from phasewalk.cli.daemon import open_monitor
 from phasewalk.cli.options import DEFAULT_OUT, Out, has_terminal
+from phasewalk.cli.sending import through_daemon
 from phasewalk.cli.take_files import write_takes
 from phasewalk.cli.take_options import Options
-from phasewalk.cli.takes import through_daemon
 from phasewalk.daemon.server import Daemon
 from phasewalk.examples import example_clips
 from phasewalk.formats.files import write_new

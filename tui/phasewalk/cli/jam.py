@@ -8,7 +8,6 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from phasewalk import jobs
 from phasewalk.cli.options import DEFAULT_OUT
 from phasewalk.cli.sources import name_flaws
 from phasewalk.cli.take_options import option
@@ -25,6 +24,7 @@ from phasewalk.formats.scores.piece import check_read
 from phasewalk.formats.sources import CORPUS, SUFFIXES, flaws_in
 from phasewalk.music.table import playing
 from phasewalk.parameters import ROLE, SEED, Integer, Settings
+from phasewalk.pieces import NO_NOTES, pick, read_all
 from phasewalk.ports.backend import OWN, output_or_own
 from phasewalk.ports.endings import endings_caught
 from phasewalk.ports.recorder import Recorder
@@ -139,12 +139,12 @@ def _check(
 def _from_file(
     source: str, clip: str | None, settings: Settings, log: Log, bars: int, style: Style | None
 ) -> Replay | Evolution:
-    piece, index = jobs.pick(jobs.read_all(source), clip)
+    piece, index = pick(read_all(source), clip)
     check_read(piece)
     name_flaws(source, flaws_in(piece))
     chosen = [n for n, c in enumerate(piece.clips) if index in (None, n) and len(playing(c))]
     if not chosen:
-        raise PhasewalkError(jobs.NO_NOTES)
+        raise PhasewalkError(NO_NOTES)
     if not settings[EVOLVE]:
         # A call with any drums in it would be answered with drums alone.
         calls = [n for n in chosen if not piece.clips[n].percussion] or chosen

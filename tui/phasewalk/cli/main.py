@@ -16,7 +16,7 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         # Here, so that Ctrl-C is caught while they load.
         from phasewalk.cli.commands import run
-        from phasewalk.processes import use_one_thread
+        from phasewalk.threads import use_one_thread
 
         use_one_thread()
         status = run(arguments)

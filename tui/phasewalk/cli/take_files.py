@@ -10,14 +10,13 @@ from phasewalk import api, jobs
 from phasewalk.cli.bands import bands_in
 from phasewalk.cli.sources import Report, Source, run_over
 from phasewalk.cli.take_options import Options, partner_named
-from phasewalk.errors import PhasewalkError, counted
+from phasewalk.errors import NoDaemonError, PhasewalkError, counted
 from phasewalk.formats.bands import BandPiece
 from phasewalk.formats.files import write_new
 from phasewalk.formats.live_sets import SetPiece
 from phasewalk.formats.scores.piece import check_read, clips_played
 from phasewalk.formats.sources import recipe_in
-from phasewalk.formats.wav import encode_wav
-from phasewalk.osc.client import NoDaemonError
+from phasewalk.pieces import pick_all
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.recipe import decode_recipe, follow_recipe
 
@@ -28,7 +27,7 @@ Engine = Callable[[Source, Job], Result]
 def write_takes(paths: list[Path], options: Options, engine: Engine) -> int:
     recipe = jobs.read_recipe(options.recipe) if options.recipe else None
     values = options.values(recipe.settings if recipe else {})
-    liked = jobs.read(options.liked) if options.liked else None
+    liked = api.read(options.liked) if options.liked else None
     # A take's recipe tells which clips of a Set, or which files, it was made from.
     made = recipe or (decode_recipe(text) if liked and (text := recipe_in(liked)) else None)
     is_whole = jobs.is_of_a_scene({**(made.settings if made else {}), **values})
@@ -52,7 +51,7 @@ def write_takes(paths: list[Path], options: Options, engine: Engine) -> int:
         elif options.clip is None and len(pieces) > 1:
             done = _each(pieces, vary_piece, write)
         else:
-            piece, index = jobs.pick_all(source.pieces if options.clip else pieces, options.clip)
+            piece, index = pick_all(source.pieces if options.clip else pieces, options.clip)
             done = write(piece, vary_piece(piece, index))
         record = {
             "source": str(source.path) if paths else "",
@@ -151,6 +150,8 @@ def _write(
                 f"{'':<11}{picture}",
             ]
         if options.wav or options.compare:
+            from phasewalk.formats.wav import encode_wav
+
             band, before = jobs.band_of(piece, fit), piece.clips if options.compare else ()
             audio = encode_wav(clips_played(piece, take), result.roles, band, before)
             written["wav"] = str(write_new(path.parent, path.stem, ".wav", audio))

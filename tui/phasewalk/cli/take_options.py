@@ -38,6 +38,7 @@ from phasewalk.parameters import (
     assignments,
     with_roles_apart,
 )
+from phasewalk.pieces import pick
 from phasewalk.store.home import data_folder
 from phasewalk.store.presets import load_preset
 from phasewalk.variation.settings import METHOD, PARAMETERS, PUBLISHED, resolve
@@ -163,6 +164,6 @@ def partner_named(text: str, option: str = "--with") -> api.Piece:
         raise PhasewalkError(
             f"{text} holds {len(pieces)} separate pieces. Name a clip, as in {option} {text}:1."
         )
-    piece, index = jobs.pick(pieces, match[2] if match else None)
+    piece, index = pick(pieces, match[2] if match else None)
     name_flaws(text, flaws_in(piece))
     return piece if index is None else api.read(clips_to_vary(piece)[index])

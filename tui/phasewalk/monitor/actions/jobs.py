@@ -19,6 +19,7 @@ from phasewalk.monitor.workbench import Workbench
 from phasewalk.music.clip import Piece
 from phasewalk.osc.client import Client
 from phasewalk.parameters import ADDED_ROLES, FEEL
+from phasewalk.pieces import pieces_at
 from phasewalk.store.idioms import load_idioms
 from phasewalk.variation.adding import is_adding
 from phasewalk.variation.job import Job
@@ -68,7 +69,7 @@ def _ask_for_piece(
     ask(
         app,
         OpenFile(question),
-        lambda text: app.aside(partial(jobs.pieces_at, _dropped_path(text)), choose),
+        lambda text: app.aside(partial(pieces_at, _dropped_path(text)), choose),
     )
 
 
