@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from phasewalk.dynamics.bands import loop_bands
 from phasewalk.dynamics.rotation import tilt
-from phasewalk.dynamics.wavelets import loop_bands
 
 series = st.lists(st.integers(0, 127), min_size=1, max_size=40).map(lambda s: np.array(s, float))
 

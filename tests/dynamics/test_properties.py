@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist, pdist
 
+from phasewalk.dynamics.bands import with_gains
 from phasewalk.dynamics.components import component_bands
 from phasewalk.dynamics.dimension import (
     best_dimension,
@@ -21,7 +22,7 @@ from phasewalk.dynamics.lags import best_lag
 from phasewalk.dynamics.neighbours import nearest_other
 from phasewalk.dynamics.rotation import rotation
 from phasewalk.dynamics.sieves import estimate_sieve, fit_to_sieve
-from phasewalk.dynamics.wavelets import wavelet_bands, with_gains, with_turned_arc
+from phasewalk.dynamics.wavelets import wavelet_bands, with_turned_arc
 from phasewalk.errors import PhasewalkError
 
 RNG = np.random.default_rng

@@ -13,7 +13,7 @@ from phasewalk.compose.passage import Passage
 from phasewalk.compose.rhythm import following, rhythm_for, stays, with_line
 from phasewalk.compose.spans import answers, tails, turnarounds
 from phasewalk.compose.tones import Span, Tone, Tones, inside, replaced
-from phasewalk.dynamics.wavelets import loop_bands
+from phasewalk.dynamics.bands import loop_bands
 from phasewalk.features.steps import ON_BEAT
 from phasewalk.music.table import Floats, Ints
 

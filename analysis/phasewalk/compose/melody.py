@@ -16,8 +16,8 @@ import numpy as np
 from phasewalk.compose.context import AVOID, PHRASE_BARS, Context
 from phasewalk.compose.drafts import Draft, for_the_band, in_turn
 from phasewalk.compose.fit import Shape, fit
+from phasewalk.dynamics.bands import loop_bands
 from phasewalk.dynamics.flow import continuations
-from phasewalk.dynamics.wavelets import loop_bands
 from phasewalk.features.events import run_starts
 from phasewalk.features.steps import ON_BEAT
 from phasewalk.idioms import Idiom

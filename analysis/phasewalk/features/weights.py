@@ -1,9 +1,9 @@
 """The listening layer's fitted numbers. `python -m tools.fitting` writes them."""
 
-import json
 from functools import cache
 from importlib.resources import files
 
+import msgspec
 import numpy as np
 
 from phasewalk.music.table import Floats
@@ -13,5 +13,5 @@ Weights = dict[str, Floats]
 
 @cache
 def fitted(model: str) -> Weights:
-    text = files(__package__).joinpath("weights.json").read_text(encoding="utf-8")
-    return {name: np.array(values) for name, values in json.loads(text)[model].items()}
+    models = msgspec.json.decode(files(__package__).joinpath("weights.json").read_bytes())
+    return {name: np.array(values) for name, values in models[model].items()}

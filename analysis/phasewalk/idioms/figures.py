@@ -112,9 +112,10 @@ def _resized(cell: str, size: int) -> str:
     ).ljust(size, ".")[:size]
 
 
-def hits_in(signs: str, speed: int = 1) -> list[Hit]:
+@lru_cache(maxsize=4096)
+def hits_in(signs: str, speed: int = 1) -> tuple[Hit, ...]:
     """
     >>> hits_in("R-.O")
-    [Hit(step=0.0, length=2.0, sign='R'), Hit(step=3.0, length=1.0, sign='O')]
+    (Hit(step=0.0, length=2.0, sign='R'), Hit(step=3.0, length=1.0, sign='O'))
     """
-    return [Hit(m.start() / speed, len(m[0]) / speed, m[0][0]) for m in NOTE.finditer(signs)]
+    return tuple(Hit(m.start() / speed, len(m[0]) / speed, m[0][0]) for m in NOTE.finditer(signs))

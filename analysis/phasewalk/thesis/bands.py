@@ -4,10 +4,11 @@ from typing import TypedDict
 
 import numpy as np
 
+from phasewalk.dynamics.bands import with_gains
 from phasewalk.dynamics.components import component_bands
 from phasewalk.dynamics.fourier import fourier_bands, short_time_bands
 from phasewalk.dynamics.rotation import rotation
-from phasewalk.dynamics.wavelets import most_levels, wavelet_bands, with_gains, with_turned_arc
+from phasewalk.dynamics.wavelets import most_levels, wavelet_bands, with_turned_arc
 from phasewalk.music.table import Floats
 from phasewalk.parameters import AMOUNT, Settings
 from phasewalk.thesis.material import Material, Space

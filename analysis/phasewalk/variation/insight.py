@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from phasewalk.compose.measures import likeness
-from phasewalk.dynamics.wavelets import loop_bands
+from phasewalk.dynamics.bands import loop_bands
 from phasewalk.errors import PhasewalkError
 from phasewalk.features.events import run_starts
 from phasewalk.features.listening import ClipAnalysis, analyse_clip, listen

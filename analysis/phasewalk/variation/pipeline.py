@@ -32,7 +32,6 @@ from phasewalk.parameters import (
     Settings,
 )
 from phasewalk.plans.sources import Sources, Variant
-from phasewalk.plans.takes import Planner, read_plan
 from phasewalk.style import Style, Styles, learn
 from phasewalk.threads import on_one_thread
 from phasewalk.variation.adding import added, hear_band, is_adding
@@ -249,6 +248,8 @@ def _varied(
     progress: Progress,
     idioms: Callable[[], Idioms],
 ) -> tuple[list[Variant], list[str]]:
+    from phasewalk.plans.takes import Planner, read_plan
+
     def search(name: str) -> list[Variant]:
         planner, plan = Planner(sources, METHODS[name], settings, idioms), restorer.hearing.job.plan
         if not plan:

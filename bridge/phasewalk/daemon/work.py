@@ -107,7 +107,7 @@ def _warm_up() -> None:
         partners = (others,) if partner_use(method) in ("notes", "harmony") else ()
         values = {"method": method, "takes": 1, "drafts": 2, "seed": 0}
         jobs.append(Job(clips, tuple(range(len(clips))), partners, values))
-    # Songs and the published methods load when they are first asked for.
+    # Songs and the published methods load only when they are asked for.
     for values in ({SONG.name: True, "bars": 16}, {RAW.name: True, "method": "smooth"}):
         jobs.append(Job(clips, tuple(range(len(clips))), (), {**values, "takes": 1, "seed": 0}))
     # Chords are read from a band, and made up if there is none.

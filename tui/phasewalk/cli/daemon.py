@@ -3,7 +3,8 @@
 from contextlib import nullcontext
 from pathlib import Path
 
-from phasewalk.cli.options import DEFAULT_OUT, Out, Port, has_terminal
+from phasewalk.cli.options import DEFAULT_OUT, Out, has_terminal
+from phasewalk.cli.port_options import Port
 from phasewalk.daemon import serving
 from phasewalk.daemon.log import open_log
 from phasewalk.daemon.server import Daemon

@@ -6,7 +6,8 @@ from typing import Annotated
 from cyclopts import Parameter
 from rich.prompt import Confirm
 
-from phasewalk.cli.options import LoginPort, has_terminal
+from phasewalk.cli.options import has_terminal
+from phasewalk.cli.port_options import LoginPort
 from phasewalk.errors import one_line
 from phasewalk.live import startup
 from phasewalk.live.doctor import examine, port_option

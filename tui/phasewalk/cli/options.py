@@ -1,21 +1,12 @@
 """Options that several commands share."""
 
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
-from cyclopts import Parameter, Token
+from cyclopts import Parameter
 
-from phasewalk.osc.protocol import DEFAULT_PORT
-from phasewalk.parameters import ROLE, Integer
-
-PORT = Integer("port", 0, "The daemon's UDP port.", 1024, 65535)
-
-
-def _port(_: type, tokens: Sequence[Token]) -> int:
-    return PORT.parse(tokens[0].value)
-
+from phasewalk.parameters import ROLE
 
 Paths = Annotated[
     list[Path],
@@ -39,14 +30,6 @@ Roles = Annotated[
         name="--role",
         help="What the clips are, or NAME=ROLE for one of them. Repeatable. "
         f"Use {ROLE.allowed}. Default: {ROLE.default}.",
-    ),
-]
-Port = Annotated[int, Parameter(help=PORT.help, converter=_port)]
-LoginPort = Annotated[
-    int | None,
-    Parameter(
-        help=f"{PORT.help} Default: that of the daemon that starts at login, or {DEFAULT_PORT}.",
-        converter=_port,
     ),
 ]
 Out = Annotated[Path, Parameter(help="The folder for the takes.")]

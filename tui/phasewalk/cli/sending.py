@@ -4,7 +4,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from phasewalk.cli.options import Paths, Port
+from phasewalk.cli.options import Paths
+from phasewalk.cli.port_options import Port
 from phasewalk.cli.sources import Source
 from phasewalk.cli.take_files import Engine, write_takes
 from phasewalk.cli.take_options import Options

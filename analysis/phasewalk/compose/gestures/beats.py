@@ -18,8 +18,8 @@ from phasewalk.compose.hits import CYMBALS, LEVELS, pads_of
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.spans import closings, later_half, lifted_span
 from phasewalk.compose.tones import Span, Tones, inside, replaced
+from phasewalk.dynamics.bands import loop_bands
 from phasewalk.dynamics.rotation import tilt
-from phasewalk.dynamics.wavelets import loop_bands
 from phasewalk.features.steps import OFFBEAT, ON_BEAT, WEAK
 from phasewalk.idioms import DRUMS
 from phasewalk.music.pads import SIDE_STICK

@@ -30,8 +30,8 @@ from phasewalk.compose.voicings import (
     shortened,
     under,
 )
+from phasewalk.dynamics.bands import loop_bands
 from phasewalk.dynamics.flow import continuations
-from phasewalk.dynamics.wavelets import loop_bands
 from phasewalk.features.steps import OFFBEAT, ON_BEAT, WEAK
 from phasewalk.music.table import Floats
 

@@ -12,9 +12,9 @@ from phasewalk.compose.gesture import LINES, PITCHED, Brief, Gesture, Move
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.spans import chord_spans
 from phasewalk.compose.tones import inside, replaced
+from phasewalk.dynamics.bands import loop_bands
 from phasewalk.dynamics.flow import continuations
 from phasewalk.dynamics.rotation import tilt
-from phasewalk.dynamics.wavelets import loop_bands
 from phasewalk.music.table import Floats
 from phasewalk.parameters import Choice, Integer, Number, Parameter
 

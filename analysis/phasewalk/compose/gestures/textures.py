@@ -10,7 +10,7 @@ from phasewalk.compose.passage import Passage
 from phasewalk.compose.spans import lifted_span
 from phasewalk.compose.tones import Span, Tone, Tones, cut_at, events_of, inside, replaced, struck
 from phasewalk.compose.voicings import are_muddy, chords_of, rubs_with_the_band
-from phasewalk.dynamics.wavelets import loop_bands
+from phasewalk.dynamics.bands import loop_bands
 from phasewalk.features.harmony import CLASHES
 
 #: A voice that has fewer of the notes than this is heard as stray notes.
