@@ -1,6 +1,5 @@
 """The engine's time and memory, and how soon a command starts."""
 
-import statistics
 import tempfile
 import time
 from functools import partial
@@ -11,6 +10,7 @@ from msgspec.structs import replace
 
 from benchmarks.tools import (
     best_seconds,
+    children_seconds,
     clips_of_64_notes,
     excerpt,
     pairs_for,
@@ -141,14 +141,23 @@ def songs():
 def start_up():
     with tempfile.TemporaryDirectory() as folder:
         loop = midi_file(Path(folder, "loop.mid"), MELODY)
+        cli, writing = ("-m", "phasewalk.cli"), (loop, "--seed", "1", "--out", folder)
         commands = {
-            "`phasewalk --help`": ["-m", "phasewalk.cli", "--help"],
-            "`phasewalk vary` on a loop": ["-m", "phasewalk.cli", "vary", loop, "--out", folder],
-            "Importing numpy, scipy.spatial, pywt and mido": [
-                *("-c", "import numpy, scipy.spatial, pywt, mido")
-            ],
+            "Importing numpy, pywt and mido": ["-c", "import numpy, pywt, mido"],
+            "`phasewalk --help`": [*cli, "--help"],
+            "`phasewalk vary` on a loop": [*cli, "vary", *writing],
+            "`phasewalk add bass`": [*cli, "add", "bass", *writing],
+            "`phasewalk analyze`": [*cli, "analyze", loop],
+            "`phasewalk arrange`": [*cli, "arrange", *writing],
         }
         # In turn, so that a slow spell of the machine falls on all alike.
-        runs = [[process_seconds(*command) for command in commands.values()] for _ in range(11)]
-    medians = [f"{statistics.median(times):.2f}" for times in zip(*runs, strict=True)]
-    return table(["Process", "Seconds"], zip(commands, medians, strict=True))
+        runs = [
+            [process_seconds(*command, clock=children_seconds) for command in commands.values()]
+            for _ in range(11)
+        ]
+    medians = np.median(runs, axis=0)
+    rows = [
+        [name, f"{seconds:.2f}", f"{seconds / medians[0]:.1f}"]
+        for name, seconds in zip(commands, medians, strict=True)
+    ]
+    return table(["Process", "Seconds", "Times the imports"], rows)

@@ -30,14 +30,24 @@ def peak_megabytes(function):
     return peak / 1e6
 
 
-def process_seconds(*arguments):
+def process_seconds(*arguments, clock=time.perf_counter):
     """For a whole run of Python, with its bytecode cached and a data folder of its own."""
     with tempfile.TemporaryDirectory() as home:
         environment = environ | {"PHASEWALK_HOME": home, "PYTHONDONTWRITEBYTECODE": ""}
-        started = time.perf_counter()
+        started = clock()
         command = [sys.executable, *arguments]
         subprocess.run(command, env=environment, check=True, capture_output=True)
-        return time.perf_counter() - started
+        return clock() - started
+
+
+def children_seconds():
+    """The processor time of the child processes that have ended. On Windows, the wall clock."""
+    if sys.platform == "win32":
+        return time.perf_counter()
+    import resource
+
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def percent(flags):

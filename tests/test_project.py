@@ -81,21 +81,54 @@ def test_the_manuals_gesture_works():
     assert "mirrored ending" in python("-m", "phasewalk.cli", *arguments, path="copy")
 
 
-def test_heavy_libraries_load_only_where_they_are_used():
+HEAVY = (
+    *("chardet", "matplotlib", "music21", "pythonosc", "rich", "scipy", "sqlite3", "textual"),
+    *("phasewalk.formats.dawproject", "phasewalk.formats.live_sets", "phasewalk.thesis.runner"),
+)
+NOT_FOR_NOTES = ("multiprocessing", "pywt", "phasewalk.osc", "phasewalk.report")
+FOR_SONGS = ("PIL", "phasewalk.plans.songs")
+
+
+@pytest.mark.parametrize(
+    ("command", "unused"),
+    [
+        ("--help", ("cyclopts", "multiprocessing", "numpy")),
+        ("vary loop.mid --seed 1", (*NOT_FOR_NOTES, *FOR_SONGS)),
+        ("vary loop.mid --method improvise --seed 1", (*NOT_FOR_NOTES, *FOR_SONGS)),
+        ("add bass loop.mid --seed 1", (*NOT_FOR_NOTES, *FOR_SONGS, "phasewalk.plans.takes")),
+        ("arrange loop.mid --seed 1", NOT_FOR_NOTES),
+        ("analyze loop.mid", ("PIL", "phasewalk.compose", "phasewalk.variation")),
+    ],
+)
+def test_heavy_libraries_load_only_where_they_are_used(command, unused):
     script = """if True:
         import sys
         from phasewalk.cli.main import main
 
-        for command, unused in (
-            ("--help", {"numpy", "cyclopts"}),
-            ("vary loop.mid --method improvise --seed 1", {"scipy.spatial", "textual"}),
-            ("analyze loop.mid", {"textual"}),
-        ):
-            assert main(command.split()) == 0
-            print("loaded:", (unused | {"music21", "matplotlib"}) & set(sys.modules))
+        assert main(sys.argv[1:]) == 0
+        print(*sys.modules)
     """
     midi_file("loop.mid", MELODY)
-    assert re.findall("loaded: (.*)", python("-c", script)) == ["set()"] * 3
+    loaded = python("-c", script, *command.split())
+    assert {*HEAVY, *unused} & set(loaded.splitlines()[-1].split()) == set()
+
+
+def test_a_warm_worker_has_loaded_all_of_the_engine():
+    script = """if True:
+        import sys
+        from phasewalk.daemon import work
+
+        work._warm_up()
+        print(*sys.modules)
+    """
+    loaded = set(python("-c", script).split())
+    engine = {
+        ".".join(path.relative_to(ROOT / "analysis").with_suffix("").parts)
+        for name in ("compose", "plans", "thesis", "variation")
+        for path in (ROOT / "analysis/phasewalk" / name).rglob("[!_]*.py")
+    }
+    # Those are for `jam` and for the monitor.
+    assert engine - loaded == {"phasewalk.plans.answers", "phasewalk.variation.insight"}
 
 
 def python(*arguments, path=""):

@@ -18,9 +18,9 @@ from phasewalk.errors import PhasewalkError
 from phasewalk.formats.bands import BandPiece, split
 from phasewalk.formats.comps import Comp, encode_comp, join_spans
 from phasewalk.formats.files import file_stem, with_home, write_new
-from phasewalk.formats.live_sets import SetPiece
 from phasewalk.formats.saving import Format, as_score, encode_like
 from phasewalk.formats.scores.piece import signature_of
+from phasewalk.formats.set_piece import SetPiece
 from phasewalk.jobs import (
     NOTHING,
     implied_method,

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from phasewalk.errors import PhasewalkError
 from phasewalk.features.roles import detect_role
 from phasewalk.formats.files import read_bytes, with_home
-from phasewalk.formats.live_sets import SetPiece
 from phasewalk.formats.scores.numbering import bar_numbers, counted_measures
 from phasewalk.formats.scores.piece import ScorePiece, check_read, clips_to_vary
+from phasewalk.formats.set_piece import SetPiece
 from phasewalk.formats.sources import recipe_in
 from phasewalk.music.clip import Clip, Piece
 from phasewalk.music.take import Take

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.bands import band_name, join
-from phasewalk.formats.live_sets import SetPiece
+from phasewalk.formats.set_piece import SetPiece
 from phasewalk.formats.sources import expand, is_folder, read_file, recipe_in
 from phasewalk.music.checks import check_clip
 from phasewalk.music.clip import Clip, Piece

@@ -4,7 +4,7 @@ import gzip
 import io
 import math
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from phasewalk.errors import PhasewalkError
 from phasewalk.formats.files import read_bytes
 from phasewalk.formats.safe_xml import xml_parser
 from phasewalk.formats.set_bands import Placed, Track, band_of
+from phasewalk.formats.set_piece import SetPiece
 from phasewalk.music.clip import MAX_BEATS, MAX_NOTES, Clip, Metre, Note, Piece
 from phasewalk.music.pads import Kind, kind_named
 from phasewalk.music.scales import MODES
@@ -42,16 +43,6 @@ SIMPLER_MODE, SLICING = ["OriginalSimpler", "Globals", "PlaybackMode"], "2"
 SCALE_MENU = ("major", "minor", "dorian", "mixolydian", "lydian", "phrygian", "locrian")
 
 Attributes = Mapping[str, str]
-
-
-class SetPiece(Piece, frozen=True):
-    """One clip of a Set. Each is a piece of its own, since they need not sound together."""
-
-    track: str
-    #: "session" or "arrangement".
-    view: str
-    #: Gives the other clips that sound with it. A Set may have thousands, so none is found early.
-    band: Callable[[], tuple[Clip, ...]] = tuple
 
 
 @dataclass(eq=False)

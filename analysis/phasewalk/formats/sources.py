@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.files import read_bytes, with_home
-from phasewalk.formats.live_sets import read_set
 from phasewalk.formats.midi.piece import MidiPiece
 from phasewalk.formats.midi.reader import decode_midi, read_midi
 from phasewalk.formats.scores.piece import ScorePiece
@@ -61,6 +60,8 @@ def read_file(path: Path) -> list[Piece]:
     """A piece for each work in the file, or for each clip of a Live Set. Never none."""
     suffix = path.suffix.lower()
     if suffix in SET_SUFFIXES:
+        from phasewalk.formats.live_sets import read_set
+
         return read_set(path)
     if suffix in SCORE_SUFFIXES:
         # music21 takes a second to import, which MIDI and Live Sets must not pay.

@@ -108,7 +108,7 @@ def _warm_up() -> None:
         values = {"method": method, "takes": 1, "drafts": 2, "seed": 0}
         jobs.append(Job(clips, tuple(range(len(clips))), partners, values))
     # Songs and the published methods load only when they are asked for.
-    for values in ({SONG.name: True, "bars": 16}, {RAW.name: True, "method": "smooth"}):
+    for values in ({SONG.name: True, "bars": 16}, {RAW.name: True, "method": "rotate"}):
         jobs.append(Job(clips, tuple(range(len(clips))), (), {**values, "takes": 1, "seed": 0}))
     # Chords are read from a band, and made up if there is none.
     for band in (clips, ()):

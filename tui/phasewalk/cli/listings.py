@@ -10,8 +10,8 @@ from phasewalk.cli.options import Json, Paths, Roles, Together
 from phasewalk.cli.sources import Record, Report, Source, run_over
 from phasewalk.compose.methods import METHODS
 from phasewalk.errors import counted
-from phasewalk.formats.live_sets import SetPiece
 from phasewalk.formats.scores.piece import Unread
+from phasewalk.formats.set_piece import SetPiece
 from phasewalk.music.clip import Piece
 from phasewalk.parameters import Settings, shown, with_roles_apart
 from phasewalk.preparation.choosing import clips_named

@@ -13,8 +13,8 @@ from phasewalk.cli.take_options import Options, partner_named
 from phasewalk.errors import NoDaemonError, PhasewalkError, counted
 from phasewalk.formats.bands import BandPiece
 from phasewalk.formats.files import write_new
-from phasewalk.formats.live_sets import SetPiece
 from phasewalk.formats.scores.piece import check_read, clips_played
+from phasewalk.formats.set_piece import SetPiece
 from phasewalk.formats.sources import recipe_in
 from phasewalk.pieces import pick_all
 from phasewalk.variation.job import Job, Result
