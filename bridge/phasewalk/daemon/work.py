@@ -108,8 +108,9 @@ def _warm_up() -> None:
         values = {"method": method, "takes": 1, "drafts": 2, "seed": 0}
         jobs.append(Job(clips, tuple(range(len(clips))), partners, values))
     # Songs and the published methods load only when they are asked for.
-    for values in ({SONG.name: True, "bars": 16}, {RAW.name: True, "method": "rotate"}):
-        jobs.append(Job(clips, tuple(range(len(clips))), (), {**values, "takes": 1, "seed": 0}))
+    song = {SONG.name: True, "bars": 16, "takes": 1, "seed": 0}
+    raw = {RAW.name: True, "method": "rotate", "takes": 1, "seed": 0}
+    jobs += [Job(clips, tuple(range(len(clips))), (), own) for own in (song, raw)]
     # Chords are read from a band, and made up if there is none.
     for band in (clips, ()):
         values = {ADD.name: ",".join(ADDED_ROLES), "takes": 1, "drafts": 2, "seed": 0}
