@@ -69,10 +69,12 @@ def _doubles(layer: Stem, leader: Stem) -> Ints | None:
     if layer.is_pitched:
         intervals = own["pitch"][mine] - other["pitch"][theirs]
         usual = int(np.bincount(intervals % 12).argmax())
+        agree = intervals % 12 == usual
+        if np.count_nonzero(agree) < NEARLY_ALL * len(own):
+            return None
         # Two parts on a note or two keep any interval by chance.
         if usual and len(np.unique(own["pitch"] % 12)) < 4:
             return None
-        agree = intervals % 12 == usual
         distances = np.abs(intervals - np.median(intervals[agree]))
     else:
         agree = _groups(layer)[mine] == _groups(leader)[theirs]
