@@ -1,7 +1,9 @@
 """Fitting the new notes of many drafts' lines to a passage's chords, in one pass."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from phasewalk.parameters import COUNTERPOINT, HARMONY_PULL
 PULL, FIXED = 0.22, 1e4
 #: For each step that a note would clash where the source does not, and for breaking a promise.
 CLASH, BROKEN = 1.0, 30.0
+#: For a note outside the triad, where a phrase rests.
 RESTLESS = 0.8
 CLASSES = np.arange(12)
 
@@ -80,8 +83,9 @@ class Harmony:
         line_notes = passage.tune | {tone.origin for tone in passage.doubles.values()}
         for tone in passage.notes:
             held[int(tone.step) : round(tone.end), tone.pitch] |= tone.origin not in line_notes
-        for roll in band.pitched if is_score else ():
-            held |= roll.held
+        if is_score:
+            for roll in band.pitched:
+                held |= roll.held
         steps, line = zip(*((t.step, t.pitch) for t in passage.line or passage.notes), strict=True)
         level = np.take(line, np.searchsorted(steps, np.arange(count), "right").clip(1) - 1)
         below = np.where(held & (pitches < level[:, None]), pitches, -1).max(axis=1)
@@ -92,32 +96,48 @@ class Harmony:
         is_strong = passage.strength[int(tone.step)] >= HALF_BAR
         return is_strong or tone.length > passage.beat or passage.is_arpeggio
 
+    def admits(self, tone: Tone) -> bool:
+        """A chromatic note only passes, and a long or strong one is in the chord."""
+        passage, step, own = self.passage, int(tone.step), tone.pitch % 12
+        chord = passage.chord_of[step]
+        is_own_chord = passage.role == "chords" and self.own_chords[chord, own]
+        is_in_scale = self.context.scales[chord, own] or is_own_chord or len(passage.scale) < 2
+        if not (is_in_scale or passage.is_passing(tone)):
+            return False
+        if self.chordal[step, own] or not self.is_exposed(tone):
+            return True
+        # A chord that comes early belongs to the beat that it is held into.
+        later = min(step + passage.beat // 2, len(passage.steps) - 1)
+        return passage.strength[step] < ON_BEAT and bool(self.chordal[later, own])
+
     def costs(self, tones: Sequence[Tone]) -> Floats:
         """What each pitch class costs for each note. Shape (notes, 12)."""
-        passage, count = self.passage, len(self.passage.steps)
+        passage, changes, count = self.passage, self.context.changes, len(self.passage.steps)
         steps, pitches, lengths = np.array([tone[:3] for tone in tones], float).T
         starts = steps.astype(np.int64).clip(0, count - 1)
         ends = np.ceil(steps + lengths - 0.2).astype(np.int64).clip(starts + 1, count)
-        # A long or accented note must fit. Others may pass.
+        # A note must fit if it is long, accented, or left by a leap or a rest. Others may pass.
         weights = np.minimum(lengths / 4, 1.5) + 0.35 * (passage.steps.strength[starts] >= ON_BEAT)
         is_left = np.append((np.abs(np.diff(pitches)) > 2) | (steps[1:] > ends[:-1] + 1), True)
         weights += 0.4 * is_left
         weights *= 1.3 * passage.settings[HARMONY_PULL] / HARMONY_PULL.default
         costs = self.context.costs_of(starts, ends) * weights[:, None]
-        # A phrase rests on a note of the triad, and not on a ninth that the band adds.
-        is_rest = (lengths >= 1.4 * passage.beat) & (passage.role != "chords")
-        costs += (
-            RESTLESS
-            * is_rest[:, None]
-            * ~self.context.changes.tones[self.context.changes.at[starts]]
-        )
+        if passage.role != "chords":
+            # A phrase rests on a note of the triad, and not on a ninth that the band adds.
+            is_rest = lengths[:, None] >= 1.4 * passage.beat
+            costs += RESTLESS * (is_rest & ~changes.tones[changes.at[starts]])
         costs += CLASH * (self.clashes[ends] - self.clashes[starts]).clip(min=0)
+        return np.asarray(costs + BROKEN * self._are_barred(starts, pitches, lengths))
+
+    def _are_barred(self, starts: Ints, pitches: Floats, lengths: Floats) -> Mask:
+        """For each note and class: it stands out and is not in the chord, or it passes a wall."""
+        passage = self.passage
         is_exposed = (passage.steps.strength[starts] >= HALF_BAR) | (lengths > passage.beat)
         is_exposed |= passage.is_arpeggio
         played = pitches[:, None] + (CLASSES - pitches[:, None] + 6) % 12 - 6
         below, above = (wall[starts][:, None] for wall in self.walls)
-        is_broken = (is_exposed[:, None] & ~self.chordal[starts]) | (played <= below + 1)
-        return np.asarray(costs + BROKEN * (is_broken | (played >= above)))
+        is_outside = (played <= below + 1) | (played >= above)
+        return np.asarray((is_exposed[:, None] & ~self.chordal[starts]) | is_outside)
 
 
 def fitted(harmony: Harmony, drafts: Sequence[Tones]) -> list[Tones]:
@@ -127,20 +147,17 @@ def fitted(harmony: Harmony, drafts: Sequence[Tones]) -> list[Tones]:
         return list(drafts)
     every = [tone for _, run in runs for tone in run]
     pitches, pulls = np.array([t.pitch for t in every]), np.array([t.pull or FIXED for t in every])
-    costs, shapes, first = harmony.costs(every), [], 0
-    for _, run in runs:
-        own, first = slice(first, first + len(run)), first + len(run)
-        shapes.append(Shape(pitches[own], pulls[own], costs[own]))
-    made: list[Tones] = [[] for _ in drafts]
+    costs, edges = harmony.costs(every), accumulate((len(run) for _, run in runs), initial=0)
+    shapes = [Shape(pitches[a:b], pulls[a:b], costs[a:b]) for a, b in pairwise(edges)]
+    made = defaultdict[int, Tones](list)
     for (n, run), line in zip(runs, fit(shapes, harmony.context, is_firm=True), strict=True):
         pairs = zip(run, line.tolist(), strict=True)
         made[n] += [Tone(t.step, pitch, *t[2:6]) for t, pitch in pairs if t.pull]
-    return [
-        _doubled(harmony.passage, replaced(tones, (t for t in tones if t.pull), new))
-        if new
-        else tones
-        for tones, new in zip(drafts, made, strict=True)
-    ]
+    lines = list(drafts)
+    for n, new in made.items():
+        wanted = (tone for tone in drafts[n] if tone.pull)
+        lines[n] = _doubled(harmony.passage, replaced(drafts[n], wanted, new))
+    return lines
 
 
 def _doubled(passage: Passage, tones: Tones) -> Tones:
@@ -164,7 +181,9 @@ def _runs(passage: Passage, tones: Tones) -> Iterator[Tones]:
     line, run = sorted([*line, *passage.around, *(t for t in tones if t.pull)]), list[Tone]()
     for n, tone in enumerate([*line, line[0]._replace(pull=0.0)]):
         if tone.pull:
-            run += [tone] if run or not n else [line[n - 1], tone]
+            if n and not run:
+                run.append(line[n - 1])
+            run.append(tone)
         elif run:
             yield [*run, tone]
             run = []

@@ -1,6 +1,5 @@
 """A passage: the bars of one clip that are varied at once, on steps, with all that they hear."""
 
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -11,16 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phasewalk.compose.context import PHRASE_BARS, Context
+from phasewalk.compose.layout import Layout
 from phasewalk.compose.methods import Method
 from phasewalk.compose.tones import Span, Tone, Tones, events_of, inside
 from phasewalk.features.harmony import CLASHES
 from phasewalk.features.listening import ClipAnalysis
 from phasewalk.features.repeats import numbered, scale_steps
-from phasewalk.features.steps import Steps
 from phasewalk.idioms import Idiom, Idioms
 from phasewalk.music.table import Floats, Ints, Mask, Table, TickNote, Ticks
-from phasewalk.parameters import CADENCES, COUNTERPOINT, DIRECTIONS, REACH, Settings
+from phasewalk.parameters import CADENCES, COUNTERPOINT, DIRECTIONS, REACH, SCALE, Settings
 from phasewalk.style import Style
 
 #: A bass may play a note that lies within a fourth of its lowest an octave higher, up to this G.
@@ -42,12 +40,8 @@ class Goal(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Passage:
+class Passage(Layout):
     clip: ClipAnalysis
-    #: Its band has the other parts, and the clip's own notes that are not its line.
-    context: Context
-    #: The steps that are in scope.
-    span: Span
     #: The source's notes that may change, in order, and each one's row by its `origin`.
     notes: Tones
     rows: dict[int, TickNote]
@@ -59,8 +53,6 @@ class Passage:
     around: Tones
     #: For how many steps each pitch class sounds on each, in the band and its accompaniment.
     sounding: Floats
-    #: For each step: whether a new note may start on it.
-    open: list[bool]
     #: New notes lie between these ticks.
     edges: tuple[Ticks, Ticks]
     #: The notes that stay where they are, and the steps of hits that another part shares.
@@ -92,11 +84,9 @@ class Passage:
         """A piano whose right hand plays chords is varied as chords."""
         if self.clip.role != "piano":
             return self.clip.role
-        full = sum(
-            len(e) > 2 and e[-1].pitch - e[-3].pitch < 12 and e[-1].origin in self.tune
-            for e in self.events
-        )
-        return "chords" if full > 0.7 * len(self.tune) else "piano"
+        right_hands = [e for e in self.events if len(e) > 2 and e[-1].origin in self.tune]
+        close = sum(event[-1].pitch - event[-3].pitch < 12 for event in right_hands)
+        return "chords" if close > 0.7 * len(self.tune) else "piano"
 
     @cached_property
     def is_line(self) -> bool:
@@ -110,48 +100,6 @@ class Passage:
         return any(self.settings[direction] for direction in DIRECTIONS)
 
     @cached_property
-    def steps(self) -> Steps:
-        return self.context.steps
-
-    @cached_property
-    def strength(self) -> list[int]:
-        """Of each step, and of the closing bar line."""
-        return [*self.steps.strength.tolist(), int(self.steps.strength[0])]
-
-    @cached_property
-    def beat(self) -> int:
-        return self.context.band.usual_bar.cell
-
-    @cached_property
-    def bars(self) -> list[Span]:
-        """Cut to the scope."""
-        start, stop = self.span
-        lines = [line for line in self.steps.firsts.tolist() if start < line < stop]
-        return [Span(*pair) for pair in pairwise([start, *lines, stop])]
-
-    @cached_property
-    def bar_of(self) -> list[int]:
-        """Each step's index in `bars`."""
-        starts = [bar.start for bar in self.bars]
-        return [max(bisect_right(starts, step) - 1, 0) for step in range(len(self.steps) + 1)]
-
-    @cached_property
-    def place_of(self) -> list[int]:
-        """Each step's number in its bar."""
-        return [*self.steps.place.tolist(), 0]
-
-    @cached_property
-    def chord_of(self) -> list[int]:
-        """Each step's index in the changes. After the last step comes the first."""
-        return [*self.context.changes.at.tolist(), 0]
-
-    @cached_property
-    def phrases(self) -> list[list[Span]]:
-        """Runs of four bars, counted back from the end, so that a pickup bar joins the first."""
-        cuts = range(len(self.bars) - PHRASE_BARS, PHRASE_BARS // 2, -PHRASE_BARS)
-        return [self.bars[a:b] for a, b in pairwise([0, *reversed(cuts), len(self.bars)])]
-
-    @cached_property
     def events(self) -> list[Tones]:
         return events_of(self.notes)
 
@@ -160,10 +108,10 @@ class Passage:
         return self.line_of(self.notes)
 
     def line_of(self, tones: Iterable[Tone]) -> Tones:
-        """The highest note of the line on each step."""
+        """The highest note of the line on each step. A borrowed note counts as the line's."""
         tune = self.tune
-        tops = {t.step: t for t in sorted(tones) if t.origin in tune or t.parent}
-        return list(tops.values())
+        own = sorted([tone for tone in tones if tone.origin in tune or tone.parent])
+        return list({tone.step: tone for tone in own}.values())
 
     @cached_property
     def originals(self) -> frozenset[Tone]:
@@ -172,6 +120,11 @@ class Passage:
     @cached_property
     def by_origin(self) -> dict[int, Tone]:
         return {tone.origin: tone for tone in self.notes}
+
+    @cached_property
+    def places(self) -> frozenset[tuple[float, int]]:
+        """The step and pitch of each of the source's notes."""
+        return frozenset(tone[:2] for tone in self.notes)
 
     @cached_property
     def onsets(self) -> frozenset[float]:
@@ -192,8 +145,11 @@ class Passage:
 
         def figure(bar: Span) -> object:
             own = inside(self.line or self.notes, bar)
+            if not own:
+                # A bar's rest repeats nothing.
+                return bar
             moves = (scale_steps(b.pitch - a.pitch) for a, b in pairwise(own))
-            return tuple(t.step - bar.start for t in own), tuple(moves), not own and bar
+            return tuple(tone.step - bar.start for tone in own), tuple(moves)
 
         return numbered(map(figure, self.bars))
 
@@ -211,7 +167,7 @@ class Passage:
 
     @cached_property
     def is_riff(self) -> bool:
-        """A tune of two or three pitches, which has little but its rhythm to vary."""
+        """A tune of up to three pitches, which has little but its rhythm to vary."""
         return self.role == "melody" and len({tone.pitch for tone in self.line}) < 4
 
     @cached_property
@@ -237,12 +193,11 @@ class Passage:
     @cached_property
     def doubles(self) -> dict[int, Tone]:
         """By the `origin` of a note of the line: the one that is struck an octave under it."""
-        pairs = (
-            event[-2:] for event in self.events if 1 < len(event) < 4 and self.role != "chords"
-        )
+        if self.role == "chords":
+            return {}
         return {
             top.origin: low
-            for low, top in pairs
+            for low, top in (event[-2:] for event in self.events if 1 < len(event) < 4)
             if top.origin in self.tune and top.pitch - low.pitch == 12
             if abs(top.length - low.length) <= top.length / 3
         }
@@ -282,14 +237,10 @@ class Passage:
     @cached_property
     def arpeggios(self) -> list[list[int]]:
         """For each chord: a bass's notes of it, from an octave under its root to over one above."""
-        context, found = self.context, []
-        for chord, root in enumerate(context.changes.roots.tolist()):
-            own = (
-                t.pitch
-                for t in self.line
-                if t.pitch % 12 == root and self.chord_of[int(t.step)] == chord
-            )
-            root = next(own, self.scale[0] + (root - self.scale[0]) % 12)
+        context, found, low = self.context, [], self.scale[0]
+        played = {(self.chord_of[int(t.step)], t.pitch % 12): t.pitch for t in reversed(self.line)}
+        for chord, root_class in enumerate(context.changes.roots.tolist()):
+            root = played.get((chord, root_class), low + (root_class - low) % 12)
             third, fifth, sixth, seventh = (context.degree(chord, n) for n in (3, 5, 6, 7))
             # A major seventh in the bass would rub against every root over it.
             steps = 0, third, fifth, seventh if seventh == 10 else sixth
@@ -343,6 +294,10 @@ class Passage:
         """As a score has, whose new notes must be ones that can be written."""
         return all(tone.length % 1 == 0 for tone in self.notes)
 
+    @cached_property
+    def has_given_scale(self) -> bool:
+        return self.settings.read(SCALE) is not None
+
     def may_kick(self, step: float) -> bool:
         return self.kick_steps is None or bool(self.kick_steps[int(step)])
 
@@ -353,28 +308,15 @@ class Passage:
     def pitches(self, degrees: Floats | list[float]) -> list[int]:
         return list(self.ladder.take(np.rint(degrees).astype(np.int64), mode="clip").tolist())
 
-    def free_steps(self, span: Span, least: int = 0) -> list[int]:
-        """Those that are open, and at least this strong."""
-        steps = range(max(span.start, self.span.start), min(span.stop, self.span.stop))
-        return [step for step in steps if self.open[step] and self.strength[step] >= least]
-
-    @cached_property
-    def _times(self) -> list[int]:
-        return list(self.steps.times.tolist())
-
-    def time(self, step: float) -> Ticks:
-        times = self._times
-        whole = min(max(int(step), 0), len(times) - 2)
-        return round(times[whole] + (step - whole) * (times[whole + 1] - times[whole]))
-
     def row(self, tone: Tone) -> TickNote:
         """A note that stays on its step keeps its own timing."""
         step, pitch, length, velocity, origin, parent, _ = tone
         model = None if parent else self.by_origin.get(origin)
         if model and model.step == step:
-            start, _, end, *_ = self.rows[origin]
+            start, end = self.rows[origin].start, self.rows[origin].end
+            if model.length == length:
+                return TickNote(start, pitch, end, velocity, parent, origin)
         else:
-            start = end = max(self.time(step), self.edges[0])
-        if not (model and model.step == step and model.length == length):
-            end = max(min(self.time(step + length), self.edges[1]), start + 1)
+            start = max(self.time(step), self.edges[0])
+        end = max(min(self.time(step + length), self.edges[1]), start + 1)
         return TickNote(start, pitch, end, velocity, parent, origin)

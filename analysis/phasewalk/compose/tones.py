@@ -1,9 +1,11 @@
 """The notes that gestures work on, timed in steps."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
 
 
 class Tone(NamedTuple):
@@ -66,6 +68,31 @@ def flattened(events: Iterable[Sequence[Tone]]) -> Tones:
 def replaced(tones: Iterable[Tone], old: Iterable[Tone], new: Iterable[Tone]) -> Tones:
     gone = set(old)
     return sorted([*(tone for tone in tones if tone not in gone), *new])
+
+
+def round_the_loop(items: Sequence[T]) -> Iterable[tuple[T, T]]:
+    """Each with the next. After the last comes the first."""
+    return pairwise([*items, *items[:1]])
+
+
+def with_pitches(tones: Iterable[Tone], pitches: Iterable[int], pull: float | None = None) -> Tones:
+    """Each keeps its own `pull` unless one is given."""
+    return [
+        Tone(
+            t.step,
+            pitch,
+            t.length,
+            t.velocity,
+            t.origin,
+            t.parent,
+            t.pull if pull is None else pull,
+        )
+        for t, pitch in zip(tones, pitches, strict=True)
+    ]
+
+
+def transposed(tones: Iterable[Tone], by: int) -> Tones:
+    return [tone._replace(pitch=tone.pitch + by) for tone in tones]
 
 
 def cut_at(tones: Iterable[Tone], step: float) -> Tones:

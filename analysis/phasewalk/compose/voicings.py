@@ -2,13 +2,23 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 
 from phasewalk.compose.passage import Passage
-from phasewalk.compose.tones import Span, Tones, cut_at, events_of, inside, outside, struck
+from phasewalk.compose.tones import (
+    Span,
+    Tones,
+    cut_at,
+    events_of,
+    inside,
+    outside,
+    struck,
+    with_pitches,
+)
 
-#: A note this far under the rest of its chord is a bass, which stays where it is.
-APART = 6
+#: A note this far under the rest of its chord, and under this G, is a bass, which stays put.
+APART, BASS_UNDER = 6, 55
 #: The shares of their lengths at which chords on a new rhythm are tried.
 GATES = (1, 0.9, 0.8, 0.6, 0.45, 0.3)
 
@@ -16,6 +26,12 @@ GATES = (1, 0.9, 0.8, 0.6, 0.45, 0.3)
 def are_muddy(lower: int, upper: int) -> bool:
     """A second below middle C is, and a third an octave lower."""
     return upper - lower < (5 if upper < 48 else 3 if upper < 60 else 1)
+
+
+@cache
+def muddy_with(pitch: int) -> frozenset[int]:
+    others = (other for other in range(128) if other != pitch)
+    return frozenset(other for other in others if are_muddy(*sorted((pitch, other))))
 
 
 def rubs_with_the_band(passage: Passage, tones: Tones) -> bool:
@@ -35,31 +51,45 @@ def rubbing(passage: Passage, tones: Tones) -> float:
 
 
 def shortened(passage: Passage, tones: Tones, most: float) -> Tones:
-    """Until they clash for at most this many steps, if that can be done."""
-    gates = GATES if passage.minds_clashes else ()
-    shorter = ([t._replace(length=max(gate * t.length, 0.5)) for t in tones] for gate in gates)
-    return next((each for each in shorter if rubbing(passage, each) <= most + 1e-6), tones)
+    """Until they clash for at most this many steps, if that matters and can be done."""
+    if passage.minds_clashes:
+        for gate in GATES:
+            shorter = [tone._replace(length=max(gate * tone.length, 0.5)) for tone in tones]
+            if rubbing(passage, shorter) <= most + 1e-6:
+                return shorter
+    return tones
 
 
 def inversions(passage: Passage, event: Tones) -> list[Tones]:
     """The chord and those of its inversions that are in range and clear, from the lowest."""
-    has_bass = len(event) > 2 and event[1].pitch - event[0].pitch >= APART and event[0].pitch < 55
-    bass, found = event[:has_bass], [event]
+    if len(event) < 2:
+        return [event]
+    pitches, found = [tone.pitch for tone in event], [event]
+    has_bass = len(event) > 2 and pitches[1] - pitches[0] >= APART and pitches[0] < BASS_UNDER
+    bass = pitches[:1] if has_bass else []
     for way in (1, -1):
-        hand = [tone.pitch for tone in event[has_bass:]]
-        for _ in range(len(hand) if len(hand) > 1 else 0):
-            moved, rest = (hand[0], hand[1:]) if way > 0 else (hand[-1], hand[:-1])
-            edge = hand[-1] if way > 0 else hand[0]
-            if any((moved - pitch) % 12 == 0 for pitch in rest):
-                # A doubled note gives way to the next of the chord.
-                moved = min(rest, key=lambda pitch: (way * (pitch - edge) - 1) % 12)
-            hand = sorted([*rest, edge + way * ((way * (moved - edge) - 1) % 12 + 1)])
-            pitches = [tone.pitch for tone in bass] + hand
-            is_muddy = any(are_muddy(a, b) for a, b in pairwise(pitches))
-            if all(0 <= p < 128 and passage.allowed[p] for p in hand) and not is_muddy:
-                if hand[-1] - hand[-2] > 1:
-                    found.append([t._replace(pitch=p) for t, p in zip(event, pitches, strict=True)])
+        hand = pitches[len(bass) :]
+        for _ in range(len(hand)):
+            hand = _inverted(hand, way)
+            is_in_range = all(0 <= pitch < 128 and passage.allowed[pitch] for pitch in hand)
+            is_muddy = any(are_muddy(a, b) for a, b in pairwise(bass + hand))
+            if is_in_range and not is_muddy and hand[-1] - hand[-2] > 1:
+                found.append(with_pitches(event, bass + hand))
     return sorted(found, key=lambda each: each[-1].pitch)
+
+
+def _inverted(hand: list[int], way: int) -> list[int]:
+    """The lowest note goes over the top or, if `way` is -1, the highest under the bottom."""
+    moved, *rest = hand[::way]
+    edge = rest[-1]
+
+    def past_the_edge(pitch: int) -> int:
+        return (way * (pitch - edge) - 1) % 12 + 1
+
+    if any((moved - pitch) % 12 == 0 for pitch in rest):
+        # A doubled note gives way to the next of the chord.
+        moved = min(rest, key=past_the_edge)
+    return sorted([*rest, edge + way * past_the_edge(moved)])
 
 
 def under(passage: Passage, event: Tones, top: float) -> Tones:
@@ -68,17 +98,25 @@ def under(passage: Passage, event: Tones, top: float) -> Tones:
 
 
 def chords_of(passage: Passage, tones: Tones) -> Tones:
-    """All of a chord part. Of a piano, the chords under the tune or else those that hold it."""
+    """All of a chord part. Of a piano, the chords that hold the tune or else those under it."""
     if passage.clip.role != "piano":
         return tones
-    under = [tone for tone in tones if tone.origin not in passage.tune]
-    hand = (
-        [tone for tone in tones if tone.pitch >= passage.line[0].pitch - 12] if passage.line else []
-    )
-    for own in (hand, under):
-        if sum(len(event) > 2 for event in events_of(own)) > 0.6 * len(events_of(own)):
+    lowest = passage.line[0].pitch - 12 if passage.line else 128
+    right_hand = [tone for tone in tones if tone.pitch >= lowest]
+    accompaniment = [tone for tone in tones if tone.origin not in passage.tune]
+    for own in (right_hand, accompaniment):
+        events = events_of(own)
+        if sum(len(event) > 2 for event in events) > 0.6 * len(events):
             return own
     return []
+
+
+def _chords_before(passage: Passage, own: Tones, stop: int) -> list[Tones]:
+    """A lone note between chords is an ornament of the old rhythm, and is left out."""
+    events = [event for event in events_of(own) if event[0].step < stop]
+    if 2 * sum(len(event) > 1 for event in events) <= len(events):
+        return events
+    return [event for event in events if len(event) > 1 or event[0].step in passage.held]
 
 
 def on_rhythm(
@@ -88,16 +126,13 @@ def on_rhythm(
 
     Each chord is still struck where it changes, and none is held over the next.
     """
-    events = [event for event in events_of(own) if event[0].step < span.stop]
-    # A lone note between chords is an ornament of the old rhythm.
-    is_chordal = 2 * sum(len(event) > 1 for event in events) > len(events)
-    events = [event for event in events if len(event) > is_chordal or event[0].step in passage.held]
+    events = _chords_before(passage, own, span.stop)
     steps, classes = [e[0].step for e in events], [{t.pitch % 12 for t in e} for e in events]
     changes = [
         step
         for n, step in enumerate(steps)
         if step >= span.start
-        and (not n or not classes[n] <= classes[n - 1] or step in passage.held)
+        if not n or not classes[n] <= classes[n - 1] or step in passage.held
     ]
     rhythm: dict[float, tuple[float, float]] = {
         step: (length, gain)

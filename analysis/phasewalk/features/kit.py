@@ -39,7 +39,7 @@ class Kit:
 
 
 def is_programmed(kit: Kit) -> bool:
-    """It has a kick on every beat, or a clap for its only snare, as a drum machine's pattern may."""
+    """It has a kick on every beat, or a clap for its only snare, as a drum machine may."""
     return bool(kit.steady.intersection(kit.pads("kick"))) or kit.pads("snare") == [CLAP]
 
 

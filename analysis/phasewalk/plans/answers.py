@@ -17,9 +17,10 @@ from phasewalk.compose.lines import fitted
 from phasewalk.compose.methods import AUTO, METHODS, Method
 from phasewalk.compose.passage import Goal, Passage
 from phasewalk.compose.rhythm import following
-from phasewalk.compose.rules import RULES, Trial, enforced
+from phasewalk.compose.rules import RULES, enforced
 from phasewalk.compose.steering import WORDS, density
 from phasewalk.compose.tones import Span
+from phasewalk.compose.trials import Surroundings, Trial
 from phasewalk.dynamics.paths import cheapest_path
 from phasewalk.features.events import run_starts
 from phasewalk.features.listening import ClipAnalysis, SceneAnalysis, analyse_like, listen
@@ -111,9 +112,10 @@ def pitched_answer(request: Request, history: SceneAnalysis, key: Key) -> Reply:
     plays = [(*leads, *["new-ending"] * (is_styled and n == 1), "close") for n in range(3)]
     pool = _pool(passage, plays, [("close",)], rng, goal)
     drafts = islice(_ranked(pool), max(len(pool.batch(0)), 1))
+    around = Surroundings(pool.harmony, passage.fixed, [])
     # Putting the call back where a rule is broken would undo the close, so such a draft loses.
     trial, draft = min(
-        ((Trial(pool.harmony, draft.tones, passage.fixed, []), draft) for draft in drafts),
+        ((Trial(around, draft.tones), draft) for draft in drafts),
         key=lambda each: len({step for rule in RULES for step in rule(each[0])}),
     )
     close = closing_step(passage)
@@ -135,10 +137,11 @@ def drum_answer(request: Request) -> Reply:
         leads = [g.id for g in gestures_for(passage) if not g.is_ending and g.id != request.last]
         plays = [(lead, rng.choice(FILLS)) for lead in rng.sample(leads, len(leads))]
     pool = _pool(passage, plays, [(fill,) for fill in FILLS], rng)
+    around = Surroundings(pool.harmony, passage.fixed, [])
     trial, draft = next(
         (checked[0], draft)
         for draft in _ranked(pool)
-        if (checked := enforced(pool.harmony, draft.tones, passage.fixed, [], passage.notes))
+        if (checked := enforced(around, draft.tones, passage.notes))
         if checked[0].new or not draft.moves
     )
     reply = _steered(trial, draft, passage.span, rng)
@@ -270,6 +273,6 @@ def _steered(trial: Trial, draft: Draft, span: Span, rng: Random) -> Reply:
     if value := passage.settings[DENSITY]:
         brief = Brief(passage, trial.harmony, trial.tones, abs(value), rng)
         (tones,) = fitted(trial.harmony, [density(brief, span, value)])
-        trial = Trial(trial.harmony, tones, passage.fixed, [])
+        trial = Trial(trial.around, tones)
         ideas.append(WORDS[DENSITY.name][value > 0])
     return Reply(sorted(trial.rows.values()), draft.play.gestures[0], ideas)

@@ -2,18 +2,17 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
 from phasewalk.compose.gesture import Brief
-from phasewalk.compose.lines import Harmony, fitted
+from phasewalk.compose.lines import fitted
 from phasewalk.compose.methods import AUTO
 from phasewalk.compose.passage import Passage
-from phasewalk.compose.rules import Trial, enforced
+from phasewalk.compose.rules import enforced
 from phasewalk.compose.steering import DIRECTIONS
-from phasewalk.compose.tones import Tones
-from phasewalk.music.table import Table
+from phasewalk.compose.tones import Tone, Tones
+from phasewalk.compose.trials import Surroundings, Trial
 from phasewalk.parameters import DRAFTS
 from phasewalk.plans.drafting import Draft, Pool
 from phasewalk.plans.sources import Idea
@@ -34,18 +33,19 @@ Edits = set[tuple[float, ...]]
 Ranking = list[tuple[float, Draft]]
 
 
-@dataclass(frozen=True)
-class Surroundings:
-    """What sounds with a passage in one take."""
+class Checker:
+    """Puts drafts to the rules, each only once."""
 
-    harmony: Harmony
-    #: The clip's other notes, and the other pitched parts.
-    fixed: Table
-    others: list[Table]
+    def __init__(self, around: Surroundings) -> None:
+        self.around = around
+        self._checked = dict[tuple[Tone, ...], tuple[Trial, int] | None]()
 
-    def check(self, tones: Tones, before: Tones) -> tuple[Trial | None, int]:
-        """The notes as the rules leave them, and how many beats went back to `before`."""
-        return enforced(self.harmony, tones, self.fixed, self.others, before) or (None, 0)
+    def check(self, draft: Draft) -> tuple[Trial, int] | None:
+        """The notes as the rules leave them, and how many beats went back to the source."""
+        if (key := tuple(draft.tones)) not in self._checked:
+            source = self.around.harmony.passage.notes
+            self._checked[key] = enforced(self.around, draft.tones, source)
+        return self._checked[key]
 
 
 class Choice(NamedTuple):
@@ -71,7 +71,8 @@ def cost_to_the_idea(passage: Passage, idea: Idea, *, may_alter: bool) -> Callab
     """
     new = {tone[:2] for tone in passage.notes if tone.origin in idea.new}
     # A part that was added is all idea, so any take must alter some of it.
-    weight = 0 if len(new) > WHOLLY_NEW * len(passage.notes) else -UNDOING if may_alter else UNDOING
+    weight = -UNDOING if may_alter else UNDOING
+    weight = 0 if len(new) > WHOLLY_NEW * len(passage.notes) else weight
 
     def cost(draft: Draft) -> float:
         lost = len(new.difference(tone[:2] for tone in draft.tones)) / max(len(new), 1)
@@ -85,7 +86,7 @@ def cost_to_the_idea(passage: Passage, idea: Idea, *, may_alter: bool) -> Callab
 def chosen(
     pool: Pool,
     ranked: Iterable[Ranking],
-    around: Surroundings,
+    checker: Checker,
     earlier: list[Edits],
     *,
     may_repeat: bool,
@@ -96,7 +97,7 @@ def chosen(
         for worth, draft in ranking:
             if best and worth <= best.worth:
                 break
-            choice = _checked(pool, draft, worth, around, earlier)
+            choice = _checked(checker, draft, worth, earlier)
             is_new = choice and (may_repeat or choice.edits not in earlier)
             if choice and is_new and (not best or choice.worth > best.worth):
                 best = choice
@@ -107,18 +108,16 @@ def chosen(
     return best
 
 
-def _checked(
-    pool: Pool, draft: Draft, worth: float, around: Surroundings, earlier: list[Edits]
-) -> Choice | None:
-    passage = pool.passage
-    trial, mended = around.check(draft.tones, passage.notes)
+def _checked(checker: Checker, draft: Draft, worth: float, earlier: list[Edits]) -> Choice | None:
+    trial, mended = checker.check(draft) or (None, 0)
     if trial is None or not (trial.new or trial.removed):
         return None
+    passage = trial.passage
     altered = {tone[:4] for tone in (*trial.new, *trial.removed)}
-    edits: Edits = {*({tone[:2] for tone in trial.tones} ^ pool.edits.places)}
+    edits: Edits = {*({tone[:2] for tone in trial.tones} ^ passage.places)}
     if not edits:
         # Other lengths or velocities alone are a take only where they were asked for.
-        is_meant = {tone[:2] for tone in draft.tones} == pool.edits.places
+        is_meant = {tone[:2] for tone in draft.tones} == passage.places
         if passage.lock != "rhythm" and (passage.method.name == AUTO or not is_meant):
             return None
         edits = {*altered}
@@ -140,7 +139,7 @@ def steered(
     for stage in filter(None, stages.get(direction, (value,))):
         brief = Brief(passage, harmony, before, abs(stage), Random(repr(key)))
         (tones,) = fitted(harmony, [DIRECTIONS[direction](brief, passage.span, stage)])
-        trial, _ = around.check(tones, before)
+        trial, _ = enforced(around, tones, before) or (None, 0)
         if trial and trial.tones != before:
             found, before = trial, trial.tones
     return found

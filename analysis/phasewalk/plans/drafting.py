@@ -79,21 +79,24 @@ def plays_for(edits: Edits, rng: Random) -> Iterator[Play]:
     to the figure. A groove has both more often than not.
     """
     passage, every = edits.passage, gestures_for(edits.passage)
+    if not every:
+        return
     spare = [gesture for gesture in every if gesture.is_spare]
     usual = [gesture for gesture in every if not gesture.is_spare] or spare
     turns = [gesture for gesture in usual for _ in range(gesture.turns)]
     is_groove = passage.role == "drums" or passage.is_riff
     chance = (1.6 * passage.amount - 0.25 + 0.4 * is_groove) * passage.method.is_in_auto
     hopes = {gesture: tilt_of(passage, [gesture.id]) for gesture in every}
-    for gesture in every if passage.method.is_led else ():
-        hopes[gesture] += worth_of(f"{passage.role} gestures", edits.labels([gesture.id]))
+    if passage.method.is_led:
+        for gesture in every:
+            hopes[gesture] += worth_of(f"{passage.role} gestures", edits.labels([gesture.id]))
 
     def ranked(gestures: list[Gesture]) -> list[Gesture]:
         return sorted(gestures, key=lambda gesture: rng.gauss(-hopes[gesture], CURIOSITY))
 
-    for lap in count() if every else ():
+    for lap in count():
         is_late = lap * len(usual) >= passage.settings[DRAFTS]
-        for gesture in ranked(turns + SPARE_TURNS * spare * is_late):
+        for gesture in ranked(turns + SPARE_TURNS * spare if is_late else turns):
             others = [other for other in usual if other.is_ending != gesture.is_ending]
             is_pair = rng.random() < chance - 0.15 * gesture.is_ending
             pair = sorted([gesture, *ranked(others)[:is_pair]], key=lambda each: each.is_ending)
@@ -114,9 +117,8 @@ def played(
         for name in play.gestures:
             brief = Brief(passage, harmony, tones, size, rng, take, goal)
             before, (tones, words) = tones, GESTURES[name].play(brief)
-            moves.append(
-                (words, frozenset(tone.step for tone in {*tones}.symmetric_difference(before)))
-            )
+            changed = {*tones}.symmetric_difference(before)
+            moves.append((words, frozenset(tone.step for tone in changed)))
         if tones and all(steps for _, steps in moves):
             drafts.append(Draft(play, sorted(tones), tuple(moves)))
     lines = fitted(harmony, [draft.tones for draft in drafts])

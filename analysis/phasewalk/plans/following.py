@@ -15,17 +15,19 @@ def followers(sources: Sources, drums: int, settings: Settings) -> list[int]:
     """The basses that a new kick needs, if every one of them is free to follow it."""
     heard = sources.heard
     basses = [lock.bass for lock in heard.locks if lock.other == drums and lock.needs_bass]
-    are_free = (
-        n in sources.varied
-        and settings[LOCK] == "none"
-        and not settings[COUNTERPOINT]
-        and not any(settings[direction] for direction in DIRECTIONS)
-        and not heard.clips[n].clip.pedal
-        and np.array_equal(heard.scene.offsets[n], heard.scene.offsets[drums])
-        and free_notes(heard.clips[n], settings).all()
-        for n in basses
-    )
-    return basses if all(are_free) else []
+    is_bound = settings[LOCK] != "none" or settings[COUNTERPOINT]
+    if is_bound or any(settings[direction] for direction in DIRECTIONS):
+        return []
+
+    def is_free(bass: int) -> bool:
+        clip, offsets = heard.clips[bass], heard.scene.offsets
+        if bass not in sources.varied or clip.clip.pedal:
+            return False
+        return np.array_equal(offsets[bass], offsets[drums]) and bool(
+            free_notes(clip, settings).all()
+        )
+
+    return basses if all(map(is_free, basses)) else []
 
 
 def struck_with(bass: Table, playing: Table, kicks: Table) -> Table | None:

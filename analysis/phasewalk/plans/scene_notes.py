@@ -7,7 +7,7 @@ import numpy as np
 from phasewalk.compose.context import USUAL_VELOCITY, Band
 from phasewalk.features.changes import Changes
 from phasewalk.features.harmony import under_pedal
-from phasewalk.features.listening import SceneAnalysis
+from phasewalk.features.listening import ClipAnalysis, SceneAnalysis
 from phasewalk.features.steps import Steps, roll_of
 from phasewalk.music.pads import PADS
 from phasewalk.music.table import EARLY, Ints, Table, Ticks, joined, shifted
@@ -17,18 +17,17 @@ ROLES = ("drums", "bass", "chords", "melody")
 PERCUSSION = 70
 
 
+def _role_of(clip: ClipAnalysis) -> int:
+    return -1 if clip.may_be_drums else ROLES.index(clip.role.replace("piano", "chords"))
+
+
 class SceneNotes:
-    """As they ring, on the scene's timeline. `parent` is the clip, and a pad stands for its kind."""
+    """As they ring, on the scene's timeline. `parent` is the clip, and a pad means its kind."""
 
     def __init__(self, heard: SceneAnalysis, notes: Table | None = None) -> None:
         self.heard = heard
         #: For each clip, its index in `ROLES`. What may be drums has none.
-        self.roles = np.array(
-            [
-                -1 if c.may_be_drums else ROLES.index(c.role.replace("piano", "chords"))
-                for c in heard.clips
-            ]
-        )
+        self.roles = np.array([_role_of(clip) for clip in heard.clips])
         if notes is None:
             notes = joined([self._played(n, clip.heard) for n, clip in enumerate(heard.clips)])
         self.notes = notes[notes["start"].argsort(kind="stable")]
@@ -42,23 +41,18 @@ class SceneNotes:
         own["parent"] = index
         if len(own) and not clip.is_pitched:
             kinds = clip.kit.kinds | clip.kit.spare
-            own["pitch"] = [
-                PADS.get(kinds.get(p, "percussion"), (PERCUSSION,))[0]
-                for p in own["pitch"].tolist()
-            ]
-        notes = shifted(
-            np.tile(own, len(scene.offsets[index])), scene.offsets[index].repeat(len(own))
-        )
+            pads = {pad: PADS[kind][0] for pad, kind in kinds.items() if kind in PADS}
+            other = PADS.get("percussion", (PERCUSSION,))[0]
+            own["pitch"] = [pads.get(pad, other) for pad in own["pitch"].tolist()]
+        notes = joined([own[:0], *(shifted(own, offset) for offset in scene.offsets[index])])
         return np.asarray(notes[(notes["start"] >= scene.start) & (notes["start"] < scene.end)])
 
     def with_part(self, index: int, table: Table) -> "SceneNotes":
         """With a take in place of one clip."""
         clip = self.heard.clips[index]
         heard = table[clip.changed(table) | ~np.isin(table["origin"], clip.unheard["origin"])]
-        return SceneNotes(
-            self.heard,
-            joined([self.notes[self.notes["parent"] != index], self._played(index, heard)]),
-        )
+        rest = self.notes[self.notes["parent"] != index]
+        return SceneNotes(self.heard, joined([rest, self._played(index, heard)]))
 
     def during(self, start: Ticks, end: Ticks, offsets: Sequence[int] | Ints) -> Table:
         """On a clip's own timeline: all that sounds with this stretch, each time that it plays."""

@@ -1,6 +1,5 @@
 """Where a clip is cut into passages, and how boldly each is varied."""
 
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -30,6 +29,16 @@ class Stretch(NamedTuple):
     #: Multiplies the amount. It is None unless this is one lap of a longer take.
     boldness: float | None = None
 
+    @property
+    def place(self) -> tuple[float, float]:
+        """Where it starts and ends in its scope, from 0 to 1."""
+        start, end = self.scope
+        return (self.start - start) / (end - start), (self.end - start) / (end - start)
+
+    def outer_bars(self, clip: ClipAnalysis) -> list[int]:
+        """The indexes of its first bar and its last."""
+        return list(clip.grid.bars.index(np.array([self.start, self.end - 1])).tolist())
+
 
 def in_cadences(clip: ClipAnalysis, notes: Table, settings: Settings) -> np.ndarray:
     """Which notes sound on a cadence, or just before it."""
@@ -42,47 +51,55 @@ def stretches_of(
     clip: ClipAnalysis, period: Ticks, method: Method, settings: Settings
 ) -> list[Stretch]:
     """A clip is cut at its scopes and, if it develops, every `period` ticks."""
-    free, lines = free_notes(clip, settings), clip.grid.bars.lines
+    free, found = free_notes(clip, settings), list[Stretch]()
     # A cadence may go with its line to another octave, so there it is only an anchor.
     if not (settings[REGISTER] or "new harmony" in method.departures):
         open_notes = free & ~in_cadences(clip, clip.heard, settings)
         free = open_notes if open_notes.any() else free
-    period *= method.is_in_auto or method.name == "chimaera"
-    if period and len(lines) > 2 * PHRASE_BARS:
-        period *= max(int(lines[PHRASE_BARS] - lines[0]) // period, 1)
-    seams = np.arange(clip.start + period, clip.end, period) if period else lines[:0]
-    seams, found = seams[len(seams) // MOST_LAPS :: len(seams) // MOST_LAPS + 1], list[Stretch]()
+    develops = method.is_in_auto or method.name == "chimaera"
+    seams = _seams(clip, period) if period and develops else []
     notes, scopes = clip.heard[free], scopes_of(clip, settings)
     for start, end in [(clip.start, clip.end)] if scopes is None else scopes:
-        edges = [start, *seams[(seams > start) & (seams < end)].tolist(), end]
+        edges = [start, *(seam for seam in seams if start < seam < end), end]
         cuts = notes["start"].searchsorted([start, *(n - EARLY for n in edges[1:-1]), end])
         for lap, (edge, cut) in enumerate(zip(pairwise(edges), pairwise(cuts), strict=True)):
-            # The last lap ends a phrase, however many there are.
-            place = lap | (lap == len(edges) - 2)
-            boldness = sum(more for n, more in enumerate(BOLDNESS) if place >> n & 1)
-            whole = Stretch(
-                notes[slice(*cut)], *edge, (start, end), boldness if len(edges) > 2 else None
-            )
+            whole = Stretch(notes[slice(*cut)], *edge, (start, end), _boldness(lap, len(edges) - 1))
             found += _halved(whole, clip)
     return found
 
 
-def _halved(whole: Stretch, clip: ClipAnalysis) -> Iterator[Stretch]:
-    """At bar lines, until it is small enough. Silence is left out."""
-    notes, bars = whole.notes, clip.grid.bars
-    first, last = bars.index(np.array([whole.start, whole.end - 1])).tolist()
-    if last - first < MOST_BARS and (len(notes) <= MOST_NOTES or not len(notes)):
-        yield from [whole] * bool(len(notes))
-    elif len(notes):
-        if last > first:
-            seam = int(bars.lines[first + (1 << (last - first).bit_length() - 1)])
-            middle = int(notes["start"].searchsorted(seam - EARLY))
-        else:
-            middle = len(notes) // 2
-            seam = min(max(int(notes["start"][middle]), whole.start), whole.end)
-        yield from _halved(
-            whole._replace(notes=notes[:middle], end=max(seam, whole.start + 1)), clip
-        )
-        yield from _halved(
-            whole._replace(notes=notes[middle:], start=min(seam, whole.end - 1)), clip
-        )
+def _seams(clip: ClipAnalysis, period: Ticks) -> list[Ticks]:
+    """Between the laps of a loop. In a long take, a short loop's laps are joined into phrases."""
+    lines = clip.grid.bars.lines
+    if len(lines) > 2 * PHRASE_BARS:
+        period *= max(int(lines[PHRASE_BARS] - lines[0]) // period, 1)
+    seams = range(clip.start + period, clip.end, period)
+    skipped = len(seams) // MOST_LAPS
+    return list(seams[skipped :: skipped + 1])
+
+
+def _boldness(lap: int, laps: int) -> float | None:
+    if laps == 1:
+        return None
+    # The last lap ends a phrase, however many there are.
+    place = lap | 1 if lap == laps - 1 else lap
+    return sum(more for n, more in enumerate(BOLDNESS) if place >> n & 1)
+
+
+def _halved(whole: Stretch, clip: ClipAnalysis) -> list[Stretch]:
+    """At bar lines where it has any, until it is small enough. Silence is left out."""
+    notes, (first, last) = whole.notes, whole.outer_bars(clip)
+    if not len(notes):
+        return []
+    if last - first < MOST_BARS and len(notes) <= MOST_NOTES:
+        return [whole]
+    if last > first:
+        # The first part has a power of two of bars.
+        seam = int(clip.grid.bars.lines[first + 2 ** ((last - first).bit_length() - 1)])
+        middle = int(notes["start"].searchsorted(seam - EARLY))
+    else:
+        middle = len(notes) // 2
+        seam = min(max(int(notes["start"][middle]), whole.start), whole.end)
+    before = whole._replace(notes=notes[:middle], end=max(seam, whole.start + 1))
+    after = whole._replace(notes=notes[middle:], start=min(seam, whole.end - 1))
+    return _halved(before, clip) + _halved(after, clip)

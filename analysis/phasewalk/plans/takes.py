@@ -12,18 +12,18 @@ import numpy as np
 
 from phasewalk.compose.gestures import GESTURES
 from phasewalk.compose.methods import AUTO, Method
-from phasewalk.compose.rules import Trial
 from phasewalk.compose.steering import DIRECTIONS, WORDS
+from phasewalk.compose.trials import Surroundings, Trial
 from phasewalk.idioms import Idioms
 from phasewalk.music.table import BEAT, Table, TickNote, fingerprint, from_rows, in_order, joined
 from phasewalk.parameters import COUNTERPOINT, DRAFTS, SEED, TAKES, Settings
 from phasewalk.plans import following
 from phasewalk.plans.choosing import (
     LED,
+    Checker,
     Choice,
     Edits,
     Ranking,
-    Surroundings,
     chosen,
     cost_to_the_idea,
     rankings,
@@ -105,6 +105,8 @@ class Planner:
             lambda n: stretches_of(heard.clips[n], sources.periods[n], method, settings)
         )
         self.pools = dict[tuple[int, int], Pool]()
+        #: For each passage, among the source's own notes.
+        self.checkers = dict[tuple[int, int], Checker]()
         #: For each clip: what each gesture has cost by its use. For each passage: its takes' notes.
         self.used = defaultdict[int, Counter[str]](Counter)
         self.earlier = defaultdict[tuple[int, int], list[Edits]](list)
@@ -169,7 +171,9 @@ class Planner:
         for drums in [n for n in take.tables if not clips[n].is_pitched]:
             hits = take.tables[drums][clips[drums].changed(take.tables[drums])]
             kicks = hits[np.isin(hits["pitch"], clips[drums].kit.pads("kick", spare=True))]
-            for n in following.followers(self.sources, drums, self.settings) if len(kicks) else ():
+            if not len(kicks):
+                continue
+            for n in following.followers(self.sources, drums, self.settings):
                 table = following.struck_with(clips[n].table, clips[n].heard, kicks)
                 if table is not None and n not in take.tables:
                     take.tables[n], take.ideas[n] = table, [following.WORDS]
@@ -189,31 +193,35 @@ class Planner:
         changes, ways = list[tuple[Trial, Draft]](), dict[str, None]()
         last: Trial | None = None
         for number in range(len(stretches)):
-            around, last = self._surroundings(take, index, number, last), None
-            passage = around.harmony.passage
-            if leads and passage.amount and (choice := self._choose(take, index, number, around)):
+            checker, last = self._checker(take, index, number, last), None
+            passage = checker.around.harmony.passage
+            if leads and passage.amount and (choice := self._choose(take, index, number, checker)):
                 take.plays[index, number], last = choice.draft.play, choice.trial
                 changes.append((choice.trial, choice.draft))
             for name, value in self.directions.items():
-                before, key = (
-                    last.tones if last else passage.notes,
-                    (self.settings[SEED], take.attempt),
-                )
-                if trial := steered(around, before, name, value, key):
+                before = last.tones if last else passage.notes
+                key = self.settings[SEED], take.attempt
+                if trial := steered(checker.around, before, name, value, key):
                     last, ways[WORDS[name][value > 0]] = trial, None
             if last:
                 rows += last.rows.values()
                 gone += passage.rows
             yield (number + 1) / len(stretches)
-        for names, count in Counter(draft.play.gestures for _, draft in changes).items():
-            costs = dict.fromkeys(names[1:], FOLLOWED) | {names[0]: LED}
-            self.used[index].update({n: count / len(changes) * cost for n, cost in costs.items()})
-        for _, draft in changes if self.method.is_led else ():
-            for name, (words, _) in zip(draft.play.gestures, draft.moves, strict=True):
-                take.moves.setdefault(move_of(clip.role, name), words)
+        self._note_gestures(take, index, [draft for _, draft in changes])
         if rows:
             take.tables[index] = in_order(joined([np.delete(clip.table, gone), from_rows(rows)]))
             take.ideas[index] = [*ways, *idea_of(changes)]
+
+    def _note_gestures(self, take: _Take, index: int, drafts: list[Draft]) -> None:
+        """Later takes pay for using them again, and a taste is learned from the take's moves."""
+        for names, count in Counter(draft.play.gestures for draft in drafts).items():
+            costs = dict.fromkeys(names[1:], FOLLOWED) | {names[0]: LED}
+            self.used[index].update({n: count / len(drafts) * cost for n, cost in costs.items()})
+        if self.method.is_led:
+            role = self.sources.heard.clips[index].role
+            for draft in drafts:
+                for name, (words, _) in zip(draft.play.gestures, draft.moves, strict=True):
+                    take.moves.setdefault(move_of(role, name), words)
 
     def pool(self, index: int, number: int) -> Pool:
         if (index, number) not in self.pools:
@@ -228,10 +236,17 @@ class Planner:
             self.pools[index, number] = Pool(passage, math.ceil(share * self.settings[DRAFTS]), key)
         return self.pools[index, number]
 
+    def _checker(self, take: _Take, index: int, number: int, last: Trial | None) -> Checker:
+        """`last` is the passage before this one as the take has it, if that has changed."""
+        if last or take.scene is not self.scene:
+            return Checker(self._surroundings(take, index, number, last))
+        if (index, number) not in self.checkers:
+            self.checkers[index, number] = Checker(self._surroundings(take, index, number, None))
+        return self.checkers[index, number]
+
     def _surroundings(
         self, take: _Take, index: int, number: int, last: Trial | None
     ) -> Surroundings:
-        """`last` is the passage before this one as the take has it, if that has changed."""
         pool, stretch = self.pool(index, number), self.stretches(index)[number]
         fixed = pool.passage.fixed
         if last:
@@ -252,14 +267,14 @@ class Planner:
         notes = notes[is_heard[notes["parent"]]]
         if self.settings[COUNTERPOINT]:
             return [in_order(notes[notes["parent"] == n]) for n in np.unique(notes["parent"])]
-        return [notes] * bool(len(notes))
+        return [notes] if len(notes) else []
 
     @cached_property
     def _is_apart(self) -> bool:
         is_borrowed = "own notes" in self.method.departures
         return is_borrowed or leaves_the_band(self.sources, self.method, self.settings)
 
-    def _choose(self, take: _Take, index: int, number: int, around: Surroundings) -> Choice | None:
+    def _choose(self, take: _Take, index: int, number: int, checker: Checker) -> Choice | None:
         pool, earlier = self.pools[index, number], self.earlier[index, number]
         if take.given is not None or "new harmony" in self.method.departures:
             ranked: Iterable[Ranking] = [self._set_drafts(take, index, number)]
@@ -268,12 +283,12 @@ class Planner:
         # A passage may be as in an earlier take if something else can tell the takes apart.
         has_company = not self.leaders and len(self.sources.varied) > 1
         may_repeat = has_company or len(self.stretches(index)) > 1 or take.given is not None
-        if choice := chosen(pool, ranked, around, earlier, may_repeat=may_repeat):
+        if choice := chosen(pool, ranked, checker, earlier, may_repeat=may_repeat):
             earlier.append(choice.edits)
         return choice
 
     def _cost(self, take: _Take, index: int, number: int) -> Callable[[Draft], float]:
-        """What a draft loses or gains by the gestures of earlier takes, and of this take's passages."""
+        """What a draft loses or gains by the gestures of earlier takes and passages."""
         used, own = self.used[index], (p for (n, _), p in take.plays.items() if n == index)
         so_far = {name for play in own for name in play.gestures}
         # A longer take has a new idea in each lap, and a long clip has one idea throughout.

@@ -1,41 +1,42 @@
 """What a take changed in a part, and where, in a producer's words."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from phasewalk.compose.rules import Trial
+from phasewalk.compose.passage import Passage
+from phasewalk.compose.trials import Trial
 from phasewalk.plans.drafting import Draft
 
 MOST_NAMED = 3
 
 
 def idea_of(changes: Sequence[tuple[Trial, Draft]]) -> list[str]:
-    """The moves that changed most bars, in the order of their first."""
-    bars = defaultdict[str, set[int]](set)
-    for trial, draft in changes:
-        passage, left = trial.passage, {tone.step for tone in (*trial.new, *trial.removed)}
-        first = passage.clip.grid.bars.index(passage.steps.times[1:2])[0] + 1
-        for words, steps in draft.moves:
-            own = passage.steps.bar[[int(step) for step in steps & left]] + first
-            # A crash on the loop's first beat belongs to the fill before it.
-            is_lone = (
-                (own == first) & (np.count_nonzero(own == first) == 1) & (passage.role == "drums")
-            )
-            bars[words].update(own[~is_lone | (len(own) == 1)].tolist())
-    named = sorted((words for words in bars if bars[words]), key=lambda words: -len(bars[words]))
+    """The moves that changed most bars, in the order in which they were played."""
     if not changes:
         return []
-    passage = changes[0][0].passage
+    bars = defaultdict[str, set[int]](set)
+    for trial, draft in changes:
+        changed = {tone.step for tone in trial.new + trial.removed}
+        for words, steps in draft.moves:
+            bars[words] |= _bars_of(trial.passage, steps & changed)
+    ranked = sorted((words for words in bars if bars[words]), key=lambda words: -len(bars[words]))
+    named, passage = [w for w in bars if w in ranked[:MOST_NAMED]], changes[0][0].passage
     # The engine does not know a score's printed numbers.
-    is_placed = not passage.is_score and "new harmony" not in passage.method.departures
-    count = len(passage.clip.grid.bars)
-    return [
-        words + place_of(sorted(bars[words]), count) * is_placed
-        for words in bars
-        if words in named[:MOST_NAMED]
-    ]
+    if passage.is_score or "new harmony" in passage.method.departures:
+        return named
+    return [words + place_of(sorted(bars[words]), len(passage.clip.grid.bars)) for words in named]
+
+
+def _bars_of(passage: Passage, steps: Iterable[float]) -> set[int]:
+    """Their numbers in the clip, from 1."""
+    own = [int(passage.steps.bar[int(step)]) for step in steps]
+    # A crash on the loop's first beat belongs to the fill before it.
+    if passage.role == "drums" and own.count(0) == 1 and len(own) > 1:
+        own.remove(0)
+    first = int(passage.clip.grid.bars.index(passage.steps.times[1:2])[0]) + 1
+    return {first + bar for bar in own}
 
 
 def place_of(bars: Sequence[int], count: int) -> str:

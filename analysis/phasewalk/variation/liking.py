@@ -109,7 +109,7 @@ def _places(notes: Sequence[Note]) -> set[tuple[int, int]]:
 
 def _ideas(hearing: Hearing, plain: Sequence[Part]) -> dict[int, Idea]:
     """For each stem that the take changed."""
-    clips, ideas = hearing.job.clips, {}
+    clips, ideas = hearing.job.clips, dict[int, Idea]()
     for number, stem in enumerate(hearing.stems):
         old = {index: _places(plain[index].clip.notes) for index in stem.members}
         new = (
