@@ -33,7 +33,8 @@ def clashing_beats(trial: Trial) -> set[int]:
     if not gained.any():
         return set()
     beats = [int(tone.step // passage.beat) for tone in trial.new + trial.removed]
-    return _worst(np.bincount(beats, np.append(gained, -ticks(trial.removed_rows))))
+    excess = np.bincount(beats, np.append(gained, -ticks(trial.removed_rows)))
+    return _worst(excess.astype(np.float64))
 
 
 def _struck_together(passage: Passage) -> Mask:

@@ -12,9 +12,8 @@ from phasewalk.compose.ladders import ROOT, Ladder
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.rhythm import following, rhythm_for, stays, with_line
 from phasewalk.compose.spans import answers, tails, turnarounds
-from phasewalk.compose.tones import Span, Tone, Tones, inside, replaced
+from phasewalk.compose.tones import Span, Tone, Tones, inside, is_awkward, replaced, with_pitches
 from phasewalk.dynamics.wavelets import loop_bands
-from phasewalk.features.steps import ON_BEAT
 from phasewalk.music.table import Floats, Ints
 
 #: What it costs, for each semitone, to move a last note that a figure has come home to.
@@ -56,18 +55,15 @@ def reshaped(brief: Brief, contour: Contour, *, on_chords: float) -> Move:
     passage, tones, words = brief.passage, brief.tones, ""
     (spans, name), seed, shapes = _spans(brief), brief.rng.random(), dict[object, list[int]]()
     ladder = Ladder(passage, passage.role == "bass" and brief.rng.random() < on_chords)
+    fewest = 1 if passage.role == "chords" else 2
     for span in (span for span in spans if span.size > 0):
         rng, line = Random(seed), passage.line_of(tones)
         old, new = inside(line, span), rhythm_for(passage, line, span, rng)
         free = [tone for tone in new if not stays(passage, tone)]
-        if len(free) < 2 - (passage.role == "chords"):
+        if len(free) < fewest:
             continue
         line = replaced(line, old, new)
-        # Heights on a chord suit any chord.
-        like = (
-            None if ladder.is_chordal else tuple(t.pitch for t in free) if name == "riff" else span
-        )
-        key = tuple(tone.step - span.stop for tone in free), like
+        key = _likeness(ladder, span, free, is_riff=name == "riff")
         if key not in shapes:
             figure = _figure(brief, ladder, line, free, (old or free)[-1])
             degrees, words = contour(brief, figure, rng)
@@ -84,6 +80,15 @@ def reshaped(brief: Brief, contour: Contour, *, on_chords: float) -> Move:
             old += [tone for tone in tones if tone.step in steps]
         tones = with_line(passage, tones, old, replaced(new, free, shaped))
     return tones, words.format("arpeggio" if ladder.is_chordal else name)
+
+
+def _likeness(ladder: Ladder, span: Span, free: Tones, *, is_riff: bool) -> object:
+    """What two figures have in common if they are to get the same heights."""
+    rhythm = tuple(tone.step - span.stop for tone in free)
+    # Heights on a chord suit any chord.
+    if ladder.is_chordal:
+        return rhythm
+    return rhythm, tuple(tone.pitch for tone in free) if is_riff else span
 
 
 def _spans(brief: Brief) -> tuple[list[Span], str]:
@@ -165,9 +170,8 @@ def _moving(degrees: Floats, figure: Figure, old: list[int], is_new: bool) -> li
     for n in range(len(steps) - 2, -1, -1):
         if steps[n] == steps[n + 1] and (is_new or old[n] != old[n + 1]):
             rises = (degrees[n] - degrees[n + 1] or degrees[n - 1] - degrees[n] or 1) > 0
-            steps[n] += (
-                1 if steps[n] <= figure.floor or (rises and steps[n] < figure.ceiling) else -1
-            )
+            goes_up = steps[n] <= figure.floor or (rises and steps[n] < figure.ceiling)
+            steps[n] += 1 if goes_up else -1
     return list(steps)
 
 
@@ -175,17 +179,22 @@ def run_to(brief: Brief, last: int, tones: Tones, target: int) -> Tones:
     """Up to three notes of a bass that lead smoothly from the last pitch to the next."""
     passage = brief.passage
     costs = brief.harmony.costs([tone._replace(pitch=target) for tone in tones]).tolist()
-    is_short = (
-        2 * tones[-1].length <= passage.beat and passage.strength[int(tones[-1].step)] < ON_BEAT
-    )
+    may_approach = passage.is_passing(tones[-1])
 
     def cost(run: tuple[int, ...]) -> float:
         pitches = [min(max(target + step, 0), 127) for step in run[-len(tones) :]]
-        leap, outside = abs(pitches[0] - last), [not passage.allowed[pitch] for pitch in pitches]
-        outside[-1] &= not (is_short and abs(run[-1]) == 1 and pitches[-1] > passage.scale[0])
+        is_approach = may_approach and abs(run[-1]) == 1 and pitches[-1] > passage.scale[0]
+        outside = sum(not passage.allowed[p] for p in (pitches[:-1] if is_approach else pitches))
         fits = sum(row[pitch % 12] for row, pitch in zip(costs, pitches, strict=True))
-        awkward = 1.2 if leap == 0 else 3 if leap in (6, 10, 11) or leap > 12 else 0.06 * leap
-        return float(RUNS[run] + fits + awkward + 99 * sum(outside) + 0.3 * brief.rng.random())
+        joining = _cost_of_joining(abs(pitches[0] - last))
+        return float(RUNS[run] + fits + joining + 99 * outside + 0.3 * brief.rng.random())
 
     steps = min(RUNS, key=cost)[-len(tones) :]
-    return [t._replace(pitch=target + step, pull=0.0) for t, step in zip(tones, steps, strict=True)]
+    return with_pitches(tones, [target + step for step in steps], pull=0.0)
+
+
+def _cost_of_joining(leap: int) -> float:
+    """A repeated note stalls, and a tritone or a seventh is worse."""
+    if leap == 0:
+        return 1.2
+    return 3 if is_awkward(leap) else 0.06 * leap

@@ -14,7 +14,7 @@ OFFSETS = np.arange(-6, 7)
 DISTANCES = np.abs(OFFSETS)
 #: What it costs, for each semitone, to change one of the shape's intervals.
 BENDING = 0.12
-#: And to turn one round or flatten it, or to make a tritone or a seventh of it.
+#: And to turn one round or flatten it, to make a tritone or a seventh of it, or to repeat a note.
 TURNING, AWKWARD, STALLING = 0.7, 1.0, 1.8
 
 
@@ -58,19 +58,14 @@ def _move_costs(is_firm: bool) -> Floats:
     meant, bent = np.arange(-12, 13)[:, None, None], OFFSETS - OFFSETS[:, None]
     played = meant + bent
     is_turned = (np.sign(played) != np.sign(meant)) & (bent != 0)
-    is_awkward = (np.isin(np.abs(played), (6, 10, 11)) | (np.abs(played) > 12)) & (
-        (bent != 0) | is_firm
-    )
-    firmness = is_firm * (STALLING * ((played == 0) & (meant != 0)) + 2 * AWKWARD * is_awkward)
+    is_awkward = np.isin(np.abs(played), (6, 10, 11)) | (np.abs(played) > 12)
+    is_awkward &= (bent != 0) | is_firm
     # A leap that the shape has may shrink, and should not grow.
     widened = np.maximum(np.abs(played) - np.maximum(np.abs(meant), 4), 0)
-    return np.asarray(
-        BENDING * (np.abs(bent) + 2 * widened)
-        + TURNING * is_turned
-        + AWKWARD * is_awkward
-        + firmness,
-        np.float32,
-    )
+    costs = BENDING * (np.abs(bent) + 2 * widened) + TURNING * is_turned + AWKWARD * is_awkward
+    if is_firm:
+        costs += STALLING * ((played == 0) & (meant != 0)) + 2 * AWKWARD * is_awkward
+    return np.asarray(costs, np.float32)
 
 
 _MOVES = _move_costs(False), _move_costs(True)

@@ -12,6 +12,8 @@ from phasewalk.music.pads import SIDE_STICK, Kind
 #: The share of its pad's usual accent at which each of a figure's signs is struck.
 LEVELS = {"X": 1.0, "x": 0.82, "o": 0.42, "r": 0.7, "t": 0.7}
 CYMBALS: tuple[Kind, ...] = ("hat", "open hat", "ride")
+#: A hit softer than this is a ghost note.
+GHOST = 64
 
 
 class Pads:
@@ -25,19 +27,21 @@ class Pads:
         chosen = self.passage.pads
         return [p for p in self.kit.pads(*kinds, spare=True) if chosen is None or p in chosen]
 
+    def every(self) -> list[int]:
+        """Those of any kind that may change."""
+        return self.all_of(*{*self.kinds.values()})
+
     def main(self, kind: Kind) -> int | None:
         """The one that is played hardest."""
-        return max(
-            self.all_of(kind), key=lambda p: (self._weights[p], p != SIDE_STICK), default=None
-        )
+        pads = self.all_of(kind)
+        return max(pads, key=lambda pad: (self._weights[pad], pad != SIDE_STICK), default=None)
 
     @cached_property
     def _weights(self) -> defaultdict[int, float]:
         weights = defaultdict[int, float](float)
         for tone in self.passage.notes:
-            weights[tone.pitch] += tone.velocity * (
-                4 if self.passage.strength[int(tone.step)] >= ON_BEAT else 0.2
-            )
+            is_on_beat = self.passage.strength[int(tone.step)] >= ON_BEAT
+            weights[tone.pitch] += tone.velocity * (4 if is_on_beat else 0.2)
         return weights
 
     @cached_property
@@ -61,31 +65,23 @@ class Pads:
         """A pad that is not played is struck as the timekeeper or the snare is."""
         like = self.timekeeper if self.kinds[pad] in CYMBALS else self.main("snare")
         model = self._accents.get(pad) or self._accents.get(like or -1) or self.passage.notes[0]
-        return Tone(
-            step, pad, min(max(model.length, 0.25), 1), round(level * model.velocity), model.origin
-        )
+        length = min(max(model.length, 0.25), 1)
+        return Tone(step, pad, length, round(level * model.velocity), model.origin)
 
     def without(self, tones: Iterable[Tone], span: Span, pads: Iterable[int]) -> Tones:
-        """The hits that must stay do: the shared ones, and the backbone of a bar's first half."""
-        passage, gone = self.passage, set(pads)
-
-        def stays(tone: Tone) -> bool:
-            bar, is_kick = (
-                passage.bars[passage.bar_of[int(tone.step)]],
-                self.kinds.get(tone.pitch) == "kick",
-            )
-            is_firm = 2 * (tone.step - bar.start) < bar.size or (
-                is_kick and tone.pitch in self.kit.steady
-            )
-            return (is_firm and tone in passage.anchors) or (
-                is_kick and tone.step in passage.shared
-            )
-
+        """Without these pads' hits in the span, but for those that must stay."""
+        gone, (start, stop) = set(pads), span
         return [
-            t
-            for t in tones
-            if not (span.start <= t.step < span.stop and t.pitch in gone) or stays(t)
+            t for t in tones if not (t.pitch in gone and start <= t.step < stop) or self._stays(t)
         ]
+
+    def _stays(self, hit: Tone) -> bool:
+        """A shared kick does, a steady one, and the backbone of a bar's first half."""
+        passage, is_kick = self.passage, self.kinds.get(hit.pitch) == "kick"
+        if is_kick and hit.step in passage.shared:
+            return True
+        bar, is_steady = passage.bar_at(hit.step), is_kick and hit.pitch in self.kit.steady
+        return hit in passage.anchors and (is_steady or 2 * (hit.step - bar.start) < bar.size)
 
     def with_hits(self, tones: Tones, hits: Tones) -> Tones:
         """One of each pad on a step, one hat, and no more than two hands could play."""
@@ -95,15 +91,15 @@ class Pads:
             steps.setdefault(tone.step, []).append(tone)
         for hit in (hit for hit in hits if self.passage.open[int(hit.step)]):
             there = steps.setdefault(hit.step, [])
-            if all(tone.pitch != hit.pitch for tone in there):
-                there[:] = [t for t in there if not (t.pitch in hats and hit.pitch in hats)]
-                hands = [tone for tone in there if tone.pitch not in feet]
-                if hit.pitch not in feet and len(hands) > 1:
-                    spare = [t for t in hands if self.kinds.get(t.pitch) in CYMBALS][:1]
-                    there[:] = [tone for tone in there if tone not in spare]
-                    if not spare:
-                        continue
+            if any(tone.pitch == hit.pitch for tone in there):
+                continue
+            if hit.pitch in hats:
+                there[:] = [tone for tone in there if tone.pitch not in hats]
+            hands = [tone for tone in there if tone.pitch not in feet]
+            if hit.pitch in feet or len(hands) < 2:
                 there.append(hit)
+            elif cymbals := [tone for tone in hands if self.kinds.get(tone.pitch) in CYMBALS]:
+                there[:] = [*(tone for tone in there if tone != cymbals[0]), hit]
         return [tone for there in steps.values() for tone in there]
 
 

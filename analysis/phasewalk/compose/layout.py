@@ -87,6 +87,10 @@ class Layout:
         """Those that are at least this strong, whether or not they are open."""
         return [step for step in range(start, stop) if self.strength[step] >= least]
 
+    def with_two_beats(self, span: Span) -> Span:
+        """The span, started earlier if it is shorter than that and the scope allows."""
+        return Span(max(min(span.start, span.stop - 2 * self.beat), self.span.start), span.stop)
+
     def is_passing(self, tone: Tone) -> bool:
         """Short and off the beat, so that it may lie outside the scale."""
         return 2 * tone.length <= self.beat and self.strength[int(tone.step)] < ON_BEAT

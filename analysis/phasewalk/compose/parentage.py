@@ -10,16 +10,14 @@ from phasewalk.features.repeats import INTERVAL_EDGES
 
 def cells_of(tones: Tones, *, is_pitched: bool) -> list[object]:
     """For each three events in a row: their gaps, and their top line's moves or their pads."""
-    moves = (
-        (
-            round(b[0].step - a[0].step, 1),
-            bisect(INTERVAL_EDGES, b[-1].pitch - a[-1].pitch)
-            if is_pitched
-            else tuple(t.pitch for t in b),
-        )
-        for a, b in pairwise(events_of(tones))
-    )
-    return list(pairwise(moves))
+
+    def move(a: Tones, b: Tones) -> object:
+        gap = round(b[0].step - a[0].step, 1)
+        if is_pitched:
+            return gap, bisect(INTERVAL_EDGES, b[-1].pitch - a[-1].pitch)
+        return gap, tuple(tone.pitch for tone in b)
+
+    return list(pairwise(move(a, b) for a, b in pairwise(events_of(tones))))
 
 
 def blend(passage: Passage, tones: Tones) -> float:

@@ -8,7 +8,7 @@ from phasewalk.music.table import Ints, Table, TickNote, Ticks, from_rows, in_or
 
 def parallels(notes: list[TickNote], source: list[TickNote], others: list[Table]) -> set[Ticks]:
     """The onsets of those between outer voices that the source does not have."""
-    voices = [voice for part in others if len(part) for voice in outer_voices(part)]
+    voices = _voices_of(others)
 
     def found(rows: list[TickNote]) -> set[tuple[int, int, Ticks, Ticks]]:
         own = outer_voices(in_order(from_rows(rows))) if rows else []
@@ -19,8 +19,13 @@ def parallels(notes: list[TickNote], source: list[TickNote], others: list[Table]
             for onsets in _between(voice, other)
         }
 
-    new = found(notes)
-    return {onset for each in (new and new - found(source)) for onset in each[2:]}
+    if not (new := found(notes)):
+        return set()
+    return {onset for each in new - found(source) for onset in each[2:]}
+
+
+def _voices_of(parts: list[Table]) -> list[Table]:
+    return [voice for part in parts if len(part) for voice in outer_voices(part)]
 
 
 def _between(voice: Table, other: Table) -> list[tuple[Ticks, Ticks]]:
@@ -36,12 +41,11 @@ def _between(voice: Table, other: Table) -> list[tuple[Ticks, Ticks]]:
 def crossings(new: list[TickNote], source: list[TickNote], others: list[Table]) -> set[Ticks]:
     """The onsets of new notes that pass a voice which the source stays above or below."""
     own, changed, found = from_rows(source), from_rows(new), set[Ticks]()
-    for voice in (voice for part in others if len(part) for voice in outer_voices(part)):
+    for voice in _voices_of(others):
         was, now = _sides(own, voice), _sides(changed, voice)
         # Where the source crosses a voice, each note keeps to the side that it had there.
-        sides = (
-            np.sign(was.sum(axis=0)) if was.max(initial=0) > 0 > was.min() else np.sign(was.sum())
-        )
+        crosses = was.max(initial=0) > 0 > was.min()
+        sides = np.sign(was.sum(axis=0) if crosses else was.sum())
         found.update(changed["start"][(now * sides < 0).any(axis=1)].tolist())
     return found
 

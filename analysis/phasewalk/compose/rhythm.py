@@ -41,34 +41,29 @@ def rhythm_for(passage: Passage, line: Tones, span: Span, rng: Random) -> Tones:
     needed = FEWEST - (passage.role == "chords" or span.size < 2 * passage.beat)
     needed += passage.role == "bass" and span.size > 2 * passage.beat
     needed += rng.choice((0, 1, 2, 3)) if passage.is_riff else 0
-    if passage.lock == "rhythm" or count >= needed + (
-        rng.random() < 0.5 and passage.role != "chords"
-    ):
+    if passage.lock == "rhythm":
         return own
-    if (
-        passage.role in TUNES
-        and not passage.is_riff
-        and (new := _restated(passage, line, span, rng))
-    ):
+    wants_more = rng.random() < 0.5 and passage.role != "chords"
+    if count >= needed + wants_more:
+        return own
+    is_tune = passage.role in TUNES and not passage.is_riff
+    if is_tune and (new := _restated(passage, line, span, rng)):
         return new
-    return _divided(
-        passage, line, span, len(own) + max(needed - count, 1) + (rng.random() < 0.4), rng
-    )
+    added = max(needed - count, 1) + (rng.random() < 0.4)
+    return _divided(passage, line, span, len(own) + added, rng)
 
 
 def _restated(passage: Passage, line: Tones, span: Span, rng: Random) -> Tones:
     """What the tune plays at this place in an earlier bar, with its last note held."""
     size, options = passage.bars[-1].size, []
-    start = int(
-        max([span.start, *(t.step + passage.beat for t in line if t.step < span.start < t.end)])
-    )
+    ringing = (tone for tone in line if tone.step < span.start < tone.end)
+    start = int(max([span.start, *(tone.step + passage.beat for tone in ringing)]))
     for back in range(size, span.start - passage.span.start + 1, size):
         earlier = inside(line, Span(start - back, span.stop - back - passage.beat + 1))
-        moved = [
-            t._replace(step=t.step + back) for t in earlier if passage.open[int(t.step + back)]
-        ]
-        if len(moved) == len(earlier) >= FEWEST:
-            options += [moved] * (1 + (back == 2 * size))
+        moved = [tone._replace(step=tone.step + back) for tone in earlier]
+        if len(moved) >= FEWEST and all(passage.open[int(tone.step)] for tone in moved):
+            # The same place in the phrase's other half is twice as likely.
+            options += [moved, moved] if back == 2 * size else [moved]
     if not options:
         return []
     *head, last = rng.choice(options)
@@ -78,12 +73,12 @@ def _restated(passage: Passage, line: Tones, span: Span, rng: Random) -> Tones:
 def _divided(passage: Passage, line: Tones, span: Span, count: int, rng: Random) -> Tones:
     """The span's notes, with more on the steps that the clip and the band lean on most."""
     own, before = inside(line, span), [tone for tone in line if tone.step < span.start][-1:]
-    steps, gap = [tone.step for tone in before + own], max(passage.beat // 2, 1)
+    steps, gap = [tone.step for tone in before + own], passage.half_beat
     if passage.is_riff:
         free, gap, chance = passage.free_steps(span), 1, 1.0
     else:
         # A tune's last note is left time to be held.
-        stop = span.stop - (passage.beat + gap - 1) * (passage.role in TUNES)
+        stop = span.stop - (passage.beat + gap - 1) if passage.role in TUNES else span.stop
         free, chance = passage.free_steps(Span(span.start, stop), OFFBEAT), 0.35
     free = [step for step in free if steps and step > steps[0]]
     if passage.role == "chords":
@@ -91,7 +86,7 @@ def _divided(passage: Passage, line: Tones, span: Span, count: int, rng: Random)
         held = [tone for tone in before + own if tone.length > 1.4 * passage.beat]
         free = [step for step in free if any(t.step < step <= t.end - 2 for t in held)]
     # A bass is busier late in the bar, where it leads on.
-    late, added = 0.5 * (passage.role == "bass") / span.size, list[float]()
+    late, added = 0.5 / span.size if passage.role == "bass" else 0, list[float]()
     free.sort(key=lambda step: chance * rng.random() - passage.weights[step] - late * step)
     for step in free:
         if len(own) + len(added) < count and all(abs(step - n) >= gap for n in steps + added):

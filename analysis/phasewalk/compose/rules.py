@@ -146,7 +146,7 @@ def _spikes(passage: Passage, line: Tones) -> list[Tones]:
 
 
 def anchors_stay(trial: Trial) -> Iterator[float]:
-    """So do the hits that another part shares, and a new kick has a bass note if the others have."""
+    """So do the hits that another part shares. A new kick has a bass note if the others have."""
     passage, is_drums = trial.passage, trial.passage.role == "drums"
     kicks = passage.clip.kit.pads("kick", spare=True) if is_drums else range(128)
     for tone in passage.anchors.intersection(trial.removed):

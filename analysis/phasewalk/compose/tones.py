@@ -46,6 +46,11 @@ def is_wild(leap: int) -> bool:
     return abs(leap) > 9 and abs(leap) != 12
 
 
+def is_awkward(leap: int) -> bool:
+    """A tritone, or a wild leap."""
+    return abs(leap) == 6 or is_wild(leap)
+
+
 def inside(tones: Iterable[Tone], span: Span) -> Tones:
     start, stop = span
     return [tone for tone in tones if start <= tone.step < stop]

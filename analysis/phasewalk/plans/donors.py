@@ -19,7 +19,7 @@ def semitones_to_join(
         return 0
     by = theirs.key.key.semitones_to(ours.key.key)
     apart = clip.heard["pitch"].mean() - donor.heard["pitch"].mean()
-    return by + 12 * int(round((apart - by) / 12))
+    return int(by + 12 * round((apart - by) / 12))
 
 
 def donated(

@@ -42,8 +42,7 @@ class SceneNotes:
         if len(own) and not clip.is_pitched:
             kinds = clip.kit.kinds | clip.kit.spare
             pads = {pad: PADS[kind][0] for pad, kind in kinds.items() if kind in PADS}
-            other = PADS.get("percussion", (PERCUSSION,))[0]
-            own["pitch"] = [pads.get(pad, other) for pad in own["pitch"].tolist()]
+            own["pitch"] = [pads.get(pad, PERCUSSION) for pad in own["pitch"].tolist()]
         notes = joined([own[:0], *(shifted(own, offset) for offset in scene.offsets[index])])
         return np.asarray(notes[(notes["start"] >= scene.start) & (notes["start"] < scene.end)])
 

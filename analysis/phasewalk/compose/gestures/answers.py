@@ -10,7 +10,16 @@ from phasewalk.compose.gestures.closes import FIGURE, closing_step, heights_of, 
 from phasewalk.compose.gestures.improvising import new_line
 from phasewalk.compose.hits import pads_of
 from phasewalk.compose.passage import Goal, Passage
-from phasewalk.compose.tones import Span, Tone, Tones, cut_at, events_of, flattened, replaced
+from phasewalk.compose.tones import (
+    Span,
+    Tone,
+    Tones,
+    cut_at,
+    events_of,
+    flattened,
+    replaced,
+    with_pitches,
+)
 from phasewalk.compose.voicings import under
 from phasewalk.dynamics.rotation import tilt
 from phasewalk.features.steps import ON_BEAT
@@ -47,13 +56,15 @@ def _halves(passage: Passage) -> tuple[Tones, Tones, int] | None:
     first, last, bar = passage.notes[0].step, passage.notes[-1].step, passage.bars[0].size
     length = last - first + passage.beat
     # Motifs lie whole bars apart, or in a short call whole beats.
-    unit = bar if length > 1.4 * bar else passage.beat * (1 + (length > 3 * passage.beat))
+    beats = 2 if length > 3 * passage.beat else 1
+    unit = bar if length > 1.4 * bar else beats * passage.beat
     apart = max(round(length / 2 / unit), 1) * unit
     # A pickup goes with the motif that it leads to, and so does a note that is pushed.
     cut = apart + (first if first >= bar / 2 else first // unit * unit)
     cut = min([cut, *(t.step for t in passage.notes if cut - 2 <= t.step < cut < t.end - 1)])
-    head, rest = ([t for t in passage.notes if (t.step < cut) == side] for side in (True, False))
-    is_even = min(map(len, map(events_of, (head, rest)))) >= max(len(passage.events) / 4, 2)
+    head = [tone for tone in passage.notes if tone.step < cut]
+    rest = passage.notes[len(head) :]
+    is_even = min(len(events_of(head)), len(events_of(rest))) >= max(len(passage.events) / 4, 2)
     return (head, rest, apart) if is_even else None
 
 
@@ -86,18 +97,17 @@ def taken_up(brief: Brief) -> Move:
 def displaced(brief: Brief) -> Move:
     """The first motif comes a beat late."""
     tones, words = _placed(brief, brief.tones)
-    cut = len((_halves(brief.passage) or ([],))[0])
+    halves = _halves(brief.passage)
+    cut = len(halves[0]) if halves else 0
     return _joined(_later(tones[:cut], brief.passage.beat), tones[cut:]), f"{words}, enters late"
 
 
 def improvised(brief: Brief) -> Move:
     """The last third of the way to the close, up to a bar, in the style learned so far."""
     passage, stop = brief.passage, closing_step(brief.passage)
-    beats = max(
-        min((stop - int(passage.notes[0].step)) // 3, passage.bars[0].size) // passage.beat, 1
-    )
-    tones = new_line(brief, Span(stop - beats * passage.beat, stop))
-    return tones, "new ending"
+    size = min((stop - int(passage.notes[0].step)) // 3, passage.bars[0].size)
+    beats = max(size // passage.beat, 1)
+    return new_line(brief, Span(stop - beats * passage.beat, stop)), "new ending"
 
 
 def _transposed(passage: Passage, tones: Tones, goal: Goal, centre: int) -> Tones:
@@ -111,11 +121,12 @@ def _transposed(passage: Passage, tones: Tones, goal: Goal, centre: int) -> Tone
     def nearest(pitch: int) -> int:
         """A third or a fifth stays one."""
         classes = (goal.tones if (pitch - root) % 12 in (3, 4, 7) else goal.scales)[step]
-        new = next(p for side in (0, -1, 1, -2, 2) if classes[(p := pitch + by + side) % 12])
+        near = (pitch + by + side for side in (0, -1, 1, -2, 2))
+        new = next(each for each in near if classes[each % 12])
         # In a chord, a colour that would lie a semitone over one of its notes goes to that note.
         return new - bool(passage.role == "chords" and goal.tones[step, (new - 1) % 12])
 
-    return [tone._replace(pitch=nearest(tone.pitch)) for tone in tones]
+    return with_pitches(tones, [nearest(tone.pitch) for tone in tones])
 
 
 def _led_on(passage: Passage, old: Tones, new: Tones) -> Tones:

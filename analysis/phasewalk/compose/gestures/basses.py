@@ -8,7 +8,7 @@ from phasewalk.compose.lines import PULL
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.rhythm import following, restruck, stays, with_line
 from phasewalk.compose.spans import chord_spans, closings
-from phasewalk.compose.tones import Span, Tone, Tones, inside, is_wild, replaced
+from phasewalk.compose.tones import Span, Tone, Tones, inside, is_wild, replaced, transposed
 from phasewalk.features.steps import OFFBEAT
 
 #: For a turnaround's notes before its run: the chord's degrees that they climb or fall through.
@@ -29,19 +29,20 @@ def octaves(brief: Brief) -> Move:
         if tone.step not in passage.anchored and _may_go_up(passage, tone)
         if not any(is_wild(tone.pitch + 12 - other.pitch) for other in (before, after))
     ]
-    counts = Counter(
-        tone.step - passage.bars[passage.bar_of[int(tone.step)]].start for tone in free
-    )
+
+    def place_of(tone: Tone) -> float:
+        return tone.step - passage.bar_at(tone.step).start
+
+    counts = Counter(map(place_of, free))
     usual = [place for place, count in counts.items() if 2 * count >= len(passage.bars)]
+    # Offbeats come first, and then those late in the bar.
     usual.sort(key=lambda place: rng.random() - (place % passage.beat == 2) - place / 24)
-    places = list[float]()
+    places, most = list[float](), max(round(len(usual) * (0.1 + brief.size)), 1)
     for place in usual:
-        is_clear = all(abs(place - other) > passage.pulse for other in places)
-        places += [place] * (
-            is_clear and len(places) < max(round(len(usual) * (0.1 + brief.size)), 1)
-        )
-    old = [t for t in free if t.step - passage.bars[passage.bar_of[int(t.step)]].start in places]
-    return replaced(brief.tones, old, (t._replace(pitch=t.pitch + 12) for t in old)), "octave pops"
+        if len(places) < most and all(abs(place - other) > passage.pulse for other in places):
+            places.append(place)
+    old = [tone for tone in free if place_of(tone) in places]
+    return replaced(brief.tones, old, transposed(old, 12)), "octave pops"
 
 
 def _filled(passage: Passage, line: Tones, span: Span, least: int) -> Tones:
@@ -55,8 +56,10 @@ def _filled(passage: Passage, line: Tones, span: Span, least: int) -> Tones:
 def _free_end(passage: Passage, line: Tones, span: Span) -> Tones:
     """The span's notes after the last that stays. A fill may replace all but an anchor."""
     own = inside(line, span)
-    is_fill = passage.method.name == "fill"
-    kept = (t for t in own if (t.step in passage.anchored if is_fill else stays(passage, t)))
+    if passage.method.name == "fill":
+        kept = [tone for tone in own if tone.step in passage.anchored]
+    else:
+        kept = [tone for tone in own if stays(passage, tone)]
     last = max((tone.step for tone in kept), default=-1)
     return [tone for tone in own if tone.step > last]
 
@@ -66,9 +69,7 @@ def approaches(brief: Brief) -> Move:
     passage, tones, count = brief.passage, brief.tones, 1 + (brief.rng.random() < 0.2 + brief.size)
     for chord in chord_spans(passage):
         line = passage.line_of(tones)
-        span = Span(
-            max(chord.stop - count * max(passage.beat // 2, 1), chord.start + 1), chord.stop
-        )
+        span = Span(max(chord.stop - count * passage.half_beat, chord.start + 1), chord.stop)
         own, target = inside(line, chord), following(passage, line, chord.stop)
         if not own or own[0].pitch == target.pitch or target.step - chord.stop > passage.beat:
             continue
@@ -80,9 +81,20 @@ def approaches(brief: Brief) -> Move:
     return tones, "walks between the roots"
 
 
+def _through_the_chord(brief: Brief, tones: Tones, chord: int) -> Tones:
+    context, scale, made = brief.passage.context, brief.passage.scale, []
+    root = scale[0] + (context.changes.roots[chord] - scale[0]) % 12
+    for tone, degree in zip(tones, brief.rng.choice(ARPEGGIOS) * 9, strict=False):
+        pitch = int(root + (12 if degree == 8 else context.degree(chord, degree)))
+        if pitch > scale[-1] + 1:
+            pitch -= 12
+        made.append(tone._replace(pitch=pitch, pull=2 * PULL))
+    return made
+
+
 def turnaround(brief: Brief) -> Move:
     """The last beats go through the chord, and then by a run to the next root."""
-    passage, tones, context = brief.passage, brief.tones, brief.passage.context
+    passage, tones = brief.passage, brief.tones
     for start, stop in closings(brief):
         line, span = passage.line_of(tones), Span(min(start, stop - 2 * passage.beat), stop)
         is_sparse = len(inside(line, span)) < 4 and passage.lock != "rhythm"
@@ -90,14 +102,9 @@ def turnaround(brief: Brief) -> Move:
         free = _free_end(passage, new[1:], span)
         if len(free) < 2:
             continue
-        last, count = max(tone for tone in new if tone.step < free[0].step).pitch, min(len(free), 3)
-        head, chord = list[Tone](), passage.chord_of[int(free[0].step)]
-        root = passage.ladder[0] + (context.changes.roots[chord] - passage.ladder[0]) % 12
-        for tone, degree in zip(free[:-count], brief.rng.choice(ARPEGGIOS) * 9, strict=False):
-            last = int(root + (12 if degree == 8 else context.degree(chord, degree)))
-            last -= 12 * (last > passage.ladder[-1] + 1)
-            head.append(tone._replace(pitch=last, pull=2 * PULL))
-        run = run_to(brief, last, free[-count:], following(passage, line, stop).pitch)
+        head = _through_the_chord(brief, free[:-3], passage.chord_of[int(free[0].step)])
+        last = head[-1] if head else max(tone for tone in new if tone.step < free[0].step)
+        run = run_to(brief, last.pitch, free[-3:], following(passage, line, stop).pitch)
         tones = replaced(tones, line, replaced(new, free, head + run))
     return tones, "turnaround"
 
@@ -122,11 +129,13 @@ def double_hits(brief: Brief) -> Move:
     return replaced(brief.tones, line, new), "extra notes in the groove"
 
 
+def _has_a_groove(passage: Passage) -> bool:
+    return passage.role == "bass" or passage.is_riff
+
+
 GESTURES = (
     Gesture("octaves", octaves, ("bass",), keeps=("rhythm",)),
     Gesture("approach", approaches, ("bass",), keeps=("rhythm",)),
-    Gesture(
-        "doubles", double_hits, ("bass", "melody"), suits=lambda p: p.role == "bass" or p.is_riff
-    ),
+    Gesture("doubles", double_hits, ("bass", "melody"), suits=_has_a_groove),
     Gesture("turnaround", turnaround, ("bass",), ("auto", "fill"), True, ("rhythm",)),
 )

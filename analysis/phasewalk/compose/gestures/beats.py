@@ -6,6 +6,7 @@ from phasewalk.compose.drafts import signs_for, whole_hits
 from phasewalk.compose.gesture import Brief, Gesture, Move
 from phasewalk.compose.gestures.contours import LAG, WHAT
 from phasewalk.compose.gestures.fills import (
+    FAST,
     down_the_drums,
     idiom_fill,
     landed,
@@ -14,10 +15,10 @@ from phasewalk.compose.gestures.fills import (
     with_a_fill,
     with_a_pickup,
 )
-from phasewalk.compose.hits import CYMBALS, LEVELS, pads_of
+from phasewalk.compose.hits import CYMBALS, GHOST, LEVELS, pads_of
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.spans import closings, later_half, lifted_span
-from phasewalk.compose.tones import Span, Tones, inside, replaced
+from phasewalk.compose.tones import Span, Tone, Tones, inside, replaced
 from phasewalk.dynamics.rotation import tilt
 from phasewalk.dynamics.wavelets import loop_bands
 from phasewalk.features.steps import OFFBEAT, ON_BEAT, WEAK
@@ -42,37 +43,42 @@ def rising_hats(brief: Brief) -> Move:
     passage, pads, tones = brief.passage, pads_of(brief.passage), brief.tones
     if (pad := pads.timekeeper or pads.main("hat")) is None:
         return tones, ""
-    beats = [n for n in range(*passage.span) if passage.strength[n] >= ON_BEAT] or [
-        passage.span.start
-    ]
+    beats = passage.strong_steps(*passage.span) or [passage.span.start]
     struck = _lane(passage, tones, [*pads.all_of(*CYMBALS), pad]) > 0
-    counts = 1.0 * np.add.reduceat(1 * struck[: passage.span.stop], beats)
-    arc = loop_bands(counts, 2)[0]
-    most = passage.beat if passage.context.band.tempo < 150 else passage.beat - 1
+    counts = np.add.reduceat(struck[: passage.span.stop].astype(float), beats)
+    wanted, is_full = _rising_counts(brief, beats, counts)
+    free = [passage.free_steps(Span(beat, beat + passage.beat)) for beat in beats]
+    if is_full:
+        thin = {n for steps, want in zip(free, wanted, strict=True) if want <= 2 for n in steps}
+        gone = {step for step in thin if passage.strength[step] == WEAK}
+        tones = [tone for tone in tones if not (tone.pitch == pad and tone.step in gone)]
+        return pads.with_hits(tones, []), "hats open out"
+    added = []
+    for steps, count, want in zip(free, counts.tolist(), wanted, strict=True):
+        empty = [step for step in steps if not struck[step]]
+        empty.sort(key=lambda step: (passage.strength[step] == WEAK, -step))
+        for step in empty[: max(want - int(count), 0)]:
+            level = 0.5 + 0.15 * min(passage.strength[step], 1) + 0.2 * step / passage.span.stop
+            added.append(pads.hit(pad, step, level))
+    return pads.with_hits(tones, added), "hats build"
+
+
+def _rising_counts(brief: Brief, beats: list[int], counts: Floats) -> tuple[list[int], bool]:
+    """The hits for each beat, and whether they were full already, and so rise from eighths."""
+    passage, arc = brief.passage, loop_bands(counts, 2)[0]
+    most = passage.beat if passage.context.band.tempo < FAST else passage.beat - 1
     is_full = arc.mean() > most - 0.6
     low, high = (2, arc.mean()) if is_full else (arc.mean(), min(2 * max(arc.mean(), 1), most))
     # The arc is level within each bar, and rises in the second half.
     place = np.array([passage.bar_of[beat] for beat in beats]) / max(len(passage.bars) - 1, 1)
-    new_arc = (
-        np.interp(place, [0.35, brief.rng.choice((0.65, 1))], [low, high]) if place.any() else high
-    )
-    wanted = np.rint(new_arc + 0.4 * (counts - arc)).astype(np.int64).tolist()
-    added, gone = [], list[int]()
-    for beat, count, want in zip(beats, counts.tolist(), wanted, strict=True):
-        steps = passage.free_steps(Span(beat, beat + passage.beat))
-        steps.sort(key=lambda n: (passage.strength[n] == WEAK, -n))
-        for step in [n for n in steps if not struck[n]][
-            : max(want - int(count), 0) * (not is_full)
-        ]:
-            level = 0.5 + 0.15 * min(passage.strength[step], 1) + 0.2 * step / passage.span.stop
-            added.append(pads.hit(pad, step, level))
-        gone += [n for n in steps if is_full and want <= 2 and passage.strength[n] == WEAK]
-    tones = [tone for tone in tones if not (tone.pitch == pad and tone.step in gone)]
-    return pads.with_hits(tones, added), "hats open out" if is_full else "hats build"
+    new_arc = high
+    if place.any():
+        new_arc = np.interp(place, [0.35, brief.rng.choice((0.65, 1))], [low, high])
+    return np.rint(new_arc + 0.4 * (counts - arc)).astype(np.int64).tolist(), is_full
 
 
-def opened_accents(brief: Brief) -> Move:
-    """The detail of the band's accents is raised, and the hat opens on its peaks off the beat."""
+def _accented_places(brief: Brief) -> set[int]:
+    """In the bar: the open hats' own, and the peaks off the beat in the detail of the accents."""
     passage, pads, tones = brief.passage, pads_of(brief.passage), brief.tones
     hats, size = pads.all_of("hat"), passage.bars[-1].size
     lane = _lane(passage, tones, hats)
@@ -82,24 +88,28 @@ def opened_accents(brief: Brief) -> Move:
     # Bars are heard together, so that the same places open in each.
     by_place = np.bincount(passage.steps.place, detail, size)
     by_place += [0.25 * brief.rng.random() * (peak > 0) for peak in by_place.tolist()]
-    peaks = [passage.place_of[int(t.step)] for t in tones if pads.kinds[t.pitch] == "open hat"]
-    most = len({*peaks}) + 1 + round(2 * brief.size)
+    peaks = {passage.place_of[int(t.step)] for t in tones if pads.kinds[t.pitch] == "open hat"}
+    most = len(peaks) + 1 + round(2 * brief.size)
     for place in np.argsort(-by_place)[: np.count_nonzero(by_place > 0)].tolist():
         # Open hats that follow each other closely smear.
-        peaks += [place] * (
-            len({*peaks}) < most and all(2 < (place - n) % size < size - 2 for n in peaks)
-        )
-    opened, gain = pads.main("open hat"), 1.15 + 0.3 * brief.size
-    old = [t for t in tones if t.pitch in hats and t.step % 1 == 0]
-    new = [
-        t._replace(pitch=opened or t.pitch, velocity=round(gain * t.velocity))
-        if passage.place_of[int(t.step)] in peaks
-        else t._replace(velocity=round(t.velocity / gain))
-        if opened is None
-        else t
-        for t in old
-    ]
-    return replaced(tones, old, new), "hat accents" if opened is None else "open-hat accents"
+        if len(peaks) < most and all(2 < (place - n) % size < size - 2 for n in peaks):
+            peaks.add(place)
+    return peaks
+
+
+def opened_accents(brief: Brief) -> Move:
+    """The hat opens on the band's accents. With no open hat, it is softer between them."""
+    passage, pads, peaks = brief.passage, pads_of(brief.passage), _accented_places(brief)
+    hats, opened, gain = pads.all_of("hat"), pads.main("open hat"), 1.15 + 0.3 * brief.size
+
+    def accented(hit: Tone) -> Tone:
+        if passage.place_of[int(hit.step)] in peaks:
+            return hit._replace(pitch=opened or hit.pitch, velocity=round(gain * hit.velocity))
+        return hit._replace(velocity=round(hit.velocity / gain)) if opened is None else hit
+
+    old = [tone for tone in brief.tones if tone.pitch in hats and tone.step % 1 == 0]
+    words = "hat accents" if opened is None else "open-hat accents"
+    return replaced(brief.tones, old, map(accented, old)), words
 
 
 def calmed(brief: Brief) -> Move:
@@ -107,30 +117,23 @@ def calmed(brief: Brief) -> Move:
     passage, pads = brief.passage, pads_of(brief.passage)
     half, is_first = later_half(passage), brief.rng.random() < 0.4 and len(passage.bars) > 3
     span = Span(passage.span.start, half.start) if is_first else half
-    light = pads.all_of(*CYMBALS, "percussion")
-    arc = loop_bands(_lane(passage, brief.tones, light), 2)[0]
-    tones = pads.without(brief.tones, span, light)
-    ghosts = pads.all_of("snare")
-    tones = [
-        t
-        for t in tones
-        if not (t.pitch in ghosts and t.velocity < 64 and span.start <= t.step < span.stop)
-    ]
     if (pad := pads.timekeeper) is None:
         return brief.tones, ""
-    is_dense = len(inside([t for t in brief.tones if t.pitch in light], span)) > 0.7 * span.size
+    light, snares = pads.all_of(*CYMBALS, "percussion"), pads.all_of("snare")
+    ghosts = {t for t in inside(brief.tones, span) if t.pitch in snares and t.velocity < GHOST}
+    tones = [tone for tone in pads.without(brief.tones, span, light) if tone not in ghosts]
+    is_dense = sum(tone.pitch in light for tone in inside(brief.tones, span)) > 0.7 * span.size
     steps = passage.free_steps(span, OFFBEAT if is_dense else ON_BEAT)
-    is_offbeat = passage.context.band.has_floor and is_dense
-    steps = [n for n in steps if passage.strength[n] == OFFBEAT] if is_offbeat else steps
+    if is_dense and passage.context.band.has_floor:
+        steps = [step for step in steps if passage.strength[step] == OFFBEAT]
+    arc = loop_bands(_lane(passage, brief.tones, light), 2)[0]
     hits = [pads.hit(pad, n, min(0.6 + arc[n], 1)) for n in steps if arc[n] > 0.05]
     tones = pads.with_hits(tones, hits)
     if is_first:
-        return with_a_crash(
-            passage, with_a_pickup(brief, tones, span.stop), span.stop
-        ), "hats hold back"
-    return brief.rng.choice((roll, idiom_fill))(brief._replace(tones=tones))[
-        0
-    ], "hats thin out before a fill"
+        tones = with_a_pickup(brief, tones, span.stop)
+        return with_a_crash(passage, tones, span.stop), "hats hold back"
+    tones, _ = brief.rng.choice((roll, idiom_fill))(brief._replace(tones=tones))
+    return tones, "hats thin out before a fill"
 
 
 def answering_lane(brief: Brief) -> Move:
@@ -150,34 +153,26 @@ def answering_lane(brief: Brief) -> Move:
     if pad is None:
         return brief.tones, ""
     # In a bar of four beats, two or three answers are enough.
-    steps = [
-        n
-        for bar in passage.bars
-        for n in [n for n in steps if bar.start <= n < bar.stop][-2 - (brief.size > 0.5) :]
-    ]
+    most = 3 if brief.size > 0.5 else 2
+    bars = [[n for n in steps if bar.start <= n < bar.stop] for bar in passage.bars]
+    steps = [step for own in bars for step in own[-most:]]
     is_ghost = pad == pads.main("snare")
     hits = [pads.hit(pad, step, 0.4 if is_ghost else 0.78) for step in steps]
     return pads.with_hits(brief.tones, hits), "ghost notes" if is_ghost else "a light drum answers"
 
 
 def chopped(brief: Brief) -> Move:
-    """At the turnaround, the kick's and snare's pattern is turned on by some steps, as in an edit."""
+    """At the turnaround, the kick's and snare's pattern is turned on by some steps."""
     passage, pads, tones = brief.passage, pads_of(brief.passage), brief.tones
-    lags = brief.rng.sample((2, 3, 6, 7), 2)
-    for start, stop in closings(brief):
-        span = Span(max(min(start, stop - 2 * passage.beat), passage.span.start), stop)
+    lags = np.array(brief.rng.sample((2, 3, 6, 7), 2))
+    for span in map(passage.with_two_beats, closings(brief)):
         lane = _lane(passage, tones, pads.kit.pads("kick", "snare"))
-        turned = tilt(lane, np.full(2, np.pi / 2), lag=np.array(lags), towards=np.ones((2, 1))).max(
-            axis=0
-        )
-        steps = [
-            n
-            for n in passage.free_steps(span)
-            if turned[n] > 0.3 or n >= stop - 3 or n == span.start
-        ]
-        tones = with_a_fill(
-            passage, tones, span, down_the_drums(pads, steps, np.arange(len(steps)))
-        )
+        turns = tilt(lane, np.full(2, np.pi / 2), lag=lags, towards=np.ones((2, 1)))
+        is_hit = turns.max(axis=0) > 0.3
+        free = passage.free_steps(span)
+        steps = [n for n in free if is_hit[n] or n == span.start or n >= span.stop - 3]
+        hits = down_the_drums(pads, steps, np.arange(len(steps)))
+        tones = with_a_fill(passage, tones, span, hits)
     return landed(brief, tones), "syncopated fill"
 
 
@@ -186,11 +181,10 @@ def open_offbeats(brief: Brief) -> Move:
     if (pad := pads.main("open hat")) is None:
         return brief.tones, ""
     span, hats = lifted_span(brief), pads.all_of("hat")
-    steps = [n for n in passage.free_steps(span) if passage.strength[n] == OFFBEAT]
     rolls = {int(tone.step) // passage.beat for tone in brief.tones if tone.step % 1}
-    steps = [
-        n for n in steps if n // passage.beat not in rolls and n % passage.beat >= passage.beat / 2
-    ]
+    steps = [n for n in passage.free_steps(span) if passage.strength[n] == OFFBEAT]
+    steps = [n for n in steps if n % passage.beat >= passage.beat / 2]
+    steps = [n for n in steps if n // passage.beat not in rolls]
     if passage.lock == "rhythm":
         old = [tone for tone in brief.tones if tone.pitch in hats and tone.step in steps]
         return replaced(brief.tones, old, (t._replace(pitch=pad) for t in old)), "open hats"
@@ -225,10 +219,9 @@ def other_hats(brief: Brief) -> Move:
         if DRUMS[drum][1] not in CYMBALS or (pad := pads.main(DRUMS[drum][1])) is None:
             return brief.tones, ""
         signs = whole_hits(signs_for(text, passage.context.band))
-        hits += inside(
-            [pads.hit(pad, int(n), max(LEVELS[sign], 0.55)) for n, _, sign in signs], span
-        )
-    return pads.with_hits(pads.without(brief.tones, span, pads.all_of(*CYMBALS)), hits), name
+        hits += [pads.hit(pad, int(n), max(LEVELS[sign], 0.55)) for n, _, sign in signs]
+    rest = pads.without(brief.tones, span, pads.all_of(*CYMBALS))
+    return pads.with_hits(rest, inside(hits, span)), name
 
 
 def kicks_with_the_bass(brief: Brief) -> Move:

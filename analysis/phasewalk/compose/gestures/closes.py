@@ -8,7 +8,7 @@ from phasewalk.compose.figures import CADENCE
 from phasewalk.compose.gesture import PITCHED, Brief, Gesture, Move
 from phasewalk.compose.methods import Method
 from phasewalk.compose.passage import Passage
-from phasewalk.compose.tones import Tone, Tones, cut_at, events_of, flattened
+from phasewalk.compose.tones import Tone, Tones, cut_at, events_of, flattened, transposed
 from phasewalk.features.steps import HALF_BAR, ON_BEAT
 from phasewalk.music.table import Floats
 
@@ -44,9 +44,8 @@ def closing_step(passage: Passage) -> int:
     beats = [n for n in room if strength[n] >= ON_BEAT]
     if is_figure(passage):
         # A note may overlap the next beat a little.
-        return next(
-            (n for n in beats if n > step and n >= last.end - beat / 3), max([step, *beats])
-        )
+        after = (n for n in beats if n > step and n >= last.end - beat / 3)
+        return next(after, max([step, *beats]))
     # A player lets go up to a quarter early, of a beat on a strong one or a dotted beat elsewhere.
     is_held = last.length >= 0.75 * beat * (1 if strength[step] >= HALF_BAR else 1.5)
     if is_held and step in room:
@@ -128,19 +127,20 @@ def _root_home(brief: Brief, body: Tones) -> tuple[Tones, list[int]]:
     ways = [p for p in passage.scale if p - goal in (-5, -2, -1, 1, 2, 7)]
     if foot not in ways and len(events) >= FIGURE:
         by = min(ways, key=lambda p: abs(p - events[-1][0].pitch), default=foot) - foot
-        last = [tone._replace(pitch=tone.pitch + by) for tone in last]
-    octaves = [goal + 12] * any(tone.pitch == last[0].pitch + 12 for tone in last)
-    return flattened([*events, last]), [goal, *octaves]
+        last = transposed(last, by)
+    has_octave = any(tone.pitch == last[0].pitch + 12 for tone in last)
+    return flattened([*events, last]), [goal, goal + 12] if has_octave else [goal]
 
 
 def _tonic_chord(brief: Brief, body: Tones) -> tuple[Tones, list[int]]:
     """The root under a close voicing, which lies where the hands were."""
     passage, triad = brief.passage, _triad(brief.passage)
     recent = [t for t in body if t.step > body[-1].step - passage.bars[0].size / 2]
-    classes = {*triad[:: 1 + is_bare(passage)]}
+    classes = {triad[0], triad[2]} if is_bare(passage) else {*triad}
     last = (passage.line_of(recent) or [max(recent, key=lambda tone: tone.pitch)])[-1].pitch
     # The top voice goes to the tonic if that is a step away.
-    top = home if abs((home := _nearest(last, {triad[0]})) - last) <= 2 else _nearest(last, classes)
+    tonic = _nearest(last, {triad[0]})
+    top = tonic if abs(tonic - last) <= 2 else _nearest(last, classes)
     bass = _nearest(min(top - 11, *(tone.pitch - 1 for tone in recent)), {triad[0]})
     bass += 12 * (bass < LOWEST)
     # Under the C below middle C, only a fifth is clear of the bass, and the third is a tenth.
@@ -158,14 +158,13 @@ def closed(brief: Brief) -> Move:
     else:
         home = _root_home if passage.role == "bass" and brief.goal else _tune_home
     made, pitches = home(brief, body or sorted(brief.tones))
-    # It is held for two beats or as long as the call's last note, and is never a ghost note.
+    # It is held for two beats, a figure's for one, or as long as the call. It is no ghost note.
     end = max(step + passage.beat * (2 - is_figure(passage)), *(t.end for t in passage.notes))
     length = min(end, passage.span.stop - 0.25) - step
     model = (passage.line or passage.notes)[-1]
     velocity = max(round(median(t.velocity for t in passage.notes)), model.velocity)
     close = [Tone(step, pitch, length, velocity, model.origin) for pitch in pitches]
-    words = "cadence" if not passage.is_line else "resolves"
-    return made * bool(body) + close, words
+    return made + close if body else close, "resolves" if passage.is_line else "cadence"
 
 
 GESTURES = (Gesture("close", closed, PITCHED, (), is_ending=True),)

@@ -1,13 +1,12 @@
 """What a keyboard player or a guitarist does with chords."""
 
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 
 from phasewalk.compose.drafts import for_the_band, signs_for, strongest, whole_hits
 from phasewalk.compose.gesture import Brief, Gesture, Move
-from phasewalk.compose.gestures.contours import GRAVITY, NEIGHBOURS, TRIES
+from phasewalk.compose.gestures.contours import TRIES, rhythm_flow
 from phasewalk.compose.gestures.tunes import run
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.spans import chord_spans, closings, later_half, tails, turnarounds
@@ -30,7 +29,6 @@ from phasewalk.compose.voicings import (
     shortened,
     under,
 )
-from phasewalk.dynamics.flow import continuations
 from phasewalk.dynamics.wavelets import loop_bands
 from phasewalk.features.steps import OFFBEAT, ON_BEAT, WEAK
 from phasewalk.music.table import Floats
@@ -55,11 +53,8 @@ def rising_voicings(brief: Brief) -> Move:
     passage, own = brief.passage, chords_of(brief.passage, brief.tones)
     if not (events := events_of(own)):
         return brief.tones, ""
-    firsts = [
-        n
-        for n, e in enumerate(events)
-        if not n or [t.pitch for t in e] != [t.pitch for t in events[n - 1]]
-    ]
+    chords = [[tone.pitch for tone in event] for event in events]
+    firsts = [n for n, chord in enumerate(chords) if not n or chord != chords[n - 1]]
     tops = np.array([1.0 * events[n][-1].pitch for n in firsts])
     arc = loop_bands(tops, 1)[0]
     places = np.array([events[n][0].step for n in firsts])
@@ -67,8 +62,9 @@ def rising_voicings(brief: Brief) -> Move:
     is_lifted = places >= (0 if is_whole else later_half(passage).start - 2)
     peak = passage.ladder[-1] - brief.rng.choice((0, 1, 3))
     new_arc = np.interp(places, passage.span, [min(arc.mean() + 3, peak), peak])
-    wanted = np.repeat(new_arc + 0.5 * (tops - arc), np.diff([*firsts, len(events)])).tolist()
-    lifts = np.repeat(is_lifted, np.diff([*firsts, len(events)])).tolist()
+    repeats = np.diff([*firsts, len(events)])
+    wanted = np.repeat(new_arc + 0.5 * (tops - arc), repeats).tolist()
+    lifts = np.repeat(is_lifted, repeats).tolist()
     new = (
         under(passage, event, max(top, event[-1].pitch)) if lift else event
         for event, top, lift in zip(events, wanted, lifts, strict=True)
@@ -106,22 +102,19 @@ def accented(brief: Brief) -> Move:
     passage, onsets, hits = brief.passage, _onsets(brief), {}
     series = np.array(passage.weights) + passage.context.band.accents + 0.3 * onsets
     chances = np.array([0.4 * brief.rng.random() for _ in range(max(passage.place_of) + 1)])
-    series += (
-        chances[passage.steps.place]
-        + 0.45 * (passage.steps.place % 6 == 0)
-        + 0.3 * (passage.steps.strength == OFFBEAT)
-    )
-    peaks = strongest(
-        series - loop_bands(series, 2)[0], passage.context.band, 4 + (brief.size > 0.5), 0.15
-    )
+    place, is_offbeat = passage.steps.place, passage.steps.strength == OFFBEAT
+    # Dotted beats and offbeats are where a player would push.
+    series += chances[place] + 0.45 * (place % 6 == 0) + 0.3 * is_offbeat
+    detail, count = series - loop_bands(series, 2)[0], 5 if brief.size > 0.5 else 4
+    peaks = strongest(detail, passage.context.band, count, 0.15)
     longest = max(tone.length for tone in brief.tones)
+
+    def is_struck(step: int) -> bool:
+        """An old onset stays unless it is next to a peak."""
+        return bool(peaks[step] or (onsets[step] and not peaks[max(step - 1, 0) : step + 2].any()))
+
     for span in tails(brief):
-        steps = [
-            n
-            for n in range(*span)
-            if peaks[n] or (onsets[n] and not peaks[max(n - 1, 0) : n + 2].any())
-        ]
-        hits[span] = [(n, longest, 1.05 if peaks[n] else 0.8) for n in steps]
+        hits[span] = [(n, longest, 1.05 if peaks[n] else 0.8) for n in range(*span) if is_struck(n)]
     return _restruck(brief, hits), "hits with the band"
 
 
@@ -135,9 +128,8 @@ def driving(brief: Brief) -> Move:
         lead = passage.beat * brief.rng.choice((0, 0, 2)) * (passage.method.name != "fill")
         span = Span(max(min(start, stop - 2 * passage.beat) - lead, passage.span.start), stop)
         peak = 3.2 if passage.is_running and passage.context.band.tempo < 135 else 2.2
-        wanted = np.interp(beats, [span.start, stop - 2 * passage.beat], [1.6, peak]) + 0.2 * (
-            counts - arc
-        )
+        new_arc = np.interp(beats, [span.start, stop - 2 * passage.beat], [1.6, peak])
+        wanted = new_arc + 0.2 * (counts - arc)
         levels = np.select([wanted > 2.7, wanted > 1.4], [WEAK, OFFBEAT], ON_BEAT).tolist()
         steps = [
             n
@@ -153,25 +145,20 @@ def driving(brief: Brief) -> Move:
 
 def walked_rhythm(brief: Brief) -> Move:
     """The last bar's gaps are a flow's, through those of the clip and of the band's accents."""
-    passage, settings, hits = brief.passage, brief.passage.settings, {}
+    passage, hits = brief.passage, {}
     pulses = (_onsets(brief), passage.context.band.accents > 0.6)
     models = [np.diff(np.flatnonzero(each)).clip(2, 3) for each in pulses] + [PLAIN_GAPS]
     luck = np.random.default_rng(brief.rng.getrandbits(32))
-    options = {
-        "neighbours": settings[NEIGHBOURS],
-        "centre": 2.5,
-        "gravity": 0.5 + settings[GRAVITY] / 2,
-    }
-    walks = np.rint(continuations(models, np.full((TRIES, 2), 3), 8, luck, **options)).clip(2, 3)
-    for span in closings(brief) if passage.method.name == "fill" else turnarounds(brief):
+    walks = rhythm_flow(passage)(models, np.full((TRIES, 2), 3), 8, luck, centre=2.5)
+    walks, length = np.rint(walks).clip(2, 3), 3 * passage.gate - 0.5
+    spans = closings(brief) if passage.method.name == "fill" else turnarounds(brief)
+    for span in spans:
         steps = span.start + (walks.cumsum(axis=1) - walks).astype(np.int64)
         weights = np.array([*passage.weights, 0])[np.where(steps < span.stop, steps, -1)]
         weights -= 9 * (steps < span.stop) * ~np.array(passage.open).take(steps, mode="clip")
         worths = weights.sum(axis=1) + 0.5 * luck.random(TRIES)
         best = [step for step in steps[worths.argmax()].tolist() if step < span.stop]
-        hits[span] = [
-            (n, 3 * passage.gate - 0.5, 0.9 + 0.2 * (n - span.start) / span.size) for n in best
-        ]
+        hits[span] = [(n, length, 0.9 + 0.2 * (n - span.start) / span.size) for n in best]
     return _restruck(brief, hits), "new rhythm"
 
 
@@ -179,35 +166,37 @@ def broken(brief: Brief) -> Move:
     """A held chord's notes come again one after another, upwards, and ring on."""
     passage, tones = brief.passage, brief.tones
     spans = closings(brief) if passage.method.name == "fill" else tails(brief)
-    for bar in (Span(passage.bars[passage.bar_of[span.start]].start, span.stop) for span in spans):
-        own = chords_of(passage, tones)
-        for event in events_of(inside(own, bar)):
-            first, end = event[0], max(tone.end for tone in event)
-            steps = passage.free_steps(
-                Span(int(first.step) + 1, min(round(end), bar.stop)), OFFBEAT
-            )
-            pitches = sorted({t.pitch for way in inversions(passage, event) for t in way})
-            pitches = [pitch for pitch in pitches if pitch > event[len(event) > 3].pitch]
-            if len(steps) < 2 or len(pitches) < 2:
-                continue
-            path = [*pitches, *pitches[-2::-1], *pitches[1:]]
-            for n, pitch in zip(steps, path, strict=False):
-                ringing = [
-                    tone for tone in tones if tone.pitch == pitch and tone.step < n < tone.end
-                ]
-                again = event[-1]._replace(
-                    step=n, pitch=pitch, length=end - n, velocity=round(0.85 * first.velocity)
-                )
-                tones = replaced(tones, ringing, [*cut_at(ringing, n), again])
+    for start, stop in spans:
+        bars = Span(passage.bar_at(start).start, stop)
+        for event in events_of(inside(chords_of(passage, tones), bars)):
+            for new in _spread(passage, event, stop):
+                ringing = [t for t in tones if t.pitch == new.pitch and t.step < new.step < t.end]
+                tones = replaced(tones, ringing, [*cut_at(ringing, new.step), new])
     return tones, "broken chords"
 
 
+def _spread(passage: Passage, event: Tones, stop: int) -> Tones:
+    """Up, down and up again through a chord's inversions, on the eighths that it is held for."""
+    first, end = event[0], max(tone.end for tone in event)
+    steps = passage.free_steps(Span(int(first.step) + 1, min(round(end), stop)), OFFBEAT)
+    foot = event[1] if len(event) > 3 else first
+    pitches = sorted(
+        {t.pitch for t in flattened(inversions(passage, event)) if t.pitch > foot.pitch}
+    )
+    if len(steps) < 2 or len(pitches) < 2:
+        return []
+    path, velocity = [*pitches, *pitches[-2::-1], *pitches[1:]], round(0.85 * first.velocity)
+    return [
+        event[-1]._replace(step=step, pitch=pitch, length=end - step, velocity=velocity)
+        for step, pitch in zip(steps, path, strict=False)
+    ]
+
+
 def pushed_changes(brief: Brief) -> Move:
-    """Every second chord comes an eighth early, and is tied over."""
-    passage, tones, early = brief.passage, brief.tones, max(brief.passage.beat // 2, 1)
-    for _, chord in list(pairwise(chord_spans(passage)))[
-        :: 1 + (brief.rng.random() > brief.size + 0.2)
-    ]:
+    """Each new chord, or every second one, comes an eighth early and is tied over."""
+    passage, tones, early = brief.passage, brief.tones, brief.passage.half_beat
+    every = 2 if brief.rng.random() > brief.size + 0.2 else 1
+    for chord in chord_spans(passage)[1::every]:
         own, step = chords_of(passage, tones), chord.start - early
         old = [tone for tone in own if tone.step == chord.start]
         if old and passage.open[step] and not rubs_with_the_band(passage, struck(old, step, early)):

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from phasewalk.compose.figures import Contour, Figure, misfits, reshaped
-from phasewalk.compose.gesture import LINES, PITCHED, Brief, Gesture, Move
+from phasewalk.compose.gesture import LINES, PITCHED, TUNES, Brief, Gesture, Move
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.spans import chord_spans
-from phasewalk.compose.tones import inside, replaced
+from phasewalk.compose.tones import inside, replaced, with_pitches
 from phasewalk.dynamics.flow import continuations
 from phasewalk.dynamics.rotation import tilt
 from phasewalk.dynamics.wavelets import loop_bands
@@ -31,10 +31,20 @@ WHAT = Choice(
     ("any", "pitch", "rhythm", "length", "velocity"),
 )
 LAG = Integer("rotate.lag", 4, "How many notes back a note may borrow its shape from.", 1, 16)
+PARAMETERS: dict[str, tuple[Parameter[Any], ...]] = {
+    "walk": (NEIGHBOURS, GRAVITY),
+    "rotate": (WHAT, LAG),
+}
 #: Of so many walks or turns, the one that makes the best phrase is played.
 TRIES = 32
 #: A line with fewer moves than this also walks by these, which are a scale and an arpeggio.
 FEWEST_MOVES, PLAIN_LINE = 8, np.array([0, 2, 4, 5, 4, 3, 2, 1, 0, 2, 4, 7, 6, 4, 3, 2, 0])
+
+
+def rhythm_flow(passage: Passage) -> Callable[..., Floats]:
+    """`continuations` with the user's settings. A gap keeps closer to its model than a pitch."""
+    gravity = 0.5 + passage.settings[GRAVITY] / 2
+    return partial(continuations, neighbours=passage.settings[NEIGHBOURS], gravity=gravity)
 
 
 def _on_arc(figure: Figure, peak_at: int, goal: float, rng: Random) -> Floats:
@@ -107,7 +117,8 @@ def _best_phrase(brief: Brief, options: Floats, figure: Figure, rng: Random) -> 
     costs += 0.7 * ((ways[:, 1:] * ways[:, :-1] < 0).sum(axis=1) - 1).clip(min=0)
     costs += misfits(brief, figure, rows.astype(np.int64))
     best = rows[(costs + [0.5 * rng.random() for _ in rows]).argmin()]
-    best[-1] += (figure.goal - best[-1]) * (abs(figure.goal - best[-1]) < 2)
+    if abs(figure.goal - best[-1]) < 2:
+        best[-1] = figure.goal
     return np.asarray(best)
 
 
@@ -128,8 +139,9 @@ def walked(brief: Brief, figure: Figure, rng: Random) -> tuple[Floats, str]:
     passage, settings = brief.passage, brief.passage.settings
     own = np.array([figure.ladder.height_of(tone) for tone in passage.line])
     own = own[np.diff(own, prepend=-9) != 0]
+    is_poor = len(own) < FEWEST_MOVES or figure.ladder.is_chordal
     options = continuations(
-        [own, *[PLAIN_LINE] * (len(own) < FEWEST_MOVES or figure.ladder.is_chordal)],
+        [own, PLAIN_LINE] if is_poor else [own],
         np.tile(figure.entry, (TRIES, 1)),
         len(figure.degrees),
         np.random.default_rng(rng.getrandbits(32)),
@@ -146,16 +158,16 @@ def new_pattern(brief: Brief) -> Move:
     angle, lag = rng.choice((0.3, 0.5, 0.7, 1)) * np.pi, rng.randint(1, passage.settings[LAG])
     own = tones if passage.is_line else [t for t in tones if t.origin not in passage.tune]
     spans = chord_spans(passage)
-    for span in spans if rng.random() < 0.3 + brief.size else spans[len(spans) // 2 :]:
-        # The note that opens a chord stays, as its bass.
-        old = inside(own, span)[not passage.is_line :]
+    if rng.random() >= 0.3 + brief.size:
+        spans = spans[len(spans) // 2 :]
+    for span in spans:
+        # In an accompaniment, the note that opens a chord stays, as its bass.
+        old = inside(own, span) if passage.is_line else inside(own, span)[1:]
         if len(old) > 3 and len({tone.step for tone in old}) == len(old):
             pitches, ranks = np.unique([tone.pitch for tone in old], return_inverse=True)
             series = tilt(ranks.astype(float), angle, lag=lag, towards=np.ones(1))
             new = np.sort(pitches[ranks])[series.round(6).argsort(kind="stable").argsort()].tolist()
-            tones = replaced(
-                tones, old, (t._replace(pitch=p) for t, p in zip(old, new, strict=True))
-            )
+            tones = replaced(tones, old, with_pitches(old, new))
     return tones, "new arpeggio pattern"
 
 
@@ -171,16 +183,10 @@ def _has_arpeggios(passage: Passage) -> bool:
 def _on_a_figure(
     name: str, contour: Contour, method: str, suits: Callable[[Passage], bool] = lambda _: True
 ) -> Gesture:
-    own: dict[str, tuple[Parameter[Any], ...]] = {
-        "walk": (NEIGHBOURS, GRAVITY),
-        "rotate": (WHAT, LAG),
-    }
     play = partial(reshaped, contour=contour, on_chords=0 if method == "smooth" else 0.4)
     # Verdicts support few of these on the top voice of chords.
-    roles = LINES if method == "contour" else PITCHED
-    return Gesture(
-        name, play, roles, (method,), True, ("rhythm",), suits, parameters=own.get(method, ())
-    )
+    roles, own = LINES if method == "contour" else PITCHED, PARAMETERS.get(method, ())
+    return Gesture(name, play, roles, (method,), True, ("rhythm",), suits, parameters=own)
 
 
 GESTURES = (
@@ -191,5 +197,5 @@ GESTURES = (
     _on_a_figure("arch", arched, "contour"),
     _on_a_figure("climb", climbing, "contour"),
     _on_a_figure("lift", lifted, "contour"),
-    Gesture("pattern", new_pattern, PITCHED[:2], ("rotate",), False, ("rhythm",), _has_arpeggios),
+    Gesture("pattern", new_pattern, TUNES, ("rotate",), keeps=("rhythm",), suits=_has_arpeggios),
 )

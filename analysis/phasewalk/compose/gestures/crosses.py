@@ -1,18 +1,29 @@
 """Crosses with a second clip: chimaeras and morphs."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from functools import partial
 from random import Random
 
 import numpy as np
 
-from phasewalk.compose.gesture import EVERY_ROLE, LINES, PITCHED, Brief, Gesture, Move
+from phasewalk.compose.gesture import EVERY_ROLE, PITCHED, Brief, Gesture, Move
 from phasewalk.compose.hits import CYMBALS, pads_of
 from phasewalk.compose.lines import PULL
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.rhythm import with_line
 from phasewalk.compose.spans import some_bars
-from phasewalk.compose.tones import Span, Tone, Tones, cut_at, events_of, inside, outside, replaced
+from phasewalk.compose.tones import (
+    Span,
+    Tone,
+    Tones,
+    cut_at,
+    events_of,
+    inside,
+    outside,
+    replaced,
+    with_pitches,
+)
 from phasewalk.compose.voicings import are_muddy, on_rhythm, under
 from phasewalk.features.steps import HALF_BAR, ON_BEAT
 from phasewalk.music.pads import GENERAL_MIDI, Kind
@@ -33,13 +44,15 @@ MORPH_ORDER: tuple[Kind, ...] = (
 )
 
 
+#: In a morph: the index of a drum's kind in that order, and a half step. A side has a clip's notes.
+Place = tuple[int, float]
+Side = defaultdict[Place, Tones]
+
+
 def _donor(brief: Brief, *, alike: bool) -> Tones:
     """One of the second clips: one that is drums if this is, or with `alike` off, any."""
-    own = [
-        t
-        for t, is_pitched in brief.passage.donors
-        if not alike or is_pitched == brief.passage.clip.is_pitched
-    ]
+    is_pitched = brief.passage.clip.is_pitched
+    own = [tones for tones, pitched in brief.passage.donors if not alike or pitched == is_pitched]
     return brief.rng.choice(own) if own else []
 
 
@@ -53,9 +66,7 @@ def _fitting(brief: Brief, tones: Tones) -> Tones:
     low, high = passage.scale[0], passage.scale[-1]
     octaves = (max(low - t.pitch + 11, 0) // 12 - max(t.pitch - high + 11, 0) // 12 for t in tones)
     folded = [tone.pitch + 12 * octave for tone, octave in zip(tones, octaves, strict=True)]
-    pitches = passage.pitches(passage.degrees(folded))
-    moved = [tone._replace(pitch=pitch) for tone, pitch in zip(tones, pitches, strict=True)]
-    return _without_mud(moved)
+    return _without_mud(with_pitches(tones, passage.pitches(passage.degrees(folded))))
 
 
 def _without_mud(tones: Tones) -> Tones:
@@ -77,8 +88,7 @@ def _transposed(brief: Brief, line: Tones) -> Tones:
         rubs = brief.harmony.costs(line)[np.arange(len(line)), moved % 12]
         costs += rubs.clip(max=3).mean(axis=1)
     pull = (30 if passage.is_alone else 3) * PULL
-    best = passage.pitches(passage.degrees(moved[costs.argmin()]))
-    return [tone._replace(pitch=p, pull=pull) for tone, p in zip(line, best, strict=True)]
+    return with_pitches(line, passage.pitches(passage.degrees(moved[costs.argmin()])), pull)
 
 
 def _closing_share(brief: Brief) -> Span:
@@ -88,9 +98,8 @@ def _closing_share(brief: Brief) -> Span:
     weights = passage.amount * ours, (1 - passage.amount) * theirs
     share = (weights[0] / sum(weights)) ** brief.rng.uniform(0.55, 1.5)
     least = HALF_BAR if len(passage.bars) > 2 else ON_BEAT
-    starts = [
-        n for n in range(start + (passage.amount < 0.9), stop) if passage.strength[n] >= least
-    ]
+    # Only the largest amounts may give the second clip the whole passage.
+    starts = passage.strong_steps(start + (passage.amount < 0.9), stop, least)
     if len(passage.bars) > 2 and brief.rng.random() < 0.6:
         starts = [n for n in starts if not passage.place_of[n]]
     aim = stop - share * passage.span.size
@@ -101,7 +110,7 @@ def borrowed_bars(brief: Brief) -> Move:
     """From the same place in the second clip, or from some bars further on."""
     passage, tones, rng = brief.passage, brief.tones, brief.rng
     spans = some_bars(brief) if rng.random() < 0.3 else [_closing_share(brief)]
-    first = passage.bars[passage.bar_of[spans[0].start]]
+    first = passage.bar_at(spans[0].start)
     shifts = (bar.start - first.start for bar in passage.bars)
     by = rng.choice([0, *(n for n in shifts if spans[-1].stop + n <= passage.span.stop)])
     for span in spans:
@@ -129,20 +138,15 @@ def borrowed_pitches(brief: Brief) -> Move:
     passage, tones = brief.passage, brief.tones
     tops = [event[-1] for event in events_of(_donor(brief, alike=True))]
     for span in some_bars(brief):
-        theirs, events = inside(tops, span), events_of(inside(tones, span))
-        old = (
-            events
-            if passage.role == "chords"
-            else [[t] for t in inside(passage.line_of(tones), span)]
-        )
-        for n, event in enumerate(old if theirs else ()):
-            pitch = theirs[n * len(theirs) // len(old) if len(theirs) < len(old) else n].pitch
-            new = (
-                under(passage, event, pitch)
-                if len(event) > 1
-                else [event[0]._replace(pitch=pitch, pull=3 * PULL)]
-            )
-            tones = replaced(tones, event, new)
+        if not (theirs := inside(tops, span)):
+            continue
+        old = events_of(inside(tones if passage.role == "chords" else passage.line_of(tones), span))
+        for n, event in enumerate(old):
+            pitch = theirs[min(n * len(theirs) // len(old), n)].pitch
+            if len(event) > 1:
+                tones = replaced(tones, event, under(passage, event, pitch))
+            else:
+                tones = replaced(tones, event, with_pitches(event, [pitch], 3 * PULL))
     return tones, "borrowed pitches"
 
 
@@ -150,12 +154,8 @@ def borrowed_rhythm(brief: Brief) -> Move:
     """Each new note is the one that the clip was playing at that time."""
     passage, tones, donor = brief.passage, brief.tones, _donor(brief, alike=False)
     for span in some_bars(brief):
-        events = events_of(inside(donor, span))
-        hits = [
-            (int(e[0].step), max(e[-1].length, passage.gate), 1.0)
-            for e in events
-            if e[0].step % 1 == 0
-        ]
+        tops = [event[-1] for event in events_of(inside(donor, span))]
+        hits = [(int(t.step), max(t.length, passage.gate), 1.0) for t in tops if t.step % 1 == 0]
         if passage.role == "drums":
             pads = pads_of(passage)
             if hits and (pad := pads.timekeeper or pads.main("kick")) is not None:
@@ -163,76 +163,79 @@ def borrowed_rhythm(brief: Brief) -> Move:
                 tones = pads.with_hits(pads.without(tones, span, [pad]), new)
         elif passage.role == "chords":
             tones = on_rhythm(passage, tones, span, hits)
-        elif hits and (old := inside(line := passage.line_of(tones), span)):
+        elif hits and (old := inside(passage.line_of(tones), span)):
             starts = [tone.step for tone in old]
             models = [old[max(bisect_right(starts, step) - 1, 0)] for step, _, _ in hits]
             new = [
                 model._replace(step=step, length=min(length, span.stop - step), pull=3 * PULL)
                 for model, (step, length, _) in zip(models, hits, strict=True)
             ]
-            tones = with_line(passage, tones, old, new) if line else tones
+            tones = with_line(passage, tones, old, new)
     return tones, "borrowed rhythm"
 
 
 def borrowed_drum(brief: Brief, name: str, kinds: tuple[Kind, ...]) -> Move:
     passage, pads = brief.passage, pads_of(brief.passage)
-    donor = [
-        t
-        for t in _donor(brief, alike=True)
-        if pads.kinds.get(t.pitch, GENERAL_MIDI.get(t.pitch)) in kinds
-    ]
+    known = GENERAL_MIDI | pads.kinds
+    donor = [tone for tone in _donor(brief, alike=True) if known.get(tone.pitch) in kinds]
     tones = pads.without(brief.tones, passage.span, pads.all_of(*kinds)) if donor else brief.tones
     return tones + pads.with_hits([], donor), f"borrowed {name}"
 
 
 def morphed(brief: Brief) -> Move:
     """Of the places where the clips differ, each take gives an even share more to the second."""
-    passage, donor = brief.passage, _donor(brief, alike=True)
+    passage, tones, donor = brief.passage, brief.tones, _donor(brief, alike=True)
     kinds = GENERAL_MIDI | passage.clip.kit.kinds if passage.role == "drums" else {}
 
-    def place(tone: Tone) -> tuple[int, float]:
+    def place(tone: Tone) -> Place:
         order = MORPH_ORDER.index(kinds.get(tone.pitch, "percussion")) if kinds else 0
         return order, round(2 * tone.step) / 2
 
-    sides = [dict[tuple[int, float], Tones](), dict[tuple[int, float], Tones]()]
-    for side, tones in zip(sides, (brief.tones, donor), strict=True):
-        for tone in sorted(tones):
-            side.setdefault(place(tone), []).append(tone)
-    pitches = [{key: [tone.pitch for tone in own] for key, own in side.items()} for side in sides]
-    places = [
-        key for key in sorted({*sides[0], *sides[1]}) if pitches[0].get(key) != pitches[1].get(key)
-    ]
-    luck = Random(passage.settings[SEED])
-    chances = [luck.random() for _ in range(max(passage.place_of) + 1)]
-    # A beat changes whole, and in every bar before the next beat does.
-    places.sort(
-        key=lambda key: (
-            key[0],
-            chances[passage.place_of[min(int(key[1]), len(passage.steps))] // passage.beat],
-            -key[1],
-        )
-    )
-    tones, share = brief.tones, (brief.take + 1) / (passage.settings[TAKES] + 1)
-    for key in places[: round(share * len(places))] if donor else ():
-        tones = replaced(
-            tones, [t for t in tones if not t.parent and place(t) == key], sides[1].get(key, [])
-        )
-    for tone in (tone for tone in tones if tone.parent and not kinds):
-        ringing = [t for t in tones if not t.parent and t.step < tone.step < t.end]
-        tones = replaced(tones, ringing, cut_at(ringing, tone.step))
+    ours, theirs = defaultdict[Place, Tones](list), defaultdict[Place, Tones](list)
+    for side, own in ((ours, tones), (theirs, donor)):
+        for tone in sorted(own):
+            side[place(tone)].append(tone)
+    places = _differences(passage, ours, theirs) if donor else []
+    share = (brief.take + 1) / (passage.settings[TAKES] + 1)
+    for key in places[: round(share * len(places))]:
+        tones = replaced(tones, [t for t in ours[key] if not t.parent], theirs[key])
+    if not kinds:
+        for step in [tone.step for tone in tones if tone.parent]:
+            ringing = [tone for tone in tones if not tone.parent and tone.step < step < tone.end]
+            tones = replaced(tones, ringing, cut_at(ringing, step))
     return tones, f"step {brief.take + 1}"
 
 
+def _differences(passage: Passage, ours: Side, theirs: Side) -> list[Place]:
+    """In the order of a morph: a beat changes whole, and in every bar before the next beat does."""
+    luck = Random(passage.settings[SEED])
+    chances = [luck.random() for _ in range(max(passage.place_of) + 1)]
+
+    def differs(place: Place) -> bool:
+        return [tone.pitch for tone in ours[place]] != [tone.pitch for tone in theirs[place]]
+
+    def rank(place: Place) -> tuple[int, float, float]:
+        order, step = place
+        beat = passage.place_of[min(int(step), len(passage.steps))] // passage.beat
+        return order, chances[beat], -step
+
+    return sorted(filter(differs, {*ours, *theirs}), key=rank)
+
+
 CHIMAERA = ("chimaera",)
+
+
+def _borrowing(name: str, kinds: tuple[Kind, ...]) -> Gesture:
+    play = partial(borrowed_drum, name=name, kinds=kinds)
+    return Gesture(f"borrow-{name}", play, ("drums",), CHIMAERA)
+
+
 GESTURES = (
     Gesture("bars", borrowed_bars, EVERY_ROLE, CHIMAERA, turns=9),
     Gesture("pitches", borrowed_pitches, PITCHED, CHIMAERA, keeps=("rhythm",)),
-    *(
-        Gesture(
-            f"borrow-{name}", partial(borrowed_drum, name=name, kinds=kinds), ("drums",), CHIMAERA
-        )
-        for name, kinds in (("hats", CYMBALS), ("kick", ("kick",)), ("snare", ("snare",)))
-    ),
-    Gesture("onsets", borrowed_rhythm, (*LINES, "chords", "drums"), CHIMAERA),
+    _borrowing("hats", CYMBALS),
+    _borrowing("kick", ("kick",)),
+    _borrowing("snare", ("snare",)),
+    Gesture("onsets", borrowed_rhythm, EVERY_ROLE, CHIMAERA),
     Gesture("morph", morphed, EVERY_ROLE, ("morph",)),
 )

@@ -1,17 +1,17 @@
 """The ends of a drummer's phrases: fills, rolls and breaks."""
 
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 
 from phasewalk.compose.drafts import endings_for
 from phasewalk.compose.gesture import Brief, Gesture, Move
-from phasewalk.compose.gestures.contours import GRAVITY, NEIGHBOURS
+from phasewalk.compose.gestures.contours import rhythm_flow
 from phasewalk.compose.hits import CYMBALS, LEVELS, Pads, pads_of
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.spans import closings
 from phasewalk.compose.tones import Span, Tones, inside
-from phasewalk.dynamics.flow import continuations
 from phasewalk.features.kit import is_programmed
 from phasewalk.features.steps import OFFBEAT, ON_BEAT
 from phasewalk.idioms import DRUMS, Idiom
@@ -21,7 +21,7 @@ from phasewalk.music.table import Floats, Ints
 #: How high each drum lies in a fill.
 HEIGHTS = {"low_tom": 0, "mid_tom": 1, "high_tom": 2}
 SNARE_HEIGHT = 3
-#: From this tempo a long fill is in eighths.
+#: From this tempo a long fill is in eighths, and hats do not fill the beat.
 FAST = 150
 
 
@@ -74,11 +74,11 @@ def _idiom_fill(brief: Brief, stop: int, most: int) -> tuple[Tones, str]:
     hits, has_rolls = [], any(tone.step % 1 for tone in passage.notes)
     for drum, text in lanes.items():
         signs, pad = tail_of(text, passage.context.band.usual_bar)[-most:], _pad_for(pads, drum)
-        for step, _, sign in (
-            hits_in(signs) if pad is not None and pad not in pads.kit.steady else ()
-        ):
+        if pad is None or pad in pads.kit.steady:
+            continue
+        for step, _, sign in hits_in(signs):
             steps = (step, step + 0.5) if sign == "r" and has_rolls else (step,)
-            hits += [pads.hit(pad or 0, stop - len(signs) + n, LEVELS[sign]) for n in steps]
+            hits += [pads.hit(pad, stop - len(signs) + n, LEVELS[sign]) for n in steps]
     return inside(hits, passage.span), name
 
 
@@ -137,57 +137,48 @@ def down_the_drums(pads: Pads, steps: list[int], falls: Floats | Ints) -> Tones:
 def walked_fill(brief: Brief) -> Move:
     """Two flows, through the idiom's fills and the groove, give its rhythm and its drums."""
     passage, pads, tones = brief.passage, pads_of(brief.passage), brief.tones
-    luck, settings = np.random.default_rng(brief.rng.getrandbits(32)), passage.settings
+    luck, flow = np.random.default_rng(brief.rng.getrandbits(32)), rhythm_flow(passage)
     toms, (gaps, heights) = _toms(pads), _habits(passage.idiom())
-    groove = sorted(
-        {t.step for t in passage.notes if pads.kinds[t.pitch] in ("kick", "snare", "tom")}
-    )
-    models = np.array([*(gap for own in gaps for gap in own), *np.diff(groove[-6:]).clip(1, 3)])
-    for span in closings(brief):
+    groove = {t.step for t in passage.notes if pads.kinds[t.pitch] in ("kick", "snare", "tom")}
+    models = np.array([*chain(*gaps), *np.diff(sorted(groove)[-6:]).clip(1, 3)])
+    spans = closings(brief)
+    if not toms and passage.method.name != "fill":
         # One drum soon wears thin.
-        span = (
-            span
-            if toms or passage.method.name == "fill"
-            else Span(max(span.start, span.stop - 2 * passage.beat), span.stop)
-        )
-        options = {"neighbours": settings[NEIGHBOURS], "gravity": 0.5 + settings[GRAVITY] / 2}
-        cell = continuations(
-            [models], np.array([[2, 1]]), 4, luck, centre=models.mean(), **options
-        )[0]
-        # A drummer repeats one cell of a beat or two, and goes down the drums.
-        period = passage.beat * (1 + (span.size >= 4 * passage.beat and brief.rng.random() < 0.5))
-        places = {0, *(np.rint(np.tile(cell, 2)).clip(1, 3).cumsum().tolist())}
-        is_fast = passage.context.band.tempo >= FAST and span.size > passage.beat
-        steps = [
-            step
-            for step in passage.free_steps(span)
-            if (
-                passage.strength[step] >= OFFBEAT
-                if is_fast and step < span.stop - passage.beat
-                else (step - span.start) % period in places
-            )
-        ]
-        path = continuations(
-            list(map(np.array, heights)), np.array([[3, 3]]), len(steps), luck, **options
-        )[0]
+        spans = [Span(max(start, stop - 2 * passage.beat), stop) for start, stop in spans]
+    for span in spans:
+        cell = flow([models], np.array([[2, 1]]), 4, luck, centre=models.mean())[0]
+        steps = _repeated(brief, cell, span)
+        path = flow(list(map(np.array, heights)), np.array([[3, 3]]), len(steps), luck)[0]
         falls = np.linspace(0, SNARE_HEIGHT + 0.4, len(steps)) - np.minimum.accumulate(path)
         tones = with_a_fill(passage, tones, span, down_the_drums(pads, steps, falls))
     return landed(brief, tones), "tom fill" if toms else "snare fill"
 
 
+def _repeated(brief: Brief, gaps: Floats, span: Span) -> list[int]:
+    """The steps of a fill that repeats one cell of a beat or two, as a drummer does."""
+    passage = brief.passage
+    beats = 2 if span.size >= 4 * passage.beat and brief.rng.random() < 0.5 else 1
+    places = {0, *np.rint(np.tile(gaps, 2)).clip(1, 3).cumsum().tolist()}
+
+    def is_struck(step: int) -> bool:
+        if passage.context.band.tempo >= FAST and step < span.stop - passage.beat:
+            return passage.strength[step] >= OFFBEAT
+        return (step - span.start) % (beats * passage.beat) in places
+
+    return [step for step in passage.free_steps(span) if is_struck(step)]
+
+
 def roll(brief: Brief) -> Move:
     """Eighths and then sixteenths, which get louder."""
     passage, pads, tones = brief.passage, pads_of(brief.passage), brief.tones
-    for start, stop in closings(brief) if (snare := pads.main("snare")) is not None else ():
-        start = max(min(start, stop - 2 * passage.beat), passage.span.start)
+    if (snare := pads.main("snare")) is None:
+        return landed(brief, tones), "snare build"
+    for start, stop in map(passage.with_two_beats, closings(brief)):
         middle = stop - max((stop - start) // 2 // passage.beat, 1) * passage.beat
-        steps = passage.free_steps(Span(start, middle), OFFBEAT) + passage.free_steps(
-            Span(middle, stop)
-        )
+        steps = passage.free_steps(Span(start, middle), OFFBEAT)
+        steps += passage.free_steps(Span(middle, stop))
         levels = np.linspace(0.55, 1, len(steps)).tolist()
-        hits = [
-            pads.hit(snare or 0, step, level) for step, level in zip(steps, levels, strict=True)
-        ]
+        hits = [pads.hit(snare, step, level) for step, level in zip(steps, levels, strict=True)]
         tones = with_a_fill(passage, tones, Span(start, stop), hits)
     return landed(brief, tones), "snare build"
 
@@ -195,14 +186,16 @@ def roll(brief: Brief) -> Move:
 def drop_out(brief: Brief) -> Move:
     """All but the kick and the backbeat stop, and a pickup or a crash brings them back."""
     passage, pads, tones = brief.passage, pads_of(brief.passage), brief.tones
-    for start, stop in closings(brief)[-1:]:
-        bar = passage.bars[passage.bar_of[stop - 1]]
-        is_whole = len(passage.bars) > 2 and brief.size > 0.2
-        span = Span(min(start, bar.start) if is_whole else start, stop)
-        kept = [tone for tone in inside(tones, span) if tone in passage.anchors]
-        others = pads.all_of(*CYMBALS, "percussion", "snare", "tom", "cymbal")
-        tones = [*{*pads.without(tones, span, others), *kept}]
-        tones = with_a_pickup(brief, tones, stop) if brief.rng.random() < 0.6 else tones
+    if not (spans := closings(brief)):
+        return landed(brief, tones), "drops out"
+    start, stop = spans[-1]
+    if len(passage.bars) > 2 and brief.size > 0.2:
+        start = min(start, passage.bar_at(stop - 1).start)
+    kept = [tone for tone in inside(tones, Span(start, stop)) if tone in passage.anchors]
+    others = pads.all_of(*CYMBALS, "percussion", "snare", "tom", "cymbal")
+    tones = [*{*pads.without(tones, Span(start, stop), others), *kept}]
+    if brief.rng.random() < 0.6:
+        tones = with_a_pickup(brief, tones, stop)
     return landed(brief, tones), "drops out"
 
 

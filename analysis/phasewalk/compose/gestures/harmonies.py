@@ -6,7 +6,7 @@ import numpy as np
 
 from phasewalk.compose.gesture import PITCHED, Brief, Gesture, Move
 from phasewalk.compose.passage import Goal, Passage
-from phasewalk.compose.tones import Tone, Tones, events_of
+from phasewalk.compose.tones import Tone, Tones, events_of, with_pitches
 from phasewalk.compose.voicings import are_muddy, under
 from phasewalk.features.steps import ON_BEAT
 from phasewalk.music.table import Mask
@@ -29,13 +29,14 @@ def in_the_scale(brief: Brief) -> Move:
     used = passage.context.shares + passage.clip.shares > 0
     pitches = np.flatnonzero(passage.allowed)
     by = (brief.take + 1) // 2 * (1 if brief.take % 2 else -1)
+    octave = len({*(pitches % 12).tolist()})
 
     def moved(pitch: int) -> int:
         # E goes to E flat in C minor, since the clip has an F already.
         way = 1 if used[(pitch - 1) % 12] and not used[(pitch + 1) % 12] else -1
         place = int(pitches.searchsorted(_nearest(passage, pitch, every, way))) + by
-        octave = len({*(pitches % 12).tolist()})
-        place += octave * ((place < 0) - (place >= len(pitches))) * (len(pitches) > octave)
+        if len(pitches) > octave and not 0 <= place < len(pitches):
+            place += octave if place < 0 else -octave
         return int(pitches.take(place, mode="clip"))
 
     new = {pitch: moved(pitch) for pitch in {tone.pitch for tone in brief.tones}}
@@ -48,6 +49,7 @@ def on_the_chords(brief: Brief) -> Move:
     passage, goal, made = brief.passage, brief.goal, list[Tone]()
     if goal is None:
         return brief.tones, ""
+    # One number for each chord: its root, over a bit for each of its pitch classes.
     chords = (goal.roots * 4096 + goal.tones @ (1 << np.arange(12))).tolist()
     is_sieve = passage.method.partner == "harmony"
 
@@ -56,9 +58,10 @@ def on_the_chords(brief: Brief) -> Move:
         step, later = int(tone.step), min(int(tone.step) + passage.beat // 2, len(chords) - 1)
         return later if passage.strength[step] < ON_BEAT and tone.end > later + 1 else step
 
-    for _, some in groupby(
-        sorted(brief.tones), lambda t: (chords[chord_at(t)], passage.chord_of[chord_at(t)])
-    ):
+    def old_and_new(tone: Tone) -> tuple[int, int]:
+        return passage.chord_of[chord_at(tone)], chords[chord_at(tone)]
+
+    for _, some in groupby(sorted(brief.tones), old_and_new):
         own = list(some)
         step = chord_at(own[0])
         if not (is_sieve or goal.moves[step]):
@@ -77,12 +80,12 @@ def _on_the_root(passage: Passage, own: Tones, goal: Goal, step: int) -> Tones:
     foot = own[0].pitch
     shifts = [(int(goal.roots[step]) - foot + 6) % 12 - 6 + octave for octave in (0, -12, 12)]
     low, high = np.flatnonzero(passage.allowed)[[0, -1]].tolist()
-    by = min(
-        shifts,
-        key=lambda by: (
-            9 * (foot + by < low) + sum(t.pitch + by > high for t in own) / len(own) + abs(by) / 12
-        ),
-    )
+
+    def cost(by: int) -> float:
+        too_high = sum(tone.pitch + by > high for tone in own) / len(own)
+        return float(9 * (foot + by < low) + too_high + abs(by) / 12)
+
+    by = min(shifts, key=cost)
     if not by and all(goal.scales[step, tone.pitch % 12] for tone in own):
         return own
     made = []
@@ -101,16 +104,16 @@ def _voiced(brief: Brief, event: Tones, goal: Goal, step: int, way: int) -> Tone
     stays = [t for t in event if t.origin in passage.tune and goal.keeps_tune]
     event = [tone for tone in event if tone not in stays]
     if len(event) > 1 and (goal.moves[step] or not all(tones[t.pitch % 12] for t in event)):
-        return stays + under(
-            passage, _transposed(passage, event, goal, step), event[-1].pitch + way
-        )
+        moved = _transposed(passage, event, goal, step)
+        return stays + under(passage, moved, event[-1].pitch + way)
     for tone in event:
         is_long = tone.length >= passage.beat or passage.strength[int(tone.step)] >= ON_BEAT
         must_fit = is_long or passage.is_arpeggio or passage.role != "melody" or brief.size > 0.8
         must_fit &= bool(old[tone.pitch % 12] or is_long or not goal.moves[step])
         classes = tones if must_fit else goal.scales[step]
-        if not passage.is_line and tone.pitch % 12 == root and tone.pitch < LEFT_HAND:
-            classes = np.arange(12) == goal.roots[step] if goal.moves[step] else classes
+        is_bass = not passage.is_line and tone.pitch % 12 == root and tone.pitch < LEFT_HAND
+        if is_bass and goal.moves[step]:
+            classes = np.arange(12) == goal.roots[step]
         stays.append(tone._replace(pitch=_nearest(passage, tone.pitch, classes, way)))
     return stays
 
@@ -128,23 +131,20 @@ def _transposed(passage: Passage, event: Tones, goal: Goal, step: int) -> Tones:
         pitch = _nearest(passage, pitch, tones if is_triad else goal.scales[step])
         # A colour that would lie a semitone over a note of the chord goes to that note.
         pitches.append(pitch - bool(tones[(pitch - 1) % 12] and not tones[pitch % 12]))
+    if passage.lock == "rhythm":
+        return with_pitches(event, sorted(pitches))
     clear = list[int]()
     for pitch in sorted({*pitches}):
-        clear += [pitch] * (not clear or not are_muddy(clear[-1], pitch))
-    pitches = sorted(pitches) if passage.lock == "rhythm" else clear
-    return [
-        tone._replace(pitch=pitch) for tone, pitch in zip(event[::-1], pitches[::-1], strict=False)
-    ][::-1]
+        if not clear or not are_muddy(clear[-1], pitch):
+            clear.append(pitch)
+    return with_pitches(event[-len(clear) :], clear)
+
+
+def _has_no_partner(passage: Passage) -> bool:
+    return not any(is_pitched for _, is_pitched in passage.donors)
 
 
 GESTURES = (
-    Gesture(
-        "scale",
-        in_the_scale,
-        PITCHED,
-        ("sieve",),
-        keeps=("rhythm",),
-        suits=lambda p: not any(pitched for _, pitched in p.donors),
-    ),
+    Gesture("scale", in_the_scale, PITCHED, ("sieve",), keeps=("rhythm",), suits=_has_no_partner),
     Gesture("chords", on_the_chords, PITCHED, ("sieve", "reharmonize"), keeps=("rhythm",)),
 )

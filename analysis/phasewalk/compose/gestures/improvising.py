@@ -10,7 +10,7 @@ import numpy as np
 
 from phasewalk.compose.drafts import signs_for, whole_hits
 from phasewalk.compose.gesture import LINES, Brief, Gesture, Move
-from phasewalk.compose.hits import LEVELS, pads_of
+from phasewalk.compose.hits import GHOST, LEVELS, pads_of
 from phasewalk.compose.lines import PULL
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.rhythm import following, with_line
@@ -24,7 +24,7 @@ from phasewalk.music.key import C_MAJOR
 from phasewalk.music.table import BEAT, Floats
 from phasewalk.parameters import STYLE, Number
 from phasewalk.prediction.loops import learn_loop
-from phasewalk.style import rhythm_cells
+from phasewalk.style import Style, rhythm_cells
 
 T = TypeVar("T", bound=Hashable)
 CARRY = Number(
@@ -76,58 +76,72 @@ def _moves(passage: Passage) -> Habit[tuple[float, float]]:
 
 def _rhythm(brief: Brief, old: Sequence[float], span: Span) -> list[float]:
     """Other steps, and about as many. The first stays, and so do those that must be struck."""
-    passage, habit, style = brief.passage, _gaps(brief.passage), brief.passage.style
-    held = sorted({*passage.held, span.stop})
-    for unheard in () if passage.lock == "rhythm" else UNHEARD:
-        habit.start(step := old[0])
-        new = []
-        while step < span.stop:
-            new.append(step)
-            limit = held[bisect_right(held, step)]
-            options = [*passage.free_steps(Span(int(step) + 1, int(limit))), limit]
-            known = dict(zip(habit.values, habit.odds(step).tolist(), strict=True))
-            odds = np.array([known.get(n - step, unheard / len(options)) for n in options])
-            if style:
-                ticks = np.rint((np.array(options) - step) * BEAT / min(passage.beat, 4))
-                phase = np.array(
-                    passage.place_of[int(step)] % passage.beat * BEAT // min(passage.beat, 4)
-                )
-                counts = style.rhythms[0][rhythm_cells(phase, ticks.astype(np.int64))]
-                odds = odds**CLIP_POWER * (counts + 0.01) * np.where(ticks <= 4 * BEAT, 1, 0.01)
-            else:
-                odds *= [passage.weights[int(n)] + 0.05 if n < limit else 1 for n in options]
-            step, before = brief.rng.choices(options, odds.tolist())[0], step
-            habit.last = int(np.abs(np.array(habit.values) - step + before).argmin())
-        slack = max(len(old) * (0.7 if style else 0.25), 1) * (passage.lock != "pitch")
-        if new != list(old) and abs(len(new) - len(old)) <= slack:
+    passage = brief.passage
+    if passage.lock == "rhythm":
+        return list(old)
+    slack = max(len(old) * (0.7 if passage.style else 0.25), 1)
+    for unheard in UNHEARD:
+        new = _drawn_steps(brief, old[0], span.stop, unheard)
+        if new != list(old) and abs(len(new) - len(old)) <= (
+            0 if passage.lock == "pitch" else slack
+        ):
             return new
     return list(old)
 
 
+def _drawn_steps(brief: Brief, step: float, stop: int, unheard: float) -> list[float]:
+    passage, habit, steps = brief.passage, _gaps(brief.passage), []
+    held = sorted({*passage.held, stop})
+    habit.start(step)
+    while step < stop:
+        steps.append(step)
+        limit = held[bisect_right(held, step)]
+        options = [*passage.free_steps(Span(int(step) + 1, int(limit))), limit]
+        known = dict(zip(habit.values, habit.odds(step).tolist(), strict=True))
+        odds = np.array([known.get(n - step, unheard / len(options)) for n in options])
+        if passage.style:
+            odds = _styled_gaps(passage, passage.style, step, options, odds)
+        else:
+            odds *= [passage.weights[int(n)] + 0.05 if n < limit else 1 for n in options]
+        step = brief.rng.choices(options, odds.tolist())[0]
+        habit.last = int(np.abs(np.array(habit.values) - step + steps[-1]).argmin())
+    return steps
+
+
+def _styled_gaps(
+    passage: Passage, style: Style, step: float, options: Sequence[float], odds: Floats
+) -> Floats:
+    """The odds of each next step, by the style's rhythms more than by the clip's `odds`."""
+    per_beat = min(passage.beat, 4)
+    ticks = np.rint((np.array(options) - step) * BEAT / per_beat)
+    phase = np.array(passage.place_of[int(step)] % passage.beat * BEAT // per_beat)
+    counts = style.rhythms[0][rhythm_cells(phase, ticks.astype(np.int64))]
+    return np.asarray(odds**CLIP_POWER * (counts + 0.01) * np.where(ticks <= 4 * BEAT, 1, 0.01))
+
+
+def _styled_pitches(passage: Passage, style: Style, past: list[int]) -> Floats:
+    """The odds of each pitch of the ladder, after these."""
+    # A style knows every piece in the signature of C major.
+    shift, network = passage.context.key.semitones_to(C_MAJOR), style.model.experts.network
+    heard = (np.array(past) + shift).clip(0, 127)
+    state = network.run(network.inputs[heard])[-1]
+    chances = style.model.next_chances(heard[None], state[None])[0]
+    return np.asarray(chances[(passage.ladder + shift).clip(0, 127)])
+
+
 def _contour(brief: Brief, line: Tones, new: Tones) -> list[int]:
     """A move goes from pitch to pitch as in the clip, or by as many degrees from another pitch."""
-    passage, habit, ladder, style = (
-        brief.passage,
-        _moves(brief.passage),
-        brief.passage.ladder,
-        brief.passage.style,
-    )
+    passage, habit = brief.passage, _moves(brief.passage)
+    ladder, style = passage.ladder, passage.style
     fits = np.exp(-1.5 * brief.harmony.costs(new).clip(max=12))
-    past = [
-        tone.pitch for tone in (line * PRIMER + [t for t in line if t.step < new[0].step])[-PRIMER:]
-    ]
+    looped = line * PRIMER + [tone for tone in line if tone.step < new[0].step]
+    past = [tone.pitch for tone in looped[-PRIMER:]]
     leaves, arrives = np.array(habit.values, np.int64).T
     goal = round(passage.degrees([following(passage, line, new[-1].step + 1).pitch])[0])
     habit.start(new[0].step)
     for tone, fit in zip(new, fits, strict=True):
         if style:
-            # A style knows every piece in the signature of C major.
-            shift, network = passage.context.key.semitones_to(C_MAJOR), style.model.experts.network
-            heard, options = (np.array(past[-PRIMER:]) + shift).clip(0, 127), ladder
-            state = network.run(network.inputs[heard])[-1]
-            odds = style.model.next_chances(heard[None], state[None])[
-                0, (ladder + shift).clip(0, 127)
-            ]
+            options, odds = ladder, _styled_pitches(passage, style, past[-PRIMER:])
         else:
             here = round(passage.degrees(past[-1:])[0])
             reached = here + arrives - leaves
@@ -146,13 +160,15 @@ def new_bars(brief: Brief, draw: Callable[[Brief, Span], Tones]) -> Move:
     """Each span is drawn again until it is new enough, or else the newest is played."""
     for span in some_bars(brief):
         old, drawn = {tone[:2] for tone in inside(brief.tones, span)}, []
-        for _ in range(TRIES if old else 0):
+        if not old:
+            continue
+        for _ in range(TRIES):
             tones = draw(brief, span)
             new = {tone[:2] for tone in inside(tones, span)}
             drawn.append((len(old ^ new) / (len(old) + len(new)), tones))
             if drawn[-1][0] >= NEW_ENOUGH:
                 break
-        brief = brief._replace(tones=max(drawn)[1] if drawn else brief.tones)
+        brief = brief._replace(tones=max(drawn)[1])
     return brief.tones, "new bars"
 
 
@@ -215,7 +231,7 @@ def _is_loose(passage: Passage, step: float, pad: int) -> bool:
 @lru_cache(maxsize=2)
 def _loose_hits(passage: Passage) -> Habit[tuple[tuple[int, float], ...]]:
     """On each step, the loose pads and their levels: in the clip, and then in its idiom."""
-    own = [(int(t.step), t.pitch, 0.45 if t.velocity < 64 else 0.8) for t in passage.notes]
+    own = [(int(t.step), t.pitch, 0.45 if t.velocity < GHOST else 0.8) for t in passage.notes]
     laps, count = [own, *islice(_idiom_hits(passage), IDIOM_LAPS)], len(passage.steps)
     values = [set[tuple[int, float]]() for _ in range(count * len(laps))]
     for lap, hits in enumerate(laps):
@@ -230,7 +246,7 @@ def new_hits(brief: Brief, span: Span) -> Tones:
     """Round what lies on the beat, a set of pads is drawn for each step."""
     passage, pads, habit = brief.passage, pads_of(brief.passage), _loose_hits(brief.passage)
     loose = [t for t in inside(brief.tones, span) if _is_loose(passage, t.step, t.pitch)]
-    kept = pads.without(loose, span, pads.all_of(*{*pads.kinds.values()}))
+    kept = pads.without(loose, span, pads.every())
     # It starts out as the clip does there, or as one of the idiom's grooves.
     index, hits = brief.rng.randrange(span.start, len(habit.steps), len(passage.steps)), []
     habit.state, habit.last = habit.model.states[index], habit.symbols[index - 1]

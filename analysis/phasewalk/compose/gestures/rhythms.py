@@ -1,5 +1,6 @@
 """Gestures that leave the pitches in their order: other timing, lengths or velocities."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -28,8 +29,8 @@ def turned_rhythm(brief: Brief) -> Move:
             continue
         gaps = np.diff([*steps, span.stop]).tolist()
         new, step = list[Tones](), steps[0]
-        for event, was, gap in zip(old, gaps, _turned(brief, gaps, np.pi / 2, lag), strict=True):
-            gap = round(gap, 3)
+        turned = [round(gap, 3) for gap in _turned(brief, gaps, np.pi / 2, lag)]
+        for event, was, gap in zip(old, gaps, turned, strict=True):
             is_same = (step, gap) == (event[0].step, was)
             moved = [t._replace(step=step, length=min(t.length / was, 1) * gap) for t in event]
             new.append(event if is_same else moved)
@@ -46,13 +47,11 @@ def turned_touch(brief: Brief, field: str) -> Move:
     stops, made = [*(event[0].step for event in events[1:]), passage.span.stop], []
     for event, was, now, stop in zip(events, old, new, stops, strict=True):
         for tone in event:
-            length = min(max(tone.length * now / was, 0.5), max(stop - tone.step, tone.length))
-            velocity = round(tone.velocity * now / max(was, 1))
-            made.append(
-                tone._replace(length=length)
-                if field == "length"
-                else tone._replace(velocity=velocity)
-            )
+            if field == "length":
+                longest = max(stop - tone.step, tone.length)
+                made.append(tone._replace(length=min(max(tone.length * now / was, 0.5), longest)))
+            else:
+                made.append(tone._replace(velocity=round(tone.velocity * now / max(was, 1))))
     return made, "lengths turned round" if field == "length" else "accents turned round"
 
 
@@ -64,15 +63,15 @@ def displaced(brief: Brief) -> Move:
     by = rng.choice((-1, -2, -2, 1) if passage.pulse > 2 else (-1, 1))
     for event in events_of(tones):
         was, step = event[0].step, event[0].step + by
-        is_clear = not any(
-            min(was, step) <= t.step <= max(was, step) and t.step != was for t in tones
-        )
-        if passage.place_of[int(was)] in chosen and was not in passage.held and is_clear:
-            if passage.span.start <= step < passage.span.stop and passage.open[int(step)]:
-                is_held = passage.role != "drums" and event[0].length > 1
-                moved = [t._replace(step=step, length=t.length - by * is_held) for t in event]
-                ending = [tone for tone in tones if step < tone.end <= was + 0.1]
-                tones = replaced(tones, event + ending, moved + cut_at(ending, step))
+        if passage.place_of[int(was)] not in chosen or was in passage.held:
+            continue
+        is_open = passage.span.start <= step < passage.span.stop and passage.open[int(step)]
+        passed = (t.step for t in tones if min(was, step) <= t.step <= max(was, step))
+        if is_open and all(other == was for other in passed):
+            is_held = passage.role != "drums" and event[0].length > 1
+            moved = [t._replace(step=step, length=t.length - by * is_held) for t in event]
+            ending = [tone for tone in tones if step < tone.end <= was + 0.1]
+            tones = replaced(tones, event + ending, moved + cut_at(ending, step))
     return tones, "pushed notes" if by < 0 else "laid-back notes"
 
 
@@ -87,36 +86,26 @@ def split(brief: Brief) -> Move:
 
 
 def thinned(brief: Brief) -> Move:
-    return density(
-        brief, brief.passage.span, -brief.size * brief.rng.uniform(0.5, 2)
-    ), "fewer notes"
+    value = -brief.size * brief.rng.uniform(0.5, 2)
+    return density(brief, brief.passage.span, value), "fewer notes"
 
 
-def _turns(what: str, passage: Passage) -> bool:
-    is_left = (
-        what == "rhythm"
-        and (passage.lock == "pitch" or passage.is_riff)
-        and passage.settings[WHAT] == "any"
-    )
-    return passage.settings[WHAT] == what or is_left
+def _turning(
+    what: str, play: Callable[[Brief], Move], roles: tuple[str, ...], keeps: str
+) -> Gesture:
+    def suits(passage: Passage) -> bool:
+        """Unasked, rhythm turns only where pitch cannot."""
+        if passage.settings[WHAT] == "any":
+            return what == "rhythm" and (passage.lock == "pitch" or passage.is_riff)
+        return passage.settings[WHAT] == what
+
+    return Gesture(what, play, roles, ("rotate",), keeps=(keeps,), suits=suits)
 
 
 GESTURES = (
-    Gesture(
-        "rhythm", turned_rhythm, PITCHED, ("rotate",), False, ("pitch",), partial(_turns, "rhythm")
-    ),
-    *(
-        Gesture(
-            field,
-            partial(turned_touch, field=field),
-            EVERY_ROLE,
-            ("rotate",),
-            False,
-            keeps,
-            partial(_turns, field),
-        )
-        for field, keeps in (("length", ("pitch",)), ("velocity", ("rhythm",)))
-    ),
+    _turning("rhythm", turned_rhythm, PITCHED, "pitch"),
+    _turning("length", partial(turned_touch, field="length"), EVERY_ROLE, "pitch"),
+    _turning("velocity", partial(turned_touch, field="velocity"), EVERY_ROLE, "rhythm"),
     Gesture("displace", displaced, EVERY_ROLE, keeps=("pitch",), is_spare=True),
     Gesture("skip", displaced, ("melody",), suits=lambda p: p.is_riff),
     Gesture("thin", thinned, EVERY_ROLE, is_spare=True),

@@ -10,10 +10,11 @@ from phasewalk.compose.hits import CYMBALS, LEVELS, pads_of
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.spans import chord_spans
 from phasewalk.compose.steering import density, register
-from phasewalk.compose.tones import Span, Tones, events_of, inside, outside, replaced
+from phasewalk.compose.tones import Span, Tone, Tones, events_of, inside, outside, replaced
 from phasewalk.compose.voicings import on_rhythm
 from phasewalk.features.steps import HALF_BAR, OFFBEAT, ON_BEAT, WEAK
 from phasewalk.idioms.figures import suiting
+from phasewalk.music.pads import Kind
 
 #: For each quarter of a build: the weakest steps that its roll strikes, and a tune's density.
 ROLLS, DENSITIES = (HALF_BAR, ON_BEAT, OFFBEAT, WEAK), (-0.8, -0.2, 0.45, 1)
@@ -28,14 +29,13 @@ def _progress(passage: Passage, step: float) -> float:
 
 
 def _stages(passage: Passage) -> list[tuple[int, Span]]:
-    beats = [
-        n for n in range(*passage.span) if passage.strength[n] >= ON_BEAT or n == passage.span.start
-    ]
-    firsts = {min(int(4 * _progress(passage, n) + 1e-6), 3): n for n in reversed(beats)}
-    edges = [*sorted(firsts.values()), passage.span.stop]
-    return [
-        (stage, Span(*pair)) for stage, pair in zip(sorted(firsts), pairwise(edges), strict=True)
-    ]
+    """Each quarter of the build that it reaches into, from a beat."""
+    start, stop = passage.span
+    firsts = dict[int, int]()
+    for beat in [start, *passage.strong_steps(start, stop)]:
+        firsts.setdefault(min(int(4 * _progress(passage, beat) + 1e-6), 3), beat)
+    spans = (Span(*pair) for pair in pairwise([*firsts.values(), stop]))
+    return list(zip(firsts, spans, strict=True))
 
 
 def build(brief: Brief, *, rolls: bool) -> Move:
@@ -44,26 +44,33 @@ def build(brief: Brief, *, rolls: bool) -> Move:
     With no `rolls`, the hats and the kick carry it, and no part goes faster than eighths.
     """
     passage, tones, reach = brief.passage, brief.tones, 0.55 + 0.45 * brief.size
-    for stage, span in _stages(passage) if passage.lock == "none" else ():
-        steps = passage.free_steps(span, ROLLS[stage if rolls else min(stage, 2)])
-        if passage.role in TUNES or not stage:
-            tones = density(brief._replace(tones=tones), span, reach * DENSITIES[stage])
-        elif passage.role == "drums":
-            tones = (
-                _rolled(passage, tones, span, steps)
-                if rolls
-                else _driven(passage, tones, span, stage)
-            )
-        elif len(steps) > len(events_of(inside(tones, span))):
-            hits = [(n, 0.8 * span.size / len(steps), 1.0) for n in steps]
-            tones = on_rhythm(passage, tones, span, hits)
-        if rise := min(reach * RISES.get(passage.role, TUNE_RISES)[stage], 1):
-            tones = register(brief._replace(tones=tones), span, rise)
+    if passage.lock == "none":
+        for stage, span in _stages(passage):
+            tones = _at_stage(brief._replace(tones=tones), stage, span, reach, rolls=rolls)
+            if rise := min(reach * RISES.get(passage.role, TUNE_RISES)[stage], 1):
+                tones = register(brief._replace(tones=tones), span, rise)
     low = 1 - 0.5 * reach * brief.rng.uniform(0.9, 1.1)
-    gains = (low + (1.12 - low) * _progress(passage, tone.step) for tone in tones)
-    return [
-        t._replace(velocity=round(t.velocity * g)) for t, g in zip(tones, gains, strict=True)
-    ], "build"
+
+    def swelled(tone: Tone) -> Tone:
+        gain = low + (1.12 - low) * _progress(passage, tone.step)
+        return tone._replace(velocity=round(tone.velocity * gain))
+
+    return list(map(swelled, tones)), "build"
+
+
+def _at_stage(brief: Brief, stage: int, span: Span, reach: float, *, rolls: bool) -> Tones:
+    """With the span as busy as this quarter of a build is."""
+    passage, tones = brief.passage, brief.tones
+    if passage.role in TUNES or not stage:
+        return density(brief, span, reach * DENSITIES[stage])
+    steps = passage.free_steps(span, ROLLS[stage if rolls else min(stage, 2)])
+    if passage.role == "drums" and rolls:
+        return _rolled(passage, tones, span, steps)
+    if passage.role == "drums":
+        return _driven(passage, tones, span, stage)
+    if len(steps) <= len(events_of(inside(tones, span))):
+        return tones
+    return on_rhythm(passage, tones, span, [(n, 0.8 * span.size / len(steps), 1.0) for n in steps])
 
 
 def _rolled(passage: Passage, tones: Tones, span: Span, steps: list[int]) -> Tones:
@@ -71,13 +78,13 @@ def _rolled(passage: Passage, tones: Tones, span: Span, steps: list[int]) -> Ton
     pads, last = pads_of(passage), passage.span.stop - passage.beat
     if (pad := pads.main("snare") or pads.timekeeper or pads.main("kick")) is None:
         return tones
-    tones = pads.with_hits(
-        pads.without(tones, span, [pad]), [pads.hit(pad, n, 0.95) for n in steps]
-    )
+    hits = [pads.hit(pad, step, 0.95) for step in steps]
+    tones = pads.with_hits(pads.without(tones, span, [pad]), hits)
     if passage.place[1] < 1 or not span.start <= last < span.stop:
         return tones
-    tones = pads.without(tones, Span(last + 1, span.stop), pads.all_of(*{*pads.kinds.values()}))
-    kicks = [pads.hit(kick, last, 1) for kick in [pads.main("kick")] if kick is not None]
+    tones = pads.without(tones, Span(last + 1, span.stop), pads.every())
+    kick = pads.main("kick")
+    kicks = [] if kick is None else [pads.hit(kick, last, 1)]
     return with_a_crash(passage, pads.with_hits(tones, kicks), last)
 
 
@@ -95,29 +102,20 @@ def _driven(passage: Passage, tones: Tones, span: Span, stage: int) -> Tones:
 def other_kick(brief: Brief) -> Move:
     """That of one of the idiom's grooves, clear of the clip's own backbeat."""
     passage, pads, band = brief.passage, pads_of(brief.passage), brief.passage.context.band
-    texts = {
-        name: own["kick"] for name, own in passage.idiom().drums.grooves.items() if "kick" in own
-    }
+    grooves = passage.idiom().drums.grooves
+    texts = {name: lanes["kick"] for name, lanes in grooves.items() if "kick" in lanes}
     texts = texts and suiting(texts, texts, band.usual_bar)
     if (pad := pads.main("kick")) is None or not texts:
         return brief.tones, ""
-    snares = {
-        t.step
-        for t in passage.notes
-        if pads.kinds[t.pitch] == "snare" and t.origin in pads.kit.backbone
-    }
-    signs = whole_hits(
-        signs_for(brief.rng.choice(list(texts.values())), band, speed_of(passage.idiom(), band)),
-        speed_of(passage.idiom(), band),
-    )
+    backbone = (tone for tone in passage.notes if tone.origin in pads.kit.backbone)
+    snares = {tone.step for tone in backbone if pads.kinds[tone.pitch] == "snare"}
+    text, speed = brief.rng.choice(list(texts.values())), speed_of(passage.idiom(), band)
+    signs = whole_hits(signs_for(text, band, speed), speed)
     hits = [
-        pads.hit(pad, int(step), max(LEVELS[sign], 0.8))
-        for step, _, sign in signs
-        if step not in snares
+        pads.hit(pad, int(n), max(LEVELS[sign], 0.8)) for n, _, sign in signs if n not in snares
     ]
-    return pads.with_hits(
-        pads.without(brief.tones, passage.span, pads.all_of("kick")), hits
-    ), "new kick"
+    rest = pads.without(brief.tones, passage.span, pads.all_of("kick"))
+    return pads.with_hits(rest, hits), "new kick"
 
 
 def _thinner(brief: Brief, tones: Tones) -> Tones:
@@ -127,26 +125,27 @@ def _thinner(brief: Brief, tones: Tones) -> Tones:
 
 
 def held(brief: Brief) -> Move:
-    """One note or chord for each chord of the scene, held for as long as that lasts."""
+    """One note or chord for each chord of the scene, held to its end or to each bar line."""
     passage, tones = brief.passage, brief.tones
-    for span in chord_spans(passage) if brief.rng.random() < 0.5 else passage.bars:
-        for chord in (
-            Span(max(span.start, c.start), min(span.stop, c.stop)) for c in chord_spans(passage)
-        ):
-            own = inside(tones, chord)
-            own = (
-                [t for t in own if t.origin not in passage.tune] if passage.role == "piano" else own
-            )
-            if own:
-                is_broken = passage.role != "bass" and len(events_of(own)[0]) < 3
-                pitches = {t.pitch: t for t in reversed(own if is_broken else events_of(own)[0])}
-                first = own[0].step
-                new = [
-                    t._replace(step=first, length=chord.stop - first - 0.1)
-                    for t in pitches.values()
-                ]
-                tones = replaced(tones, own, sorted(new)[: 4 if is_broken else None])
+    starts = {span.start for span in chord_spans(passage)}
+    if brief.rng.random() >= 0.5:
+        starts |= {bar.start for bar in passage.bars}
+    for start, stop in pairwise([*sorted(starts), passage.span.stop]):
+        own = inside(tones, Span(start, stop))
+        if passage.role == "piano":
+            own = [tone for tone in own if tone.origin not in passage.tune]
+        if own:
+            tones = replaced(tones, own, _sustained(passage, own, stop))
     return tones, "held roots" if passage.role == "bass" else "held chords"
+
+
+def _sustained(passage: Passage, own: Tones, stop: int) -> Tones:
+    """The first event or, of a broken chord, its four lowest pitches."""
+    event, step = events_of(own)[0], own[0].step
+    is_broken = passage.role != "bass" and len(event) < 3
+    firsts = {tone.pitch: tone for tone in reversed(own if is_broken else event)}
+    new = sorted(tone._replace(step=step, length=stop - step - 0.1) for tone in firsts.values())
+    return new[:4] if is_broken else new
 
 
 def openings(brief: Brief) -> Move:
@@ -167,7 +166,7 @@ def outline(brief: Brief) -> Move:
 
 def without_a_drum(brief: Brief) -> Move:
     pads = pads_of(brief.passage)
-    kinds = {"kick": ("kick",), "snare": ("snare",), "hats": CYMBALS}
+    kinds: dict[str, tuple[Kind, ...]] = {"kick": ("kick",), "snare": ("snare",), "hats": CYMBALS}
     name = brief.rng.choice([name for name, own in kinds.items() if pads.all_of(*own)] or ["kick"])
     gone = [*pads.all_of(*kinds[name]), *pads.all_of("tom", "cymbal")]
     tones = pads.without(brief.tones, brief.passage.span, gone)

@@ -1,14 +1,25 @@
 """Notes added round a part's own: a second voice, a line over chords, and passing chords."""
 
 from collections.abc import Iterable
-from itertools import combinations, pairwise
+from itertools import combinations
 
 import numpy as np
 
 from phasewalk.compose.gesture import Brief, Gesture, Move
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.spans import lifted_span
-from phasewalk.compose.tones import Span, Tone, Tones, cut_at, events_of, inside, replaced, struck
+from phasewalk.compose.tones import (
+    Span,
+    Tone,
+    Tones,
+    cut_at,
+    events_of,
+    inside,
+    replaced,
+    round_the_loop,
+    struck,
+    with_pitches,
+)
 from phasewalk.compose.voicings import are_muddy, chords_of, rubs_with_the_band
 from phasewalk.dynamics.wavelets import loop_bands
 from phasewalk.features.harmony import CLASHES
@@ -44,7 +55,8 @@ def second_voice(brief: Brief) -> Move:
             if _fits(brief, new) and _is_clear(new.pitch, held) and not is_new_bass:
                 added.append(new)
                 break
-    return brief.tones + added * (len(added) >= STEADY * len(line)), f"tune in {name}"
+    is_steady = len(added) >= STEADY * len(line)
+    return brief.tones + added if is_steady else brief.tones, f"tune in {name}"
 
 
 def descant(brief: Brief) -> Move:
@@ -72,19 +84,16 @@ def descant(brief: Brief) -> Move:
             added += [event[-1]._replace(pitch=pitch) for event in events]
     is_steady = len(added) >= STEADY * sum(map(len, halves.values()))
     moves = len({tone.pitch for tone in added}) > 1
-    return brief.tones + added * (is_steady and moves), "a line over the chords"
+    return brief.tones + added if is_steady and moves else brief.tones, "a line over the chords"
 
 
 def _approaching(passage: Passage, old: Tones, new: Tones, step: int) -> Tones:
     """The new chord a degree away, on the side of the old one if that is clear."""
-    degrees, side = (
-        passage.degrees(t.pitch for t in new),
-        1 if old[-1].pitch > new[-1].pitch else -1,
-    )
-    short = struck(new, step, max(passage.beat // 2, 1) * passage.gate, 0.92)
+    degrees = passage.degrees(tone.pitch for tone in new)
+    side = 1 if old[-1].pitch > new[-1].pitch else -1
+    short = struck(new, step, passage.half_beat * passage.gate, 0.92)
     for by in (side, -side):
-        moved = zip(short, passage.pitches(degrees + by), strict=True)
-        chord = [tone._replace(pitch=pitch) for tone, pitch in moved]
+        chord = with_pitches(short, passage.pitches(degrees + by))
         chord = [tone for tone in chord if not rubs_with_the_band(passage, [tone])]
         pitches = {tone.pitch for tone in chord}
         is_new = not {pitch % 12 for pitch in pitches} <= {tone.pitch % 12 for tone in old}
@@ -99,10 +108,10 @@ def passing_chords(brief: Brief) -> Move:
     passage, tones = brief.passage, brief.tones
     events = events_of(chords_of(passage, tones))
     changes = [event for event in events if len(event) > 1 and event[0].step in passage.changes]
-    pairs = list(pairwise(changes + changes[:1]))[::-1]
-    for old, new in pairs[:: 1 + (brief.rng.random() > brief.size + 0.35)]:
+    every = 2 if brief.rng.random() > brief.size + 0.35 else 1
+    for old, new in list(round_the_loop(changes))[::-every]:
         stop = int(new[0].step) if new[0].step > old[0].step else passage.span.stop
-        step = stop - max(passage.beat // 2, 1)
+        step = stop - passage.half_beat
         has_room = step >= old[0].step + passage.beat and passage.open[step]
         if has_room and (chord := _approaching(passage, old, new, step)):
             own = [t for t in chords_of(passage, tones) if t.step < stop and t.end > step]

@@ -1,5 +1,6 @@
 """What a singer or a soloist adds to a tune: pickups, echoes and runs."""
 
+import math
 from functools import partial
 from itertools import pairwise
 
@@ -11,7 +12,7 @@ from phasewalk.compose.passage import Passage
 from phasewalk.compose.rhythm import following, with_line
 from phasewalk.compose.spans import closings
 from phasewalk.compose.tones import Span, Tone, Tones, inside
-from phasewalk.features.steps import OFFBEAT, ON_BEAT
+from phasewalk.features.steps import OFFBEAT, ON_BEAT, WEAK
 
 
 def _breaths(passage: Passage, line: Tones) -> list[tuple[Tone, Tone]]:
@@ -53,63 +54,67 @@ def pickups(brief: Brief) -> Move:
 def echoes(brief: Brief) -> Move:
     """The last notes before a rest come again in it, softer and perhaps on other degrees."""
     passage, tones, by = brief.passage, brief.tones, brief.rng.choice((-2, 0, 2, 2))
-    line = passage.line_of(tones)
+    line, two_beats = passage.line_of(tones), 2 * passage.beat
     for last, target in _breaths(passage, line):
         stop = min(target.step, passage.span.stop)
         for count in (4, 3, 2):
             motif = [tone for tone in line if tone.step <= last.step][-count:]
-            clear = last.step + min(last.length, 2 * passage.beat) - motif[0].step
-            delay = -(-max(clear, 2 * passage.beat) // (2 * passage.beat)) * 2 * passage.beat
+            clear = last.step + min(last.length, two_beats) - motif[0].step
+            delay = max(math.ceil(clear / two_beats), 1) * two_beats
             if len(motif) == count and last.step + delay + passage.beat / 2 <= stop:
-                pitches = passage.pitches(passage.degrees(t.pitch for t in motif) + by)
-                again = [
-                    Tone(
-                        at,
-                        pitch,
-                        min(t.length, stop - at),
-                        round(0.85 * t.velocity),
-                        t.origin,
-                        0,
-                        PULL,
-                    )
-                    for t, pitch in zip(motif, pitches, strict=True)
-                    for at in [t.step + delay]
-                ]
-                tones = with_line(passage, tones, [], again)
+                tones = with_line(passage, tones, [], _echo(passage, motif, delay, by, stop))
                 break
     return tones, "echoes in the rests"
+
+
+def _echo(passage: Passage, motif: Tones, delay: int, by: int, stop: float) -> Tones:
+    pitches, made = passage.pitches(passage.degrees(tone.pitch for tone in motif) + by), []
+    for tone, pitch in zip(motif, pitches, strict=True):
+        step, velocity = tone.step + delay, round(0.85 * tone.velocity)
+        length = min(tone.length, stop - step)
+        made.append(Tone(step, pitch, length, velocity, tone.origin, pull=PULL))
+    return made
 
 
 def run(brief: Brief, by: int) -> Move:
     """A scale or an arpeggio in the last beats, which arrives on the next note."""
     passage, tones = brief.passage, brief.tones
-    for span in closings(brief) if passage.line else ():
+    if not passage.line:
+        return tones, ""
+    for span in closings(brief):
         line = passage.line_of(tones)
-        target, is_quick = (
-            following(passage, line, span.stop),
-            passage.pulse < 2 or brief.size > 0.6,
-        )
-        is_quick |= span.size <= passage.beat and brief.rng.random() < 0.8
-        is_quick |= (
-            passage.pulse <= 3 and passage.context.band.tempo < 130 and brief.rng.random() < 0.3
-        )
-        least = 0 if is_quick else OFFBEAT if passage.pulse <= 2 * passage.beat else ON_BEAT
-        goal = passage.degrees([target.pitch])[0]
-        room = int((goal if by > 0 else len(passage.ladder) - 1 - goal) + abs(by) - 1) // abs(by)
-        anchored = [step + 1 for step in passage.anchored if span.start <= step < span.stop]
-        free = passage.free_steps(Span(int(max([span.start, *anchored])), span.stop), least)
-        free = [
-            step for step in free if step != free[-1] or len(free) < 4 or brief.rng.random() < 0.85
-        ]
-        room += (room > 0 and passage.method.name == "fill") * round(
-            6 * brief.size * brief.rng.random() + 0.4
-        )
-        room -= room > 3 and brief.rng.random() < 0.4
-        if len(steps := free[-room:] if room > 0 else []) > 1:
+        target, free = following(passage, line, span.stop), _steps_of_a_run(brief, span)
+        count = _length_of_a_run(brief, target, by)
+        if count > 1 and len(steps := free[-count:]) > 1:
             old = inside(tones if passage.is_line else line, Span(steps[0], span.stop))
             old = [] if passage.role == "chords" else old
             tones = with_line(passage, tones, old, _leading(passage, line[-1], steps, target, by))
     return tones, f"{'run' if abs(by) == 1 else 'arpeggio'} {'up' if by > 0 else 'down'}"
+
+
+def _steps_of_a_run(brief: Brief, span: Span) -> list[int]:
+    """Those after the span's last anchor, at a speed that suits the line."""
+    passage, rng = brief.passage, brief.rng
+    is_quick = passage.pulse < 2 or brief.size > 0.6
+    is_quick |= span.size <= passage.beat and rng.random() < 0.8
+    is_quick |= passage.pulse <= 3 and passage.context.band.tempo < 130 and rng.random() < 0.3
+    least = OFFBEAT if passage.pulse <= 2 * passage.beat else ON_BEAT
+    anchored = [step + 1 for step in passage.anchored if span.start <= step < span.stop]
+    room = Span(int(max([span.start, *anchored])), span.stop)
+    steps = passage.free_steps(room, WEAK if is_quick else least)
+    # A long run sometimes takes a breath before it lands.
+    return steps[:-1] if len(steps) > 3 and rng.random() >= 0.85 else steps
+
+
+def _length_of_a_run(brief: Brief, target: Tone, by: int) -> int:
+    """As many notes as the register has room for. A fill may have more, and turn round."""
+    passage, rng, goal = brief.passage, brief.rng, brief.passage.degrees([target.pitch])[0]
+    room = goal if by > 0 else len(passage.ladder) - 1 - goal
+    count = int(room + abs(by) - 1) // abs(by)
+    more = round(6 * brief.size * rng.random() + 0.4)
+    if count > 0 and passage.method.name == "fill":
+        count += more
+    return count - 1 if count > 3 and rng.random() < 0.4 else count
 
 
 GESTURES = (
