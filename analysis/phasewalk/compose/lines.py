@@ -19,8 +19,8 @@ from phasewalk.parameters import COUNTERPOINT, HARMONY_PULL
 PULL, FIXED = 0.22, 1e4
 #: For each step that a note would clash where the source does not, and for breaking a promise.
 CLASH, BROKEN = 1.0, 30.0
-#: For a note outside the triad, where a phrase rests.
-RESTLESS = 0.8
+#: For a note outside the triad where a phrase rests, and outside the chord that a tune implies.
+RESTLESS, UNIMPLIED = 0.8, 2.0
 CLASSES = np.arange(12)
 
 
@@ -64,6 +64,19 @@ class Harmony:
         chords |= self.own_chords & (self.passage.role == "chords")
         is_sure = (band.sum(axis=1) >= 3) & (chords.sum(axis=1) >= 3)
         return np.asarray((chords | ~is_sure[:, None])[context.changes.at] | own)
+
+    @cached_property
+    def unimplied(self) -> Floats:
+        """From 0 to 1: how unlikely each pitch class is in the chord under a tune that is alone.
+
+        It may lie in the chord that was heard, in the source's half bar, and be the source's note.
+        """
+        changes, own = self.context.changes, self.own[:, None]
+        is_own = (own % 12 == CLASSES) & (own >= 0)
+        firsts = np.flatnonzero(self.passage.steps.strength >= HALF_BAR)
+        halves = firsts.searchsorted(np.arange(len(own)), "right") - 1
+        is_near = np.logical_or.reduceat(is_own, firsts)[halves]
+        return np.asarray(1 - (0.6 * changes.tones[changes.at] + 0.4 * is_near))
 
     @cached_property
     def clashes(self) -> Floats:
@@ -126,6 +139,9 @@ class Harmony:
             # A phrase rests on a note of the triad, and not on a ninth that the band adds.
             is_rest = lengths[:, None] >= 1.4 * passage.beat
             costs += RESTLESS * (is_rest & ~changes.tones[changes.at[starts]])
+        if passage.is_alone and passage.role == "melody":
+            is_strong = passage.steps.strength[starts] >= HALF_BAR
+            costs += UNIMPLIED * is_strong[:, None] * self.unimplied[starts]
         costs += CLASH * (self.clashes[ends] - self.clashes[starts]).clip(min=0)
         return np.asarray(costs + BROKEN * self._are_barred(starts, pitches, lengths))
 

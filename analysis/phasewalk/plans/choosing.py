@@ -13,7 +13,7 @@ from phasewalk.compose.rules import enforced
 from phasewalk.compose.steering import DIRECTIONS
 from phasewalk.compose.tones import Tone, Tones
 from phasewalk.compose.trials import Surroundings, Trial
-from phasewalk.parameters import DRAFTS
+from phasewalk.parameters import AMOUNT, DRAFTS
 from phasewalk.plans.drafting import Draft, Pool
 from phasewalk.plans.sources import Idea
 
@@ -22,6 +22,8 @@ MOST_DRAFTS = 80
 LED = 0.8
 #: And that a rule took back a whole move, or that it is an earlier take's notes over again.
 MENDED, ALIKE = 1.5, 1.0
+#: And that it changes one note, unless the amount asks for little.
+SLIGHT = 0.4
 #: A move that is mended at all has a hole in it, and counts as having lost this share.
 HOLE = 0.2
 #: What it costs to undo all of a liked take's changes, unless they are this share of its notes.
@@ -121,9 +123,11 @@ def _checked(checker: Checker, draft: Draft, worth: float, earlier: list[Edits])
         if passage.lock != "rhythm" and (passage.method.name == AUTO or not is_meant):
             return None
         edits = {*altered}
+    is_slight = len(edits) <= 2 and passage.amount >= AMOUNT.default
     likeness = max((len(edits & each) / len(edits | each) for each in earlier), default=0)
     lost = max(1 - len(altered) / len({*draft.tones} ^ passage.originals), HOLE) if mended else 0
-    return Choice(worth - (ALIKE * likeness**2 + MENDED * lost), draft, trial, edits)
+    cost = ALIKE * likeness**2 + MENDED * lost + SLIGHT * is_slight
+    return Choice(worth - cost, draft, trial, edits)
 
 
 def steered(

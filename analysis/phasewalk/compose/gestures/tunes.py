@@ -83,6 +83,8 @@ def run(brief: Brief, by: int) -> Move:
         return tones, ""
     for span in closings(brief):
         line = passage.line_of(tones)
+        if passage.role == "piano" and not inside(line, passage.bar_at(span.start)):
+            continue
         target, free = following(passage, line, span.stop), _steps_of_a_run(brief, span)
         count = _length_of_a_run(brief, target, by)
         if count > 1 and len(steps := free[-count:]) > 1:
