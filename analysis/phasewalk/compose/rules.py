@@ -20,7 +20,7 @@ MOST_REPAIRS = 6
 
 
 def on_the_grid(trial: Trial) -> Iterator[float]:
-    """A new note starts where the source plays, or on an open step. Borrowed ones need no step."""
+    """A new note starts where the source plays or on an open step, or if borrowed, within one."""
     passage, (start, stop) = trial.passage, trial.passage.span
     fractions = {0, *(step % 1 for step in passage.onsets)}
     for tone in (tone for tone in trial.new if tone.step not in passage.onsets):

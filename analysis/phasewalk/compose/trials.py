@@ -73,16 +73,15 @@ class Trial:
         next_onsets = self._next_onsets() if self.passage.is_line else {}
         for tone in reversed(self.new):
             row = self.rows[tone]
-            ends = [
-                start for start, end in taken[tone.pitch] if start < row.end and end > row.start
-            ]
+            near = taken[tone.pitch]
+            ends = [start for start, end in near if start < row.end and end > row.start]
             next_onset = next_onsets.get(tone.step, 0)
             if row.start < next_onset < row.end and not _is_in_place(self.passage, row):
                 ends.append(next_onset)
             if ends:
                 self.rows[tone] = row = row._replace(end=min(ends))
             if row.end > row.start:
-                taken[tone.pitch].append([row.start, row.end])
+                near.append([row.start, row.end])
             else:
                 del self.rows[tone]
         self.new = [tone for tone in self.new if tone in self.rows]

@@ -19,13 +19,16 @@ from phasewalk.compose.tones import (
 
 #: A note this far under the rest of its chord, and under this G, is a bass, which stays put.
 APART, BASS_UNDER = 6, 55
+MIDDLE_C = 60
 #: The shares of their lengths at which chords on a new rhythm are tried.
 GATES = (1, 0.9, 0.8, 0.6, 0.45, 0.3)
 
 
 def are_muddy(lower: int, upper: int) -> bool:
     """A second below middle C is, and a third an octave lower."""
-    return upper - lower < (5 if upper < 48 else 3 if upper < 60 else 1)
+    if upper < MIDDLE_C - 12:
+        return upper - lower < 5
+    return upper - lower < (3 if upper < MIDDLE_C else 1)
 
 
 @cache

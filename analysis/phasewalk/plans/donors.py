@@ -48,10 +48,8 @@ def donated(
         for row, time, step in zip(rows, times.tolist(), places.tolist(), strict=True):
             is_near = abs(start + rate * time - step) < steps.cells[bar]
             if time < end - line and is_near and is_open[min(int(step), len(steps) - 1)]:
-                pitch, length = (
-                    min(max(row.pitch + (by or 0), 0), 127),
-                    rate * (row.end - row.start),
-                )
+                pitch = min(max(row.pitch + (by or 0), 0), 127)
+                length = rate * (row.end - row.start)
                 tone = Tone(step, pitch, length, row.velocity, row.origin, row.parent)
                 tones.setdefault((step, pitch), tone)
     return sorted(tones.values())

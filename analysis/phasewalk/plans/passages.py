@@ -65,9 +65,8 @@ class Reader:
         self.sources, self.scene, self.index, self.method = sources, scene, index, method
         self.settings, self.idioms, self.clip = settings, idioms, sources.heard.clips[index]
         self.offsets = sources.heard.scene.offsets[index]
-        partner = (
-            next(iter(sources.pitched_partners), None) if method.partner == "harmony" else None
-        )
+        partners = sources.pitched_partners if method.partner == "harmony" else []
+        partner = next(iter(partners), None)
         self.palette = palette_of(self.clip, sources.heard, method, settings, partner)
         self.every = self.clip.table[self.clip.table["start"].argsort(kind="stable")]
         self.reach = np.maximum.accumulate(self.every["end"])

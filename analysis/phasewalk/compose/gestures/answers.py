@@ -47,7 +47,8 @@ def _placed(brief: Brief, tones: Tones, *, is_inverted: bool = False) -> tuple[T
         brief.rng.sample(moves, 2),
         key=lambda by: np.abs(np.abs(shape[-2:].mean() + by - tonics) - 1).min(initial=9),
     )
-    words = "inverted" if is_inverted else "sequenced " + ("up" if by > 0 else "down")
+    way = "up" if by > 0 else "down"
+    words = "inverted" if is_inverted else f"sequenced {way}"
     return on_heights(passage, tones, shape + by), words
 
 

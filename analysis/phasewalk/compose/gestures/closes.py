@@ -164,7 +164,8 @@ def closed(brief: Brief) -> Move:
     model = (passage.line or passage.notes)[-1]
     velocity = max(round(median(t.velocity for t in passage.notes)), model.velocity)
     close = [Tone(step, pitch, length, velocity, model.origin) for pitch in pitches]
-    return made + close if body else close, "resolves" if passage.is_line else "cadence"
+    words = "resolves" if passage.is_line else "cadence"
+    return (made + close if body else close), words
 
 
 GESTURES = (Gesture("close", closed, PITCHED, (), is_ending=True),)

@@ -180,9 +180,8 @@ def _spread(passage: Passage, event: Tones, stop: int) -> Tones:
     first, end = event[0], max(tone.end for tone in event)
     steps = passage.free_steps(Span(int(first.step) + 1, min(round(end), stop)), OFFBEAT)
     foot = event[1] if len(event) > 3 else first
-    pitches = sorted(
-        {t.pitch for t in flattened(inversions(passage, event)) if t.pitch > foot.pitch}
-    )
+    voiced = flattened(inversions(passage, event))
+    pitches = sorted({tone.pitch for tone in voiced if tone.pitch > foot.pitch})
     if len(steps) < 2 or len(pitches) < 2:
         return []
     path, velocity = [*pitches, *pitches[-2::-1], *pitches[1:]], round(0.85 * first.velocity)

@@ -40,7 +40,8 @@ def in_the_scale(brief: Brief) -> Move:
         return int(pitches.take(place, mode="clip"))
 
     new = {pitch: moved(pitch) for pitch in {tone.pitch for tone in brief.tones}}
-    words = f"{abs(by)} {'up' if by > 0 else 'down'} the scale" if by else "into the scale"
+    way = "up" if by > 0 else "down"
+    words = f"{abs(by)} {way} the scale" if by else "into the scale"
     return [tone._replace(pitch=new[tone.pitch]) for tone in brief.tones], words
 
 

@@ -80,11 +80,10 @@ def _rhythm(brief: Brief, old: Sequence[float], span: Span) -> list[float]:
     if passage.lock == "rhythm":
         return list(old)
     slack = max(len(old) * (0.7 if passage.style else 0.25), 1)
+    slack = 0 if passage.lock == "pitch" else slack
     for unheard in UNHEARD:
         new = _drawn_steps(brief, old[0], span.stop, unheard)
-        if new != list(old) and abs(len(new) - len(old)) <= (
-            0 if passage.lock == "pitch" else slack
-        ):
+        if new != list(old) and abs(len(new) - len(old)) <= slack:
             return new
     return list(old)
 

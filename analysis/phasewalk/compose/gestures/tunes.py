@@ -17,7 +17,9 @@ from phasewalk.features.steps import OFFBEAT, ON_BEAT, WEAK
 
 def _breaths(passage: Passage, line: Tones) -> list[tuple[Tone, Tone]]:
     """Each note that has two beats or more to the next, with that."""
-    pairs = pairwise([*line, following(passage, line, passage.span.stop)]) if line else ()
+    if not line:
+        return []
+    pairs = pairwise([*line, following(passage, line, passage.span.stop)])
     return [(a, b) for a, b in pairs if b.step - a.step >= 2 * passage.beat]
 
 
