@@ -12,6 +12,7 @@ from phasewalk.music.clip import Clip, Note, Piece
 from tests.genres import LOOPS, drummed, figure, pitched
 from tests.material import DATA, needs_data, ordered, played_by
 from tests.promises import check_result
+from tools.fitting.takes import edits_for
 
 DRUMS = [name for name, clip in LOOPS.items() if clip.percussion]
 
@@ -287,3 +288,9 @@ def test_a_breakdown_holds_the_bass_note_that_fills_the_bar():
     notes = (Note(r + up, 4 * n + at, long) for n, r in enumerate(roots) for up, at, long in bar)
     (take,) = api.arrange(Clip(tuple(notes), 16), form="intro:4", seed=2).takes
     assert tuple(n.pitch for n in take.parts[0].clip.notes if n.start % 4 == 0) == roots
+
+
+def test_a_lone_pianos_tune_hears_its_own_left_hand():
+    passage = edits_for({"piano": LOOPS["ballad piano"]}, "piano").passage
+    under = {tone.pitch % 12 for tone in passage.notes if tone.origin not in passage.tune}
+    assert under == {*passage.context.sounding.any(axis=0).nonzero()[0]} != set()

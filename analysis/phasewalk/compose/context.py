@@ -1,6 +1,6 @@
 """All that a new part hears: the steps, the band on them, the changes and the scales."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from itertools import groupby
 
@@ -120,6 +120,7 @@ class Context:
     allowed: Mask | None = None
     #: From -1 to 1: up to an octave lower or higher.
     register: float = 0.0
+    _: KW_ONLY
     #: For a part that has been played before: a tune's middle pitch, or a bass's lowest.
     level: int = 0
     #: Whether it is a song's contrast, whose tune goes on to new figures.

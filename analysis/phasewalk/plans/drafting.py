@@ -27,8 +27,9 @@ MISSING, DARING = 1.2, 0.09
 INSISTING = 7
 #: Above this amount, a take may make a third move.
 BOLD = 0.6
-#: What it is worth that both parents of a cross can be heard.
-BLENDING = 1.5
+#: What it is worth that both parents of a cross can be heard. It is less than a gesture
+#: loses by leading a take, so that later takes borrow in other ways.
+BLENDING = 0.7
 #: The spread of chance in which gestures are drafted first.
 CURIOSITY = 0.2
 #: Once the usual gestures have had their drafts, a spare one gets this many for each of theirs.

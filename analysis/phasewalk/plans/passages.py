@@ -15,7 +15,7 @@ from phasewalk.features.events import TOGETHER, event_numbers, event_onsets, run
 from phasewalk.features.harmony import classes_between, under_pedal
 from phasewalk.features.listening import ClipAnalysis, most_alike
 from phasewalk.features.locks import are_near
-from phasewalk.features.steps import ON_BEAT, Steps
+from phasewalk.features.steps import ON_BEAT, Steps, roll_of
 from phasewalk.idioms import Idioms
 from phasewalk.music.bars import Bars
 from phasewalk.music.symbols import Symbol
@@ -82,7 +82,7 @@ class Reader:
         band, whole = self.scene.band(others, steps), self.scene.band(near, steps)
         notes = tones_of(own, steps, is_coarse=clip.grid.step >= BEAT // 4, is_inside=True)
         is_tune, fixed = np.isin(own["origin"], self.tune), self._fixed(bars, own)
-        context = self._context(band, whole)
+        context = self._context(band, whole, own, own[~is_tune])
         span, around = _span_of(stretch, steps, notes), self._around(fixed, steps)
         is_open = self._usual_steps(band, notes) & self._room(stretch, steps, span, around)
         end = min(max(stretch.end, int(own["end"].max())), stretch.scope[1])
@@ -169,7 +169,7 @@ class Reader:
             return "pitch"
         return settings[LOCK]
 
-    def _context(self, band: Band, whole: Band) -> Context:
+    def _context(self, band: Band, whole: Band, own: Table, accompaniment: Table) -> Context:
         steps, key = band.steps, self.sources.heard.key.key
         if not self.clip.is_pitched or not any(whole.pitched):
             return Context(band, written_changes(NO_CHORDS, steps), key, self.palette)
@@ -179,7 +179,8 @@ class Reader:
         if (changes := self.scene.changes.get(notes)) is None:
             changes = find_changes(hear_changes(whole.pitched, steps), whole.pitched, steps)
             self.scene.changes[notes] = changes
-        return Context(band, changes, key, self.palette)
+        every, under = (roll_of(table, steps) for table in (own, accompaniment))
+        return Context(band, changes, key, self.palette, own=every, accompaniment=under)
 
     def _sounding(self, others: Table, accompaniment: Table, steps: Steps) -> Floats:
         pitched = others[self.scene.roles[others["parent"]] != ROLES.index("drums")]
