@@ -106,7 +106,7 @@ def test_only_the_listed_bars_change(capsys):
 def test_a_chimaera_crosses_rhythm_with_pitches_and_one_drum_with_another():
     first, second = LOOPS["pop hook"], LOOPS["trance arp"]
     made = api.vary(first, method="chimaera", partners=[second], amount=1, seed=1).takes
-    by_idea = {take.idea: ordered(take.parts[0].clip.notes) for take in made}
+    by_idea = {t.idea.partition(" in ")[0]: ordered(t.parts[0].clip.notes) for t in made}
     assert [n.start for n in by_idea["borrowed pitches"]] == [n.start for n in first.notes]
     assert {n.start for n in by_idea["borrowed rhythm"]} > {n.start for n in first.notes}
     first, second = LOOPS["boom bap"], LOOPS["house beat"]

@@ -1,6 +1,7 @@
 """The drafts of one passage: gestures played in a batch, fitted together, and scored."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import count, islice
 from random import Random
 from typing import NamedTuple
@@ -29,7 +30,7 @@ INSISTING = 7
 BOLD = 0.6
 #: What it is worth that both parents of a cross can be heard. It is less than a gesture
 #: loses by leading a take, so that later takes borrow in other ways.
-BLENDING = 0.7
+BLENDING = 0.45
 #: The spread of chance in which gestures are drafted first.
 CURIOSITY = 0.2
 #: Once the usual gestures have had their drafts, a spare one gets this many for each of theirs.
@@ -161,11 +162,15 @@ class Pool:
             self.batches.append([draft._replace(worth=self._worth(draft)) for draft in drafts])
         return self.batches[number]
 
+    @cached_property
+    def _order(self) -> list[str]:
+        return [gesture.id for gesture in gestures_for(self.passage)]
+
     def _worth(self, draft: Draft) -> float:
         passage, gestures = self.passage, draft.play.gestures
         if not passage.method.is_led:
             # These methods have no verdicts. Their gestures are listed from the plainest.
-            worth = -0.1 * list(GESTURES).index(gestures[0]) + 0.01 * self.rng.random()
+            worth = -0.1 * self._order.index(gestures[0]) + 0.01 * self.rng.random()
             is_cross = passage.method.name == "chimaera"
             return worth + (BLENDING * blend(passage, draft.tones) if is_cross else 0)
         traits = self.edits.traits(draft.tones, gestures, [words for words, _ in draft.moves])
