@@ -23,11 +23,14 @@ class Request:
     clip: str | None = None
     #: In a folder, Phasewalk's own takes are left out.
     skip_takes: bool = False
+    #: Whether the sieves and the estimates of motion are wanted.
+    estimates: bool = True
 
     def key(self, path: Path, digest: str) -> str:
         """Equal only where the records would be. A piece may be named for its file."""
         style = self.style.digest if self.style else ""
-        facts = (self.settings.values, style, self.clip, self.skip_takes, path.name, digest)
+        options = (self.settings.values, style, self.clip, self.skip_takes, self.estimates)
+        facts = (*options, path.name, digest)
         return hashlib.sha256(ascii((phasewalk_version(), facts)).encode("ascii")).hexdigest()
 
 
@@ -62,6 +65,6 @@ def records_of(path: Path, request: Request, contents: bytes | None = None) -> l
 def _record(piece: Piece, only: int | None, request: Request) -> Record:
     try:
         check_read(piece)
-        return analyse(piece, only, request.settings, request.style)
+        return analyse(piece, only, request.settings, request.style, request.estimates)
     except PhasewalkError as error:
         return {"name": piece.name, "error": f"{piece.name}: {error}"}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phasewalk.features.repeats import moves_of, numbered
-from phasewalk.music.table import BEAT, Ints, Mask, Table
+from phasewalk.music.table import BEAT, Floats, Ints, Mask, Table
 
 #: In moves, which are one fewer than the notes. A motif is found at one of these, and then grown.
 SEED_SIZES, LONGEST = (12, 7, 5, 4), 31
@@ -18,6 +18,8 @@ CHANCE = 0.002
 MOVES_FOR_A_SLIP = 5
 #: No motif runs across a longer silence.
 LONGEST_REST = 2 * BEAT
+#: In twelfths of a beat: the notes of a broken chord are no further apart.
+QUICK = 6
 
 
 class Motif(NamedTuple):
@@ -25,8 +27,11 @@ class Motif(NamedTuple):
     entries: list[Table]
 
 
-def find_motifs(voices: Sequence[Table], most: int) -> list[Motif]:
-    """Those that cover most notes come first. No two share a note."""
+def find_motifs(voices: Sequence[Table], prominence: Floats, most: int) -> list[Motif]:
+    """Those that cover most of the tune come first. No two share a note.
+
+    `prominence` has a weight for each note of the voices in turn, which is 0 outside the tune.
+    """
     notes = np.concatenate(voices)
     moves = moves_of(notes[["start", "pitch"]].tolist())
     if len(moves) < 2 * SEED_SIZES[-1]:
@@ -35,15 +40,18 @@ def find_motifs(voices: Sequence[Table], most: int) -> list[Motif]:
     free = notes["start"][1:] - notes["end"][:-1] <= LONGEST_REST
     free[np.cumsum([len(voice) for voice in voices])[:-1] - 1] = False
     kinds, found = np.array(numbered(moves)), list[Motif]()
-    for seed, seeds in _repeats(kinds, steps):
+    for seed, seeds in _repeats(kinds, steps, prominence):
         firsts = _apart([n for n in seeds if free[n : n + seed].all()], seed, notes)
         if len(firsts) < 2:
             continue
         first, size = _grown(firsts, seed, gaps, steps, free)
         if _is_texture(tuple(kinds[first : first + size].tolist())):
             continue
-        firsts = _apart(_entries(first, size, gaps, steps, free), size, notes)
-        for n in firsts:
+        if _is_broken_chord(notes["pitch"][first : first + size + 1], gaps[first : first + size]):
+            continue
+        doubled = _entries(first, size, gaps, steps, free)
+        firsts = _apart(doubled, size, notes)
+        for n in doubled:
             free[max(n - 1, 0) : n + size + 1] = False
         entries = [notes[n : n + size + 1] for n in firsts]
         found.append(Motif(sorted(entries, key=lambda entry: int(entry["start"][0]))))
@@ -52,7 +60,7 @@ def find_motifs(voices: Sequence[Table], most: int) -> list[Motif]:
     return found
 
 
-def _repeats(kinds: Ints, steps: Ints) -> list[tuple[int, list[int]]]:
+def _repeats(kinds: Ints, steps: Ints, prominence: Floats) -> list[tuple[int, list[int]]]:
     """Each run's size and where it starts, for runs that are neither a texture nor chance."""
     starts, listed = defaultdict[tuple[int, ...], list[int]](list), kinds.tolist()
     for size in SEED_SIZES:
@@ -70,8 +78,25 @@ def _repeats(kinds: Ints, steps: Ints) -> list[tuple[int, list[int]]]:
         expected = len(at) * math.log(len(steps)) - math.lgamma(len(at) + 1) - (len(at) - 1) * nats
         return not _is_texture(run) and expected < math.log(CHANCE)
 
+    weights = prominence.tolist()
+
+    def weight(size: int, at: list[int]) -> float:
+        """A run must be in the tune twice, or in half of its entries."""
+        entries = (weights[first : first + size + 1] for first in at)
+        tuneful = [max(entry) for entry in entries if entry.count(0) <= size // MOVES_FOR_A_SLIP]
+        return size * (sum(tuneful) - 0.5) if len(tuneful) >= min(2, len(at) / 2) else 0
+
     runs = [(len(run), at) for run, at in starts.items() if len(at) > 1 and is_motif(run, at)]
-    return sorted(runs, key=lambda run: -run[0] * (len(run[1]) - 1))
+    weighed = sorted(((weight(*run), run) for run in runs), key=lambda pair: -pair[0])
+    return [run for heft, run in weighed if heft]
+
+
+def _is_broken_chord(pitches: Ints, gaps: Ints) -> bool:
+    """Quick, even notes that leap to and fro among a few pitches."""
+    usual, count = Counter(gaps.tolist()).most_common(1)[0]
+    is_even = usual <= QUICK and count >= 0.7 * len(gaps)
+    leaps = np.mean(np.abs(np.diff(pitches)) > 2)
+    return bool(is_even and leaps >= 0.7 and len(set(pitches.tolist())) <= 0.8 * len(pitches))
 
 
 def _is_texture(run: tuple[int, ...]) -> bool:

@@ -12,13 +12,15 @@ from phasewalk.formats.sources import flaws_in
 from phasewalk.music.clip import Piece
 from phasewalk.music.table import BEAT, in_order, joined
 from phasewalk.parameters import Settings
+from phasewalk.report.commentary import commentary, in_excerpt
 from phasewalk.report.fingerprint import fingerprint
 from phasewalk.report.form import motifs, sections
 from phasewalk.report.motion import motion, voices_of
 from phasewalk.report.parameters import KEY_BARS, MEASURES, SAMPLE, SECTIONS
 from phasewalk.report.sieves import sieves_over_time
-from phasewalk.report.subject import Ruler, Subject, Voice, subject_of
+from phasewalk.report.subject import Ruler, Subject, Voice, first_playing, subject_of
 from phasewalk.report.tonal import tonal
+from phasewalk.report.tune import tune_of
 from phasewalk.style import Style, surprises_of
 from phasewalk.version import phasewalk_version
 
@@ -43,14 +45,24 @@ def rows_of(record: Record) -> list[Row]:
     return list(map(Row._make, record["rows"]))
 
 
-def analyse(piece: Piece, only: int | None, settings: Settings, style: Style | None) -> Record:
-    """`only` is the index of the one clip to analyse."""
+def analyse(
+    piece: Piece, only: int | None, settings: Settings, style: Style | None, estimates: bool = True
+) -> Record:
+    """`only` is the index of the one clip to analyse. Without `estimates`, the slow ones are empty."""
     subject = subject_of(piece, only, settings.read(MEASURES))
     pitched, ruler = subject.pitched, subject.ruler
     drums = [part for part in subject.parts if not part.clip.is_pitched]
     tuned = [part for part in subject.parts if part.clip.is_pitched]
     every = in_order(joined([part.notes for part in subject.parts]))
     line = top_line(pitched) if len(pitched) else pitched
+    tune, harmony = tune_of(subject), tonal(subject, settings[KEY_BARS])
+    if settings.read(MEASURES):
+        whole = subject_of(piece, only, ())
+        said = commentary(whole, tune_of(whole), tonal(whole, settings[KEY_BARS]))
+        said = in_excerpt(said, subject)
+    else:
+        said = commentary(subject, tune, harmony)
+    voices = [voice for part in tuned for voice in voices_of(part)]
     bits = surprises_of(pitched, subject.excerpt_key.key, style) if len(pitched) else np.zeros(0)
     peaks = np.argsort(-bits, kind="stable")[:5]
     metres = (
@@ -68,12 +80,13 @@ def analyse(piece: Piece, only: int | None, settings: Settings, style: Style | N
         "metres": list(dict.fromkeys(metres)),
         "parts": [{"name": part.name, "role": part.clip.role} for part in subject.parts],
         "range": [int(pitched["pitch"].min()), int(pitched["pitch"].max())] if tuned else None,
-        "tonal": tonal(subject, settings[KEY_BARS]),
+        "tonal": harmony,
+        **said,
         "drums": [_groove(part, ruler) for part in drums],
-        "motion": [motion(voice, settings) for part in tuned for voice in voices_of(part)],
-        "sections": sections(subject, settings[SECTIONS]),
-        "motifs": motifs(subject),
-        "sieves": sieves_over_time(subject),
+        "motion": [motion(voice, settings, estimates) for voice in voices],
+        "sections": sections(subject, tune, settings[SECTIONS]),
+        "motifs": motifs(subject, tune),
+        "sieves": sieves_over_time(subject) if estimates else [],
         "surprise": round(float(bits.mean()), 3) if tuned else None,
         "most_surprising": [
             place | {"pitch": int(pitched["pitch"][n]), "bits": round(float(bits[n]), 1)}
@@ -81,6 +94,7 @@ def analyse(piece: Piece, only: int | None, settings: Settings, style: Style | N
         ],
         "fingerprint": fingerprint(pitched),
         "line": line["pitch"][: settings[SAMPLE]].tolist(),
+        "first_playing": first_playing(subject),
         "rows": _rows(subject, [*bits.round(2).tolist()], drums),
     }
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import groupby
 from typing import Any
 
-from music21 import corpus, expressions, stream
+from music21 import articulations, corpus, expressions, stream
 
 from phasewalk.formats.scores.layout import layout_of
 from phasewalk.formats.scores.piece import ScorePiece
@@ -14,18 +14,21 @@ from phasewalk.formats.scores.sounding import sounds_of, starts_of
 from phasewalk.music.clip import Piece
 from phasewalk.music.table import ticks
 from phasewalk.report.analysis import Record
+from phasewalk.report.stacking import NUMERAL_HEIGHT, with_raised_figures
 from phasewalk.report.subject import metre_at
-from phasewalk.report.text import corpus_folders, provenance, short_numeral, title_of
+from phasewalk.report.text import (
+    CADENCE_SIGNS,
+    DOUBTFUL,
+    MOTIF_COLOURS,
+    NON_CHORD_SIGNS,
+    corpus_folders,
+    numerals_of,
+    provenance,
+    title_of,
+)
 
-#: Of the motifs, in order.
-COLOURS = ("#d1432b", "#1f7a4d", "#2a62c9", "#9640b8", "#b87800")
-CADENCES = {
-    "perfect authentic": "PAC",
-    "imperfect authentic": "IAC",
-    "half": "HC",
-    "plagal": "PC",
-    "deceptive": "DC",
-}
+CADENCE_HEIGHT, PEDAL_HEIGHT = NUMERAL_HEIGHT - 35, NUMERAL_HEIGHT - 65
+GREY = "#707a85"
 
 
 def annotated(piece: ScorePiece, record: Record, shift: float = 0) -> stream.Score:
@@ -48,27 +51,47 @@ def annotated(piece: ScorePiece, record: Record, shift: float = 0) -> stream.Sco
             marked.add((time, row))
             measures[bar].insert(Fraction(time - starts[bar]).limit_denominator(96), element)
 
-    def words(text: str, placement: str) -> expressions.TextExpression:
-        element = expressions.TextExpression(text)
-        element.placement = placement
-        return element
-
     tonal, last_key = record["tonal"], ""
-    for chord in tonal.get("chords", ()):
+    for chord, numeral in zip(tonal.get("chords", ()), numerals_of(record), strict=True):
         key = f"{_key_sign(chord['key'])}: " if chord["key"] != last_key else ""
-        mark(chord["start"], "numeral", words(key + short_numeral(chord["numeral"]), "below"), -1)
+        is_doubtful = chord["confidence"] < DOUBTFUL
+        words = _words(key + with_raised_figures(numeral) + "?" * is_doubtful, NUMERAL_HEIGHT)
+        words.style.color = GREY if is_doubtful else None
+        mark(chord["start"], "numeral", words, -1)
         last_key = chord["key"]
     for cadence in tonal.get("cadences", ()):
-        mark(cadence["start"], "cadence", words(CADENCES[cadence["cadence"]], "above"), -1)
+        words = _words(CADENCE_SIGNS[cadence["cadence"]], CADENCE_HEIGHT)
+        words.style.fontWeight = "bold"
+        mark(cadence["start"], "cadence", words, -1)
+    for pedal in record["pedals"]:
+        words = _words(f"{pedal['pedal']} pedal to bar {pedal['last_bar']}", PEDAL_HEIGHT)
+        mark(pedal["start"], "pedal", words, -1)
     for section in record["sections"]:
         mark(section["start"], "section", expressions.RehearsalMark(section["label"]), 0)
     sounds = [sound for part in layout.parts for sound in sounds_of(part, once, starts)]
     heads = {(ticks(float(sound.start)), sound.heads[0].pitch): sound.heads for sound in sounds}
-    for motif, colour in zip(record["motifs"], COLOURS, strict=False):
+    for motif, colour in zip(record["motifs"], MOTIF_COLOURS, strict=False):
         for start, pitch in (note for entry in motif["entries"] for note in entry):
             for head in heads.get((ticks(written(start)), pitch), ()):
                 head.member.style.color = colour
+    signed = set[tuple[int, str]]()
+    for note in record["non_chord_notes"]:
+        # A suspension is marked where it is held over, if the score has a head there.
+        own = heads.get((ticks(written(note["onset"])), note["pitch"]), [])
+        for head in own[-1:] if note["start"] > note["onset"] else own[:1]:
+            if (id(head.element), note["kind"]) not in signed:
+                signed.add((id(head.element), note["kind"]))
+                sign = articulations.Fingering(NON_CHORD_SIGNS[note["kind"]])
+                head.element.articulations.append(sign)
     return score
+
+
+def _words(text: str, height: int) -> expressions.TextExpression:
+    words = expressions.TextExpression(text)
+    words.placement = "below"
+    words.style.fontStyle = "normal"
+    words.style.absoluteY = height
+    return words
 
 
 def roman_text(piece: Piece, record: Record) -> str:

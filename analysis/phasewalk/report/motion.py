@@ -38,7 +38,7 @@ def components_of(voice: Voice) -> dict[str, Floats]:
     }
 
 
-def motion(voice: Voice, settings: Settings) -> dict[str, Any]:
+def motion(voice: Voice, settings: Settings, is_estimated: bool) -> dict[str, Any]:
     pitches, grid = voice.notes["pitch"], voice.clip.grid
     lines = grid.snap(voice.notes["start"])
     lengths = np.diff(grid.bars.lines)[grid.bars.index(lines)]
@@ -69,5 +69,6 @@ def motion(voice: Voice, settings: Settings) -> dict[str, Any]:
                 of_steps=name == "interval",
             )
             for name, values in components_of(voice).items()
+            if is_estimated
         },
     }

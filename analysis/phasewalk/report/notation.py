@@ -8,30 +8,36 @@ from phasewalk.formats.scores.piece import ScorePiece
 from phasewalk.music.clip import Piece
 from phasewalk.report.analysis import Record, rows_of
 from phasewalk.report.parameters import MEASURES
+from phasewalk.report.stacking import with_numerals_as_harmony, with_stacked_figures
 from phasewalk.report.subject import is_among
 
 if TYPE_CHECKING:
     from music21.stream import Score
 
 #: Of a page's notation.
-MOST_BARS = 32
+MOST_BARS = 100
 
 
 def can_engrave() -> bool:
     return find_spec("verovio") is not None
 
 
-def engraved(piece: Piece, record: Record) -> str | None:
-    """SVG of the first analysed bars, if verovio is installed."""
-    if not (can_engrave() and record["range"]):
-        return None
+def engraved(piece: Piece, record: Record) -> list[str]:
+    """SVG pages of the first analysed bars. It needs verovio."""
+    if not record["range"]:
+        return []
     verovio = import_module("verovio")
     verovio.enableLog(verovio.LOG_OFF)
     toolkit = verovio.toolkit()
-    page = {"pageWidth": 2600, "pageHeight": 30000, "adjustPageHeight": True, "svgViewBox": True}
-    toolkit.setOptions({**page, "header": "none", "footer": "none", "spacingLinear": 0.4})
-    text = annotated_musicxml(piece, record, MOST_BARS).decode("utf-8")
-    return str(toolkit.renderToSVG(1)) if toolkit.loadData(text) else None
+    page = {"pageWidth": 2600, "pageHeight": 3400, "adjustPageHeight": True, "svgViewBox": True}
+    toolkit.setOptions({**page, "header": "none", "footer": "none", "breaks": "none"})
+    if not toolkit.loadData(annotated_musicxml(piece, record, MOST_BARS).decode("utf-8")):
+        return []
+    mei = with_numerals_as_harmony(toolkit.getMEI())
+    toolkit.setOptions({"breaks": "auto", "spacingLinear": 0.3, "spacingSystem": 10})
+    toolkit.loadData(mei)
+    pages = range(1, toolkit.getPageCount() + 1)
+    return [with_stacked_figures(toolkit.renderToSVG(number)) for number in pages]
 
 
 def annotated_musicxml(piece: Piece, record: Record, most_bars: int | None = None) -> bytes:

@@ -7,11 +7,16 @@ from html import escape
 from phasewalk.errors import PhasewalkError
 from phasewalk.music.clip import Piece
 from phasewalk.report.analysis import Record
+from phasewalk.report.chord_table import HEADING, READING, chord_cells
 from phasewalk.report.figures import Picture, pictures
 from phasewalk.report.notation import MOST_BARS, can_engrave, engraved
 from phasewalk.report.text import (
+    CADENCE_SIGNS,
+    MOTIF_COLOURS,
+    NON_CHORD_SIGNS,
     bars_named,
     error_of,
+    estimate_lines,
     headline,
     provenance,
     source_of,
@@ -21,6 +26,7 @@ from phasewalk.report.text import (
 
 #: Pieces after this many get a line each, or the page would be too big to open.
 MOST_IN_FULL = 24
+OF_ESTIMATES = ("portrait", "recurrence", "bands")
 WITH_NOTATION = 'uv tool install --reinstall ".[notation]"'
 STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1d2733; background: #fff;
@@ -31,10 +37,14 @@ figure { margin: 1.5rem 0 } img { width: 100% } small, figure p { color: #566270
                          margin-right: 2rem }
 table { margin: 1rem 0 } td { padding-left: 1rem }
 th { text-align: left; vertical-align: top; white-space: pre; font-weight: 600 }
+.chords { border-collapse: collapse; width: 100%; font-size: .9rem }
+.chords th, .chords td { padding: .1rem 1.2rem .1rem 0; vertical-align: top; white-space: nowrap }
+.chords td:last-child { white-space: normal; width: 100% }
+.chords .bar { border-top: 1px solid #d5dbe1 } .chords td:nth-child(4) { font-weight: 600 }
 """
 
 
-def section_of(record: Record, piece: Piece | None) -> str:
+def section_of(record: Record, piece: Piece | None, estimates: bool) -> str:
     """Without the `piece`, a line."""
     title = escape(title_of(record))
     if "error" in record:
@@ -42,26 +52,12 @@ def section_of(record: Record, piece: Piece | None) -> str:
     about = f"<small>{escape(source_of(record))}. {escape(provenance(record))}</small>"
     if piece is None:
         return f"<p><b>{title}</b>: {escape(headline(record))}<br>{about}</p>"
-    lines, shown = list(summary(record)), pictures(record)
-    first_voice = next((n for n, (label, _) in enumerate(lines) if label == "Voice"), len(lines))
-    try:
-        svg = engraved(piece, record)
-    except PhasewalkError as error:
-        svg = None
-        lines.insert(0, ("Notation", str(error)))
-        first_voice += 1
-    if svg:
-        bars = bars_named(record)
-        bars = f"The first {MOST_BARS} of {bars}" if record["written_bars"] > MOST_BARS else bars
-        reading = f"{bars.capitalize()}. Notes of one colour are a motif."
-        shown.insert(1, Picture("notation", "Notation", reading, svg))
-    figures = "".join(map(_figure, shown))
-    if not can_engrave():
-        figures += f"<p>For notation, run <code>{WITH_NOTATION}</code> in Phasewalk's folder.</p>"
-    return (
-        f"<section><h1>{title}</h1><p>{escape(headline(record))}</p>{_table(lines[:first_voice])}"
-        f"{figures}{_table(lines[first_voice:])}{about}</section>"
-    )
+    shown = [each for each in pictures(record) if estimates or each.name not in OF_ESTIMATES]
+    charts = list(map(_figure, shown))
+    parts = [_table(summary(record)), *charts[:1], _notation(piece, record), _chords(record)]
+    parts += [*charts[1:], _table(estimate_lines(record)) if estimates else ""]
+    heading = f"<h1>{title}</h1><p>{escape(headline(record))}</p>"
+    return f"<section>{heading}{''.join(parts)}{about}</section>"
 
 
 def page_of(sections: Iterable[str]) -> bytes:
@@ -72,15 +68,64 @@ def page_of(sections: Iterable[str]) -> bytes:
     ).encode("utf-8", "replace")
 
 
-def _table(lines: list[tuple[str, str]]) -> str:
+def _table(lines: Iterable[tuple[str, str]]) -> str:
     rows = (f"<tr><th>{escape(label)}</th><td>{escape(text)}</td></tr>" for label, text in lines)
     return f"<table>{''.join(rows)}</table>"
 
 
+def _chords(record: Record) -> str:
+    rows = []
+    for cells in chord_cells(record):
+        opening = '<tr class="bar">' if cells[0] else "<tr>"
+        rows.append(opening + "".join(f"<td>{escape(cell)}</td>" for cell in cells) + "</tr>")
+    if not rows:
+        return ""
+    heading = "".join(f"<th>{name}</th>" for name in HEADING)
+    return (
+        f'<figure><h2>Chords by bar</h2><p>{READING}</p><table class="chords">'
+        f"<thead><tr>{heading}</tr></thead><tbody>{''.join(rows)}</tbody></table></figure>"
+    )
+
+
+def _notation(piece: Piece, record: Record) -> str:
+    if not can_engrave():
+        return f"<p>For notation, run <code>{WITH_NOTATION}</code> in Phasewalk's folder.</p>"
+    try:
+        pages = engraved(piece, record)
+    except PhasewalkError as error:
+        return _table([("Notation", str(error))])
+    if not pages:
+        return ""
+    bars = bars_named(record)
+    bars = f"The first {MOST_BARS} of {bars}" if record["written_bars"] > MOST_BARS else bars
+    colours = zip(MOTIF_COLOURS, record["motifs"], strict=False)
+    legend = [
+        f'<b style="color: {colour}">Motif {number}</b>'
+        for number, (colour, _) in enumerate(colours, 1)
+    ]
+    reading = [f"{bars.capitalize()}.", f"{', '.join(legend)}." if legend else ""]
+    if "chords" in record["tonal"]:
+        reading.append(_key_to_signs(record))
+    images = "".join(_image("Notation", svg) for svg in pages)
+    return f'<figure class="notation"><h2>Notation</h2><p>{" ".join(reading)}</p>{images}</figure>'
+
+
+def _key_to_signs(record: Record) -> str:
+    used = {each["cadence"] for each in record["tonal"]["cadences"]}
+    signs = [f"{sign} {name} cadence" for name, sign in CADENCE_SIGNS.items() if name in used]
+    used = {each["kind"] for each in record["non_chord_notes"]}
+    signs += [f"{sign} {name}" for name, sign in NON_CHORD_SIGNS.items() if name in used]
+    return f"A grey numeral with ? is doubtful. {'; '.join(signs)}{'.' if signs else ''}"
+
+
 def _figure(picture: Picture) -> str:
-    # As an image, an SVG can neither run a script nor clash with another's ids.
-    source = "data:image/svg+xml;base64," + b64encode(picture.svg.encode("utf-8")).decode("ascii")
     return (
         f'<figure class="{picture.name}"><h2>{picture.title}</h2><p>{picture.reading}</p>'
-        f'<img alt="{picture.title}" src="{source}"></figure>'
+        f"{_image(picture.title, picture.svg)}</figure>"
     )
+
+
+def _image(title: str, svg: str) -> str:
+    # As an image, an SVG can neither run a script nor clash with another's ids.
+    source = "data:image/svg+xml;base64," + b64encode(svg.encode("utf-8")).decode("ascii")
+    return f'<img alt="{title}" src="{source}">'

@@ -15,7 +15,7 @@ from phasewalk.formats.scores.numbering import number_in
 from phasewalk.formats.scores.piece import SLIVER, ScorePiece, signature_of
 from phasewalk.music.bars import Bars
 from phasewalk.music.clip import Metre, Piece
-from phasewalk.music.table import BEAT, Ints, Mask, Table, in_order, joined, ticks
+from phasewalk.music.table import BEAT, Ints, Mask, Table, in_order, joined, spans_in_ticks, ticks
 from phasewalk.preparation import as_they_sound
 
 Place = dict[str, str | float]
@@ -152,6 +152,24 @@ def _written_places(piece: Piece, ruler: Ruler) -> Ints:
     starts, _, nows = np.array([[ticks(beat) for beat in leg] for leg in piece.route]).T
     leg = (nows.searchsorted(ruler.downbeats, "right") - 1).clip(min=0)
     return np.unique(starts[leg] + ruler.downbeats - nows[leg], return_inverse=True)[1]
+
+
+def first_playing(subject: Subject) -> list[list[str | float]]:
+    """The number, start and end in beats of each chosen bar with notes, when it is first played.
+
+    A bar that a repeat sign divides is listed in its two parts.
+    """
+    ruler, piece = subject.ruler, subject.piece
+    if isinstance(piece, ScorePiece):
+        legs = {start: (now, now + end - start) for start, end, now in reversed(piece.route)}
+        spans = spans_in_ticks(sorted(legs.values()))
+    else:
+        spans = np.column_stack([ruler.downbeats, ruler.bars.lines[1:]])
+    beats, bars = subject.progression.beats, ruler.index(spans[:, 0])
+    heard = ruler.index(beats.edges[:-1][beats.sounding.any(axis=1)])
+    is_listed = ruler.is_chosen[bars] & np.isin(bars, heard)
+    pairs = zip(bars[is_listed].tolist(), (spans[is_listed] / BEAT).tolist(), strict=True)
+    return [[ruler.numbers[bar], *span] for bar, span in pairs]
 
 
 def is_among(printed: str, measures: Measures) -> bool:

@@ -1,4 +1,4 @@
-"""Records as CSV, by piece or by note."""
+"""Records as CSV, by piece, by chord or by note."""
 
 import csv
 import io
@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable, Sequence
 
 from phasewalk.report.analysis import Record, Row
+from phasewalk.report.chord_table import ChordRow, chord_rows
 
 ORIGIN = ("version", "input", "parameters")
 PIECE_HEADING = (
@@ -13,6 +14,7 @@ PIECE_HEADING = (
     *("highest", "sections", "surprise", "distance", *ORIGIN),
 )
 NOTE_HEADING = ("source", "name", *Row._fields, *ORIGIN)
+CHORD_HEADING = ("source", "name", *ChordRow._fields, *ORIGIN)
 
 
 def piece_row(record: Record) -> list[object]:
@@ -26,9 +28,18 @@ def piece_row(record: Record) -> list[object]:
 
 
 def note_rows(record: Record) -> list[list[object]]:
+    return _with_origin(record, record["rows"])
+
+
+def harmony_rows(record: Record) -> list[list[object]]:
+    return _with_origin(record, chord_rows(record))
+
+
+def _with_origin(record: Record, cells: Iterable[Sequence[object]]) -> list[list[object]]:
     """The version, hash and parameters stand in each piece's first row."""
-    rows = [[record["source"], record["name"], *row, "", "", ""] for row in record["rows"]]
-    rows[0][-3:] = record["version"], record["input"], json.dumps(record["parameters"])
+    rows = [[record["source"], record["name"], *row, "", "", ""] for row in cells]
+    for first in rows[:1]:
+        first[-3:] = record["version"], record["input"], json.dumps(record["parameters"])
     return rows
 
 

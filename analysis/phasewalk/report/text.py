@@ -13,7 +13,33 @@ from phasewalk.report.analysis import Record
 from phasewalk.report.estimates import SIGNIFICANT
 from phasewalk.report.subject import Place
 
-MOST_LISTED = 8
+MOST_LISTED, MOST_PLACES = 8, 40
+#: What may differ between two playings of the same written music.
+OF_ONE_PLAYING = ("start", "end", "onset", "last_downbeat", "confidence", "bits")
+#: A numeral that is less sure than this is marked with a question mark.
+DOUBTFUL = 0.5
+CADENCE_SIGNS = {
+    "perfect authentic": "PAC",
+    "imperfect authentic": "IAC",
+    "half": "HC",
+    "plagal": "PC",
+    "deceptive": "DC",
+}
+NON_CHORD_SIGNS = {
+    "passing": "p",
+    "neighbour": "n",
+    "suspension": "s",
+    "appoggiatura": "app",
+    "anticipation": "ant",
+    "escape": "e",
+}
+MOTIF_COLOURS = ("#d1432b", "#1f7a4d", "#2a62c9", "#9640b8", "#b87800")
+ESTIMATES = (
+    "A sieve lists the pitch classes or the places in the bar that are used: 12@7 is every G, and "
+    "4@0 is every fourth step. A series is orderly if it is more regular than its own values "
+    "shuffled. Lag and dimension say how far apart, and how many, the values are that predict "
+    "the next."
+)
 #: From a tonic, in fifths, to the middle of the notes that a key of this mode is spelt with.
 CENTRES = {
     "major": 2.5,
@@ -38,6 +64,15 @@ def pitch_name(pitch: int, key: str = "") -> str:
 def short_numeral(numeral: str) -> str:
     """For people, who write a suspension more briefly than music21 does."""
     return re.sub(r"\[no3]\[add(\d)]", r"sus\1", numeral)
+
+
+def numerals_of(record: Record) -> list[str]:
+    """Each chord's numeral for people, to whom a cadential six-four is Cad64."""
+    cadential = {each["start"] for each in record["six_fours"]}
+    return [
+        "Cad64" if chord["start"] in cadential else short_numeral(chord["numeral"])
+        for chord in record["tonal"].get("chords", ())
+    ]
 
 
 def source_of(record: Record) -> str:
@@ -82,37 +117,74 @@ def summary(record: Record) -> Iterator[tuple[str, str]]:
     """Lines, each with a label."""
     tonal = record["tonal"]
     name = partial(pitch_name, key=tonal.get("key", ""))
-    once = _once if record["written_bars"] < record["bars"] else list[Record]
     yield "Parts", _some(f"{part['name']} ({part['role']})" for part in record["parts"])
     if record["range"]:
         yield "Range", " to ".join(map(name, record["range"]))
     if "key" in tonal:
         fits = f"{tonal['confidence']:.0%} sure; next {tonal['next_key']}"
         yield "Key", f"{tonal['key']} ({fits}, {tonal['next_confidence']:.0%})"
-        yield "Keys", _some(f"{each['key']} from bar {each['bar']}" for each in once(tonal["keys"]))
-    if chords := once(tonal.get("chords", [])):
-        numerals = [short_numeral(chord["numeral"]) for chord in chords]
-        pairs = zip(numerals, chords, strict=True)
-        yield "Opens", _some((f"{n} ({c['symbol']}) at {_place(c)}" for n, c in pairs), 12)
-        yield "Chords", _tally(dict(Counter(numerals).most_common()))
-    if cadences := once(tonal.get("cadences", [])):
-        yield "Cadences", _some(f"{c['cadence']} in {c['key']} at {_place(c)}" for c in cadences)
-    if tonal.get("set_classes"):
-        yield "Set classes", _tally(tonal["set_classes"])
+        keys = _once(record, tonal["keys"])
+        yield "Keys", _some((f"{each['key']} from bar {each['bar']}" for each in keys), MOST_PLACES)
     yield from (("Note", remark) for remark in tonal["remarks"])
     for each in record["drums"]:
         feel = f"grid {each['grid']}, swing {each['swing']:.0%}"
         yield "Drums", f"{each['part']}: {feel}, {each['hits_per_bar']:g} hits a bar"
-    spans = (f"{s['label']} {s['first_bar']}-{s['last_bar']}" for s in record["sections"])
-    yield "Sections", _some(spans, 26)
-    for motif in record["motifs"]:
+    yield from ((label, line) for label, line in _structure(record) if line)
+    yield from ((label, line) for label, line in _harmony(record) if line)
+    for number, motif in enumerate(record["motifs"], 1):
         notes = " ".join(map(name, motif["pitches"]))
-        yield "Motif", f"{notes}, at {_some(map(_place, motif['places']), 6)}"
-    if len(sieves := once(record["sieves"])) > 1:
-        yield "Sieves", _some((f"{each['sieve']} from bar {each['bar']}" for each in sieves), 4)
+        yield f"Motif {number}", f"{notes}, at {_some(map(_place, motif['places']), 6)}"
+    for voice in record["motion"]:
+        if implied := voice["implied_voices"]:
+            ranges = _some(f"{name(each['lowest'])} to {name(each['highest'])}" for each in implied)
+            yield "Voices", f"{voice['voice']} implies {len(implied)}: {ranges}"
     if record["surprise"] is not None:
-        peaks = _some(f"{name(n['pitch'])} at {_place(n)}" for n in once(record["most_surprising"]))
-        yield "Surprise", f"{record['surprise']:.2f} bits a note; most for {peaks}"
+        peaks = _once(record, record["most_surprising"])
+        most = _some(f"{name(note['pitch'])} at {_place(note)}" for note in peaks)
+        yield "Surprise", f"{record['surprise']:.2f} bits a note; most for {most}"
+
+
+def _structure(record: Record) -> Iterator[tuple[str, str]]:
+    if form := record["form"]:
+        parts = dict.fromkeys(f"{part['part']} {_bars(part)}" for part in form["parts"])
+        yield "Form", f"{form['name']}: {', '.join(parts)}"
+    yield "Sections", _some((f"{each['label']} {_bars(each)}" for each in record["sections"]), 26)
+    phrases = (
+        _bars(each) + (f" ({CADENCE_SIGNS[each['cadence']]})" if each["cadence"] else "")
+        for each in _once(record, record["phrases"])
+    )
+    yield "Phrases", _some(phrases, MOST_PLACES)
+
+
+def _harmony(record: Record) -> Iterator[tuple[str, str]]:
+    tonal = record["tonal"]
+    pairs = zip(tonal.get("chords", ()), numerals_of(record), strict=True)
+    chords = _once(record, [chord | {"numeral": numeral} for chord, numeral in pairs])
+    yield "Chords", _tally(dict(Counter(chord["numeral"] for chord in chords).most_common()))
+    cadences = (
+        f"{each['cadence']} in {each['key']} at {_place(each)}"
+        for each in _once(record, tonal.get("cadences", []))
+    )
+    yield "Cadences", _some(cadences, MOST_PLACES)
+    if six_fours := _once(record, record["six_fours"]):
+        yield "Six-fours", f"cadential at {_some(map(_place, six_fours), MOST_PLACES)}"
+    pedals = (
+        f"{each['pedal']} ({pitch_name(each['pitch'], each['key'])}) in bars {_bars(each)}"
+        for each in _once(record, record["pedals"])
+    )
+    yield "Pedals", _some(pedals, MOST_PLACES)
+    kinds = Counter(note["kind"] for note in _once(record, record["non_chord_notes"]))
+    yield "Non-chord", _tally(dict(kinds.most_common()))
+    yield "Set classes", _tally(tonal.get("set_classes", {}))
+
+
+def estimate_lines(record: Record) -> Iterator[tuple[str, str]]:
+    """The sieves and each voice's motion, after what explains them."""
+    name = partial(pitch_name, key=record["tonal"].get("key", ""))
+    if record["motion"]:
+        yield "Estimates", ESTIMATES
+    if len(sieves := _once(record, record["sieves"])) > 1:
+        yield "Sieves", _some((f"{each['sieve']} from bar {each['bar']}" for each in sieves), 4)
     for voice in record["motion"]:
         yield from _voice(voice, name)
 
@@ -122,9 +194,6 @@ def _voice(voice: Record, name: Callable[[int], str]) -> Iterator[tuple[str, str
     yield "Voice", f"{voice['voice']}: {counted(voice['notes'], 'note')}, {span}"
     if voice["intervals"]:
         yield "  steps", _tally(voice["intervals"])
-    if implied := voice["implied_voices"]:
-        ranges = (f"{name(each['lowest'])} to {name(each['highest'])}" for each in implied)
-        yield "  implies", f"{len(implied)} voices: {_some(ranges)}"
     yield "  sieves", f"pitch {voice['pitch_sieve']}, time {voice['time_sieve']}"
     for component, found in voice["components"].items():
         passed = [
@@ -138,13 +207,22 @@ def _voice(voice: Record, name: Callable[[int], str]) -> Iterator[tuple[str, str
         )
 
 
-def _once(entries: list[Record]) -> list[Record]:
+def _once(record: Record, entries: list[Record]) -> list[Record]:
     """Without those that a repeat only plays again."""
+    if record["written_bars"] >= record["bars"]:
+        return entries
     found: dict[object, Record] = {}
     for entry in entries:
-        facts = (v for name, v in entry.items() if name not in ("start", "confidence", "bits"))
+        facts = (value for name, value in entry.items() if name not in OF_ONE_PLAYING)
         found.setdefault(tuple(facts), entry)
     return list(found.values())
+
+
+def _bars(span: Record) -> str:
+    first, last = span["first_bar"], span["last_bar"]
+    if first is None:
+        return f"to {last}"
+    return str(last) if first == last else f"{first}-{last}"
 
 
 def _place(place: Place) -> str:

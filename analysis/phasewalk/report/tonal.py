@@ -15,7 +15,7 @@ from phasewalk.music.table import BEAT, Ints, Mask
 from phasewalk.report.cadences import PhraseEnd, cadence_of, highest_in, phrase_ends
 from phasewalk.report.diminished import with_whole_sevenths
 from phasewalk.report.numerals import Sonority, label_of
-from phasewalk.report.set_classes import set_classes
+from phasewalk.report.set_classes import is_in_two_parts, set_classes
 from phasewalk.report.subject import Subject
 
 #: A single line's chords are named if they fit this well, on average, as broken chords do.
@@ -56,6 +56,7 @@ def tonal(subject: Subject, key_bars: int) -> dict[str, Any]:
     }
     if not (
         found["set_classes"]
+        or is_in_two_parts(notes)
         or progression.fit[shown].mean() >= BROKEN_CHORDS
         or implied_voices(top_line(notes), subject.ruler.bars)
     ):

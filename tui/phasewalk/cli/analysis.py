@@ -6,7 +6,7 @@ import json
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -25,16 +25,16 @@ from phasewalk.formats.files import file_stem, write_new
 from phasewalk.formats.sources import expand, is_folder, read_file
 from phasewalk.music.clip import Piece
 from phasewalk.parameters import MEASURES, assignments
-from phasewalk.report import figures, page, tables, text
+from phasewalk.report import chord_table, figures, page, tables, text
 from phasewalk.report.analysis import Record
 from phasewalk.report.fingerprint import distance
 from phasewalk.report.notation import annotated_musicxml
 from phasewalk.report.parameters import SEED, STYLE, analysis_settings
 from phasewalk.store.styles import style_or_none
 
-LABEL_WIDTH, MOST_ALIKE = 13, 20
-#: What only the figures, the notation and the CSV of notes need.
-BULK = ("rows", "line", "work")
+LABEL_WIDTH, LEAST_WIDTH, MOST_ALIKE = 13, 25, 20
+#: What only the figures, the notation and the tables need.
+BULK = ("rows", "line", "work", "first_playing")
 
 
 @Parameter(name="*")
@@ -48,8 +48,12 @@ class Options:
         list[str], Parameter(name="--set", help="KEY=VALUE. Repeatable.", show_default=False)
     ] = field(default_factory=list)
     like: Annotated[Path | None, Parameter(help="Rank by likeness of motion to this file.")] = None
+    estimates: Annotated[
+        bool, Parameter(help="Also show the sieves, and how orderly each voice is.", negative="")
+    ] = False
     as_json: Json = False
     csv: Annotated[Path | None, Parameter(help="Write a row for each piece to this file.")] = None
+    chords_csv: Annotated[Path | None, Parameter(help="Write the chords, bar by bar.")] = None
     notes_csv: Annotated[Path | None, Parameter(help="Write a row for each note.")] = None
     html: Annotated[Path | None, Parameter(help="Write one self-contained page.")] = None
     svg: Annotated[Path | None, Parameter(help="Write the figures into this folder.")] = None
@@ -65,7 +69,8 @@ class Options:
         named = {MEASURES.name: self.measures, STYLE.name: self.style, SEED.name: self.seed}
         given = assignments(self.assigned) | {k: v for k, v in named.items() if v is not None}
         settings = analysis_settings(given)
-        return Request(settings, style_or_none(settings[STYLE]), self.clip)
+        style = style_or_none(settings[STYLE])
+        return Request(settings, style, self.clip, estimates=self.estimates or self.as_json)
 
 
 DEFAULTS = Options()
@@ -77,17 +82,23 @@ def analyze(paths: Paths, /, *, options: Options = DEFAULTS) -> int:
     request = options.request()
     model = _fingerprint_of(options.like) if options.like else None
     records, sections, notes = list[Record](), list[str](), list[bytes]()
-    failed = False
+    chords, table, failed = list[bytes](), list[tuple[str, ...]](), False
     for record in _records(paths, request, options.scheduler):
         if model and record.get("fingerprint"):
             record["distance"] = distance(model, record["fingerprint"])
         if options.html:
             in_full = len(sections) < page.MOST_IN_FULL and "error" not in record
-            sections.append(page.section_of(record, _piece_of(record) if in_full else None))
+            piece = _piece_of(record) if in_full else None
+            sections.append(page.section_of(record, piece, options.estimates))
         if "error" in record:
             print(one_line(text.error_of(record)), file=sys.stderr)
         else:
             notes += [tables.encode_rows(tables.note_rows(record))] if options.notes_csv else []
+            if options.chords_csv:
+                chords.append(tables.encode_rows(tables.harmony_rows(record)))
+            # Only a piece that is analysed alone has its table printed.
+            if not (table or options.as_json):
+                table = [chord_table.HEADING, *chord_table.chord_cells(record)]
             for picture in figures.pictures(record) if options.svg else ():
                 name = f"{_stem(record)}-{picture.name}.svg"
                 _write(Path(options.svg or "", name), picture.svg.encode("utf-8"))
@@ -96,24 +107,31 @@ def analyze(paths: Paths, /, *, options: Options = DEFAULTS) -> int:
     if model:
         records.sort(key=lambda record: record.get("distance", 2))
     if analysed := [record for record in records if "error" not in record]:
-        _write_for_all(records, sections, notes, options)
+        _write_for_all(records, sections, notes, chords, options)
     if options.as_json:
         print(json.dumps(records, indent=2))
     else:
-        _show(analysed, options.like)
+        _show(analysed, table, options)
     return int(failed or any("error" in record for record in records))
 
 
 def _write_for_all(
-    records: list[Record], sections: list[str], notes: list[bytes], options: Options
+    records: list[Record],
+    sections: list[str],
+    notes: list[bytes],
+    chords: list[bytes],
+    options: Options,
 ) -> None:
     # The mark at the start is what makes Excel read UTF-8.
     if options.csv:
         rows = [tables.PIECE_HEADING, *map(tables.piece_row, records)]
         _write(options.csv, codecs.BOM_UTF8 + tables.encode_rows(rows))
-    if options.notes_csv:
-        heading = tables.encode_rows([tables.NOTE_HEADING])
-        _write(options.notes_csv, b"".join([codecs.BOM_UTF8, heading, *notes]))
+    for path, heading, pieces in (
+        (options.notes_csv, tables.NOTE_HEADING, notes),
+        (options.chords_csv, tables.CHORD_HEADING, chords),
+    ):
+        if path:
+            _write(path, b"".join([codecs.BOM_UTF8, tables.encode_rows([heading]), *pieces]))
     if options.html:
         _write(options.html, page.page_of(sections))
 
@@ -193,7 +211,8 @@ def _write(path: Path, data: bytes) -> None:
     print(one_line(f"Wrote {written}"), file=sys.stderr)
 
 
-def _show(records: list[Record], like: Path | None) -> None:
+def _show(records: list[Record], table: list[tuple[str, ...]], options: Options) -> None:
+    like = options.like
     ranked = [record for record in records if "distance" in record][:MOST_ALIKE]
     for record in ranked:
         print(one_line(f"{record['distance']:.3f}  {record['name']}  {text.source_of(record)}"))
@@ -201,10 +220,34 @@ def _show(records: list[Record], like: Path | None) -> None:
         print(one_line(f"The nearest make good partners for a chimaera: vary {like} --with FILE"))
     for record in () if ranked else records:
         print(one_line(f"{text.title_of(record)}: {text.headline(record)}"))
-        for label, line in text.summary(record) if len(records) == 1 else ():
-            opening, width = f"  {label:<{LABEL_WIDTH}}", shutil.get_terminal_size().columns
-            wrapper = textwrap.TextWrapper(max(width, 40), opening, " " * len(opening))
-            print(wrapper.fill(one_line(line)))
+        if len(records) == 1:
+            _show_lines(text.summary(record))
+            _show_table(table)
+            _show_lines(text.estimate_lines(record) if options.estimates else ())
     if records:
         whose = "hashes in --json" if len(records) > 1 else records[0]["input"]
         print(one_line(text.provenance({**records[0], "input": whose})))
+
+
+def _show_lines(lines: Iterable[tuple[str, str]]) -> None:
+    for label, line in lines:
+        _show_wrapped(f"  {label:<{LABEL_WIDTH}}", line)
+
+
+def _show_table(table: list[tuple[str, ...]]) -> None:
+    """The first row is the heading. The last column wraps."""
+    if len(table) < 2:
+        return
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)][:-1]
+    print()
+    for *cells, remarks in table:
+        padded = (cell.ljust(width) for cell, width in zip(cells, widths, strict=True))
+        _show_wrapped(f"  {'  '.join(padded)}  ", remarks)
+    _show_wrapped("  ", chord_table.READING)
+    print()
+
+
+def _show_wrapped(opening: str, line: str) -> None:
+    width = max(shutil.get_terminal_size().columns, len(opening) + LEAST_WIDTH)
+    wrapper = textwrap.TextWrapper(width, opening, " " * len(opening), break_on_hyphens=False)
+    print(wrapper.fill(one_line(line)) or opening.rstrip())

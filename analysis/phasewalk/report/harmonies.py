@@ -1,0 +1,42 @@
+"""The listed chords as sets of notes, and which of their six-fours are plainly cadential."""
+
+import re
+from typing import Any
+
+from phasewalk.music.chord import QUALITIES
+from phasewalk.report.numerals import QUALITY_NAMES
+
+Entry = dict[str, Any]
+#: By a chord's name, the semitones of its notes above its `root`.
+STEPS = {name: QUALITIES[quality] for quality, (_, name) in QUALITY_NAMES.items()} | {
+    "German augmented sixth chord": (0, 2, 6, 9),
+    "French augmented sixth chord": (0, 4, 6, 10),
+    "Italian augmented sixth chord": (0, 2, 6),
+}
+
+
+def classes_of(chord: Entry) -> set[int]:
+    if chord["chord"] == "cadential six-four":
+        steps: tuple[int, ...] = (0, 5, 9 if chord["numeral"].isupper() else 8)
+    else:
+        steps = STEPS[chord["chord"]]
+    return {(chord["root"] + step) % 12 for step in steps}
+
+
+def cadential_six_fours(chords: list[Entry]) -> list[Entry]:
+    """Those that bring in the dominant bass, on a beat no weaker than their resolution's."""
+    found = []
+    for before, chord, after in zip(chords, chords[1:], chords[2:], strict=False):
+        if chord["numeral"] not in ("I64", "i64") or chord["key"] != after["key"]:
+            continue
+        # Between two dominants, a six-four is only their neighbour.
+        if _is_dominant(after) and not _is_dominant(before):
+            crosses_bar = chord["bar"] != after["bar"]
+            if chord["metre_beat"] == 1 or not crosses_bar:
+                found.append({name: chord[name] for name in ("bar", "beat", "metre_beat", "start")})
+    return found
+
+
+def _is_dominant(chord: Entry) -> bool:
+    """In root position."""
+    return bool(re.fullmatch(r"V7?(\[no3]\[add4])?", chord["numeral"]))

@@ -1,0 +1,43 @@
+"""Numerals as they are printed: on one line, with their figures one above the other."""
+
+import re
+
+#: Of the numerals, in tenths of a space from the top of the staff.
+NUMERAL_HEIGHT = -110
+DIGITS, RAISED, LOWERED = "0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹", "₀₁₂₃₄₅₆₇₈₉"
+PLAIN = str.maketrans(RAISED + LOWERED, DIGITS * 2)
+
+
+def with_raised_figures(numeral: str) -> str:
+    """As near to a stack as text comes.
+
+    >>> [with_raised_figures(each) for each in ("V65/V", "viio7", "bII6", "Vsus4")]
+    ['V⁶₅/V', 'vii°⁷', '♭II⁶', 'Vsus⁴']
+    """
+
+    def figures(found: re.Match[str]) -> str:
+        return RAISED[int(found[1])] + (LOWERED[int(found[2])] if found[2] else "")
+
+    signs = re.sub(r"(?<=[iv])o", "°", numeral).replace("b", "♭").replace("#", "♯")
+    return re.sub(r"(\d)(\d?)", figures, signs)
+
+
+def with_numerals_as_harmony(mei: str) -> str:
+    """Verovio widens a bar to make room for harmony, but lets directions collide."""
+    direction = rf'<dir ([^>]*)vgrp="{-NUMERAL_HEIGHT}"([^>]*)>(.*?)</dir>'
+    return re.sub(direction, r'<harm n="1" \1\2>\3</harm>', mei, flags=re.DOTALL)
+
+
+def with_stacked_figures(svg: str) -> str:
+    """The lower figure steps back by the width of a digit, which in Times is half its size."""
+
+    def stack(found: re.Match[str]) -> str:
+        upper, lower, rest = (each.translate(PLAIN) for each in found.groups())
+        spans = f'<tspan font-size="70%" dy="-0.55em">{upper}</tspan>'
+        if lower:
+            spans += f'<tspan font-size="70%" dx="-0.5em" dy="0.8em">{lower}</tspan>'
+        return spans + (
+            f'<tspan dy="{-0.175 if lower else 0.385}em">{rest}</tspan>' if rest else ""
+        )
+
+    return re.sub(f"([{RAISED}])([{LOWERED}]?)([^<>]*)(?=</tspan>)", stack, svg)
