@@ -47,7 +47,7 @@ def find_motifs(voices: Sequence[Table], prominence: Floats, most: int) -> list[
         first, size = _grown(firsts, seed, gaps, steps, free)
         if _is_texture(tuple(kinds[first : first + size].tolist())):
             continue
-        if _is_broken_chord(notes["pitch"][first : first + size + 1], gaps[first : first + size]):
+        if _is_figuration(notes["pitch"][first : first + size + 1], gaps[first : first + size]):
             continue
         doubled = _entries(first, size, gaps, steps, free)
         firsts = _apart(doubled, size, notes)
@@ -91,12 +91,13 @@ def _repeats(kinds: Ints, steps: Ints, prominence: Floats) -> list[tuple[int, li
     return [run for heft, run in weighed if heft]
 
 
-def _is_broken_chord(pitches: Ints, gaps: Ints) -> bool:
-    """Quick, even notes that leap to and fro among a few pitches."""
+def _is_figuration(pitches: Ints, gaps: Ints) -> bool:
+    """Quick, even notes that leap to and fro among a few pitches, or rock between two."""
     usual, count = Counter(gaps.tolist()).most_common(1)[0]
     is_even = usual <= QUICK and count >= 0.7 * len(gaps)
     leaps = np.mean(np.abs(np.diff(pitches)) > 2)
-    return bool(is_even and leaps >= 0.7 and len(set(pitches.tolist())) <= 0.8 * len(pitches))
+    used = len(set(pitches.tolist()))
+    return bool(is_even and (used <= 2 or (leaps >= 0.7 and used <= 0.8 * len(pitches))))
 
 
 def _is_texture(run: tuple[int, ...]) -> bool:

@@ -48,7 +48,10 @@ def rows_of(record: Record) -> list[Row]:
 def analyse(
     piece: Piece, only: int | None, settings: Settings, style: Style | None, estimates: bool = True
 ) -> Record:
-    """`only` is the index of the one clip to analyse. Without `estimates`, the slow ones are empty."""
+    """`only` is the index of the one clip to analyse.
+
+    Without `estimates`, the record's `sieves` and each voice's `components` are empty.
+    """
     subject = subject_of(piece, only, settings.read(MEASURES))
     pitched, ruler = subject.pitched, subject.ruler
     drums = [part for part in subject.parts if not part.clip.is_pitched]

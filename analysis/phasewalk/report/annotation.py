@@ -69,18 +69,19 @@ def annotated(piece: ScorePiece, record: Record, shift: float = 0) -> stream.Sco
     for section in record["sections"]:
         mark(section["start"], "section", expressions.RehearsalMark(section["label"]), 0)
     sounds = [sound for part in layout.parts for sound in sounds_of(part, once, starts)]
-    heads = {(ticks(float(sound.start)), sound.heads[0].pitch): sound.heads for sound in sounds}
+    # Of two parts in unison, the upper is marked.
+    heads = {(ticks(float(each.start)), each.heads[0].pitch): each.heads for each in sounds[::-1]}
     for motif, colour in zip(record["motifs"], MOTIF_COLOURS, strict=False):
         for start, pitch in (note for entry in motif["entries"] for note in entry):
             for head in heads.get((ticks(written(start)), pitch), ()):
                 head.member.style.color = colour
-    signed = set[tuple[int, str]]()
+    signed = set[int]()
     for note in record["non_chord_notes"]:
         # A suspension is marked where it is held over, if the score has a head there.
         own = heads.get((ticks(written(note["onset"])), note["pitch"]), [])
         for head in own[-1:] if note["start"] > note["onset"] else own[:1]:
-            if (id(head.element), note["kind"]) not in signed:
-                signed.add((id(head.element), note["kind"]))
+            if id(head.element) not in signed:
+                signed.add(id(head.element))
                 sign = articulations.Fingering(NON_CHORD_SIGNS[note["kind"]])
                 head.element.articulations.append(sign)
     return score

@@ -34,7 +34,8 @@ def engraved(piece: Piece, record: Record) -> list[str]:
     if not toolkit.loadData(annotated_musicxml(piece, record, MOST_BARS).decode("utf-8")):
         return []
     mei = with_numerals_as_harmony(toolkit.getMEI())
-    toolkit.setOptions({"breaks": "auto", "spacingLinear": 0.3, "spacingSystem": 10})
+    margins = {"topMarginHarm": 2, "bottomMarginHarm": 1.5, "spacingSystem": 10}
+    toolkit.setOptions({**margins, "breaks": "auto", "spacingLinear": 0.3})
     toolkit.loadData(mei)
     pages = range(1, toolkit.getPageCount() + 1)
     return [with_stacked_figures(toolkit.renderToSVG(number)) for number in pages]

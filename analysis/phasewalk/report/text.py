@@ -26,12 +26,12 @@ CADENCE_SIGNS = {
     "deceptive": "DC",
 }
 NON_CHORD_SIGNS = {
-    "passing": "p",
-    "neighbour": "n",
-    "suspension": "s",
-    "appoggiatura": "app",
-    "anticipation": "ant",
-    "escape": "e",
+    "passing": "P",
+    "neighbour": "N",
+    "suspension": "S",
+    "appoggiatura": "App",
+    "anticipation": "Ant",
+    "escape": "E",
 }
 MOTIF_COLOURS = ("#d1432b", "#1f7a4d", "#2a62c9", "#9640b8", "#b87800")
 ESTIMATES = (
