@@ -14,11 +14,11 @@ from phasewalk.formats.scores.sounding import sounds_of, starts_of
 from phasewalk.music.clip import Piece
 from phasewalk.music.table import ticks
 from phasewalk.report.analysis import Record
+from phasewalk.report.harmonies import DOUBTFUL
 from phasewalk.report.stacking import NUMERAL_HEIGHT, with_raised_figures
 from phasewalk.report.subject import metre_at
 from phasewalk.report.text import (
     CADENCE_SIGNS,
-    DOUBTFUL,
     MOTIF_COLOURS,
     NON_CHORD_SIGNS,
     corpus_folders,

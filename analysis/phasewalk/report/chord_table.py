@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from phasewalk.report.analysis import Record
-from phasewalk.report.text import DOUBTFUL, numerals_of, pitch_name
+from phasewalk.report.harmonies import DOUBTFUL
+from phasewalk.report.text import numerals_of, pitch_name
 
 HEADING = ("Bar", "Beat", "Key", "Numeral", "Chord", "Sure", "Remarks")
 READING = (

@@ -7,6 +7,8 @@ from phasewalk.music.chord import QUALITIES
 from phasewalk.report.numerals import QUALITY_NAMES
 
 Entry = dict[str, Any]
+#: A numeral that is less sure than this is in doubt.
+DOUBTFUL = 0.5
 #: By a chord's name, the semitones of its notes above its `root`.
 STEPS = {name: QUALITIES[quality] for quality, (_, name) in QUALITY_NAMES.items()} | {
     "German augmented sixth chord": (0, 2, 6, 9),
@@ -17,7 +19,7 @@ STEPS = {name: QUALITIES[quality] for quality, (_, name) in QUALITY_NAMES.items(
 
 def classes_of(chord: Entry) -> set[int]:
     if chord["chord"] == "cadential six-four":
-        steps: tuple[int, ...] = (0, 5, 9 if chord["numeral"].isupper() else 8)
+        steps: tuple[int, ...] = (0, 5, 9 if chord["numeral"].startswith("I") else 8)
     else:
         steps = STEPS[chord["chord"]]
     return {(chord["root"] + step) % 12 for step in steps}

@@ -7,11 +7,9 @@ import numpy as np
 
 from phasewalk.features.voices import separated
 from phasewalk.music.table import BEAT, EARLY, Table, TickNote, Ticks, tick_notes, ticks
-from phasewalk.report.harmonies import Entry, classes_of
+from phasewalk.report.harmonies import DOUBTFUL, Entry, classes_of
 from phasewalk.report.subject import Subject
 
-#: Under a chord that is less sure than this, no note is called foreign to it.
-LEAST_CONFIDENCE = 0.3
 #: A voice does not lead from one note to the next across a longer rest.
 LONGEST_REST = BEAT // 2
 
@@ -27,14 +25,14 @@ class Heard(NamedTuple):
 
 
 def non_chord_notes(subject: Subject, chords: list[Entry]) -> list[Entry]:
-    """Only those that move as one of the textbook kinds does, between notes of their chords."""
+    """Only those that move as one of the textbook kinds does, under a chord not in doubt."""
     starts = [ticks(chord["start"]) for chord in chords]
     classes = [classes_of(chord) for chord in chords]
     found = set[tuple[Ticks, int, int, Ticks, str]]()
     for part in (part for part in subject.parts if part.clip.is_pitched):
         for voice in separated(part.notes):
             for (note, *_), chord, kind in _named(_heard(voice, starts, subject), classes):
-                if chords[chord]["confidence"] >= LEAST_CONFIDENCE:
+                if chords[chord]["confidence"] >= DOUBTFUL:
                     time = max(note.start, starts[chord])
                     found.add((time, note.pitch, note.parent, note.start, kind))
     listed = sorted(found)

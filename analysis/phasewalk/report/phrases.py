@@ -8,9 +8,9 @@ from phasewalk.report.subject import Subject
 from phasewalk.report.tune import degrees_in_bars, first_full_bar, likeness
 
 #: What each sign adds to a bar's score, and the score at which a phrase ends there.
-CADENCES = {"perfect authentic": 2.5, "imperfect authentic": 1.0, "half": 1.0}
-LONG_NOTE, REST, THINNING, RETURN, FOURTH_BAR, EIGHTH_BAR = 0.3, 0.7, 0.7, 1.3, 0.8, 0.6
-ENOUGH = 2.5
+CADENCES = {"perfect authentic": 2.8, "imperfect authentic": 1.4, "half": 1.0}
+LONG_NOTE, REST, THINNING, RETURN, FOURTH_BAR, EIGHTH_BAR = 0.4, 0.7, 0.6, 1.2, 0.8, 0.5
+ENOUGH = 2.75
 #: In bars. A longer stretch probably hides an end, so its start is not given.
 SHORTEST, LONGEST = 2, 12
 #: A passage returns if it is this like one that started up to this many bars before.
@@ -27,10 +27,13 @@ def phrases(subject: Subject, tune: Table, cadences: list[Entry]) -> list[Entry]
     degrees = degrees_in_bars(tune, subject, bars)
     opening = first_full_bar(degrees)
     counted = bars - bars[opening] + 1
-    scores = _breaths(subject, tune, bars) + RETURN * _is_before_return(degrees)
+    breaths = _breaths(subject, tune, bars)
+    scores = breaths + RETURN * _is_before_return(degrees)
     scores += FOURTH_BAR * (counted % 4 == 0) + EIGHTH_BAR * (counted % 8 == 0)
     starts = np.array([ticks(cadence["start"]) for cadence in cadences], np.int64)
     closes = dict(zip(index(starts).tolist(), cadences, strict=True))
+    # Counting bars is not enough: the music must close or breathe.
+    scores[(breaths == 0) & ~np.isin(np.arange(len(bars)), [*closes])] = 0
     for bar, cadence in closes.items():
         scores[bar] += CADENCES.get(cadence["cadence"], 0)
     fermatas = set(index(subject.fermatas).tolist())

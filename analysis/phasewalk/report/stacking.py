@@ -36,8 +36,7 @@ def with_stacked_figures(svg: str) -> str:
         spans = f'<tspan font-size="70%" dy="-0.55em">{upper}</tspan>'
         if lower:
             spans += f'<tspan font-size="70%" dx="-0.5em" dy="0.8em">{lower}</tspan>'
-        return spans + (
-            f'<tspan dy="{-0.175 if lower else 0.385}em">{rest}</tspan>' if rest else ""
-        )
+        to_baseline = "-0.175em" if lower else "0.385em"
+        return spans + (f'<tspan dy="{to_baseline}">{rest}</tspan>' if rest else "")
 
     return re.sub(f"([{RAISED}])([{LOWERED}]?)([^<>]*)(?=</tspan>)", stack, svg)

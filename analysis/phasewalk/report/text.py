@@ -16,8 +16,6 @@ from phasewalk.report.subject import Place
 MOST_LISTED, MOST_PLACES = 8, 40
 #: What may differ between two playings of the same written music.
 OF_ONE_PLAYING = ("start", "end", "onset", "last_downbeat", "confidence", "bits")
-#: A numeral that is less sure than this is marked with a question mark.
-DOUBTFUL = 0.5
 CADENCE_SIGNS = {
     "perfect authentic": "PAC",
     "imperfect authentic": "IAC",
