@@ -97,7 +97,8 @@ def _is_figuration(pitches: Ints, gaps: Ints) -> bool:
     is_even = usual <= QUICK and count >= 0.7 * len(gaps)
     leaps = np.mean(np.abs(np.diff(pitches)) > 2)
     used = len(set(pitches.tolist()))
-    return bool(is_even and (used <= 2 or (leaps >= 0.7 and used <= 0.8 * len(pitches))))
+    is_broken_chord = is_even and leaps >= 0.7 and used <= 0.8 * len(pitches)
+    return bool(is_broken_chord or (used <= 2 and usual <= QUICK))
 
 
 def _is_texture(run: tuple[int, ...]) -> bool:

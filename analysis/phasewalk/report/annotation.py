@@ -15,19 +15,24 @@ from phasewalk.music.clip import Piece
 from phasewalk.music.table import ticks
 from phasewalk.report.analysis import Record
 from phasewalk.report.harmonies import DOUBTFUL
-from phasewalk.report.stacking import NUMERAL_HEIGHT, with_raised_figures
+from phasewalk.report.stacking import (
+    CADENCE_HEIGHT,
+    NUMERAL_HEIGHT,
+    PEDAL_HEIGHT,
+    with_raised_figures,
+)
 from phasewalk.report.subject import metre_at
 from phasewalk.report.text import (
     CADENCE_SIGNS,
     MOTIF_COLOURS,
     NON_CHORD_SIGNS,
     corpus_folders,
-    numerals_of,
+    printed_chords,
     provenance,
     title_of,
+    unrepeated,
 )
 
-CADENCE_HEIGHT, PEDAL_HEIGHT = NUMERAL_HEIGHT - 35, NUMERAL_HEIGHT - 65
 GREY = "#707a85"
 
 
@@ -52,21 +57,24 @@ def annotated(piece: ScorePiece, record: Record, shift: float = 0) -> stream.Sco
             measures[bar].insert(Fraction(time - starts[bar]).limit_denominator(96), element)
 
     tonal, last_key = record["tonal"], ""
-    for chord, numeral in zip(tonal.get("chords", ()), numerals_of(record), strict=True):
+    for chord in printed_chords(record):
         key = f"{_key_sign(chord['key'])}: " if chord["key"] != last_key else ""
         is_doubtful = chord["confidence"] < DOUBTFUL
-        words = _words(key + with_raised_figures(numeral) + "?" * is_doubtful, NUMERAL_HEIGHT)
+        words = _words(
+            _with_signs(key) + with_raised_figures(chord["numeral"]) + "?" * is_doubtful,
+            NUMERAL_HEIGHT,
+        )
         words.style.color = GREY if is_doubtful else None
         mark(chord["start"], "numeral", words, -1)
         last_key = chord["key"]
-    for cadence in tonal.get("cadences", ()):
+    for cadence in unrepeated(record, tonal.get("cadences", [])):
         words = _words(CADENCE_SIGNS[cadence["cadence"]], CADENCE_HEIGHT)
         words.style.fontWeight = "bold"
         mark(cadence["start"], "cadence", words, -1)
-    for pedal in record["pedals"]:
+    for pedal in unrepeated(record, record["pedals"]):
         words = _words(f"{pedal['pedal']} pedal to bar {pedal['last_bar']}", PEDAL_HEIGHT)
         mark(pedal["start"], "pedal", words, -1)
-    for section in record["sections"]:
+    for section in unrepeated(record, record["sections"]):
         mark(section["start"], "section", expressions.RehearsalMark(section["label"]), 0)
     sounds = [sound for part in layout.parts for sound in sounds_of(part, once, starts)]
     # Of two parts in unison, the upper is marked.
@@ -76,7 +84,7 @@ def annotated(piece: ScorePiece, record: Record, shift: float = 0) -> stream.Sco
             for head in heads.get((ticks(written(start)), pitch), ()):
                 head.member.style.color = colour
     signed = set[int]()
-    for note in record["non_chord_notes"]:
+    for note in unrepeated(record, record["non_chord_notes"]):
         # A suspension is marked where it is held over, if the score has a head there.
         own = heads.get((ticks(written(note["onset"])), note["pitch"]), [])
         for head in own[-1:] if note["start"] > note["onset"] else own[:1]:
@@ -85,6 +93,10 @@ def annotated(piece: ScorePiece, record: Record, shift: float = 0) -> stream.Sco
                 sign = articulations.Fingering(NON_CHORD_SIGNS[note["kind"]])
                 head.element.articulations.append(sign)
     return score
+
+
+def _with_signs(key: str) -> str:
+    return key[:1] + key[1:].replace("b", "♭").replace("#", "♯")
 
 
 def _words(text: str, height: int) -> expressions.TextExpression:

@@ -23,7 +23,7 @@ def commentary(subject: Subject, tune: Tune, tonal: dict[str, Any]) -> dict[str,
     has_phrases = "key" in tonal and len(subject.played_bars) >= LEAST_BARS
     return {
         "form": named_form(subject, tune) if has_phrases else None,
-        "phrases": phrases(subject, tune.notes, tonal.get("cadences", [])) if has_phrases else [],
+        "phrases": phrases(subject, tune, tonal.get("cadences", [])) if has_phrases else [],
         "pedals": pedals(subject, tonal["keys"]) if chords else [],
         "six_fours": cadential_six_fours(chords) if chords else [],
         "non_chord_notes": non_chord_notes(subject, chords) if chords else [],

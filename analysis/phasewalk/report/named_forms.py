@@ -40,9 +40,12 @@ def named_form(subject: Subject, tune: Tune) -> dict[str, Any] | None:
     opening = first_full_bar(degrees)
     bars, degrees = bars[opening:], degrees[opening:]
     alike = np.array([likeness(bar, degrees) for bar in degrees])
-    if _is_loop(alike):
+    if len(bars) < SHORTEST or _is_loop(alike):
         return None
-    found = _strophic(subject, tune.solo, bars) or _binary(alike) or _with_returns(alike)
+    found = _strophic(subject, tune.solo, bars) or _binary(alike)
+    if not found:
+        kept = _without_repeats(places[bars])
+        bars, found = bars[kept], _with_returns(alike[np.ix_(kept, kept)])
     if not found:
         return None
     parts = []
@@ -56,6 +59,13 @@ def named_form(subject: Subject, tune: Tune) -> dict[str, Any] | None:
             }
         )
     return {"name": found[0], "parts": parts}
+
+
+def _without_repeats(places: Ints) -> Ints:
+    """The indexes of the bars that are played for the first time, or in a da capo."""
+    firsts = np.sort(np.unique(places, return_index=True)[1])
+    restarts = firsts[-1] + np.flatnonzero(places[firsts[-1] :] == places[0])
+    return np.append(firsts, np.arange(restarts[0], len(places))) if len(restarts) else firsts
 
 
 def _match(alike: Floats, first: int, second: int, length: int) -> float:
@@ -163,7 +173,10 @@ def _is_known(alike: Floats, bars: range, among: range) -> list[bool]:
     if min(rows, columns) < 1:
         return [False] * len(bars)
     runs = np.mean([block[n : n + rows, n : n + columns] for n in range(HEAD)], axis=0)
-    return list((np.convolve(runs.max(axis=1) >= RETURNED, np.ones(HEAD)) > 0).tolist())
+    is_in_run = np.zeros(block.shape, bool)
+    for n in range(HEAD):
+        is_in_run[n : n + rows, n : n + columns] |= runs >= RETURNED
+    return list((is_in_run & (block >= 0.5)).any(axis=1).tolist())
 
 
 def _ternary(alike: Floats, episodes: list[Part]) -> Form | None:
@@ -173,6 +186,8 @@ def _ternary(alike: Floats, episodes: list[Part]) -> Form | None:
     # The first part is as much of the opening as the return has too.
     is_kept = np.array(_is_known(alike, range(back), range(back, count)))
     middle = int(np.argmax(np.cumsum(is_kept - 0.5))) + 1
+    if shorter and _length(longest) < 1.5 * _length(shorter[-1]):
+        return None
     if shorter and _length(longest) >= 3 * _length(shorter[-1]):
         # Beside so long a middle, the return may be cut short.
         middle = max(middle, longest.first)
@@ -196,7 +211,8 @@ def _rondo(alike: Floats, refrains: list[Part], episodes: list[Part]) -> Form | 
     if _match(alike, 0, refrains[1].first, refrains[1].first) >= REPEATED:
         return None
     spans = [range(first, stop) for _, first, stop in episodes if stop - first > PART]
-    if all(np.mean(_is_known(alike, later, earlier)) >= 0.5 for earlier, later in pairwise(spans)):
+    # An episode that comes back at its own pitch may as well belong to a ternary's outer parts.
+    if any(np.mean(_is_known(alike, later, spans[0])) >= 0.5 for later in spans[1:]):
         return None
     return "rondo", sorted([*refrains, *episodes], key=lambda part: part.first)
 

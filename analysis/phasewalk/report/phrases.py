@@ -5,29 +5,33 @@ import numpy as np
 from phasewalk.music.table import BEAT, Floats, Ints, Mask, Table, ticks
 from phasewalk.report.harmonies import Entry
 from phasewalk.report.subject import Subject
-from phasewalk.report.tune import degrees_in_bars, first_full_bar, likeness
+from phasewalk.report.tune import Tune, degrees_in_bars, first_full_bar, likeness
 
 #: What each sign adds to a bar's score, and the score at which a phrase ends there.
 CADENCES = {"perfect authentic": 2.8, "imperfect authentic": 1.4, "half": 1.0}
 LONG_NOTE, REST, THINNING, RETURN, FOURTH_BAR, EIGHTH_BAR = 0.4, 0.7, 0.6, 1.2, 0.8, 0.5
-ENOUGH = 2.75
+HANDOVER, REPEAT_SIGN, ENOUGH = 1.2, 5.0, 2.75
 #: In bars. A longer stretch probably hides an end, so its start is not given.
-SHORTEST, LONGEST = 2, 12
+SHORTEST, LONGEST = 2, 10
 #: A passage returns if it is this like one that started up to this many bars before.
 ALIKE, FURTHEST = 0.75, 64
 
 
-def phrases(subject: Subject, tune: Table, cadences: list[Entry]) -> list[Entry]:
+def phrases(subject: Subject, tune: Tune, cadences: list[Entry]) -> list[Entry]:
     ruler = subject.ruler
     bars = np.unique(ruler.struck_in(subject.pitched["start"]))
 
     def index(times: Ints) -> Ints:
         return (bars.searchsorted(ruler.struck_in(times), "right") - 1).clip(min=0)
 
-    degrees = degrees_in_bars(tune, subject, bars)
+    degrees = degrees_in_bars(tune.notes, subject, bars)
     opening = first_full_bar(degrees)
     counted = bars - bars[opening] + 1
-    breaths = _breaths(subject, tune, bars)
+    breaths = _breaths(subject, tune.notes, bars)
+    if tune.solo is not None:
+        is_solo = tune.notes["parent"] == tune.solo["parent"][0]
+        breaths[index(tune.notes["start"][:-1][np.diff(is_solo)])] += HANDOVER
+    breaths += REPEAT_SIGN * _is_at_repeat_sign(subject.written_places[bars])
     scores = breaths + RETURN * _is_before_return(degrees)
     scores += FOURTH_BAR * (counted % 4 == 0) + EIGHTH_BAR * (counted % 8 == 0)
     starts = np.array([ticks(cadence["start"]) for cadence in cadences], np.int64)
@@ -72,6 +76,14 @@ def _breaths(subject: Subject, tune: Table, bars: Ints) -> Floats:
     is_long = longest >= np.maximum(0.5, 1.5 * np.roll(longest, 1))
     is_thinner = attacks < 0.75 * np.roll(attacks, 1)
     return np.asarray(LONG_NOTE * is_long + REST * (rests >= 1 / 8) + THINNING * is_thinner)
+
+
+def _is_at_repeat_sign(places: Ints) -> Mask:
+    """Whether each bar closes a repeated passage, in any playing of it."""
+    moves = np.diff(places)
+    closing = places[:-1][moves <= -SHORTEST]
+    is_second_ending = np.append(False, moves > 1) & np.isin(places - 1, closing)
+    return np.asarray(np.isin(places, closing) | is_second_ending)
 
 
 def _is_before_return(degrees: Ints) -> Mask:

@@ -2,8 +2,9 @@
 
 import re
 
-#: Of the numerals, in tenths of a space from the top of the staff.
-NUMERAL_HEIGHT = -110
+#: Of the lines of text under the score, in tenths of a space from the top of the staff.
+NUMERAL_HEIGHT, CADENCE_HEIGHT, PEDAL_HEIGHT = -110, -145, -175
+TIMES = "Times New Roman, Liberation Serif, Times, serif"
 DIGITS, RAISED, LOWERED = "0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹", "₀₁₂₃₄₅₆₇₈₉"
 PLAIN = str.maketrans(RAISED + LOWERED, DIGITS * 2)
 
@@ -24,8 +25,11 @@ def with_raised_figures(numeral: str) -> str:
 
 def with_numerals_as_harmony(mei: str) -> str:
     """Verovio widens a bar to make room for harmony, but lets directions collide."""
-    direction = rf'<dir ([^>]*)vgrp="{-NUMERAL_HEIGHT}"([^>]*)>(.*?)</dir>'
-    return re.sub(direction, r'<harm n="1" \1\2>\3</harm>', mei, flags=re.DOTALL)
+    for line, height in enumerate((NUMERAL_HEIGHT, CADENCE_HEIGHT), 1):
+        # It numbers a line of text by its height, and some versions add a digit.
+        direction = rf'<dir ([^>]*)vgrp="{-height}0?"([^>]*)>(.*?)</dir>'
+        mei = re.sub(direction, rf'<harm n="{line}" \1\2>\3</harm>', mei, flags=re.DOTALL)
+    return mei
 
 
 def with_stacked_figures(svg: str) -> str:
@@ -39,4 +43,5 @@ def with_stacked_figures(svg: str) -> str:
         to_baseline = "-0.175em" if lower else "0.385em"
         return spans + (f'<tspan dy="{to_baseline}">{rest}</tspan>' if rest else "")
 
+    svg = svg.replace('font-family="Times, serif"', f'font-family="{TIMES}"')
     return re.sub(f"([{RAISED}])([{LOWERED}]?)([^<>]*)(?=</tspan>)", stack, svg)

@@ -1,6 +1,7 @@
 """A record in words, for the terminal and the page."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -14,8 +15,6 @@ from phasewalk.report.estimates import SIGNIFICANT
 from phasewalk.report.subject import Place
 
 MOST_LISTED, MOST_PLACES = 8, 40
-#: What may differ between two playings of the same written music.
-OF_ONE_PLAYING = ("start", "end", "onset", "last_downbeat", "confidence", "bits")
 CADENCE_SIGNS = {
     "perfect authentic": "PAC",
     "imperfect authentic": "IAC",
@@ -73,6 +72,12 @@ def numerals_of(record: Record) -> list[str]:
     ]
 
 
+def printed_chords(record: Record) -> list[Record]:
+    """Each chord once, with its numeral for people."""
+    pairs = zip(record["tonal"].get("chords", ()), numerals_of(record), strict=True)
+    return unrepeated(record, [chord | {"numeral": numeral} for chord, numeral in pairs])
+
+
 def source_of(record: Record) -> str:
     """As it is typed."""
     name = corpus_name(Path(record["source"]))
@@ -121,8 +126,7 @@ def summary(record: Record) -> Iterator[tuple[str, str]]:
     if "key" in tonal:
         fits = f"{tonal['confidence']:.0%} sure; next {tonal['next_key']}"
         yield "Key", f"{tonal['key']} ({fits}, {tonal['next_confidence']:.0%})"
-        keys = _once(record, tonal["keys"])
-        yield "Keys", _some((f"{each['key']} from bar {each['bar']}" for each in keys), MOST_PLACES)
+        yield "Keys", _some(_keys(record), MOST_PLACES)
     yield from (("Note", remark) for remark in tonal["remarks"])
     for each in record["drums"]:
         feel = f"grid {each['grid']}, swing {each['swing']:.0%}"
@@ -137,7 +141,7 @@ def summary(record: Record) -> Iterator[tuple[str, str]]:
             ranges = _some(f"{name(each['lowest'])} to {name(each['highest'])}" for each in implied)
             yield "Voices", f"{voice['voice']} implies {len(implied)}: {ranges}"
     if record["surprise"] is not None:
-        peaks = _once(record, record["most_surprising"])
+        peaks = _distinct(record["most_surprising"], ("bar", "beat", "pitch"))
         most = _some(f"{name(note['pitch'])} at {_place(note)}" for note in peaks)
         yield "Surprise", f"{record['surprise']:.2f} bits a note; most for {most}"
 
@@ -146,32 +150,32 @@ def _structure(record: Record) -> Iterator[tuple[str, str]]:
     if form := record["form"]:
         parts = dict.fromkeys(f"{part['part']} {_bars(part)}" for part in form["parts"])
         yield "Form", f"{form['name']}: {', '.join(parts)}"
-    yield "Sections", _some((f"{each['label']} {_bars(each)}" for each in record["sections"]), 26)
+    sections = unrepeated(record, record["sections"])
+    yield "Sections", _some((f"{each['label']} {_bars(each)}" for each in sections), 26)
     phrases = (
         _bars(each) + (f" ({CADENCE_SIGNS[each['cadence']]})" if each["cadence"] else "")
-        for each in _once(record, record["phrases"])
+        for each in unrepeated(record, record["phrases"], "last_downbeat")
     )
     yield "Phrases", _some(phrases, MOST_PLACES)
 
 
 def _harmony(record: Record) -> Iterator[tuple[str, str]]:
     tonal = record["tonal"]
-    pairs = zip(tonal.get("chords", ()), numerals_of(record), strict=True)
-    chords = _once(record, [chord | {"numeral": numeral} for chord, numeral in pairs])
+    chords = printed_chords(record)
     yield "Chords", _tally(dict(Counter(chord["numeral"] for chord in chords).most_common()))
     cadences = (
         f"{each['cadence']} in {each['key']} at {_place(each)}"
-        for each in _once(record, tonal.get("cadences", []))
+        for each in unrepeated(record, tonal.get("cadences", []))
     )
     yield "Cadences", _some(cadences, MOST_PLACES)
-    if six_fours := _once(record, record["six_fours"]):
+    if six_fours := unrepeated(record, record["six_fours"]):
         yield "Six-fours", f"cadential at {_some(map(_place, six_fours), MOST_PLACES)}"
     pedals = (
         f"{each['pedal']} ({pitch_name(each['pitch'], each['key'])}) in bars {_bars(each)}"
-        for each in _once(record, record["pedals"])
+        for each in unrepeated(record, record["pedals"])
     )
     yield "Pedals", _some(pedals, MOST_PLACES)
-    kinds = Counter(note["kind"] for note in _once(record, record["non_chord_notes"]))
+    kinds = Counter(note["kind"] for note in unrepeated(record, record["non_chord_notes"]))
     yield "Non-chord", _tally(dict(kinds.most_common()))
     yield "Set classes", _tally(tonal.get("set_classes", {}))
 
@@ -181,7 +185,7 @@ def estimate_lines(record: Record) -> Iterator[tuple[str, str]]:
     name = partial(pitch_name, key=record["tonal"].get("key", ""))
     if record["motion"]:
         yield "Estimates", ESTIMATES
-    if len(sieves := _once(record, record["sieves"])) > 1:
+    if len(sieves := _distinct(record["sieves"], ("bar", "sieve"))) > 1:
         yield "Sieves", _some((f"{each['sieve']} from bar {each['bar']}" for each in sieves), 4)
     for voice in record["motion"]:
         yield from _voice(voice, name)
@@ -205,15 +209,28 @@ def _voice(voice: Record, name: Callable[[int], str]) -> Iterator[tuple[str, str
         )
 
 
-def _once(record: Record, entries: list[Record]) -> list[Record]:
-    """Without those that a repeat only plays again."""
+def unrepeated(record: Record, entries: list[Record], time: str = "start") -> list[Record]:
+    """Without those that fall where a repeat plays a bar again."""
     if record["written_bars"] >= record["bars"]:
         return entries
-    found: dict[object, Record] = {}
-    for entry in entries:
-        facts = (value for name, value in entry.items() if name not in OF_ONE_PLAYING)
-        found.setdefault(tuple(facts), entry)
-    return list(found.values())
+    edges = [beat for _, start, end in record["first_playing"] for beat in (start, end)]
+    # A pickup's downbeat lies before its first note.
+    return [each for each in entries if bisect_right(edges, max(each[time], edges[0])) % 2]
+
+
+def _keys(record: Record) -> Iterator[str]:
+    """Each change of key as the score is read through once."""
+    keys, last = record["tonal"]["keys"], None
+    starts = [key["start"] for key in keys]
+    for bar, start, end in record["first_playing"]:
+        for key in keys[max(bisect_right(starts, start) - 1, 0) : bisect_left(starts, end)]:
+            if key["key"] != last:
+                yield f"{key['key']} from bar {bar}"
+            last = key["key"]
+
+
+def _distinct(entries: list[Record], names: tuple[str, ...]) -> list[Record]:
+    return list({tuple(entry[name] for name in names): entry for entry in entries}.values())
 
 
 def _bars(span: Record) -> str:

@@ -33,8 +33,8 @@ from phasewalk.report.parameters import SEED, STYLE, analysis_settings
 from phasewalk.store.styles import style_or_none
 
 LABEL_WIDTH, LEAST_WIDTH, MOST_ALIKE = 13, 25, 20
-#: What only the figures, the notation and the tables need.
-BULK = ("rows", "line", "work", "first_playing")
+#: What only the figures, the notation and the CSV of notes need.
+BULK = ("rows", "line", "work")
 
 
 @Parameter(name="*")
@@ -82,7 +82,7 @@ def analyze(paths: Paths, /, *, options: Options = DEFAULTS) -> int:
     request = options.request()
     model = _fingerprint_of(options.like) if options.like else None
     records, sections, notes = list[Record](), list[str](), list[bytes]()
-    chords, table, failed = list[bytes](), list[tuple[str, ...]](), False
+    chords, failed = list[bytes](), False
     for record in _records(paths, request, options.scheduler):
         if model and record.get("fingerprint"):
             record["distance"] = distance(model, record["fingerprint"])
@@ -96,9 +96,6 @@ def analyze(paths: Paths, /, *, options: Options = DEFAULTS) -> int:
             notes += [tables.encode_rows(tables.note_rows(record))] if options.notes_csv else []
             if options.chords_csv:
                 chords.append(tables.encode_rows(tables.harmony_rows(record)))
-            # Only a piece that is analysed alone has its table printed.
-            if not (table or options.as_json):
-                table = [chord_table.HEADING, *chord_table.chord_cells(record)]
             for picture in figures.pictures(record) if options.svg else ():
                 name = f"{_stem(record)}-{picture.name}.svg"
                 _write(Path(options.svg or "", name), picture.svg.encode("utf-8"))
@@ -111,7 +108,7 @@ def analyze(paths: Paths, /, *, options: Options = DEFAULTS) -> int:
     if options.as_json:
         print(json.dumps(records, indent=2))
     else:
-        _show(analysed, table, options)
+        _show(analysed, options)
     return int(failed or any("error" in record for record in records))
 
 
@@ -211,7 +208,7 @@ def _write(path: Path, data: bytes) -> None:
     print(one_line(f"Wrote {written}"), file=sys.stderr)
 
 
-def _show(records: list[Record], table: list[tuple[str, ...]], options: Options) -> None:
+def _show(records: list[Record], options: Options) -> None:
     like = options.like
     ranked = [record for record in records if "distance" in record][:MOST_ALIKE]
     for record in ranked:
@@ -222,7 +219,7 @@ def _show(records: list[Record], table: list[tuple[str, ...]], options: Options)
         print(one_line(f"{text.title_of(record)}: {text.headline(record)}"))
         if len(records) == 1:
             _show_lines(text.summary(record))
-            _show_table(table)
+            _show_chords(record)
             _show_lines(text.estimate_lines(record) if options.estimates else ())
     if records:
         whose = "hashes in --json" if len(records) > 1 else records[0]["input"]
@@ -234,8 +231,9 @@ def _show_lines(lines: Iterable[tuple[str, str]]) -> None:
         _show_wrapped(f"  {label:<{LABEL_WIDTH}}", line)
 
 
-def _show_table(table: list[tuple[str, ...]]) -> None:
-    """The first row is the heading. The last column wraps."""
+def _show_chords(record: Record) -> None:
+    """The last column wraps."""
+    table = [chord_table.HEADING, *chord_table.chord_cells(record)]
     if len(table) < 2:
         return
     widths = [max(map(len, column)) for column in zip(*table, strict=True)][:-1]
