@@ -170,7 +170,7 @@ def test_every_output_keeps_names_as_text_and_records_its_origin(capsys):
     path = midi_file("a.mid", replace(long_line(64), name=HOSTILE))
     Path("p.csv").write_bytes(b"mine")
     outputs = ["--csv", "p.csv", "--notes-csv", "n.csv", "--html", "a.html", "--svg", "figures"]
-    (record,) = analysed(capsys, path, *outputs)
+    (record,) = analysed(capsys, path, *outputs, "--estimates")
     assert Path("p.csv").read_bytes() == b"mine"
     notes = list(csv.DictReader(Path("n.csv").read_text(encoding="utf-8-sig").splitlines()))
     assert (len(notes), notes[5]["part"], notes[5]["beat"]) == (64, f"'{HOSTILE}", "2.25")
@@ -229,7 +229,7 @@ def test_a_dash_of_any_kind_means_the_same_printed_measures():
 
 EXPORTS = [
     *("--csv", "out/p.csv", "--notes-csv", "out/n.csv", "--html", "out/a.html"),
-    *("--svg", "out", "--musicxml", "out", "--romantext", "out"),
+    *("--chords-csv", "out/c.csv", "--svg", "out", "--musicxml", "out", "--romantext", "out"),
 ]
 
 

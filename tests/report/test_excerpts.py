@@ -11,6 +11,7 @@ from phasewalk import api
 from phasewalk.cli.main import main
 from phasewalk.music.clip import Clip, Metre, Note
 from phasewalk.report.annotation import roman_text
+from phasewalk.report.chord_table import chord_cells
 from phasewalk.report.notation import annotated_musicxml
 from phasewalk.report.text import headline, summary
 from tests.material import line, midi_file
@@ -101,5 +102,5 @@ def test_people_read_the_metres_own_beat_and_programs_the_felt_one(name):
     offset = second["start"] % signature.barDuration.quarterLength
     beat = float(signature.getBeatProportion(offset))
     assert (second["metre_beat"], second["beat"]) == (beat, 1 + offset / pulse)
-    assert f"(F) at {second['bar']}:{beat:g}," in dict(summary(record))["Opens"]
+    assert next(cells[1] for cells in chord_cells(record) if cells[4] == "F") == f"{beat:g}"
     assert f" b{beat:g} IV" in roman_text(piece, record | {"input": ""})

@@ -13,6 +13,7 @@ from phasewalk.music.chord import CHORDS
 from phasewalk.music.clip import Clip, Metre, Note
 from phasewalk.music.key import Key
 from phasewalk.report.numerals import Sonority, label_of
+from phasewalk.report.stacking import NUMERAL_HEIGHT, with_raised_figures
 from tests.material import line, long_line, midi_file
 
 HYMN = (
@@ -148,8 +149,11 @@ def test_the_exports_read_back_with_each_numeral_in_its_place(metre):
             f"out/{stem}-analysis.musicxml", forceSource=True, storePickle=False
         )
         words = score.recurse().getElementsByClass("TextExpression")
-        below = [each for each in words if each.placement == "below"]
-        assert places(below, lambda each: each.content.split()[-1]) == wanted
+        below = [each for each in words if each.style.absoluteY == NUMERAL_HEIGHT]
+        printed = [
+            (bar, at, with_raised_figures(n.replace("I64", "Cad64"))) for bar, at, n in wanted
+        ]
+        assert places(below, lambda each: each.content.split()[-1].rstrip("?")) == printed
     assert [part.recurse().getElementsByClass("Clef")[0].sign for part in score.parts] == ["G", "F"]
 
 

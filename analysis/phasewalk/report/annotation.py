@@ -60,10 +60,8 @@ def annotated(piece: ScorePiece, record: Record, shift: float = 0) -> stream.Sco
     for chord in printed_chords(record):
         key = f"{_key_sign(chord['key'])}: " if chord["key"] != last_key else ""
         is_doubtful = chord["confidence"] < DOUBTFUL
-        words = _words(
-            _with_signs(key) + with_raised_figures(chord["numeral"]) + "?" * is_doubtful,
-            NUMERAL_HEIGHT,
-        )
+        numeral = with_raised_figures(chord["numeral"]) + "?" * is_doubtful
+        words = _words(_with_signs(key) + numeral, NUMERAL_HEIGHT)
         words.style.color = GREY if is_doubtful else None
         mark(chord["start"], "numeral", words, -1)
         last_key = chord["key"]
@@ -99,8 +97,8 @@ def _with_signs(key: str) -> str:
     return key[:1] + key[1:].replace("b", "♭").replace("#", "♯")
 
 
-def _words(text: str, height: int) -> expressions.TextExpression:
-    words = expressions.TextExpression(text)
+def _words(text: str, height: int) -> Any:
+    words: Any = expressions.TextExpression(text)
     words.placement = "below"
     words.style.fontStyle = "normal"
     words.style.absoluteY = height

@@ -113,7 +113,7 @@ def motifs(subject: Subject, tune: Tune) -> list[dict[str, Any]]:
     if not voices:
         return []
     notes = _identities(joined(voices))
-    prominence = np.isin(notes, _identities(tune.notes)) * 1.0
+    prominence = np.isin(notes, _identities(tune.notes)).astype(np.float64)
     if tune.solo is not None:
         prominence[np.isin(notes, _identities(tune.solo))] = SOLO
     return [

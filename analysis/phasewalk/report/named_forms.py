@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from phasewalk.music.table import Floats, Ints, Table
+from phasewalk.music.table import Floats, Ints, Mask, Table
 from phasewalk.report.subject import Subject
 from phasewalk.report.tune import SILENT, Tune, degrees_in_bars, first_full_bar, likeness
 
@@ -166,17 +166,17 @@ def _with_returns(alike: Floats) -> Form | None:
     return _ternary(alike, episodes) or _rondo(alike, refrains, episodes)
 
 
-def _is_known(alike: Floats, bars: range, among: range) -> list[bool]:
+def _is_known(alike: Floats, bars: range, among: range) -> Mask:
     """For each of the `bars`, whether it lies in a run of `HEAD` that is also among the others."""
     block = alike[bars.start : bars.stop, among.start : among.stop]
     rows, columns = block.shape[0] - HEAD + 1, block.shape[1] - HEAD + 1
     if min(rows, columns) < 1:
-        return [False] * len(bars)
+        return np.zeros(len(bars), bool)
     runs = np.mean([block[n : n + rows, n : n + columns] for n in range(HEAD)], axis=0)
     is_in_run = np.zeros(block.shape, bool)
     for n in range(HEAD):
         is_in_run[n : n + rows, n : n + columns] |= runs >= RETURNED
-    return list((is_in_run & (block >= 0.5)).any(axis=1).tolist())
+    return np.asarray((is_in_run & (block >= 0.5)).any(axis=1))
 
 
 def _ternary(alike: Floats, episodes: list[Part]) -> Form | None:
@@ -184,8 +184,10 @@ def _ternary(alike: Floats, episodes: list[Part]) -> Form | None:
     *shorter, longest = sorted(episodes, key=_length)
     back = longest.stop
     # The first part is as much of the opening as the return has too.
-    is_kept = np.array(_is_known(alike, range(back), range(back, count)))
+    is_kept = _is_known(alike, range(back), range(back, count))
     middle = int(np.argmax(np.cumsum(is_kept - 0.5))) + 1
+    # The last bar of four may be changed to lead on.
+    middle += middle % HEAD == HEAD - 1
     if shorter and _length(longest) < 1.5 * _length(shorter[-1]):
         return None
     if shorter and _length(longest) >= 3 * _length(shorter[-1]):
