@@ -6,6 +6,7 @@ import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
 from phasewalk import api
 from phasewalk.formats.scores.piece import clips_to_vary
@@ -31,7 +32,24 @@ QUALITIES = {
     **dict.fromkeys(("sus4", "sus4(b7)"), "sus4"),
     "sus2": "sus2",
 }
+#: The numeral network knows these too.
+MORE_QUALITIES = {"MM7": "maj7", "Ger": "Ger", "Fr": "Fr", "It": "It"}
+CHORALE_SIXTHS = {"German": "Ger", "French": "Fr", "Italian": "It"}
 FOLK_BOOKS = ("essenFolksong/altdeu10", "essenFolksong/ballad20", "oneills1850/0051-0100")
+
+
+class Label(NamedTuple):
+    """An analyst's chord. Times are in quarter notes, and None is not known."""
+
+    start: float
+    end: float
+    root: int
+    #: One of the numeral network's `KINDS`.
+    kind: str | None
+    inversion: int | None
+    key: tuple[int, str] | None
+    #: The semitones from the root up to the chord that it is applied to, or 0.
+    goal: int | None
 
 
 @dataclass
@@ -45,27 +63,47 @@ class Annotated:
     chords: list = field(default_factory=list)
     #: The bars, from 0, at which a section gives way to another kind.
     boundaries: list = field(default_factory=list)
+    labels: list = field(default_factory=list)
+    #: (start in quarter notes, kind such as "PAC"), or None if nobody marked them.
+    cadences: list | None = None
+    is_complete: bool = True
 
 
 @cache
-def collected():
-    """Mozart's sonata movements and the pop songs."""
-    with gzip.open(DATA / "annotated" / "annotated.jsonl.gz", "rt", encoding="utf-8") as file:
-        return [_from_row(json.loads(line)) for line in file]
+def collected(name="annotated/annotated"):
+    """A file of the collection. By default, Mozart's sonata movements and the pop songs."""
+    with gzip.open(DATA / f"{name}.jsonl.gz", "rt", encoding="utf-8") as file:
+        return [from_row(json.loads(line)) for line in file]
 
 
-def _from_row(row):
-    metres = (api.Metre(*row["metre"]),)
+def from_row(row):
+    metres = tuple(api.Metre(*metre) for metre in row.get("metres", [row["metre"]]))
     clips = tuple(
         api.Clip(tuple(api.Note(p, t, d) for t, p, d in notes), row["length"], 0, metres, name)
         for name, notes in row["parts"].items()
         if notes
     )
     chords = [(t, root, QUALITIES.get(quality), *key) for t, root, quality, *key in row["beats"]]
-    labels = [label for label, bars in row.get("phrases", ()) for _ in range(bars)]
-    cuts = [n for n in range(1, len(labels)) if labels[n] != labels[n - 1]]
-    piece = api.Piece(row["name"], clips)
-    return Annotated(row["corpus"], row["name"], piece, tuple(row["key"]), chords, cuts)
+    letters = [letter for letter, bars in row.get("phrases", ()) for _ in range(bars)]
+    return Annotated(
+        corpus=row["corpus"],
+        name=row["name"],
+        piece=api.Piece(row["name"], clips),
+        key=tuple(row["key"] or ()),
+        chords=chords,
+        boundaries=[n for n in range(1, len(letters)) if letters[n] != letters[n - 1]],
+        labels=[_label(each) for each in row.get("labels", ())],
+        cadences=row.get("cadences"),
+        is_complete=row.get("complete", False),
+    )
+
+
+def _label(row):
+    kind = "Cad" if row["figure"] == "64" else (QUALITIES | MORE_QUALITIES).get(row["quality"])
+    goal = 0 if row["of"] is None else (row["of"] - row["root"]) % 12
+    span, key = (row["start"], row["end"]), tuple(row["key"])
+    # A pop chord has no numeral, so nobody said whether it is applied.
+    return Label(*span, row["root"], kind, row["inversion"], key, goal if row["numeral"] else None)
 
 
 @cache
@@ -96,7 +134,27 @@ def chorales():
                 agreed.append(chord.root().pitchClass == label.root().pitchClass)
         if sum(agreed) >= 0.55 * len(agreed):
             written = api.Piece(name, clips_to_vary(piece))
-            found.append(Annotated("chorales", name, written, chords[-1][3:], chords))
+            whole = _chorale_labels(labels, downbeats, written.clips[0].end)
+            found.append(Annotated("chorales", name, written, chords[-1][3:], chords, [], whole))
+    return found
+
+
+def _chorale_labels(numerals, downbeats, end):
+    numerals = [each for each in numerals if str(each.measureNumber) in downbeats]
+    starts = [
+        float(downbeats[str(each.measureNumber)] + (each.beat - 1) * each.beatDuration.quarterLength)
+        for each in numerals
+    ]
+    found = []
+    for numeral, start, stop in zip(numerals, starts, [*starts[1:], end], strict=True):
+        root, key = numeral.root().pitchClass, (numeral.key.tonic.pitchClass, numeral.key.mode)
+        kind = QUALITIES.get(numeral.commonName, CHORALE_SIXTHS.get(numeral.commonName.split()[0]))
+        applied = numeral.secondaryRomanNumeralKey
+        goal = (applied.tonic.pitchClass - root) % 12 if applied else 0
+        if root == key[0] and numeral.inversion() == 2 and kind in ("", "m"):
+            found.append(Label(start, stop, (root + 7) % 12, "Cad", 0, key, 0))
+        else:
+            found.append(Label(start, stop, root, kind, min(numeral.inversion(), 3), key, goal))
     return found
 
 

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from importlib.resources import files
-from io import BytesIO
+from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +10,7 @@ from phasewalk.features.band_evidence import band_evidence
 from phasewalk.features.chords import ROOTS, TEMPLATES, best_chords, chord_scores, outputs_for
 from phasewalk.features.events import run_starts
 from phasewalk.features.steps import HALF_BAR, Roll, Steps
-from phasewalk.features.weights import Weights
+from phasewalk.features.weights import fitted_arrays
 from phasewalk.music.symbols import Symbol
 from phasewalk.music.table import Floats, Ints, Mask
 from phasewalk.prediction.readout import log_softmax
@@ -57,16 +55,9 @@ class Changes:
         return Symbol(root, int(self.basses[chord]), frozenset(steps.tolist()))
 
 
-@cache
-def _fitted() -> Weights:
-    """`python -m tools.fitting.changes` writes them."""
-    with np.load(BytesIO(files(__package__).joinpath("changes.npz").read_bytes())) as stored:
-        return {name: stored[name].astype(np.float32) for name in stored}
-
-
 def hear_changes(parts: Sequence[Roll], steps: Steps) -> Floats:
     """From the bass, the chords and the tune: the chord finder's outputs for `find_changes`."""
-    return outputs_for(*band_evidence(parts, steps), _fitted())
+    return outputs_for(*band_evidence(parts, steps), fitted_arrays("changes"))
 
 
 def find_changes(

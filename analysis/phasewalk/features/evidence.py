@@ -38,7 +38,7 @@ class Beats:
 
 def beats_of(notes: Table, bars: Bars) -> Beats:
     """`notes` are all the pitched notes that sound together, with times in ticks."""
-    edges = np.append(_eventful(notes, bars), bars.lines[-1])
+    edges = np.append(eventful(notes, bars), bars.lines[-1])
     starts, lengths = edges[:-1], np.diff(edges)
     # Each beat in three parts: its first quarter, its second, and the rest.
     cuts = np.append((starts[:, None] + lengths[:, None] * [0, 1, 2] // 4).ravel(), edges[-1])
@@ -46,7 +46,7 @@ def beats_of(notes: Table, bars: Bars) -> Beats:
     lowest = _lowest(notes, cuts).reshape(-1, 3)
     sounding, basses = parts.sum(axis=1), lowest.min(axis=1)
     bar, half = bars.index(starts), bars.halves().searchsorted(starts, "right") - 1
-    from_step, to_step = _by_step(notes)
+    from_step, to_step = by_step(notes)
     passing = classes_between(notes[from_step & to_step], edges)
     leaping = classes_between(notes[~to_step], edges)
     held = (sounding / lengths[:, None]).clip(max=1)
@@ -54,16 +54,16 @@ def beats_of(notes: Table, bars: Bars) -> Beats:
     views = [
         *(held, np.sqrt(shares_of(sounding)), on_beat, parts[:, 2] > lengths[:, None] / 16),
         *((each / lengths[:, None]).clip(max=1) for each in (passing, leaping)),
-        *(bass, one_hot(lowest[:, 0]), one_hot(_least_of(half, basses))),
-        one_hot(_least_of(bar, basses)),
-        *(np.sqrt(shares_of(_total_of(group, sounding))) for group in (half, bar)),
+        *(bass, one_hot(lowest[:, 0]), one_hot(least_of(half, basses))),
+        one_hot(least_of(bar, basses)),
+        *(np.sqrt(shares_of(total_of(group, sounding))) for group in (half, bar)),
         *(np.roll(view, by, axis=0) for view in (held, bass) for by in (1, -1)),
     ]
     places = np.where(bars.phase(starts) == 0, 0, np.where(np.diff(half, prepend=-1), 1, 2))
     return Beats(edges, places, sounding, basses, on_beat.sum(axis=1) >= 3, np.stack(views, axis=1))
 
 
-def _eventful(notes: Table, bars: Bars) -> Ints:
+def eventful(notes: Table, bars: Bars) -> Ints:
     """The beats of the first bar, and of those near a note's start or end."""
     near = bars_near(bars.index(np.concatenate([notes["start"], notes["end"]])))
     beats = bars.beats()
@@ -83,7 +83,7 @@ def _lowest(notes: Table, edges: Ints) -> Ints:
     return lowest
 
 
-def _by_step(notes: Table) -> tuple[Mask, Mask]:
+def by_step(notes: Table) -> tuple[Mask, Mask]:
     """Whether each note starts as one a step away ends, and whether it ends as one starts."""
     starts, ends = (
         (notes[edge] + BEAT // 8) // (BEAT // 4) * 256 + notes["pitch"] for edge in ("start", "end")
@@ -96,13 +96,13 @@ def one_hot(pitches: Ints) -> Floats:
     return np.asarray(np.eye(12)[pitches % 12] * (pitches < NO_BASS)[:, None])
 
 
-def _least_of(groups: Ints, values: Ints) -> Ints:
+def least_of(groups: Ints, values: Ints) -> Ints:
     least = np.full(groups[-1] + 1, NO_BASS)
     np.minimum.at(least, groups, values)
     return least[groups]
 
 
-def _total_of(groups: Ints, rows: Floats) -> Floats:
+def total_of(groups: Ints, rows: Floats) -> Floats:
     totals = np.zeros((groups[-1] + 1, 12))
     np.add.at(totals, groups, rows)
     return totals[groups]

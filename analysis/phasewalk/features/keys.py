@@ -11,7 +11,7 @@ import numpy as np
 from phasewalk.features.chords import ABOVE, ROOTS, TEMPLATES, Progression, best_path
 from phasewalk.features.evidence import one_hot
 from phasewalk.features.harmony import class_shares
-from phasewalk.features.rows import shares_of
+from phasewalk.features.rows import around, shares_of
 from phasewalk.features.voices import is_one_voice, skyline
 from phasewalk.features.weights import Weights, fitted
 from phasewalk.music.chord import CHORDS
@@ -178,9 +178,9 @@ def beat_views(progression: Progression, home: Key) -> Floats:
     sounding, chords = shares_of(progression.beats.sounding), _chords(progression)
     arrivals = _arrivals(progression)
     windows = [
-        *(_around(sounding, *ends) for ends in ((0, 1), (-4, 0), (1, 5), (-12, 12))),
-        *(_around(arrivals, *ends) for ends in ((-1, 5), (-12, 12))),
-        *(_around(chords[:, family], -6, 7) for family in (0, 1)),
+        *(around(sounding, *ends) for ends in ((0, 1), (-4, 0), (1, 5), (-12, 12))),
+        *(around(arrivals, *ends) for ends in ((-1, 5), (-12, 12))),
+        *(around(chords[:, family], -6, 7) for family in (0, 1)),
     ]
     at_home = np.eye(24)[np.full(len(sounding), KEYS.index(home.plain))].reshape(-1, 2, 12)
     views = np.concatenate([np.stack(windows, axis=1), chords, at_home], axis=1)
@@ -191,13 +191,6 @@ def beat_views(progression: Progression, home: Key) -> Floats:
 def _pace(progression: Progression) -> float:
     """The share of the beats on which the root changes."""
     return float(np.mean(np.diff(ROOTS[progression.chords], prepend=-1) != 0))
-
-
-def _around(rows: Floats, first: int, stop: int) -> Floats:
-    """For each beat: the roots of the shares of a window, whose ends count from that beat."""
-    totals, beat = np.vstack([np.zeros(12), rows.cumsum(axis=0)]), np.arange(len(rows))
-    sums = totals[(beat + stop).clip(0, len(rows))] - totals[(beat + first).clip(0, len(rows))]
-    return np.asarray(np.sqrt(shares_of(sums.round(6))))
 
 
 def _arrivals(progression: Progression) -> Floats:

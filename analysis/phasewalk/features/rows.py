@@ -11,3 +11,10 @@ def shares_of(rows: Floats) -> Floats:
 
 def unit_rows(rows: Floats) -> Floats:
     return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9))
+
+
+def around(rows: Floats, first: int, stop: int) -> Floats:
+    """For each row: the roots of the shares of a window, whose ends count from that row."""
+    totals, row = np.vstack([np.zeros(12), rows.cumsum(axis=0)]), np.arange(len(rows))
+    sums = totals[(row + stop).clip(0, len(rows))] - totals[(row + first).clip(0, len(rows))]
+    return np.asarray(np.sqrt(shares_of(sums.round(6))))

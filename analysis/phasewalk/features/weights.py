@@ -3,6 +3,7 @@
 import json
 from functools import cache
 from importlib.resources import files
+from io import BytesIO
 
 import numpy as np
 
@@ -15,3 +16,10 @@ Weights = dict[str, Floats]
 def fitted(model: str) -> Weights:
     text = files(__package__).joinpath("weights.json").read_text(encoding="utf-8")
     return {name: np.array(values) for name, values in json.loads(text)[model].items()}
+
+
+@cache
+def fitted_arrays(model: str) -> Weights:
+    """A larger model has a file of its own, which the module of its name in tools.fitting writes."""
+    with np.load(BytesIO(files(__package__).joinpath(f"{model}.npz").read_bytes())) as stored:
+        return {name: stored[name].astype(np.float32) for name in stored}

@@ -1,46 +1,24 @@
 """Diminished sevenths, whose four notes sound alike whichever of them is the root."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cache, partial
-from itertools import groupby
 
 import numpy as np
 
 from phasewalk.formats.scores.piece import ScorePiece
-from phasewalk.music.chord import Chord
 from phasewalk.music.clip import Piece
 from phasewalk.music.spelling import fifths_of
-from phasewalk.music.table import Ints, ticks
-from phasewalk.report.numerals import Sonority
+from phasewalk.music.table import Ints, Mask, ticks
 from phasewalk.report.subject import Ruler, Subject
 
 
-def with_whole_sevenths(
-    subject: Subject, beats: Ints, sonorities: list[Sonority]
-) -> Iterator[Sonority]:
-    """A broken one is one chord from its first note, and has the root that a score spells."""
-    bars = subject.ruler.index(subject.progression.beats.edges[beats]).tolist()
-    is_block = subject.progression.beats.is_block[beats]
-    spellings = cache(partial(_spellings, subject.piece, subject.ruler))
-
-    def family(n: int) -> tuple[int, int | None]:
-        chord = sonorities[n].chord
-        is_part = chord.quality == "dim7" or (chord.quality == "dim" and not is_block[n])
-        return bars[n], chord.root % 3 if is_part else None
-
-    for (bar, _), run in groupby(range(len(bars)), family):
-        own = [sonorities[n] for n in run]
-        if seventh := next((each.chord for each in own if each.chord.quality == "dim7"), None):
-            seventh = _as_spelt(seventh, spellings().get(bar, set()))
-        yield from (each._replace(chord=seventh or each.chord) for each in own)
-
-
-def _as_spelt(chord: Chord, spelt: set[int]) -> Chord:
-    """In stacked minor thirds, each note is three fifths flatter than the one below it."""
-    roots = [root for root in spelt if 7 * root % 12 in chord.classes]
-    roots = [root for root in roots if spelt >= {root - 3, root - 6, root - 9}]
-    return chord._replace(root=7 * roots[0] % 12) if len(roots) == 1 else chord
+def spelt_sevenths(subject: Subject, times: Ints) -> Mask:
+    """For each time, the roots of those that a score spells in that bar. Shape (times, 12)."""
+    roots = np.zeros((len(subject.ruler.numbers), 12), bool)
+    for bar, spelt in _spellings(subject.piece, subject.ruler).items():
+        # In stacked minor thirds, each note is three fifths flatter than the one below it.
+        for root in (root for root in spelt if spelt >= {root - 3, root - 6, root - 9}):
+            roots[bar, 7 * root % 12] = True
+    return roots[subject.ruler.index(times)]
 
 
 def _spellings(piece: Piece, ruler: Ruler) -> dict[int, set[int]]:

@@ -29,8 +29,12 @@ QUALITY_NAMES = {
 }
 #: By the number of notes, and then by which of them is in the bass.
 FIGURES = {3: ("", "6", "64"), 4: ("7", "65", "43", "42")}
-#: By the degree that tells them apart: the numeral, the name, and the root's degree.
-AUGMENTED_SIXTHS = {3: ("Ger65", "German", 6), 2: ("Fr43", "French", 2), 0: ("It6", "Italian", 6)}
+#: By kind: the numeral, the name, and the semitones from the tonic up to the root.
+AUGMENTED_SIXTHS = {
+    "Ger": ("Ger65", "German", 6),
+    "Fr": ("Fr43", "French", 2),
+    "It": ("It6", "Italian", 6),
+}
 
 
 class Sonority(NamedTuple):
@@ -39,6 +43,10 @@ class Sonority(NamedTuple):
     chord: Chord
     bass: int
     sounding: frozenset[int]
+    #: "Cad" for a cadential six-four on the dominant's root, or a key of `AUGMENTED_SIXTHS`.
+    special: str = ""
+    #: The root of the chord that it is applied to.
+    goal: int | None = None
 
 
 class Label(NamedTuple):
@@ -50,54 +58,46 @@ class Label(NamedTuple):
     symbol: str
 
 
-def label_of(now: Sonority, after: Sonority | None, key: Key, tonic: int) -> Label:
-    """`after` has the next root, and `tonic` is how the key is spelt, in fifths from C.
+def label_of(now: Sonority, key: Key, tonic: int) -> Label:
+    """`tonic` is how the key is spelt, in fifths from C.
 
-    >>> d7, g = Sonority(Chord(2, "7"), 6, frozenset()), Sonority(Chord(7, ""), 7, frozenset())
-    >>> label_of(d7, g, Key(0, "major"), 0)
+    >>> label_of(Sonority(Chord(2, "7"), 6, frozenset(), goal=7), Key(0, "major"), 0)
     Label(numeral='V65/V', chord='dominant seventh chord', root=2, symbol='D7/F#')
     """
-    chord, bass = now.chord, (now.bass - key.tonic) % 12
-    degrees = {(each - key.tonic) % 12 for each in now.sounding}
-    if bass == 8 and {0, 6} <= degrees and after and (after.bass - key.tonic) % 12 == 7:
-        numeral, name, root = next(v for degree, v in AUGMENTED_SIXTHS.items() if degree in degrees)
-        symbol = name_at(tonic + FIFTHS[8]) + ("7b5" if name == "French" else "7")
-        return Label(numeral, f"{name} augmented sixth chord", (key.tonic + root) % 12, symbol)
-    if is_cadential_six_four(now, key):
-        triad = Chord(key.tonic, "" if 4 in degrees else "m")
-        numeral = _degree(triad, key) + "64"
-        return Label(
-            numeral, "cadential six-four", chord.root, _symbol(triad, now.bass, key, tonic)
-        )
+    chord = now.chord
+    if now.special in AUGMENTED_SIXTHS:
+        numeral, name, steps = AUGMENTED_SIXTHS[now.special]
+        goal = (chord.root - steps) % 12
+        bass = name_at(tonic + FIFTHS[(goal - key.tonic) % 12] + FIFTHS[8])
+        symbol = bass + ("7b5" if name == "French" else "7")
+        return Label(numeral + _of(goal, key), f"{name} augmented sixth chord", chord.root, symbol)
+    if now.special:
+        triad = _triad_on((chord.root + 5) % 12, key, now.sounding)
+        numeral = "i64" if triad.quality else "I64"
+        numeral += "" if triad.root == key.tonic else f"/{_degree(triad, key)}"
+        symbol = _symbol(triad, now.bass, key, tonic)
+        return Label(numeral, "cadential six-four", chord.root, symbol)
     mark, name = QUALITY_NAMES[chord.quality]
     classes = chord.classes
     inversion = classes.index(now.bass) if now.bass in classes and "sus" not in chord.quality else 0
-    degree, of = _applied(chord, after, key) or (_degree(chord, key), "")
+    degree, of = _degree(chord, key), ""
+    if now.goal is not None:
+        degree, of = "V" if (now.goal - chord.root) % 12 == 5 else "vii", _of(now.goal, key)
     numeral = degree + mark + FIGURES[len(classes)][inversion] + of
     return Label(numeral, name, chord.root, _symbol(chord, now.bass, key, tonic))
 
 
-def is_cadential_six_four(now: Sonority, key: Key) -> bool:
-    """The dominant, with the tonic triad's notes in place of its own third and fifth."""
-    degrees = {(each - key.tonic) % 12 for each in now.sounding}
-    is_dominant = now.chord.root == now.bass == (key.tonic + 7) % 12
-    return is_dominant and 0 in degrees and bool(degrees & {3, 4}) and 11 not in degrees
+def _of(goal: int, key: Key) -> str:
+    """Such as "/ii", and nothing for the tonic."""
+    return "" if goal == key.tonic else f"/{_degree(_triad_on(goal, key, frozenset()), key)}"
 
 
-def _applied(chord: Chord, after: Sonority | None, key: Key) -> tuple[str, str] | None:
-    """Such as ("V", "/ii"), for a chromatic chord that leads to one of the key's own triads."""
+def _triad_on(root: int, key: Key, sounding: frozenset[int]) -> Chord:
+    """Its third is the one that sounds, or else the key's own."""
     own = {*key.classes, (key.tonic - 1) % 12} if key.mode == "minor" else {*key.classes}
-    is_dominant = chord.quality in ("", "7")
-    if own.issuperset(chord.classes) or not (
-        is_dominant or chord.quality in ("dim", "m7b5", "dim7")
-    ):
-        return None
-    goal = (chord.root + (5 if is_dominant else 1)) % 12
-    is_reached = (after is not None and after.chord.root == goal) or goal == (key.tonic + 7) % 12
-    if goal == key.tonic or not (is_reached and {goal, (goal + 7) % 12} <= {*key.classes}):
-        return None
-    triad = Chord(goal, "" if (goal + 4) % 12 in own else "m")
-    return "V" if is_dominant else "vii", f"/{_degree(triad, key)}"
+    minor, major = (root + 3) % 12, (root + 4) % 12
+    thirds = (sounding & {minor, major}) or own
+    return Chord(root, "m" if minor in thirds and major not in thirds else "")
 
 
 def _degree(chord: Chord, key: Key) -> str:

@@ -5,23 +5,27 @@ from typing import Any
 
 import numpy as np
 
-from phasewalk.features.chords import Progression
-from phasewalk.features.evidence import NO_BASS
-from phasewalk.features.keys import local_keys
+from phasewalk.features.frames import frames_of
+from phasewalk.features.numeral_network import KINDS
+from phasewalk.features.numerals import Numerals, find_numerals
 from phasewalk.features.voices import implied_voices, top_line
-from phasewalk.music.chord import CHORDS, Chord
+from phasewalk.music.chord import QUALITIES, Chord
 from phasewalk.music.key import KEYS, Key
 from phasewalk.music.table import BEAT, Ints, Mask
 from phasewalk.report.cadences import PhraseEnd, cadence_of, highest_in, phrase_ends
-from phasewalk.report.diminished import with_whole_sevenths
+from phasewalk.report.diminished import spelt_sevenths
 from phasewalk.report.numerals import Sonority, label_of
-from phasewalk.report.set_classes import set_classes
+from phasewalk.report.set_classes import is_in_two_parts, set_classes
 from phasewalk.report.subject import Subject
 
 #: A single line's chords are named if they fit this well, on average, as broken chords do.
 BROKEN_CHORDS = 0.95
-#: A pitch class counts as sounding in a beat from this share of the longest one's time.
+#: A pitch class counts as sounding in a chord from this share of the longest one's time.
 SOUNDS = 0.3
+#: The chords on the same root and bass that stand for the special kinds.
+SOUND_LIKE = {"Cad": "", "Ger": "dim7", "Fr": "7", "It": "dim"}
+#: This many fermatas mark every phrase of a piece, as in a chorale.
+MANY_FERMATAS = 3
 
 
 def tonal(subject: Subject, key_bars: int) -> dict[str, Any]:
@@ -31,19 +35,22 @@ def tonal(subject: Subject, key_bars: int) -> dict[str, Any]:
         return {"remarks": ["There are only drums, which have no key or chords."]}
     found: dict[str, Any] = {"remarks": [], "set_classes": set_classes(notes)}
     piece, excerpt = subject.key, subject.excerpt_key
-    heard = np.flatnonzero(progression.beats.sounding.any(axis=1))
-    is_shown = subject.ruler.is_chosen[subject.ruler.index(progression.beats.edges[:-1])]
-    shown = heard[is_shown[heard]]
-    if not (len(shown) and (piece.is_clear or excerpt.is_clear)):
+    beats = progression.beats
+    is_played = _is_shown(subject, beats.edges) & beats.sounding.any(axis=1)
+    if not (is_played.any() and (piece.is_clear or excerpt.is_clear)):
         found["remarks"].append("No major or minor key fits, so no key or numerals are given.")
         return found
     clear = [estimate for estimate in (excerpt, piece) if estimate.is_clear]
-    path = local_keys(progression, clear[-1].key, key_bars)
-    _close_at_home(path, subject, heard, clear[-1].key, key_bars)
+    frames = frames_of(subject.in_all_bars, subject.ruler.bars, clear[-1].key)
+    spelt = spelt_sevenths(subject, frames.edges[:-1])
+    numerals = find_numerals(frames, clear[-1].key, key_bars, spelt)
+    heard, is_shown = np.flatnonzero(frames.is_heard), _is_shown(subject, frames.edges)
+    path, shown = numerals.keys, heard[is_shown[heard]]
     # A few bars that end on the dominant can seem to be in a key that the piece never goes to.
     home = next((each for each in clear if KEYS.index(each.key.plain) in path[shown]), clear[0])
     keys = [home.key if key == home.key.plain else key for key in KEYS]
     changes = shown[np.diff(path[shown], prepend=-1) != 0]
+    places = _places(subject, frames.edges[changes])
     found |= {
         "key": home.key.spelt(signature),
         "confidence": round(home.confidence, 3),
@@ -51,106 +58,92 @@ def tonal(subject: Subject, key_bars: int) -> dict[str, Any]:
         "next_confidence": round(home.next_confidence, 3),
         "keys": [
             place | {"key": keys[index].spelt(signature)}
-            for place, index in zip(_places(subject, changes), path[changes], strict=True)
+            for place, index in zip(places, path[changes], strict=True)
         ],
     }
     if not (
         found["set_classes"]
-        or progression.fit[shown].mean() >= BROKEN_CHORDS
+        or is_in_two_parts(notes)
+        or progression.fit[is_played].mean() >= BROKEN_CHORDS
         or implied_voices(top_line(notes), subject.ruler.bars)
     ):
         found["remarks"].append("It has no chords, struck or broken, so none are named.")
         return found
-    sonorities = list(with_whole_sevenths(subject, heard, _sonorities(progression, heard)))
+    sonorities = _sonorities(numerals, heard)
     in_keys = [keys[index] for index in path[heard]]
-    cadences, is_closed = _cadences(subject, heard, is_shown, sonorities, in_keys)
+    cadences, is_closed = _cadences(subject, numerals, heard, sonorities, in_keys)
     if is_shown[heard[-1]] and not is_closed:
         found["remarks"].append("Its last chords make none of the cadences that are looked for.")
-    chords = _chords(subject, heard, is_shown, sonorities, in_keys)
+    chords = _chords(subject, numerals, heard, sonorities, in_keys)
     return found | {"chords": chords, "cadences": cadences}
 
 
-def _close_at_home(path: Ints, subject: Subject, heard: Ints, home: Key, key_bars: int) -> None:
-    """A last tonic chord with a major third looks like the dominant of the subdominant key."""
-    progression, last = subject.progression, heard[-1]
-    first = _run_firsts(path.tolist())[last]
-    bars = np.ptp(subject.ruler.index(progression.beats.edges[[first, last]]))
-    is_tonic = CHORDS[progression.chords[last]] == Chord(home.tonic, "")
-    if is_tonic and KEYS[path[last]].tonic == (home.tonic + 5) % 12 and bars < key_bars:
-        path[first:] = KEYS.index(home.plain)
+def _is_shown(subject: Subject, edges: Ints) -> Mask:
+    return subject.ruler.is_chosen[subject.ruler.index(edges[:-1])]
 
 
-def _places(subject: Subject, beats: Ints) -> list[dict[str, Any]]:
-    times = subject.progression.beats.edges[beats]
+def _places(subject: Subject, times: Ints) -> list[dict[str, Any]]:
     pairs = zip(subject.ruler.places(times), times.tolist(), strict=True)
     return [place | {"start": time / BEAT} for place, time in pairs]
 
 
-def _sonorities(progression: Progression, heard: Ints) -> list[Sonority]:
-    """The chord of each beat that sounds."""
-    beats, found, lowest = progression.beats, [], NO_BASS
-    sounds = beats.sounding >= SOUNDS * beats.sounding.max(axis=1, keepdims=True)
-    is_new = (np.diff(progression.chords, prepend=-1) != 0) | (beats.places == 0)
-    for beat in heard.tolist():
-        chord, bass = CHORDS[progression.chords[beat]], int(beats.basses[beat])
-        classes = frozenset(np.flatnonzero(sounds[beat]).tolist())
-        # A broken chord stays on its lowest note, and a passing note is no bass.
-        is_struck = beats.is_block[beat] and bass % 12 in chord.classes
-        if (
-            is_new[beat]
-            or is_struck
-            or lowest == NO_BASS
-            or (bass < lowest and bass % 12 in chord.classes)
-        ):
-            lowest = bass
-        found.append(Sonority(chord, chord.root if lowest == NO_BASS else lowest % 12, classes))
-    return found
+def _sonorities(numerals: Numerals, heard: Ints) -> list[Sonority]:
+    """The chord of each frame that sounds."""
+    found, firsts = [], numerals.firsts
+    totals = np.add.reduceat(numerals.frames.sounding, firsts)
+    for first, sounding in zip(firsts.tolist(), totals, strict=True):
+        root, kind, goal = (int(of[first]) for of in (numerals.roots, numerals.kinds, numerals.goals))
+        special = "" if KINDS[kind] in QUALITIES else KINDS[kind]
+        chord = Chord(root, SOUND_LIKE[special] if special else KINDS[kind])
+        classes = frozenset(np.flatnonzero(sounding > SOUNDS * sounding.max()).tolist())
+        bass = chord.classes[numerals.inversions[first]]
+        found.append(Sonority(chord, bass, classes, special, (root + goal) % 12 if goal else None))
+    return [found[n] for n in firsts.searchsorted(heard, "right") - 1]
 
 
 def _chords(
-    subject: Subject, beats: Ints, is_shown: Mask, sonorities: list[Sonority], keys: list[Key]
+    subject: Subject, numerals: Numerals, heard: Ints, sonorities: list[Sonority], keys: list[Key]
 ) -> list[dict[str, Any]]:
     """Wherever the numeral or the key changes."""
-    afters: list[Sonority | None] = [None]
-    for now, after in zip(sonorities[-2::-1], sonorities[:0:-1], strict=True):
-        afters.append(after if after.chord.root != now.chord.root else afters[-1])
-    firsts, named = [], list[dict[str, Any]]()
-    for beat, now, following, key in zip(
-        beats.tolist(), sonorities, afters[::-1], keys, strict=True
-    ):
-        label = label_of(now, following, key, key.fifths(subject.signature))
-        entry = label._asdict() | {"key": key.spelt(subject.signature)}
-        if is_shown[beat] and named[-1:] != [entry]:
-            firsts.append(beat)
-            named.append(entry)
-    sure = subject.progression.confidence[firsts].round(2).tolist()
-    rows = zip(_places(subject, np.array(firsts)), named, sure, strict=True)
+    edges, firsts, named = numerals.frames.edges, [], list[dict[str, Any]]()
+    is_shown, last = _is_shown(subject, edges), None
+    for frame, now, key in zip(heard.tolist(), sonorities, keys, strict=True):
+        if is_shown[frame] and (now, key) != last:
+            last, label = (now, key), label_of(now, key, key.fifths(subject.signature))
+            entry = label._asdict() | {"key": key.spelt(subject.signature)}
+            if named[-1:] != [entry]:
+                firsts.append(frame)
+                named.append(entry)
+    sure = numerals.confidence[firsts].round(2).tolist()
+    rows = zip(_places(subject, edges[firsts]), named, sure, strict=True)
     return [place | entry | {"confidence": confidence} for place, entry, confidence in rows]
 
 
 def _cadences(
-    subject: Subject, beats: Ints, is_shown: Mask, sonorities: list[Sonority], keys: list[Key]
+    subject: Subject, numerals: Numerals, heard: Ints, sonorities: list[Sonority], keys: list[Key]
 ) -> tuple[list[dict[str, Any]], bool]:
     """Those that are shown, and whether the piece ends with one."""
-    starts, found = subject.progression.beats.edges[beats], dict[int, dict[str, str]]()
+    edges, notes = numerals.frames.edges, subject.in_all_bars
     roots = _run_firsts([each.chord.root for each in sonorities])
     basses = _run_firsts([each.bass for each in sonorities])
-    notes = subject.in_all_bars
+    # By the index in `heard` at which the closing root arrives: its frame, its kind and its key.
+    found = dict[int, tuple[int, str, Key]]()
+    if len(subject.fermatas) < MANY_FERMATAS:
+        for frame, cadence in numerals.cadences.items():
+            n = int(heard.searchsorted(frame))
+            found.setdefault(roots[n], (frame, cadence, keys[n]))
 
-    def beat_at(time: int) -> int:
-        return max(int(starts.searchsorted(time + BEAT // 8, "right")) - 1, 0)
+    def index_at(time: int) -> int:
+        return max(int(edges[heard].searchsorted(time + BEAT // 8, "right")) - 1, 0)
 
     def choices(end: PhraseEnd) -> Iterator[tuple[int, int, int]]:
         """Where the closing chord arrives, where it is judged, and the tune's pitch there."""
-        for n in (beat_at(end.settled), beat_at(end.start)):
-            # The tune may resolve a little after its chord has.
-            if n - roots[n] <= 2 or end.is_certain:
-                yield roots[n], n, end.pitch
-        n = beat_at(end.settled)
+        for n in (index_at(end.settled), index_at(end.start)):
+            yield roots[n], n, end.pitch
+        n = index_at(end.settled)
         # Over a closing tonic pedal, the cadence is where the bass arrived.
-        if end.is_certain and sonorities[n].bass == sonorities[n].chord.root == keys[n].tonic:
-            beat = beats[basses[n]]
-            start, stop = subject.progression.beats.edges[beat : beat + 2]
+        if sonorities[n].bass == sonorities[n].chord.root == keys[n].tonic:
+            start, stop = edges[heard[basses[n]] :][:2]
             yield basses[n], basses[n], highest_in(notes, start + BEAT // 8, stop)
 
     for end in phrase_ends(notes, subject.fermatas):
@@ -159,14 +152,15 @@ def _cadences(
             if arrival and (
                 kind := cadence_of(sonorities[arrival - 1], sonorities[n], top, keys[n])
             ):
-                found[int(beats[arrival])] = {
-                    "cadence": kind,
-                    "key": keys[n].spelt(subject.signature),
-                }
+                found[arrival] = int(heard[arrival]), kind, keys[n]
                 break
-    shown = sorted(beat for beat in found if is_shown[beat])
-    places = _places(subject, np.array(shown, np.int64))
-    return [place | found[beat] for place, beat in zip(places, shown, strict=True)], bool(kind)
+    is_shown = _is_shown(subject, edges)
+    shown = sorted(each for each in found.values() if is_shown[each[0]])
+    places = _places(subject, edges[[frame for frame, _, _ in shown]])
+    return [
+        place | {"cadence": cadence, "key": key.spelt(subject.signature)}
+        for place, (_, cadence, key) in zip(places, shown, strict=True)
+    ], bool(kind) or roots[-1] in found
 
 
 def _run_firsts(values: list[int]) -> list[int]:
