@@ -101,6 +101,8 @@ def find_sections(
     `marked` is 1 for a bar at which a written repeat opens a section, and -1 for one inside a
     short repeat. `count` is how many sections to find, or 0 for as many as there are.
     """
+    if len(lines) <= SHORTEST and not count:
+        return [(0, 0)]
     weights = weights or fitted("sections")
     signs = boundary_signs(parts, lines)
     readiness = READINESS if signs[:, REPEAT_STARTS].max() >= LEAST_REPEAT else WARINESS

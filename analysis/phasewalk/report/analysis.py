@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from phasewalk.features.events import event_onsets
-from phasewalk.features.voices import top_line
 from phasewalk.formats.scores.numbering import number_in
 from phasewalk.formats.sources import flaws_in
 from phasewalk.music.clip import Piece
@@ -57,7 +56,6 @@ def analyse(
     drums = [part for part in subject.parts if not part.clip.is_pitched]
     tuned = [part for part in subject.parts if part.clip.is_pitched]
     every = in_order(joined([part.notes for part in subject.parts]))
-    line = top_line(pitched) if len(pitched) else pitched
     tune, harmony = tune_of(subject), tonal(subject, settings[KEY_BARS])
     if settings.read(MEASURES):
         whole = subject_of(piece, only, ())
@@ -95,8 +93,8 @@ def analyse(
             place | {"pitch": int(pitched["pitch"][n]), "bits": round(float(bits[n]), 1)}
             for n, place in zip(peaks, ruler.places(pitched["start"][peaks]), strict=True)
         ],
-        "fingerprint": fingerprint(pitched),
-        "line": line["pitch"][: settings[SAMPLE]].tolist(),
+        "fingerprint": fingerprint(pitched, subject.line),
+        "line": subject.line["pitch"][: settings[SAMPLE]].tolist(),
         "first_playing": first_playing(subject),
         "rows": _rows(subject, [*bits.round(2).tolist()], drums),
     }

@@ -47,7 +47,8 @@ def chord_rows(record: Record) -> Iterator[ChordRow]:
             if held and bar == last_bar and not own:
                 continue
             closes = cadences[bisect_left(cadence_starts, start) : bisect_left(cadence_starts, end)]
-            begun = pedals[: bisect_left(pedal_starts, end)][-1:]
+            begun = bisect_left(pedal_starts, end)
+            is_over_pedal = begun and pedals[begun - 1]["end"] > start
             last_bar = bar
             yield ChordRow(
                 bar=bar,
@@ -59,7 +60,7 @@ def chord_rows(record: Record) -> Iterator[ChordRow]:
                 confidence=chord["confidence"],
                 held=held,
                 cadence=closes[0]["cadence"] if closes else "",
-                pedal="".join(pedal["pedal"] for pedal in begun if pedal["end"] > start),
+                pedal=pedals[begun - 1]["pedal"] if is_over_pedal else "",
                 non_chord_notes=_by_kind(own, chord["key"]),
             )
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from phasewalk.features.events import event_numbers
 from phasewalk.features.repeats import INTERVAL_EDGES
-from phasewalk.features.voices import top_line
 from phasewalk.music.table import Floats, Ints, Table
 from phasewalk.report.estimates import LEAST_VALUES, energies
 
@@ -15,9 +14,8 @@ RATIO_EDGES = np.log([0.4, 0.8, 1.25, 2.5])
 LEAST_NOTES = 6
 
 
-def fingerprint(notes: Table) -> list[float] | None:
+def fingerprint(notes: Table, line: Table) -> list[float] | None:
     """Square roots of shares, so that a plain distance between two of them is Hellinger's."""
-    line = top_line(notes) if len(notes) else notes
     if len(line) < LEAST_NOTES:
         return None
     steps = np.diff(line["pitch"])

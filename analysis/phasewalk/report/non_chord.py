@@ -94,8 +94,6 @@ def _ornament(now: Heard, after: Heard, into: int, out: int, is_prepared: bool) 
         return "neighbour"
     if now.is_on_beat or is_same_chord:
         return None
-    if out == 0:
-        return "anticipation"
     return "escape" if into > 0 and out in (-3, -4) else None
 
 

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from phasewalk.features.chords import Progression, find_chords
 from phasewalk.features.evidence import beats_of
 from phasewalk.features.keys import KeyEstimate, find_key
 from phasewalk.features.listening import ClipAnalysis, analyse_clip, listen
+from phasewalk.features.voices import top_line
 from phasewalk.formats.scores.numbering import number_in
 from phasewalk.formats.scores.piece import SLIVER, ScorePiece, signature_of
 from phasewalk.music.bars import Bars
@@ -88,6 +90,11 @@ class Subject:
     #: The indexes of the chosen bars, from the first note's to the last that a note starts in or
     #: is held in for over a beat.
     played_bars: Ints
+
+    @cached_property
+    def line(self) -> Table:
+        """The top line of all the pitched parts."""
+        return top_line(self.pitched) if len(self.pitched) else self.pitched
 
 
 def subject_of(piece: Piece, only: int | None, measures: Measures) -> Subject:

@@ -27,7 +27,6 @@ NON_CHORD_SIGNS = {
     "neighbour": "N",
     "suspension": "S",
     "appoggiatura": "App",
-    "anticipation": "Ant",
     "escape": "E",
 }
 MOTIF_COLOURS = ("#d1432b", "#1f7a4d", "#2a62c9", "#9640b8", "#b87800")

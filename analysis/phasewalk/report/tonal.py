@@ -92,7 +92,9 @@ def _sonorities(numerals: Numerals, heard: Ints) -> list[Sonority]:
     found, firsts = [], numerals.firsts
     totals = np.add.reduceat(numerals.frames.sounding, firsts)
     for first, sounding in zip(firsts.tolist(), totals, strict=True):
-        root, kind, goal = (int(of[first]) for of in (numerals.roots, numerals.kinds, numerals.goals))
+        root, kind, goal = (
+            int(of[first]) for of in (numerals.roots, numerals.kinds, numerals.goals)
+        )
         special = "" if KINDS[kind] in QUALITIES else KINDS[kind]
         chord = Chord(root, SOUND_LIKE[special] if special else KINDS[kind])
         classes = frozenset(np.flatnonzero(sounding > SOUNDS * sounding.max()).tolist())

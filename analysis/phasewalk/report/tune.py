@@ -27,19 +27,17 @@ class Tune:
 def tune_of(subject: Subject) -> Tune:
     """A melody part that lies above its accompaniment, or else the top line of all the parts."""
     notes = subject.pitched
-    if not len(notes):
-        return Tune(notes, None)
     lines = [
         part.notes
         for part in subject.parts
         if part.clip.role == "melody" and is_one_voice(part.notes)
     ]
     if not lines or len(lines[0]) == len(notes):
-        return Tune(top_line(notes), None)
+        return Tune(subject.line, None)
     solo = skyline(max(lines, key=lambda line: line["pitch"].mean()))
     others = notes[notes["parent"] != solo["parent"][0]]
     if solo["pitch"].mean() < np.median(others["pitch"]):
-        return Tune(top_line(notes), None)
+        return Tune(subject.line, None)
     starts = np.append(solo["start"], max(notes["end"].max(), solo["end"][-1] + INTERLUDE))
     ends = np.append(-INTERLUDE, solo["end"])
     rest = solo["start"].searchsorted(others["start"], "right")
