@@ -9,6 +9,7 @@ from functools import partial
 from itertools import accumulate, pairwise
 from pathlib import Path
 
+import numpy as np
 from msgspec.structs import replace
 
 from benchmarks.tools import (
@@ -20,11 +21,24 @@ from benchmarks.tools import (
 )
 from phasewalk import api
 from phasewalk.music.key import CLASS_NAMES, KEYS, named
+from phasewalk.music.table import BEAT
+from phasewalk.report.parameters import KEY_BARS
+from phasewalk.report.subject import subject_of
 from phasewalk.report.text import pitch_name
+from phasewalk.report.tonal import tonal
 from tests.material import DATA, line, long_line, midi_file
 from tools.pages import table
 
 FOLDS = 4
+CHECKED = {
+    "corelli": "Corelli",
+    "chopin": "Chopin",
+    "dvorak": "Dvořák",
+    "chorales": "Chorales",
+    "mozart": "Mozart",
+    "pop": "Pop",
+    "pop-cl": "Pop, corrected",
+}
 PARSE = (
     "import sys, music21; music21.converter.parse(sys.argv[1], forceSource=True, storePickle=False)"
 )
@@ -50,8 +64,7 @@ def music21_hits(annotated):
         pitches = {n.pitch for n in notes if n.start <= start + 0.01 < n.end}
         names = [pitch_name(pitch, tonality).replace("b", "-") for pitch in sorted(pitches)]
         roots.append(bool(names) and chord.Chord(names).root().pitchClass == root)
-    local = [ours == tuple(label[3:]) for label in annotated.chords]
-    return {"Chord roots": roots, "Key": [ours == tuple(annotated.key)], "Local keys": local}
+    return {"Chord roots": roots, "Key": [ours == tuple(annotated.key)]}
 
 
 def accuracy():
@@ -68,11 +81,9 @@ def accuracy():
                 ours["Chord roots, where 90% sure", each.corpus] += right[sure >= 0.9].tolist()
                 for name, hits in music21_hits(each).items():
                     theirs[name, each.corpus] += hits
-            if each.corpus in keys.SHARES:
+            if each.corpus in (*keys.SHARES, "fiddle"):
                 found = keys.hits(each, weights["chords"], weights["keys"])
-                for name, hits in zip(
-                    ("Key", "Key of four bars", "Local keys"), found, strict=True
-                ):
+                for name, hits in zip(("Key", "Key of four bars"), found, strict=True):
                     ours[name, each.corpus] += hits
             if each.boundaries:
                 right, total = sections.hits(each, weights["sections"])
@@ -87,11 +98,48 @@ def accuracy():
         beside = f" ({percent(theirs[place])})" if theirs[place] else ""
         return percent(ours[place]) + beside if ours[place] else ""
 
-    corpora = ("chorales", "mozart", "pop", "folk", "dances")
+    corpora = ("chorales", "mozart", "pop", "folk", "fiddle", "dances")
     names = sorted({name for name, _ in ours})
     return table(
         ["", *map(str.title, corpora)], [[n, *(cell(n, c) for c in corpora)] for n in names]
     )
+
+
+def cadence_hits(annotated):
+    """For each cadence of the analyst's and of ours: whether the other has one within a beat."""
+    subject = subject_of(annotated.piece, None, ())
+    bars = subject.ruler.bars
+    # A piece that was cut short has no real ending.
+    stop = bars.lines[-1 if annotated.is_complete else -3] / BEAT
+    theirs = [time for time, kind in annotated.cadences if time < stop and kind != "EC"]
+    ours = [each["start"] for each in tonal(subject, KEY_BARS.default).get("cadences", [])]
+    ours = [time for time in ours if time < stop]
+    is_near = np.abs(np.subtract.outer(ours, theirs)) <= bars.pulses[0] / BEAT
+    return [*is_near.any(axis=0), *is_near.any(axis=1)]
+
+
+def numerals():
+    """With the weights that ship, on music that they were not fitted to."""
+    from tools.fitting.numeral_examples import checks
+    from tools.fitting.numerals import hits
+
+    require_collection()
+    found = defaultdict(lambda: defaultdict(list))
+    for each in checks():
+        right, sure = hits(each)
+        if each.labels:
+            for low, high in pairwise((0, 0.4, 0.6, 0.8, 1)):
+                own = right["Whole numerals"][(sure > low) & (sure <= high)]
+                right[f"Whole numerals, where {low:.0%} to {high:.0%} sure"] = own
+        if each.cadences is not None:
+            right["Cadences, F"] = cadence_hits(each)
+        for name, flags in right.items():
+            found[name][each.corpus] += list(flags)
+    rows = [
+        [name, *(percent(row[corpus]) if row[corpus] else "" for corpus in CHECKED)]
+        for name, row in found.items()
+    ]
+    return table(["", *CHECKED.values()], rows)
 
 
 def shuffled(clip, rng):

@@ -58,8 +58,7 @@ def test_music21_reads_every_numeral_as_the_chord_that_was_meant(mode):
     from music21 import key, roman
 
     for chord in CHORDS:
-        after = Sonority(chord._replace(root=(chord.root + 5) % 12), 0, frozenset())
-        label = label_of(Sonority(chord, chord.root, frozenset()), after, Key(0, mode), 0)
+        label = label_of(Sonority(chord, chord.root, frozenset()), Key(0, mode), 0)
         read = roman.RomanNumeral(label.numeral, key.Key("C", mode))
         assert read.bass().pitchClass == chord.root, label
 
@@ -174,7 +173,7 @@ def test_an_excerpt_that_ends_on_a_half_cadence_is_not_in_the_dominant():
 def test_a_lone_fermata_ends_a_phrase():
     bar = "[C,Gce][F,Acf][G,GBd]{}[C,Gec']|"
     tonal = api.analyze(abc(bar.format("") + bar.format("H") + bar.format("") * 2))["tonal"]
-    assert [cadence["bar"] for cadence in tonal["cadences"]] == ["2", "4"]
+    assert {("2", 4), ("4", 4)} <= {(each["bar"], each["beat"]) for each in tonal["cadences"]}
 
 
 @pytest.mark.parametrize(

@@ -2,16 +2,21 @@
 
 import gzip
 import json
+import re
+import tempfile
 import warnings
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from phasewalk import api
 from phasewalk.formats.scores.piece import clips_to_vary
 from phasewalk.formats.sources import expand
 from phasewalk.music.chord import CHORDS
+from phasewalk.music.spelling import fifths_of
 from tests.material import DATA
 
 #: The first twenty in Riemenschneider's order, which music21's corpus has analyses of.
@@ -35,6 +40,26 @@ QUALITIES = {
 #: The numeral network knows these too.
 MORE_QUALITIES = {"MM7": "maj7", "Ger": "Ger", "Fr": "Fr", "It": "It"}
 CHORALE_SIXTHS = {"German": "Ger", "French": "Fr", "Italian": "It"}
+#: The corpora with no non-commercial licence. The others are DCML's, and "folk", which has Essen.
+COMMERCIAL = (
+    "wtc",
+    "lieder",
+    "chorales",
+    "pop",
+    "pop-cl",
+    "phrases",
+    "fiddle",
+    "dances",
+    "textbook",
+)
+FIDDLE_BOOKS = ("oneills1850", "ryansMammoth")
+#: By an ABC header's word: the mode, and how many such tunes there are for each that is read.
+HEADER_MODES = {
+    "": ("major", 16),
+    "m": ("minor", 4),
+    "dor": ("dorian", 1),
+    "mix": ("mixolydian", 1),
+}
 FOLK_BOOKS = ("essenFolksong/altdeu10", "essenFolksong/ballad20", "oneills1850/0051-0100")
 
 
@@ -142,7 +167,9 @@ def chorales():
 def _chorale_labels(numerals, downbeats, end):
     numerals = [each for each in numerals if str(each.measureNumber) in downbeats]
     starts = [
-        float(downbeats[str(each.measureNumber)] + (each.beat - 1) * each.beatDuration.quarterLength)
+        float(
+            downbeats[str(each.measureNumber)] + (each.beat - 1) * each.beatDuration.quarterLength
+        )
         for each in numerals
     ]
     found = []
@@ -180,6 +207,34 @@ def folk_tunes():
                 Annotated("folk", piece.name, api.Piece("", piece.written), (classes[-1], mode))
             )
     return found
+
+
+@cache
+def modal_tunes():
+    """Every Dorian and Mixolydian tune of two fiddlers' books, and a sample of the others."""
+    found, counts = [], Counter()
+    for text in _tune_texts():
+        header = re.search(r"^K: *([A-G][b#]?) *(dor|mix|m|)(?:in)? *$", text, re.MULTILINE | re.I)
+        if not header:
+            continue
+        mode, every = HEADER_MODES[header[2].lower()]
+        counts[mode] += 1
+        if counts[mode] % every == 0:
+            with suppress(api.PhasewalkError), tempfile.TemporaryDirectory() as folder:
+                Path(folder, "tune.abc").write_text(text, encoding="utf-8")
+                piece = api.Piece("", api.read(Path(folder, "tune.abc")).written)
+                tonic = 7 * fifths_of(header[1].capitalize()) % 12
+                last = max(piece.clips[0].notes, key=lambda note: note.start).pitch
+                # A header that names no mode often gives only the signature.
+                if mode != "major" or (last - tonic) % 12 in (0, 4):
+                    found.append(Annotated("fiddle", str(len(found)), piece, (tonic, mode)))
+    return found
+
+
+def _tune_texts():
+    for path in (path for book in FIDDLE_BOOKS for path in expand(f"corpus:{book}")):
+        text = path.read_text(encoding="utf-8", errors="replace")
+        yield from re.split(r"^(?=X:)", text, flags=re.MULTILINE)[1:]
 
 
 def fiddle_tunes(step):
@@ -221,5 +276,16 @@ def accompanied():
     return found
 
 
+def is_commercial(piece):
+    return piece.corpus.split()[-1] in COMMERCIAL
+
+
 def everything():
-    return [*collected(), *chorales(), *folk_tunes(), *dance_tunes(), *accompanied()]
+    return [
+        *collected(),
+        *chorales(),
+        *folk_tunes(),
+        *modal_tunes(),
+        *dance_tunes(),
+        *accompanied(),
+    ]

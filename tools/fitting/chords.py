@@ -89,12 +89,13 @@ def plain_chords():
 
 def fit(pieces):
     rng, data = np.random.default_rng(0), examples(pieces)
-    total = sum(SHARES.values())
+    shares = {name: share for name, share in SHARES.items() if name in data}
+    total = sum(shares.values())
 
     def batch():
         rows = {
             name: rng.integers(len(data[name][0]), size=round(BATCH * share / total))
-            for name, share in SHARES.items()
+            for name, share in shares.items()
         }
         views, places, masks = (
             np.concatenate([data[name][n][rows[name]] for name in rows]) for n in range(3)

@@ -64,7 +64,9 @@ def _row(corpus, folder, name):
         "parts": {"all": played},
         "beats": [],
         "labels": [
-            _label(row, end, key) for row, end in zip(chords, ends, strict=True) if row["chord_type"]
+            _label(row, end, key)
+            for row, end in zip(chords, ends, strict=True)
+            if row["chord_type"]
         ],
         "complete": True,
     } | ({"cadences": cadences} if cadences else {})

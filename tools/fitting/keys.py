@@ -1,4 +1,4 @@
-"""Fits the key finder's weights: for a piece, and for each beat of one."""
+"""Fits the key finder's weights: for a piece, and for an unaccompanied tune."""
 
 from collections import Counter
 
@@ -7,10 +7,12 @@ from scipy.optimize import minimize
 
 from phasewalk.features.chords import find_chords
 from phasewalk.features.evidence import beats_of
-from phasewalk.features.keys import beat_views, find_key, key_scores, local_keys, piece_views
+from phasewalk.features.keys import find_key, key_scores, piece_views
+from phasewalk.features.listening import analyse_clip, listen
+from phasewalk.features.tune_keys import is_tune, tune_key, tune_views
 from phasewalk.music.key import KEYS, Key
 from phasewalk.music.table import BEAT
-from tools.fitting.chords import heard, labelled
+from tools.fitting.chords import heard
 
 DECAY = 7e-4
 #: The corpora have few modal pieces, so some are made: by family, the degrees to change.
@@ -18,6 +20,8 @@ MODAL = {"major": ({11: 10}, {5: 6}), "minor": ({8: 9, 11: 10}, {8: 9, 11: 10}, 
 #: How much each corpus counts, as whole pieces and as loops cut from them.
 SHARES = {"mozart": (0.5, 0.5), "chorales": (0.5, 0), "pop": (1, 2), "folk": (1, 0.5)}
 MODAL_SHARE = 0.08
+TUNE_SHARES = {"major": 1.5, "minor": 1, "dorian": 1, "mixolydian": 1, "folk": 1, "pop": 1.5}
+TUNE_DECAY = 1e-2
 
 
 def loops(annotated, scene, size=4):
@@ -45,7 +49,7 @@ def in_mode(notes, key, changes):
 
 
 def fit(pieces, chord_weights):
-    rng, rows, beat_rows = np.random.default_rng(0), [], []
+    rng, rows = np.random.default_rng(0), []
     for annotated in (each for each in pieces if each.corpus in SHARES):
         scene = heard(annotated)
         whole = scene.pitched, scene.scene.bars, Key(*annotated.key)
@@ -68,20 +72,35 @@ def fit(pieces, chord_weights):
                         share,
                     )
                 )
-        if annotated.chords:
-            progression = find_chords(beats_of(*whole[:2]), chord_weights)
-            views = beat_views(progression, whole[2])[labelled(annotated, progression.beats)[0]]
-            keys = [KEYS.index(Key(*label[3:])) for label in annotated.chords]
-            beat_rows += [
-                (v, key, (annotated.corpus, 0), 1) for v, key in zip(views, keys, strict=True)
-            ]
-    return {"piece": _logistic(rows), "beat": _logistic(beat_rows)}
+    shares = {(corpus, n): share for corpus, pair in SHARES.items() for n, share in enumerate(pair)}
+    tunes = list(tune_rows(pieces, chord_weights))
+    return {
+        "piece": _logistic(rows, shares, DECAY),
+        "tune": _logistic(tunes, TUNE_SHARES, TUNE_DECAY),
+    }
 
 
-def _logistic(rows):
+def tunes_of(annotated):
+    """Its notes, bars, key and group. A song gives its melody, whole and in stretches."""
+    if annotated.corpus in ("folk", "fiddle", "pop"):
+        scene = listen([analyse_clip(annotated.piece.clips[0], "piano")])
+        group = annotated.key[1] if annotated.corpus == "fiddle" else annotated.corpus
+        found = [(scene.pitched, scene.scene.bars, Key(*annotated.key))]
+        if group == "pop":
+            found += [*loops(annotated, scene, 8), *loops(annotated, scene, 16)]
+        yield from ((*each, group) for each in found if is_tune(*each[:2]))
+
+
+def tune_rows(pieces, chord_weights):
+    for notes, bars, key, group in (tune for each in pieces for tune in tunes_of(each)):
+        views = tune_views(notes, find_chords(beats_of(notes, bars), chord_weights))
+        yield views, KEYS.index(key.plain), group, 1
+
+
+def _logistic(rows, group_shares, decay):
     views, keys, groups, shares = zip(*rows, strict=True)
     views, sizes, wanted = np.array(views), Counter(groups), np.eye(24)[list(keys)]
-    shares = np.array([SHARES[c][kind] / sizes[c, kind] for c, kind in groups]) * shares
+    shares = np.array([group_shares[group] / sizes[group] for group in groups]) * shares
     shares, shape = shares / shares.sum(), (2, *views.shape[1:])
 
     def loss(flat):
@@ -91,22 +110,21 @@ def _logistic(rows):
         gradient = sum(np.roll(error[:, tonic], -tonic, axis=2) for tonic in range(12))
         return -(scores * wanted).sum(
             axis=1
-        ) @ shares + DECAY * flat @ flat / 2, gradient.ravel() + DECAY * flat
+        ) @ shares + decay * flat @ flat / 2, gradient.ravel() + decay * flat
 
     return minimize(loss, np.zeros(np.prod(shape)), jac=True, method="L-BFGS-B").x.reshape(shape)
 
 
 def hits(annotated, chord_weights, weights):
-    """Whether the key is right: of the piece, of each of its loops, and on each labelled beat."""
+    """Whether the key is right: of the piece, and of each of its loops."""
     scene, found = heard(annotated), []
     whole = scene.pitched, scene.scene.bars, Key(*annotated.key)
     for notes, bars, key in [whole, *loops(annotated, scene)]:
         progression = find_chords(beats_of(notes, bars), chord_weights)
         estimate = find_key(notes, progression, weights)
-        found.append((progression, estimate.key, estimate.is_clear and estimate.key.plain == key))
-    progression, home, _ = found[0]
-    path = local_keys(progression, home, 4, weights)[labelled(annotated, progression.beats)[0]]
-    local = [
-        KEYS[index] == Key(*label[3:]) for index, label in zip(path, annotated.chords, strict=True)
-    ]
-    return [found[0][2]], [right for *_, right in found[1:]], local
+        if is_tune(notes, bars):
+            estimate = tune_key(notes, progression, estimate.is_clear, weights)
+        # Only the fiddlers' books name church modes.
+        told = estimate.key if annotated.corpus == "fiddle" else estimate.key.plain
+        found.append(estimate.is_clear and told == key)
+    return found[:1], found[1:]

@@ -19,8 +19,6 @@ from tools.fitting.textbook import textbook_loops
 
 #: These composers are never fitted, so that they can tune the decoder and measure it.
 SET_ASIDE = ("chopin", "corelli", "dvorak", "wf-bach")
-#: The corpora whose licences allow commercial use.
-COMMERCIAL = ("wtc", "lieder", "chorales", "pop", "pop-cl", "phrases", "textbook")
 #: The analysts' names for the network's `CADENCES`.
 CADENCES = ("", "PAC", "IAC", "HC", "DC", "PC")
 #: A machine's label is trusted for its triad, and not for its seventh.
@@ -56,7 +54,7 @@ def pieces(is_commercial):
         for each in found
         if (each.labels or each.chords)
         and not (_is_set_aside(each) or (each.corpus, each.name) in kept_out)
-        and (each.corpus.split()[-1] in COMMERCIAL or not is_commercial)
+        and (annotated.is_commercial(each) or not is_commercial)
     ]
 
 
@@ -66,8 +64,8 @@ def notes_of(piece):
     return in_order(joined([playing(clip) for clip in clips])), bars_of(longest)
 
 
-def heard_frames(notes, bars):
-    return frames_of(notes, bars, find_key(notes, find_chords(beats_of(notes, bars))).key)
+def home_of(notes, bars):
+    return find_key(notes, find_chords(beats_of(notes, bars))).key
 
 
 def examples(is_commercial):
@@ -116,7 +114,7 @@ def _revoiced(notes, bars, rng):
 
 
 def _example(piece, notes, bars):
-    frames = heard_frames(notes, bars)
+    frames = frames_of(notes, bars, home_of(notes, bars))
     heard = {"views": frames.views.astype(np.float16), "signs": frames.signs.astype(np.float16)}
     return heard | targets_of(piece, frames.edges)
 

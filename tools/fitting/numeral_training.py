@@ -169,7 +169,7 @@ def train(data, steps):
         with torch.no_grad():
             for name, matrix in matrices.items():
                 ahead = matrix.grad.lerp(momenta[name].lerp_(matrix.grad, 0.07), 0.93)
-                matrix -= MATRIX_RATE * pace * (_orthogonal(ahead) + DECAY * matrix)
+                matrix.sub_(MATRIX_RATE * pace * (_orthogonal(ahead) + DECAY * matrix))
         losses.append(loss.item())
         if step % 100 == 0 or step == steps:
             yield step, np.mean(losses[-100:]), _exported(named)

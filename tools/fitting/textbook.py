@@ -36,7 +36,9 @@ def textbook_loops():
 
 def _loop(rng):
     length, mode = int(rng.choice([1, 2, 2, 4, 4, 4])), str(rng.choice(list(USUAL)))
-    odd, sevenths, inverted = (rng.choice(shares) for shares in ([0, 0.2, 1], [0, 0.4, 1], [0, 0.3]))
+    odd, sevenths, inverted = (
+        rng.choice(shares) for shares in ([0, 0.2, 1], [0, 0.4, 1], [0, 0.3])
+    )
     step, is_broken = min(length, rng.choice([1, 4])), length > 1 and rng.random() < 0.2
     low, has_bass = int(rng.integers(52, 64)), rng.random() < 0.6
     notes, labels = [], []
@@ -48,7 +50,9 @@ def _loop(rng):
         # These have the notes of another chord when they are inverted.
         is_fixed = chord.quality in ("aug", "dim7", "sus2", "sus4")
         inversion = 0 if is_fixed or rng.random() >= inverted else int(rng.choice([1, 1, 2]))
-        bass = low - 12 + (chord.classes[inversion] - low) % 12 - 12 * (rng.random() < 0.3) * has_bass
+        bass = (
+            low - 12 + (chord.classes[inversion] - low) % 12 - 12 * (rng.random() < 0.3) * has_bass
+        )
         foot = low if has_bass else bass
         pitches = sorted({bass, *(foot + (each - foot) % 12 for each in chord.classes)})
         if is_broken:

@@ -24,9 +24,10 @@ NEAR, PASSAGE = 4, 48
 class Frames:
     #: The tick at which each frame starts, and then the end of the last.
     edges: Ints
-    #: For each frame: whether a note starts in it, and whether a beat does.
+    #: For each frame: whether a note starts in it, a beat does, and a bar does.
     is_struck: Mask
     is_on_beat: Mask
+    is_downbeat: Mask
     #: Whether a note starts in it, or sounds for more than a moment.
     is_heard: Mask
     #: Ticks for which each pitch class sounds. Shape (frames, 12).
@@ -81,7 +82,8 @@ def frames_of(notes: Table, bars: Bars, home: Key) -> Frames:
     ]
     stacked = np.stack(views, axis=1, dtype=np.float32), np.stack(signs, axis=1, dtype=np.float32)
     is_heard = (onsets > 0) | (sounding.max(axis=1) > SLACK)
-    return Frames(edges, onsets > 0, np.diff(beat, prepend=-1) != 0, is_heard, sounding, *stacked)
+    is_on_beat, is_downbeat = (np.diff(each, prepend=-1) != 0 for each in (beat, bar))
+    return Frames(edges, onsets > 0, is_on_beat, is_downbeat, is_heard, sounding, *stacked)
 
 
 def _edges(notes: Table, bars: Bars) -> tuple[Ints, Ints]:

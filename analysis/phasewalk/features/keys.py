@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phasewalk.features.chords import ABOVE, ROOTS, TEMPLATES, Progression, best_path
+from phasewalk.features.chords import ABOVE, ROOTS, TEMPLATES, Progression
 from phasewalk.features.evidence import one_hot
 from phasewalk.features.harmony import class_shares
-from phasewalk.features.rows import around, shares_of
+from phasewalk.features.rows import shares_of
 from phasewalk.features.voices import is_one_voice, skyline
 from phasewalk.features.weights import Weights, fitted
 from phasewalk.music.chord import CHORDS
 from phasewalk.music.key import KEYS, Key
-from phasewalk.music.table import Floats, Ints, Mask, Table
+from phasewalk.music.table import Floats, Mask, Table
 from phasewalk.prediction.readout import log_softmax, softmax
 
 #: Whether each pitch class is in each of the twelve key signatures. Shape (12, 12).
@@ -61,8 +61,6 @@ MODES = {
 }
 #: A mode's own degree must sound for this share of the time, and this many times the one it lacks.
 LEAST_MODAL, MODAL_RATIO = 0.015, 5
-#: In log probability: what a change of key costs, for each bar that the key should hold.
-CHANGE_COST = 0.25
 #: An opening's mode is clear if its third sounds this many times as long as the other third.
 CLEAR_THIRD = 2
 #: Live's scale counts only if it holds this share of what the clip plays.
@@ -100,7 +98,7 @@ def find_key(notes: Table, progression: Progression, weights: Weights | None = N
         pair = [likeliest, PARALLELS[likeliest]]
         chances[pair] = chances[pair[::-1]]
     best, second = np.argsort(-chances, kind="stable")[:2].tolist()
-    keys = (_in_its_mode(KEYS[index], shares) for index in (best, second))
+    keys = (in_its_mode(KEYS[index], shares) for index in (best, second))
     return KeyEstimate(
         next(keys), float(chances[best]), next(keys), float(chances[second]), _is_tonal(notes)
     )
@@ -114,42 +112,6 @@ def _opens_in_parallel(progression: Progression, key: int) -> bool:
         return False
     own, other = sounding[: len(sounding) // 4].sum(axis=0)[THIRDS[[key, PARALLELS[key]]]]
     return bool(other > CLEAR_THIRD * own)
-
-
-def local_keys(
-    progression: Progression, home: Key, key_bars: int, weights: Weights | None = None
-) -> Ints:
-    """Each beat's index in `KEYS`. A new key must hold for about `key_bars` bars."""
-    scores = key_scores(beat_views(progression, home), (weights or fitted("keys"))["beat"])
-    scores[~progression.beats.sounding.any(axis=1)] = 0
-    # A chord that is held says no more than one that soon changes.
-    scores *= _pace(progression) ** 2
-    is_new = (np.diff(progression.chords, prepend=-1) != 0) | (progression.beats.places == 0)
-    costs = np.where(is_new, CHANGE_COST * key_bars, np.inf)
-    path = best_path(scores, costs)
-    # A chord that only the new key has belongs to it already.
-    owned = (TEMPLATES[progression.chords] @ ~SIGNATURES[[k.relative_major for k in KEYS]].T) == 0
-    for beat in range(len(path) - 2, -1, -1):
-        if owned[beat, path[beat + 1]] and not owned[beat, path[beat]]:
-            path[beat] = path[beat + 1]
-    # Music that never changes key is in its own, even where the two sets of weights disagree.
-    path = path if np.ptp(path) else np.full(len(path), KEYS.index(home.plain))
-    return _with_parallel_keys(path, progression, costs)
-
-
-def _with_parallel_keys(path: Ints, progression: Progression, costs: Floats) -> Ints:
-    """A stretch that keeps to the other third above its tonic is in the parallel key.
-
-    The fitted weights alone miss this.
-    """
-    parallel, shares = PARALLELS[path], shares_of(progression.beats.sounding)
-    own, other = (shares[np.arange(len(path)), THIRDS[keys]] for keys in (path, parallel))
-    # Borrowed chords are common, so a change of mode costs double unless the key changes anyway.
-    changes = costs * np.where(np.diff(path, prepend=path[0]), 1, 2)
-    # The way back is paid for at the piece's ends too, or a last major chord would be a new key.
-    scores = np.vstack([(0, -np.inf), np.column_stack([own, other]), (0, -np.inf)])
-    is_parallel = best_path(scores, np.concatenate([[0], changes, costs[:1]]))[1:-1]
-    return np.where(is_parallel, parallel, path)
 
 
 def piece_views(notes: Table, progression: Progression) -> Floats:
@@ -171,26 +133,6 @@ def piece_views(notes: Table, progression: Progression) -> Floats:
     return np.vstack(
         [np.sqrt(shares_of(np.array(totals))), totals[0] > 0, by_family, opening, ending]
     )
-
-
-def beat_views(progression: Progression, home: Key) -> Floats:
-    """Shape (beats, views, 12)."""
-    sounding, chords = shares_of(progression.beats.sounding), _chords(progression)
-    arrivals = _arrivals(progression)
-    windows = [
-        *(around(sounding, *ends) for ends in ((0, 1), (-4, 0), (1, 5), (-12, 12))),
-        *(around(arrivals, *ends) for ends in ((-1, 5), (-12, 12))),
-        *(around(chords[:, family], -6, 7) for family in (0, 1)),
-    ]
-    at_home = np.eye(24)[np.full(len(sounding), KEYS.index(home.plain))].reshape(-1, 2, 12)
-    views = np.concatenate([np.stack(windows, axis=1), chords, at_home], axis=1)
-    # Where chords change quickly, as in a hymn, keys do too. Such music gets weights of its own.
-    return np.concatenate([views, 2 * (_pace(progression) - 0.5) * views], axis=1)
-
-
-def _pace(progression: Progression) -> float:
-    """The share of the beats on which the root changes."""
-    return float(np.mean(np.diff(ROOTS[progression.chords], prepend=-1) != 0))
 
 
 def _arrivals(progression: Progression) -> Floats:
@@ -236,7 +178,7 @@ def _chords(progression: Progression) -> Floats:
     )
 
 
-def _in_its_mode(key: Key, shares: Floats) -> Key:
+def in_its_mode(key: Key, shares: Floats) -> Key:
     degrees = shares[ABOVE[key.tonic]]
     for mode, (family, own, lacked) in MODES.items():
         if key.mode == family and degrees[own] >= max(

@@ -11,7 +11,7 @@ from phasewalk.features.events import event_onsets
 from phasewalk.features.evidence import beats_of
 from phasewalk.features.grid import Grid, find_grid, subdivided
 from phasewalk.features.harmony import class_shares
-from phasewalk.features.keys import NO_KEY, KeyEstimate, find_key, local_keys
+from phasewalk.features.keys import NO_KEY, KeyEstimate, find_key
 from phasewalk.features.kit import Kit, find_kit, known_pads
 from phasewalk.features.locks import Lock, find_locks
 from phasewalk.features.roles import Role, Verdict, detect_role
@@ -37,8 +37,6 @@ from phasewalk.music.table import (
     ticks,
 )
 
-#: About how many bars a key must hold to count as a new one.
-KEY_BARS = 4
 #: A clip of another role is as unlike as one that lies this many semitones further off.
 OTHER_ROLE = 6
 
@@ -149,11 +147,6 @@ class SceneAnalysis:
     @cached_property
     def locks(self) -> list[Lock]:
         return list(find_locks(self))
-
-    @cached_property
-    def keys(self) -> Ints:
-        """Each beat's index in `KEYS`."""
-        return local_keys(self.progression, self.key.key, KEY_BARS)
 
 
 def analyse_clip(clip: Clip, role: Role | Verdict | None = None, parent: int = 0) -> ClipAnalysis:

@@ -11,6 +11,7 @@ import numpy as np
 from phasewalk.features.chords import ABOVE, best_chords, best_path
 from phasewalk.features.events import run_starts
 from phasewalk.features.frames import Frames
+from phasewalk.features.local_keys import local_keys
 from phasewalk.features.numeral_network import CADENCES, GOALS, KINDS, hear_frames
 from phasewalk.features.weights import Weights, fitted_arrays
 from phasewalk.music.chord import QUALITIES
@@ -22,16 +23,12 @@ from phasewalk.prediction.readout import log_softmax, softmax
 NEW_CHORD, AGAINST_CHANGE = 0.5, 0.5
 #: A new quality or inversion on the same root costs this much more.
 NEW_FIGURE = 0.5
-#: A new key costs this for each bar that it should hold. The home key gains this on each frame.
-NEW_KEY, AT_HOME = 1.5, 0.0
 #: What a key gains from a cadence that is certain.
 CADENCE_SAY = 6.0
 #: A cadence is named from this chance, and the next must be this many ticks away.
 LEAST_CADENCE, CADENCE_GAP = 0.3, 2 * BEAT
 #: The kinds that its chord and key allow must have this share of that chance.
 LEAST_SHARE = 0.1
-#: The slope and the intercept that turn the network's log odds for a numeral into true ones.
-CALIBRATION = (1.0, 0.0)
 #: The inversions that each of `KINDS` may have. Shape (kinds, 4).
 FIXED = {"sus4": 0, "sus2": 0, "Cad": 0, "Ger": 1, "Fr": 2, "It": 1}
 INVERSIONS = np.array(
@@ -66,16 +63,21 @@ class Numerals:
 
 
 def find_numerals(
-    frames: Frames, home: Key, key_bars: int, spelt: Mask | None = None
+    frames: Frames,
+    home: Key,
+    key_bars: int,
+    spelt: Mask,
+    fermatas: Ints,
+    weights: Weights | None = None,
 ) -> Numerals:
     """A new key must hold for about `key_bars` bars.
 
     `spelt` marks the roots of the diminished sevenths that a score spells. Shape (frames, 12).
+    `fermatas` are ticks.
     """
-    weights = fitted_arrays("numerals")
+    weights = weights or fitted_arrays("numerals")
     heads = hear_frames(frames, weights)
-    if spelt is not None:
-        _respell(heads["kind"][:, :, KINDS.index("dim7")], spelt)
+    _respell(heads["kind"][:, :, KINDS.index("dim7")], spelt)
     # Chords are in the order of `CHORDS`: each kind in turn, on each root.
     chords, modes = (softmax(_by_kind(heads[name])) for name in ("kind", "mode"))
     pairs = np.exp(_by_kind(weights["in_key"][:, ABOVE[-np.arange(12)]].reshape(24, 12, -1)))
@@ -85,7 +87,9 @@ def find_numerals(
     first, _ = best_chords(np.log(chord_chances), costs, costs + NEW_FIGURE)
     endings = softmax(np.logaddexp.reduce(heads["cadence"], axis=1))
     closes = _closes(endings, first, frames)
-    keys = _keys(key_chances, first, closes, endings, home, key_bars)
+    held = (frames.edges[:-1].searchsorted(fermatas, "right") - 1).clip(min=0).tolist()
+    of_key = _key_scores(key_chances, first, closes | dict.fromkeys(held, 1), endings)
+    keys = local_keys(of_key, first, frames, home, key_bars)
     in_key = _shares(chords * pairs[keys])
     found, _ = best_chords(np.log(in_key * chord_chances) / 2, costs, costs + NEW_FIGURE)
     rows, (kinds, roots) = np.arange(len(keys)), np.divmod(found, 12)
@@ -105,7 +109,7 @@ def find_numerals(
         kinds=kinds,
         inversions=inversions,
         goals=np.array(GOALS)[goals],
-        confidence=_calibrated(_means(whole, firsts)),
+        confidence=_calibrated(_means(whole, firsts), *weights["calibration"]),
         firsts=firsts,
         cadences=_cadences(closes, endings, (roots - keys) % 12, inversions),
     )
@@ -148,18 +152,14 @@ def _closes(endings: Floats, chords: Ints, frames: Frames) -> dict[int, float]:
     return found
 
 
-def _keys(
-    chances: Floats, chords: Ints, closes: dict[int, float], endings: Floats, home: Key, bars: int
-) -> Ints:
+def _key_scores(chances: Floats, chords: Ints, closes: dict[int, float], endings: Floats) -> Floats:
+    """A cadence speaks for the keys in which its chord would make one of its kind."""
     scores = np.log(chances)
-    scores[:, KEYS.index(home.plain)] += AT_HOME
     for frame, chance in closes.items():
         for share, degrees in zip(_shares(endings[[frame], 1:])[0], ARRIVALS.values(), strict=True):
             suits = np.isin((chords[frame] - TONICS) % 12, degrees)
             scores[frame] += CADENCE_SAY * chance * share * suits
-    keys = best_path(scores, np.where(np.diff(chords, prepend=-1), NEW_KEY * bars, np.inf))
-    # Music that never changes key is in its own, even where the network and the key finder differ.
-    return keys if np.ptp(keys) else np.full(len(keys), KEYS.index(home.plain))
+    return scores
 
 
 def _goal_scores(own: Floats, keys: Ints, chords: Ints, weights: Weights) -> tuple[Floats, Mask]:
@@ -182,8 +182,8 @@ def _means(values: Floats, firsts: Ints) -> Floats:
     return np.repeat(np.add.reduceat(values, firsts) / lengths, lengths)
 
 
-def _calibrated(chances: Floats) -> Floats:
-    slope, intercept = CALIBRATION
+def _calibrated(chances: Floats, slope: float, intercept: float) -> Floats:
+    """A line through the log odds, which was fitted on composers that the network never heard."""
     chances = chances.astype(float).clip(1e-4, 1 - 1e-4)
     return np.asarray(1 / (1 + np.exp(-intercept) * (1 / chances - 1) ** slope))
 

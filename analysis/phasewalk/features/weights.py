@@ -20,6 +20,6 @@ def fitted(model: str) -> Weights:
 
 @cache
 def fitted_arrays(model: str) -> Weights:
-    """A larger model has a file of its own, which the module of its name in tools.fitting writes."""
+    """A larger model has its own file. `python -m tools.fitting.MODEL` writes it."""
     with np.load(BytesIO(files(__package__).joinpath(f"{model}.npz").read_bytes())) as stored:
         return {name: stored[name].astype(np.float32) for name in stored}

@@ -47,6 +47,8 @@ class Sonority(NamedTuple):
     special: str = ""
     #: The root of the chord that it is applied to.
     goal: int | None = None
+    #: The notes of that chord, if it comes next.
+    reached: frozenset[int] = frozenset()
 
 
 class Label(NamedTuple):
@@ -70,7 +72,12 @@ def label_of(now: Sonority, key: Key, tonic: int) -> Label:
         goal = (chord.root - steps) % 12
         bass = name_at(tonic + FIFTHS[(goal - key.tonic) % 12] + FIFTHS[8])
         symbol = bass + ("7b5" if name == "French" else "7")
-        return Label(numeral + _of(goal, key), f"{name} augmented sixth chord", chord.root, symbol)
+        return Label(
+            numeral + _of(goal, key, now.reached),
+            f"{name} augmented sixth chord",
+            chord.root,
+            symbol,
+        )
     if now.special:
         triad = _triad_on((chord.root + 5) % 12, key, now.sounding)
         numeral = "i64" if triad.quality else "I64"
@@ -82,14 +89,17 @@ def label_of(now: Sonority, key: Key, tonic: int) -> Label:
     inversion = classes.index(now.bass) if now.bass in classes and "sus" not in chord.quality else 0
     degree, of = _degree(chord, key), ""
     if now.goal is not None:
-        degree, of = "V" if (now.goal - chord.root) % 12 == 5 else "vii", _of(now.goal, key)
+        degree, of = (
+            "V" if (now.goal - chord.root) % 12 == 5 else "vii",
+            _of(now.goal, key, now.reached),
+        )
     numeral = degree + mark + FIGURES[len(classes)][inversion] + of
     return Label(numeral, name, chord.root, _symbol(chord, now.bass, key, tonic))
 
 
-def _of(goal: int, key: Key) -> str:
+def _of(goal: int, key: Key, reached: frozenset[int]) -> str:
     """Such as "/ii", and nothing for the tonic."""
-    return "" if goal == key.tonic else f"/{_degree(_triad_on(goal, key, frozenset()), key)}"
+    return "" if goal == key.tonic else f"/{_degree(_triad_on(goal, key, reached), key)}"
 
 
 def _triad_on(root: int, key: Key, sounding: frozenset[int]) -> Chord:

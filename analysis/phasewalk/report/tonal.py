@@ -1,6 +1,7 @@
 """Keys, chords and cadences, as the report words them."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ def tonal(subject: Subject, key_bars: int) -> dict[str, Any]:
     clear = [estimate for estimate in (excerpt, piece) if estimate.is_clear]
     frames = frames_of(subject.in_all_bars, subject.ruler.bars, clear[-1].key)
     spelt = spelt_sevenths(subject, frames.edges[:-1])
-    numerals = find_numerals(frames, clear[-1].key, key_bars, spelt)
+    numerals = find_numerals(frames, clear[-1].key, key_bars, spelt, subject.fermatas)
     heard, is_shown = np.flatnonzero(frames.is_heard), _is_shown(subject, frames.edges)
     path, shown = numerals.keys, heard[is_shown[heard]]
     # A few bars that end on the dominant can seem to be in a key that the piece never goes to.
@@ -92,12 +93,17 @@ def _sonorities(numerals: Numerals, heard: Ints) -> list[Sonority]:
     found, firsts = [], numerals.firsts
     totals = np.add.reduceat(numerals.frames.sounding, firsts)
     for first, sounding in zip(firsts.tolist(), totals, strict=True):
-        root, kind, goal = (int(of[first]) for of in (numerals.roots, numerals.kinds, numerals.goals))
+        root, kind, goal = (
+            int(of[first]) for of in (numerals.roots, numerals.kinds, numerals.goals)
+        )
         special = "" if KINDS[kind] in QUALITIES else KINDS[kind]
         chord = Chord(root, SOUND_LIKE[special] if special else KINDS[kind])
         classes = frozenset(np.flatnonzero(sounding > SOUNDS * sounding.max()).tolist())
         bass = chord.classes[numerals.inversions[first]]
         found.append(Sonority(chord, bass, classes, special, (root + goal) % 12 if goal else None))
+    for n, (now, after) in enumerate(pairwise(found)):
+        if after.chord.root == now.goal:
+            found[n] = now._replace(reached=frozenset(after.chord.classes))
     return [found[n] for n in firsts.searchsorted(heard, "right") - 1]
 
 
@@ -152,6 +158,11 @@ def _cadences(
             if arrival and (
                 kind := cadence_of(sonorities[arrival - 1], sonorities[n], top, keys[n])
             ):
+                found = {
+                    at: each
+                    for at, each in found.items()
+                    if not arrival < at <= index_at(end.settled)
+                }
                 found[arrival] = int(heard[arrival]), kind, keys[n]
                 break
     is_shown = _is_shown(subject, edges)

@@ -1,0 +1,48 @@
+"""The keys that a piece passes through, from each frame's scores and its chord."""
+
+import numpy as np
+
+from phasewalk.features.chords import best_path
+from phasewalk.features.events import run_starts
+from phasewalk.features.frames import Frames
+from phasewalk.features.keys import PARALLELS, THIRDS
+from phasewalk.features.rows import shares_of
+from phasewalk.music.key import KEYS, Key
+from phasewalk.music.table import Floats, Ints
+
+#: In log probability: what a new key costs, for each bar that it should hold.
+NEW_KEY = 1.5
+#: The same cost for a change of mode, in frames for which the other third is all that sounds.
+NEW_MODE = 1.4
+
+
+def local_keys(scores: Floats, chords: Ints, frames: Frames, home: Key, key_bars: int) -> Ints:
+    """Each frame's index in `KEYS`. A new key must hold for about `key_bars` bars."""
+    at_home = KEYS.index(home.plain)
+    costs = np.where(np.diff(chords, prepend=-1) | frames.is_downbeat, key_bars, np.inf)
+    path = best_path(scores, NEW_KEY * costs)
+    # Music that never changes key is in its own, even where the network and the key finder differ.
+    if not np.ptp(path):
+        path[:] = at_home
+    path = _with_parallel_keys(path, frames, NEW_MODE * costs)
+    # A last tonic chord with a major third looks like the dominant of the subdominant key.
+    first, last = run_starts(path)[-1], np.flatnonzero(frames.is_heard)[-1]
+    is_brief = np.count_nonzero(frames.is_downbeat[first + 1 : last + 1]) < key_bars
+    if is_brief and chords[last] == home.tonic and (path[last] - home.tonic) % 12 == 5:
+        path[first:] = at_home
+    return path
+
+
+def _with_parallel_keys(path: Ints, frames: Frames, costs: Floats) -> Ints:
+    """A stretch that keeps to the other third above its tonic is in the parallel key.
+
+    The network may take it all for borrowed chords.
+    """
+    parallel, shares = PARALLELS[path], shares_of(frames.sounding)
+    own, other = (shares[np.arange(len(path)), THIRDS[keys]] for keys in (path, parallel))
+    # A change of mode costs half where the key changes anyway.
+    changes = costs * np.where(np.diff(path, prepend=path[0]), 0.5, 1)
+    # The way back is paid for at the piece's ends too, or a last major chord would be a new key.
+    scores = np.vstack([(0, -np.inf), np.column_stack([own, other]), (0, -np.inf)])
+    is_parallel = best_path(scores, np.concatenate([[0], changes, costs[:1] / 2]))[1:-1]
+    return np.where(is_parallel, parallel, path)
