@@ -11,7 +11,7 @@ from phasewalk.music.table import BEAT, Table
 #: A legato note that laps over an attack by no more than this does not sound in it.
 LAP = BEAT // 16
 #: In two-part counterpoint, two pitch classes sound at this share of the attacks at least.
-TWO_PARTS = 0.4
+TWO_PARTS = 0.3
 
 
 def set_classes(notes: Table) -> dict[str, int]:
