@@ -30,6 +30,8 @@ class Frames:
     is_downbeat: Mask
     #: Whether a note starts in it, or sounds for more than a moment.
     is_heard: Mask
+    #: The lowest pitch, or `NO_BASS`.
+    basses: Ints
     #: Ticks for which each pitch class sounds. Shape (frames, 12).
     sounding: Floats
     #: Shape (frames, views, 12).
@@ -83,7 +85,7 @@ def frames_of(notes: Table, bars: Bars, home: Key) -> Frames:
     stacked = np.stack(views, axis=1, dtype=np.float32), np.stack(signs, axis=1, dtype=np.float32)
     is_heard = (onsets > 0) | (sounding.max(axis=1) > SLACK)
     is_on_beat, is_downbeat = (np.diff(each, prepend=-1) != 0 for each in (beat, bar))
-    return Frames(edges, onsets > 0, is_on_beat, is_downbeat, is_heard, sounding, *stacked)
+    return Frames(edges, onsets > 0, is_on_beat, is_downbeat, is_heard, basses, sounding, *stacked)
 
 
 def _edges(notes: Table, bars: Bars) -> tuple[Ints, Ints]:

@@ -23,12 +23,14 @@ from phasewalk.prediction.readout import log_softmax, softmax
 NEW_CHORD, AGAINST_CHANGE = 0.5, 0.5
 #: A new quality or inversion on the same root costs this much more.
 NEW_FIGURE = 0.5
+#: And an inversion costs this more if its bass is so many semitones above that of its downbeat.
+AFTERBEAT, BASS_REACH = 6.0, 9
 #: What a key gains from a cadence that is certain.
 CADENCE_SAY = 6.0
 #: A cadence is named from this chance, and the next must be this many ticks away.
 LEAST_CADENCE, CADENCE_GAP = 0.3, 2 * BEAT
-#: The kinds that its chord and key allow must have this share of that chance.
-LEAST_SHARE = 0.1
+#: The kinds that its chords and key allow must have this chance between them.
+LEAST_ALLOWED = 0.2
 #: The inversions that each of `KINDS` may have. Shape (kinds, 4).
 FIXED = {"sus4": 0, "sus2": 0, "Cad": 0, "Ger": 1, "Fr": 2, "It": 1}
 INVERSIONS = np.array(
@@ -96,7 +98,7 @@ def find_numerals(
     is_new = np.diff(24 * found + keys, prepend=-1) != 0
     of_inversion = heads["inversion"][rows, roots] + weights["inversion_of_kind"][kinds]
     inversions, inversion_chance = _within(
-        of_inversion, INVERSIONS[kinds], np.where(is_new, 0, costs + NEW_FIGURE)
+        of_inversion, INVERSIONS[kinds], np.where(is_new, 0, costs + _inversion_costs(frames))
     )
     of_goal, is_allowed = _goal_scores(heads["goal"][rows, roots], keys, found, weights)
     goals, goal_chance = _within(of_goal, is_allowed, np.where(is_new, 0, np.inf))
@@ -111,7 +113,7 @@ def find_numerals(
         goals=np.array(GOALS)[goals],
         confidence=_calibrated(_means(whole, firsts), *weights["calibration"]),
         firsts=firsts,
-        cadences=_cadences(closes, endings, (roots - keys) % 12, inversions),
+        cadences=_cadences(closes, endings, keys, roots, inversions),
     )
 
 
@@ -136,6 +138,12 @@ def _change_costs(changes: Floats, frames: Frames) -> Floats:
     odds = np.logaddexp.reduce(changes, axis=1)
     costs = (NEW_CHORD - AGAINST_CHANGE * odds).clip(min=0)
     return np.where(frames.is_struck | frames.is_on_beat, costs, np.inf)
+
+
+def _inversion_costs(frames: Frames) -> Floats:
+    """An afterbeat chord lies far above its bar's bass, and is no new inversion."""
+    opening = np.maximum.accumulate(np.arange(len(frames.basses)) * frames.is_downbeat)
+    return NEW_FIGURE + AFTERBEAT * (frames.basses - frames.basses[opening] > BASS_REACH)
 
 
 def _closes(endings: Floats, chords: Ints, frames: Frames) -> dict[int, float]:
@@ -189,15 +197,21 @@ def _calibrated(chances: Floats, slope: float, intercept: float) -> Floats:
 
 
 def _cadences(
-    closes: dict[int, float], endings: Floats, degrees: Ints, inversions: Ints
+    closes: dict[int, float], endings: Floats, keys: Ints, roots: Ints, inversions: Ints
 ) -> dict[int, str]:
     """Each is of the likeliest kind that its chord and key allow, if they allow one."""
-    found = {}
+    found, arrivals = {}, run_starts(roots)
     for frame in sorted(closes):
-        kinds = [kind for kind, ends in ARRIVALS.items() if degrees[frame] in ends]
-        if inversions[frame]:
-            kinds = [kind for kind in kinds if kind == "imperfect authentic"]
+        arrival = arrivals[arrivals.searchsorted(frame, "right") - 1]
+        degree, last = (roots[[frame, arrival - 1]] - keys[frame]) % 12
+        kinds = [kind for kind, ends in ARRIVALS.items() if degree in ends and arrival]
+        if inversions[frame] or (inversions[arrival - 1] and last in (7, 11)):
+            barred = ("perfect authentic", "half") if inversions[frame] else ("perfect authentic",)
+            kinds = [kind for kind in kinds if kind not in barred]
+        if last in (7, 11):
+            kinds = [kind for kind in kinds if kind != "plagal"]
         chances = dict(zip(CADENCES, endings[frame].tolist(), strict=True))
-        if sum(chances[kind] for kind in kinds) >= LEAST_SHARE * (1 - chances[""]):
+        share = sum(chances[kind] for kind in kinds) / (1 - chances[""])
+        if share * closes[frame] >= LEAST_ALLOWED:
             found[frame] = max(kinds, key=chances.__getitem__)
     return found

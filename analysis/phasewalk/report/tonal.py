@@ -25,8 +25,8 @@ BROKEN_CHORDS = 0.95
 SOUNDS = 0.3
 #: The chords on the same root and bass that stand for the special kinds.
 SOUND_LIKE = {"Cad": "", "Ger": "dim7", "Fr": "7", "It": "dim"}
-#: This many fermatas mark every phrase of a piece, as in a chorale.
-MANY_FERMATAS = 3
+#: Three fermatas or more mark every phrase, as in a chorale, if there is one in so many bars.
+MANY_FERMATAS, PHRASE_BARS = 3, 6
 
 
 def tonal(subject: Subject, key_bars: int) -> dict[str, Any]:
@@ -134,7 +134,7 @@ def _cadences(
     basses = _run_firsts([each.bass for each in sonorities])
     # By the index in `heard` at which the closing root arrives: its frame, its kind and its key.
     found = dict[int, tuple[int, str, Key]]()
-    if len(subject.fermatas) < MANY_FERMATAS:
+    if len(np.unique(subject.fermatas)) < max(MANY_FERMATAS, len(subject.ruler.bars) / PHRASE_BARS):
         for frame, cadence in numerals.cadences.items():
             n = int(heard.searchsorted(frame))
             found.setdefault(roots[n], (frame, cadence, keys[n]))
@@ -155,15 +155,17 @@ def _cadences(
     for end in phrase_ends(notes, subject.fermatas):
         kind = None
         for arrival, n, top in choices(end):
-            if arrival and (
-                kind := cadence_of(sonorities[arrival - 1], sonorities[n], top, keys[n])
-            ):
+            before, now, key = sonorities[arrival - 1], sonorities[n], keys[n]
+            # A phrase may close in a key that is too brief to be listed.
+            if before.goal == now.chord.root != (key.tonic + 7) % 12:
+                key = Key(now.chord.root, "minor" if now.chord.quality == "m" else "major")
+            if arrival and (kind := cadence_of(before, now, top, key)):
                 found = {
                     at: each
                     for at, each in found.items()
                     if not arrival < at <= index_at(end.settled)
                 }
-                found[arrival] = int(heard[arrival]), kind, keys[n]
+                found[arrival] = int(heard[arrival]), kind, key
                 break
     is_shown = _is_shown(subject, edges)
     shown = sorted(each for each in found.values() if is_shown[each[0]])
