@@ -1,4 +1,4 @@
-"""Notes added round a part's own: a second voice, a line over chords, and passing chords."""
+"""Notes added to a chord part: a line over it, and passing chords."""
 
 from collections.abc import Iterable
 from itertools import combinations, pairwise
@@ -13,7 +13,6 @@ from phasewalk.compose.voicings import are_muddy, chords_of, rubs_with_the_band
 from phasewalk.dynamics.wavelets import loop_bands
 from phasewalk.features.harmony import CLASHES
 
-THIRDS, SIXTHS, FOURTH = (3, 4), (8, 9), 5
 #: A voice that has fewer of the notes than this is heard as stray notes.
 STEADY = 0.65
 
@@ -30,21 +29,6 @@ def _fits(brief: Brief, tone: Tone) -> bool:
 
 def _is_clear(pitch: int, others: Iterable[int]) -> bool:
     return not any(CLASHES[pitch % 12, n % 12] or are_muddy(*sorted((pitch, n))) for n in others)
-
-
-def second_voice(brief: Brief) -> Move:
-    """Under each note of the tune, at the first interval that suits it."""
-    line, added = inside(brief.passage.line_of(brief.tones), lifted_span(brief)), list[Tone]()
-    name, intervals = brief.rng.choice((("thirds", THIRDS + SIXTHS), ("sixths", SIXTHS + THIRDS)))
-    for tone in line:
-        held = [t.pitch for t in brief.tones if t.step < tone.end and tone.step < t.end - 0.3]
-        for interval in (*intervals, FOURTH):
-            new = tone._replace(pitch=tone.pitch - interval, velocity=round(0.85 * tone.velocity))
-            is_new_bass = len(held) > 1 and new.pitch < min(held)
-            if _fits(brief, new) and _is_clear(new.pitch, held) and not is_new_bass:
-                added.append(new)
-                break
-    return brief.tones + added * (len(added) >= STEADY * len(line)), f"tune in {name}"
 
 
 def descant(brief: Brief) -> Move:
@@ -117,7 +101,6 @@ def _has_block_chords(passage: Passage) -> bool:
 
 
 GESTURES = (
-    Gesture("thirds", second_voice, ("piano",), suits=lambda p: not p.doubles),
     Gesture("descant", descant, ("chords",), ("contour",), suits=_has_block_chords),
     Gesture("passing", passing_chords, ("chords",), is_ending=True),
 )
