@@ -26,16 +26,16 @@ def classes_of(chord: Entry) -> set[int]:
 
 
 def cadential_six_fours(chords: list[Entry]) -> list[Entry]:
-    """Those that bring in the dominant bass, on a beat no weaker than their resolution's."""
+    """Those that bring in the dominant bass, on a downbeat or for a whole beat within a bar."""
     found = []
     for before, chord, after in zip(chords, chords[1:], chords[2:], strict=False):
-        if chord["numeral"] not in ("I64", "i64") or chord["key"] != after["key"]:
+        if chord["numeral"] not in ("I64", "i64") or chord["confidence"] < DOUBTFUL:
             continue
         # Between two dominants, a six-four is only their neighbour.
-        if _is_dominant(after) and not _is_dominant(before):
-            crosses_bar = chord["bar"] != after["bar"]
-            if chord["metre_beat"] == 1 or not crosses_bar:
-                found.append({name: chord[name] for name in ("bar", "beat", "metre_beat", "start")})
+        resolves = _is_dominant(after) and chord["key"] == after["key"] and not _is_dominant(before)
+        fills_beat = chord["bar"] == after["bar"] and after["start"] - chord["start"] >= 1
+        if resolves and (chord["metre_beat"] == 1 or fills_beat):
+            found.append({name: chord[name] for name in ("bar", "beat", "metre_beat", "start")})
     return found
 
 

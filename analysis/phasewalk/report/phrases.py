@@ -10,7 +10,9 @@ from phasewalk.report.tune import Tune, degrees_in_bars, first_full_bar, likenes
 #: What each sign adds to a bar's score, and the score at which a phrase ends there.
 CADENCES = {"perfect authentic": 2.8, "imperfect authentic": 1.4, "half": 1.0}
 LONG_NOTE, REST, THINNING, RETURN, FOURTH_BAR, EIGHTH_BAR = 0.4, 0.7, 0.6, 1.2, 0.8, 0.5
-HANDOVER, REPEAT_SIGN, ENOUGH = 1.2, 5.0, 2.75
+HANDOVER, REPEAT_SIGN, ENOUGH = 1.5, 5.0, 2.75
+#: Without a cadence, it takes two of the signs in `_breaths`, or a stronger one.
+LEAST_BREATH = 0.9
 #: In bars. A longer stretch probably hides an end, so its start is not given.
 SHORTEST, LONGEST = 2, 10
 #: A passage returns if it is this like one that started up to this many bars before.
@@ -37,7 +39,7 @@ def phrases(subject: Subject, tune: Tune, cadences: list[Entry]) -> list[Entry]:
     starts = np.array([ticks(cadence["start"]) for cadence in cadences], np.int64)
     closes = dict(zip(index(starts).tolist(), cadences, strict=True))
     # Counting bars is not enough: the music must close or breathe.
-    scores[(breaths == 0) & ~np.isin(np.arange(len(bars)), [*closes])] = 0
+    scores[(breaths < LEAST_BREATH) & ~np.isin(np.arange(len(bars)), [*closes])] = 0
     for bar, cadence in closes.items():
         scores[bar] += CADENCES.get(cadence["cadence"], 0)
     fermatas = set(index(subject.fermatas).tolist())
@@ -75,7 +77,9 @@ def _breaths(subject: Subject, tune: Table, bars: Ints) -> Floats:
     attacks = np.unique(ruler.struck_in(np.unique(subject.pitched["start"])), return_counts=True)[1]
     is_long = longest >= np.maximum(0.5, 1.5 * np.roll(longest, 1))
     is_thinner = attacks < 0.75 * np.roll(attacks, 1)
-    return np.asarray(LONG_NOTE * is_long + REST * (rests >= 1 / 8) + THINNING * is_thinner)
+    # A rest that every bar has is part of a figure.
+    is_rest = (rests >= 1 / 8) & (rests > np.roll(rests, 1))
+    return np.asarray(LONG_NOTE * is_long + REST * is_rest + THINNING * is_thinner)
 
 
 def _is_at_repeat_sign(places: Ints) -> Mask:
@@ -102,6 +106,6 @@ def _peaks(scores: Floats, opening: int) -> set[int]:
     """The bars that score enough, and more than those beside them."""
     ends = set[int]()
     for bar in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores >= ENOUGH)].tolist():
-        if bar >= opening + SHORTEST - 1 and ends.isdisjoint((bar - 1, bar + 1)):
+        if bar >= opening + SHORTEST and ends.isdisjoint((bar - 1, bar + 1)):
             ends.add(bar)
     return ends
