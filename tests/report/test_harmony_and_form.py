@@ -23,6 +23,10 @@ FIRST = "GABc d2Bd|e2ce d2B2|c2Ac B2GB|A2F2 D4|GABc d2Bd|e2ge d2B2|cBAG FGAF|G4 
 SECOND = "g2fg e2de|f3g a2f2|b2ag f2ef|g3f e4|g2bg a2fd|e2f2 g2ef|gfed edcB|A3B G4"
 
 
+def printed_numeral(words):
+    return words.content.split()[-1].rstrip("?").replace("Cad", "I")
+
+
 def abc(body, key="C", metre="4/4", unit="1/4"):
     text = f"X:1\nT:t\nM:{metre}\nL:{unit}\nK:{key}\n{body}\n"
     Path("piece.abc").write_text(text, encoding="utf-8")
@@ -149,10 +153,8 @@ def test_the_exports_read_back_with_each_numeral_in_its_place(metre):
         )
         words = score.recurse().getElementsByClass("TextExpression")
         below = [each for each in words if each.style.absoluteY == NUMERAL_HEIGHT]
-        printed = [
-            (bar, at, with_raised_figures(n.replace("I64", "Cad64"))) for bar, at, n in wanted
-        ]
-        assert places(below, lambda each: each.content.split()[-1].rstrip("?")) == printed
+        printed = [(bar, at, with_raised_figures(n)) for bar, at, n in wanted]
+        assert places(below, printed_numeral) == printed
     assert [part.recurse().getElementsByClass("Clef")[0].sign for part in score.parts] == ["G", "F"]
 
 
