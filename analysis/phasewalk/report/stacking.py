@@ -1,12 +1,16 @@
 """Numerals as they are printed: on one line, with their figures one above the other."""
 
 import re
+from functools import partial
 
 #: Of the lines of text under the score, in tenths of a space from the top of the staff.
 NUMERAL_HEIGHT, CADENCE_HEIGHT, PEDAL_HEIGHT = -110, -145, -175
 TIMES = "Times New Roman, Liberation Serif, Times, serif"
 DIGITS, RAISED, LOWERED = "0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹", "₀₁₂₃₄₅₆₇₈₉"
 PLAIN = str.maketrans(RAISED + LOWERED, DIGITS * 2)
+#: Verovio sets accidentals in harmony in its music font, which not every viewer loads. It is
+#: given these letters in their place.
+ACCIDENTALS, STAND_INS = "♭♯", "ƀ⌗"
 
 
 def with_raised_figures(numeral: str) -> str:
@@ -28,8 +32,13 @@ def with_numerals_as_harmony(mei: str) -> str:
     for line, height in enumerate((NUMERAL_HEIGHT, CADENCE_HEIGHT), 1):
         # It numbers a line of text by its height, and some versions add a digit.
         direction = rf'<dir ([^>]*)vgrp="{-height}0?"([^>]*)>(.*?)</dir>'
-        mei = re.sub(direction, rf'<harm n="{line}" \1\2>\3</harm>', mei, flags=re.DOTALL)
+        mei = re.sub(direction, partial(_harmony, line), mei, flags=re.DOTALL)
     return mei
+
+
+def _harmony(line: int, direction: re.Match[str]) -> str:
+    text = direction[3].translate(str.maketrans(ACCIDENTALS, STAND_INS))
+    return f'<harm n="{line}" {direction[1]}{direction[2]}>{text}</harm>'
 
 
 def with_stacked_figures(svg: str) -> str:
@@ -43,5 +52,7 @@ def with_stacked_figures(svg: str) -> str:
         to_baseline = "-0.175em" if lower else "0.385em"
         return spans + (f'<tspan dy="{to_baseline}">{rest}</tspan>' if rest else "")
 
+    for stand_in, accidental in zip(STAND_INS, ACCIDENTALS, strict=True):
+        svg = svg.replace(stand_in, accidental)
     svg = svg.replace('font-family="Times, serif"', f'font-family="{TIMES}"')
     return re.sub(f"([{RAISED}])([{LOWERED}]?)([^<>]*)(?=</tspan>)", stack, svg)
