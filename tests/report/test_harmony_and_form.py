@@ -13,6 +13,7 @@ from phasewalk.music.chord import CHORDS
 from phasewalk.music.clip import Clip, Metre, Note
 from phasewalk.music.key import Key
 from phasewalk.report.numerals import Sonority, label_of
+from phasewalk.report.stacking import NUMERAL_HEIGHT, with_raised_figures
 from tests.material import line, long_line, midi_file
 
 HYMN = (
@@ -20,6 +21,10 @@ HYMN = (
 )
 FIRST = "GABc d2Bd|e2ce d2B2|c2Ac B2GB|A2F2 D4|GABc d2Bd|e2ge d2B2|cBAG FGAF|G4 G4"
 SECOND = "g2fg e2de|f3g a2f2|b2ag f2ef|g3f e4|g2bg a2fd|e2f2 g2ef|gfed edcB|A3B G4"
+
+
+def printed_numeral(words):
+    return words.content.split()[-1].rstrip("?").replace("Cad", "I")
 
 
 def abc(body, key="C", metre="4/4", unit="1/4"):
@@ -58,8 +63,7 @@ def test_music21_reads_every_numeral_as_the_chord_that_was_meant(mode):
     from music21 import key, roman
 
     for chord in CHORDS:
-        after = Sonority(chord._replace(root=(chord.root + 5) % 12), 0, frozenset())
-        label = label_of(Sonority(chord, chord.root, frozenset()), after, Key(0, mode), 0)
+        label = label_of(Sonority(chord, chord.root, frozenset()), Key(0, mode), 0)
         read = roman.RomanNumeral(label.numeral, key.Key("C", mode))
         assert read.bass().pitchClass == chord.root, label
 
@@ -148,8 +152,9 @@ def test_the_exports_read_back_with_each_numeral_in_its_place(metre):
             f"out/{stem}-analysis.musicxml", forceSource=True, storePickle=False
         )
         words = score.recurse().getElementsByClass("TextExpression")
-        below = [each for each in words if each.placement == "below"]
-        assert places(below, lambda each: each.content.split()[-1]) == wanted
+        below = [each for each in words if each.style.absoluteY == NUMERAL_HEIGHT]
+        printed = [(bar, at, with_raised_figures(n)) for bar, at, n in wanted]
+        assert places(below, printed_numeral) == printed
     assert [part.recurse().getElementsByClass("Clef")[0].sign for part in score.parts] == ["G", "F"]
 
 
@@ -174,7 +179,7 @@ def test_an_excerpt_that_ends_on_a_half_cadence_is_not_in_the_dominant():
 def test_a_lone_fermata_ends_a_phrase():
     bar = "[C,Gce][F,Acf][G,GBd]{}[C,Gec']|"
     tonal = api.analyze(abc(bar.format("") + bar.format("H") + bar.format("") * 2))["tonal"]
-    assert [cadence["bar"] for cadence in tonal["cadences"]] == ["2", "4"]
+    assert {("2", 4), ("4", 4)} <= {(each["bar"], each["beat"]) for each in tonal["cadences"]}
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,12 +11,14 @@ from phasewalk.errors import PhasewalkError
 from phasewalk.features.chords import Progression, find_chords
 from phasewalk.features.evidence import beats_of
 from phasewalk.features.keys import KeyEstimate, find_key
-from phasewalk.features.listening import ClipAnalysis, analyse_clip, listen
+from phasewalk.features.listening import ClipAnalysis, SceneAnalysis, analyse_clip, listen
+from phasewalk.features.tune_keys import is_tune, tune_key
+from phasewalk.features.voices import top_line
 from phasewalk.formats.scores.numbering import number_in
 from phasewalk.formats.scores.piece import SLIVER, ScorePiece, signature_of
 from phasewalk.music.bars import Bars
 from phasewalk.music.clip import Metre, Piece
-from phasewalk.music.table import BEAT, Ints, Mask, Table, in_order, joined, ticks
+from phasewalk.music.table import BEAT, Ints, Mask, Table, in_order, joined, spans_in_ticks, ticks
 from phasewalk.preparation import as_they_sound
 
 Place = dict[str, str | float]
@@ -89,6 +92,11 @@ class Subject:
     #: is held in for over a beat.
     played_bars: Ints
 
+    @cached_property
+    def line(self) -> Table:
+        """The top line of all the pitched parts."""
+        return top_line(self.pitched) if len(self.pitched) else self.pitched
+
 
 def subject_of(piece: Piece, only: int | None, measures: Measures) -> Subject:
     """`only` is the index of the one clip to analyse."""
@@ -115,10 +123,10 @@ def subject_of(piece: Piece, only: int | None, measures: Measures) -> Subject:
         raise PhasewalkError(f"No note plays there. Choose measures up to {highest}.")
     tuned = [part.notes for part in parts if part.clip.is_pitched]
     pitched = in_order(joined(tuned or [parts[0].notes[:0]]))
-    key = excerpt_key = heard.key
+    key = excerpt_key = _key_of(heard)
     if isinstance(piece, ScorePiece) and piece.written != piece.clips:
         # A repeat is heard twice but written once, and it is the score's key that is asked for.
-        key = excerpt_key = listen([analyse_clip(clip) for clip in piece.written]).key
+        key = excerpt_key = _key_of(listen([analyse_clip(clip) for clip in piece.written]))
     if measures:
         notes = chosen(heard.pitched)
         excerpt_key = find_key(notes, find_chords(beats_of(notes, ruler.bars)))
@@ -146,12 +154,36 @@ def subject_of(piece: Piece, only: int | None, measures: Measures) -> Subject:
     )
 
 
+def _key_of(heard: SceneAnalysis) -> KeyEstimate:
+    if is_tune(heard.pitched, heard.scene.bars):
+        return tune_key(heard.pitched, heard.progression, heard.key.is_clear)
+    return heard.key
+
+
 def _written_places(piece: Piece, ruler: Ruler) -> Ints:
     if not isinstance(piece, ScorePiece):
         return np.arange(len(ruler.numbers))
     starts, _, nows = np.array([[ticks(beat) for beat in leg] for leg in piece.route]).T
     leg = (nows.searchsorted(ruler.downbeats, "right") - 1).clip(min=0)
     return np.unique(starts[leg] + ruler.downbeats - nows[leg], return_inverse=True)[1]
+
+
+def first_playing(subject: Subject) -> list[list[str | float]]:
+    """The number, start and end in beats of each chosen bar with notes, when it is first played.
+
+    A bar that a repeat sign divides is listed in its two parts.
+    """
+    ruler, piece = subject.ruler, subject.piece
+    if isinstance(piece, ScorePiece):
+        legs = {start: (now, now + end - start) for start, end, now in reversed(piece.route)}
+        spans = spans_in_ticks(sorted(legs.values()))
+    else:
+        spans = np.column_stack([ruler.downbeats, ruler.bars.lines[1:]])
+    beats, bars = subject.progression.beats, ruler.index(spans[:, 0])
+    heard = ruler.index(beats.edges[:-1][beats.sounding.any(axis=1)])
+    is_listed = ruler.is_chosen[bars] & np.isin(bars, heard)
+    pairs = zip(bars[is_listed].tolist(), (spans[is_listed] / BEAT).tolist(), strict=True)
+    return [[ruler.numbers[bar], *span] for bar, span in pairs]
 
 
 def is_among(printed: str, measures: Measures) -> bool:
