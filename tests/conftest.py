@@ -10,9 +10,9 @@ from threadpoolctl import threadpool_limits
 
 from phasewalk.daemon.server import Daemon
 from phasewalk.live.build import build_device
-from phasewalk.processes import use_one_thread
 from phasewalk.store.presets import save_tuned
 from phasewalk.store.taste import Taste, save_taste
+from phasewalk.threads import use_one_thread
 from tests.simlive import script
 from tests.simlive.live import Live
 

@@ -1,6 +1,7 @@
 """The drafts of one passage: gestures played in a batch, fitted together, and scored."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import count, islice
 from random import Random
 from typing import NamedTuple
@@ -27,8 +28,9 @@ MISSING, DARING = 1.2, 0.09
 INSISTING = 7
 #: Above this amount, a take may make a third move.
 BOLD = 0.6
-#: What it is worth that both parents of a cross can be heard.
-BLENDING = 1.5
+#: What it is worth that both parents of a cross can be heard. It is less than a gesture
+#: loses by leading a take, so that later takes borrow in other ways.
+BLENDING = 0.45
 #: The spread of chance in which gestures are drafted first.
 CURIOSITY = 0.2
 #: Once the usual gestures have had their drafts, a spare one gets this many for each of theirs.
@@ -83,6 +85,8 @@ def plays_for(edits: Edits, rng: Random) -> Iterator[Play]:
     to the figure. A groove has both more often than not.
     """
     passage, every = edits.passage, gestures_for(edits.passage)
+    if not every:
+        return
     spare = [gesture for gesture in every if gesture.is_spare]
     usual = [gesture for gesture in every if not gesture.is_spare] or spare
     turns = [gesture for gesture in usual for _ in range(gesture.turns)]
@@ -92,8 +96,9 @@ def plays_for(edits: Edits, rng: Random) -> Iterator[Play]:
     is_tune = passage.role in TUNES and not passage.is_riff
     chance = min(chance, 0.6) if is_tune else chance
     hopes = {gesture: tilt_of(passage, [gesture.id]) for gesture in every}
-    for gesture in every if passage.method.is_led else ():
-        hopes[gesture] += worth_of(f"{passage.role} gestures", edits.labels([gesture.id]))
+    if passage.method.is_led:
+        for gesture in every:
+            hopes[gesture] += worth_of(f"{passage.role} gestures", edits.labels([gesture.id]))
 
     def ranked(gestures: list[Gesture]) -> list[Gesture]:
         return sorted(gestures, key=lambda gesture: rng.gauss(-hopes[gesture], CURIOSITY))
@@ -108,10 +113,10 @@ def plays_for(edits: Edits, rng: Random) -> Iterator[Play]:
         # A tune's pickups and echoes follow its new ending.
         return sorted(own, key=lambda each: each.is_ending != is_tune)
 
-    for lap in count() if every else ():
+    for lap in count():
         # If nothing has served so far, spare gestures are tried, and each gesture alone.
         is_late = lap * len(usual) >= passage.settings[DRAFTS]
-        for gesture in ranked(turns + SPARE_TURNS * spare * is_late):
+        for gesture in ranked(turns + SPARE_TURNS * spare if is_late else turns):
             own = [gesture] if is_late else with_others(gesture)
             yield Play(tuple(each.id for each in own), rng.randrange(SEEDS))
 
@@ -127,9 +132,8 @@ def played(
         for name in play.gestures:
             brief = Brief(passage, harmony, tones, size, rng, take, goal)
             before, (tones, words) = tones, GESTURES[name].play(brief)
-            moves.append(
-                (words, frozenset(tone.step for tone in {*tones}.symmetric_difference(before)))
-            )
+            changed = {*tones}.symmetric_difference(before)
+            moves.append((words, frozenset(tone.step for tone in changed)))
         if tones and all(steps for _, steps in moves):
             drafts.append(Draft(play, sorted(tones), tuple(moves)))
     lines = fitted(harmony, [draft.tones for draft in drafts])
@@ -158,11 +162,15 @@ class Pool:
             self.batches.append([draft._replace(worth=self._worth(draft)) for draft in drafts])
         return self.batches[number]
 
+    @cached_property
+    def _order(self) -> list[str]:
+        return [gesture.id for gesture in gestures_for(self.passage)]
+
     def _worth(self, draft: Draft) -> float:
         passage, gestures = self.passage, draft.play.gestures
         if not passage.method.is_led:
             # These methods have no verdicts. Their gestures are listed from the plainest.
-            worth = -0.1 * list(GESTURES).index(gestures[0]) + 0.01 * self.rng.random()
+            worth = -0.1 * self._order.index(gestures[0]) + 0.01 * self.rng.random()
             is_cross = passage.method.name == "chimaera"
             return worth + (BLENDING * blend(passage, draft.tones) if is_cross else 0)
         traits = self.edits.traits(draft.tones, gestures, [words for words, _ in draft.moves])
