@@ -11,11 +11,14 @@ var preview = {
     names: "", edited: {clip: 0, summary: ""}, looks: 0
 };
 var previewTimer = new Timer(function () {
-    if (!busy) {
-        evenIfBusy(preview.steps.shift() || followPreview);
+    if (busy) {
+        return;
     }
-    if (!busy && preview.steps.length) {
+    if (preview.steps.length) {
+        evenIfBusy(preview.steps.shift());
         previewTimer.start(1);
+    } else {
+        evenIfBusy(followPreview);
     }
 });
 

@@ -132,7 +132,10 @@ class Device:
     def canvas(self):
         """The piano roll that the user can see, once it has been drawn."""
         self.live.skip(LOOK_SECONDS)
-        self.live.run_until(lambda: not self.evaluate("busy || preview.steps.length"))
+        # The device looks again after each picture.
+        for _ in range(2):
+            self.live.skip(0.002)
+            self.live.run_until(lambda: not self.evaluate("busy || preview.steps.length"))
         return self._named("Roll", self._in_sight())
 
     def click(self, number):
