@@ -14,7 +14,7 @@ from phasewalk.music.table import Floats, Ints
 NEW_KEY = 1.5
 #: What the home key gains on each frame.
 AT_HOME = 0.3
-POW=2
+POW = 2
 #: The same cost for a change of mode, in frames for which the other third is all that sounds.
 NEW_MODE = 1.4
 #: Whether each of `KEYS` has each pitch class. A minor key has both its sevenths.
@@ -30,7 +30,7 @@ def local_keys(scores: Floats, chords: Ints, frames: Frames, home: Key, key_bars
     # A chord that is held says no more than one that soon changes.
     pace = np.count_nonzero(np.diff(chords, prepend=-1)) / len(chords)
     scores = scores + AT_HOME * np.eye(len(KEYS))[at_home]
-    path = best_path(scores * (pace/.3)**POW, NEW_KEY * costs)
+    path = best_path(scores * (pace / 0.3) ** POW, NEW_KEY * costs)
     # Music that never changes key is in its own, even where the network and the key finder differ.
     if not np.ptp(path):
         path[:] = at_home
