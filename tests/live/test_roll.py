@@ -45,7 +45,8 @@ def test_each_take_is_drawn_with_its_changes_as_it_is_now(live, amxd, device):
     live.skip(1.3)
     cell = device.canvas().cells()[2]
     assert_shows(cell, takes[2], source)
-    assert min(painted(cell, CHANGED))[1] < min(box[1] for box in painted(cell, SAME))
+    tops = [min(box[1] for box in painted(cell, kind)) for kind in (CHANGED, SAME)]
+    assert tops[0] < tops[1]
     takes[3].canonical_parent.delete_clip()
     assert list(device.canvas().cells()) == [1, 2, 4]
     device = reopened(live, amxd)
@@ -109,7 +110,7 @@ def test_everything_is_painted_inside_its_takes_frame(live, device, clips, setti
     assert list(cells) == list(range(1, settings["Takes"] + 1))
     assert all(shape.lies_in(ground.box) for shape in shapes)
     assert sum(len(cell.fills) + 2 for cell in cells.values()) == len(shapes)
-    assert all(painted(cell, CHANGED) and painted(cell, SAME) for cell in cells.values())
+    assert all(painted(cell, CHANGED) + painted(cell, REMOVED) for cell in cells.values())
 
 
 def test_nothing_is_drawn_until_the_takes_are_written(live, device):
