@@ -86,6 +86,10 @@ def examples(is_commercial):
             inside = notes[(notes["start"] >= own.lines[0]) & (notes["start"] < own.lines[-1])]
             if len(inside):
                 found["loops"].append(_example(piece, inside, own))
+    if is_commercial:
+        # No cadence is labelled then, and an unfitted output would name them at random.
+        for example in (example for own in found.values() for example in own):
+            example["cadence"][:] = 0
     return dict(found)
 
 

@@ -163,7 +163,8 @@ def train(data, steps):
         loss = network.loss(network(inputs), wanted)
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 2)
-        pace = min(step / 30, 1, 0.01 + 1.3 * (1 - step / steps))
+        # The rate ends at about half its peak, since the last weights are averaged anyway.
+        pace = min(step / 30, 1, 0.01 + 1.3 * (1 - step / (steps * 14 / 9)))
         adam.param_groups[0]["lr"] = RATE * pace
         adam.step()
         with torch.no_grad():

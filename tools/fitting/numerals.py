@@ -4,7 +4,7 @@
 
 It needs the collection of real music, the corpora that `dcml.py` lists, and PyTorch 2.13, which
 Phasewalk itself does not. Run it after `python -m tools.fitting`, whose keys it hears. It takes
-about half an hour on one core.
+about twenty minutes on one core.
 """
 
 import argparse
@@ -24,7 +24,9 @@ from tools.fitting.numeral_examples import checks, examples, home_of, notes_of, 
 from tools.pages import ROOT
 
 PATH = ROOT / "analysis" / "phasewalk" / "features" / "numerals.npz"
-STEPS = 7000
+STEPS = 4500
+#: The weights are the mean of those at each hundredth step of this last share of the steps.
+AVERAGED = 0.25
 
 
 def cached_examples(is_commercial, cache):
@@ -55,6 +57,11 @@ def hits(piece, weights=None):
     return {name: each[is_known] for name, each in right.items()}, found.confidence[is_known]
 
 
+def averaged(checkpoints):
+    stacked = {name: [each[name] for each in checkpoints] for name in checkpoints[0]}
+    return {k: np.mean(v, axis=0, dtype=np.float32).astype(np.float16) for k, v in stacked.items()}
+
+
 def calibrated(weights):
     """With the line that turns the network's log odds for a whole numeral into true ones."""
     raw = {name: each.astype(np.float32) for name, each in weights.items()}
@@ -77,10 +84,12 @@ def main():
     parser.add_argument("--output", type=Path, default=PATH)
     given = parser.parse_args()
     require_collection()
+    last = []
     for step, loss, weights in train(cached_examples(given.commercial, given.cache), given.steps):
         print(f"Step {step} of {given.steps}: loss {loss:.3f}", flush=True)
-        np.savez_compressed(given.output, **weights, calibration=np.array([1, 0]))
-    np.savez_compressed(given.output, **calibrated(weights))
+        if step > (1 - AVERAGED) * given.steps:
+            last.append(weights)
+    np.savez_compressed(given.output, **calibrated(averaged(last)))
 
 
 if __name__ == "__main__":

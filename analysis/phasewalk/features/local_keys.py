@@ -13,8 +13,9 @@ from phasewalk.music.table import Floats, Ints
 #: In log probability: what a new key costs, for each bar that it should hold.
 NEW_KEY = 1.5
 #: What the home key gains on each frame.
-AT_HOME = 0.3
-POW=2
+AT_HOME = 0.6
+#: The share of the frames on which the chord usually changes.
+USUAL_PACE = 0.3
 #: The same cost for a change of mode, in frames for which the other third is all that sounds.
 NEW_MODE = 1.4
 #: Whether each of `KEYS` has each pitch class. A minor key has both its sevenths.
@@ -28,9 +29,12 @@ def local_keys(scores: Floats, chords: Ints, frames: Frames, home: Key, key_bars
     at_home = KEYS.index(home.plain)
     costs = np.where(np.diff(chords, prepend=-1) | frames.is_downbeat, key_bars, np.inf)
     # A chord that is held says no more than one that soon changes.
-    pace = np.count_nonzero(np.diff(chords, prepend=-1)) / len(chords)
-    scores = scores + AT_HOME * np.eye(len(KEYS))[at_home]
-    path = best_path(scores * (pace/.3)**POW, NEW_KEY * costs)
+    pace = np.count_nonzero(np.diff(chords, prepend=-1)) / len(chords) / USUAL_PACE
+    scores = scores * pace**2
+    scores[:, at_home] += AT_HOME
+    # Another key at either end needs only one change, so it pays half of the other.
+    scores[[0, -1], at_home] += NEW_KEY * key_bars / 2
+    path = best_path(scores, NEW_KEY * costs)
     # Music that never changes key is in its own, even where the network and the key finder differ.
     if not np.ptp(path):
         path[:] = at_home

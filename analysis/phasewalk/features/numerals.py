@@ -28,7 +28,7 @@ AFTERBEAT, BASS_REACH = 6.0, 9
 #: What a key gains from a cadence that is certain.
 CADENCE_SAY = 6.0
 #: A cadence is named from this chance, and the next must be this many ticks away.
-LEAST_CADENCE, CADENCE_GAP = 0.3, 2 * BEAT
+LEAST_CADENCE, CADENCE_GAP = 0.35, 2 * BEAT
 #: The kinds that its chords and key allow must have this chance between them.
 LEAST_ALLOWED = 0.2
 #: The inversions that each of `KINDS` may have. Shape (kinds, 4).

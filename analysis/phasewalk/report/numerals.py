@@ -72,12 +72,8 @@ def label_of(now: Sonority, key: Key, tonic: int) -> Label:
         goal = (chord.root - steps) % 12
         bass = name_at(tonic + FIFTHS[(goal - key.tonic) % 12] + FIFTHS[8])
         symbol = bass + ("7b5" if name == "French" else "7")
-        return Label(
-            numeral + _of(goal, key, now.reached),
-            f"{name} augmented sixth chord",
-            chord.root,
-            symbol,
-        )
+        numeral += _of(goal, key, now.reached)
+        return Label(numeral, f"{name} augmented sixth chord", chord.root, symbol)
     if now.special:
         triad = _triad_on((chord.root + 5) % 12, key, now.sounding)
         numeral = "i64" if triad.quality else "I64"
@@ -89,10 +85,8 @@ def label_of(now: Sonority, key: Key, tonic: int) -> Label:
     inversion = classes.index(now.bass) if now.bass in classes and "sus" not in chord.quality else 0
     degree, of = _degree(chord, key), ""
     if now.goal is not None:
-        degree, of = (
-            "V" if (now.goal - chord.root) % 12 == 5 else "vii",
-            _of(now.goal, key, now.reached),
-        )
+        degree = "V" if (now.goal - chord.root) % 12 == 5 else "vii"
+        of = _of(now.goal, key, now.reached)
     numeral = degree + mark + FIGURES[len(classes)][inversion] + of
     return Label(numeral, name, chord.root, _symbol(chord, now.bass, key, tonic))
 

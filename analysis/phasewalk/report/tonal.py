@@ -160,11 +160,8 @@ def _cadences(
             if before.goal == now.chord.root != (key.tonic + 7) % 12:
                 key = Key(now.chord.root, "minor" if now.chord.quality == "m" else "major")
             if arrival and (kind := cadence_of(before, now, top, key)):
-                found = {
-                    at: each
-                    for at, each in found.items()
-                    if not arrival < at <= index_at(end.settled)
-                }
+                for later in range(arrival, index_at(end.settled) + 1):
+                    found.pop(later, None)
                 found[arrival] = int(heard[arrival]), kind, key
                 break
     is_shown = _is_shown(subject, edges)
