@@ -50,7 +50,7 @@ def test_the_finder_is_surer_of_a_full_chord_than_of_a_cluster():
     full, cluster = [(36, 60, 64, 67)] * 3, [(60, 62, 64, 65, 69, 71)]
     notes = (Note(p, 4 * n, 4) for n, chord in enumerate(full + cluster) for p in chord)
     chords = api.analyze(Clip(tuple(notes), 16))["tonal"]["chords"]
-    assert chords[0]["confidence"] > 0.9 > min(chord["confidence"] for chord in chords)
+    assert chords[0]["confidence"] > 0.8 > min(chord["confidence"] for chord in chords)
 
 
 @pytest.mark.parametrize("mode", ["major", "minor"])

@@ -56,9 +56,12 @@ def _settle_pivots(path: Ints, chords: Ints) -> None:
         for frame, step in ((change - 1, -1), (change, 1)):
             here, other = path[frame], path[frame - step]
             for n in range(frame, len(path) if step > 0 else -1, step):
-                if path[n] != here or owned[n, here] or not owned[n, other]:
+                # Parallel keys share their dominant, which says nothing of the mode.
+                is_shared = owned[n, here] and owned[n, other] and other == PARALLELS[here]
+                if path[n] != here or not owned[n, other] or (owned[n, here] and not is_shared):
                     break
-                path[n] = other
+                if not is_shared:
+                    path[min(n, frame) : max(n, frame) + 1] = other
 
 
 def _with_parallel_keys(path: Ints, frames: Frames, costs: Floats) -> Ints:
