@@ -88,13 +88,17 @@ def _lstm(units: Floats, weights: Weights, name: str) -> Floats:
     rows = np.stack([units, units[::-1]]).reshape(2, -1, 2 * width)
     given = rows @ (both("weight_ih") * halves)
     given += ((both("bias_ih") + both("bias_hh")) * halves)[:, None]
-    given, recurrent = given.reshape(2, count, -1, 4 * width), both("weight_hh") * halves
-    state = cell = np.zeros((2, given.shape[2], width), np.float32)
+    # Each gate is an array of its own, which is quicker than a slice of every row.
+    given = given.reshape(2, count, -1, 4, width).transpose(1, 3, 0, 2, 4).copy()
+    recurrent = (
+        (both("weight_hh") * halves).reshape(2, width, 4, width).transpose(2, 0, 1, 3).copy()
+    )
+    state = cell = np.zeros(given.shape[2:], np.float32)
     states = []
-    for frame in range(count):
-        gates = np.tanh(given[:, frame] + state @ recurrent) * halves + (1 - halves)
-        enter, keep, new, leave = (gates[..., n * width : (n + 1) * width] for n in range(4))
-        cell = keep * cell + enter * new
+    for own in given:
+        gates = np.tanh(own + state @ recurrent)
+        enter, keep, _, leave = (gates + 1) / 2
+        cell = keep * cell + enter * gates[2]
         state = leave * np.tanh(cell)
         states.append(state)
     forwards, backwards = np.stack(states, axis=1)

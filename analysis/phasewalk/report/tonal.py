@@ -43,10 +43,20 @@ def tonal(subject: Subject, key_bars: int) -> dict[str, Any]:
         return found
     clear = [estimate for estimate in (excerpt, piece) if estimate.is_clear]
     frames = frames_of(subject.in_all_bars, subject.ruler.bars, clear[-1].key)
-    spelt = spelt_sevenths(subject, frames.edges[:-1])
-    numerals = find_numerals(frames, clear[-1].key, key_bars, spelt, subject.fermatas)
+    has_chords = bool(
+        found["set_classes"]
+        or is_in_two_parts(notes)
+        or progression.fit[is_played].mean() >= BROKEN_CHORDS
+        or implied_voices(top_line(notes), subject.ruler.bars)
+    )
+    path = np.full(len(frames.is_heard), KEYS.index(clear[-1].key.plain))
+    # A short line has no chords to name and no room for another key.
+    if has_chords or len(subject.ruler.bars) > 2 * key_bars:
+        spelt = spelt_sevenths(subject, frames.edges[:-1])
+        numerals = find_numerals(frames, clear[-1].key, key_bars, spelt, subject.fermatas)
+        path = numerals.keys
     heard, is_shown = np.flatnonzero(frames.is_heard), _is_shown(subject, frames.edges)
-    path, shown = numerals.keys, heard[is_shown[heard]]
+    shown = heard[is_shown[heard]]
     # A few bars that end on the dominant can seem to be in a key that the piece never goes to.
     home = next((each for each in clear if KEYS.index(each.key.plain) in path[shown]), clear[0])
     keys = [home.key if key == home.key.plain else key for key in KEYS]
@@ -62,12 +72,7 @@ def tonal(subject: Subject, key_bars: int) -> dict[str, Any]:
             for place, index in zip(places, path[changes], strict=True)
         ],
     }
-    if not (
-        found["set_classes"]
-        or is_in_two_parts(notes)
-        or progression.fit[is_played].mean() >= BROKEN_CHORDS
-        or implied_voices(top_line(notes), subject.ruler.bars)
-    ):
+    if not has_chords:
         found["remarks"].append("It has no chords, struck or broken, so none are named.")
         return found
     sonorities = _sonorities(numerals, heard)
