@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from phasewalk import jobs
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.scores.piece import check_read
 from phasewalk.formats.sources import recipe_in
 from phasewalk.music.clip import Piece
 from phasewalk.parameters import Settings
+from phasewalk.pieces import pick, read_all
 from phasewalk.report.analysis import Record, analyse
 from phasewalk.style import Style
 from phasewalk.version import phasewalk_version
@@ -23,11 +23,14 @@ class Request:
     clip: str | None = None
     #: In a folder, Phasewalk's own takes are left out.
     skip_takes: bool = False
+    #: Whether the sieves and the estimates of motion are wanted.
+    estimates: bool = True
 
     def key(self, path: Path, digest: str) -> str:
         """Equal only where the records would be. A piece may be named for its file."""
         style = self.style.digest if self.style else ""
-        facts = (self.settings.values, style, self.clip, self.skip_takes, path.name, digest)
+        options = (self.settings.values, style, self.clip, self.skip_takes, self.estimates)
+        facts = (*options, path.name, digest)
         return hashlib.sha256(ascii((phasewalk_version(), facts)).encode("ascii")).hexdigest()
 
 
@@ -48,11 +51,11 @@ def records_of(path: Path, request: Request, contents: bytes | None = None) -> l
             (copy := Path(folder, path.name)).write_bytes(contents)
             return records_of(copy, request)
     try:
-        pieces = jobs.read_all(path)
+        pieces = read_all(path)
         works = {n: p for n, p in enumerate(pieces) if not (request.skip_takes and recipe_in(p))}
         only = None
         if request.clip is not None and works:
-            piece, only = jobs.pick(list(works.values()), request.clip)
+            piece, only = pick(list(works.values()), request.clip)
             works = {n: each for n, each in works.items() if each is piece}
     except PhasewalkError as error:
         return [{"error": str(error) if path.name in str(error) else f"{path}: {error}"}]
@@ -62,6 +65,6 @@ def records_of(path: Path, request: Request, contents: bytes | None = None) -> l
 def _record(piece: Piece, only: int | None, request: Request) -> Record:
     try:
         check_read(piece)
-        return analyse(piece, only, request.settings, request.style)
+        return analyse(piece, only, request.settings, request.style, request.estimates)
     except PhasewalkError as error:
         return {"name": piece.name, "error": f"{piece.name}: {error}"}
