@@ -82,7 +82,7 @@ def frames_of(notes: Table, bars: Bars, home: Key) -> Frames:
         np.where(tops, (tops - 72) / 24, 0),
         np.exp(((starts - notes["start"].max()) / (2 * BEAT)).clip(max=0)),
     ]
-    stacked = np.stack(views, axis=1, dtype=np.float32), np.stack(signs, axis=1, dtype=np.float32)
+    stacked: list[Floats] = [np.stack(each, axis=1, dtype="f4") for each in (views, signs)]
     is_heard = (onsets > 0) | (sounding.max(axis=1) > SLACK)
     is_on_beat, is_downbeat = (np.diff(each, prepend=-1) != 0 for each in (beat, bar))
     return Frames(edges, onsets > 0, is_on_beat, is_downbeat, is_heard, basses, sounding, *stacked)

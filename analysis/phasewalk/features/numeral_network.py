@@ -43,7 +43,7 @@ def hear_frames(frames: Frames, weights: Weights) -> dict[str, Floats]:
     count = len(frames.signs)
     size, hop = min(count, WINDOW), WINDOW - 2 * MARGIN
     firsts = np.append(np.arange(0, count - size, hop), count - size)
-    outputs = np.empty((count, 12, sum(HEADS.values())), np.float32)
+    outputs: Floats = np.empty((count, 12, sum(HEADS.values())), frames.views.dtype)
     for batch in np.split(firsts, range(BATCH, len(firsts), BATCH)):
         rows = (np.arange(size)[:, None] + batch).ravel()
         inputs = inputs_of(frames.views[rows], frames.signs[rows])

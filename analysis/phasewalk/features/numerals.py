@@ -81,18 +81,18 @@ def find_numerals(
     heads = hear_frames(frames, weights)
     _respell(heads["kind"][:, :, KINDS.index("dim7")], spelt)
     # Chords are in the order of `CHORDS`: each kind in turn, on each root.
-    chords, modes = (softmax(_by_kind(heads[name])) for name in ("kind", "mode"))
+    chords, modes = (softmax(_by_kind(heads[name]).astype(float)) for name in ("kind", "mode"))
     pairs = np.exp(_by_kind(weights["in_key"][:, ABOVE[-np.arange(12)]].reshape(24, 12, -1)))
     key_chances = _shares(modes * (chords @ pairs.T))
     chord_chances = _shares(chords * (modes @ pairs))
     costs = _change_costs(heads["change"][:, :, 0], frames)
     first, _ = best_chords(np.log(chord_chances), costs, costs + NEW_FIGURE)
-    endings = softmax(np.logaddexp.reduce(heads["cadence"], axis=1))
+    endings: Floats = softmax(np.logaddexp.reduce(heads["cadence"], axis=1).astype(float))
     closes = _closes(endings, first, frames)
     held = (frames.edges[:-1].searchsorted(fermatas, "right") - 1).clip(min=0).tolist()
     of_key = _key_scores(key_chances, first, closes | dict.fromkeys(held, 1), endings)
     keys = local_keys(of_key, first, frames, home, key_bars)
-    in_key = _shares(chords * pairs[keys])
+    in_key = _shares(np.asarray(chords * pairs[keys]))
     found, _ = best_chords(np.log(in_key * chord_chances) / 2, costs, costs + NEW_FIGURE)
     rows, (kinds, roots) = np.arange(len(keys)), np.divmod(found, 12)
     is_new = np.diff(24 * found + keys, prepend=-1) != 0
@@ -180,7 +180,7 @@ def _goal_scores(own: Floats, keys: Ints, chords: Ints, weights: Weights) -> tup
 
 def _within(scores: Floats, is_allowed: Mask, costs: Floats) -> tuple[Ints, Floats]:
     """The best allowed choice on each frame, and its chance."""
-    scores = log_softmax(scores)
+    scores = np.asarray(log_softmax(scores))
     path = best_path(np.where(is_allowed, scores, -1e3), costs)
     return path, np.exp(scores[np.arange(len(path)), path])
 
