@@ -87,7 +87,7 @@ def find_numerals(
     chord_chances = _shares(chords * (modes @ pairs))
     costs = _change_costs(heads["change"][:, :, 0], frames)
     first, _ = best_chords(np.log(chord_chances), costs, costs + NEW_FIGURE)
-    endings: Floats = softmax(np.logaddexp.reduce(heads["cadence"], axis=1).astype(float))
+    endings: Floats = softmax(np.logaddexp.reduce(heads["cadence"], axis=1)).astype(np.float64)
     closes = _closes(endings, first, frames)
     held = (frames.edges[:-1].searchsorted(fermatas, "right") - 1).clip(min=0).tolist()
     of_key = _key_scores(key_chances, first, closes | dict.fromkeys(held, 1), endings)
