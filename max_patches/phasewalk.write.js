@@ -5,13 +5,24 @@ var COLOURS = [0x5CFFE8, 0xD86CE4, 0xFFA529, 0x92A7FF];
 
 var jobsWritten = 0;
 
-// `origin` is {source, partners, band, request, hooks}. A source with no id is an empty slot or, if it has
-// no track either, is not in this Set. A take from the monitor has no band.
-function writeTakes(origin, result, firstNumber) {
+// Takes that are brought back have their old one.
+function colourFor(order, round) {
+    var colour = (round && round.colour) || COLOURS[(order - 1) % COLOURS.length];
+    if (round) {
+        round.colour = colour;
+    }
+    return colour;
+}
+
+// `origin` is {source, partners, band, request, hooks, liked, home, role}. A source with no id is an empty
+// slot or, if it has no track either, is not in this Set. A take from the monitor has no band.
+// Only the takes of a press have a `round`.
+function writeTakes(origin, result, round) {
     var order = ++jobsWritten, source = origin.source, earlier = [];
     var writing = {
         origin: origin, source: source, parents: source.id ? [source].concat(origin.partners) : [],
-        result: result, colour: COLOURS[(order - 1) % COLOURS.length], job: null, written: 0,
+        result: result, colour: colourFor(order, round), job: null, written: 0,
+        round: round, tidied: newOutcome(),
         scenes: [], inLanes: false, lanesFull: false, fromSession: false, duplicates: 0, fresh: 0
     };
     function track() {
@@ -21,16 +32,17 @@ function writeTakes(origin, result, firstNumber) {
         return checkWritable(source.id ? trackOf(unchangedSource(source)) : source.track || ownTrack());
     }
     function plan() {
-        var twin = result.source && twinOf(earlier, writing, firstNumber);
+        var twin = result.source && twinOf(earlier, writing, result.takes[0].number);
         if (twin) {
             work.steps = [];
             launchSent(twin);
             return;
         }
-        writing.job = newJob(track(), earlier, sourceLabel(source.label), result.seed);
+        writing.job = formerJob(round) || newJob(track(), earlier, sourceLabel(source.label), result.seed);
         madeJobs[writing.job.key] = {
-            source: source.id, scene: source.scene, order: order, request: origin.request,
-            evolution: origin.hooks && evolution
+            job: writing.job, source: source.id, scene: source.scene, home: origin.home, order: order,
+            request: origin.request, evolution: origin.hooks && evolution, round: round,
+            liked: origin.liked && origin.liked.clip, role: origin.role, isNew: isNewPart(source)
         };
         writing.fromSession = isInSession(source.id);
         if (source.id && !writing.fromSession && hasLanes(writing.job.track)) {
@@ -42,9 +54,9 @@ function writeTakes(origin, result, firstNumber) {
     }
     runSteps((origin.hooks ? origin.hooks.before() : []).concat(function () {
         stepsNext(takeFindingSteps(track(), earlier));
-    }, plan, result.takes.map(function (take, n) {
-        return function () { writeTake(writing, take, firstNumber + n); };
-    }), function () {
+    }, plan, result.takes.map(function (take) {
+        return function () { writeTake(writing, take); };
+    }), tidyingSteps(round, writing.tidied), function () {
         finish(report(writing));
         if (origin.hooks) {
             origin.hooks.after(remarksOn(result));
@@ -81,18 +93,20 @@ function launchSent(clip) {
 }
 
 function report(writing) {
-    var result = writing.result, scenes = writing.scenes, isNew = isNewPart(writing.source);
-    var first = scenes[0] + 1, last = scenes[scenes.length - 1] + 1;
+    var result = writing.result, isNew = isNewPart(writing.source);
+    var places = writing.scenes.map(function (scene) { return sceneIds().indexOf(scene); });
+    var first = places[0] + 1, last = places[places.length - 1] + 1;
     var where = last > first ? "Session scenes " + first + "-" + last : "Session scene " + first;
     var changed = result.takes.some(function (take) {
         return take.parts[0].rows.some(function (row) { return row.changed; });
     });
     return [
-        counted(result.takes.length, "take") + " of " + writing.source.label,
+        counted(result.takes.length, "take") + " of " + writing.source.label + likeText(writing.origin.liked),
         "(" + result.role + (result.key ? " in " + result.key : "") + ")",
         "in " + (writing.inLanes ? "take lanes" : where) + ",",
         "seed " + result.seed + ".",
         remarksOn(result),
+        tidyingText(writing.tidied, "take"),
         writing.origin.band && heardText(writing.origin.band, isNew),
         writing.lanesFull ? "They do not fit in Phasewalk's " + MOST_LANES + " take lanes." : "",
         writing.fromSession ? copyingText(writing, isNew) :
@@ -101,7 +115,7 @@ function report(writing) {
     ].filter(Boolean).join(" ");
 }
 
-// The status line has room for three lines, so these come before the advice that every job repeats.
+// The status line has little room, so these come before the advice that every job repeats.
 function remarksOn(result) {
     return [inPanelWords(result.remarks), tuningText()].filter(Boolean).join(" ");
 }
@@ -110,7 +124,8 @@ function unchangedSource(source) {
     if (!exists(source.id)) {
         throw new Refusal("The clip was deleted meanwhile. Send its takes from the monitor.");
     }
-    if (!isAsRead(source)) {
+    // Bring Back writes takes of the source as it was.
+    if (!(source.mayBeEdited ? hasLoopAsRead : isAsRead)(source)) {
         throw new Refusal("The clip or its loop was edited meanwhile. Press Vary again.");
     }
     return source.id;
@@ -135,24 +150,26 @@ function newClipFor(writing, take) {
     if (writing.inLanes) {
         return {clip: newLaneClip(track, numberOf(source.id, "start_time"), spanOf(source, take))};
     }
-    var scene = freeScene(track, scenes.length ? scenes[scenes.length - 1] + 1 : firstSpareScene());
+    var previous = sceneIds().indexOf(scenes[scenes.length - 1]);
+    var scene = freeScene(track, previous >= 0 ? previous + 1 : firstSpareScene());
     if (scene < 0) {
         throw noRoomForScenes(writing.job);
     }
-    scenes.push(scene);
+    scenes.push(sceneIds()[scene]);
     var slot = slotOf(track, scene);
     return writing.fromSession ? clipLike(source.id, slot, take.parts[0].end) : {clip: emptyClipIn(slot, 4)};
 }
 
-function writeTake(writing, take, number) {
+function writeTake(writing, take) {
     var source = writing.source, copy = newClipFor(writing, take), clip = copy.clip, job = writing.job;
-    var idea = take.recipe.idea, hooks = writing.origin.hooks;
+    var idea = take.recipe.idea, hooks = writing.origin.hooks, number = take.number;
     var shape = source.id ? shapeOf(source.id) : shapeFrom(writing.result.source || source);
     var part = partOf(take, 0, writing.parents);
     madeTakes[clip] = {
         slot: writing.inLanes ? 0 : slotHolding(clip), editable: false, finished: false,
-        request: writing.origin.request, number: number
+        request: writing.origin.request, number: number, period: part.period, skipped: part.skipped
     };
+    awaitVerdict(clip, take);
     writing[copy.isDuplicate ? "duplicates" : "fresh"] += 1;
     var stem = nameUnfinished(clip, stemFor(job.label, take.method, job, number, idea));
     assign(clip, "color", writing.colour);
@@ -160,6 +177,7 @@ function writeTake(writing, take, number) {
         addChecksum(clip, stem, checksum);
         madeTakes[clip].finished = true;
         writing.written += 1;
+        addToRound(writing.round, job, clip, take);
         if (hooks) {
             hooks.onTake(clip, 0, takeLabel(number, idea));
         } else {
