@@ -74,7 +74,7 @@ def inputs_of(views: Floats, signs: Floats) -> Floats:
     flat = np.concatenate([views.reshape(len(views), -1), signs], axis=1, dtype=np.float32)
     above = (12 * np.arange(views.shape[1])[:, None] + ABOVE[:, None]).reshape(12, -1)
     alike = np.tile(np.arange(above.shape[1], flat.shape[1]), (12, 1))
-    return flat.take(np.hstack([above, alike]), axis=1)
+    return np.asarray(flat.take(np.hstack([above, alike]), axis=1))
 
 
 def outputs_of(inputs: Floats, weights: Weights) -> Floats:
