@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from phasewalk import api
-from phasewalk.cli import takes
+from phasewalk.cli import sending, takes
 from phasewalk.history.export import piece_of
 from tests.formats import test_live_sets, test_scores
 from tests.monitor.driving import monitor, sees, synchronous, until
@@ -20,7 +20,7 @@ def test_send_writes_what_vary_writes(daemon, home, capsys):
 
     assert takes.vary(paths, options=options) == 0
     direct = written()
-    assert takes.send(paths, options=options, port=daemon.port) == 0
+    assert sending.send(paths, options=options, port=daemon.port) == 0
     assert written() == direct
 
 

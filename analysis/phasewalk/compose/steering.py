@@ -118,9 +118,11 @@ def _busier(brief: Brief, span: Span, count: int) -> Tones:
         stop = starts[n] if n < len(starts) else passage.span.stop
         if count <= 0 or not n or step - starts[n - 1] < 1 or stop - step < 1:
             continue
-        old, after = events[n - 1], events[n % len(events)][-1]
+        old = events[n - 1]
         new = [_again(passage, tone, step, stop) for tone in old]
         if passage.role in ("melody", "piano") and old[-1].origin in passage.tune:
+            tops = (events[later % len(events)][-1] for later in range(n, n + len(events)))
+            after = next(top for top in tops if top.origin in passage.tune)
             here, there = passage.degrees([old[-1].pitch, after.pitch]).tolist()
             neighbour = here + (1 if n % 2 else -1)
             passing = (here + there) / 2 if abs(here - there) > 1 else neighbour
