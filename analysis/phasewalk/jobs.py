@@ -46,6 +46,7 @@ from phasewalk.store.taste import taste_value
 from phasewalk.variation import pipeline
 from phasewalk.variation.hearing import told_role
 from phasewalk.variation.job import Job, Progress, Result
+from phasewalk.variation.matching import matched
 from phasewalk.variation.recipe import Recipe, clip_hash, decode_recipe, have_hashes
 from phasewalk.variation.settings import METHOD, resolve
 
@@ -118,8 +119,8 @@ def _liked(piece: Piece, take: "Source | Take") -> tuple[tuple[Clip, ...], dict[
         kept = (p.name for p in (ADD, BARS, SONG, ROLE, ROLES, FEEL, CHORDS, TEMPO))
         return clips, {name: settings[name] for name in kept if name in settings}
     # A DAW drops the recipe, so parts that were added are known by being further ones.
-    playing = sum(bool(clip.notes) for clip in piece.clips)
-    further = [clip for clip in clips if clip.notes][playing:]
+    known = matched(piece.clips, clips).values()
+    further = [clip for n, clip in enumerate(clips) if clip.notes and n not in known and known]
     roles = (detect_role(clip).role.replace("piano", "chords") for clip in further)
     return clips, {ADD.name: ",".join(roles)} if further else {}
 

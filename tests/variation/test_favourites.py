@@ -96,10 +96,10 @@ def test_the_daemon_gives_the_same_takes(daemon):
     [
         ({"like": MELODY}, "has the notes of its source"),
         ({"like": line([30, 31, 30, 31], 1.1)}, "no take of this source"),
-        ({"like": BASS, "partners": [CHORDS]}, "needs one take"),
+        ({"like": BASS, "partners": [CHORDS]}, "needs the one take"),
         ({"like": BASS, "song": True}, "not for songs"),
         ({"like": BASS, "method": "walk", "raw": True}, "cannot go with"),
-        ({"settings": {"like": True}}, "needs one take"),
+        ({"settings": {"like": True}}, "needs the one take"),
     ],
 )
 def test_what_cannot_be_liked_gets_a_reason(options, words):
@@ -107,13 +107,33 @@ def test_what_cannot_be_liked_gets_a_reason(options, words):
         api.vary(MELODY, **options)
 
 
-def test_a_take_of_one_track_is_found_in_its_band_by_name():
+def test_a_take_of_one_track_is_found_in_its_band():
     band, liked = Piece("", (CHORDS, BASS, DRUMS)), api.vary(BASS, seed=1).takes[0].parts[0].clip
     new = places(liked) - places(BASS)
     for take in api.vary(band, like=liked, seed=1).takes:
         assert 2 * len(new & places(take.parts[1].clip)) >= len(new) > 0
-    with pytest.raises(api.PhasewalkError, match="None of the take's parts"):
-        api.vary(band, like=replace(liked, name="Other"))
+    with pytest.raises(api.PhasewalkError, match="no take of this source"):
+        api.vary(MELODY, like=liked)
+
+
+def test_part_files_are_one_band_for_a_take_whose_tracks_were_renamed_and_moved(capsys):
+    paths = [midi_file(f"{clip.name}.mid", clip) for clip in (DRUMS, BASS, CHORDS)]
+    bass = api.vary(BASS, seed=1).takes[0].parts[0].clip
+    moved = (replace(clip, name=f"Track {n}") for n, clip in enumerate((CHORDS, bass, DRUMS)))
+    made = written(capsys, "vary", *paths, "--like", midi_file("export.mid", *moved), "--seed", 1)
+    assert len(made) == 4
+    for path in made:
+        clips = api.read(path).clips
+        for clip, model in zip(clips, (DRUMS, bass, CHORDS), strict=True):
+            assert 2 * len(places(clip) & places(model)) >= len(model.notes)
+
+
+def test_a_liked_take_is_repeated_to_a_longer_length():
+    liked = api.vary(BASS, seed=1).takes[0]
+    for take in api.vary(BASS, like=liked, bars=8, seed=1).takes:
+        later = {(start - 16, pitch) for start, pitch in places(take.parts[0].clip)}
+        kept = {(round(start, 2), pitch) for start, pitch in later} & places(liked.parts[0].clip)
+        assert 2 * len(kept) >= len(BASS.notes)
 
 
 def leads(result):

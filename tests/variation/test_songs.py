@@ -1,7 +1,7 @@
 """From a loop to a song."""
 
 import json
-from itertools import pairwise, product
+from itertools import combinations, pairwise, product
 from pathlib import Path
 
 import mido
@@ -500,3 +500,14 @@ def test_dance_music_can_be_mixed_and_its_builds_land_on_the_loop(seed):
         assert not section[TUNE]
     assert not any(start < 16 for part in played[0][:DRUMS] for start, _ in part)
     assert not any(start >= 16 for part in played[-1][:DRUMS] for start, _ in part)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_redo_of_a_contrast_has_other_chords(seed):
+    def roots(redo):
+        (take,) = api.arrange(Piece("", (CHORDS, BASS)), form="B:4", seed=seed, redo=redo).takes
+        notes = sorted(take.parts[1].clip.notes, key=lambda note: note.start)
+        return [next(n.pitch % 12 for n in notes if n.start >= 4 * bar) for bar in range(4)]
+
+    for first, second in combinations(map(roots, ("none", "B", "B,B")), 2):
+        assert sum(a != b for a, b in zip(first, second, strict=True)) >= 2

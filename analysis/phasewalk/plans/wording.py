@@ -1,5 +1,6 @@
 """What a take changed in a part, and where, in a producer's words."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -20,13 +21,21 @@ def idea_of(changes: Sequence[tuple[Trial, Draft]]) -> list[str]:
     for trial, draft in changes:
         changed = {tone.step for tone in trial.new + trial.removed}
         for words, steps in draft.moves:
-            bars[words] |= _bars_of(trial.passage, steps & changed)
+            bars[_true_of(trial, words)] |= _bars_of(trial.passage, steps & changed)
     ranked = sorted((words for words in bars if bars[words]), key=lambda words: -len(bars[words]))
     named, passage = [w for w in bars if w in ranked[:MOST_NAMED]], changes[0][0].passage
     # The engine does not know a score's printed numbers.
     if passage.is_score or "new harmony" in passage.method.departures:
         return named
     return [words + place_of(sorted(bars[words]), len(passage.clip.grid.bars)) for words in named]
+
+
+def _true_of(trial: Trial, words: str) -> str:
+    """An idiom's fill is named for its toms, which a kit may have had to play on another drum."""
+    if trial.passage.role != "drums" or not re.search(r"\b(tom|timbale)", words):
+        return words
+    toms = trial.passage.clip.kit.pads("tom", spare=True)
+    return words if any(tone.pitch in toms for tone in trial.new) else "fill"
 
 
 def _bars_of(passage: Passage, steps: Iterable[float]) -> set[int]:

@@ -130,7 +130,8 @@ def added(
     if not made:
         raise PhasewalkError("Those pads, bars or pitches leave nothing to play. Allow more.")
     name = takes[0].reading.context.key.name if has_pitches else ""
-    remarks = list(guesses(feels, charts, len(made), settings))
+    tried = [feel for feel in feels if any(take.reading.feel == feel for take in takes)]
+    remarks = list(guesses(tried, charts, len(made), settings))
     remarks += cautions([heard.clips[stem] for stem in stems], takes[0].reading.context, settings)
     return made, remarks, name
 

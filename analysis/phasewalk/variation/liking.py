@@ -13,7 +13,8 @@ from msgspec import structs
 from phasewalk.compose.methods import partner_use
 from phasewalk.errors import PhasewalkError
 from phasewalk.music.bars import bars_of
-from phasewalk.music.clip import Clip, Note
+from phasewalk.music.clip import Clip
+from phasewalk.music.looping import loop_lengths, resized
 from phasewalk.music.table import rounded
 from phasewalk.music.take import Origin, Part, Take
 from phasewalk.parameters import ADD, BARS, LIKE, RAW, ROLES, SONG, Settings, Value
@@ -21,11 +22,9 @@ from phasewalk.plans.sources import Idea
 from phasewalk.variation.adding import hear_band, is_adding
 from phasewalk.variation.hearing import Hearing, hear
 from phasewalk.variation.job import Job
+from phasewalk.variation.matching import matched, place_of, places_in
 from phasewalk.variation.restoring import Restorer
 from phasewalk.variation.settings import METHOD
-
-#: Notes are the same if they have one pitch, and start in the same of so many parts of a beat.
-PARTS_OF_A_BEAT = 24
 
 
 class Liked(NamedTuple):
@@ -47,9 +46,13 @@ def hear_liked(job: Job, settings: Settings) -> Liked:
     restorer = Restorer(source, repeats=any(source.sources.periods))
     plain, _ = restorer.parts({})
     clips = [part.clip for part in plain]
+    at_length = _at_length(theirs, settings[BARS])
     for index, n in matches.items():
-        clips[index] = structs.replace(clips[index], notes=theirs[n].notes)
-    _check_related(clips, [part.clip for part in plain])
+        clips[index] = structs.replace(clips[index], notes=at_length[n].notes)
+    if all(places_in(a) == places_in(b.clip) for a, b in zip(clips, plain, strict=True)):
+        raise PhasewalkError("The take has the notes of its source. Pick one that differs.")
+    # A repeat's notes have other indexes than the partner's.
+    matches = matches if at_length is theirs else {}
     own: dict[str, Value] = {p.name: p.default for p in (ADD, BARS, LIKE)}
     inner = Settings({**settings.values, **own, ROLES.name: roles or ROLES.default})
     hearing = hear(structs.replace(job, clips=tuple(clips), partners=()), inner)
@@ -61,7 +64,9 @@ def hear_liked(job: Job, settings: Settings) -> Liked:
 
 def _check(job: Job, settings: Settings) -> None:
     if len(job.partners) != 1:
-        raise PhasewalkError("More like this needs one take. Give it as --like, with no --with.")
+        raise PhasewalkError(
+            "This needs the one take that was liked. Give it as --like, and no --with."
+        )
     if settings[SONG]:
         raise PhasewalkError("--like is not for songs. Keep the song's seed, and use --redo.")
     if settings[RAW] or partner_use(settings[METHOD]) in ("notes", "harmony"):
@@ -69,34 +74,29 @@ def _check(job: Job, settings: Settings) -> None:
 
 
 def _matches(job: Job) -> dict[int, int]:
-    """A take has all of the clips, or the varied ones, or some that are known by their names."""
+    """A part that was added has one of the take's further clips, in their order."""
     (theirs,) = job.partners
-    for indexes in (range(len(job.clips)), job.varied):
-        if len(indexes) == len(theirs):
-            return {index: n for n, index in enumerate(indexes)}
-    names = [clip.name.casefold() for clip in job.clips]
-    known = (
-        (clip.name.casefold(), n)
-        for n, clip in enumerate(theirs)
-        if names.count(clip.name.casefold()) == 1
-    )
-    if not (found := {names.index(name): n for name, n in known}):
-        raise PhasewalkError(
-            "None of the take's parts is in the source. "
-            "Give the source that it was made from, or name the tracks as they are named there."
-        )
+    if len(theirs) == len(job.varied) < len(job.clips):
+        # These are the varied clips alone, which a layer of the band might otherwise claim.
+        own = matched([job.clips[index] for index in job.varied], theirs)
+        found = {job.varied[index]: n for index, n in own.items()}
+    else:
+        found = matched(job.clips, theirs)
+    further = [n for n, clip in enumerate(theirs) if clip.notes and n not in found.values()]
+    empty = [index for index in job.varied if not job.clips[index].notes]
+    if is_adding(job):
+        found |= dict(zip(empty, further, strict=False))
+    if not found or (is_adding(job) and len(further) < len(empty)):
+        raise PhasewalkError("That is no take of this source. Give the one that it came from.")
     return found
 
 
-def _check_related(takes: Sequence[Clip], sources: Sequence[Clip]) -> None:
-    """A take has something of its source: a note, or most of the rhythm."""
-    pairs = [(_places(a.notes), _places(b.notes)) for a, b in zip(takes, sources, strict=True)]
-    if all(new == old for new, old in pairs):
-        raise PhasewalkError("The take has the notes of its source. Pick one that differs.")
-    for new, old in pairs:
-        starts = [{start for start, _ in places} for places in (new, old)]
-        if new and old and not new & old and 2 * len(starts[0] & starts[1]) < len(starts[0]):
-            raise PhasewalkError("That is no take of this source. Give the one that it came from.")
+def _at_length(clips: Sequence[Clip], bars: int) -> Sequence[Clip]:
+    """Played round or cut, if another length is asked for."""
+    if bars in (0, max(len(bars_of(clip)) for clip in clips)):
+        return clips
+    periods = loop_lengths(clips)
+    return [resized(clip, bars, period)[0] for clip, period in zip(clips, periods, strict=True)]
 
 
 def _hear_source(job: Job, settings: Settings, takes: Sequence[Clip]) -> tuple[Hearing, str]:
@@ -111,26 +111,18 @@ def _hear_source(job: Job, settings: Settings, takes: Sequence[Clip]) -> tuple[H
     return hearing, ",".join([*added, *told])
 
 
-def _place(note: Note) -> tuple[int, int]:
-    return round(note.start * PARTS_OF_A_BEAT), note.pitch
-
-
-def _places(notes: Sequence[Note]) -> set[tuple[int, int]]:
-    return {_place(note) for note in notes if not note.mute}
-
-
 def _ideas(hearing: Hearing, plain: Sequence[Part]) -> dict[int, Idea]:
     """For each stem that the take changed."""
     clips, ideas = hearing.job.clips, dict[int, Idea]()
     for number, stem in enumerate(hearing.stems):
-        old = {index: _places(plain[index].clip.notes) for index in stem.members}
+        old = {index: places_in(plain[index].clip) for index in stem.members}
         new = (
             origin
             for origin, (index, n) in enumerate(stem.sources.tolist())
-            if n >= 0 and _place(clips[index].notes[n]) not in old[index]
+            if n >= 0 and place_of(clips[index].notes[n]) not in old[index]
         )
-        now = {index: _places(clips[index].notes) for index in stem.members}
-        gone = (n for i in stem.members for n in plain[i].clip.notes if _place(n) not in now[i])
+        now = {index: places_in(clips[index]) for index in stem.members}
+        gone = (n for i in stem.members for n in plain[i].clip.notes if place_of(n) not in now[i])
         idea = Idea(frozenset(new), frozenset(rounded(note)[:2] for note in gone))
         ideas |= {number: idea} if any(idea) else {}
     return ideas
@@ -143,7 +135,7 @@ def as_of_the_source(take: Take, liked: Liked) -> Take:
         for index, (part, plain) in enumerate(zip(take.parts, liked.plain, strict=True))
     )
     sides = [
-        (_places(parts[index].clip.notes), _places(liked.plain[index].clip.notes))
+        (places_in(parts[index].clip), places_in(liked.plain[index].clip))
         for index in liked.hearing.job.varied
     ]
     sides = [(new, old) for new, old in sides if new != old]

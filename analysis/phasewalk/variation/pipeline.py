@@ -63,7 +63,9 @@ def run(
     """`styles` and `idioms` find the user's own, since the pipeline itself reads no disk."""
     settings = resolve(job.values)
     if settings[SONG] and settings.read(REDO) and job.values.get(SEED.name) is None:
-        raise PhasewalkError("--redo needs the song's seed, to keep the rest. Give it as --seed.")
+        raise PhasewalkError(
+            "--redo needs the song's seed. Give its loop, and the song as --recipe or its --seed."
+        )
     known = cache(lambda: idioms(settings.read(FEEL)))
     if settings[LIKE]:
         return _like(job, settings, known, styles, progress)

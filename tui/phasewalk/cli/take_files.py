@@ -64,6 +64,7 @@ def write_takes(paths: list[Path], options: Options, engine: Engine) -> int:
 
     # A take of a band is made again from the same files.
     is_band = is_whole or (made is not None and len(paths) > 1 and len(made.sources) > 1)
+    is_band |= liked is not None and len(paths) > 1
     read = partial(bands_in, together=options.together, by_default=is_band)
     nothing = [(Path(), Source(Path(), [jobs.NOTHING], Path()))]
     return run_over(paths, act, options.as_json, read if paths else lambda _: nothing)

@@ -10,6 +10,7 @@ from phasewalk.errors import PhasewalkError, counted, one_line
 from phasewalk.jobs import read_recipe
 from phasewalk.store.home import data_folder
 from phasewalk.store.taste import Taste, load_taste, record_verdict, role_of, save_taste, tilts_of
+from phasewalk.variation.moves import read_moves
 
 app = App(name="taste", help="Show, teach, reset or switch off what is learned from Keep.")
 Takes = Annotated[Path, Parameter(name="TAKE")]
@@ -50,10 +51,14 @@ def _record(takes: tuple[Path, ...], *, is_kept: bool) -> None:
         raise PhasewalkError("No take was named. Give the files of some.")
     if not load_taste(data_folder()).is_on:
         raise PhasewalkError("Your taste is off, so it learns nothing. Run: phasewalk taste on")
-    moves = [read_recipe(path).moves for path in takes]
+    # The part files of one take have one recipe.
+    moves = [recipe.moves for recipe in {repr(r): r for r in map(read_recipe, takes)}.values()]
     for text in moves:
         record_verdict(data_folder(), text, is_kept=is_kept)
-    print(f"Learned from {counted(sum(map(bool, moves)), 'take')}.")
+    named = [
+        f"{role_of(move)}: {words}" for text in moves for move, words in read_moves(text).items()
+    ]
+    print(f"Learned from {counted(sum(map(bool, moves)), 'take')}. {'; '.join(named)}".rstrip())
 
 
 @app.command

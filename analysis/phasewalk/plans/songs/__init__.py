@@ -15,7 +15,7 @@ from phasewalk.idioms import Idioms
 from phasewalk.music.clip import MAX_NOTES
 from phasewalk.music.form import Form, Section
 from phasewalk.music.table import BEAT, Table, Ticks, in_order, joined, shifted
-from phasewalk.parameters import BARS, FEEL, FILLS, FORM, TAKES, Settings
+from phasewalk.parameters import BARS, FEEL, FILLS, FORM, REDO, TAKES, Settings
 from phasewalk.plans.readings import band_of, feels_for
 from phasewalk.plans.songs.cells import Arranger
 from phasewalk.plans.songs.forms import BY_FEEL, default_form
@@ -102,6 +102,9 @@ def songs(
         for number, entry in enumerate(form, 1)
         if number in silent and (entry.only or entry.without)
     ]
+    if redo := settings.read(REDO):
+        again = ",".join(map(str, redo))
+        remarks.append(f"Made again: {again}. For another try, give --redo {again},{redo[-1]}.")
     if bars > longest:
         most = counted(longest, "bar")
         remarks.append(f"No section is longer than {most}, so the rest of the source is unused.")

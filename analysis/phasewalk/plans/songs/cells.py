@@ -1,7 +1,6 @@
 """Filling a song's table with notes, a section at a time."""
 
 from functools import cache
-from random import Random
 
 from phasewalk.compose.context import PHRASE_BARS
 from phasewalk.music.form import LOOP_SECTIONS, is_contrast
@@ -18,6 +17,8 @@ from phasewalk.plans.songs.transitions import Manner, close_build, fill, open_wi
 
 #: If none of a stretch's layers is in the loop, the first of these that is plays.
 STAND_INS = ("chords", "extra", "hat", "percussion", "bass", "lead", *DRUMS.split())
+
+Seeds = tuple[int, ...]
 
 
 class Arranger:
@@ -63,19 +64,19 @@ class Arranger:
         elif row.ends_in_fill:
             fill(sheet, row.seed, self.manner)
 
-    def _theme(self, row: Row) -> tuple[int, int]:
-        """A contrast's seed and bars. It has two phrases where the loop has only one."""
+    def _theme(self, row: Row) -> tuple[Seeds, int]:
+        """A contrast's seeds and bars. It has two phrases where the loop has only one."""
         is_double = self.lap == PHRASE_BARS and row.entry.bars >= 2 * self.lap
-        return row.theme, 2 * self.lap if is_double else self.lap
+        return row.themes, 2 * self.lap if is_double else self.lap
 
-    def _changes(self, seed: int, bars: int) -> list[Change] | None:
+    def _changes(self, seeds: Seeds, bars: int) -> list[Change] | None:
         loop = self.at_length(bars)
-        return None if is_bound_to_its_chords(loop) else changes_for(loop, Random(seed))
+        return None if is_bound_to_its_chords(loop) else changes_for(loop, seeds)
 
-    def _contrast(self, seed: int, bars: int) -> Loop:
-        return contrast_of(self.at_length(bars), self.changes(seed, bars), self.feel, seed)
+    def _contrast(self, seeds: Seeds, bars: int) -> Loop:
+        return contrast_of(self.at_length(bars), self.changes(seeds, bars), self.feel, seeds[-1])
 
-    def _leading(self, bars: int, theme: tuple[int, int]) -> Loop:
+    def _leading(self, bars: int, theme: tuple[Seeds, int]) -> Loop:
         """The loop at this length, with its last chord aimed at a contrast's first."""
         loop, goal = self.at_length(bars), self.changes(*theme)
         if not goal:

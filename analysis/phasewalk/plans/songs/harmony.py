@@ -1,5 +1,6 @@
 """The chords of a contrast, and the chord that leads to it. Degrees are those of a major scale."""
 
+from collections.abc import Sequence
 from itertools import product
 from random import Random
 
@@ -26,7 +27,7 @@ CHANCE = 0.6
 #: The way into a contrast is only a guess, since any section may come before. So it counts for this
 #: share, and costs no more than this.
 WAY_IN, MOST_SURPRISE = 0.4, 3
-RULED_OUT = 9
+RULED_OUT, TRIES_KEPT = 9, 4
 #: For each degree. No bar rests on the diminished chord.
 UNSTABLE = RULED_OUT * (np.arange(DEGREES) == DIMINISHED)
 
@@ -48,10 +49,11 @@ def _bar_chords(loop: Loop) -> tuple[list[int], list[int]]:
     return starts.tolist(), [degree for _, degree in chords_in(heard, starts)]
 
 
-def changes_for(loop: Loop, rng: Random) -> list[Change]:
+def changes_for(loop: Loop, seeds: Sequence[int]) -> list[Change]:
     """Chords that change as often as the loop's, and lead back to its first.
 
-    Every phrase has the same chords, except that the last has another way home.
+    Every phrase has the same chords, except that the last has another way home. There is a seed
+    for each try, and the last try's chords differ from those of the few before it.
     """
     starts, old = _bar_chords(loop)
     chords, costs = chords_on_degrees(loop.sources.heard), chord_costs(loop.sources.heard)
@@ -62,8 +64,12 @@ def changes_for(loop: Loop, rng: Random) -> list[Change]:
     bars -= bars % held
     phrases = np.array(list(product(range(DEGREES), repeat=bars // held)))
     totals = _motion_costs(phrases, old, costs) + _sameness_costs(phrases, old, held)
-    totals += CHANCE * np.random.default_rng(rng.getrandbits(32)).gumbel(size=len(totals))
-    last = phrases[totals.argmin()]
+    tried = list[Ints]()
+    for seed in seeds:
+        chances = np.random.default_rng(Random(seed).getrandbits(32)).gumbel(size=len(totals))
+        alike = sum(2 * (phrases == each).sum(axis=1) > len(each) for each in tried[-TRIES_KEPT:])
+        tried.append(phrases[(totals + CHANCE * chances + RULED_OUT * alike).argmin()])
+    last = tried[-1]
     earlier = [_turned_round(last, costs)] * ((len(old) - 1) // bars)
     new = np.concatenate([*earlier, last]).repeat(held).tolist()
     return [Change(start, chords[n], True) for start, n in zip(starts, new, strict=False)]

@@ -104,9 +104,9 @@ class Row(NamedTuple):
     #: How often a section of this name has come before, and how often this one has been redone.
     time: int
     tries: int
-    #: Its own, and the one that it shares with the sections that have its chords and tune.
     seed: int
-    theme: int
+    #: The seed of each try so far at the chords and tune that it shares with its namesakes.
+    themes: tuple[int, ...]
     ends_in_fill: bool = False
     opens_with_crash: bool = False
 
@@ -127,8 +127,9 @@ def table_for(
         time, tries = times[entry.name], own + shared
         ways = _ways(entry.name, styles)
         stretches = _stretches(ways[(seed(entry.name) + time + tries) % len(ways)], entry, lap)
-        theme = seed(entry.name, shared, (number, own) if own else 0)
-        rows.append(Row(entry, stretches, time, tries, seed(number, own, shared), theme))
+        themes = [seed(entry.name, n, 0) for n in range(shared + 1)]
+        themes += [seed(entry.name, shared, (number, n + 1)) for n in range(own)]
+        rows.append(Row(entry, stretches, time, tries, seed(number, own, shared), tuple(themes)))
         times[entry.name] += 1
     return _with_transitions(rows, settings[FILLS], Random(seed()))
 
