@@ -157,7 +157,8 @@ def test_a_kept_move_comes_more_often_and_only_if_the_taste_is_asked_for():
 def test_a_recipe_has_the_tilts_so_it_rebuilds_after_a_reset(capsys):
     source = midi_file("keys.mid", CHORDS)
     first, *others = written(capsys, "add", "bass", source, "--seed", 1)
-    assert main(["taste", "keep", others[-1]]) == main(["taste", "discard", *[first] * 6]) == 0
+    assert main(["taste", "keep", others[-1]]) == 0
+    assert not any(main(["taste", "discard", first]) for _ in range(6))
     assert main(["taste"]) == 0
     assert "  more 0." in capsys.readouterr().out
     path, *_ = written(capsys, "add", "bass", source, "--seed", 1, "--set", "taste=mine")
@@ -173,6 +174,7 @@ def test_a_device_teaches_the_daemon_until_the_taste_is_off(daemon, home):
         result = client.vary(Job((DRUMS,), (0,), (), {"takes": 1}), keep=False)
         return decode_recipe(result.takes[0].recipe).settings["taste"]
 
+    save_taste(home, Taste())
     try:
         with Client(daemon.port) as device, Client(daemon.port) as other:
             device.send("hello", version=1, device=1)
@@ -184,7 +186,7 @@ def test_a_device_teaches_the_daemon_until_the_taste_is_off(daemon, home):
             assert taste_of(device) == "auto"
             assert list(tilts_of(load_taste(home))) == ["drums/ride"]
     finally:
-        save_taste(home, Taste())
+        save_taste(home, Taste(is_on=False))
 
 
 def test_a_damaged_taste_names_its_fix_and_leaves_files_alone(capsys):

@@ -505,8 +505,8 @@ def test_dance_music_can_be_mixed_and_its_builds_land_on_the_loop(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_each_redo_of_a_contrast_has_other_chords(seed):
     def roots(redo):
-        (take,) = api.arrange(Piece("", (CHORDS, BASS)), form="B:4", seed=seed, redo=redo).takes
-        notes = sorted(take.parts[1].clip.notes, key=lambda note: note.start)
+        (take,) = api.arrange(BAND, form="B:4", seed=seed, redo=redo).takes
+        notes = sorted(take.parts[BASS].clip.notes, key=lambda note: note.start)
         return [next(n.pitch % 12 for n in notes if n.start >= 4 * bar) for bar in range(4)]
 
     for first, second in combinations(map(roots, ("none", "B", "B,B")), 2):

@@ -22,19 +22,25 @@ def clashing_beats(trial: Trial) -> set[int]:
     staying = [*around.others, *(under_pedal(notes, pedal) for notes in kept)]
 
     def ticks(rows: list[TickNote]) -> Floats:
+        """For each note: with every note, and with the other parts' alone. Shape (notes, 2)."""
         own = under_pedal(from_rows(rows), pedal)
         every = joined([own, *staying])
-        shares = np.ones(len(every))
+        shares = np.zeros((len(every), 2))
         # A pair of these notes is met twice.
-        shares[: len(own)] = 0.5 if minds_itself else 0
+        shares[: len(own), 0], shares[len(own) :, 0] = 0.5 * minds_itself, 1
+        shares[len(own) :, 1][: sum(map(len, around.others))] = 1
         return np.asarray(_ticks_together(own, every, clashes) @ shares)
 
     gained = ticks(trial.new_rows)
     if not gained.any():
         return set()
     beats = [int(tone.step // passage.beat) for tone in trial.new + trial.removed]
-    excess = np.bincount(beats, np.append(gained, -ticks(trial.removed_rows)))
-    return _worst(excess.astype(np.float64))
+    excesses = (
+        np.bincount(beats, own) for own in np.vstack([gained, -ticks(trial.removed_rows)]).T
+    )
+    # Fewer clashes within its own chords do not make up for more with the band.
+    in_all, with_the_band = (_worst(excess.astype(np.float64)) for excess in excesses)
+    return in_all or with_the_band
 
 
 def _struck_together(passage: Passage) -> Mask:

@@ -105,6 +105,8 @@ def chosen(
                 best = choice
         # More are drafted if the best is an idea that an earlier take has had, or is spoilt.
         is_spent = len(pool.batches) * pool.size >= pool.passage.settings[DRAFTS]
+        # Improvised bars have one gesture, and each draft is as new as the next.
+        is_spent |= pool.passage.method.name == "improvise"
         if best and (is_spent or best.worth > best.draft.worth - LED / 2):
             break
     return best
