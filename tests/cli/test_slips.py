@@ -20,7 +20,7 @@ def _files():
 @pytest.mark.parametrize(
     ("command", "fix"),
     [
-        ("arrange band.mid --redo B", "Give it as --seed"),
+        ("arrange band.mid --redo B", "as --recipe or its --seed"),
         ("jam band.mid", "as --in"),
         ("vary band.mid --key Am", "--scale"),
         ("vary band.mid --bars 1-2", "--measures 1-2"),

@@ -58,7 +58,7 @@ async def test_all_the_way_round(daemon, live, amxd):
 
 @synchronous
 async def test_it_follows_live_and_keeps_the_edits_of_the_job_that_it_leaves(daemon, live, amxd):
-    device, track = live.load(amxd, Port=daemon.port, Seed=5, Hold=1), live.add_track()
+    device, track = live.load(amxd, Port=daemon.port, Seed=5, Hold=1, Tidy=0), live.add_track()
     device.wait_for_link()
     device.press("Window")
     live.add_clip(live.add_track(), CHORDS)

@@ -15,6 +15,7 @@ from phasewalk.features.keys import NO_KEY, KeyEstimate, find_key
 from phasewalk.features.kit import Kit, find_kit, known_pads
 from phasewalk.features.locks import Lock, find_locks
 from phasewalk.features.roles import Role, Verdict, detect_role
+from phasewalk.features.tune_keys import is_tune, tune_key
 from phasewalk.features.voices import top_line
 from phasewalk.music.bars import bars_of
 from phasewalk.music.clip import Clip
@@ -142,7 +143,12 @@ class SceneAnalysis:
 
     @cached_property
     def key(self) -> KeyEstimate:
-        return find_key(self.pitched, self.progression) if len(self.pitched) else NO_KEY
+        if not len(self.pitched):
+            return NO_KEY
+        key = find_key(self.pitched, self.progression)
+        if is_tune(self.pitched, self.scene.bars):
+            return tune_key(self.pitched, self.progression, key.is_clear)
+        return key
 
     @cached_property
     def locks(self) -> list[Lock]:

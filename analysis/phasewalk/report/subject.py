@@ -11,8 +11,7 @@ from phasewalk.errors import PhasewalkError
 from phasewalk.features.chords import Progression, find_chords
 from phasewalk.features.evidence import beats_of
 from phasewalk.features.keys import KeyEstimate, find_key
-from phasewalk.features.listening import ClipAnalysis, SceneAnalysis, analyse_clip, listen
-from phasewalk.features.tune_keys import is_tune, tune_key
+from phasewalk.features.listening import ClipAnalysis, analyse_clip, listen
 from phasewalk.features.voices import top_line
 from phasewalk.formats.scores.numbering import number_in
 from phasewalk.formats.scores.piece import SLIVER, ScorePiece, signature_of
@@ -123,10 +122,10 @@ def subject_of(piece: Piece, only: int | None, measures: Measures) -> Subject:
         raise PhasewalkError(f"No note plays there. Choose measures up to {highest}.")
     tuned = [part.notes for part in parts if part.clip.is_pitched]
     pitched = in_order(joined(tuned or [parts[0].notes[:0]]))
-    key = excerpt_key = _key_of(heard)
+    key = excerpt_key = heard.key
     if isinstance(piece, ScorePiece) and piece.written != piece.clips:
         # A repeat is heard twice but written once, and it is the score's key that is asked for.
-        key = excerpt_key = _key_of(listen([analyse_clip(clip) for clip in piece.written]))
+        key = excerpt_key = listen([analyse_clip(clip) for clip in piece.written]).key
     if measures:
         notes = chosen(heard.pitched)
         excerpt_key = find_key(notes, find_chords(beats_of(notes, ruler.bars)))
@@ -152,12 +151,6 @@ def subject_of(piece: Piece, only: int | None, measures: Measures) -> Subject:
         fermatas=np.array(list(map(ticks, fermatas)), np.int64),
         played_bars=first + np.flatnonzero(ruler.is_chosen[first : last + 1]),
     )
-
-
-def _key_of(heard: SceneAnalysis) -> KeyEstimate:
-    if is_tune(heard.pitched, heard.scene.bars):
-        return tune_key(heard.pitched, heard.progression, heard.key.is_clear)
-    return heard.key
 
 
 def _written_places(piece: Piece, ruler: Ruler) -> Ints:
