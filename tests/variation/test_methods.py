@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from itertools import pairwise
 from statistics import mean, pstdev
+from unittest.mock import patch
 
 import pytest
 from msgspec.structs import replace
@@ -270,7 +271,7 @@ def test_a_chimaera_records_the_parent_of_each_bar():
 
 
 @pytest.mark.parametrize("clip", [MELODY, DRUMS], ids=["melody", "drums"])
-def test_the_constraints_mend_what_a_careless_operator_makes(clip, monkeypatch):
+def test_the_constraints_mend_what_a_careless_operator_makes(clip):
     def careless(brief):
         slips = [{"pitch": 1}, {"pitch": 90}, {"pitch": -90}, {"velocity": 100}, {"step": 0.37}]
         chosen = brief.rng.choices([*slips, *[{}] * 20], k=len(brief.tones))
@@ -279,9 +280,10 @@ def test_the_constraints_mend_what_a_careless_operator_makes(clip, monkeypatch):
             for tone, slip in zip(brief.tones, chosen, strict=True)
         ], "slips"
 
-    monkeypatch.setitem(drafting.GESTURES, "walk", Gesture("walk", careless, ROLES, ("walk",)))
-    monkeypatch.delitem(drafting.GESTURES, "flow-fill")
-    result = api.vary(clip, method="walk", seed=1)
+    # This puts the gestures back in their order, on which every seed depends.
+    with patch.dict(drafting.GESTURES, walk=Gesture("walk", careless, ROLES, ("walk",))):
+        del drafting.GESTURES["flow-fill"]
+        result = api.vary(clip, method="walk", seed=1)
     assert {take.method for take in result.takes} == {"walk"}
     check_result([clip], result)
     assert {n.start % 0.5 for t in result.takes for n in t.parts[0].clip.notes} <= {0, 0.28125}
