@@ -90,6 +90,7 @@ def surprises(clip: Clip, style: Style | None = None) -> Floats:
 
 def surprises_of(notes: Table, key: Key, style: Style | None) -> Floats:
     pitches = in_c(notes["pitch"], key)
+    # Improvising uses the frozen mixture: one that learns from its own output soon repeats itself.
     return bits(online_chances(pitches, style.model if style else None), pitches)
 
 

@@ -32,7 +32,7 @@ from tests.material import (
 )
 from tests.promises import check_result
 
-PAGE = (ROOT / "docs" / "improvising.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs" / "varying.md").read_text(encoding="utf-8")
 STEPS, LEAPS = long_line(400), line([60, 67, 72, 64, 69, 62, 71, 65] * 20, 1.0)
 
 

@@ -1,4 +1,7 @@
-"""Improvisation as in "Democratic Echo State for Music Improvisation", and its future work."""
+"""Improvisation as in "Democratic Echo State for Music Improvisation", and its future work.
+
+The paper's readouts need ridge regularisation and a sharper softmax, so the defaults have both.
+"""
 
 from typing import NamedTuple
 
