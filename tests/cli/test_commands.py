@@ -6,6 +6,9 @@ from msgspec.structs import replace
 
 from phasewalk import api
 from phasewalk.cli.main import main
+from phasewalk.parameters import shown
+from phasewalk.report.parameters import ANALYSIS
+from phasewalk.variation.settings import PARAMETERS
 from tests.material import BASS, EXAMPLES, MELODY, midi_file
 
 
@@ -124,7 +127,11 @@ def test_an_absent_daemon_gets_one_line(run, free_port):
 
 
 def test_parameters_lists_methods_and_values(run):
-    assert "rotate.what=any" in run("parameters")
+    listing = run("parameters")
+    assert "rotate.what=any" in listing
+    for parameter in (*PARAMETERS, *ANALYSIS):
+        default, values = shown(parameter.default), parameter.allowed
+        assert f"  {parameter.name}={default}\n      {parameter.help} Use {values}." in listing
 
 
 def test_demo_without_a_terminal_writes_takes_and_exits(run):

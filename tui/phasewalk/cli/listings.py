@@ -16,9 +16,10 @@ from phasewalk.music.clip import Piece
 from phasewalk.parameters import Settings, shown, with_roles_apart
 from phasewalk.preparation.choosing import clips_named
 from phasewalk.preparation.understanding import understand
+from phasewalk.report.parameters import ANALYSIS
 from phasewalk.variation.hearing import request_for
 from phasewalk.variation.job import Job
-from phasewalk.variation.settings import PARAMETERS, resolve
+from phasewalk.variation.settings import MUSICAL, PUBLISHED, resolve
 
 #: A Set with more clips than this has each listed without its band, which keeps the time linear.
 MOST_WITH_BANDS = 200
@@ -90,7 +91,9 @@ def parameters() -> None:
     print("Methods")
     for method in METHODS.values():
         print(f"  {method.name:<12}{method.summary}. Amount is {method.amount}.")
-    print("\nParameters, with their defaults")
-    for parameter in PARAMETERS:
-        print(f"  {parameter.name}={shown(parameter.default)}")
-        print(f"      {parameter.help} Use {parameter.allowed}.")
+    groups = {"Parameters": MUSICAL, "For --raw": PUBLISHED, "For analyze": ANALYSIS}
+    for heading, declared in groups.items():
+        print(f"\n{heading}, with their defaults")
+        for parameter in declared:
+            print(f"  {parameter.name}={shown(parameter.default)}")
+            print(f"      {parameter.help} Use {parameter.allowed}.")
