@@ -1,4 +1,5 @@
 // Tells the daemon what was kept and discarded, from which it learns the user's taste.
+// A take counts once, and only if this device wrote it. Takes that Tidy or Evolve removes do not count.
 
 // By clip or scene: {moves}, which the scenes of a song share. `moves` is emptied once it has been sent.
 var verdicts = {};

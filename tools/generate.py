@@ -1,12 +1,13 @@
 """Rewrites the files, and parts of files, that follow from declarations in the code.
 
-Run `python -m tools.generate` after changing a command, parameter, method or message. A test fails
+Run `python -m tools.generate` after changing an option, parameter, method or message. A test fails
 until you do.
 """
 
-import inspect
+from textwrap import fill
 
 from phasewalk import api
+from phasewalk.cli.commands import build_app
 from phasewalk.compose.methods import METHODS
 from phasewalk.history.database import HISTORY_FORMAT
 from phasewalk.osc import protocol
@@ -17,7 +18,7 @@ from phasewalk.store.styles import STYLE_FORMAT
 from phasewalk.store.taste import TASTE_FORMAT
 from phasewalk.variation.recipe import RECIPE_FORMAT
 from phasewalk.variation.settings import MUSICAL, PUBLISHED
-from tools import command_reference
+from tools import protocol_reference
 from tools.device_sources import protocol_script, with_menus
 from tools.pages import PAGES, ROOT, filled, table
 
@@ -35,39 +36,29 @@ def parameters(declared):
     return table(["Parameter", "Default", "Values", "Meaning"], rows)
 
 
-def messages(declared):
-    def numbers(message):
-        names = " ".join(field.name for field in message.header + message.fields)
-        row = " ".join(field.name for field in message.row)
-        return f"`{names}`" + (f", then up to {message.most_rows} of `{row}`" if row else "")
+def with_options():
+    """The parameters that a command has an option for."""
+    app = build_app()
+    options = {
+        name
+        for command in ("vary", "add", "arrange")
+        for argument in app[command].assemble_argument_collection()
+        for name in argument.names
+    }
+    return [p for p in MUSICAL if f"--{p.name}" in options]
 
-    rows = [[f"`{protocol.PREFIX}{m.name}`", numbers(m), m.help] for m in declared]
-    return table(["Address", "Numbers", "Meaning"], rows)
+
+def without_options():
+    everyday = with_options()
+    return [p for p in MUSICAL if p not in everyday]
 
 
-def fields():
-    users = {}
-    for message in protocol.MESSAGES.values():
-        for field in message.header + message.fields + message.row:
-            users.setdefault(field, []).append(message.name)
-    rows = [
-        [
-            f"`{f.name}`",
-            "many" if len(names) > 3 else ", ".join(names),
-            f"{f.low} to {f.high}",
-            f.help,
-        ]
-        for f, names in users.items()
-    ]
-    return table(["Field", "In", "Range", "Meaning"], rows)
+def listed(names):
+    return fill(", ".join(f"`{name}`" for name in names), width=120) + "\n"
 
 
 def interface():
-    def row(name, thing):
-        label = f"`{name}`" if inspect.isclass(thing) else f"`{name}()`"
-        return [label, " ".join(inspect.getdoc(thing).split("\n\n")[0].split())]
-
-    return table(["Name", "Is, or gives"], [row(name, getattr(api, name)) for name in api.__all__])
+    return listed(api.__all__)
 
 
 def formats():
@@ -83,17 +74,16 @@ def formats():
 
 
 BLOCKS = {
-    "commands": command_reference.commands,
-    "options": command_reference.options,
     "interface": interface,
     "formats": formats,
     "methods": methods,
-    "parameters": lambda: parameters(MUSICAL),
+    "everyday": lambda: listed(p.name for p in with_options()),
+    "parameters": lambda: parameters(without_options()),
     "analysis": lambda: parameters(ANALYSIS),
-    "published": lambda: parameters(PUBLISHED),
-    "to_daemon": lambda: messages(protocol.TO_DAEMON),
-    "to_client": lambda: messages(protocol.TO_CLIENT),
-    "fields": fields,
+    "published": lambda: listed(p.name for p in PUBLISHED),
+    "to_daemon": lambda: protocol_reference.messages(protocol.TO_DAEMON),
+    "to_client": lambda: protocol_reference.messages(protocol.TO_CLIENT),
+    "fields": protocol_reference.fields,
 }
 
 
