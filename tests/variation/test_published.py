@@ -22,6 +22,64 @@ from phasewalk.variation.settings import PUBLISHED
 from tests.material import BASS, DATA, MELODY, ROOT, clips, line, long_line, needs_data, ordered
 
 PAGE = (ROOT / "docs" / "thesis.md").read_text(encoding="utf-8")
+#: The settings for which the page has no whole command.
+OTHERS = (
+    (
+        "prelude.mid --method walk --set flow.neighbours=8 --set flow.exponent=16 "
+        "--set flow.start=mean --set flow.notes=500"
+    ),
+    (
+        "prelude.mid --method walk --set flow.rule=analogues --set raw.components=pitch "
+        "--set raw.dimension=auto --set raw.lag=auto"
+    ),
+    (
+        "courante.mid --method walk --set raw.components=interval,gap --set raw.dimension=4,2 "
+        "--set raw.lag=1,2"
+    ),
+    "courante.mid --method walk --set raw.representation=variable",
+    "courante.mid --method walk --set raw.representation=constant --set raw.step=0.5",
+    "prelude.mid --method walk --set flow.rule=stochastic",
+    "prelude.mid --method walk --set flow.rule=reorder",
+    (
+        "prelude.mid --method walk --set flow.rule=scales --set raw.components=pitch "
+        "--set flow.neighbours=1"
+    ),
+    (
+        "courante.mid --method rotate --set raw.components=pitch,gap --set raw.dimension=2 "
+        "--set turn.planes=0-2 --set turn.angles=40"
+    ),
+    "courante.mid --method rotate --set raw.components=gap --set turn.kind=family90 --takes 5",
+    "prelude.mid --method rotate --set turn.kind=inversion",
+    "prelude.mid --method rotate --set turn.kind=retrograde",
+    "prelude.mid --method rotate --set turn.kind=retrograde-inversion",
+    "prelude.mid --method sharpen --set bands.basis=fourier",
+    "prelude.mid --method smooth --set bands.basis=stft --set bands.window=16",
+    (
+        "prelude.mid --method sharpen --set bands.basis=pca --set raw.dimension=8 "
+        "--set bands.gains=2,1,1,0"
+    ),
+    "prelude.mid --method smooth --set bands.basis=ica --set raw.dimension=4",
+    "prelude.mid --method contour --amount 1 --set raw.dimension=4 --set bands.levels=5",
+    "prelude.mid --method sieve --scale 'E phrygian'",
+    "prelude.mid --method sieve --scale '0,2,3,7,8'",
+    "courante.mid --method sieve --with prelude.mid --set raw.components=pitch,gap",
+    "courante.mid --method sieve --with prelude.mid --set raw.sieve_bars=1",
+    "courante.mid --method rotate --set raw.components=gap --set raw.time_sieve=bar",
+    "prelude.mid --method smooth --with courante.mid --set raw.sieve_from=all",
+    (
+        "prelude.mid --with courante.mid --set cross.align=tempo,register,key "
+        "--set flow.neighbours=11 --set flow.exponent=200"
+    ),
+    (
+        "prelude.mid --with courante.mid --with prelude.mid --set cross.method=3 "
+        "--set raw.space=independent"
+    ),
+    "prelude.mid --with courante.mid --set cross.method=scales --amount 1",
+)
+COMMANDS = (
+    *re.findall(r"^phasewalk (vary .*)", PAGE, re.MULTILINE),
+    *(f"vary --raw {arguments}" for arguments in OTHERS),
+)
 
 
 def raw(clip, method, partners=(), **values):
@@ -44,8 +102,8 @@ def assert_valid(clip):
 
 
 @needs_data
-@pytest.mark.parametrize("command", re.findall(r"^phasewalk (vary .*)", PAGE, re.MULTILINE))
-def test_the_documented_commands_vary_bach(command, capsys):
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_published_methods_vary_bach(command, capsys):
     shutil.copyfile(DATA / "bach" / "bwv1007-prelude.mid", "prelude.mid")
     shutil.copyfile(DATA / "bach" / "bwv1010-courante.mid", "courante.mid")
     arguments = shlex.split(command)
@@ -60,11 +118,13 @@ def test_the_documented_commands_vary_bach(command, capsys):
         assert len({note.pitch for note in clip.notes}) > 4
 
 
-def test_every_choice_has_a_documented_command():
+def test_every_choice_is_documented_and_has_a_command():
     for parameter in PUBLISHED:
         if parameter.name in ("flow.rule", "turn.kind", "bands.basis", "cross.method"):
             others = set(parameter.choices) - {parameter.default}
-            assert all(f"{parameter.name}={choice}" in PAGE for choice in others)
+            for setting in (f"{parameter.name}={choice}" for choice in others):
+                assert f"`{setting}`" in PAGE
+                assert any(setting in command.split() for command in COMMANDS)
 
 
 @pytest.mark.parametrize("representation", ["events", "constant", "variable"])
