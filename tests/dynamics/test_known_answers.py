@@ -22,10 +22,12 @@ from tests.material import DATA, needs_data
 
 @pytest.mark.parametrize(("step", "lag"), [(0.01, 16), (0.015, 11), (0.02, 8)])
 def test_lorenz_lag(step, lag):
+    # The thesis finds it clearest at 8 to 14, and gives no time step.
     assert best_lag(lorenz(step=step)[:, 0]) == lag
 
 
 def test_lorenz_dimension():
+    # The thesis finds 3.
     x = lorenz()[:, 0]
     assert cao(x, lag=16, highest=4).e1 == pytest.approx([0, 0.49, 0.87, 0.91], abs=0.005)
     assert best_dimension(x, lag=16) == 3
@@ -44,6 +46,7 @@ def test_only_e2_tells_noise_apart():
 @needs_data
 @pytest.mark.parametrize(("degrees", "patterns", "impossible"), [(90, 6, 3), (45, 26, 14)])
 def test_courante_patterns(degrees, patterns, impossible):
+    # The thesis also counts 6 and 26, of which one is the source.
     clip = api.read(DATA / "bach" / "bwv1010-courante-bars1-6-trill32.mid").clips[0]
     gaps = api.event_list(clip)["gap"]
     states = embed(gaps, dimension=3)
@@ -63,6 +66,7 @@ def test_courante_patterns(degrees, patterns, impossible):
 @needs_data
 @pytest.mark.parametrize(("wavelet", "error"), [("db1", 120.26), ("db8", 115.40)])
 def test_prelude_wavelet_errors(wavelet, error):
+    # The thesis has 122.69 and 117.2.
     pitch = api.constant_rate(api.read(DATA / "bach" / "bwv1007-prelude.mid").clips[0], 0.25)[
         "pitch"
     ]
@@ -71,6 +75,7 @@ def test_prelude_wavelet_errors(wavelet, error):
 
 
 def test_pca_separates_two_sines():
+    # The thesis says that they separate almost completely, and gives no sample rate.
     slow, fast = (embed(sine, dimension=3, lag=220) for sine in two_sines())
     components = pca(slow + fast)
     assert components.variances == pytest.approx([1.17, 0.344, 0.086], abs=0.001)

@@ -5,6 +5,9 @@
 It needs the collection of real music, the corpora that `dcml.py` lists, and PyTorch 2.13, which
 Phasewalk itself does not. Run it after `python -m tools.fitting`, whose keys it hears. It takes
 about twenty minutes on one core.
+
+With `--commercial`, give `--steps 500`, since little music is left. It then learns no cadences, as
+all their labels are non-commercial.
 """
 
 import argparse

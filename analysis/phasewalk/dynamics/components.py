@@ -19,7 +19,10 @@ class Components(Frame):
 
 
 def pca(states: Floats) -> Components:
-    """The rotation that makes the covariance diagonal."""
+    """The rotation that makes the covariance diagonal.
+
+    The thesis says that it makes the identity. That also needs a division by each axis's spread.
+    """
     require_length(len(states), 1, 1, states=2)
     variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(states, rowvar=False)))
     axes = _signed(axes[:, ::-1].T)

@@ -103,6 +103,7 @@ class Cao(NamedTuple):
     #: Levels off near 1 from the embedding dimension on.
     e1: Floats
     #: Stays near 1 in every dimension for noise, for which E1 levels off too.
+    #: The thesis says that E1 never converges for noise, which is wrong.
     e2: Floats
 
 

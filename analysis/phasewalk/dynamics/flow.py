@@ -10,11 +10,14 @@ from phasewalk.dynamics.neighbours import DECIMALS, tree_of, visits
 
 #: "analogues" goes where the nearest state went. "successors" averages where the neighbours went
 #: (eq. 3.7) and "velocities" how they moved (eq. 3.9). "stochastic" draws one neighbour's move.
+#: The thesis says that eq. 3.9 does not converge on the trajectory. On its circle it does, slowly.
 Rule = Literal["analogues", "successors", "velocities", "stochastic"]
 
 
 def neighbour_weights(distances: Floats, exponent: float) -> Floats:
     """Eq. 3.8, in a form that cannot overflow. Neighbours at distance 0 share all the weight.
+
+    As printed, it overflows at the exponents that the thesis uses.
 
     >>> neighbour_weights(np.array([1.0, 2.0]), 2).tolist()
     [0.8, 0.2]

@@ -10,6 +10,8 @@ from phasewalk.errors import PhasewalkError
 def mutual_information(series: ArrayLike, *, longest_lag: int = 50, bins: int = 16) -> Floats:
     """Bits shared by s[n] and s[n - lag], for lags from 0 to `longest_lag` (eq. 3.6, corrected).
 
+    The thesis divides by p(i) squared, where it must be p(i) p(j).
+
     Values go into equal bins. A series with no more distinct values than `bins`, as most note
     data is, gets a bin for each value.
 

@@ -8,7 +8,10 @@ State = tuple[float, float, float]
 
 
 def lorenz(count: int = 4000, *, step: float = 0.01, start: State = (0, 0.01, -0.01)) -> Floats:
-    """Shape (count, 3), by Runge-Kutta, with sigma 10, rho 28 and beta 8/3."""
+    """Shape (count, 3), by Runge-Kutta, with sigma 10, rho 28 and beta 8/3.
+
+    The thesis prints sigma and beta as negative, with which the system diverges.
+    """
 
     def slope(at: State, by: State, time: float) -> State:
         x, y, z = at[0] + time * by[0], at[1] + time * by[1], at[2] + time * by[2]

@@ -29,7 +29,10 @@ def wavelet_bands(series: ArrayLike, *, wavelet: str = "db8", levels: int = 4) -
 
 
 def approximation_error(series: ArrayLike, *, wavelet: str = "db8", levels: int = 4) -> float:
-    """The norm of the series less its approximation: eq. 4.5 without its square."""
+    """The norm of the series less its approximation: eq. 4.5 without its square.
+
+    The figures that the thesis gives for the Prelude are the norm, and not its square.
+    """
     return float(
         np.linalg.norm(wavelet_bands(series, wavelet=wavelet, levels=levels)[1:].sum(axis=0))
     )
@@ -41,6 +44,8 @@ def with_turned_arc(
     """Rotate the lag space of the approximation's coefficients, and keep the details (Figure 5-9).
 
     `turn` is a rotation matrix, whose size is the dimension. It turns about the centroid.
+    The figure's caption turns by pi in three dimensions, which changes nothing. In four, a turn
+    of pi in all six planes is a plain inversion.
     """
     values = _fitting(series, wavelet, levels)
     arc, *details = pywt.wavedec(values, wavelet, BOUNDARY, levels)

@@ -28,6 +28,8 @@ def _rotated(material: Material, space: Space) -> list[Series]:
     """The piece is taken as a loop, so that its first notes turn too."""
     settings, states = material.settings, space.states(material.own, loop=True, least=1)
     frame = material.frame(space, states)
+    # The thesis turns about the origin, which puts pitches far out of range. Even about the
+    # centroid a gap can come out as zero or less, which the sieve corrects.
     centre = frame.centre if settings[ABOUT] == "centroid" else 0
     inner, planes = (states - centre) @ frame.forward, settings.read(PLANES)
     if settings[KIND] == "angles":

@@ -141,7 +141,10 @@ def _spans(bars: Sequence[Bar], order: str) -> list[tuple[int, int]]:
 
 
 def _with_repeats(section: Sequence[Bar], *, is_first: bool) -> list[Bar]:
-    """With each ending's extent, and a start sign wherever ABC leaves one to be understood."""
+    """With each ending's extent, and a start sign wherever ABC leaves one to be understood.
+
+    That is at the latest double bar or repeat sign. abc2midi treats double bars differently.
+    """
     bars = [replace(bar) for bar in section]
     _mark_endings(bars)
     start, is_open = 0, False
