@@ -48,7 +48,7 @@ Contour = Callable[[Brief, Figure, Random], tuple[Floats, str]]
 
 
 def reshaped(brief: Brief, contour: Contour, *, on_chords: float) -> Move:
-    """Each span gets the same chances, and a repeat the same heights, so that it changes alike.
+    """Each span gets the same chances, and a repeat the same shape, so that it changes alike.
 
     `on_chords` is the chance that a bass moves through its chords, and not along the scale.
     """
@@ -64,12 +64,16 @@ def reshaped(brief: Brief, contour: Contour, *, on_chords: float) -> Move:
         if len(free) < fewest or (passage.role == "piano" and len(old) < 2):
             continue
         line = replaced(line, old, new)
-        key = _likeness(ladder, span, free, is_riff=name == "riff")
+        own = [int(ladder.height_of(tone)) for tone in free]
+        key = _likeness(ladder, span, free, own)
+        # Heights on a chord suit any chord, and a shape on the scale moves with its figure.
+        base = 0 if ladder.is_chordal else own[0]
         if key not in shapes:
             figure = _figure(brief, ladder, line, free, (old or free)[-1])
             degrees, words = contour(brief, figure, rng)
-            shapes[key] = _moving(degrees, figure, [tone.pitch for tone in free], new != old)
-        shaped = [ladder.moved(*each) for each in zip(free, shapes[key], strict=True)]
+            heights = _moving(degrees, figure, [tone.pitch for tone in free], new != old)
+            shapes[key] = [height - base for height in heights]
+        shaped = [ladder.moved(t, base + by) for t, by in zip(free, shapes[key], strict=True)]
         shaped = _landed(brief, line, old, shaped, is_last=span == spans[-1])
         if passage.role == "chords" and passage.lock == "none":
             # A voice that leaps away would leave its chord hollow.
@@ -83,20 +87,20 @@ def reshaped(brief: Brief, contour: Contour, *, on_chords: float) -> Move:
     return tones, words.format("arpeggio" if ladder.is_chordal else name)
 
 
-def _likeness(ladder: Ladder, span: Span, free: Tones, *, is_riff: bool) -> object:
-    """What two figures have in common if they are to get the same heights."""
+def _likeness(ladder: Ladder, span: Span, free: Tones, heights: list[int]) -> object:
+    """What two figures have in common if they are to get the same shape."""
     rhythm = tuple(tone.step - span.stop for tone in free)
-    # Heights on a chord suit any chord.
-    if ladder.is_chordal:
+    if ladder.is_chordal or ladder.passage.role == "chords":
         return rhythm
-    return rhythm, tuple(tone.pitch for tone in free) if is_riff else span
+    return rhythm, tuple(height - heights[0] for height in heights)
 
 
 def _spans(brief: Brief) -> tuple[list[Span], str]:
     """Where the figures lie, and what a producer would call one."""
     passage, rng = brief.passage, brief.rng
     if passage.role == "chords":
-        return tails(brief), "top voice"
+        # One voice of a chord is heard as a line only if it keeps moving.
+        return passage.bars if brief.size > 0.25 else tails(brief), "top voice"
     if passage.role == "bass" and rng.random() > brief.size - 0.15:
         return [_unbroken(passage, span) for span in turnarounds(brief)], "line"
     is_one_bar = len({*passage.groups}) == 1

@@ -21,6 +21,8 @@ PULL, FIXED = 0.22, 1e4
 CLASH, BROKEN = 1.0, 30.0
 #: For a note outside the triad where a phrase rests, and outside the chord that a tune implies.
 RESTLESS, UNIMPLIED = 0.8, 2.0
+#: For a note of a beat or more that is struck a semitone from one that sounds.
+RUBBING = 2.5
 CLASSES = np.arange(12)
 
 
@@ -139,6 +141,9 @@ class Harmony:
             # A phrase rests on a note of the triad, and not on a ninth that the band adds.
             is_rest = lengths[:, None] >= 1.4 * passage.beat
             costs += RESTLESS * (is_rest & ~changes.tones[changes.at[starts]])
+        sounding = passage.sounding[starts] > 0
+        is_beside = np.roll(sounding, 1, axis=1) | np.roll(sounding, -1, axis=1)
+        costs += RUBBING * (is_beside & ~sounding & (lengths[:, None] > 0.8 * passage.beat))
         if passage.is_alone and passage.role == "melody":
             is_strong = passage.steps.strength[starts] >= HALF_BAR
             costs += UNIMPLIED * is_strong[:, None] * self.unimplied[starts]

@@ -18,7 +18,7 @@ def answers(brief: Brief) -> list[Span]:
     share, spans = (0.12 + 0.55 * size) * rng.uniform(0.8, 1.25), []
     counts, groups = Counter(passage.groups), dict(zip(passage.bars, passage.groups, strict=True))
     is_twice = rng.random() < 1.2 * size - 0.1
-    phrases = passage.phrases[-1:] if rng.random() > 2 * size else passage.phrases
+    phrases = passage.phrases[-1:] if rng.random() > 2.5 * size else passage.phrases
     for phrase in phrases:
         halfway = groups[phrase[-3]] if len(phrase) > 3 else None
         # A bar that also opens something is a hook.
@@ -45,7 +45,7 @@ def _ending(passage: Passage, bars: list[Span], share: float, counts: Counter[in
             stop = int(pickup.step)
     least = HALF_BAR if len(bars) > 1 else ON_BEAT
     starts = passage.strong_steps(earliest, stop, least)
-    wanted = max(share * len(line), 3)
+    wanted = max(share * len(line), 4)
 
     def miss(start: int) -> float:
         count = len(inside(line, Span(start, stop)))
@@ -60,7 +60,6 @@ def _ending(passage: Passage, bars: list[Span], share: float, counts: Counter[in
 def tails(brief: Brief) -> list[Span]:
     """The last bar of each phrase, every second bar or, for a bold move, every bar."""
     passage, chance = brief.passage, brief.size + brief.rng.uniform(-0.35, 0.35)
-    # One voice of a chord is a small thing to change.
     chance += 0.25 * (passage.role == "chords")
     if len(passage.bars) == 1 or chance > 0.62:
         return passage.bars

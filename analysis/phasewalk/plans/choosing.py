@@ -22,7 +22,7 @@ MOST_DRAFTS = 80
 LED = 0.8
 #: And that a rule took back a whole move, or that it is an earlier take's notes over again.
 MENDED, ALIKE = 1.5, 1.0
-#: And that it changes one note, unless the amount asks for little.
+#: And that it changes only one or two moments, unless the amount asks for little.
 SLIGHT = 0.4
 #: A move that is mended at all has a hole in it, and counts as having lost this share.
 HOLE = 0.2
@@ -125,7 +125,7 @@ def _checked(checker: Checker, draft: Draft, worth: float, earlier: list[Edits])
         if passage.lock != "rhythm" and (passage.method.name == AUTO or not is_meant):
             return None
         edits = {*altered}
-    is_slight = len(edits) <= 2 and passage.amount >= AMOUNT.default
+    is_slight = len({edit[0] for edit in edits}) <= 2 and passage.amount >= AMOUNT.default
     likeness = max((len(edits & each) / len(edits | each) for each in earlier), default=0)
     lost = max(1 - len(altered) / len({*draft.tones} ^ passage.originals), HOLE) if mended else 0
     cost = ALIKE * likeness**2 + MENDED * lost + SLIGHT * is_slight

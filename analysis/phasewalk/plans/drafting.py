@@ -90,7 +90,7 @@ def plays_for(edits: Edits, rng: Random) -> Iterator[Play]:
     spare = [gesture for gesture in every if gesture.is_spare]
     usual = [gesture for gesture in every if not gesture.is_spare] or spare
     turns = [gesture for gesture in usual for _ in range(gesture.turns)]
-    is_groove = passage.role == "drums" or passage.is_riff
+    is_groove = passage.role not in TUNES or passage.is_riff
     chance = (1.6 * passage.amount - 0.25 + 0.4 * is_groove) * passage.method.is_in_auto
     # Many tunes have no rests for a second move.
     is_tune = passage.role in TUNES and not passage.is_riff

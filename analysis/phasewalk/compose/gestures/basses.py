@@ -4,6 +4,7 @@ from collections import Counter
 
 from phasewalk.compose.figures import run_to
 from phasewalk.compose.gesture import Brief, Gesture, Move
+from phasewalk.compose.ladders import ROOT, Ladder
 from phasewalk.compose.lines import PULL
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.rhythm import following, restruck, stays, with_line
@@ -13,6 +14,8 @@ from phasewalk.features.steps import OFFBEAT
 
 #: For a turnaround's notes before its run: the chord's degrees that they climb or fall through.
 ARPEGGIOS = ((3, 5, 8, 7, 5), (5, 8, 7, 5, 3), (8, 7, 5, 3, 5), (1, 5, 8, 5, 3), (8, 8, 7, 5, 4))
+#: In chord tones from the root: 1 is the third, 2 the fifth, 3 the seventh or sixth, 4 the octave.
+RIFFS = ((2, 3, 4), (4, 3, 2), (2, 4, 2), (0, 1, 2), (-2, -1), (4, 2), (1, 2), (-2, 0, 1))
 
 
 def _may_go_up(passage: Passage, tone: Tone) -> bool:
@@ -20,15 +23,9 @@ def _may_go_up(passage: Passage, tone: Tone) -> bool:
     return passage.allowed[pitch] or (tone.step, pitch) in passage.octaves
 
 
-def octaves(brief: Brief) -> Move:
-    """At the same places in every bar, and never twice running."""
-    passage, rng, line = brief.passage, brief.rng, brief.passage.line_of(brief.tones)
-    free = [
-        tone
-        for before, tone, after in zip(line[-1:] + line, line, line[1:] + line[:1], strict=False)
-        if tone.step not in passage.anchored and _may_go_up(passage, tone)
-        if not any(is_wild(tone.pitch + 12 - other.pitch) for other in (before, after))
-    ]
+def _usual_places(brief: Brief, free: Tones) -> Tones:
+    """Some of these notes, at the same places in every bar, and never twice running."""
+    passage, rng = brief.passage, brief.rng
 
     def place_of(tone: Tone) -> float:
         return tone.step - passage.bar_at(tone.step).start
@@ -41,8 +38,32 @@ def octaves(brief: Brief) -> Move:
     for place in usual:
         if len(places) < most and all(abs(place - other) > passage.pulse for other in places):
             places.append(place)
-    old = [tone for tone in free if place_of(tone) in places]
+    return [tone for tone in free if place_of(tone) in places]
+
+
+def octaves(brief: Brief) -> Move:
+    passage, line = brief.passage, brief.passage.line_of(brief.tones)
+    free = [
+        tone
+        for before, tone, after in zip(line[-1:] + line, line, line[1:] + line[:1], strict=False)
+        if tone.step not in passage.anchored and _may_go_up(passage, tone)
+        if not any(is_wild(tone.pitch + 12 - other.pitch) for other in (before, after))
+    ]
+    old = _usual_places(brief, free)
     return replaced(brief.tones, old, transposed(old, 12)), "octave pops"
+
+
+def riff_on_the_roots(brief: Brief) -> Move:
+    """Repeated roots become one figure of chord tones, which ends every bar."""
+    passage, tones, figure = brief.passage, brief.tones, brief.rng.choice(RIFFS)
+    ladder = Ladder(passage, is_chordal=True)
+    for bar in passage.bars:
+        own = inside(passage.line_of(tones), bar)
+        old = _free_end(passage, own[1:], bar)[-len(figure) :]
+        if len(old) == len(figure) and len({tone.pitch % 12 for tone in old}) == 1:
+            new = (ladder.moved(t, ROOT + by) for t, by in zip(old, figure, strict=True))
+            tones = replaced(tones, old, new)
+    return tones, "riff on the roots"
 
 
 def _filled(passage: Passage, line: Tones, span: Span, least: int) -> Tones:
@@ -136,6 +157,7 @@ def _has_a_groove(passage: Passage) -> bool:
 GESTURES = (
     Gesture("octaves", octaves, ("bass",), keeps=("rhythm",)),
     Gesture("approach", approaches, ("bass",), keeps=("rhythm",)),
+    Gesture("riff", riff_on_the_roots, ("bass",), keeps=("rhythm",)),
     Gesture("doubles", double_hits, ("bass", "melody"), suits=_has_a_groove),
     Gesture("turnaround", turnaround, ("bass",), ("auto", "fill"), True, ("rhythm",)),
 )

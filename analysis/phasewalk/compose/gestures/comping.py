@@ -194,11 +194,15 @@ def _spread(passage: Passage, event: Tones, stop: int) -> Tones:
 def pushed_changes(brief: Brief) -> Move:
     """Each new chord, or every second one, comes an eighth early and is tied over."""
     passage, tones, early = brief.passage, brief.tones, brief.passage.half_beat
-    every = 2 if brief.rng.random() > brief.size + 0.2 else 1
+    every = 2 if brief.rng.random() > brief.size + 0.5 else 1
     for chord in chord_spans(passage)[1::every]:
         own, step = chords_of(passage, tones), chord.start - early
         old = [tone for tone in own if tone.step == chord.start]
-        if old and passage.open[step] and not rubs_with_the_band(passage, struck(old, step, early)):
+        if (
+            len(old) > 1
+            and passage.open[step]
+            and not rubs_with_the_band(passage, struck(old, step, early))
+        ):
             before = [t for t in own if t.step < chord.start and t.end > step]
             cut = [t._replace(length=step - t.step) for t in before if t.step < step]
             new = [t._replace(step=step, length=t.length + early) for t in old]
