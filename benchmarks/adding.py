@@ -39,6 +39,12 @@ for line in sys.stdin:
 """
 
 
+def real_bands(count):
+    """Four bars of the whole band, from each of this many songs that are set aside."""
+    require_collection()
+    return list(islice(filter(None, map(whole_band, songs(is_set_aside))), count))
+
+
 def rubs(line, chords):
     """The share of a line's time that lies a semitone from a chord's note, in any octave."""
     near = np.roll(chords.classes, 1, axis=1) | np.roll(chords.classes, -1, axis=1)
@@ -74,9 +80,19 @@ def figures_of(scene):
 
 
 def nearness():
-    require_collection()
+    """How near the four default takes of `add` come to the part that was taken out.
+
+    The scenes are written loops and four bars of real songs. Nothing was fitted or tuned on them.
+    Language models wrote the loops, and the songs' roles are model-labelled.
+
+    - Bass opens: the bars in which its first note has the pitch class of the original's. Only bars
+      in which both play count.
+    - Chord notes: those whose pitch class the original chord part has in that bar.
+    - Rubs: the share of a line's time in which it lies a semitone from a note of the original
+      chords, in any octave. "Theirs" is the same for the original line.
+    """
     loops = [scene for scene in written_scenes() if is_set_aside(scene.name)]
-    bands = list(islice(filter(None, map(whole_band, songs(is_set_aside))), SONGS))
+    bands = real_bands(SONGS)
     names = "opens", "tones", "bass rubs", "their bass rubs", "melody rubs", "their melody rubs"
     rows = []
     for label, scenes in (("written loops", loops), ("real songs", bands)):
@@ -114,11 +130,15 @@ def timer(commit, script=TIMER):
 
 
 def cost():
-    """The two versions take turns, so a slow spell falls on both. Each job runs once."""
+    """Median times for four takes of a four-bar part: `add`, beside version 0.2.0's `vary`.
+
+    The scenes are the written loops of four bars that are set aside, and as many real songs.
+    Version 0.2.0 varies the part that `add` is missing, in its band and then alone. The two
+    versions take turns, so a slow spell falls on both. Each job runs once.
+    """
     loops = [s for s in written_scenes() if is_set_aside(s.name)]
     loops = [s for s in loops if len(bars_of(s.clips["bass"])) == 4]
-    require_collection()
-    scenes = loops + list(islice(filter(None, map(whole_band, songs(is_set_aside))), len(loops)))
+    scenes = loops + real_bands(len(loops))
     rows = []
     with timer(None) as now, timer(RELEASE) as before:
         for role in ROLES:
@@ -135,7 +155,11 @@ def cost():
 
 
 def scaling():
-    """A loop that is set aside, laid end to end."""
+    """The time and memory for four takes of a new part, at three lengths.
+
+    The band is one written loop that is set aside, laid end to end. The time is the best of three.
+    Memory is Python's peak allocation.
+    """
     scene, rows = next(s for s in written_scenes() if is_set_aside(s.name)), []
     for role in ROLES:
         jobs = [

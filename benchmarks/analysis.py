@@ -68,6 +68,27 @@ def music21_hits(annotated):
 
 
 def accuracy():
+    """How often keys, sections and the quick chord finder that takes use agree with the labels.
+
+    Each piece is scored with weights that were fitted without it, in four folds. A few settings
+    were chosen on the same folds. In brackets is music21: its root for what sounds on the beat, and
+    its one key for the piece. A boundary is found if it is within a bar.
+
+    - Chorales: 16 by Bach, with their analyses, from music21's corpus.
+    - Mozart: the first 64 bars of 26 sonata movements. Hentschel, Neuwirth and Rohrmeier (2021), CC
+      BY-NC-SA 4.0.
+    - Pop: 20 songs of POP909, by Music X Lab, with phrases by Dai et al. (2020). Their chords and
+      keys are machine labels.
+    - Folk: tunes that end on the tonic that their header names. The Essen and O'Neill collections,
+      in music21's corpus.
+    - Fiddle: tunes whose headers name their modes. A quarter are Dorian or Mixolydian, and the mode
+      must be right. The O'Neill and Ryan collections, in music21's corpus.
+    - Dances: AABB tunes, with their repeats written out. Ryan's Mammoth Collection, in music21's
+      corpus.
+
+    The quick chord finder also learns from short phrases of POP909 and of the Nottingham Music
+    Database.
+    """
     from tools.fitting import annotated, chords, everything, keys, sections
 
     require_collection()
@@ -119,7 +140,24 @@ def cadence_hits(annotated):
 
 
 def numerals():
-    """With the weights that ship, on music that they were not fitted to."""
+    """How often the numerals and cadences agree with analysts', with the weights that ship.
+
+    The weights were fitted to none of these pieces, and to nothing by Corelli, Chopin or Dvořák. A
+    few settings, and the two numbers that calibrate how sure it is, were chosen on these pieces.
+
+    A whole numeral needs the key, root, quality, inversion and applied degree all right. Pop labels
+    have no applied degree, so it is not checked there. A cadence is found if it is within a beat.
+    The analysts' evaded cadences are left out, and so are the last two bars of a piece that was cut
+    short.
+
+    - Corelli, Chopin, Dvořák: up to 64 bars of 10 trio sonata movements, 8 mazurkas and 7
+      Silhouettes. The Digital and Cognitive Musicology Lab, CC BY-NC-SA 4.0.
+    - Chorales: 6 by Bach, with their analyses, from music21's corpus.
+    - Mozart: 26 sonata movements. Hentschel, Neuwirth and Rohrmeier (2021), CC BY-NC-SA 4.0.
+    - Pop: 20 songs of POP909, by Music X Lab. Their chords and keys are machine labels.
+    - Pop, corrected: 3 songs whose chords experts corrected. POP909-CL, by Yao, Chen, Dubnov and
+      Berg-Kirkpatrick (2025).
+    """
     from tools.fitting.numeral_examples import checks
     from tools.fitting.numerals import hits
 
@@ -168,6 +206,12 @@ def alarms(clips):
 
 
 def false_alarms():
+    """How often each verdict is given to real tunes, to the same tunes shuffled, and to noise.
+
+    The fiddle tunes are from music21's corpus. Shuffling puts a tune's pitches, gaps and velocities
+    each in a random order. It keeps the scale, and so the key. The noise is lines of 16 to 256
+    random pitches from two octaves.
+    """
     rng = random.Random(1)
     from tools.fitting import annotated
 
@@ -206,6 +250,12 @@ def texture(notes):
 
 
 def figures():
+    """The keys found for Chopin's Preludes, and the speed of `analyze`, beside music21.
+
+    The Chopin files are Bernd Krueger's, from piano-midi.de. They were not used in fitting. Times
+    are of whole processes: one run for the folder, and the best of three for a file. The last two
+    rows are calls within one process, best of two, with Python's peak allocation.
+    """
     require_collection()
     warnings.filterwarnings("ignore", module="music21")
     analyze = ["-m", "phasewalk.cli", "analyze", "--json"]

@@ -74,6 +74,19 @@ def hits(row):
 
 
 def agreement():
+    """How often analysts agree with the phrase ends, pedals, six-fours and non-chord notes.
+
+    Each cell gives how often the analyst agrees with what is named, and then how much of the
+    analyst's is found. A phrase end must be in the same bar, and a pedal must overlap theirs. The
+    analysts name no kinds of non-chord note, so one counts as right if it is outside their chord.
+    They name no forms.
+
+    The first column is Beethoven quartets, Schumann, Grieg and songs. The second is Corelli, Chopin
+    and Dvořák. Neither is new to both the rules and the chord network.
+
+    The songs' analyses are from When in Rome, by Mark Gotham and others (CC BY-SA 4.0). The rest
+    are from the Digital and Cognitive Musicology Lab (CC BY-NC-SA 4.0).
+    """
     require_collection()
     with gzip.open(DATA / "analyses" / "analyses-train.jsonl.gz", "rt", encoding="utf-8") as file:
         rows = list(map(json.loads, file))

@@ -19,6 +19,13 @@ MOST_IN_THE_MONITOR = 5000
 
 
 def exactness():
+    """How many comps of real loops are exact.
+
+    Two takes of each loop with two bars or more are saved, joined at the middle bar line, and read
+    back with mido. A comp is exact if every note has its file's time, pitch, velocity and channel,
+    and its length unless it meets the seam. The only other notes allowed are those that the second
+    take holds across the seam.
+    """
     require_collection()
     with tempfile.TemporaryDirectory() as folder:
         outcomes = [joins_exactly(source, *pair) for source, pair in real_takes(folder)]
@@ -38,6 +45,11 @@ async def pick_milliseconds(port, home, notes):
 
 
 def times():
+    """The time for a comp of the first half of one file and the second half of another.
+
+    Python and the command read both files and write the comp, and the best of three runs counts. A
+    pick is timed from the key to the redrawn roll, and is the median of nine.
+    """
     rows = []
     with tempfile.TemporaryDirectory() as folder, daemon_process() as (port, home, _):
         for notes in (64, MOST_IN_THE_MONITOR, 100_000):

@@ -93,6 +93,13 @@ def crowd(port, seeds):
 
 
 def figures():
+    """A real `phasewalk serve`: at rest, under a crowd of clients, and beside the bare engine.
+
+    The processor's share is over five seconds, with the workers. A reply is right if it has its own
+    request's seed, and a take of its own request's clip. Memory is resident memory. The time added
+    is the median, over 20 seeds, of a stored round trip less the same job run directly, each best
+    of five.
+    """
     with daemon_process() as (port, home, process):
         rows = [["Processor at rest", f"{idle_percent(process):.1f}%"]]
         right, memory = 0, []

@@ -54,6 +54,12 @@ def counts(live, device, button):
 
 
 def calls():
+    """The device's calls to the simulated Live's API, for one press that makes four takes.
+
+    The device hands control back to Live between spells of work. "Most without a pause" is the
+    calls of the largest spell. The piano roll is drawn after the takes are written, and its calls
+    are under "Then to draw". The Arrangement has 40 tracks.
+    """
     rows = []
     with daemon_process() as (port, *_):
         for notes in (64, 5000):
@@ -82,6 +88,11 @@ def calls():
 
 
 def writes():
+    """The API calls that change the Set, for one press in the simulated Live.
+
+    Each may be an Undo step. The scene holds the four example loops, and Vary takes the melody.
+    Takes are duplicates of their source when the loops have envelopes, and otherwise new clips.
+    """
     rows = []
     with daemon_process() as (port, *_):
         presses = [(button, button, "Session") for button in ("Vary", "Vary Scene", "Arrange")]
@@ -101,6 +112,11 @@ def writes():
 
 
 def tidying():
+    """What six presses leave in the simulated Live when no take is kept, with Tidy off and on.
+
+    The Set starts with 8 scenes and the four example loops. A write is an API call that changes the
+    Set.
+    """
     rows = []
     with daemon_process() as (port, *_):
         for button in ("Vary", "Vary Scene", "Arrange"):
@@ -122,6 +138,12 @@ def tidying():
 
 
 def rubs():
+    """How often a take clashes with the other parts for longer than its source does.
+
+    The bass, chords and lead of each real scene are varied in turn, through the device in the
+    simulated Live. A part rubs for as long as its notes lie a semitone, a tritone or a major
+    seventh from another pitched part's, in any octave.
+    """
     require_collection()
     worse = {"Bass": [], "Chords": [], "Lead": []}
     with daemon_process() as (port, *_):
@@ -143,6 +165,14 @@ def rubs():
 
 
 def evolving():
+    """An hour of Evolve on a four-bar bass at 120 BPM, in the simulated Live.
+
+    - On time: the launches that fall at the end of the loop.
+    - Edits: the API calls that change the Set after the first takes are written.
+    - Most takes: on the track, counted after each minute if the amount moves, or else after the
+      hour.
+    - Clips and scenes left: those added that remain after Evolve has ended.
+    """
     rows = []
     with daemon_process() as (port, *_):
         for name, minutes in (("Left alone", 60), ("Amount moved every minute", 1)):

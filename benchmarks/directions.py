@@ -29,6 +29,20 @@ def sweep(clip, name):
 
 
 def steady():
+    """Whether each direction moves its own measure, and how far it moves the others.
+
+    Each is set to 0.5 and 1 either way, at the default amount, on every second real loop with eight
+    onsets or more. The folders are model-labelled. The seed is 1, or PHASEWALK_BENCHMARK_SEED.
+
+    - Room: the engine does not say that no take could go that way. The later columns count only
+      these cases.
+    - Steady: the measure has moved from the source's at 0.5, and has not gone back at 1.
+    - Notes, Pitch, Offbeats: how far each measure has moved at 1, in doublings of the notes,
+      octaves of mean pitch, and the share of notes off the beat.
+
+    That share takes the quarter note as the beat in every metre. So it understates the result in
+    6/8 and 9/8, where the engine follows the dotted quarter.
+    """
     rows = []
     for own, name in enumerate(NAMES):
         for folder, clips in real_loops().items():
@@ -52,6 +66,13 @@ def steady():
 
 
 def morph():
+    """Morphs of eight steps, between real loops of one folder with eight onsets or more.
+
+    The folders are model-labelled. Pairs that the engine refuses are left out. Notes are compared
+    by pitch and nearest sixteenth. A morph is steady if each step is further from the clip than the
+    last and, for clips of one length, nearer to the second clip.
+    """
+
     def hits(clip):
         return {(round(note.start * 4), note.pitch) for note in clip.notes}
 

@@ -47,6 +47,12 @@ def rivals(long, short):
 
 
 def estimators():
+    """The estimators' times and answers beside neurokit2's, on Lorenz's x at lag 16.
+
+    There are 50,000 points, and 5,000 for the correlation sum at 20 radii. Neighbours are sought in
+    dimensions 1 to 6, more than 10 steps apart. Both sides use the same estimator: Kennel's first
+    test, and Cao's maximum norm. Times are the best of three. Memory is Python's peak allocation.
+    """
     series = lorenz(51_000)[1000:, 0]
     rows = []
     for name, (ours, theirs) in rivals(series, series[:5000]).items():

@@ -41,6 +41,13 @@ def shares_kept(source, liked, result, index):
 
 
 def like():
+    """How much of a liked take is in the takes that `like` makes from it.
+
+    Each of 40 written loops that are set aside gives one liked take and one added part. Language
+    models wrote the loops. The edit moves the take's first note up an octave and deletes its
+    second. A new note has an onset and pitch that the source lacks. A liked take with none is left
+    out. A copy has exactly the liked take's notes.
+    """
     found = {"A take": [], "An edited take": [], "An added part": []}
     for seed, scene in enumerate(bands()[:SCENES]):
         role, band = ROLES[seed % len(ROLES)], api.Piece("", tuple(scene.clips.values()))
@@ -82,6 +89,13 @@ def presses(user, role, scenes, *, learns):
 
 
 def taste():
+    """Whether a learned taste gives a simulated user more takes to keep.
+
+    Eight users for each role press 30 times, on written loops that are set aside, drawn at random.
+    Each keeps the takes that lead with a fixed quarter of the gestures, and discards the rest. The
+    figures are for the last ten presses. With the taste on, four takes differ if no two have the
+    same onsets and pitches.
+    """
     rows, scenes = [], bands()
     for role in ROLES:
         runs = [

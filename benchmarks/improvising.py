@@ -98,6 +98,22 @@ def row_for(name, clips):
 
 
 def one_clip():
+    """Four takes of 8 bars by `improvise`, at amount 0.5, of each real loop with 16 to 64 notes.
+
+    The folders are model-labelled.
+
+    - New: the share of bars that the clip lacks. A sparse clip is compared two or four bars at a
+      time.
+    - Known: the share of moves that the clip has, at some degree of its key.
+    - Pass: the clips with 25 to 75% new and at least 90% known.
+    - Density: the takes with 0.7 to 1.4 of the source's notes.
+    - Never stuck: any 8 bars in a row, of a take of 64, hold 3 distinct ones.
+    - ms: for the four takes, best of two.
+
+    Moves are between whole chords or sets of pads. So a new tune over an old accompaniment, or a
+    new hit beside the pulse, is not known. These figures show that the method works, and not that
+    it sounds good.
+    """
     folders = {n: [c for c in each if 16 <= len(c.notes) <= 64] for n, each in real_loops().items()}
     rows = [row_for(name, clips) for name, clips in folders.items() if clips]
     heading = ["Folder", "Clips", "New", "Known", "Pass", "Density", "Never stuck"]

@@ -71,6 +71,21 @@ def exchange(call, seed):
 
 
 def answers():
+    """How an answer compares with its call.
+
+    The calls are phrases from songs on which no setting was chosen, at 80 to 140 BPM, and two bars
+    from each of some drummers. Each is played with no clock and 15 ms of timing error. An echo
+    would have 100% of the same notes and figures. In brackets is another song's phrase in place of
+    the answer.
+
+    - Same notes: those with the call's pitch at the same time from the start.
+    - Same figures: runs of three events with the call's gaps and interval sizes, or pads.
+    - In key: notes whose pitch class is in the call or in its key.
+    - Length: 0.7 to 1.4 of the call's.
+    - Tempo: within 4% of the true one, or of that doubled or halved any number of times.
+    - Entry: within an eighth of a beat of a true beat, or of the call's own place in the beat.
+    - Broke in: it started in a rest of the call, and yielded.
+    """
     rows = []
     for role, calls in phrases().items():
         figures, pitched = [], role != "drums"
@@ -100,9 +115,14 @@ def answers():
 
 
 def readiness():
-    """Calls of 1 to 16 bars, of every kind and tempo in turn.
+    """How soon answers are ready, over 45 minutes of calls of 1 to 16 bars from real loops.
 
-    The playing is in simulated time, in which each task lasts as long as it really did.
+    An answer is made during the pause, or in about the last half second of a turn. The playing is
+    in simulated time, in which each task lasts as long as it really did.
+
+    - Late: from the end of the pause until the answer is ready.
+    - Work: the time to make an answer.
+    - Memory: the most that the process held after a call, with no recording.
     """
     luck, clips = Random(0), [clip for each in real_loops().values() for clip in each]
     late, work, sizes = (defaultdict(list) for _ in range(3))
@@ -152,7 +172,11 @@ with Output().open("dump") as port:
 
 
 def timing():
-    """Sixteenths at 120 BPM, as jack_midi_dump has them."""
+    """Timing errors in sixteenths at 120 BPM through JACK's dummy driver, by `jack_midi_dump`.
+
+    An error is how far the gap between two onsets is from a whole number of 32nds. The driver's
+    period of 5.3 ms sets the median for all three senders.
+    """
     if MISSING:
         print(f"Skipped a table: {MISSING}.", file=sys.stderr)
         return ""

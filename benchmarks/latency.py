@@ -8,8 +8,10 @@ from contextlib import closing, contextmanager
 import numpy as np
 from pythonosc.osc_message import OscMessage
 
+from benchmarks.adding import real_bands
 from benchmarks.daemon import daemon_process
 from benchmarks.tools import clips_of_64_notes, pairs_for
+from phasewalk.jobs import job_for
 from phasewalk.osc.client import Client
 from phasewalk.osc.codec import numbered
 from phasewalk.osc.payloads import reply_of, request_of
@@ -18,8 +20,11 @@ from phasewalk.osc.protocol import WINDOW
 from phasewalk.variation.job import Job
 from phasewalk.variation.settings import METHOD
 from tools.pages import table
+from tools.trial.loops import ROLES
+from tools.trial.makers import band_without
 
 SEEDS = range(3)
+BANDS = 48
 HEADER = {"token": 1, "port": 2000, "job": 1}
 ECHO = """
 import socket, sys
@@ -70,7 +75,29 @@ def _row(name, jobs):
     return [name, *times, *(f"{each:.1f}" for each in (echoed, median / echoed, worst / echoed))]
 
 
+def _jobs_that_add(role, scenes):
+    return [
+        job_for(band_without(scene, role), None, (), {"add": role, "seed": seed})
+        for seed in SEEDS
+        for scene in scenes
+    ]
+
+
 def round_trips():
+    """Milliseconds from a request's first message to the last of its reply, through the daemon.
+
+    Each request asks for four takes, and is stored in the history. A method's row varies the first
+    64 notes of each real loop that has so many, with three seeds. The seven other tracks are others
+    of those loops. An `add` row writes that part for the other three, in four bars of each of 48
+    real songs that are set aside, with three seeds.
+
+    Each row has a new `phasewalk serve`. Its first request is sent as soon as the daemon would
+    welcome a device. The Python client stands in for the device, with the same messages.
+
+    The echo is python-osc in another process, which returns each message of that request and its
+    reply. Its median is given. Its time can differ twofold between machines where the engine's does
+    not, so the ratios vary more than the times.
+    """
     clips, rows = clips_of_64_notes(), []
     for method in METHOD.choices:
         pairs = [(clip, tuple((p,) for p in others)) for clip, others in pairs_for(method, clips)]
@@ -83,5 +110,7 @@ def round_trips():
         for n, clip in enumerate(clips)
     ]
     rows.append(_row("`auto`, among seven other tracks", jobs))
+    scenes = real_bands(BANDS)
+    rows += [_row(f"`add {role}`", _jobs_that_add(role, scenes)) for role in ROLES]
     heading = ["Method", "First, ms", "Median", "99th percentile", "Echo", "Median ÷ echo"]
     return table([*heading, "99th ÷ echo"], rows)

@@ -80,6 +80,11 @@ async def key_times(port, home, notes, presses):
 
 
 def times():
+    """The monitor's median times, headless at 120 by 36, against a running daemon.
+
+    The first screen is timed from the start of Python until the newest job's take shows, five
+    times. A key is timed until the screen is redrawn, 15 times at 64 notes and 3 at 5,000.
+    """
     with daemon_process() as (port, home, _):
         fill(home, 10_000)
         first = statistics.median(first_screen_seconds(port, home) for _ in range(5))

@@ -82,6 +82,16 @@ def ensemble_rows(pieces, test):
 
 
 def chopin():
+    """How well each model tells the next pitch, in Bernd Krueger's Chopin from piano-midi.de.
+
+    Only pitch is predicted, by onset and then upwards. Every third of the 48 files by name is a
+    test piece. Settings were chosen on training pieces only. The ensemble has two networks of 200
+    neurons for each training piece. Memory is the most that the process held.
+
+    An online model goes on learning from the piece that it predicts. Most of its right answers are
+    repetitions, which the context models catch alone. Compare the last two rows to see what the
+    reservoirs add.
+    """
     pieces = chopin_pieces()
     training, test = split(pitches(pieces))
     model, seconds, megabytes = measured(lambda: train(training))
@@ -104,6 +114,11 @@ def chopin():
 
 
 def folk():
+    """The online mixture's bits a note on folk tunes, for pitch alone, in ten folds.
+
+    The tunes are `essenFolksong/kinder0` in music21's corpus. Settings were chosen on training
+    pieces only. IDyOM's combined model has 2.106 in Pearce's 2005 thesis.
+    """
     tunes, surprises = folk_tunes(), []
     for fold in range(10):
         model = train([tune for n, tune in enumerate(tunes) if n % 10 != fold])
@@ -113,6 +128,11 @@ def folk():
 
 
 def splices():
+    """The share of joins that each way of cutting a piece finds, to within 4 beats.
+
+    Each of 40 splices joins four excerpts of 32 to 96 beats, from Bernd Krueger's Chopin files at
+    piano-midi.de. The number of segments is given.
+    """
     pieces = chopin_pieces()
     rng, found = np.random.default_rng(0), {by_notes: [], by_windows: []}
     for _ in range(40):
@@ -132,6 +152,10 @@ def splices():
 
 
 def speed():
+    """The reservoir's speed beside reservoirpy's, with the same weights, best of three.
+
+    The symbols are random. Our states are in single precision, and the readout is solved in double.
+    """
     from reservoirpy.nodes import Ridge
 
     ours = reservoir(400, KEYS, radius=0.7, leak=0.25, gain=0.3)

@@ -42,6 +42,22 @@ def backbone_kept(clip, made):
 
 
 def auto():
+    """What `auto` does to each real loop at amounts 0.25, 0.5 and 0.75, with no role given.
+
+    The loops' folders are model-labelled. The seed is 1, or PHASEWALK_BENCHMARK_SEED.
+    `phasewalk.compose.measures` defines change and harmony.
+
+    - Read as drums: from the notes alone.
+    - Four takes, two methods: the jobs that give four takes by two methods or more, for clips with
+      four notes or more.
+    - Change: the mean at each amount. This column and the next two are for clips with eight onsets
+      or more.
+    - Within 0.12: the clips whose takes average that near the aim. The aim is 0.7 of the amount for
+      melody and bass, and 0.45 of it for the rest.
+    - Rising: the clips whose change grows at each step of the amount.
+    - Harmony at 0.5: the mean, and the share of takes with 0.9 or more. For drums it is the share
+      of loud kicks and snares on the beat that are kept.
+    """
     rows = []
     for folder, clips in real_loops().items():
         made = {amount: [takes(clip, amount=amount) for clip in clips] for amount in AMOUNTS}
@@ -86,6 +102,19 @@ def auto():
 
 
 def chimaera():
+    """Whether a chimaera has both parents, on pairs of real loops with eight onsets or more.
+
+    The loops' folders are model-labelled. The seed is 1, or PHASEWALK_BENCHMARK_SEED.
+
+    - Both present: at amount 0.5, each parent alone supplies 15% of the take's pairs of successive
+      moves. A move is a gap with an interval class or, for drums, with a set of pads.
+    - All four takes: the same, as a share of all the takes.
+    - Moves steadily: the mean change never falls from amount 0.25 to 0.5, 0.75 and 1.
+
+    A second clip counts only by its exact rhythms. Borrowed bars are rounded to the clip's own
+    grid, so a second clip on another grid seldom counts, though its notes are there. Later takes
+    borrow only a rhythm, only pitches or only one drum, and do not count either.
+    """
     rows, every = [], []
     for folder, clips in real_loops().items():
         present, pairs, steady, chosen = [], [], [], full(clips)

@@ -6,7 +6,7 @@ from itertools import accumulate, islice
 import numpy as np
 from msgspec.structs import replace
 
-from benchmarks.adding import RELEASE, timer
+from benchmarks.adding import RELEASE, real_bands, timer
 from benchmarks.song_measures import (
     SECTION_BARS,
     changes,
@@ -94,12 +94,29 @@ def separation(theirs, ours):
 
 
 def contrasts(wanted=is_set_aside):
+    """What changes from a loop to its contrast, in real songs and in Phasewalk's `--form B:8`.
+
+    The songs, loops and contrasts are those of `songs.giveaways`, with its caveats. A rhythm is
+    kept if three quarters of its bars have the onsets of a bar of the loop, and new if at most a
+    quarter do. A steady drum plays in most bars. A root is that of the triad which holds most of
+    the bass and chords in a half bar.
+    """
     theirs, ours = (columns_of([changes(*pair) for pair in each]) for each in pairs(wanted))
     rows = [[name, percents(theirs[name]), percents(ours[name])] for name in theirs]
     return table([f"From {len(real_songs(wanted))} loops to a contrast", "Real", "Phasewalk"], rows)
 
 
 def giveaways(wanted=is_set_aside):
+    """Phasewalk's contrasts beside real ones, by the ten measures that best gave away 0.2.0's.
+
+    The loop is a song's first eight bars of the whole band, or four if they repeat. Its real
+    contrast is the next eight with another harmony. Phasewalk's is `--form B:8`. The measures run
+    from the strongest, and each has its mean and the real contrasts' middle half. An AUC of 0.5
+    means that a measure cannot tell the two apart, and 1 that it always can.
+
+    Nothing was tuned on these songs. They are MIDI files with guessed roles, mostly transcriptions
+    of pop and rock. The figures say what is typical, and not what sounds good.
+    """
     theirs, ours = (columns_of([tells(*pair) for pair in each]) for each in pairs(wanted))
     rows = []
     for name, real in theirs.items():
@@ -141,6 +158,17 @@ def _our_column(scenes):
 
 
 def whole_songs(wanted=is_set_aside):
+    """Whole songs with the default options, beside real songs that nothing was tuned on.
+
+    The real songs are the first 60 of `songs.giveaways`, with its caveats. Each is measured over
+    its first 78 bars at most, on the fullest track in each role. Language models wrote the written
+    loops.
+
+    A bar repeats exactly if it has the onsets and pitches of an earlier bar. A fill is two more
+    snare or tom hits in the last half bar than the median of the three bars before, so a drop-out
+    does not count. The real shares of fills and crashes were counted once, at 393 markers in 47
+    files. This table only quotes them.
+    """
     real = real_songs(wanted)[:WHOLE_SONGS]
     loops = [s for s in written_scenes() if wanted(s.name) and len(s.clips) == len(ROLES)]
     bands = [(fullest_tracks(song), min(song["bars"], USUAL_BARS)) for song, _, _ in real]
@@ -155,11 +183,13 @@ def whole_songs(wanted=is_set_aside):
 
 
 def cost():
-    """In CPU time. The two versions take turns, so a slow spell falls on both."""
-    require_collection()
+    """The processor time to arrange a loop that is set aside to 96 bars, beside version 0.2.0.
+
+    The two versions take turns, so a slow spell falls on both. Each job runs once.
+    """
     groups = {
         "written loops": [scene for scene in written_scenes() if is_set_aside(scene.name)][::3],
-        "loops of real songs": filter(None, map(whole_band, songs(is_set_aside))),
+        "loops of real songs": real_bands(TIMED),
     }
     rows = []
     with timer(None, TIMER) as now, timer(RELEASE, TIMER) as before:

@@ -28,6 +28,10 @@ SIZES = (500, 5000, 20_000)
 
 
 def engine():
+    """The time for four takes of the first 64 notes of each real loop that has so many.
+
+    These are the methods' jobs of `latency.round_trips` with no daemon, at one seed, best of three.
+    """
     clips, rows = clips_of_64_notes(), []
     for method in METHOD.choices:
         jobs = (
@@ -40,6 +44,12 @@ def engine():
 
 
 def scaling():
+    """The cost of one take of a line of 500, 5,000 and 20,000 notes.
+
+    The shorter clips are cut from the longest. Their times are means of processor time, best of
+    two. Memory is Python's peak allocation. "Tenfold" is what ten times the notes cost, at the
+    steeper of the two steps.
+    """
     line = long_line(SIZES[-1])
     other = long_line(SIZES[-1] + 1)
     other = replace(other, notes=tuple(replace(n, pitch=n.pitch + 2) for n in other.notes))
@@ -70,7 +80,10 @@ def scaling():
 
 
 def tracks():
-    """Each track is another 64 notes of one long tune."""
+    """The time to vary every track of a piece at once, best of two.
+
+    Each track is another 64 notes of one long tune.
+    """
     line, counts = long_line(64 * 200), (2, 20, 200)
     clips = [excerpt(line, 64 * n, 64) for n in range(200)]
     clips = [
@@ -83,6 +96,12 @@ def tracks():
 
 
 def other_sizes():
+    """The cost of one take at 24 and 240 bars.
+
+    Times are the best of three. Memory is Python's peak allocation. A file is read, varied and
+    saved. Its memory includes a read buffer of a fixed size, most of which is never touched.
+    """
+
     def seconds_and_megabytes(job):
         job()
         return np.array([best_seconds(job), peak_megabytes(job)])
@@ -123,7 +142,10 @@ def other_sizes():
 
 
 def songs():
-    """Arranging each real scene, beside one take of the file that this gives."""
+    """The time to arrange every third real scene to 96 bars, beside one take of the saved song.
+
+    Each time is the best of two. The worst ratio is the highest of arranging over that take.
+    """
     require_collection()
     times = []
     with tempfile.TemporaryDirectory() as folder:
@@ -139,6 +161,11 @@ def songs():
 
 
 def start_up():
+    """The processor time of whole commands, with their bytecode cached, median of 11.
+
+    On Windows it is the wall clock. The loop is a melody of four bars. music21 loads only for
+    scores and chord names, and matplotlib only for the figures of an analysis.
+    """
     with tempfile.TemporaryDirectory() as folder:
         loop = midi_file(Path(folder, "loop.mid"), MELODY)
         cli, writing = ("-m", "phasewalk.cli"), (loop, "--seed", "1", "--out", folder)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.__main__ import TABLES
 from phasewalk.cli.commands import build_app
 from tests.material import MELODY, midi_file
 from tools.generate import generated
@@ -56,16 +57,15 @@ def test_the_commands_in_the_manual_are_ones_that_the_parser_takes():
         app.parse_args(shlex.split(line, comments=True), exit_on_error=False, print_error=False)
 
 
-def test_each_measured_table_is_filled_by_a_benchmark_that_exists():
-    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    named = set()
-    for match in blocks("measured").finditer(text):
-        module, function = match[2].split(".")
+def test_each_measured_block_is_filled_by_a_table_that_exists():
+    for name in TABLES:
+        module, function = name.split(".")
         source = (ROOT / "benchmarks" / f"{module}.py").read_text(encoding="utf-8")
-        assert f"\ndef {function}(" in source
+        assert re.search(rf'\ndef {function}\(.*\):\n    """', source), f"{name} needs a docstring"
+    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    for match in blocks("measured").finditer(text):
+        assert match[2] in TABLES
         assert match[0] != match[1], f"run python -m benchmarks --write {match[2]}"
-        named.add(module)
-    assert {"latency", "speed", "quality"} <= named
 
 
 def test_the_manuals_gesture_works():

@@ -21,7 +21,11 @@ FLAT = 0.25
 def change(
     source: Collection[TickNote], take: Collection[TickNote], grid: Grid, *, pitched: bool
 ) -> float:
-    """1 - F1 over (grid position, pitch), from 0 to 1. A note moved only by octaves counts half."""
+    """1 - F1 over (grid step, pitch), from 0 to 1.
+
+    The grid is the source's, with its groove taken out. A note that stays on its step is unchanged,
+    and a pitched one moved only by octaves counts half. Lengths and velocities do not count.
+    """
     origin, step = int(grid.bars.lines[0]) - grid.step // 2, grid.step
     own, balance = frozenset(source), defaultdict[tuple[int, int], int](int)
     for notes, sign in ((own.difference(take), 1), (filterfalse(own.__contains__, take), -1)):
@@ -42,7 +46,13 @@ def mean_leap(pitches: Sequence[int]) -> float:
 
 
 def likeness(source: Table, take: Table, bar_lines: Ints) -> dict[str, float]:
-    """Motion, harmony and leap, as docs/quality.md defines them. Both tables must have notes."""
+    """Motion, harmony and leap. Both tables must have notes.
+
+    - Motion: the overlap of the top lines' histograms of interval pairs. Intervals are classed as
+      0, 1-2, 3-4, 5-7 or 8 and more semitones, up or down.
+    - Harmony: the mean cosine of each bar's pitch-class lengths, over the bars where either sounds.
+    - Leap: the top line's mean interval over the source's, with `FLAT` added to each.
+    """
     tops = [skyline(notes)["pitch"] for notes in (source, take)]
     own, other = map(_interval_pairs, tops)
     before, after = (unit_rows(classes_between(notes, bar_lines)) for notes in (source, take))
