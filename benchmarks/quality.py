@@ -13,12 +13,12 @@ from phasewalk.features.events import event_onsets
 from phasewalk.features.listening import analyse_clip
 from phasewalk.features.roles import KICKS_AND_SNARES, detect_role
 from phasewalk.music.table import playing
+from phasewalk.plans.drafting import FULL_CHANGE, TEXTURE_CHANGE
 from phasewalk.variation.insight import compared
 from tools.pages import table
 
 SEED = int(environ.get("PHASEWALK_BENCHMARK_SEED", "1"))
 AMOUNTS = (0.25, 0.5, 0.75)
-LINES = ("melody", "bass")
 
 
 def takes(clip, **options):
@@ -52,8 +52,8 @@ def auto():
       four notes or more.
     - Change: the mean at each amount. This column and the next two are for clips with eight onsets
       or more.
-    - Within 0.12: the clips whose takes average that near the aim. The aim is 0.7 of the amount for
-      melody and bass, and 0.45 of it for the rest.
+    - Within 0.12: the clips whose takes average that near the engine's aim for the folder's role.
+      The aim is the amount times a share that `phasewalk.plans.drafting` sets.
     - Rising: the clips whose change grows at each step of the amount.
     - Harmony at 0.5: the mean, and the share of takes with 0.9 or more. For drums it is the share
       of loud kicks and snares on the beat that are kept.
@@ -71,7 +71,7 @@ def auto():
             [[np.mean([t.change for t in four]) for four in each] for each in made.values()]
         )
         means = means[:, [bool(full([clip])) for clip in clips]]
-        aims = np.array(AMOUNTS)[:, None] * (0.7 if folder in LINES else 0.45)
+        aims = np.array(AMOUNTS)[:, None] * FULL_CHANGE.get(folder, TEXTURE_CHANGE)
         half = list(zip(clips, made[0.5], strict=True))
         likeness = [compared(analyse_clip(c), t.parts[0].clip) for c, four in half for t in four]
         harmony = [each["harmony"] for each in likeness if each]
