@@ -141,6 +141,19 @@ def test_keep_and_discard_are_verdicts_and_replacing_is_none(
     assert verdicts == [(True, second), (False, first)]
 
 
+@pytest.mark.parametrize("button", ["Vary", "Vary Scene"])
+def test_a_take_that_is_made_and_kept_twice_counts_once(live, device, daemon, verdicts, button):
+    source = add(live, "Bass", BASS)
+    device.set(Takes=2, Seed=3, Hold=1)
+    for take in (1, 1, 2):
+        live.select(source)
+        device.use(button)
+        device.click(take)
+        device.use("Keep")
+    live.skip(2.5)
+    assert verdicts == [(True, decode_recipe(take.recipe).moves) for take in last_takes(daemon)]
+
+
 def test_evolve_gives_a_verdict_only_on_keep_and_the_daemon_learns_it(live, device, daemon):
     add(live, "Bass", RIFF)
     live.song.clip_trigger_quantization = ONE_BAR

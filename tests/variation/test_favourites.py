@@ -1,6 +1,7 @@
 """More like this, and the taste that is learned from Keep."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -8,11 +9,19 @@ from msgspec.structs import replace
 
 from phasewalk import api
 from phasewalk.cli.main import main
+from phasewalk.jobs import read_recipe
 from phasewalk.music.clip import Note, Piece
 from phasewalk.osc.client import Client
 from phasewalk.osc.codec import text_rows
 from phasewalk.store.home import data_folder
-from phasewalk.store.taste import Taste, load_taste, record_verdict, save_taste, tilts_of
+from phasewalk.store.taste import (
+    MOST_TAKES,
+    Taste,
+    load_taste,
+    record_verdict,
+    save_taste,
+    tilts_of,
+)
 from phasewalk.variation.job import Job
 from phasewalk.variation.moves import read_moves
 from phasewalk.variation.recipe import decode_recipe
@@ -158,7 +167,8 @@ def test_a_recipe_has_the_tilts_so_it_rebuilds_after_a_reset(capsys):
     source = midi_file("keys.mid", CHORDS)
     first, *others = written(capsys, "add", "bass", source, "--seed", 1)
     assert main(["taste", "keep", others[-1]]) == 0
-    assert not any(main(["taste", "discard", first]) for _ in range(6))
+    for _ in range(6):
+        record_verdict(data_folder(), read_recipe(first).moves, is_kept=False)
     assert main(["taste"]) == 0
     assert "  more 0." in capsys.readouterr().out
     path, *_ = written(capsys, "add", "bass", source, "--seed", 1, "--set", "taste=mine")
@@ -167,6 +177,32 @@ def test_a_recipe_has_the_tilts_so_it_rebuilds_after_a_reset(capsys):
     assert "Nothing is learned yet" in capsys.readouterr().out
     (again,) = written(capsys, "vary", source, "--recipe", path)
     assert api.read(again).clips == api.read(path).clips
+
+
+def test_a_file_counts_once_until_its_verdict_changes(capsys):
+    def counts_after(*arguments):
+        assert main(["taste", *arguments]) == 0
+        moves = load_taste(data_folder()).moves.values()
+        return {(round(count.kept), round(count.discarded)) for count in moves}
+
+    take, *_ = written(capsys, "vary", midi_file("bass.mid", BASS), "--seed", 1)
+    assert counts_after("keep", take) == {(1, 0)}
+    assert counts_after("keep", shutil.copy(take, "copy.mid")) == {(1, 0)}
+    assert "Skipped 1 take" in capsys.readouterr().out
+    assert counts_after("discard", take) == counts_after("discard", take) == {(1, 1)}
+    assert counts_after("reset") == set()
+    assert counts_after("discard", take) == {(0, 1)}
+
+
+def test_a_taste_that_lists_no_takes_opens_and_only_the_latest_are_listed():
+    data_folder().mkdir(parents=True, exist_ok=True)
+    stored = {"format": 1, "is_on": True, "moves": {"drums/ride": {"words": "ride", "kept": 2}}}
+    (data_folder() / "taste.json").write_text(json.dumps(stored), encoding="utf-8")
+    taste = load_taste(data_folder())
+    assert list(tilts_of(taste)) == ["drums/ride"]
+    save_taste(data_folder(), replace(taste, takes={str(n): True for n in range(MOST_TAKES)}))
+    assert record_verdict(data_folder(), "drums/ride:ride", is_kept=True, take="new")
+    assert list(load_taste(data_folder()).takes) == [*map(str, range(1, MOST_TAKES)), "new"]
 
 
 def test_a_device_teaches_the_daemon_until_the_taste_is_off(daemon, home):

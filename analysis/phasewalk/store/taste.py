@@ -21,6 +21,8 @@ PRIOR = 2
 GAIN, MOST = 1.5, 0.7
 #: Smaller tilts are left out, and the oldest moves beyond this many are forgotten.
 LEAST, MOST_MOVES = 0.05, 100
+#: So many takes' verdicts are remembered. Older ones have faded.
+MOST_TAKES = 500
 
 
 class Count(msgspec.Struct):
@@ -35,6 +37,8 @@ class Taste(msgspec.Struct):
     is_on: bool = True
     #: By role and gesture, as in "drums/ride", from the one that was judged longest ago.
     moves: dict[str, Count] = {}
+    #: By a take's hash: whether it was last kept, from the one that was judged longest ago.
+    takes: dict[str, bool] = {}
 
 
 def load_taste(home: Path) -> Taste:
@@ -54,11 +58,16 @@ def save_taste(home: Path, taste: Taste) -> None:
     write_whole(home / "taste.json", msgspec.json.format(msgspec.json.encode(taste)) + b"\n")
 
 
-def record_verdict(home: Path, moves: str, *, is_kept: bool) -> None:
-    """`moves` is the text in a take's recipe. Nothing is learned while the taste is off."""
+def record_verdict(home: Path, moves: str, *, is_kept: bool, take: str = "") -> bool:
+    """Whether anything was learned. Nothing is while the taste is off.
+
+    `moves` is the text in a take's recipe. With its hash as `take`, a repeated verdict is ignored.
+    """
     taste, named = load_taste(home), read_moves(moves)
-    if not (taste.is_on and named):
-        return
+    if not (taste.is_on and named) or taste.takes.pop(take, None) == is_kept:
+        return False
+    if take:
+        taste.takes = dict([*taste.takes.items(), (take, is_kept)][-MOST_TAKES:])
     roles = set(map(role_of, named))
     for count in (count for move, count in taste.moves.items() if role_of(move) in roles):
         count.kept, count.discarded = (round(MEMORY * n, 3) for n in (count.kept, count.discarded))
@@ -67,6 +76,7 @@ def record_verdict(home: Path, moves: str, *, is_kept: bool) -> None:
         taste.moves[move] = Count(words, old.kept + is_kept, old.discarded + (not is_kept))
     taste.moves = dict(list(taste.moves.items())[-MOST_MOVES:])
     save_taste(home, taste)
+    return True
 
 
 def role_of(move: str) -> str:

@@ -71,6 +71,10 @@ def recipe_text(recipe: Recipe, **own: object) -> str:
     return msgspec.json.encode(replace(recipe, **own)).decode("utf-8")
 
 
+def recipe_hash(recipe: Recipe) -> str:
+    return hashlib.sha256(msgspec.json.encode(recipe)).hexdigest()[:16]
+
+
 def decode_recipe(text: str) -> Recipe:
     try:
         recipe = msgspec.json.decode(text, type=Recipe)

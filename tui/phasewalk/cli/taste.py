@@ -11,6 +11,7 @@ from phasewalk.jobs import read_recipe
 from phasewalk.store.home import data_folder
 from phasewalk.store.taste import Taste, load_taste, record_verdict, role_of, save_taste, tilts_of
 from phasewalk.variation.moves import read_moves
+from phasewalk.variation.recipe import recipe_hash
 
 app = App(name="taste", help="Show, teach, reset or switch off what is learned from Keep.")
 Takes = Annotated[Path, Parameter(name="TAKE")]
@@ -52,13 +53,19 @@ def _record(takes: tuple[Path, ...], *, is_kept: bool) -> None:
     if not load_taste(data_folder()).is_on:
         raise PhasewalkError("Your taste is off, so it learns nothing. Run: phasewalk taste on")
     # The part files of one take have one recipe.
-    moves = [recipe.moves for recipe in {repr(r): r for r in map(read_recipe, takes)}.values()]
-    for text in moves:
-        record_verdict(data_folder(), text, is_kept=is_kept)
+    given = {recipe_hash(recipe): recipe.moves for recipe in map(read_recipe, takes)}
+    moves, repeats = [], 0
+    for take, text in given.items():
+        if record_verdict(data_folder(), text, is_kept=is_kept, take=take):
+            moves.append(text)
+        elif read_moves(text):
+            repeats += 1
     named = [
         f"{role_of(move)}: {words}" for text in moves for move, words in read_moves(text).items()
     ]
-    print(f"Learned from {counted(sum(map(bool, moves)), 'take')}. {'; '.join(named)}".rstrip())
+    print(f"Learned from {counted(len(moves), 'take')}. {'; '.join(named)}".rstrip())
+    if repeats:
+        print(f"Skipped {counted(repeats, 'take')} that you had already judged so.")
 
 
 @app.command
