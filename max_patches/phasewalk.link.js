@@ -67,7 +67,7 @@ function sayHello() {
 }
 
 function noDaemon() {
-    return "No daemon on port " + link.daemonPort + ". Run phasewalk serve in a terminal.";
+    return "No daemon on port " + link.daemonPort + ". Run phasewalk doctor in a terminal.";
 }
 
 function showConnection(connected, text) {

@@ -14,6 +14,7 @@ import pytest
 from py2max.lint import lint
 
 from phasewalk.cli.main import main
+from phasewalk.compose.methods import METHODS
 from phasewalk.daemon.server import Daemon
 from phasewalk.idioms import own_idioms
 from phasewalk.live.build import PATCHER, build_device, sources_folder
@@ -74,6 +75,14 @@ def test_controls_match_the_declared_parameters(live, amxd):
     forms = [FORM.reader(item) for item in controls["Form"].parameter["enum"]]
     assert forms == list(NAMED_FORMS)
     assert " ".join(forms).startswith("auto club song beat")
+
+
+@pytest.mark.parametrize("control", ["Method", "Second Clip"])
+def test_the_info_view_names_each_method_that_needs_a_second_clip(live, amxd, control):
+    text = live.load(amxd).controls[control].spec["annotation"]
+    needing = [m.name.title() for m in METHODS.values() if m.partner in ("notes", "harmony")]
+    assert "Morph" in needing
+    assert [name for name in needing if name not in text] == []
 
 
 def test_the_panel_fits_and_nothing_overlaps(live, amxd):

@@ -17,7 +17,7 @@ def test_says_so_without_a_daemon_and_connects_when_one_starts(live, amxd, free_
     device = live.load(amxd, Port=free_port)
     live.add_clip(device.track, MELODY)
     live.skip(2)
-    assert device.status.startswith(f"No daemon on port {free_port}")
+    assert device.status.startswith(f"No daemon on port {free_port}. Run phasewalk doctor")
     device.press("Vary")
     live.skip(4)
     assert device.status.startswith("No daemon")
