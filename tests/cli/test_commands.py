@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from phasewalk import api
 from phasewalk.cli.main import main
-from phasewalk.parameters import shown
+from phasewalk.parameters import SEED, shown
 from phasewalk.report.parameters import ANALYSIS
 from phasewalk.variation.settings import PARAMETERS
 from tests.material import BASS, EXAMPLES, MELODY, midi_file
@@ -130,8 +130,9 @@ def test_parameters_lists_methods_and_values(run):
     listing = run("parameters")
     assert "rotate.what=any" in listing
     for parameter in (*PARAMETERS, *ANALYSIS):
-        default, values = shown(parameter.default), parameter.allowed
-        assert f"  {parameter.name}={default}\n      {parameter.help} Use {values}." in listing
+        default = " (drawn)" if parameter is SEED else f"={shown(parameter.default)}"
+        meaning = f"{parameter.help} Use {parameter.allowed}."
+        assert f"  {parameter.name}{default}\n      {meaning}" in listing
 
 
 def test_demo_without_a_terminal_writes_takes_and_exits(run):

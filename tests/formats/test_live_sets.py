@@ -158,7 +158,7 @@ def test_a_clip_is_heard_with_what_sounds_in_its_scene():
         assert api.rebuild(path, take).takes[0].parts == take.parts
     song = api.save(lead, result.takes[0], "takes")
     assert len(api.read(song).clips) == 1
-    assert takes.arrange([path], options=takes.Options(seed="1"), form="A:4") == 0
+    assert takes.arrange([path], options=takes.SongOptions(seed="1"), form="A:4") == 0
 
 
 def test_python_arranges_a_sets_scene_as_the_command_does():

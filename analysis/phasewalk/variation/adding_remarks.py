@@ -32,7 +32,9 @@ def guesses(feels: list[str], charts: set[str], count: int, settings: Settings) 
     elif settings.read(FEEL) is None:
         yield f"The feel is taken to be {feels[0]}. --feel gives another."
     if len(charts) == 1 and not settings.read(CHORDS):
-        yield f"The chords are taken to be {charts.pop()}. --chords gives others."
+        chart = charts.pop()
+        stop = "" if chart.endswith("...") else "."
+        yield f"The chords are taken to be {chart}{stop} --chords gives others."
     if count < settings[TAKES]:
         yield f"This feel gives only {counted(count, 'different take')} here."
 

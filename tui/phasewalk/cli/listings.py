@@ -13,7 +13,7 @@ from phasewalk.errors import counted
 from phasewalk.formats.scores.piece import Unread
 from phasewalk.formats.set_piece import SetPiece
 from phasewalk.music.clip import Piece
-from phasewalk.parameters import Settings, shown, with_roles_apart
+from phasewalk.parameters import SEED, Settings, shown, with_roles_apart
 from phasewalk.preparation.choosing import clips_named
 from phasewalk.preparation.understanding import understand
 from phasewalk.report.parameters import ANALYSIS
@@ -95,5 +95,6 @@ def parameters() -> None:
     for heading, declared in groups.items():
         print(f"\n{heading}, with their defaults")
         for parameter in declared:
-            print(f"  {parameter.name}={shown(parameter.default)}")
+            default = " (drawn)" if parameter is SEED else f"={shown(parameter.default)}"
+            print(f"  {parameter.name}{default}")
             print(f"      {parameter.help} Use {parameter.allowed}.")

@@ -33,12 +33,11 @@ Roles = Annotated[
     ),
 ]
 Out = Annotated[Path, Parameter(help="The folder for the takes.")]
+FormatName = Literal["midi", "musicxml", "dawproject"]
+FORMAT_HELP = "dawproject is for Bitwig, Studio One and Cubase."
 FormatOption = Annotated[
-    Literal["midi", "musicxml", "dawproject"] | None,
-    Parameter(
-        help="dawproject is for Bitwig, Studio One and Cubase. "
-        "Default: musicxml for a score, and otherwise midi."
-    ),
+    FormatName | None,
+    Parameter(help=f"{FORMAT_HELP} Default: musicxml for a score, and otherwise midi."),
 ]
 Wav = Annotated[
     bool, Parameter(help="Also write audio, with the band, up to 30 minutes.", show_default=False)

@@ -1,15 +1,25 @@
-"""The options of `vary` and `send`."""
+"""The options of `vary` and `send`, which `add` and `arrange` adapt."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from phasewalk import api, jobs, parameters
-from phasewalk.cli.options import DEFAULT_OUT, FormatOption, Json, Out, Roles, Together, Wav
+from phasewalk.cli.options import (
+    DEFAULT_OUT,
+    FORMAT_HELP,
+    FormatName,
+    FormatOption,
+    Json,
+    Out,
+    Roles,
+    Together,
+    Wav,
+)
 from phasewalk.cli.sources import name_flaws
 from phasewalk.compose.methods import partner_use
 from phasewalk.errors import PhasewalkError
@@ -21,6 +31,7 @@ from phasewalk.parameters import (
     BARS,
     CHORDS,
     DENSITY,
+    FEEL,
     KEEP,
     LOCK,
     MEASURES,
@@ -49,6 +60,19 @@ def option(parameter: parameters.Parameter[Any]) -> Parameter:
     return Parameter(help=f"{parameter.help} Use {parameter.allowed}.{default}")
 
 
+def reworded(parameter: parameters.Parameter[Any], help: str) -> Parameter:
+    """For a command in which the parameter has another meaning."""
+    return option(replace(parameter, help=help))
+
+
+#: Left out of the help but still parsed, so that giving it gets a refusal with its reason.
+HIDDEN = Parameter(show=False)
+SceneClip = Annotated[
+    list[str] | None, Parameter(help="In a Live Set, use this clip's scene: its number or name.")
+]
+MidiByDefault = Annotated[FormatName | None, Parameter(help=f"{FORMAT_HELP} Default: midi.")]
+
+
 # Values stay text here, so that the parameter's own declaration checks them.
 @Parameter(name="*")
 @dataclass(frozen=True)
@@ -66,6 +90,7 @@ class Options:
     bars: Annotated[str | None, option(BARS)] = None
     measures: Annotated[str | None, option(MEASURES)] = None
     pads: Annotated[str | None, option(PADS)] = None
+    feel: Annotated[str | None, option(FEEL)] = None
     style: Annotated[str | None, option(STYLE)] = None
     preset: Annotated[str | None, Parameter(help="Start from a saved preset.")] = None
     recipe: Annotated[Path | None, Parameter(help="Make this take again, from its source.")] = None
