@@ -155,3 +155,16 @@ def test_the_status_line_tells_of_a_layer_that_stays(live, device, button):
     add(live, "Lead layer", MELODY), add(live, "Lead", MELODY)
     status = device.use(button)
     assert "Lead: doubled by Lead layer" in status.partition("MPE")[0]
+
+
+def test_arrange_ignores_the_controls_that_are_for_takes(live, device, daemon):
+    add(live, "Bass", BASS)
+    device.set(Seed=3, Hold=1)
+    device.use("Arrange")
+    first, plain = last_job(daemon)
+    device.set(Method="Chimaera", Takes=2, Length="8 Bars", Pads="Hats", Where=1, Role="Melody")
+    live.select_slot(live.song.tracks[-1], 0)
+    device.use("Arrange")
+    second, job = last_job(daemon)
+    assert second.id != first.id
+    assert (job.values, job.partners) == (plain.values, ())
