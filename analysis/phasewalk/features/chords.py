@@ -65,7 +65,11 @@ def best_chords(
 
 def outputs_for(views: Floats, signs: Floats, weights: Weights) -> Floats:
     """The network's outputs on each root. Shape (rows, roots, outputs)."""
-    blocks = (slice(n, n + BLOCK) for n in range(0, len(signs), BLOCK))
+    # A part that is absent has only empty views, which need not be multiplied.
+    is_heard = views.any(axis=(0, 2))
+    rows, direct = np.append(is_heard.repeat(12), np.ones(signs.shape[1], bool)), weights["direct"]
+    weights = weights | {"hidden": weights["hidden"][rows], "direct": direct[rows[: len(direct)]]}
+    views, blocks = views[:, is_heard], (slice(n, n + BLOCK) for n in range(0, len(signs), BLOCK))
     return np.concatenate([outputs_of(inputs_of(views[b], signs[b]), weights) for b in blocks])
 
 
