@@ -65,8 +65,15 @@ class Edits:
             "syncopation": 2 * self._own_syncopation - 0.6,
             "on accents": fmean(min(self.accents[int(n)], 1.5) for n in passage.onsets) - 0.7,
             "has a turn": float(has_repeats and passage.groups.count(passage.groups[-1]) == 1),
+            "near the tune": self._nearness_to_the_tune(),
             "classes": math.log(len({tone.pitch % 12 for tone in passage.notes}) / 5),
         }
+
+    def _nearness_to_the_tune(self) -> float:
+        """From 0, where the band's tune lies an octave over its top or there is none, to 1."""
+        melody = self.context.band.melody
+        apart = melody.level(0.25) - self.passage.top if melody else 12
+        return min(max(1 - apart / 12, 0), 1)
 
     def traits(self, tones: Tones, gestures: Sequence[str], words: Sequence[str]) -> Traits:
         passage, places = self.passage, {tone[:2] for tone in tones}
@@ -171,6 +178,8 @@ class Edits:
         return {
             "loses a colour": float(not passage.colours.isdisjoint(gone)),
             "loses a walk": min(len(self._walks.intersection(gone)), 3) / 2,
+            "loses a sigh": min(len(self._sighs.intersection(gone)), 2) / 2,
+            "hangs": float(any(self._hangs(a, b) for a, b in round_the_loop(line) if a in fresh)),
             "one way": abs(sum(moves)) / max(sum(map(abs, moves)), 1),
             "many turns": min(max(sum(a * b < 0 for a, b in pairwise(moves)) - 2, 0), 6) / 3,
             "cost": fmean(rubs),
@@ -196,6 +205,26 @@ class Edits:
             "ends on the tonic": float(last in fresh and last.pitch % 12 == self.context.key.tonic),
             "ends as it did": float(last.pitch == passage.line[-1].pitch),
             "shorter ending": max(math.log((passage.line[-1].length + 1) / (last.length + 1)), 0),
+        }
+
+    def _is_off_the_chord(self, tone: Tone) -> bool:
+        return not self._tones[self.passage.chord_of[int(tone.step)]][tone.pitch % 12]
+
+    def _hangs(self, tone: Tone, after: Tone) -> bool:
+        """It lies outside the chord, and is left by a leap or a long wait."""
+        wait = (after.step - tone.step) % len(self.passage.steps)
+        is_left = abs(after.pitch - tone.pitch) > 2 or wait > 1.5 * self.passage.beat
+        return is_left and wait >= self.passage.half_beat and self._is_off_the_chord(tone)
+
+    @cached_property
+    def _sighs(self) -> set[Tone]:
+        """The source's notes that fall by step from outside the chord, on a beat."""
+        strength = self.passage.strength
+        return {
+            a
+            for a, b in pairwise(self.passage.line)
+            if 0 < a.pitch - b.pitch < 3 and strength[int(a.step)] >= ON_BEAT
+            if self._is_off_the_chord(a)
         }
 
     @cached_property

@@ -114,6 +114,10 @@ def chords_of(passage: Passage, tones: Tones) -> Tones:
     return []
 
 
+def has_chords(passage: Passage) -> bool:
+    return bool(chords_of(passage, passage.notes))
+
+
 def _chords_before(passage: Passage, own: Tones, stop: int) -> list[Tones]:
     """A lone note between chords is an ornament of the old rhythm, and is left out."""
     events = [event for event in events_of(own) if event[0].step < stop]

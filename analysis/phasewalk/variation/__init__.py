@@ -1,1 +1,1 @@
-"""The engine: listen, plan, play and check. It reads no disk."""
+"""A job's way into the engine and out again, and its recipe. It reads no disk."""

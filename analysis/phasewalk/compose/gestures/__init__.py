@@ -14,11 +14,12 @@ from phasewalk.compose.gestures import (
     improvising,
     rhythms,
     sections,
+    stabs,
     textures,
     tunes,
 )
 
-_FILES = contours, tunes, basses, comping, textures, rhythms, beats, fills
+_FILES = contours, tunes, basses, comping, stabs, textures, rhythms, beats, fills
 GESTURES: dict[str, Gesture] = {
     gesture.id: gesture
     for file in (*_FILES, crosses, harmonies, improvising, sections, answers, closes)

@@ -22,6 +22,7 @@ from phasewalk.compose.tones import (
 )
 from phasewalk.compose.voicings import (
     chords_of,
+    has_chords,
     inversions,
     on_rhythm,
     rubbing,
@@ -37,10 +38,6 @@ CHORDS = ("chords", "piano")
 #: Dotted and even rhythms, through which any part may walk.
 PLAIN_GAPS = np.array([3, 3, 2, 3, 3, 2, 2, 2, 3, 3, 3, 3, 2, 2])
 GAINS = {"X": 1.0, "o": 0.72}
-
-
-def _has_chords(passage: Passage) -> bool:
-    return bool(chords_of(passage, passage.notes))
 
 
 def _is_sustained(passage: Passage) -> bool:
@@ -198,11 +195,8 @@ def pushed_changes(brief: Brief) -> Move:
     for chord in chord_spans(passage)[1::every]:
         own, step = chords_of(passage, tones), chord.start - early
         old = [tone for tone in own if tone.step == chord.start]
-        if (
-            len(old) > 1
-            and passage.open[step]
-            and not rubs_with_the_band(passage, struck(old, step, early))
-        ):
+        is_due = len(old) > 1 and passage.strength[chord.start] >= ON_BEAT and passage.open[step]
+        if is_due and not rubs_with_the_band(passage, struck(old, step, early)):
             before = [t for t in own if t.step < chord.start and t.end > step]
             cut = [t._replace(length=step - t.step) for t in before if t.step < step]
             new = [t._replace(step=step, length=t.length + early) for t in old]
@@ -213,11 +207,11 @@ def pushed_changes(brief: Brief) -> Move:
 
 GESTURES = (
     Gesture("voicings", rising_voicings, ("chords",), ("contour",), keeps=("rhythm",)),
-    Gesture("pulse", driving, CHORDS, ("contour", "fill"), True, suits=_has_chords),
-    Gesture("hits", accented, CHORDS, ("sharpen",), suits=_has_chords),
-    Gesture("gaps", walked_rhythm, CHORDS, ("walk", "fill"), True, suits=_has_chords),
+    Gesture("pulse", driving, CHORDS, ("contour", "fill"), True, suits=has_chords),
+    Gesture("hits", accented, CHORDS, ("sharpen",), suits=has_chords),
+    Gesture("gaps", walked_rhythm, CHORDS, ("walk", "fill"), True, suits=has_chords),
     Gesture("lick", partial(run, by=-1), ("chords",), ("fill",)),
-    Gesture("comp", new_rhythm, CHORDS, suits=_has_chords),
-    Gesture("push", pushed_changes, CHORDS, suits=_has_chords),
+    Gesture("comp", new_rhythm, CHORDS, suits=has_chords),
+    Gesture("push", pushed_changes, CHORDS, suits=has_chords),
     Gesture("broken", broken, CHORDS, ("fill",), suits=_is_sustained),
 )

@@ -10,9 +10,8 @@ from phasewalk.compose.gesture import LINES, TUNES, Brief, Gesture, Move
 from phasewalk.compose.lines import PULL
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.rhythm import following, with_line
-from phasewalk.compose.spans import closings, later_half, lifted_span
-from phasewalk.compose.tones import Span, Tone, Tones, inside, transposed
-from phasewalk.compose.voicings import muddy_with
+from phasewalk.compose.spans import closings
+from phasewalk.compose.tones import Span, Tone, Tones, inside
 from phasewalk.features.steps import DOWNBEAT, HALF_BAR, OFFBEAT, ON_BEAT, WEAK
 
 
@@ -92,25 +91,6 @@ def anticipations(brief: Brief) -> Move:
     return tones, "pushed notes"
 
 
-def in_octaves(brief: Brief) -> Move:
-    """A piano's tune is doubled, above if there is room, or else below."""
-    passage, tones = brief.passage, brief.tones
-    for span in (lifted_span(brief), later_half(passage)):
-        line = inside(passage.line_of(tones), span)
-        for by in (12, -12):
-            doubled = [t for t in transposed(line, by) if _is_free(passage, tones, t)]
-            if len(doubled) > 0.8 * len(line):
-                return tones + doubled, "tune in octaves"
-    return tones, ""
-
-
-def _is_free(passage: Passage, tones: Tones, new: Tone) -> bool:
-    """It is in the register, over the bass, and clear of the notes that sound with it."""
-    sounding = [t.pitch for t in tones if t.step < new.end and t.end > new.step]
-    is_clear = not muddy_with(new.pitch).union([new.pitch]).intersection(sounding)
-    return is_clear and min(sounding) < new.pitch < 128 and passage.allowed[new.pitch]
-
-
 def _has_a_beat(passage: Passage) -> bool:
     """A tune is pushed against drums, and never in a score."""
     return bool(passage.context.band.drums) and not passage.is_score
@@ -163,8 +143,8 @@ GESTURES = (
     Gesture("pickup", pickups, TUNES, ("auto", "fill")),
     Gesture("echo", echoes, TUNES),
     Gesture("early", anticipations, ("melody",), keeps=("pitch",), suits=_has_a_beat),
-    Gesture("doubling", in_octaves, ("piano",), suits=lambda passage: not passage.doubles),
-    Gesture("run-up", partial(run, by=1), LINES, ("auto", "fill"), True),
+    # On a piano it would start among the accompaniment.
+    Gesture("run-up", partial(run, by=1), ("melody", "bass"), ("auto", "fill"), True),
     Gesture("run-down", partial(run, by=-1), LINES, ("auto", "fill"), True),
     Gesture("arpeggio-up", partial(run, by=2), LINES, ("fill",), True),
     Gesture("arpeggio-down", partial(run, by=-2), LINES, ("fill",), True),
