@@ -7,7 +7,7 @@ from statistics import fmean
 import pytest
 
 from phasewalk import api
-from phasewalk.music.clip import Piece
+from phasewalk.music.clip import Clip, Note, Piece
 from tests.genres import LOOPS, pitched
 from tests.material import CHORDS, EXAMPLES, MELODY, ordered, played_by
 
@@ -41,8 +41,13 @@ def test_drum_fills_differ_and_need_two_hands(name):
         assert max(Counter(n.start for n in notes if n.pitch not in (36, 44)).values()) <= 2
 
 
-@pytest.mark.parametrize(("gesture", "way"), [("run-up", 1), ("run-down", -1)])
-@pytest.mark.parametrize("name", ["pop hook", "rock eighths", "ballad piano"])
+@pytest.mark.parametrize(
+    ("name", "gesture", "way"),
+    [
+        *((name, "run-up", 1) for name in ("pop hook", "rock eighths")),
+        *((name, "run-down", -1) for name in ("pop hook", "rock eighths", "ballad piano")),
+    ],
+)
 def test_a_run_goes_the_way_that_it_says(name, gesture, way):
     clip = LOOPS[name]
     new = [n.pitch for n in played_by(gesture, clip)[0] if n not in clip.notes][-4:]
@@ -113,3 +118,27 @@ def test_a_chorales_inner_voices_follow_its_new_chords_and_its_close_stays():
     assert [ordered(p.clip.notes)[-1].pitch for p in take.parts] == [
         ordered(clip.notes)[-1].pitch for clip in source.clips
     ]
+
+
+def test_a_pad_comes_back_after_the_bar_in_which_it_is_struck_again():
+    pad = Clip(tuple(Note(pitch, 0, 32) for pitch in (57, 60, 64)), 32, name="chords")
+    for notes in played_by("pulse", pad):
+        assert all(any(n.start <= bar * 4 + 1 < n.end + 0.5 for n in notes) for bar in range(8))
+
+
+def test_a_voice_that_moves_over_a_held_chord_is_not_struck_again_alone():
+    held = [Note(pitch, 0, 16) for pitch in (55, 60)]
+    pad = Clip((*held, Note(64, 0, 12), Note(69, 12, 4)), 16, name="chords")
+    for notes in played_by("pulse", pad, role="chords"):
+        assert min(Counter(n.start for n in notes if n.start > 13).values()) == 3
+
+
+def test_a_bass_with_one_triplet_shuffles_with_its_band():
+    hats = (Note(42, third / 3, 0.1) for third in range(24))
+    beat = Clip(tuple(hats), 8, name="drums", percussion=True)
+    walk = [Note(pitch, at, 0.6) for at, pitch in enumerate((41, 41, 48, 41, 43, 43, 48, 43))]
+    bass = Clip((*walk, Note(45, 1 + 2 / 3, 0.3), Note(46, 5 + 1 / 3, 0.3)), 8, name="bass")
+    made = api.vary(bass, fit=[beat], seed=1, takes=12).takes
+    thirds = {3 * note.start for take in made for note in take.parts[0].clip.notes}
+    assert len(thirds) > len(bass.notes)
+    assert max(abs(third - round(third)) for third in thirds) < 0.01

@@ -7,6 +7,8 @@ from functools import cached_property
 from itertools import pairwise
 from statistics import fmean
 
+import numpy as np
+
 from phasewalk.compose.hits import pads_of
 from phasewalk.compose.lines import Harmony
 from phasewalk.compose.tones import Tone, Tones, is_awkward, round_the_loop
@@ -178,6 +180,7 @@ class Edits:
         return {
             "loses a colour": float(not passage.colours.isdisjoint(gone)),
             "loses a walk": min(len(self._walks.intersection(gone)), 3) / 2,
+            "leaves a unison": min(len(self._unisons.intersection(gone)), 4) / 3,
             "loses a sigh": min(len(self._sighs.intersection(gone)), 2) / 2,
             "hangs": float(any(self._hangs(a, b) for a, b in round_the_loop(line) if a in fresh)),
             "one way": abs(sum(moves)) / max(sum(map(abs, moves)), 1),
@@ -215,6 +218,17 @@ class Edits:
         wait = (after.step - tone.step) % len(self.passage.steps)
         is_left = abs(after.pitch - tone.pitch) > 2 or wait > 1.5 * self.passage.beat
         return is_left and wait >= self.passage.half_beat and self._is_off_the_chord(tone)
+
+    @cached_property
+    def _unisons(self) -> set[Tone]:
+        """The source's notes that move with another part, to the same pitch class."""
+        band, found = self.context.band, set[Tone]()
+        for roll in filter(None, band.pitched):
+            struck = np.where(roll.onsets, roll.struck.argmax(axis=1) % 12, -1).tolist()
+            for pair in pairwise(self.passage.line):
+                is_shared = all(struck[int(tone.step)] == tone.pitch % 12 for tone in pair)
+                found.update(pair if is_shared and pair[0].pitch != pair[1].pitch else ())
+        return found
 
     @cached_property
     def _sighs(self) -> set[Tone]:

@@ -39,7 +39,7 @@ def rhythm_for(passage: Passage, line: Tones, span: Span, rng: Random) -> Tones:
     own = inside(line, span)
     count = sum(not stays(passage, tone) for tone in own)
     needed = FEWEST - (passage.role == "chords" or span.size < 2 * passage.beat)
-    needed += (passage.role == "bass") * (1 + (span.size > 2 * passage.beat))
+    needed += passage.role == "bass" and span.size > 2 * passage.beat
     needed += rng.choice((0, 1, 2, 3)) if passage.is_riff else 0
     if passage.lock == "rhythm":
         return own

@@ -126,6 +126,13 @@ def _chords_before(passage: Passage, own: Tones, stop: int) -> list[Tones]:
     return [event for event in events if len(event) > 1 or event[0].step in passage.held]
 
 
+def _with_held_voices(event: Tones, own: Tones) -> Tones:
+    """One or two voices that move are struck again with those that were held beside them."""
+    step, end = event[0].step, min(tone.end for tone in event)
+    held = [tone for tone in own if tone.step < step and tone.end > max(end - 0.5, step + 1)]
+    return sorted({tone.pitch: tone for tone in held + event}.values(), key=lambda t: t.pitch)
+
+
 def on_rhythm(
     passage: Passage, own: Tones, span: Span, hits: Sequence[tuple[int, float, float]]
 ) -> Tones:
@@ -158,6 +165,11 @@ def on_rhythm(
         # The fullest form of that chord, where some of its notes are struck again alone.
         while index and classes[index] < classes[index - 1]:
             index -= 1
-        new += struck(events[index], step, min(length, stop - step - 0.1), gain)
+        chord = _with_held_voices(events[index], own) if len(events[index]) < 3 else events[index]
+        new += struck(chord, step, min(length, stop - step - 0.1), gain)
     kept = cut_at(outside(own, span) + inside(own, Span(span.start, int(first))), first)
+    # A chord that was held far past the span comes back after it.
+    held = (tone for tone in own if tone.step < span.stop < tone.end - passage.beat)
+    if span.stop < passage.span.stop:
+        kept += [tone._replace(step=span.stop, length=tone.end - span.stop) for tone in held]
     return kept + shortened(passage, new, rubbing(passage, own) - rubbing(passage, kept))

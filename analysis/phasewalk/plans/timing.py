@@ -21,7 +21,10 @@ def timed_steps(bars: Bars, own: Ints, band: Ints) -> Steps:
     steps = steps_for(bars, np.concatenate([own, band]))
     if len(band) and np.count_nonzero(bars.beat_phase(own + EARLY) > 2 * EARLY) > 1:
         alone = steps_for(bars, own)
-        steps = steps if np.array_equal(alone.cells, steps.cells) else alone
+        if not np.array_equal(alone.cells, steps.cells) and _strays(alone, own) < _strays(
+            steps, own
+        ):
+            steps = alone
     cells, nearest = steps.cells[steps.bar], steps.nearest(own)
     places = steps.place % cells
     # Sixteenths swing alike.
@@ -31,6 +34,10 @@ def timed_steps(bars: Bars, own: Ints, band: Ints) -> Steps:
         some = np.sort(late[(places[nearest] == place) & (np.abs(late) < FEEL)])
         offsets[place] = some[len(some) // 2] if len(some) else 0
     return replace(steps, times=steps.times + offsets[places])
+
+
+def _strays(steps: Steps, onsets: Ints) -> int:
+    return int(np.count_nonzero(np.abs(onsets - steps.times[steps.nearest(onsets)]) > FEEL))
 
 
 def places_of(steps: Steps, times: Ints) -> Floats:

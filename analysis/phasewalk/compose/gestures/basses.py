@@ -150,14 +150,12 @@ def double_hits(brief: Brief) -> Move:
     return replaced(brief.tones, line, new), "extra notes in the groove"
 
 
-def _has_a_groove(passage: Passage) -> bool:
-    return passage.role == "bass" or passage.is_riff
-
-
 GESTURES = (
     Gesture("octaves", octaves, ("bass",), keeps=("rhythm",)),
     Gesture("approach", approaches, ("bass",), keeps=("rhythm",)),
     Gesture("riff", riff_on_the_roots, ("bass",), keeps=("rhythm",)),
-    Gesture("doubles", double_hits, ("bass", "melody"), suits=_has_a_groove),
+    Gesture(
+        "doubles", double_hits, ("bass", "melody"), suits=lambda p: p.is_riff or p.role == "bass"
+    ),
     Gesture("turnaround", turnaround, ("bass",), ("auto", "fill"), True, ("rhythm",)),
 )

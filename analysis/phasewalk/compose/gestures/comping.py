@@ -134,7 +134,7 @@ def driving(brief: Brief) -> Move:
             if span.start <= beat < stop
             for n in passage.free_steps(Span(beat, beat + passage.beat), least)
         ]
-        steps = steps[: len(steps) - (brief.rng.random() < 0.25)]
+        steps = steps[: len(steps) - (brief.rng.random() < 0.25 and len(steps) > 5)]
         gains = np.linspace(brief.rng.uniform(0.7, 0.85), 1.12, len(steps)).tolist()
         hits[span] = [(n, length, gain) for n, gain in zip(steps, gains, strict=True)]
     return _restruck(brief, hits), "drives into the turnaround"
