@@ -60,6 +60,7 @@ def _ending(passage: Passage, bars: list[Span], share: float, counts: Counter[in
 def tails(brief: Brief) -> list[Span]:
     """The last bar of each phrase, every second bar or, for a bold move, every bar."""
     passage, chance = brief.passage, brief.size + brief.rng.uniform(-0.35, 0.35)
+    # A change to one bar of chords is a slight one.
     chance += 0.25 * (passage.role == "chords")
     if len(passage.bars) == 1 or chance > 0.62:
         return passage.bars

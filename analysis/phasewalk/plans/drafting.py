@@ -176,7 +176,7 @@ class Pool:
         traits = self.edits.traits(draft.tones, gestures, [words for words, _ in draft.moves])
         aim = passage.amount * FULL_CHANGE.get(passage.role, TEXTURE_CHANGE)
         miss = 0 if passage.method.name == "fill" else abs(traits["change"] - aim)
-        miss += (not traits["change"]) + any(GESTURES[name].is_spare for name in gestures)
+        miss += (not traits["change"]) + 2 * any(GESTURES[name].is_spare for name in gestures)
         worth = worth_of(f"{passage.role} take", traits) + tilt_of(passage, gestures)
         weight = MISSING * (1 + INSISTING * abs(passage.amount - AMOUNT.default))
         return worth - weight * miss + self.rng.gauss(0, DARING)

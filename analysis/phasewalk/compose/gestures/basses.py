@@ -144,18 +144,22 @@ def double_hits(brief: Brief) -> Move:
     steps = [n for n in steps if n > line[0].step and all(abs(n - t.step) >= 1 for t in line)]
     new = restruck(passage, line, steps, passage.span.stop)
     if rng.random() < 0.6:
-        up = rng.choice((7, 12) if passage.role == "bass" else (-2, 2, 3))
+        up = 12 if passage.role == "bass" else rng.choice((-2, 2, 3))
         added = [t for t in new if t.step in steps and t.pitch + up <= passage.ladder[-1]]
         new = replaced(new, added, (t._replace(pitch=t.pitch + up, pull=PULL) for t in added))
     return replaced(brief.tones, line, new), "extra notes in the groove"
+
+
+def _has_a_groove(passage: Passage) -> bool:
+    """A bass of few notes depends on its rests."""
+    is_busy = len(passage.events) >= 4 * len(passage.bars)
+    return passage.is_riff or (passage.role == "bass" and is_busy)
 
 
 GESTURES = (
     Gesture("octaves", octaves, ("bass",), keeps=("rhythm",)),
     Gesture("approach", approaches, ("bass",), keeps=("rhythm",)),
     Gesture("riff", riff_on_the_roots, ("bass",), keeps=("rhythm",)),
-    Gesture(
-        "doubles", double_hits, ("bass", "melody"), suits=lambda p: p.is_riff or p.role == "bass"
-    ),
+    Gesture("doubles", double_hits, ("bass", "melody"), suits=_has_a_groove),
     Gesture("turnaround", turnaround, ("bass",), ("auto", "fill"), True, ("rhythm",)),
 )

@@ -41,7 +41,7 @@ def in_the_scale(brief: Brief) -> Move:
 
     new = {pitch: moved(pitch) for pitch in {tone.pitch for tone in brief.tones}}
     way = "up" if by > 0 else "down"
-    words = f"{abs(by)} {way} the scale" if by else "into the scale"
+    words = f"{way} the scale by {abs(by)}" if by else "into the scale"
     return [tone._replace(pitch=new[tone.pitch]) for tone in brief.tones], words
 
 

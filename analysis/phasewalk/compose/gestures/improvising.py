@@ -168,7 +168,7 @@ def new_bars(brief: Brief, draw: Callable[[Brief, Span], Tones]) -> Move:
             if drawn[-1][0] >= NEW_ENOUGH:
                 break
         brief = brief._replace(tones=max(drawn)[1])
-    return brief.tones, "new bars"
+    return brief.tones, "improvised"
 
 
 def new_line(brief: Brief, span: Span) -> Tones:

@@ -17,16 +17,13 @@ from phasewalk.compose.voicings import (
 from phasewalk.dynamics.bands import loop_bands
 from phasewalk.features.steps import OFFBEAT
 
-CHORDS = ("chords", "piano")
-
 
 def echoed(brief: Brief) -> Move:
     """A short chord comes again softly, an eighth or a dotted eighth later."""
     passage, tones = brief.passage, brief.tones
     events = events_of(chords_of(passage, tones))
     stops = [*(event[0].step for event in events[1:]), passage.span.stop]
-    delays = (2, 3, 3) if passage.beat == 4 else (2,)
-    delay = brief.rng.choice(delays)
+    delay = brief.rng.choice((2, 3, 3)) if passage.beat == 4 else 2
     for event, stop in zip(events, stops, strict=False):
         step = event[0].step + delay
         is_over = max(tone.end for tone in event) <= step
@@ -95,5 +92,5 @@ def _has_a_tune(passage: Passage) -> bool:
 GESTURES = (
     Gesture("delay", echoed, ("chords",), suits=has_chords),
     Gesture("reply", answering, ("chords",), suits=_has_a_tune),
-    Gesture("ascent", climbing, CHORDS, ("contour",), True, suits=has_chords),
+    Gesture("ascent", climbing, ("chords",), ("contour",), True, suits=has_chords),
 )

@@ -11,7 +11,7 @@ from phasewalk.compose.lines import PULL
 from phasewalk.compose.passage import Passage
 from phasewalk.compose.rhythm import following, with_line
 from phasewalk.compose.spans import closings
-from phasewalk.compose.tones import Span, Tone, Tones, inside
+from phasewalk.compose.tones import Span, Tone, Tones, cut_at, inside, replaced
 from phasewalk.features.steps import DOWNBEAT, HALF_BAR, OFFBEAT, ON_BEAT, WEAK
 
 
@@ -86,8 +86,10 @@ def anticipations(brief: Brief) -> Move:
         step = tone.step - early
         is_due = tone.step % 1 == 0 and passage.strength[int(tone.step)] in strengths
         if is_due and step - before.step >= early and passage.open[int(step)]:
-            pushed = tone._replace(step=step, length=tone.length + early)
-            tones = with_line(passage, tones, [tone], [pushed])
+            old = [each for each in tones if each.step == tone.step]
+            ringing = [each for each in tones if each.step < step < each.end]
+            pushed = [each._replace(step=step, length=each.length + early) for each in old]
+            tones = replaced(tones, old + ringing, cut_at(ringing, step) + pushed)
     return tones, "pushed notes"
 
 
