@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from phasewalk.dynamics.paths import cheapest_path
 from phasewalk.features.events import run_starts
 from phasewalk.features.evidence import Beats
 from phasewalk.features.weights import Weights, fitted
@@ -57,10 +58,10 @@ def best_chords(
 ) -> tuple[Ints, Floats]:
     """From log probabilities and the costs of changes: the chords, and each root's probability."""
     by_root = np.exp(scores).reshape(len(scores), -1, 12).sum(axis=1)
-    roots = best_path(np.log(by_root + 1e-12), new_root)
+    roots = cheapest_path(-np.log(by_root + 1e-12), new_root[1:])
     on_root = scores.reshape(len(scores), -1, 12)[np.arange(len(roots)), :, roots]
     costs = np.where(np.diff(roots, prepend=-1), 0, new_quality)
-    return 12 * best_path(on_root, costs) + roots, by_root
+    return 12 * cheapest_path(-on_root, costs[1:]) + roots, by_root
 
 
 def outputs_for(views: Floats, signs: Floats, weights: Weights) -> Floats:
@@ -88,19 +89,6 @@ def chord_scores(outputs: Floats) -> Floats:
     """The log probability of each of `CHORDS`. Shape (rows, chords)."""
     qualities = outputs[:, :, : len(QUALITIES)]
     return np.asarray(log_softmax(qualities.transpose(0, 2, 1).reshape(len(outputs), -1)))
-
-
-def best_path(scores: Floats, change_costs: Floats) -> Ints:
-    """Viterbi's algorithm, in linear time for each beat because every change costs the same."""
-    total, leaders, changed = scores[0], [], []
-    for row, cost in zip(scores[1:], change_costs[1:].tolist(), strict=True):
-        leaders.append(leader := int(total.argmax()))
-        changed.append(total < total[leader] - cost)
-        total = np.maximum(total, total[leader] - cost) + row
-    path = [int(total.argmax())]
-    for leader, was_change in zip(reversed(leaders), reversed(changed), strict=True):
-        path.append(leader if was_change[path[-1]] else path[-1])
-    return np.array(path[::-1])
 
 
 def _fit(sounding: Floats, chords: Ints) -> Floats:

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from phasewalk.dynamics.paths import cheapest_cuts
 from phasewalk.features.rows import unit_rows
 from phasewalk.features.voices import skyline
 from phasewalk.features.weights import Weights, fitted
@@ -126,21 +127,16 @@ def _best_cuts(odds: Floats, length_odds: Floats, count: int) -> list[int]:
     gains[0] = 0
     gains -= TOO_SHORT * (lengths < np.where((places == bars) & (places[:, None] > 0), 2, SHORTEST))
     gains[lengths <= 0] = -np.inf
-    if not count:
-        best, before = np.zeros(len(places)), np.zeros(len(places), np.int64)
-        for stop in range(1, len(places)):
-            before[stop] = np.argmax(best + gains[:, stop])
-            best[stop] = best[before[stop]] + gains[before[stop], stop]
-        choices = [before] * len(places)
-    else:
-        best, choices = gains[0], [np.zeros(len(places), np.int64)]
-        for _ in range(min(count, len(places) - 1) - 1):
-            totals = best[:, None] + gains
-            best = totals.max(axis=0)
-            choices.append(totals.argmax(axis=0))
+    if count:
+        return list(places[cheapest_cuts(-gains, min(count, len(places) - 1))].tolist())
+    # With any number of sections there are no stages, and one pass over the places is enough.
+    best, before = np.zeros(len(places)), np.zeros(len(places), np.int64)
+    for stop in range(1, len(places)):
+        before[stop] = np.argmax(best + gains[:, stop])
+        best[stop] = best[before[stop]] + gains[before[stop], stop]
     cuts = [len(places) - 1]
     while cuts[-1]:
-        cuts.append(int(choices.pop()[cuts[-1]]))
+        cuts.append(int(before[cuts[-1]]))
     return list(places[cuts[:0:-1]].tolist())
 
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from phasewalk.features.chords import TEMPLATES, best_path
+from phasewalk.dynamics.paths import cheapest_path
+from phasewalk.features.chords import TEMPLATES
 from phasewalk.features.events import run_starts
 from phasewalk.features.frames import Frames
 from phasewalk.features.keys import PARALLELS, THIRDS
@@ -34,7 +35,7 @@ def local_keys(scores: Floats, chords: Ints, frames: Frames, home: Key, key_bars
     scores[:, at_home] += AT_HOME
     # Another key at either end needs only one change, so it pays half of the other.
     scores[[0, -1], at_home] += NEW_KEY * key_bars / 2
-    path = best_path(scores, NEW_KEY * costs)
+    path = cheapest_path(-scores, NEW_KEY * costs[1:])
     # Music that never changes key is in its own, even where the network and the key finder differ.
     if not np.ptp(path):
         path[:] = at_home
@@ -75,5 +76,5 @@ def _with_parallel_keys(path: Ints, frames: Frames, costs: Floats) -> Ints:
     changes = costs * np.where(np.diff(path, prepend=path[0]), 0.5, 1)
     # The way back is paid for at the piece's ends too, or a last major chord would be a new key.
     scores = np.vstack([(0, -np.inf), np.column_stack([own, other]), (0, -np.inf)])
-    is_parallel = best_path(scores, np.concatenate([[0], changes, costs[:1] / 2]))[1:-1]
+    is_parallel = cheapest_path(-scores, np.concatenate([changes, costs[:1] / 2]))[1:-1]
     return np.where(is_parallel, parallel, path)

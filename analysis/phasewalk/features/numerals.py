@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from phasewalk.features.chords import ABOVE, best_chords, best_path
+from phasewalk.dynamics.paths import cheapest_path
+from phasewalk.features.chords import ABOVE, best_chords
 from phasewalk.features.events import run_starts
 from phasewalk.features.frames import Frames
 from phasewalk.features.local_keys import local_keys
@@ -181,7 +182,7 @@ def _goal_scores(own: Floats, keys: Ints, chords: Ints, weights: Weights) -> tup
 def _within(scores: Floats, is_allowed: Mask, costs: Floats) -> tuple[Ints, Floats]:
     """The best allowed choice on each frame, and its chance."""
     scores = np.asarray(log_softmax(scores))
-    path = best_path(np.where(is_allowed, scores, -1e3), costs)
+    path = cheapest_path(np.where(is_allowed, -scores, 1e3), costs[1:])
     return path, np.exp(scores[np.arange(len(path)), path])
 
 

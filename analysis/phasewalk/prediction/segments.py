@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from phasewalk.dynamics.paths import cheapest_cuts
 from phasewalk.music.table import Floats, Ints
 
 NEIGHBOURS, WINDOW_BEATS, NEAR_WINDOWS = 15, 2, 64
@@ -71,13 +72,5 @@ def _cuts(points: Floats, count: int) -> Ints:
     sums = np.vstack([np.zeros(points.shape[1]), points.cumsum(axis=0)])[edges]
     sizes, lengths = edges - edges[:, None], (sums**2).sum(axis=1)
     between = lengths + lengths[:, None] - 2 * sums @ sums.T
-    gains = np.where(sizes > 0, between / sizes.clip(min=1), -np.inf)
-    best, choices = gains[0], []
-    for _ in range(count - 1):
-        totals = best[:, None] + gains
-        best = totals.max(axis=0)
-        choices.append(totals.argmax(axis=0))
-    cuts = [len(edges) - 1]
-    for choice in reversed(choices):
-        cuts.append(choice[cuts[-1]])
-    return edges[[0, *cuts[:0:-1]]]
+    runs = np.where(sizes > 0, -between / sizes.clip(min=1), np.inf)
+    return edges[cheapest_cuts(runs, count)]
