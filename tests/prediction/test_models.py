@@ -38,6 +38,15 @@ def test_ridge_matches_scikit_learns(count):
     assert ridge(states, targets, 2)(states) == pytest.approx(expected, abs=1e-4)
 
 
+def test_a_long_ridge_on_symbols_matches_scikit_learns():
+    from sklearn.linear_model import Ridge
+
+    rng = np.random.default_rng(0)
+    states, targets = rng.random((9000, 30), np.float32), np.eye(40)[rng.integers(40, size=9000)]
+    expected = Ridge(2).fit(states, targets).predict(states)
+    assert ridge(states, targets, 2)(states) == pytest.approx(expected, abs=1e-5)
+
+
 def test_ppm_gives_the_chances_worked_by_hand():
     # After 0 came 1 twice. The second was no news, so order 0 counts 0 twice and 1 once.
     chances, longest = Contexts(3, 1, 0.5).fit([bytes([0, 1, 0, 1])]).predict(bytes([0]))

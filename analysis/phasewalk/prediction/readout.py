@@ -72,11 +72,23 @@ def ridge(states: Singles, targets: Reals, penalty: float) -> Readout:
     else:
         gram, cross = penalty * np.eye(len(centre)), np.zeros((len(centre), len(bias)))
         for first in range(0, len(states), BLOCK):
-            x = states[first : first + BLOCK] - centre
+            x = states[first : first + BLOCK].astype(np.float64)
+            x -= centre
             gram += x.T @ x
-            cross += x.T @ targets[first : first + BLOCK]
+            cross += _cross(x, targets[first : first + BLOCK])
         weights = np.linalg.solve(gram, cross)
     return Readout(*(array.astype(np.float32) for array in (centre, weights, bias)))
+
+
+def _cross(states: Floats, targets: Reals) -> Floats:
+    """Targets that name one symbol each are nearly all zeros, which a long fit skips."""
+    if len(targets) < BLOCK or len(filled := np.flatnonzero(targets != 0)) > targets.size // 16:
+        return states.T @ targets
+    # Here, so that improvising on one clip does not wait for scipy to load.
+    from scipy.sparse import coo_array
+
+    sparse = coo_array((targets.take(filled), np.divmod(filled, targets.shape[1])), targets.shape)
+    return np.asarray(sparse.T @ states).T
 
 
 def whitening(states: Singles) -> tuple[Singles, Singles]:

@@ -54,13 +54,15 @@ class Reservoir:
 
     def step(self, states: Singles, drives: Singles) -> Singles:
         """One state, or a row for each of several."""
-        if states.ndim == 1 and self._few_links:
-            sources, strengths, ones = self._few_links
-            new = ones.dot(strengths * states.take(sources, mode="wrap"))
+        if states.ndim == 1 and (links := self._few_links):
+            sources, strengths, ones = links
+            heard = states.take(sources, mode="wrap")
+            heard *= strengths
+            new = ones.dot(heard)
         else:
             new = (self._links @ states.T).T
         new += drives
-        np.tanh(new, out=new)
+        np.tanh(new, new)
         new -= states
         new *= self._leak
         new += states
@@ -81,9 +83,12 @@ class Reservoir:
         running = np.searchsorted(-lengths[order], -np.arange(1, lengths.max()))
         states = np.zeros((len(symbols), self.neurons), np.float32)
         state = states[firsts[: np.count_nonzero(lengths)]]
-        for time, count in enumerate(running.tolist()):
-            rows = firsts[:count] + time
-            states[rows + 1] = state = self.step(state[:count], self.inputs[symbols[rows]])
+        rows = firsts
+        for count in running.tolist():
+            # A batch of states comes out in column order, and sums are slow across orders.
+            drives = np.asfortranarray(self.inputs.take(symbols.take(rows[:count]), axis=0))
+            rows = rows[:count] + 1
+            states[rows] = state = self.step(state[:count], drives)
         return states
 
 
