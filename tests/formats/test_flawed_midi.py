@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
+import mido
 import pytest
 
 from phasewalk import api
 from phasewalk.cli.commands import run
 from phasewalk.errors import PhasewalkError
 from phasewalk.formats.midi.editing import encode_take
+from phasewalk.formats.midi.parser import parse_midi
 from phasewalk.music.clip import Metre
 from tests.formats.test_midi import piece_in
 from tests.material import MELODY, midi_file
@@ -83,3 +85,16 @@ def test_an_analysis_lists_the_flaws():
 def test_lost_music_is_not_passed_over():
     with pytest.raises(PhasewalkError, match="ends too early"):
         piece_in(PLAIN[:-9], "x")
+
+
+@pytest.mark.parametrize("size", [0, 127, 128, 129, 16_384])
+def test_a_meta_event_of_any_length_is_read_whole(size):
+    events = [
+        mido.MetaMessage("track_name", name="é" * size),
+        mido.MetaMessage("marker", text="a" * size),
+        mido.MetaMessage("sequencer_specific", data=(200,) * size),
+        mido.UnknownMetaMessage(0x60, (1,) * size),
+    ]
+    data = with_event(b"\0".join(bytes(event.bytes()) for event in events))
+    (messages,) = parse_midi(data, 10).tracks
+    assert [message for _, message in messages if message.is_meta][:-1] == events

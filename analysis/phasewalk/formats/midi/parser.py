@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import mido
-from mido.midifiles.meta import build_meta_message
 
 from phasewalk.errors import PhasewalkError
 
@@ -17,6 +16,8 @@ SYSTEM_DATA = {0xF1: 1, 0xF2: 2, 0xF3: 1}
 FORGIVEN_BYTES = 4
 #: A step back in time, written as an unsigned number, lies just under one of these.
 WRAPS, LONGEST_STEP_BACK = (2**28, 2**32, 2**64), 2**20
+#: The longest meta event whose length is one byte.
+SHORT_META = 127
 CUT_SHORT = "ends too early. Copy or export it again."
 
 Timed = tuple[int, mido.Message]
@@ -181,7 +182,7 @@ def _meta_message(kind: int, data: bytes, flaws: set[str]) -> mido.MetaMessage |
         data += bytes([24, 8])[len(data) - 2 :]
         flaws.add("a short time signature")
     try:
-        meta = build_meta_message(kind, list(data))
+        meta = _decoded_meta(kind, data)
     except (ValueError, LookupError, mido.KeySignatureError):
         meta = None
     if (
@@ -192,4 +193,16 @@ def _meta_message(kind: int, data: bytes, flaws: set[str]) -> mido.MetaMessage |
         names = {0x51: "tempo", TIME_SIGNATURE: "time signature", 0x59: "key signature"}
         flaws.add(f"an impossible {names.get(kind, 'meta event')}")
         return None
+    return meta
+
+
+def _decoded_meta(kind: int, data: bytes) -> mido.MetaMessage:
+    """mido misreads some lengths of two bytes, such as 128, so it sees only the start."""
+    start = data[:SHORT_META]
+    meta = mido.MetaMessage.from_bytes([META, kind, len(start), *start])
+    if len(data) > SHORT_META:
+        text = data.decode("latin-1")
+        for field, whole in (("text", text), ("name", text), ("data", tuple(data))):
+            if hasattr(meta, field):
+                setattr(meta, field, whole)
     return meta

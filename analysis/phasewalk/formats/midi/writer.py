@@ -82,7 +82,7 @@ def encode_tracks(tracks: Sequence[Sequence[Ranked]], division: int, file_type: 
     for ranked in tracks:
         track, now = file.add_track(), 0
         for tick, _, message in sorted(ranked, key=lambda entry: entry[:2]):
-            if message.type not in mido.messages.specs.REALTIME_TYPES:
+            if not message.is_realtime:
                 track.append(message.copy(skip_checks=True, time=tick - now))
                 now = tick
     buffer = io.BytesIO()
