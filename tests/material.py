@@ -25,6 +25,13 @@ needs_data = pytest.mark.skipif(
 MELODY, BASS, CHORDS, DRUMS = EXAMPLES = example_clips()
 
 
+def some(cases):
+    """The cases as a list. A test of each of them would pass if there were none, so that fails."""
+    cases = list(cases)
+    assert cases, "the case under test never occurs"
+    return cases
+
+
 def loops(folder):
     paths = sorted((DATA / "clips" / folder).glob("*.mid"))
     assert len(paths) >= 40
@@ -61,7 +68,7 @@ def played_by(gesture, clip, **options):
     method = dataclasses.replace(METHODS["auto"], gestures=(gesture,))
     with patch.dict(METHODS, auto=method):
         takes = api.vary(clip, **{"seed": 1, **options}).takes
-    return [ordered(take.parts[0].clip.notes) for take in takes]
+    return [ordered(take.parts[0].clip.notes) for take in some(takes)]
 
 
 @st.composite

@@ -7,10 +7,14 @@ import gzip
 import io
 import json
 import re
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cache
+from importlib.resources import files
+from itertools import chain
 from pathlib import Path
 
+import mido
+import msgspec
 import numpy as np
 from msgspec.structs import replace
 from pythonosc.osc_message import OscMessage
@@ -23,21 +27,24 @@ from phasewalk.formats.midi.writer import encode_clips
 from phasewalk.formats.wav import encode_wav
 from phasewalk.history.export import export_source, piece_of
 from phasewalk.history.packing import pack, unpack
+from phasewalk.idioms import own_idioms
 from phasewalk.live.build import build_device
-from phasewalk.music.clip import Metre
+from phasewalk.music.clip import Metre, Piece
 from phasewalk.osc.codec import Packet, decode, numbered
 from phasewalk.osc.payloads import job_from, reply_of, request_of, result_from
 from phasewalk.osc.port import Port
 from phasewalk.osc.protocol import MESSAGES
 from phasewalk.store.home import data_folder
 from phasewalk.store.presets import load_preset, save_preset
+from phasewalk.store.taste import Count, Taste, record_verdict
 from phasewalk.variation.job import Job
 from phasewalk.variation.settings import METHOD
 from tests.formats.test_flawed_midi import FLAWED
 from tests.formats.test_live_sets import SET
 from tests.formats.test_midi import SONG as SONG_FILE
 from tests.formats.test_scores import MEI, SONG
-from tests.material import BASS, DRUMS, EXAMPLES, MELODY, ordered
+from tests.fuzz.mutations import ODD_SIGNS, ODD_TEXT, damaged, odd_json, odd_text, odd_words
+from tests.material import BASS, CHORDS, DRUMS, EXAMPLES, MELODY, ordered
 from tests.simlive.live import Live, notes_of
 from tests.simlive.script import Script
 
@@ -50,9 +57,9 @@ BUSY = replace(
     selection=(0, 2, 3, 5),
 )
 RACK = replace(DRUMS, pads=((36, "kick"), (45, "tom"), (49, "cymbal")))
-ODD_BYTES = b"\0\1\2\x2f\x40\x51\x58\x59\x7f\x80\x90\x99\xb0\xe0\xf0\xf7\xff"
-ODD_TEXT = ["", "0", "-1", "3", "7", "1e-9", "0.001", "128", "1e5", "-1e5", "1e99", "nan", "x", "é"]
-ODD_JSON = [None, True, -1, 0, 2, 10**30, 0.5, "", "x", "\ud800", [], [-1], [0, 0], [[]], {}]
+BAND, ROLES = Piece("band", EXAMPLES), ("drums", "bass", "chords", "melody")
+QUICK = {"takes": 1, "drafts": 2, "seed": 1}
+ODD_TOML = ["true", "[]", "{}", '""', "[0, 0]", "[140, 90]", "inf", "12", "60", "64", '"|"']
 ABC = """X:1
 T:Tune
 M:6/8
@@ -80,25 +87,34 @@ KERN += "=2\t=2\n2C\t4g]\n.\t4cc\n==\t==\n*-\t*-\n"
 built_device = cache(build_device)
 
 
-def damaged(data, luck):
-    data = bytearray(data)
-    for _ in range(luck.choice([1, 1, 2, 4, 8])):
-        # Headers and meta events come first, and have more to go wrong than notes do.
-        at = luck.randrange(min(len(data), luck.choice([24, 100, len(data)])) or 1)
-        other = luck.randrange(len(data) or 1)
-        patch = luck.choice(
-            [luck.randbytes(1), bytes([luck.choice(ODD_BYTES)]), data[other : other + 8], b""]
-        )
-        data[at : at + luck.choice([0, len(patch), len(patch), 3])] = patch
-    return bytes(data)
-
-
 def settings_from(luck):
-    values = {"method": luck.choice(METHOD.choices), "takes": 1, "drafts": 2, "seed": 1}
+    values = {"method": luck.choice(METHOD.choices), **QUICK}
     extras = [{}, {}, {"bars": 3}, {"raw": True}, {"amount": 0}, {"measures": "1-2"}]
     extras += [{"measures": "1,3"}, {"pads": "hats,38"}, {"song": True, "form": "A:2 B:1 outro:2"}]
     extras += [{name: luck.choice([-1, 0.4, 1])} for name in ("density", "register", "syncopation")]
     return values | luck.choice(extras)
+
+
+def use_takes(source, result):
+    """The first is saved, and must be read back."""
+    saved = api.save(source, result.takes[0], "takes")
+    try:
+        api.read(saved)
+    except PhasewalkError as error:
+        raise AssertionError(f"a take cannot be read back: {error}") from None
+    saved.unlink()
+
+
+@contextmanager
+def stored(name, data):
+    """A file in the data folder, which the next input does not meet."""
+    path = data_folder() / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+    try:
+        yield path
+    finally:
+        path.unlink()
 
 
 def use_file(path, luck):
@@ -108,12 +124,7 @@ def use_file(path, luck):
     crossed = partner_use(values["method"]) in ("notes", "harmony")
     source, partner = luck.sample([piece, MELODY], 2) if crossed else (piece, None)
     result = api.vary(source, partners=[partner] * crossed, **values)
-    saved = api.save(source, result.takes[0], "takes")
-    try:
-        api.read(saved)
-    except PhasewalkError as error:
-        raise AssertionError(f"a take cannot be read back: {error}") from None
-    saved.unlink()
+    use_takes(source, result)
     if luck.random() < 0.1:
         encode_wav([part.clip for part in result.takes[0].parts], result.roles)
 
@@ -143,15 +154,6 @@ def live_set(luck):
     use_file("x.als", luck)
 
 
-def odd_text(text, pattern, words, luck):
-    """Some of what the pattern finds becomes one of these words, or another of its finds."""
-    for _ in range(luck.choice([1, 2, 4])):
-        found = list(re.finditer(pattern, text)) or [re.match("", text)]
-        start, end = luck.choice(found).span()
-        text = text[:start] + luck.choice([*words, luck.choice(found)[0]]) + text[end:]
-    return text
-
-
 def abc(luck):
     Path("x.abc").write_text(odd_text(ABC, r"\w|\W", ABC_SIGNS + ODD_TEXT, luck), "utf-8")
     use_file("x.abc", luck)
@@ -164,19 +166,98 @@ def score(luck):
     use_file(name, luck)
 
 
+def scope(luck):
+    name, text = luck.choice([("measures", "1,3-4"), ("pads", "hats,38")])
+    use_takes(DRUMS, api.vary(DRUMS, **QUICK, **{name: odd_words(text, [], luck)}))
+
+
 def form(luck):
-    texts = {
-        "form": "intro:1 A:2, B:1 outro:1",
-        "redo": "2,B",
-        "measures": "1,3-4",
-        "pads": "hats,38",
-    }
-    name = luck.choice(sorted(texts))
-    texts[name] = odd_text(
-        texts[name], r"\w+|\W", [*ODD_TEXT, ":", ",", "-", "²", "٣", "9" * 5000], luck
+    text = luck.choice(["intro:1 A:2, B:1 outro:1", "intro:1(drums) verse:2(-lead,-kick) drop:1"])
+    words = ["build", "breakdown", "B", "bass", "hats", "toms", "2", "club", "(bass)", "(-drums)"]
+    source = luck.choice([BAND, DRUMS, MELODY])
+    use_takes(source, api.arrange(source, form=odd_words(text, words, luck), **QUICK))
+
+
+def redo(luck):
+    text = odd_words(luck.choice(["2,B", "B"]), ["A", "b", "intro", "outro", "1", "4", "5"], luck)
+    source = luck.choice([BAND, DRUMS])
+    use_takes(source, api.arrange(source, form="intro:1 A:2 B:1 outro:1", redo=text, **QUICK))
+
+
+def keep(luck):
+    words = ["melody", "bass", "lead", "piano", "kick", "1", "4", "5", "drums,chords"]
+    text = odd_words(luck.choice(["drums,chords", "melody,2"]), words, luck)
+    values = luck.choice([settings_from(luck), {"add": "bass"}, {"song": True, "form": "A:1 B:2"}])
+    use_takes(BAND, api.vary(BAND, keep=text, **QUICK | values))
+
+
+def chords(luck):
+    text = luck.choice(["Am F C G", "Dm7 G7 | Cmaj7/E | %", "Bbm7b5, Eb7(#9) - Ab6/9", "E5"])
+    words = [*"ACG#bm+o/%|\u266d\xf8", "sus", "add9", "no3", "no5", "13", "alt", " C", " F#dim7"]
+    text = odd_text(text, r"\d+|.|$", ODD_SIGNS + 3 * words, luck)
+    source = luck.choice([None, None, DRUMS, MELODY, BUSY])
+    use_takes(source, api.add(luck.sample(ROLES, 2), source, chords=text, **QUICK))
+
+
+@cache
+def liked_files(source):
+    results = (
+        api.vary(source, **QUICK),
+        api.vary(source, bars=8, **QUICK),
+        api.vary(source, method="rotate", raw=True, **QUICK),
+        api.add("melody", source, **QUICK),
+        api.arrange(source, form="A:2 B:1", **QUICK),
     )
-    names = ("form", "redo") if name in ("form", "redo") else (name,)
-    api.vary(DRUMS, song="form" in names, takes=1, drafts=1, seed=1, **{n: texts[n] for n in names})
+    return [api.save(source, result.takes[0], "liked").read_bytes() for result in results]
+
+
+def like(luck):
+    """The take may be damaged, have an odd recipe, or be of another source."""
+    source, other = luck.sample([BAND, BASS, DRUMS], 2)
+    data = luck.choice(liked_files(source if luck.random() < 0.8 else other))
+    file = mido.MidiFile(file=io.BytesIO(data))
+    for message in chain(*file.tracks):
+        if message.type == "text" and "{" in message.text and luck.random() < 0.5:
+            mark, brace, rest = message.text.partition("{")
+            message.text = mark + odd_json(brace + rest, luck).decode("latin-1")
+    file.save("like.mid")
+    if luck.random() < 0.4:
+        Path("like.mid").write_bytes(damaged(data, luck))
+    values = luck.choice([{}, {}, settings_from(luck)])
+    use_takes(source, api.vary(source, like="like.mid", **QUICK | values))
+
+
+def idiom(luck):
+    """One table of a built-in idiom keeps a single entry, so that a damaged figure is played."""
+    feel = luck.choice(sorted(own_idioms()))
+    tables = (files("phasewalk.idioms") / f"{feel}.toml").read_text(encoding="utf-8")
+    table = luck.choice(re.split(r"\n(?=\[)", tables)).strip()
+    role = next((role for role in ROLES if table.startswith(f"[{role}")), luck.choice(ROLES))
+    if re.match(r"\[\w+\.", table):
+        heading, *entries = table.splitlines()
+        table = f"{heading}\n{luck.choice(entries)}"
+    text = f'like = "{feel}"\n{table}\n'
+    beats = ["....", "----", "-...", "|", "", "AAAA", "tttt", "rrrr", "5555", "b...", "9090", "B"]
+    if luck.random() < 0.3:
+        text = odd_text(text, r'"[^"]*"|\w+|\W', ODD_SIGNS + ODD_TOML, luck)
+    elif luck.random() < 0.5:
+        text = odd_text(text, r'(?<=[" ])[\w.-]{3,4}(?=[" ])(?! =)', beats, luck)
+    else:
+        figure = " ".join(luck.choices(beats, k=luck.choice([1, 1, 2, 4])))
+        text = odd_text(text, r'(?<== )("[^"\n]*"|\w+)', [f'"{figure}"'] * 20 + ODD_TOML, luck)
+    source = luck.choice([None, BUSY, DRUMS, CHORDS])
+    with stored("idioms/odd.toml", text.encode("utf-8")):
+        use_takes(source, api.add(role, source, feel=luck.choice(["odd", "odd", "auto"]), **QUICK))
+
+
+def taste(luck):
+    moves = {"drums/ride": Count("ride", 5, 1), "drums/lane": Count("new lane", 0, 4)}
+    with stored("taste.json", odd_json(msgspec.json.encode(Taste(moves=moves)).decode(), luck)):
+        record_verdict(data_folder(), "drums/fill:tom run", is_kept=luck.random() < 0.5)
+        try:
+            api.vary(DRUMS, taste="mine", **QUICK)
+        except PhasewalkError as error:
+            raise AssertionError(f"a taste that was read stops a job: {error}") from None
 
 
 def comp(luck):
@@ -185,8 +266,7 @@ def comp(luck):
         Path(name).write_bytes(damaged(data, luck) if luck.random() < 0.5 else data)
     spans = luck.choices(["a.mid:1", "b.mid:2-3", "a.mid:3-,1", "b.mid:1", "b.mid"], k=3)
     if luck.random() < 0.4:
-        signs = [*ODD_TEXT, *":,-*. \\/²٣\0", "9" * 5000, "C:", "corpus:"]
-        spans[0] = odd_text(spans[0], r"\w+|\W", signs, luck)
+        spans[0] = odd_words(spans[0], ["*", "\\", "C:", "corpus:"], luck)
     joined = api.comp(*spans, seam=luck.choice(["split", "shorten", "keep"]))
     saved = api.save_comp(joined, "takes")
     assert api.read(saved).flaws == ()
@@ -294,23 +374,10 @@ def style(luck):
         ]
     )
     np.savez(file, **arrays)
-    path = data_folder() / "styles" / f"odd{luck.randrange(10**9)}.npz"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(damaged(style_file(), luck) if luck.random() < 0.3 else file.getvalue())
-    try:
+    data = damaged(style_file(), luck) if luck.random() < 0.3 else file.getvalue()
+    with stored(f"styles/odd{luck.randrange(10**9)}.npz", data) as path:
         assert np.isfinite(api.surprise(BASS, path.stem)).all()
         api.vary(MELODY, method="improvise", style=path.stem, takes=1, seed=1)
-    finally:
-        path.unlink()
-
-
-def odd_json(text, luck):
-    if luck.random() < 0.3:
-        return damaged(text.encode("utf-8"), luck)
-    whole = json.loads(text)
-    part = luck.choice([whole, *(value for value in whole.values() if isinstance(value, dict))])
-    part[luck.choice(sorted(part))] = luck.choice(ODD_JSON + ODD_TEXT)
-    return json.dumps(whole).encode("utf-8")
 
 
 def recipe(luck):
@@ -320,11 +387,13 @@ def recipe(luck):
 
 
 def preset(luck):
-    save_preset(data_folder(), "p", {"takes": 1, "scale": "Am", "style": "x"}, replace=True)
+    values = {"takes": 1, "scale": "Am", "amount": 0.3, "keep": "drums", "form": "A:1 B:1"}
+    save_preset(data_folder(), "p", values | luck.choice([{}, {"style": "x"}]), replace=True)
     path = data_folder() / "presets" / "p.json"
     path.write_bytes(odd_json(path.read_text(encoding="utf-8"), luck))
-    api.vary(BASS, settings=load_preset(data_folder(), "p"), drafts=2)
+    api.vary(BAND, settings=load_preset(data_folder(), "p"), drafts=2)
 
 
-FILES = (midi, live_set, abc, score, style, recipe, preset)
-TARGETS = {target.__name__: target for target in (*FILES, form, comp, request, reply, device)}
+FILES = (midi, live_set, abc, score, style, recipe, preset, like, idiom, taste)
+OPTIONS = (scope, form, redo, keep, chords, comp)
+TARGETS = {target.__name__: target for target in (*FILES, *OPTIONS, request, reply, device)}

@@ -1,6 +1,7 @@
 """A short seeded run of each fuzzer, and what longer runs of `tools.fuzz` have found."""
 
 import io
+import json
 import random
 import re
 import zipfile
@@ -12,7 +13,9 @@ import pytest
 from msgspec.structs import replace
 
 from phasewalk import api
+from phasewalk.compose.gestures import GESTURES
 from phasewalk.errors import PhasewalkError
+from phasewalk.music.clip import Clip, Note
 from phasewalk.osc.codec import BadPacket, decode, numbered
 from phasewalk.osc.payloads import job_from, request_of
 from phasewalk.store.home import data_folder
@@ -20,8 +23,8 @@ from phasewalk.store.styles import load_style
 from phasewalk.variation.job import Job
 from tests.formats.test_live_sets import SET, saved
 from tests.formats.test_scores import MEI
-from tests.fuzz.targets import TARGETS, style_file
-from tests.material import MELODY
+from tests.fuzz.targets import TARGETS, stored, style_file
+from tests.material import MELODY, played_by, some
 
 SLOW = ("midi", "abc", "score", "style", "request", "device")
 
@@ -104,3 +107,27 @@ def test_a_style_that_unpacks_without_end_is_not_unpacked():
         archive.writestr("filler.npy", bytes(60_000_000))
     with pytest.raises(PhasewalkError, match="is damaged"):
         stored_style(file.getvalue())
+
+
+@pytest.mark.parametrize(
+    ("move", "kept"), [("drums/a=b", 1), ("ride", 1), ("drums/ride", -2), ("drums/ride", 1e308)]
+)
+def test_a_taste_with_an_impossible_entry_is_damaged(move, kept):
+    text = json.dumps({"moves": {move: {"words": "ride", "kept": kept}}})
+    with stored("taste.json", text.encode()), pytest.raises(PhasewalkError, match="taste reset"):
+        api.vary(MELODY, taste="mine")
+
+
+def test_an_idiom_with_an_endless_number_is_refused():
+    text = b"swing = " + b"9" * 5000
+    with stored("idioms/odd.toml", text), pytest.raises(PhasewalkError, match="too many digits"):
+        api.add("bass", feel="odd")
+
+
+@pytest.mark.parametrize("role", ["bass", "melody"])
+def test_every_gesture_plays_or_refuses_a_line_that_is_all_bent(role):
+    clip, played = Clip((Note(62, 0, 2), Note(60, 0, 0.5)), 16, bends=((1.5, 2.5),)), []
+    for gesture in GESTURES:
+        with suppress(PhasewalkError):
+            played += played_by(gesture, clip, role=role, takes=1)
+    assert all(clip.notes[0] in notes for notes in some(played))

@@ -116,6 +116,8 @@ def read_idiom(text: str) -> Idiom:
         table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise PhasewalkError(f"{error}. Mend it as TOML.") from None
+    except ValueError:
+        raise PhasewalkError("A number has too many digits. Shorten it.") from None
     like = str(table.pop("like", "")).lower()
     if like and like not in _own_tables():
         raise PhasewalkError(f"like cannot be {like[:40]!r}. Use {', '.join(_own_tables())}.")

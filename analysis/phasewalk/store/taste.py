@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 
@@ -9,7 +10,7 @@ from phasewalk.errors import PhasewalkError
 from phasewalk.formats.files import read_bytes
 from phasewalk.parameters import TASTE
 from phasewalk.store.home import write_whole
-from phasewalk.variation.moves import read_moves
+from phasewalk.variation.moves import MOVE, read_moves
 
 TASTE_FORMAT = 1
 #: Each verdict on a role leaves this much of its earlier ones, so that a taste can change.
@@ -21,20 +22,22 @@ PRIOR = 2
 GAIN, MOST = 1.5, 0.7
 #: Smaller tilts are left out, and the oldest moves beyond this many are forgotten.
 LEAST, MOST_MOVES = 0.05, 100
+Move = Annotated[str, msgspec.Meta(pattern=rf"^{MOVE}\Z")]
+Verdicts = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 
 
 class Count(msgspec.Struct):
     #: What a producer would call the move.
     words: str
-    kept: float = 0.0
-    discarded: float = 0.0
+    kept: Verdicts = 0.0
+    discarded: Verdicts = 0.0
 
 
 class Taste(msgspec.Struct):
     format: int = TASTE_FORMAT
     is_on: bool = True
     #: By role and gesture, as in "drums/ride", from the one that was judged longest ago.
-    moves: dict[str, Count] = {}
+    moves: dict[Move, Count] = {}
 
 
 def load_taste(home: Path) -> Taste:
@@ -81,7 +84,7 @@ def tilts_of(taste: Taste) -> dict[str, float]:
         judged[role_of(move)] += count.kept + count.discarded
     for move, count in taste.moves.items():
         rate = min((kept[role_of(move)] + 1) / (judged[role_of(move)] + 2), 0.5)
-        verdicts = max(count.kept + count.discarded, 0)
+        verdicts = count.kept + count.discarded
         tilt = GAIN * (count.kept - rate * verdicts) / (verdicts + PRIOR)
         tilts[move] = round(min(max(tilt, -MOST), MOST), 2)
     return {move: tilt for move, tilt in tilts.items() if abs(tilt) >= LEAST}

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from phasewalk.errors import one_line
 
 MOST_MOVES, LONGEST_WORDS = 4, 30
+#: A role and a gesture, as in "drums/ride".
+MOVE = r"[a-z]{1,8}/[\w-]{1,24}"
 
 
 def moves_text(moves: Mapping[str, str]) -> str:
@@ -22,5 +24,5 @@ def moves_text(moves: Mapping[str, str]) -> str:
 
 def read_moves(text: str) -> dict[str, str]:
     """What cannot be read is left out."""
-    found = (re.fullmatch(r"([a-z]{1,8}/[\w-]{1,24}):(.{0,60})", item) for item in text.split(","))
+    found = (re.fullmatch(rf"({MOVE}):(.{{0,60}})", item) for item in text.split(","))
     return {each[1]: one_line(each[2]) for each in [*found][:MOST_MOVES] if each}

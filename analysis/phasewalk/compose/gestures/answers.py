@@ -35,7 +35,8 @@ def _placed(brief: Brief, tones: Tones, *, is_inverted: bool = False) -> tuple[T
     passage, own = brief.passage, heights_of(brief.passage, tones)
     # A half turn of its lag space mirrors a line about its mean.
     shape = np.rint(tilt(own, np.pi, lag=1, towards=np.ones(1))) if is_inverted else own
-    low, high = passage.degrees([min(t.pitch for t in passage.line) - BELOW, passage.top + ABOVE])
+    lowest = min(tone.pitch for tone in passage.line or tones)
+    low, high = passage.degrees([lowest - BELOW, passage.top + ABOVE])
     tonics = passage.degrees(p for p in passage.scale if p % 12 == passage.context.key.tonic)
 
     def excess(by: int) -> float:

@@ -68,7 +68,8 @@ def approaches(brief: Brief) -> Move:
     """The last notes under each chord walk to the next root."""
     passage, tones, count = brief.passage, brief.tones, 1 + (brief.rng.random() < 0.2 + brief.size)
     for chord in chord_spans(passage):
-        line = passage.line_of(tones)
+        if not (line := passage.line_of(tones)):
+            break
         span = Span(max(chord.stop - count * passage.half_beat, chord.start + 1), chord.stop)
         own, target = inside(line, chord), following(passage, line, chord.stop)
         if not own or own[0].pitch == target.pitch or target.step - chord.stop > passage.beat:
@@ -98,7 +99,7 @@ def turnaround(brief: Brief) -> Move:
     for start, stop in closings(brief):
         line, span = passage.line_of(tones), Span(min(start, stop - 2 * passage.beat), stop)
         is_sparse = len(inside(line, span)) < 4 and passage.lock != "rhythm"
-        new = _filled(passage, line, span, OFFBEAT) if is_sparse else line
+        new = _filled(passage, line, span, OFFBEAT) if is_sparse and line else line
         free = _free_end(passage, new[1:], span)
         if len(free) < 2:
             continue
@@ -120,7 +121,8 @@ def double_hits(brief: Brief) -> Move:
     ranked = sorted(worth, key=lambda place: -worth[place] * rng.uniform(0.7, 1.3))
     places = ranked[: 1 + (rng.random() < brief.size + 0.2)]
     steps = [n for n in passage.free_steps(passage.span) if passage.place_of[n] in places]
-    steps = [n for n in steps if n > line[0].step and all(abs(n - t.step) >= 1 for t in line)]
+    first = line[0].step if line else passage.span.stop
+    steps = [n for n in steps if n > first and all(abs(n - t.step) >= 1 for t in line)]
     new = restruck(passage, line, steps, passage.span.stop)
     if rng.random() < 0.6:
         up = rng.choice((7, 12) if passage.role == "bass" else (-2, 2, 3))
