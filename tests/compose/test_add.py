@@ -12,7 +12,7 @@ from phasewalk import api
 from phasewalk.cli.main import main
 from phasewalk.idioms import own_idioms
 from phasewalk.music.symbols import read_progression
-from tests.material import BASS, MELODY, clips, midi_file
+from tests.material import BASS, MELODY, clips, midi_file, some
 from tools.trial.loops import ROLES
 from tools.trial.makers import band_without
 from tools.trial.scenes import written_scenes
@@ -21,7 +21,8 @@ SCENES = {scene.name: scene for scene in written_scenes()}
 
 
 def new_parts(roles, source=None, **values):
-    return [take.parts[-1].clip for take in api.add(roles, source, **{"seed": 1} | values).takes]
+    takes = api.add(roles, source, **{"seed": 1} | values).takes
+    return [take.parts[-1].clip for take in some(takes)]
 
 
 def played(clip):
@@ -62,7 +63,9 @@ def test_every_metre_gets_four_different_parts_and_the_band_is_left_alone(role):
             *others, new = (part.clip for part in take.parts)
             assert [clip.notes for clip in others] == [clip.notes for clip in band.clips]
             assert new.length == band.clips[0].length
-            assert all(0 <= n.start < n.start + n.duration <= new.length + 1e-6 for n in new.notes)
+            assert all(
+                0 <= n.start < n.start + n.duration <= new.length + 1e-6 for n in some(new.notes)
+            )
 
 
 @pytest.mark.parametrize("feel", own_idioms())
@@ -98,7 +101,7 @@ def test_a_third_that_the_tune_contradicts_is_not_played():
     bass = api.Clip((api.Note(33, 0, 4), api.Note(38, 4, 4)), 8, name="Bass")
     tune = (api.Note(76, 0, 4), api.Note(74, 4, 1), api.Note(72, 5, 1), api.Note(74, 6, 2))
     for chords in new_parts("chords", [bass, api.Clip(tune, 8, name="Lead")]):
-        assert all(note.pitch % 12 != 1 for note in chords.notes)
+        assert all(note.pitch % 12 != 1 for note in some(chords.notes))
 
 
 def test_new_notes_take_the_bands_swing_and_keep_out_of_its_registers():
@@ -122,7 +125,8 @@ def test_ten_house_loops_get_many_bass_rhythms():
 @pytest.mark.parametrize("role", ["bass", "chords", "melody"])
 def test_takes_differ_in_more_than_a_note(role):
     for name in ("pop-01", "house-01", "rock-01"):
-        for a, b in combinations(map(played, new_parts(role, band_without(SCENES[name], role))), 2):
+        made = map(played, new_parts(role, band_without(SCENES[name], role)))
+        for a, b in some(combinations(made, 2)):
             assert len(a & b) <= 0.8 * len(a | b)
 
 
@@ -241,8 +245,10 @@ def test_a_slip_gets_one_line_and_no_file(arguments, cause, capsys):
 def test_any_clip_gets_playable_parts(clip, roles, feel, is_kit):
     clip = replace(clip, percussion=is_kit)
     result = api.add(roles[:2], clip, feel=feel, takes=2, seed=1)
-    for part in (part for take in result.takes for part in take.parts[1:]):
+    for part in some(part for take in result.takes for part in take.parts[1:]):
         notes = sorted(part.clip.notes, key=lambda note: (note.pitch, note.start))
-        assert all(0 <= n.pitch < 128 and 0 < n.velocity < 128 and n.duration > 0 for n in notes)
+        assert all(
+            0 <= n.pitch < 128 and 0 < n.velocity < 128 and n.duration > 0 for n in some(notes)
+        )
         for a, b in pairwise(notes):
             assert a.pitch != b.pitch or a.start + a.duration <= b.start + 1e-6

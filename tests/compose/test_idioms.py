@@ -9,6 +9,7 @@ from phasewalk.idioms import faults_in, own_idioms
 from phasewalk.idioms.figures import Bar, bar_of
 from phasewalk.music.symbols import read_progression, read_symbol
 from phasewalk.store.home import data_folder
+from tests.material import some
 from tools.pages import ROOT
 
 MINE = 'like = "house"\n[bass.figures]\nmine = "R... .... ..O. ...."\n'
@@ -35,7 +36,7 @@ def test_a_users_idiom_is_played(newline, encoding):
 
 def test_the_manuals_idiom_plays_every_role():
     page = (ROOT / "docs" / "idioms.md").read_text(encoding="utf-8")
-    for text in re.findall(r"```toml\n(.*?)```", page, re.DOTALL):
+    for text in some(re.findall(r"```toml\n(.*?)```", page, re.DOTALL)):
         install(text)
         (take,) = api.add("drums,bass,chords,melody", feel="mine", takes=1).takes
         assert all(part.clip.notes for part in take.parts)

@@ -3,7 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.material import needs_data
+from tests.material import needs_data, some
 from tools.fitting.compose import stored_verdicts
 from tools.pages import ROOT
 from tools.trial.scenes import is_set_aside
@@ -23,7 +23,7 @@ def test_a_sheet_names_no_maker_and_its_verdicts_are_counted_by_maker(monkeypatc
     sheet = (folder / "sheet-1.txt").read_text(encoding="utf-8")
     assert sheet.count("OPTION") == len(key)
     assert "phasewalk" not in sheet.lower()
-    assert all(is_set_aside(facts["scene"]) for facts in key.values())
+    assert all(is_set_aside(facts["scene"]) for facts in some(key.values()))
     lines = (f"{k}\t{'bin' if v['maker'] == 'rule' else 'keep'}\twhy\n" for k, v in key.items())
     (folder / "verdicts-1.tsv").write_text("".join(lines), encoding="utf-8")
     rows = [line.split() for line in trial("tally", folder).splitlines()]

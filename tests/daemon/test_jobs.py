@@ -33,8 +33,9 @@ from phasewalk.store.home import data_folder
 from phasewalk.variation.job import Job
 from phasewalk.variation.pipeline import run
 from phasewalk.variation.settings import resolve
+from tests.daemon.stalling import stalled
 from tests.daemon.test_server import job_of, jobs_named
-from tests.material import MELODY, line, long_line, midi_file, ordered
+from tests.material import MELODY, line, long_line, midi_file, ordered, some
 
 ENDLESS = job_of(long_line(4000), takes=32, drafts=128)
 
@@ -61,7 +62,9 @@ def test_long_jobs_show_progress_make_way_and_can_be_cancelled():
         )
         assert sorted(entry.state for entry in entries) == ["queued", "running"]
         assert ask(daemon, job_of(MELODY)) == run(job_of(MELODY))
-        assert all(psutil.Process(w.process.pid).nice() > 0 for w in daemon.dispatcher.workers)
+        assert all(
+            psutil.Process(w.process.pid).nice() > 0 for w in some(daemon.dispatcher.workers)
+        )
         for entry in sorted(entries, key=lambda entry: entry.state):
             monitor.send("abort", id=entry.id)
         for future in slow:
@@ -217,7 +220,7 @@ def test_a_client_waits_out_a_stalled_daemon(daemon, monkeypatch):
     polls, send = Semaphore(0), Client.send
     monkeypatch.setattr(Client, "send", lambda *a, **k: (send(*a, **k), polls.release()))
     with ThreadPoolExecutor(1) as pool:
-        with daemon._lock:
+        with stalled(daemon):
             asked = pool.submit(ask, daemon, job_of(MELODY))
             assert all(polls.acquire(timeout=30) for _ in range(PATIENCE + 3))
         assert asked.result(60) == run(job_of(MELODY))

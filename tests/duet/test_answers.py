@@ -18,7 +18,7 @@ from phasewalk.prediction.readout import bits
 from phasewalk.style import learn
 from tests.duet.likeness import echo, events_of, shared_figures
 from tests.duet.playing import QUESTION, Driver, duet, notes_in, performed
-from tests.material import BASS, CHORDS, DRUMS, MELODY, line, long_line
+from tests.material import BASS, CHORDS, DRUMS, MELODY, line, long_line, some
 
 SETTINGS = duet_settings({"seed": 1})
 WHITE = set(C_MAJOR.classes)
@@ -75,7 +75,7 @@ def test_power_chords_get_no_third():
     roots = (45, 45, 48, 48, 50, 50, 43, 43)
     notes = tuple(Note(root + up, n, 0.9) for n, root in enumerate(roots) for up in (0, 7, 12))
     for answer in answers(Clip(notes, 8), role="chords"):
-        for event in events_of(rows(answer.clip)):
+        for event in some(events_of(rows(answer.clip))):
             assert {(note.pitch - event[0].pitch) % 12 for note in event} == {0, 7}
 
 

@@ -36,21 +36,28 @@ def twice(apart, stretch=1.0):
     return Clip(tuple(notes), 40, tempos=((0, 90),))
 
 
-def test_a_file_is_answered_in_its_rests_the_same_for_the_same_seed_and_nothing_is_overwritten(
-    capsys,
-):
+def test_a_file_is_answered_in_its_rests():
     tracks = jam(twice(20), "--seed", "3")
     assert list(tracks) == ["Call", "Answer"]
     assert places(tracks["Call"]) == places(twice(20).notes)
     assert all(8 <= note.start % 20 < note.end % 20 <= 18 for note in tracks["Answer"])
     assert {note.start // 20 for note in tracks["Answer"]} == {0, 1}
+    assert api.read("duet.mid").clips[0].tempos[0][1] == pytest.approx(90)
+
+
+def test_a_seed_repeats_a_duet():
+    for name, seed in (("first", "3"), ("other", "4"), ("again", "3")):
+        jam(twice(20), "--seed", seed, name=f"{name}.mid")
+    first, other, again = (Path(f"{name}.mid").read_bytes() for name in ("first", "other", "again"))
+    assert first == again != other
+
+
+def test_a_recording_is_never_overwritten(capsys):
+    jam(twice(20), "--seed", "3")
     first = Path("duet.mid").read_bytes()
     jam(twice(20), "--seed", "4")
-    jam(twice(20), "--seed", "3")
-    assert "Saved duet (3).mid, with seed 3." in capsys.readouterr().out
-    again, other = (Path(f"duet ({number}).mid").read_bytes() for number in (3, 2))
-    assert Path("duet.mid").read_bytes() == first == again != other
-    assert api.read("duet.mid").clips[0].tempos[0][1] == pytest.approx(90)
+    assert "Saved duet (2).mid, with seed 4." in capsys.readouterr().out
+    assert Path("duet.mid").read_bytes() == first != Path("duet (2).mid").read_bytes()
 
 
 def test_a_file_that_was_played_with_no_click_is_answered_at_the_tempo_of_the_playing():

@@ -14,7 +14,7 @@ from phasewalk.duet.loops import Loop
 from phasewalk.duet.messages import CONTINUE, POSITION, STOP, Timed
 from phasewalk.duet.settings import duet_settings
 from tests.duet.playing import Driver, duet, ticking
-from tests.material import MELODY
+from tests.material import MELODY, some
 
 
 def control(number, value, channel=0):
@@ -146,7 +146,7 @@ def test_an_answer_is_not_bent_faded_or_pedalled_by_the_file_that_waits_for_it(o
 
     answers = [beat for beat, message in tracks["Answer"] if message[0] == 0x90]
     calls = [beat for beat, message in tracks["Call"] if message[0] == 0x90]
-    for beat in answers:
+    for beat in some(answers):
         assert state_at(beat) == {bend(64), control(11, 100), control(64, 0)}
     assert answers[0] < calls[len(half)] < answers[-1]
     assert state_at(calls[len(half)]) == {message for _, message in left}

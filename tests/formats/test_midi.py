@@ -5,7 +5,7 @@ from itertools import accumulate
 
 import mido
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from phasewalk import api
@@ -147,7 +147,7 @@ def test_a_damaged_file_is_read_and_written_or_refused(damage):
         piece = piece_in(bytes(data), "song")
         take = api.vary(piece, takes=1, drafts=1, seed=1).takes[0]
     except PhasewalkError:
-        return
+        reject()
     assert len(piece_in(encode_take(piece, take), "take").clips) == len(piece.clips)
 
 

@@ -29,6 +29,7 @@ from tests.formats.test_midi import (
     taken,
     tune,
 )
+from tests.material import some
 
 LINE = [(48 * n, 44, pitch) for n, pitch in enumerate(TUNE * 2)]
 TRIADS = [
@@ -141,7 +142,7 @@ def test_one_instrument_is_one_clip_and_so_are_its_takes(name):
     for take in api.vary(piece, amount=0.7, seed=1, takes=2, drafts=4).takes:
         written = encode_take(piece, take)
         assert len(piece_in(written).clips[0].notes) == len(take.parts[0].clip.notes)
-        assert all(note.is_alone and not note.first_bend for note in heard(written))
+        assert all(note.is_alone and not note.first_bend for note in some(heard(written)))
 
 
 @pytest.mark.parametrize("name", SEVERAL)
@@ -164,9 +165,9 @@ def test_a_zone_with_a_track_for_each_channel_is_one_clip():
     assert messages(*taken(piece, amount=0)) == messages(data)
     (twice,) = taken(piece, amount=0, bars=8)
     assert heard(twice) == heard(data) + [n._replace(start=n.start + 1536) for n in heard(data)]
-    for written in taken(piece, amount=0.7, seed=1, takes=2):
+    for written in some(taken(piece, amount=0.7, seed=1, takes=2)):
         assert len(piece_in(written).clips) == 1
-        assert all(note.is_alone and not note.first_bend for note in heard(written))
+        assert all(note.is_alone and not note.first_bend for note in some(heard(written)))
 
 
 def test_a_repeat_has_the_same_expression_and_declares_its_zone_once():
@@ -236,5 +237,5 @@ def test_no_new_note_starts_under_a_bend_in_a_rest():
     phrases = [m for bar in range(4) for m in tune(0, 48, 384 * bar, TUNE[bar : bar + 5])]
     wheel = [m for bar in range(4) for m in (bend(384 * bar + 240, 2048), bend(384 * bar + 380, 0))]
     piece = piece_in(file_of([*phrases, *wheel, meta(1536, "end_of_track")]))
-    for data in taken(piece, amount=0.8, seed=1, takes=8, drafts=4):
+    for data in some(taken(piece, amount=0.8, seed=1, takes=8, drafts=4)):
         assert not any(note.first_bend for note in heard(data))

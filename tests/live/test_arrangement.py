@@ -8,7 +8,7 @@ from phasewalk.music.clip import Metre, Piece
 from phasewalk.music.form import LOOP_SECTIONS
 from phasewalk.store.presets import save_tuned
 from tests.live.test_scene_takes import KEY, PARTS
-from tests.material import BASS, MELODY, ordered
+from tests.material import BASS, MELODY, ordered, some
 from tests.simlive.live import clips_on, notes_of
 from tests.simlive.model import CuePoint, lay
 
@@ -66,7 +66,7 @@ def check_song(sources, start=0):
     sections = {start + section.start: section for section in SONG.sections}
     for source, part in zip(sources, SONG.parts, strict=True):
         clips = [clip for clip in source.track.arrangement_clips if clip.start_time >= start]
-        for clip in clips:
+        for clip in some(clips):
             section = sections[clip.start_time]
             assert clip.name.startswith(f"{section.name} ~ song 5-")
             assert clip.end_time - clip.start_time == clip.length == section.length

@@ -26,7 +26,7 @@ from phasewalk.store.taste import Taste, save_taste
 from phasewalk.variation.settings import METHOD
 from tests.live.test_panel import FIRST_RELEASE
 from tests.live.test_round_trip import expected, takes_on
-from tests.material import BASS, MELODY
+from tests.material import BASS, MELODY, some
 from tests.simlive import model
 from tests.simlive.container import thaw
 
@@ -79,7 +79,7 @@ def test_controls_match_the_declared_parameters(live, amxd):
 def test_the_panel_fits_and_nothing_overlaps(live, amxd):
     patcher, full = thaw(amxd)[0], live.load(amxd, More=1).width
     rects = [b["box"]["presentation_rect"] for b in patcher["boxes"] if "presentation" in b["box"]]
-    assert all(x + w <= full and y + h <= 169 for x, y, w, h in rects)
+    assert all(x + w <= full and y + h <= 169 for x, y, w, h in some(rects))
     assert not any(x < patcher["devicewidth"] < x + w for x, _, w, _ in rects)
     for (x, y, w, h), (u, v, p, q) in combinations(rects, 2):
         assert x + w <= u or u + p <= x or y + h <= v or v + q <= y
@@ -95,7 +95,7 @@ def test_py2max_finds_nothing_wrong(amxd, tmp_path):
 def test_boxes_and_what_they_are_told_are_in_maxs_reference(live, amxd):
     bundle = files("py2max") / "maxref" / "data" / "bundle.json.gz"
     reference = json.loads(gzip.decompress(bundle.read_bytes()))["objects"]
-    for box in live.load(amxd).boxes.values():
+    for box in some(live.load(amxd).boxes.values()):
         name = (
             box.spec["text"].split()[0]
             if box.spec["maxclass"] == "newobj"

@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from phasewalk import api
+from tests.daemon.stalling import stalled
 from tests.live.test_round_trip import takes_on
 from tests.material import BASS, FOLDERS, MELODY, loops, needs_data
 from tests.simlive.live import clips_on
@@ -287,7 +288,7 @@ def test_keep_works_while_a_job_is_out_and_the_chosen_take_stays_in_focus(
     live, device, track, daemon
 ):
     live.add_clip(bass := live.add_track(), BASS)
-    with daemon._lock:
+    with stalled(daemon):
         device.press("Vary")
         live.launch(clips_on(track)[3])
         device.press("Keep")

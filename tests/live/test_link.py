@@ -7,6 +7,7 @@ from pythonosc.osc_message_builder import build_msg
 from phasewalk.daemon.server import Daemon
 from phasewalk.osc.codec import Packet, encode
 from phasewalk.osc.port import Port
+from tests.daemon.stalling import stalled
 from tests.daemon.test_jobs import wait_for
 from tests.material import MELODY, long_line
 from tests.simlive.boxes import UdpReceive
@@ -70,7 +71,7 @@ def test_a_daemon_of_another_version_is_named(live, amxd, free_port):
 
 def test_a_stalled_daemon_loses_no_job(live, device, daemon):
     live.add_clip(track := live.add_track(), MELODY)
-    with daemon._lock:
+    with stalled(daemon):
         device.press("Vary")
         live.skip(20)
         assert device.status.startswith("Waiting for the daemon...")
@@ -85,7 +86,7 @@ def test_the_device_gives_up_in_the_end_and_cancels(live, amxd):
         device = live.load(amxd, Port=daemon.port, Takes=32)
         device.wait_for_link()
         live.add_clip(device.track, long_line(500))
-        with daemon._lock:
+        with stalled(daemon):
             device.press("Vary")
             live.skip(95)
             assert "phasewalk doctor" in device.status

@@ -8,7 +8,7 @@ from phasewalk.music.clip import Clip
 from phasewalk.osc.client import Client
 from phasewalk.store.presets import save_tuned
 from tests.live.test_parts import add, last_job
-from tests.material import CHORDS, DRUMS, MELODY, ordered
+from tests.material import CHORDS, DRUMS, MELODY, ordered, some
 from tests.simlive.live import clips_on, notes_of
 from tests.simlive.model import RackDevice, add_effect
 
@@ -50,7 +50,7 @@ def test_a_part_is_written_for_the_scene(live, device, daemon, blank):
     assert {(take.length, take.looping) for take in takes_of(track)} == {(CHORDS.length, 1)}
     entry, job = last_job(daemon)
     made = [ordered(take.parts[0].clip.notes) for take in replayed(job, None).takes]
-    for take, notes in zip(takes_of(track), made, strict=True):
+    for take, notes in some(zip(takes_of(track), made, strict=True)):
         assert [(n.pitch, n.start) for n in notes_of(take)] == [(n.pitch, n.start) for n in notes]
     assert entry.method == "add"
 
@@ -153,7 +153,7 @@ def test_a_clip_keeps_its_start_and_its_envelopes(live, device, own, length, loo
     source = add(live, "Bass", Clip((), own, 8))
     source.has_envelopes, source.looping = 1, looping
     assert device.vary().startswith("4 takes")
-    for take in takes_of(source.track):
+    for take in some(takes_of(source.track)):
         assert (take.loop_start, take.length, take.has_envelopes) == (8, length, 1)
         assert take.notes
         assert all(8 <= note.start < 8 + length for note in notes_of(take))

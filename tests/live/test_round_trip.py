@@ -26,6 +26,7 @@ from tests.material import (
     loops,
     needs_data,
     ordered,
+    some,
 )
 from tests.simlive.live import clips_on, notes_of
 from tests.simlive.model import RackDevice
@@ -287,7 +288,7 @@ def test_only_the_selected_end_of_a_drum_loop_changes(live, device):
     live.skip(0.5)
     assert device.shows("Clip") == "Selected notes of drums"
     assert device.vary().startswith("4 takes")
-    for notes in takes_on(track, source):
+    for notes in some(takes_on(track, source)):
         assert notes != ordered(DRUMS.notes)
         assert [n for n in notes if n.start < 12] == [
             n for n in ordered(DRUMS.notes) if n.start < 12
@@ -302,7 +303,7 @@ def test_triplets_extreme_pitches_and_touching_notes_survive(live, device):
     source = live.add_clip(track, replace(line([60] * 8), notes=(*notes, Note(0, -1, 1 / 3))))
     live.song.removes_one_note_only = True
     assert device.vary().startswith("4 takes")
-    for take in takes_on(track, source):
+    for take in some(takes_on(track, source)):
         assert take[0] == Note(0, -1, 1 / 3)
         assert [3 * note.start for note in take] == pytest.approx(
             [round(3 * n.start) for n in take]

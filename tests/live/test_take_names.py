@@ -6,7 +6,7 @@ import pytest
 
 from tests.live.test_parts import add
 from tests.live.test_scene_takes import named
-from tests.material import BASS, MELODY
+from tests.material import BASS, MELODY, some
 from tests.simlive.live import clips_on, notes_of
 
 #: Each track's name, and how a scene's name shows it.
@@ -25,7 +25,7 @@ def test_scenes_name_their_parts_and_stay_takes(live, amxd, device, track, quirk
     sources = {TRACKS[track]: add(live, track, MELODY), "Sub": add(live, "Sub", BASS)}
     device.set(Seed=5, Hold=1, Takes=3)
     device.use("Vary Scene")
-    for scene, name in named(live).items():
+    for scene, name in some(named(live).items()):
         for part, source in sources.items():
             has_changed = notes_of(clips_on(source.track)[scene]) != notes_of(source)
             assert (part in name) == has_changed, name

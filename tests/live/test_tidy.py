@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.daemon.stalling import stalled
 from tests.live.test_choosing import reopened
 from tests.live.test_parts import add
 from tests.live.test_places import in_lanes
@@ -91,7 +92,7 @@ def test_the_old_takes_stay_if_the_press_fails(live, device, daemon, source, fau
     elif fault == "no room":
         live.song.scene_limit = 8
         device.set(Takes=5)
-    with daemon._lock:
+    with stalled(daemon):
         device.press("Vary")
         source.notes[0]["pitch"] += fault == "edited"
     assert "seed" not in device.wait()

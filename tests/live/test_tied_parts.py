@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from phasewalk.music.clip import Clip, Note
 from tests.live.test_parts import add
-from tests.material import CHORDS, MELODY
+from tests.material import CHORDS, MELODY, some
 from tests.simlive.live import clips_on, notes_of
 from tests.simlive.model import ONE_SHOT, SimplerDevice
 
@@ -40,7 +40,7 @@ def test_a_kit_on_three_simplers_keeps_its_keys(live, device, button):
 def test_layers_still_double_each_other(live, device, button):
     layer = replace(MELODY, notes=tuple(replace(n, pitch=n.pitch + 12) for n in MELODY.notes))
     scenes = written(live, device, button, {"Lead": MELODY, "Lead layer": layer})
-    for lead, upper in scenes:
+    for lead, upper in some(scenes):
         assert [(n.start, n.pitch + 12) for n in lead] == [(n.start, n.pitch) for n in upper]
 
 
@@ -58,5 +58,5 @@ def test_each_scene_has_a_keyswitch_before_its_first_note(live, device, button):
     switches = tuple(Note(bar % 2, 4 * bar, 0.25) for bar in range(4))
     violin = replace(MELODY, notes=MELODY.notes + switches)
     scenes = written(live, device, button, {"Violin": violin, "Keys": CHORDS})
-    assert {notes[0].pitch for notes, _ in scenes if notes} <= {0, 1}
+    assert set(some(notes[0].pitch for notes, _ in scenes if notes)) <= {0, 1}
     assert {note.pitch for notes, _ in scenes for note in notes if note.pitch < 48} == {0, 1}

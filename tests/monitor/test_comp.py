@@ -4,7 +4,7 @@ from itertools import product
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
@@ -109,7 +109,7 @@ def test_a_comp_of_one_take_is_that_take_and_any_comp_can_be_saved(clip, luck, b
     try:
         result = jobs.run(job)
     except PhasewalkError:
-        return
+        reject()
     first, count = result.takes[0], bar_count(result.takes[0])
     assert with_comp(job, result, (1,) * count).takes[-1].parts == first.parts
     picks = tuple(luck.randrange(len(result.takes) + 1) for _ in range(count))

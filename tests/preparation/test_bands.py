@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from phasewalk import api
 from phasewalk.cli.main import main
 from phasewalk.music.clip import Clip, Metre, Note, Piece
-from tests.material import BASS, CHORDS, DRUMS, EXAMPLES, MELODY, midi_file
+from tests.material import BASS, CHORDS, DRUMS, EXAMPLES, MELODY, midi_file, some
 from tests.preparation.projects import hits, later, song, split_kit, struck, takes, with_notes
 
 NAMES = [clip.name for clip in EXAMPLES]
@@ -40,7 +40,7 @@ def test_part_files_are_one_band_and_come_back_whole_and_apart(run, files, comma
     (record,) = run(*command, *files)
     assert (record["sources"], record["roles"]) == (files, NAMES)
     assert "are one band" in record["remarks"][0]
-    for take in record["takes"]:
+    for take in some(record["takes"]):
         assert Path(take["path"]).name.startswith("song-")
         assert [part["source"] for part in take["parts"]] == files
         assert [played(part["path"])[0] for part in take["parts"]] == played(take["path"])
@@ -77,7 +77,7 @@ def test_a_folder_is_a_band_unless_it_is_a_library(run, files):
 def test_a_band_with_a_bad_file_or_two_metres_is_refused(run, files):
     waltz = midi_file("waltz.mid", replace(MELODY, metres=(Metre(3, 4),)))
     assert "different metres" in run("arrange", files[1], waltz, status=1)[0]["error"]
-    assert all("error" in record for record in run("arrange", *files, "absent.mid", status=1))
+    assert all("error" in record for record in some(run("arrange", *files, "absent.mid", status=1)))
 
 
 def test_a_short_loop_is_repeated_but_a_single_hit_is_not():
@@ -216,5 +216,5 @@ def test_a_folder_of_single_drums_is_a_band(run):
 def test_a_part_is_picked_by_its_files_name_too(run, files):
     midi_file(files[2], replace(CHORDS, name="Rhodes"))
     (record,) = run("vary", *files, "--together", "--clip", "chords")
-    assert all(take["idea"] and "Rhodes" not in take["idea"] for take in record["takes"])
+    assert all(take["idea"] and "Rhodes" not in take["idea"] for take in some(record["takes"]))
     assert run("vary", *files, "--together", "--role", "chords=piano")[0]["roles"][2] == "piano"

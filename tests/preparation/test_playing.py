@@ -5,7 +5,7 @@ from random import Random
 
 import mido
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
@@ -13,7 +13,7 @@ from phasewalk import api
 from phasewalk.music.clip import Clip, Note, Piece
 from phasewalk.osc.client import Client
 from phasewalk.variation.job import Job
-from tests.material import BASS, CHORDS, DRUMS, MELODY, clips, midi_file, ordered
+from tests.material import BASS, CHORDS, DRUMS, MELODY, clips, midi_file, ordered, some
 from tests.preparation.projects import later, song, split_kit, struck, strummed, takes, with_notes
 from tests.preparation.test_loops import with_events
 
@@ -62,7 +62,7 @@ def test_strummed_chords_are_varied_as_chords_and_strummed_again():
     for take in result.takes:
         notes = ordered(take.parts[0].clip.notes)
         assert len({note.start for note in notes}) == len(notes)
-        assert all(a.pitch < b.pitch for a, b in pairwise(notes) if b.start - a.start < 0.1)
+        assert all(some(a.pitch < b.pitch for a, b in pairwise(notes) if b.start - a.start < 0.1))
 
 
 def test_notes_that_are_still_joined_at_a_slide_overlap():
@@ -203,7 +203,7 @@ def test_any_project_gives_valid_takes_and_the_same_through_the_daemon(daemon, p
     try:
         result = api.vary(Piece("", project), **values)
     except api.PhasewalkError:
-        return
+        reject()
     with Client(daemon.port) as client:
         sent = client.vary(Job(project, tuple(range(len(project))), (), values))
     for take, other in zip(result.takes, sent.takes, strict=True):

@@ -20,7 +20,7 @@ from phasewalk.store.presets import load_preset, load_tuned
 from phasewalk.store.styles import load_style
 from phasewalk.variation.recipe import decode_recipe
 from tests.live.test_round_trip import expected, takes_on
-from tests.material import BASS, DATA, MELODY, needs_data, ordered
+from tests.material import BASS, DATA, MELODY, needs_data, ordered, some
 
 FIRST, SECOND = (Path(__file__).parent / version for version in ("0.1.0", "0.2.0"))
 
@@ -107,7 +107,7 @@ def test_a_history_with_files_exports_what_was_sent(second_home, capsys):
         assert main(["history", "export", number, "--out", "out"]) == 0
         assert main(["history", "replay", number]) == 0
     assert Path("out/scene.mid").read_bytes() == (SECOND / "scene.mid").read_bytes()
-    for take in (SECOND / "takes").iterdir():
+    for take in some((SECOND / "takes").iterdir()):
         assert played(Path("out", take.name)) == played(take)
         programs = [m.program for m in mido.MidiFile(f"out/{take.name}") if hasattr(m, "program")]
         assert set(programs) == {33}

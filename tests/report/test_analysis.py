@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from msgspec.structs import replace
 
 from phasewalk import api
@@ -130,6 +130,7 @@ def test_any_clip_gives_plain_json_or_a_reason(clip):
         assert list(summary(record))
         return
     assert "No note plays" in reason
+    reject()
 
 
 def test_a_folder_is_ranked_survives_a_bad_file_and_resumes(capsys, monkeypatch):

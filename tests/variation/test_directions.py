@@ -10,7 +10,17 @@ from phasewalk import api
 from phasewalk.cli.main import main
 from phasewalk.music.clip import Piece
 from tests.genres import LOOPS
-from tests.material import BASS, DRUMS, EXAMPLES, MELODY, loops, midi_file, needs_data, ordered
+from tests.material import (
+    BASS,
+    DRUMS,
+    EXAMPLES,
+    MELODY,
+    loops,
+    midi_file,
+    needs_data,
+    ordered,
+    some,
+)
 from tests.promises import clash_beats
 
 MEASURES = {
@@ -22,7 +32,7 @@ MEASURES = {
 
 def takes(clip, **options):
     result = api.vary(clip, **{"seed": 1, "takes": 2, **options})
-    return [ordered(take.parts[0].clip.notes) for take in result.takes]
+    return [ordered(take.parts[0].clip.notes) for take in some(result.takes)]
 
 
 def hits(notes):

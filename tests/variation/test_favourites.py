@@ -16,7 +16,7 @@ from phasewalk.store.taste import Taste, load_taste, record_verdict, save_taste,
 from phasewalk.variation.job import Job
 from phasewalk.variation.moves import read_moves
 from phasewalk.variation.recipe import decode_recipe
-from tests.material import BASS, CHORDS, DRUMS, EXAMPLES, MELODY, line, midi_file, ordered
+from tests.material import BASS, CHORDS, DRUMS, EXAMPLES, MELODY, line, midi_file, ordered, some
 
 
 def places(clip):
@@ -50,7 +50,7 @@ def test_an_edit_that_no_take_would_make_is_kept():
     odd = Note(61, 0.25, 0.2, probability=0.5)
     edited = replace(MELODY, notes=(odd, *MELODY.notes[1:]), name="")
     takes = api.vary(MELODY, like=edited, seed=1).takes
-    assert all(odd in take.parts[0].clip.notes for take in takes)
+    assert all(odd in take.parts[0].clip.notes for take in some(takes))
 
 
 def test_files_give_takes_like_a_longer_take_and_rebuild_them(capsys):
@@ -59,7 +59,7 @@ def test_files_give_takes_like_a_longer_take_and_rebuild_them(capsys):
     paths = written(capsys, "vary", source, "--like", liked, "--clip", 1)
     plain = api.vary(BASS, bars=8, amount=0).takes[0].parts[0].clip
     new = places(api.read(liked).clips[0]) - places(plain)
-    for bass, chords in (api.read(path).clips for path in paths):
+    for bass, chords in some(api.read(path).clips for path in paths):
         assert 2 * len(new & places(bass)) >= len(new) > 0
         assert len(chords.notes) == 2 * len(CHORDS.notes)
     (again,) = written(capsys, "vary", source, "--like", liked, "--recipe", paths[2])
@@ -177,6 +177,8 @@ def test_a_device_teaches_the_daemon_until_the_taste_is_off(daemon, home):
     save_taste(home, Taste())
     try:
         with Client(daemon.port) as device, Client(daemon.port) as other:
+            # A daemon that is still starting does not hear a hello.
+            assert taste_of(device) == "auto"
             device.send("hello", version=1, device=1)
             for text in ("drums/ride:[bold]ride", "nonsense", ""):
                 device.send("verdict", text_rows(text), kept=1)

@@ -14,7 +14,7 @@ from phasewalk.features.roles import ROLES
 from phasewalk.music.clip import Clip, Note, Piece
 from phasewalk.plans import drafting
 from phasewalk.variation.settings import METHOD
-from tests.material import BASS, CHORDS, DRUMS, EXAMPLES, MELODY, line, long_line, ordered
+from tests.material import BASS, CHORDS, DRUMS, EXAMPLES, MELODY, line, long_line, ordered, some
 from tests.promises import check_lock, check_result, refusal
 
 SCALE = [60, 62, 64, 65, 67, 69, 71, 72, 74, 76]
@@ -22,7 +22,7 @@ SCALE = [60, 62, 64, 65, 67, 69, 71, 72, 74, 76]
 
 def takes(clip, **options):
     result = api.vary(clip, **{"seed": 1, **options})
-    return [ordered(take.parts[0].clip.notes) for take in result.takes]
+    return [ordered(take.parts[0].clip.notes) for take in some(result.takes)]
 
 
 def leap(notes):
@@ -93,7 +93,7 @@ def test_a_chimaera_takes_its_share_of_bars_from_the_partner(amount, bars):
         seed=1,
     )
     assert result.takes[0].idea.startswith("borrowed notes")
-    for take in (take for take in result.takes if take.idea.startswith("borrowed notes")):
+    for take in some(take for take in result.takes if take.idea.startswith("borrowed notes")):
         pairs = list(zip(take.parts[0].clip.notes, take.parts[0].origins, strict=True))
         share = sum(origin.parent for _, origin in pairs) / len(pairs)
         assert share == pytest.approx(bars / 4, abs=0.2 * (amount < 1))

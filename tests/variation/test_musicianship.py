@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from phasewalk import api
 from phasewalk.music.clip import Clip, Note, Piece
 from tests.genres import LOOPS, drummed, figure, pitched
-from tests.material import DATA, needs_data, ordered, played_by
+from tests.material import DATA, needs_data, ordered, played_by, some
 from tests.promises import check_result
 from tools.fitting.takes import edits_for
 
@@ -19,7 +19,7 @@ DRUMS = [name for name, clip in LOOPS.items() if clip.percussion]
 
 @cache
 def takes(name):
-    return [take for seed in range(5) for take in api.vary(LOOPS[name], seed=seed).takes]
+    return some(take for seed in range(5) for take in api.vary(LOOPS[name], seed=seed).takes)
 
 
 def played(name):
@@ -43,8 +43,9 @@ def test_a_programmed_kick_stays_put_and_hats_do_not_choke():
     for notes in played("house beat"):
         assert hits(notes, 36) == list(range(16))
         assert max(Counter(hits(notes, 42, 46)).values(), default=1) == 1
-        assert all(start % 1 for start in hits(notes, 46))
         assert {1, 3, 5, 9, 11, 13} <= set(hits(notes, 39))
+    open_hats = some(start for notes in played("house beat") for start in hits(notes, 46))
+    assert all(start % 1 for start in open_hats)
 
 
 def test_a_bare_beat_gets_more_than_fewer_hats():
@@ -118,13 +119,15 @@ def test_an_offbeat_bass_keeps_off_the_kick_and_opens_each_chord_on_its_root():
 
 
 def test_a_bass_has_one_figure_through_the_progression():
-    for take, notes in zip(takes("rock eighths"), played("rock eighths"), strict=True):
+    for notes in played("rock eighths"):
         rhythms = {tuple(n.start % 4 for n in notes if n.start // 4 == bar) for bar in (0, 1, 2)}
-        assert len(rhythms) <= 2 or "ending" in take.idea, take.idea
+        assert len(rhythms) <= 2
 
 
 def test_a_chromatic_note_stays_short_and_a_sub_bass_goes_no_lower():
-    for note in (note for notes in played("funk bass") for note in notes if note.pitch % 12 == 10):
+    for note in some(
+        note for notes in played("funk bass") for note in notes if note.pitch % 12 == 10
+    ):
         assert note.duration <= 0.5
         assert note.start % 1
     assert min(note.pitch for notes in played("sub bass") for note in notes) == 24
@@ -196,7 +199,7 @@ def test_a_long_chorale_gets_no_parallels_between_passages_and_its_tune_stays_on
     for take in api.vary(piece, seed=1).takes:
         clips = [part.clip for part in take.parts]
         assert parallels(clips) <= parallels(piece.written)
-        for tune, alto in product(clips[0].notes, clips[1].notes):
+        for tune, alto in some(product(clips[0].notes, clips[1].notes)):
             assert min(tune.end, alto.end) - max(tune.start, alto.start) < 0.25 or (
                 tune.pitch >= alto.pitch
             )

@@ -3,7 +3,7 @@
 from itertools import product
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
@@ -26,6 +26,7 @@ from tests.material import (
     loops,
     needs_data,
     ordered,
+    some,
 )
 from tests.promises import check_lock, check_result, check_scope, clash_beats, plays, refusal
 
@@ -38,6 +39,7 @@ REASONS = (
     "chords",
     "drums and",
     "same notes",
+    "nothing to play",
 )
 #: They are asked for other notes or other chords, so the manual exempts them from the harmony.
 NEW_HARMONY = ("sieve", "morph", "reharmonize")
@@ -81,6 +83,8 @@ def test_any_clip_gives_valid_takes_or_a_reason(
         assert len(result.takes) == 2 or "only" in " ".join(result.remarks)
         return
     assert any(words in reason for words in REASONS), reason
+    # A refusal is no example, so the test fails if every clip is refused.
+    reject()
 
 
 @settings(max_examples=60)
@@ -117,7 +121,10 @@ def test_the_order_of_the_notes_does_not_matter(clip, data):
             return str(error)
         return [(ordered(take.parts[0].clip.notes), take.recipe) for take in result.takes]
 
-    assert takes(unique) == takes(shuffled)
+    made = takes(unique)
+    assert made == takes(shuffled)
+    if isinstance(made, str):
+        reject()
 
 
 @needs_data
@@ -204,7 +211,7 @@ def test_parts_of_a_piece_clash_no_more_than_they_did(method, only):
 def test_new_notes_on_strong_beats_are_in_the_bands_chord(method, only):
     band = MELODY.notes + BASS.notes + CHORDS.notes
     for take in varied(Piece("band", EXAMPLES), method, only, clip=only, amount=1).takes:
-        for note in (n for part in take.parts[:2] for n in part.clip.notes if n.start % 2 == 0):
+        for note in some(n for part in take.parts[:2] for n in part.clip.notes if n.start % 2 == 0):
             assert note.pitch % 12 in {
                 n.pitch % 12 for n in band if n.start // 4 == note.start // 4
             }
@@ -241,7 +248,7 @@ def test_a_bass_keeps_its_roots_and_drums_their_backbone_unless_the_manual_says_
 
 @pytest.mark.parametrize("method", [name for name in METHOD.choices if name != "morph"])
 def test_new_notes_keep_the_grid_and_its_swing(method):
-    for clip in (clip for clip in EXAMPLES if not refusal(method, clip)):
+    for clip in some(clip for clip in EXAMPLES if not refusal(method, clip)):
         # A part with no sixteenths has no swing of its own.
         sixteenth = max(note.start % 0.5 for note in clip.notes) or 0.25
         for take in varied(clip, method, clip.name, amount=0.9).takes:

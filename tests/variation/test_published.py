@@ -8,7 +8,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from phasewalk import api
@@ -19,7 +19,18 @@ from phasewalk.thesis.forms import FORMS
 from phasewalk.variation.job import Job
 from phasewalk.variation.pipeline import run
 from phasewalk.variation.settings import PUBLISHED
-from tests.material import BASS, DATA, MELODY, ROOT, clips, line, long_line, needs_data, ordered
+from tests.material import (
+    BASS,
+    DATA,
+    MELODY,
+    ROOT,
+    clips,
+    line,
+    long_line,
+    needs_data,
+    ordered,
+    some,
+)
 
 PAGE = (ROOT / "docs" / "thesis.md").read_text(encoding="utf-8")
 
@@ -150,7 +161,7 @@ def test_any_settings_give_valid_notes_or_a_reason(
             clip, method=method, raw=True, partners=[partner], seed=1, settings=values
         )
     except api.PhasewalkError:
-        return
+        reject()
     for take in result.takes:
         (part,) = take.parts
         pairs = zip(part.clip.notes, part.origins, strict=True)
@@ -163,7 +174,7 @@ def test_a_sieve_may_change_with_the_bars():
     chords = api.Clip(tuple(api.Note(p, 4 * n, 4) for n, bar in enumerate(bars) for p in bar), 8)
     options = {"method": "sieve", "raw": True, "partners": [chords], "takes": 1}
     (take,) = api.vary(MELODY, settings={"raw.sieve_bars": 1}, **options).takes
-    for note in take.parts[0].clip.notes:
+    for note in some(take.parts[0].clip.notes):
         assert note.pitch % 12 in {pitch % 12 for pitch in bars[int(note.start // 4) % 2]}
 
 

@@ -9,7 +9,7 @@ import pytest
 from phasewalk import api
 from phasewalk.music.clip import Piece
 from tests.genres import LOOPS, pitched
-from tests.material import CHORDS, EXAMPLES, MELODY, ordered, played_by
+from tests.material import CHORDS, EXAMPLES, MELODY, ordered, played_by, some
 
 FEW = ["pop hook", "offbeat bass", "funk bass", "pad", "house stabs", "ballad piano", "boom bap"]
 BEATS = ["house beat", "bare beat", "boom bap", "trap beat"]
@@ -18,7 +18,7 @@ BEATS = ["house beat", "bare beat", "boom bap", "trap beat"]
 def takes(clip, method, **options):
     result = api.vary(clip, method=method, **{"seed": 1, **options})
     assert not result.remarks
-    return [ordered(take.parts[0].clip.notes) for take in result.takes]
+    return [ordered(take.parts[0].clip.notes) for take in some(result.takes)]
 
 
 @pytest.mark.parametrize("name", FEW)
@@ -94,7 +94,7 @@ def test_a_scene_follows_new_chords_under_its_tune(seed):
         )
         assert new != old
         assert set().union(*new) <= {0, 2, 4, 5, 7, 9, 11}
-        for note in (note for note in bass if note.start % 4 == 0):
+        for note in some(note for note in bass if note.start % 4 == 0):
             assert note.pitch % 12 in new[int(note.start // 4)]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import mido
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
@@ -16,7 +16,7 @@ from phasewalk.music.clip import Metre, Note, Piece
 from phasewalk.music.form import LOOP_SECTIONS, read_form
 from phasewalk.plans.songs.forms import FORMS, default_form
 from tests.genres import LOOPS, figure, pitched
-from tests.material import DATA, EXAMPLES, MELODY, clips, midi_file, needs_data
+from tests.material import DATA, EXAMPLES, MELODY, clips, midi_file, needs_data, some
 
 BAND = Piece("band", EXAMPLES)
 TUNE, BASS, CHORDS, DRUMS = range(4)
@@ -76,8 +76,8 @@ def test_b_has_its_own_chords_and_a_tune_in_a_new_rhythm(song):
     old, new = chords(a[CHORDS]), chords(b[CHORDS])
     assert sum(x != y for x, y in zip(old, new, strict=True)) >= 2
     assert {t for t, _ in b[TUNE] if t < 4} != {t for t, _ in a[TUNE] if t < 4}
-    for start, pitch in b[BASS]:
-        assert start % 4 or start >= 16 or pitch % 12 in new[int(start // 4)]
+    for start, pitch in some(note for note in b[BASS] if note[0] in (0, 4, 8, 12)):
+        assert pitch % 12 in new[int(start // 4)]
 
 
 def test_b_keeps_the_loops_ninths():
@@ -274,7 +274,7 @@ def test_a_phrase_that_is_one_lap_long_opens_with_the_tune_unchanged(seed):
     tune = LOOPS["folk waltz"]
     (take,) = api.arrange(tune, form="A:8 A:8 A:8", amount=0.7, seed=seed).takes
     opening = {(note.start, note.pitch) for note in tune.notes if note.start < 12}
-    assert all({n for n in each[0] if n[0] < 12} == opening for each in sections(take))
+    assert all({n for n in each[0] if n[0] < 12} == opening for each in some(sections(take)))
 
 
 def test_with_no_drums_a_slow_bass_gets_no_quick_fills():
@@ -283,7 +283,9 @@ def test_with_no_drums_a_slow_bass_gets_no_quick_fills():
         piece = Piece("", (MELODY, bass, EXAMPLES[CHORDS]))
         (take,) = api.arrange(piece, form="A:8 B:8 A:8", amount=0, seed=seed).takes
         starts = [note.start for note in take.parts[BASS].clip.notes]
-        assert all(start % 0.5 == 0 and (start % 4 == 0 or start % 32 >= 30) for start in starts)
+        assert all(
+            start % 0.5 == 0 and (start % 4 == 0 or start % 32 >= 30) for start in some(starts)
+        )
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -376,20 +378,27 @@ def test_any_scene_gives_a_song_of_valid_notes_or_a_reason(parts, form):
             assert all(0 <= n.pitch < 128 and n.velocity > 0 for n in clip.notes)
         return
     assert "pitch bend" in reason
+    reject()
 
 
 @pytest.mark.parametrize("bars", [1, 3, 6, 8])
 @pytest.mark.parametrize("part", [TUNE, BASS])
 def test_a_bend_stays_with_its_note_through_the_outro(part, bars):
+    # Unless it is cast, the tune rests until the last chord.
+    form, under_bends = f"outro:{bars}(lead,bass,chords,drums)", []
     for index in range(0, len(EXAMPLES[part].notes), 4):
         bent, parts = EXAMPLES[part].notes[index], list(EXAMPLES)
         parts[part] = replace(parts[part], bends=((bent.start, bent.end),))
-        (take,) = api.arrange(Piece("", tuple(parts)), form=f"outro:{bars}", seed=1).takes
+        (take,) = api.arrange(Piece("", tuple(parts)), form=form, seed=1).takes
         clip = take.parts[part].clip
         for note in clip.notes:
-            is_bent = any(a < note.end - 0.01 and note.start < b - 0.01 for a, b in clip.bends)
-            assert not is_bent or (note.start % 16, note.pitch) == (bent.start, bent.pitch)
+            if any(a < note.end - 0.01 and note.start < b - 0.01 for a, b in clip.bends):
+                under_bends.append((note, bent))
         assert bars == 1 or max(note.start for note in clip.notes) >= 4 * (bars - 1)
+    # An outro of one bar is only the last chord, which keeps clear of the bends.
+    assert bool(under_bends) == (bars > 1)
+    for note, bent in under_bends:
+        assert (note.start % 16, note.pitch) == (bent.start, bent.pitch)
 
 
 def test_a_pedalled_loop_keeps_its_bars_under_their_pedal_in_the_outro():
@@ -434,6 +443,7 @@ def test_a_part_that_enters_in_mid_loop_gets_the_keyswitch_of_that_place(part, h
     for seed in range(3):
         (take,) = api.arrange(Piece("", tuple(parts)), form=form, seed=seed).takes
         notes = take.parts[part].clip.notes
+        assert any(note.pitch > 14 and note.start >= 40 for note in notes), "it never enters late"
         for section in take.sections:
             own = [n for n in notes if 0 <= n.start - section.start < section.length]
             for note in (n for n in own if n.pitch > 14):
@@ -454,7 +464,7 @@ def test_an_outro_plays_each_bar_in_its_own_metre():
 
 @needs_data
 def test_real_scenes_thin_out_where_they_should():
-    for path in sorted((DATA / "scenes").glob("*.mid"))[::6]:
+    for path in some(sorted((DATA / "scenes").glob("*.mid"))[::6]):
         (take,) = api.arrange(path, form="intro:8 A:8 breakdown:8 outro:8", seed=1).takes
         intro, full, breakdown, outro = (sum(map(len, each)) for each in sections(take))
         assert max(intro, breakdown, outro) < 0.8 * full, path

@@ -105,9 +105,9 @@ def retrograde(series: ArrayLike) -> Floats:
 def tilt(series: Floats, angle: ArrayLike, *, lag: ArrayLike, towards: Floats) -> Floats:
     """Turn a loop's present by `angle` radians towards a direction in its past.
 
-    This is a rotation of the lag space about its centroid, read off the first axis. `towards`
-    weighs s[n - lag], s[n - 2 lag] and so on; its length does not matter. With an angle, a lag and
-    a row of `towards` for each, it gives several turned series.
+    About the mean, it is cos(angle) s[n] + sin(angle) p[n]: a rotation of the lag space, read off
+    the first axis. p[n] weighs s[n - lag], s[n - 2 lag] and so on by `towards`, at unit length.
+    With an angle, a lag and a row of `towards` for each, it gives several turned series.
 
     >>> tilt(np.array([1.0, 2, 6]), np.pi / 2, lag=1, towards=np.array([1.0])).round().tolist()
     [6.0, 1.0, 2.0]
