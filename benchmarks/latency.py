@@ -17,6 +17,7 @@ from phasewalk.osc.codec import numbered
 from phasewalk.osc.payloads import reply_of, request_of
 from phasewalk.osc.port import Port
 from phasewalk.osc.protocol import WINDOW
+from phasewalk.pieces import read
 from phasewalk.variation.job import Job
 from phasewalk.variation.settings import METHOD
 from tools.pages import table
@@ -100,9 +101,11 @@ def round_trips():
     """
     clips, rows = clips_of_64_notes(), []
     for method in METHOD.choices:
-        pairs = [(clip, tuple((p,) for p in others)) for clip, others in pairs_for(method, clips)]
+        pairs = list(pairs_for(method, clips))
         values = [{"method": method, "seed": seed} for seed in SEEDS]
-        jobs = [Job((clip,), (0,), others, each) for each in values for clip, others in pairs]
+        jobs = [
+            job_for(read(clip), None, others, each) for each in values for clip, others in pairs
+        ]
         rows.append(_row(f"`{method}`", jobs))
     jobs = [
         Job((clip,), (0,), (), {"seed": seed}, band=tuple((clips * 2)[n + 3 : n + 38 : 5]))
