@@ -31,6 +31,7 @@ class Harmony:
 
     def __init__(self, passage: Passage) -> None:
         self.passage, self.context = passage, passage.context
+        self._known = dict[tuple[tuple[float, ...], ...], Floats]()
 
     @cached_property
     def own(self) -> Ints:
@@ -88,6 +89,12 @@ class Harmony:
         return np.vstack([np.zeros(12), (clashes - own[:, None]).cumsum(axis=0)])
 
     @cached_property
+    def neighbours(self) -> Mask:
+        """The pitch classes that do not sound, but lie a semitone from one that does."""
+        sounding = self.passage.sounding > 0
+        return (np.roll(sounding, 1, axis=1) | np.roll(sounding, -1, axis=1)) & ~sounding
+
+    @cached_property
     def walls(self) -> tuple[Ints, Ints]:
         """The pitches that the line stays between: its own accompaniment's, or a score's voices."""
         passage, band, pitches = self.passage, self.context.band, np.arange(128)
@@ -127,8 +134,12 @@ class Harmony:
 
     def costs(self, tones: Sequence[Tone]) -> Floats:
         """What each pitch class costs for each note. Shape (notes, 12)."""
+        if (notes := tuple([tone[:3] for tone in tones])) not in self._known:
+            self._known[notes] = self._costs(*np.array(notes, float).T)
+        return self._known[notes]
+
+    def _costs(self, steps: Floats, pitches: Floats, lengths: Floats) -> Floats:
         passage, changes, count = self.passage, self.context.changes, len(self.passage.steps)
-        steps, pitches, lengths = np.array([tone[:3] for tone in tones], float).T
         starts = steps.astype(np.int64).clip(0, count - 1)
         ends = np.ceil(steps + lengths - 0.2).astype(np.int64).clip(starts + 1, count)
         # A note must fit if it is long, accented, or left by a leap or a rest. Others may pass.
@@ -141,9 +152,7 @@ class Harmony:
             # A phrase rests on a note of the triad, and not on a ninth that the band adds.
             is_rest = lengths[:, None] >= 1.4 * passage.beat
             costs += RESTLESS * (is_rest & ~changes.tones[changes.at[starts]])
-        sounding = passage.sounding[starts] > 0
-        is_beside = np.roll(sounding, 1, axis=1) | np.roll(sounding, -1, axis=1)
-        costs += RUBBING * (is_beside & ~sounding & (lengths[:, None] > 0.8 * passage.beat))
+        costs += RUBBING * (self.neighbours[starts] & (lengths[:, None] > 0.8 * passage.beat))
         if passage.is_alone and passage.role == "melody":
             is_strong = passage.steps.strength[starts] >= HALF_BAR
             costs += UNIMPLIED * is_strong[:, None] * self.unimplied[starts]

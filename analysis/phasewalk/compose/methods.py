@@ -45,6 +45,9 @@ class Method:
     ruled_out_by: tuple[str, ...] = ()
     #: For a plan that knows what it wants: the ids of the only gestures to draft.
     gestures: tuple[str, ...] = ()
+    #: How many drafts it makes at a time, beside the usual. Most crosses lose a parent, whereas one
+    #: build or one set of new bars is about as good as the next.
+    batch: float = 1
 
     @property
     def is_led(self) -> bool:
@@ -82,12 +85,14 @@ METHODS = {
             "the second clip's share",
             partner="notes",
             departures=("anchors", "own chords", "own rhythm"),
+            batch=2,
         ),
         Method(
             "improvise",
             "New bars in the manner of the clip, or of a style",
             "the share of new bars",
             partner="manner",
+            batch=0.5,
         ),
         Method(
             "morph",
@@ -109,6 +114,7 @@ METHODS = {
             "Energy that rises through the take, and lands",
             "how far it rises",
             departures=("anchors", "own rhythm", "finer rhythm"),
+            batch=0.5,
         ),
         Method(
             "breakdown", "The loop reduced to its outline", "how much goes", departures=("anchors",)

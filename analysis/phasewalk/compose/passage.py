@@ -209,6 +209,10 @@ class Passage(Layout):
         return [True] * 128 if allowed is None else list(allowed.tolist())
 
     @cached_property
+    def palette(self) -> tuple[int, ...]:
+        return tuple(pitch for pitch, is_allowed in enumerate(self.allowed) if is_allowed)
+
+    @cached_property
     def octaves(self) -> frozenset[tuple[float, int]]:
         """Steps and pitches an octave over a bass's low notes, which may lie past its reach."""
         settings = self.settings

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from phasewalk.compose.passage import Passage
@@ -16,6 +16,7 @@ from phasewalk.compose.tones import (
     struck,
     with_pitches,
 )
+from phasewalk.features.harmony import CLASHES
 
 #: A note this far under the rest of its chord, and under this G, is a bass, which stays put.
 APART, BASS_UNDER = 6, 55
@@ -43,14 +44,19 @@ def rubs_with_the_band(passage: Passage, tones: Tones) -> bool:
 
 def rubbing(passage: Passage, tones: Tones) -> float:
     """For how many steps these chords clash, with the band and within themselves."""
-    totals, steps = passage.rubs, 0.0
+    totals, steps, most = passage.rubs, 0.0, len(passage.steps) - 1e-6
     for event in events_of(tones):
-        for n, tone in enumerate(event):
-            own, last = totals[tone.pitch % 12], min(tone.end, len(passage.steps) - 1e-6)
-            steps += own[int(last)] + last % 1 * (own[int(last) + 1] - own[int(last)])
-            steps -= own[int(tone.step)]
-            steps += tone.length * sum((tone.pitch - t.pitch) % 12 in (1, 6, 11) for t in event[:n])
+        inner = _clashes_with_those_under(tuple([tone.pitch % 12 for tone in event]))
+        for (step, pitch, length, *_), count in zip(event, inner, strict=True):
+            own, (last, part) = totals[pitch % 12], divmod(min(step + length, most), 1)
+            steps += own[int(last)] + part * (own[int(last) + 1] - own[int(last)])
+            steps += length * count - own[int(step)]
     return steps
+
+
+@lru_cache(maxsize=256)
+def _clashes_with_those_under(classes: tuple[int, ...]) -> list[int]:
+    return [int(CLASHES[own, list(classes[:n])].sum()) for n, own in enumerate(classes)]
 
 
 def shortened(passage: Passage, tones: Tones, most: float) -> Tones:
@@ -65,20 +71,27 @@ def shortened(passage: Passage, tones: Tones, most: float) -> Tones:
 
 def inversions(passage: Passage, event: Tones) -> list[Tones]:
     """The chord and those of its inversions that are in range and clear, from the lowest."""
-    if len(event) < 2:
-        return [event]
-    pitches, found = [tone.pitch for tone in event], [event]
-    has_bass = len(event) > 2 and pitches[1] - pitches[0] >= APART and pitches[0] < BASS_UNDER
+    found = (
+        _inversions(passage.palette, tuple(tone.pitch for tone in event)) if len(event) > 1 else []
+    )
+    every = [event, *(with_pitches(event, pitches) for pitches in found)]
+    return sorted(every, key=lambda each: each[-1].pitch)
+
+
+@lru_cache(maxsize=256)
+def _inversions(palette: tuple[int, ...], chord: tuple[int, ...]) -> list[list[int]]:
+    pitches, found = list(chord), []
+    has_bass = len(chord) > 2 and pitches[1] - pitches[0] >= APART and pitches[0] < BASS_UNDER
     bass = pitches[:1] if has_bass else []
     for way in (1, -1):
         hand = pitches[len(bass) :]
         for _ in range(len(hand)):
             hand = _inverted(hand, way)
-            is_in_range = all(0 <= pitch < 128 and passage.allowed[pitch] for pitch in hand)
+            is_in_range = all(pitch in palette for pitch in hand)
             is_muddy = any(are_muddy(a, b) for a, b in pairwise(bass + hand))
             if is_in_range and not is_muddy and hand[-1] - hand[-2] > 1:
-                found.append(with_pitches(event, bass + hand))
-    return sorted(found, key=lambda each: each[-1].pitch)
+                found.append(bass + hand)
+    return found
 
 
 def _inverted(hand: list[int], way: int) -> list[int]:

@@ -35,18 +35,25 @@ Edits = set[tuple[float, ...]]
 Ranking = list[tuple[float, Draft]]
 
 
+class Checked(NamedTuple):
+    """A draft as the rules leave it."""
+
+    trial: Trial
+    edits: Edits
+    #: What it costs that it was mended, or is slight.
+    cost: float
+
+
 class Checker:
     """Puts drafts to the rules, each only once."""
 
     def __init__(self, around: Surroundings) -> None:
         self.around = around
-        self._checked = dict[tuple[Tone, ...], tuple[Trial, int] | None]()
+        self._checked = dict[tuple[Tone, ...], Checked | None]()
 
-    def check(self, draft: Draft) -> tuple[Trial, int] | None:
-        """The notes as the rules leave them, and how many beats went back to the source."""
+    def check(self, draft: Draft) -> Checked | None:
         if (key := tuple(draft.tones)) not in self._checked:
-            source = self.around.harmony.passage.notes
-            self._checked[key] = enforced(self.around, draft.tones, source)
+            self._checked[key] = _checked(self.around, draft)
         return self._checked[key]
 
 
@@ -64,6 +71,8 @@ def rankings(pool: Pool, cost: Callable[[Draft], float]) -> Iterator[Ranking]:
         drafts = [draft for number in range(last + 1) for draft in pool.batch(number)]
         scored = [(draft.worth - cost(draft), draft) for draft in drafts]
         yield sorted((each for each in scored if each[0] > -math.inf), key=lambda each: -each[0])
+        if pool.is_exhausted:
+            return
 
 
 def cost_to_the_idea(passage: Passage, idea: Idea, *, may_alter: bool) -> Callable[[Draft], float]:
@@ -95,28 +104,31 @@ def chosen(
 ) -> Choice | None:
     """Drafts are checked from the best down, until none that is left could win."""
     best: Choice | None = None
+    hoped = 0.0
     for ranking in ranked:
         for worth, draft in ranking:
             if best and worth <= best.worth:
                 break
-            choice = _checked(checker, draft, worth, earlier)
-            is_new = choice and (may_repeat or choice.edits not in earlier)
-            if choice and is_new and (not best or choice.worth > best.worth):
-                best = choice
+            checked = checker.check(draft)
+            if checked and (may_repeat or checked.edits not in earlier):
+                trial, edits, cost = checked
+                likeness = max((len(edits & e) / len(edits | e) for e in earlier), default=0)
+                choice = Choice(worth - cost - ALIKE * likeness**2, draft, trial, edits)
+                if not best or choice.worth > best.worth:
+                    # Once every gesture has had its turn, more drafts bring no unused idea.
+                    best, hoped = choice, worth if pool.has_played_all else draft.worth
         # More are drafted if the best is an idea that an earlier take has had, or is spoilt.
         is_spent = len(pool.batches) * pool.size >= pool.passage.settings[DRAFTS]
-        # Improvised bars have one gesture, and each draft is as new as the next.
-        is_spent |= pool.passage.method.name == "improvise"
-        if best and (is_spent or best.worth > best.draft.worth - LED / 2):
+        if best and (is_spent or best.worth > hoped - LED / 2):
             break
     return best
 
 
-def _checked(checker: Checker, draft: Draft, worth: float, earlier: list[Edits]) -> Choice | None:
-    trial, mended = checker.check(draft) or (None, 0)
+def _checked(around: Surroundings, draft: Draft) -> Checked | None:
+    passage = around.harmony.passage
+    trial, mended = enforced(around, draft.tones, passage.notes) or (None, 0)
     if trial is None or not (trial.new or trial.removed):
         return None
-    passage = trial.passage
     altered = {tone[:4] for tone in (*trial.new, *trial.removed)}
     edits: Edits = {*({tone[:2] for tone in trial.tones} ^ passage.places)}
     if not edits:
@@ -126,10 +138,8 @@ def _checked(checker: Checker, draft: Draft, worth: float, earlier: list[Edits])
             return None
         edits = {*altered}
     is_slight = len({edit[0] for edit in edits}) <= 2 and passage.amount >= AMOUNT.default
-    likeness = max((len(edits & each) / len(edits | each) for each in earlier), default=0)
     lost = max(1 - len(altered) / len({*draft.tones} ^ passage.originals), HOLE) if mended else 0
-    cost = ALIKE * likeness**2 + MENDED * lost + SLIGHT * is_slight
-    return Choice(worth - cost, draft, trial, edits)
+    return Checked(trial, edits, MENDED * lost + SLIGHT * is_slight)
 
 
 def steered(

@@ -154,12 +154,24 @@ class Pool:
         self.passage, self.harmony, self.size = passage, Harmony(passage), size
         self.rng, self.edits = Random(repr(key)), Edits(self.harmony)
         self.plays, self.batches = plays or plays_for(self.edits, self.rng), list[list[Draft]]()
-        self.goal = goal
+        self.goal, self._places = goal, set[frozenset[tuple[float, int]]]()
+        self._unplayed = {g.id for g in gestures_for(passage) if not g.is_spare}
+        #: Its last batch brought no new notes, and it has no spare gesture to turn to.
+        self.is_exhausted = False
+
+    @property
+    def has_played_all(self) -> bool:
+        return not self._unplayed
 
     def batch(self, number: int) -> list[Draft]:
         while len(self.batches) <= number:
-            drafts = played(self.harmony, list(islice(self.plays, self.size)), goal=self.goal)
+            plays = list(islice(self.plays, self.size))
+            drafts, known = played(self.harmony, plays, goal=self.goal), len(self._places)
             self.batches.append([draft._replace(worth=self._worth(draft)) for draft in drafts])
+            self._unplayed -= {play.gestures[0] for play in plays}
+            self._places.update(frozenset(tone[:2] for tone in draft.tones) for draft in drafts)
+            is_stale = len(drafts) > 3 and len(self._places) == known
+            self.is_exhausted = is_stale and not any(GESTURES[n].is_spare for n in self._order)
         return self.batches[number]
 
     @cached_property

@@ -230,9 +230,7 @@ class Planner:
             # A passage that comes round again changes alike, unless the take is to develop.
             is_lap = stretch.boldness is not None or passage.opening or self.sources.periods[index]
             key = self.settings[SEED], number * bool(is_lap), [tone[:2] for tone in passage.notes]
-            share = BAND_BATCH if len(self.leaders) > 2 else BATCH
-            # Most ways of joining two clips lose one of them.
-            share *= 2 if self.method.name == "chimaera" else 1
+            share = self.method.batch * (BAND_BATCH if len(self.leaders) > 2 else BATCH)
             self.pools[index, number] = Pool(passage, math.ceil(share * self.settings[DRAFTS]), key)
         return self.pools[index, number]
 

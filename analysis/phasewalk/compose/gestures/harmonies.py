@@ -1,5 +1,6 @@
 """Sieves: the same motion through another scale, or on other chords."""
 
+from bisect import bisect
 from itertools import groupby
 
 import numpy as np
@@ -17,10 +18,10 @@ LEFT_HAND, LOWEST_CHORD = 52, 43
 
 def _nearest(passage: Passage, pitch: float, classes: Mask, way: float = -1) -> int:
     """Among the allowed pitches. Of two that are as near, the one that lies this way."""
-    pitches = np.flatnonzero(passage.allowed)
-    fitting = pitches[classes[pitches % 12]]
-    options = fitting if len(fitting) else pitches
-    return int(options[np.abs(options - pitch - 0.1 * way).argmin()])
+    pitches, is_wanted, aim = passage.palette, classes.tolist(), pitch + 0.1 * way
+    fitting = [each for each in pitches if is_wanted[each % 12]] or list(pitches)
+    above = bisect(fitting, aim)
+    return min(fitting[max(above - 1, 0) : above + 1], key=lambda each: abs(each - aim))
 
 
 def in_the_scale(brief: Brief) -> Move:
@@ -80,7 +81,7 @@ def _on_the_root(passage: Passage, own: Tones, goal: Goal, step: int) -> Tones:
     old = passage.context.changes.tones[passage.chord_of[step]]
     foot = own[0].pitch
     shifts = [(int(goal.roots[step]) - foot + 6) % 12 - 6 + octave for octave in (0, -12, 12)]
-    low, high = np.flatnonzero(passage.allowed)[[0, -1]].tolist()
+    low, high = passage.palette[0], passage.palette[-1]
 
     def cost(by: int) -> float:
         too_high = sum(tone.pitch + by > high for tone in own) / len(own)
@@ -123,7 +124,7 @@ def _transposed(passage: Passage, event: Tones, goal: Goal, step: int) -> Tones:
     """Each voice keeps its degree over the root, so a ninth chord stays a ninth chord."""
     changes, tones, chord = passage.context.changes, goal.tones[step], passage.chord_of[step]
     root, pitches = int(changes.roots[chord]), list[int]()
-    by, high = (int(goal.roots[step]) - root + 5) % 12 - 5, np.flatnonzero(passage.allowed)[-1]
+    by, high = (int(goal.roots[step]) - root + 5) % 12 - 5, passage.palette[-1]
     # A low chord has no room to go down.
     by += 12 * (event[0].pitch + by < min(event[0].pitch, LOWEST_CHORD))
     for tone in event:

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import islice, pairwise
+from operator import mul
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -24,6 +25,7 @@ from phasewalk.music.key import C_MAJOR
 from phasewalk.music.table import BEAT, Floats
 from phasewalk.parameters import STYLE, Number
 from phasewalk.prediction.loops import learn_loop
+from phasewalk.prediction.reservoir import Singles
 from phasewalk.style import Style, rhythm_cells
 
 T = TypeVar("T", bound=Hashable)
@@ -51,14 +53,23 @@ class Habit(Generic[T]):
         self.passage, self.steps, self.symbols = passage, steps, numbered(values)
         self.values = list(dict.fromkeys(values))
         self.model = learn_loop(self.symbols, [passage.place_of[int(step)] for step in steps])
+        # Most draws open alike, so each path is computed once.
+        self._known = dict[tuple[int, ...], tuple[Singles, Floats]]()
 
     def start(self, step: float) -> None:
+        self.start_at(bisect_left(self.steps, step) % len(self.steps))
+
+    def start_at(self, index: int) -> None:
         """Carry on from where the source is."""
-        index = bisect_left(self.steps, step) % len(self.steps)
-        self.state, self.last = self.model.states[index], self.symbols[index - 1]
+        self._state, self.last = self.model.states[index], self.symbols[index - 1]
+        self._path: tuple[int, ...] = (index,)
 
     def odds(self, step: float) -> Floats:
-        self.state, odds = self.model.step(self.state, self.last, self.passage.place_of[int(step)])
+        place = self.passage.place_of[int(step)]
+        self._path += (self.last, place)
+        if self._path not in self._known:
+            self._known[self._path] = self.model.step(self._state, self.last, place)
+        self._state, odds = self._known[self._path]
         return odds
 
 
@@ -97,13 +108,15 @@ def _drawn_steps(brief: Brief, step: float, stop: int, unheard: float) -> list[f
         limit = held[bisect_right(held, step)]
         options = [*passage.free_steps(Span(int(step) + 1, int(limit))), limit]
         known = dict(zip(habit.values, habit.odds(step).tolist(), strict=True))
-        odds = np.array([known.get(n - step, unheard / len(options)) for n in options])
+        odds = [known.get(n - step, unheard / len(options)) for n in options]
         if passage.style:
-            odds = _styled_gaps(passage, passage.style, step, options, odds)
+            odds = _styled_gaps(passage, passage.style, step, options, np.array(odds)).tolist()
         else:
-            odds *= [passage.weights[int(n)] + 0.05 if n < limit else 1 for n in options]
-        step = brief.rng.choices(options, odds.tolist())[0]
-        habit.last = int(np.abs(np.array(habit.values) - step + steps[-1]).argmin())
+            weights = (passage.weights[int(n)] + 0.05 if n < limit else 1 for n in options)
+            odds = list(map(mul, odds, weights))
+        step = brief.rng.choices(options, odds)[0]
+        misses = [abs(gap - step + steps[-1]) for gap in habit.values]
+        habit.last = misses.index(min(misses))
     return steps
 
 
@@ -247,8 +260,8 @@ def new_hits(brief: Brief, span: Span) -> Tones:
     loose = [t for t in inside(brief.tones, span) if _is_loose(passage, t.step, t.pitch)]
     kept = pads.without(loose, span, pads.every())
     # It starts out as the clip does there, or as one of the idiom's grooves.
-    index, hits = brief.rng.randrange(span.start, len(habit.steps), len(passage.steps)), []
-    habit.state, habit.last = habit.model.states[index], habit.symbols[index - 1]
+    habit.start_at(brief.rng.randrange(span.start, len(habit.steps), len(passage.steps)))
+    hits = []
     for step in range(*span):
         odds = habit.odds(step)
         habit.last = brief.rng.choices(range(len(odds)), odds.tolist())[0]
