@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from phasewalk.compose.context import PHRASE_BARS
 from phasewalk.music.table import Table
-from phasewalk.parameters import AMOUNT, DIRECTIONS, DRAFTS, LOCK
+from phasewalk.parameters import AMOUNT, DIRECTIONS, DRAFTS, LOCK, SEED, TAKES
 from phasewalk.plans.songs.loops import Loop
 from phasewalk.plans.songs.sheet import Sheet
 from phasewalk.plans.songs.table import Row
@@ -25,13 +25,16 @@ def is_to_vary(loop: Loop, row: Row) -> bool:
 def variations(loop: Loop, row: Row, feel: str) -> dict[int, Table]:
     """A take of the tune. A later return varies one more part, which hears that take."""
     values = {p.name: loop.settings.values[p.name] for p in (AMOUNT, LOCK, DRAFTS, *DIRECTIONS)}
+    # Each redo plays the next take, since another seed could give the same one again.
+    values |= {SEED.name: row.first_seed, TAKES.name: min(row.tries + 1, TAKES.high)}
     method = str(loop.settings.values["method"])
     order = sorted(loop.free, key=lambda part: ORDER.index(loop.layers[part]))
     tables = dict[int, Table]()
     for part in order[: 2 if row.time or row.tries else 1]:
         band = loop.playing(tables) if loop.parts[part].is_pitched else loop
         gestures = CYMBAL_GESTURES if loop.layers[part] == "drums" and method == "auto" else ""
-        tables |= band.take([part], method, gestures, seed=row.seed, feel=feel, **values)
+        made = band.takes([part], method, gestures, feel=feel, **values)
+        tables |= made[row.tries % len(made)] if made else {}
     return tables
 
 

@@ -104,7 +104,9 @@ class Row(NamedTuple):
     #: How often a section of this name has come before, and how often this one has been redone.
     time: int
     tries: int
+    #: Of this try, and of the first.
     seed: int
+    first_seed: int
     #: The seed of each try so far at the chords and tune that it shares with its namesakes.
     themes: tuple[int, ...]
     ends_in_fill: bool = False
@@ -129,7 +131,8 @@ def table_for(
         stretches = _stretches(ways[(seed(entry.name) + time + tries) % len(ways)], entry, lap)
         themes = [seed(entry.name, n, 0) for n in range(shared + 1)]
         themes += [seed(entry.name, shared, (number, n + 1)) for n in range(own)]
-        rows.append(Row(entry, stretches, time, tries, seed(number, own, shared), tuple(themes)))
+        seeds = seed(number, own, shared), seed(number, 0, 0)
+        rows.append(Row(entry, stretches, time, tries, *seeds, tuple(themes)))
         times[entry.name] += 1
     return _with_transitions(rows, settings[FILLS], Random(seed()))
 
