@@ -19,7 +19,7 @@ from pathlib import Path
 from phasewalk.live.startup import LABEL, RUN_KEY
 from phasewalk.osc.client import Client
 from phasewalk.osc.port import Port, port_is_free
-from phasewalk.version import phasewalk_version
+from phasewalk.version import RELEASE
 from tests.live.test_round_trip import expected, takes_on
 from tests.material import MELODY, midi_file
 from tests.simlive.live import Live
@@ -167,7 +167,7 @@ def steps(windows, port):
     time.sleep(2)
     windows.install(ROOT)
     assert "The daemon is running" in windows.phasewalk("install", *on_port)
-    assert windows.phasewalk("--version").strip() == phasewalk_version()
+    assert windows.phasewalk("--version").strip() == RELEASE
     (job,) = json.loads(windows.phasewalk("history", "--json"))
     assert len(job["takes"]) == 4
     yield "upgrade from 0.1.0 as the changelog says, keeping the history"

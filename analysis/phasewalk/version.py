@@ -1,9 +1,3 @@
-"""The installed version, which every recipe and report records."""
+"""The version, which every recipe and report records. The build reads it from here."""
 
-from functools import cache
-from importlib.metadata import version
-
-
-@cache
-def phasewalk_version() -> str:
-    return version("phasewalk")
+RELEASE = "0.3.0"

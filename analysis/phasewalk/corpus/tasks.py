@@ -13,7 +13,7 @@ from phasewalk.parameters import Settings
 from phasewalk.pieces import pick, read_all
 from phasewalk.report.analysis import Record, analyse
 from phasewalk.style import Style
-from phasewalk.version import phasewalk_version
+from phasewalk.version import RELEASE
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Request:
         style = self.style.digest if self.style else ""
         options = (self.settings.values, style, self.clip, self.skip_takes, self.estimates)
         facts = (*options, path.name, digest)
-        return hashlib.sha256(ascii((phasewalk_version(), facts)).encode("ascii")).hexdigest()
+        return hashlib.sha256(ascii((RELEASE, facts)).encode("ascii")).hexdigest()
 
 
 def digest_of(path: Path) -> str:

@@ -21,7 +21,7 @@ from phasewalk.report.subject import Ruler, Subject, Voice, first_playing, subje
 from phasewalk.report.tonal import tonal
 from phasewalk.report.tune import tune_of
 from phasewalk.style import Style, surprises_of
-from phasewalk.version import phasewalk_version
+from phasewalk.version import RELEASE
 
 Record = dict[str, Any]
 
@@ -71,7 +71,7 @@ def analyse(
     )
     return {
         "name": piece.name,
-        "version": phasewalk_version(),
+        "version": RELEASE,
         "parameters": {**settings.values, **({"style_hash": style.digest} if style else {})},
         "flaws": list(flaws_in(piece)),
         "notes": len(every),

@@ -16,7 +16,7 @@ from phasewalk.style import Style
 from phasewalk.variation.comping import METHOD_NAME, Picks, comp_of
 from phasewalk.variation.job import Job, Result
 from phasewalk.variation.settings import MUSICAL, PARAMETERS
-from phasewalk.version import phasewalk_version
+from phasewalk.version import RELEASE
 
 RECIPE_FORMAT = 1
 
@@ -62,7 +62,7 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True):
 def recipe_for(job: Job, settings: Settings, style: Style | None = None) -> Recipe:
     """What all the takes of a job share."""
     values = {p.name: settings.values[p.name] for p in (PARAMETERS if settings[RAW] else MUSICAL)}
-    recipe = Recipe(RECIPE_FORMAT, phasewalk_version(), *_hashes(job), job.varied, values, take=1)
+    recipe = Recipe(RECIPE_FORMAT, RELEASE, *_hashes(job), job.varied, values, take=1)
     return replace(recipe, style=style.digest if style else "", band=_band_hash(job))
 
 
@@ -114,7 +114,7 @@ def follow_recipe(recipe: Recipe, job: Job, engine: Callable[[Job], Result]) -> 
         # The sections that the take had made again stay as it has them.
         job = replace(job, values={**job.values, REDO.name: f"{earlier},{overrides[REDO.name]}"})
     is_same = same_sources and varied == recipe.varied and not overrides
-    is_ours = recipe.version == phasewalk_version()
+    is_ours = recipe.version == RELEASE
     plan = (recipe.take, recipe.plan) if is_same and is_ours and recipe.plan else None
     result = engine(replace(job, varied=varied, values={**settings, **job.values}, plan=plan))
     if recipe.comp and is_same:

@@ -7,11 +7,11 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from importlib.metadata import version
 
 from phasewalk.daemon.log import CRASHED, LOG, STARTED, STOPPED, log_path, open_log
 from phasewalk.errors import PhasewalkError
 from phasewalk.threads import use_one_thread
+from phasewalk.version import RELEASE
 
 
 def serve(port: int) -> int:
@@ -54,7 +54,7 @@ def _serve(port: int) -> None:
     give_way()
     with Daemon(port) as daemon:
         system = f"Python {platform.python_version()} on {sys.platform}"
-        LOG.info("%s Phasewalk %s, with %s", STARTED, version("phasewalk"), system)
+        LOG.info("%s Phasewalk %s, with %s", STARTED, RELEASE, system)
         while not (daemon.dispatcher.ready or failures):
             time.sleep(0.02)
         print(f"Listening on {HOST}:{port}. Press Ctrl-C to stop.", flush=True)

@@ -19,7 +19,7 @@ from phasewalk.store.home import data_folder, write_whole
 from phasewalk.store.presets import load_tuned
 from phasewalk.variation.job import Job
 from phasewalk.variation.recipe import decode_recipe
-from phasewalk.version import phasewalk_version
+from phasewalk.version import RELEASE
 
 
 class Finding(NamedTuple):
@@ -96,6 +96,6 @@ def _restart(port: int) -> str:
 def _round_trip(client: Client) -> str:
     started = time.monotonic()
     result = client.vary(Job(example_clips()[:1], (0,), (), {"seed": 1}), keep=False)
-    if (version := decode_recipe(result.takes[0].recipe).version) != phasewalk_version():
+    if (version := decode_recipe(result.takes[0].recipe).version) != RELEASE:
         raise PhasewalkError(f"The daemon is version {version}. {_restart(client.daemon_port)}")
     return f"{counted(len(result.takes), 'take')} in {(time.monotonic() - started) * 1000:.0f} ms"

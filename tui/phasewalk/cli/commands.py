@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from phasewalk.errors import one_line
 from phasewalk.formats.files import with_home
+from phasewalk.version import RELEASE
 
 if TYPE_CHECKING:
     from cyclopts import App
@@ -45,14 +46,12 @@ LASTING = ("demo", "jam", "serve", "tui")
 
 
 def build_app() -> "App":
-    from importlib.metadata import version
-
     from cyclopts import App, Parameter
 
     app = App(
         name="phasewalk",
         help=SUMMARY,
-        version=lambda: version("phasewalk"),
+        version=RELEASE,
         default_parameter=Parameter(negative=()),
         help_format="plaintext",
         result_action="return_value",

@@ -16,7 +16,7 @@ from phasewalk.music.clip import Clip, Metre, Note, Piece
 from phasewalk.music.form import Section
 from phasewalk.music.table import ticks
 from phasewalk.music.take import Take
-from phasewalk.version import phasewalk_version
+from phasewalk.version import RELEASE
 
 #: XML cannot hold these, even as character references.
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -45,7 +45,7 @@ def _project(piece: Piece, take: Take, clips: Sequence[Clip]) -> Element:
         _tempos(clips[0]),
         _metres(clips[0]),
     )
-    _add(project, "Application", name="Phasewalk", version=phasewalk_version())
+    _add(project, "Application", name="Phasewalk", version=RELEASE)
     transport = _add(project, "Transport")
     _add(transport, "Tempo", id="tempo", name="Tempo", unit="bpm", value=tempos[0][1])
     _add(transport, "TimeSignature", id="metre", **_signature(metres[0]))
