@@ -99,8 +99,9 @@ def _spans(brief: Brief) -> tuple[list[Span], str]:
     """Where the figures lie, and what a producer would call one."""
     passage, rng = brief.passage, brief.rng
     if passage.role == "chords":
-        # One voice of a chord is heard as a line only if it keeps moving.
-        return passage.bars if brief.size > 0.25 else tails(brief), "top voice"
+        # One voice of a chord is heard as a line if it keeps moving, but that would crowd a tune.
+        is_free = brief.size > 0.25 and not passage.context.band.melody
+        return passage.bars if is_free else tails(brief), "top voice"
     if passage.role == "bass" and rng.random() > brief.size - 0.15:
         return [_unbroken(passage, span) for span in turnarounds(brief)], "line"
     is_one_bar = len({*passage.groups}) == 1

@@ -214,8 +214,10 @@ class Planner:
 
     def _note_gestures(self, take: _Take, index: int, drafts: list[Draft]) -> None:
         """Later takes pay for using them again, and a taste is learned from the take's moves."""
+        # One of the papers' methods has few gestures, and its best may lead again.
+        led = FOLLOWED if self.method.is_in_auto and self.method.name != AUTO else LED
         for names, count in Counter(draft.play.gestures for draft in drafts).items():
-            costs = dict.fromkeys(names[1:], FOLLOWED) | {names[0]: LED}
+            costs = dict.fromkeys(names[1:], FOLLOWED) | {names[0]: led}
             self.used[index].update({n: count / len(drafts) * cost for n, cost in costs.items()})
         if self.method.is_led:
             role = self.sources.heard.clips[index].role

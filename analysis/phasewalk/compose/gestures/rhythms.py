@@ -94,9 +94,10 @@ def _turning(
     what: str, play: Callable[[Brief], Move], roles: tuple[str, ...], keeps: str
 ) -> Gesture:
     def suits(passage: Passage) -> bool:
-        """Unasked, rhythm turns only where pitch cannot."""
+        """Unasked, rhythm turns only where pitch has little room."""
         if passage.settings[WHAT] == "any":
-            return what == "rhythm" and (passage.lock == "pitch" or passage.is_riff)
+            is_comping = passage.role == "chords" and passage.method.name == "rotate"
+            return what == "rhythm" and (passage.lock == "pitch" or passage.is_riff or is_comping)
         return passage.settings[WHAT] == what
 
     return Gesture(what, play, roles, ("rotate",), keeps=(keeps,), suits=suits)

@@ -4,7 +4,7 @@ import numpy as np
 
 from phasewalk.compose.gesture import Brief, Gesture, Move
 from phasewalk.compose.passage import Passage
-from phasewalk.compose.spans import closings
+from phasewalk.compose.spans import closings, turnarounds
 from phasewalk.compose.tones import Span, Tones, events_of, flattened, inside, replaced, struck
 from phasewalk.compose.voicings import (
     chords_of,
@@ -85,6 +85,23 @@ def climbing(brief: Brief) -> Move:
     return tones, "climbs through its inversions"
 
 
+def peaking(brief: Brief) -> Move:
+    """The turnaround goes up an inversion, and two where the detail of its accents peaks."""
+    passage, tones = brief.passage, brief.tones
+    weights = np.array(passage.weights)
+    detail = (weights - loop_bands(weights, 2)[0]).tolist()
+    for span in turnarounds(brief):
+        if len(events_of(inside(chords_of(passage, tones), span))) < 3:
+            steps = sorted(passage.free_steps(span, OFFBEAT), key=lambda n: -detail[n])
+            tones = _on_steps(brief, tones, span, sorted(steps[:4]))
+        events = events_of(inside(chords_of(passage, tones), span))[1:]
+        peak = max(events, key=lambda event: detail[int(event[0].step)], default=None)
+        for event in events:
+            rise = 8 if event is peak else 4
+            tones = replaced(tones, event, under(passage, event, event[-1].pitch + rise))
+    return tones, "peaks in higher inversions"
+
+
 def _has_a_tune(passage: Passage) -> bool:
     return has_chords(passage) and bool(passage.context.band.melody)
 
@@ -92,5 +109,6 @@ def _has_a_tune(passage: Passage) -> bool:
 GESTURES = (
     Gesture("delay", echoed, ("chords",), suits=has_chords),
     Gesture("reply", answering, ("chords",), suits=_has_a_tune),
+    Gesture("peak", peaking, ("chords",), ("sharpen",), True, suits=has_chords),
     Gesture("ascent", climbing, ("chords",), ("contour",), True, suits=has_chords),
 )
