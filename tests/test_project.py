@@ -132,5 +132,9 @@ def test_a_warm_worker_has_loaded_all_of_the_engine():
 
 
 def python(*arguments, path=""):
-    environment = os.environ | {"PYTHONPATH": path, "PYTHONUTF8": "1"}
+    roots = [path, *(str(ROOT / root) for root in ("analysis", "bridge", "tui"))]
+    environment = os.environ | {
+        "PYTHONPATH": os.pathsep.join(filter(None, roots)),
+        "PYTHONUTF8": "1",
+    }
     return subprocess.check_output([sys.executable, *arguments], env=environment, encoding="utf-8")

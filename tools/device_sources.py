@@ -9,13 +9,18 @@ from phasewalk.formats import set_bands
 from phasewalk.music.form import LOOP_SECTIONS, NAMED_FORMS
 from phasewalk.music.table import BEAT
 from phasewalk.osc import protocol
+from phasewalk.parameters import FEELS
 from phasewalk.variation.settings import DRAWN_SEEDS, METHOD
 
 CONSTANTS = (
     "VERSION", "DEFAULT_PORT", "PREFIX", "MOST_ARGUMENTS", "WINDOW", "MOST_NOTES", "MOST_BEATS",
     "BIG", "VARIED", "HEARD", "FIRST_PARTNER",
 )  # fmt: skip
-MENUS = {"Method": METHOD.choices, "Form": NAMED_FORMS}
+MENUS = {
+    "Method": [name.capitalize() for name in METHOD.choices],
+    "Form": [name.capitalize() for name in NAMED_FORMS],
+    "Feel": ["Auto", *FEELS],
+}
 
 
 def ranges_of(message):
@@ -48,11 +53,11 @@ def protocol_script():
 
 
 def with_menus(patcher):
-    """The patcher's text with an item for each method and form. It has one box on each line."""
+    """The patcher's text with each menu's items. It has one box on each line."""
 
     def menu(line):
         names = MENUS[line[1]]
-        items = json.dumps([name.capitalize() for name in names])
+        items = json.dumps(names)
         box = re.sub(r'(?<="parameter_enum": )\[.*?\]', items, line[0])
         return re.sub(r'(?<="parameter_mmax": )\d+', str(len(names) - 1), box)
 

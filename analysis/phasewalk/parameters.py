@@ -365,12 +365,14 @@ CHORDS = Text(
     'auto, or chords like "Am F C G" or "Dm7 G7 | Cmaj7"',
     longest=4000,
 )
+#: The built-in idioms. Add to the end: a Live Set stores its place in the device's menu.
+FEELS = ("House", "Techno", "Trap", "Hip-Hop", "DnB", "Reggaeton", "Funk", "Pop", "Rock", "Ballad")
 FEEL = Text(
     "feel",
     "auto",
     "The idiom of new parts, fills and forms. With auto, the tempo and the parts tell it.",
     _feel,
-    "auto, house, techno, trap, hiphop, dnb, reggaeton, funk, pop, rock, ballad or your own",
+    f"auto, {', '.join(str(_feel(name)) for name in FEELS)} or your own",
 )
 TEMPO = Integer(
     "tempo", 0, "Beats a minute for parts written with no file. 0 is the feel's.", 0, 300

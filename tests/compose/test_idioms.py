@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from phasewalk import api
-from phasewalk.idioms import faults_in, own_idioms
+from phasewalk.idioms import faults_in, own_idioms, read_idiom
 from phasewalk.idioms.figures import Bar, bar_of
 from phasewalk.music.symbols import read_progression, read_symbol
 from phasewalk.store.home import data_folder
@@ -98,3 +98,8 @@ def test_chord_symbols(text, intervals):
 def test_a_progression_reads_the_same_however_it_is_divided():
     ways = "Am F C G", "Am, F, C, G", "Am-F-C-G", "|: Am | F | C | G :|", " am  f\tc g "
     assert all(read_progression(way) == read_progression(ways[0]) for way in ways)
+
+
+def test_an_idiom_has_the_song_form_of_the_one_that_it_is_like():
+    assert read_idiom('like = "house"').song == "club"
+    assert read_idiom('like = "house"\nsong = "beat"').song == "beat"

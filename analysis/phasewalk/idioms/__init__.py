@@ -91,6 +91,8 @@ class Idiom(_Table, frozen=True):
     melody: Melody
     swing: Annotated[float, Meta(ge=50, le=75)] = 50
     half_tempo: bool = False
+    #: The form of its songs.
+    song: Literal["club", "song", "beat"] = "song"
 
 
 Idioms = Mapping[str, Idiom]
@@ -107,25 +109,33 @@ def _own_tables() -> dict[str, dict[str, Any]]:
 
 @cache
 def own_idioms() -> dict[str, Idiom]:
-    return {name: msgspec.convert(table, Idiom) for name, table in _own_tables().items()}
+    return {
+        name: msgspec.convert(_filled_in(table), Idiom) for name, table in _own_tables().items()
+    }
+
+
+def _filled_in(table: dict[str, Any]) -> dict[str, Any]:
+    """With `like`, it has one of Phasewalk's own idioms under it, table by table."""
+    table = dict(table)
+    if not (like := str(table.pop("like", "")).lower()):
+        return table
+    if like not in _own_tables():
+        raise PhasewalkError(f"like cannot be {like[:40]!r}. Use {', '.join(_own_tables())}.")
+    for key, base in _filled_in(_own_tables()[like]).items():
+        own = table.setdefault(key, base)
+        table[key] = base | own if isinstance(base, dict) and isinstance(own, dict) else own
+    return table
 
 
 def read_idiom(text: str) -> Idiom:
-    """With `like`, it has one of Phasewalk's own idioms under it, table by table."""
     try:
         table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise PhasewalkError(f"{error}. Mend it as TOML.") from None
     except ValueError:
         raise PhasewalkError("A number has too many digits. Shorten it.") from None
-    like = str(table.pop("like", "")).lower()
-    if like and like not in _own_tables():
-        raise PhasewalkError(f"like cannot be {like[:40]!r}. Use {', '.join(_own_tables())}.")
-    for key, base in _own_tables().get(like, {}).items():
-        own = table.setdefault(key, base)
-        table[key] = base | own if isinstance(base, dict) and isinstance(own, dict) else own
     try:
-        idiom = msgspec.convert(table, Idiom)
+        idiom = msgspec.convert(_filled_in(table), Idiom)
     except msgspec.ValidationError as error:
         problem = re.sub(r"`\$\.?", "`", str(error)).replace("Object missing", "It lacks the")
         problem = problem.replace("Object", "It")

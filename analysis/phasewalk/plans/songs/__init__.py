@@ -18,7 +18,7 @@ from phasewalk.music.table import BEAT, Table, Ticks, in_order, joined, shifted
 from phasewalk.parameters import BARS, FEEL, FILLS, FORM, REDO, TAKES, Settings
 from phasewalk.plans.readings import band_of, feels_for
 from phasewalk.plans.songs.cells import Arranger
-from phasewalk.plans.songs.forms import BY_FEEL, default_form
+from phasewalk.plans.songs.forms import default_form
 from phasewalk.plans.songs.loops import Loop, Parts
 from phasewalk.plans.songs.table import table_for
 from phasewalk.plans.songs.transitions import Manner, has_roll
@@ -52,7 +52,7 @@ def outline_for(sources: Sources, count: int, settings: Settings, idioms: Idioms
     scene, bars = heard.scene, len(heard.scene.bars)
     band = band_of(heard, scene.bars.between(0, min(bars, TELLING_BARS)), 0)
     feel = feels_for(band, idioms, settings)[0]
-    style = _style_for(band, feel, is_asked=bool(settings.read(FEEL)))
+    style = _style_for(band, idioms[feel].song, is_asked=bool(settings.read(FEEL)))
     if not isinstance(asked, str):
         return Outline(asked, style, feel)
     style = style if asked == FORM.default else asked
@@ -61,13 +61,12 @@ def outline_for(sources: Sources, count: int, settings: Settings, idioms: Idioms
     return Outline(form, style, feel)
 
 
-def _style_for(band: Band, feel: str, *, is_asked: bool) -> str:
-    """A kick on every beat outranks a guess that the feel is a song's."""
-    if is_asked and feel in BY_FEEL:
-        return BY_FEEL[feel]
+def _style_for(band: Band, style: str, *, is_asked: bool) -> str:
+    """`style` is the feel's. A kick on every beat outranks a guess that it is a song's."""
+    if is_asked:
+        return style
     if not band.drums:
         return "song"
-    style = BY_FEEL.get(feel, "song")
     return "club" if band.has_floor and style != "beat" else style
 
 

@@ -26,11 +26,6 @@ FORMS = {
         "intro:2 chorus:2 verse:4 build:1 chorus:2 verse:4 B:2 build:1 chorus:4 outro:2",
     ),
 }
-BY_FEEL = {
-    **dict.fromkeys(("house", "techno", "dnb"), "club"),
-    **dict.fromkeys(("trap", "hiphop", "reggaeton"), "beat"),
-    **dict.fromkeys(("pop", "rock", "funk", "ballad"), "song"),
-}
 SECONDS, UNIT = 150, 4
 #: As shares of a song's length: what the usual unit is worth, and the half minute either way.
 OTHER_UNIT, MOST_MISS = 0.14, 0.2
