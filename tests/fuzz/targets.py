@@ -251,7 +251,7 @@ def idiom(luck):
 
 
 def taste(luck):
-    moves = {"drums/ride": Count("ride", 5, 1), "drums/lane": Count("new lane", 0, 4)}
+    moves = {"drums/ride": Count("ride", 5, 1), "drums/chop": Count("syncopated fill", 0, 4)}
     with stored("taste.json", odd_json(msgspec.json.encode(Taste(moves=moves)).decode(), luck)):
         record_verdict(data_folder(), "drums/fill:tom run", is_kept=luck.random() < 0.5)
         try:

@@ -153,11 +153,11 @@ def test_a_kept_move_comes_more_often_and_only_if_the_taste_is_asked_for():
     def count(**values):
         results = [api.vary(DRUMS, seed=seed, **values) for seed in range(8)]
         assert all(len({take.parts for take in each.takes}) == 4 for each in results)
-        return sum(leads(each).count("drums/lane") for each in results)
+        return sum(leads(each).count("drums/ride") for each in results)
 
     before = count()
     for _ in range(5):
-        record_verdict(data_folder(), "drums/lane:ghost notes", is_kept=True)
+        record_verdict(data_folder(), "drums/ride:on the ride", is_kept=True)
         record_verdict(data_folder(), "drums/break:drops out", is_kept=False)
     assert count() == before
     assert count(taste="mine") >= max(1.5 * before, 5)

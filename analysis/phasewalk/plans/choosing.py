@@ -131,13 +131,13 @@ def _checked(around: Surroundings, draft: Draft) -> Checked | None:
         return None
     altered = {tone[:4] for tone in (*trial.new, *trial.removed)}
     edits: Edits = {*({tone[:2] for tone in trial.tones} ^ passage.places)}
+    is_slight = len({edit[0] for edit in edits}) <= 2 and passage.amount >= AMOUNT.default
     if not edits:
         # Other lengths or velocities alone are a take only where they were asked for.
         is_meant = {tone[:2] for tone in draft.tones} == passage.places
         if passage.lock != "rhythm" and (passage.method.name == AUTO or not is_meant):
             return None
         edits = {*altered}
-    is_slight = len({edit[0] for edit in edits}) <= 2 and passage.amount >= AMOUNT.default
     lost = max(1 - len(altered) / len({*draft.tones} ^ passage.originals), HOLE) if mended else 0
     return Checked(trial, edits, MENDED * lost + SLIGHT * is_slight)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from phasewalk.compose.drafts import signs_for, whole_hits
 from phasewalk.compose.gesture import Brief, Gesture, Move
-from phasewalk.compose.gestures.contours import LAG, WHAT
+from phasewalk.compose.gestures.contours import WHAT
 from phasewalk.compose.gestures.fills import (
     FAST,
     down_the_drums,
@@ -23,7 +23,6 @@ from phasewalk.dynamics.bands import loop_bands
 from phasewalk.dynamics.rotation import tilt
 from phasewalk.features.steps import OFFBEAT, ON_BEAT, WEAK
 from phasewalk.idioms import DRUMS
-from phasewalk.music.pads import SIDE_STICK
 from phasewalk.music.table import Floats
 
 DRUMS_ONLY = ("drums",)
@@ -136,31 +135,6 @@ def calmed(brief: Brief) -> Move:
     return tones, "hats thin out before a fill"
 
 
-def answering_lane(brief: Brief) -> Move:
-    """The kick's and snare's pattern, turned on by some steps, is played lightly in their gaps."""
-    passage, pads, rng = brief.passage, pads_of(brief.passage), brief.rng
-    light = [*(p for p in pads.all_of("snare") if p == SIDE_STICK), *pads.all_of("percussion")]
-    pad = next((pad for pad in light if not pads.counts[pad]), pads.main("snare"))
-    lane = _lane(passage, brief.tones, pads.kit.pads("kick", "snare"))
-    figure = np.resize(lane[passage.bars[0].start :][: passage.bars[0].size], len(lane))
-    lag = min(rng.choice((3, 3, 6, 7)), 2 * passage.settings[LAG])
-    turned = tilt(np.roll(figure, passage.bars[0].start), np.pi / 2, lag=lag, towards=np.ones(1))
-    backbeats = {tone.step for tone in passage.anchors if pads.kinds[tone.pitch] == "snare"}
-    steps = [n for n in passage.free_steps(passage.span) if turned[n] > 0.5 and not lane[n]]
-    steps = [n for n in steps if passage.strength[n] < ON_BEAT and n - 1 not in backbeats]
-    # A shuffle leaves the middle of each triplet empty.
-    steps = [n for n in steps if passage.beat != 3 or passage.place_of[n] % 3 != 1]
-    if pad is None:
-        return brief.tones, ""
-    # In a bar of four beats, two or three answers are enough.
-    most = 3 if brief.size > 0.5 else 2
-    bars = [[n for n in steps if bar.start <= n < bar.stop] for bar in passage.bars]
-    steps = [step for own in bars for step in own[-most:]]
-    is_ghost = pad == pads.main("snare")
-    hits = [pads.hit(pad, step, 0.4 if is_ghost else 0.78) for step in steps]
-    return pads.with_hits(brief.tones, hits), "ghost notes" if is_ghost else "a light drum answers"
-
-
 def chopped(brief: Brief) -> Move:
     """At the turnaround, the kick's and snare's pattern is turned on by some steps."""
     passage, pads, tones = brief.passage, pads_of(brief.passage), brief.tones
@@ -258,7 +232,6 @@ GESTURES = (
         "accents", opened_accents, DRUMS_ONLY, ("sharpen",), keeps=("rhythm",), rewrites="hats"
     ),
     Gesture("calm", calmed, DRUMS_ONLY, ("smooth",), True, rewrites="hats"),
-    Gesture("lane", answering_lane, DRUMS_ONLY, ("rotate",), suits=_turns_rhythm),
     Gesture("chop", chopped, DRUMS_ONLY, ("rotate",), True, suits=_turns_rhythm),
     Gesture("open", open_offbeats, DRUMS_ONLY, keeps=("rhythm",), rewrites="hats"),
     Gesture(

@@ -90,8 +90,8 @@ def sharpened(brief: Brief, figure: Figure, _: Random) -> tuple[Floats, str]:
     shape = figure.degrees - foot + 0.5 * figure.detail.clip(min=0)
     degrees = foot + shape * min(max((peak - foot) / max(shape.max(), 0.5), 1.3), 3)
     degrees[-1] = max(figure.degrees[-1], degrees[-2] - 3) if len(degrees) > 2 else degrees[-1]
-    # The notes round a peak rise with it, or it would be reached by a leap and left by another.
-    reach = np.append(0, np.maximum(np.abs(np.diff(figure.degrees)), 1.5).cumsum())
+    # No move grows by more than a degree, so the notes round a peak rise with it.
+    reach = np.append(0, (np.abs(np.diff(figure.degrees)) + 1).cumsum())
     degrees = (degrees - np.abs(reach - reach[:, None])).max(axis=1)
     return degrees, "{} reaches higher"
 

@@ -94,10 +94,9 @@ def _turning(
     what: str, play: Callable[[Brief], Move], roles: tuple[str, ...], keeps: str
 ) -> Gesture:
     def suits(passage: Passage) -> bool:
-        """Unasked, rhythm turns only where pitch has little room."""
+        """Unasked, rhythm turns only where pitch cannot."""
         if passage.settings[WHAT] == "any":
-            is_comping = passage.role == "chords" and passage.method.name == "rotate"
-            return what == "rhythm" and (passage.lock == "pitch" or passage.is_riff or is_comping)
+            return what == "rhythm" and (passage.lock == "pitch" or passage.is_riff)
         return passage.settings[WHAT] == what
 
     return Gesture(what, play, roles, ("rotate",), keeps=(keeps,), suits=suits)

@@ -94,8 +94,8 @@ def anticipations(brief: Brief) -> Move:
 
 
 def _has_a_beat(passage: Passage) -> bool:
-    """A tune is pushed against drums, and never in a score."""
-    return bool(passage.context.band.drums) and not passage.is_score
+    """A riff is its own beat. Any other tune is pushed only against drums."""
+    return (passage.is_riff or bool(passage.context.band.drums)) and not passage.is_score
 
 
 def run(brief: Brief, by: int) -> Move:
