@@ -1,5 +1,6 @@
 """Draws the pictures in the docs, from the example loops and from known systems."""
 
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,7 @@ def sheet(rows, columns, width=11, height=2.6):
 
 
 def title(axes, text):
-    axes.set_title(text, fontsize=9, loc="left")
+    axes.set_title(textwrap.fill(text, 56), fontsize=9, loc="left")
 
 
 def piano_roll(axes, clip, text, origins=None, source=None):

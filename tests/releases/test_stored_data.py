@@ -1,7 +1,8 @@
 """Data that earlier releases wrote still opens, whole.
 
 Each folder here was written by its release, from the example clips: jobs sent to the daemon, their
-takes, a preset, tuned values and a style, and from 0.2.0 the device. Never write them again.
+takes, a preset, tuned values and a style, and from 0.2.0 the device. That of 0.3.0 has what was
+new in it: a taste, an added part and a comp. Never write them again.
 """
 
 import gzip
@@ -18,11 +19,12 @@ from phasewalk.daemon.server import Daemon
 from phasewalk.history.database import History
 from phasewalk.store.presets import load_preset, load_tuned
 from phasewalk.store.styles import load_style
+from phasewalk.store.taste import load_taste
 from phasewalk.variation.recipe import decode_recipe
 from tests.live.test_round_trip import expected, takes_on
 from tests.material import BASS, DATA, MELODY, needs_data, ordered, some
 
-FIRST, SECOND = (Path(__file__).parent / version for version in ("0.1.0", "0.2.0"))
+FIRST, SECOND, THIRD = (Path(__file__).parent / name for name in ("0.1.0", "0.2.0", "0.3.0"))
 
 
 @pytest.fixture
@@ -146,6 +148,15 @@ def test_the_second_releases_device_still_gets_takes(open_live, daemon):
     source = live.add_clip(track, MELODY)
     device.vary()
     assert takes_on(track, source) == expected(MELODY, seed=3)
+
+
+def test_a_taste_an_added_part_and_a_comp_open(tmp_path, capsys):
+    home = shutil.copytree(THIRD / "home", tmp_path / "home")
+    assert [count.kept for count in load_taste(home).moves.values()] == [1]
+    assert main(["history", "export", "1", "--out", "out"]) == 0
+    for take in some(THIRD.glob("tune-*.mid")):
+        assert played(Path("out", take.name)) == played(take)
+    assert len(api.read(THIRD / "comp.mid").clips) == 2
 
 
 @needs_data

@@ -1,12 +1,15 @@
 """Fill, build, breakdown and reharmonize."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 from statistics import fmean
+from unittest.mock import patch
 
 import pytest
 
 from phasewalk import api
+from phasewalk.compose.methods import METHODS
 from phasewalk.music.clip import Clip, Note, Piece
 from tests.genres import LOOPS, pitched
 from tests.material import CHORDS, EXAMPLES, MELODY, ordered, played_by, some
@@ -142,3 +145,11 @@ def test_a_bass_with_one_triplet_shuffles_with_its_band():
     thirds = {3 * note.start for take in made for note in take.parts[0].clip.notes}
     assert len(thirds) > len(bass.notes)
     assert max(abs(third - round(third)) for third in thirds) < 0.01
+
+
+def test_chords_are_said_to_climb_only_if_they_do():
+    pad = Clip(tuple(Note(pitch, 0, 16) for pitch in (57, 60, 64)), 16, name="chords")
+    with patch.dict(METHODS, auto=replace(METHODS["auto"], gestures=("ascent",))):
+        free, cramped = (api.vary(pad, seed=1, reach=reach).takes[0] for reach in (12, 0))
+    assert free.idea.startswith("climbs")
+    assert cramped.idea.startswith("drives")

@@ -1,6 +1,7 @@
 """What a take changed in a part, and where, in a producer's words."""
 
 import re
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -31,11 +32,20 @@ def idea_of(changes: Sequence[tuple[Trial, Draft]]) -> list[str]:
 
 
 def _true_of(trial: Trial, words: str) -> str:
-    """An idiom's fill is named for its toms, which a kit may have had to play on another drum."""
+    """Chords may have had no room to rise, and a kit may have played toms on another drum."""
+    if words.endswith("inversions") and not _rises(trial):
+        return "drives into the turnaround"
     if trial.passage.role != "drums" or not re.search(r"\b(tom|timbale)", words):
         return words
     toms = trial.passage.clip.kit.pads("tom", spare=True)
     return words if any(tone.pitch in toms for tone in trial.new) else "fill"
+
+
+def _rises(trial: Trial) -> bool:
+    """Whether a new note lies above all that the source struck last before it."""
+    tops = {tone.step: tone.pitch for tone in trial.passage.notes}
+    steps = list(tops)
+    return any(t.pitch > tops[steps[max(bisect(steps, t.step) - 1, 0)]] for t in trial.new)
 
 
 def _bars_of(passage: Passage, steps: Iterable[float]) -> set[int]:
