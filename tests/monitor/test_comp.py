@@ -86,7 +86,8 @@ async def test_a_saved_comp_is_the_commands_and_can_be_made_again(daemon):
 async def test_the_picks_follow_a_preview_and_can_be_clicked(daemon):
     async with monitor(daemon.port, daemon.home) as (app, pilot):
         await with_melody(app, daemon)
-        for text in ("Comp", "2:1", "2:2"):
+        # The spaces keep a time of day, such as 02:13, from matching.
+        for text in ("Comp", " 2:1 ", " 2:2 "):
             await sees(app, text)
             y, row = next((y, r) for y, r in enumerate(screen(app).splitlines()) if text in r)
             await pilot.click(offset=(row.index(text), y))
