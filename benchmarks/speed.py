@@ -48,7 +48,8 @@ def scaling():
 
     The shorter clips are cut from the longest. Their times are means of processor time, best of
     two. Memory is Python's peak allocation. "Tenfold" is what ten times the notes cost, at the
-    steeper of the two steps.
+    steeper of the two steps. `reharmonize` stops at 10,000 notes: it writes a new part under a lone
+    tune, and 20,000 are past that part's limit of bars.
     """
     line = long_line(SIZES[-1])
     other = long_line(SIZES[-1] + 1)
@@ -68,12 +69,13 @@ def scaling():
 
     rows = []
     for method in METHOD.choices:
-        job(method, 0, SIZES[0])()
-        seconds = np.min([[mean_seconds(method, size) for size in SIZES] for _ in range(2)], axis=0)
-        megabytes = np.array([peak_megabytes(job(method, 0, size)) for size in SIZES])
+        sizes = (*SIZES[:-1], 10_000) if method == "reharmonize" else SIZES
+        job(method, 0, sizes[0])()
+        seconds = np.min([[mean_seconds(method, size) for size in sizes] for _ in range(2)], axis=0)
+        megabytes = np.array([peak_megabytes(job(method, 0, size)) for size in sizes])
         row = [f"`{method}`"]
         for costs, form in ((seconds, ".2f"), (megabytes, ".1f")):
-            tenfold = 10 * (costs / SIZES)[1:] / (costs / SIZES)[:-1]
+            tenfold = 10 * (costs / sizes)[1:] / (costs / sizes)[:-1]
             row += [", ".join(f"{cost:{form}}" for cost in costs), f"{tenfold.max():.1f}"]
         rows.append(row)
     return table(["Method", "Seconds", "Tenfold", "Peak MB", "Tenfold"], rows)
